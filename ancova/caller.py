@@ -1,0 +1,47 @@
+"""The user's side of a call: the variables that R would find in the calling environment."""
+
+import sys
+from collections import ChainMap
+from collections.abc import Mapping
+from types import FrameType
+from typing import Any
+
+
+def _is_ours(frame: FrameType) -> bool:
+    module = frame.f_globals.get("__name__") or ""
+    # A doctest runs under the name of its module, but is a user's code.
+    return module.startswith("ancova.") and not frame.f_code.co_filename.startswith("<doctest")
+
+
+def _first_outside_frame() -> tuple[FrameType, int]:
+    frame, depth = sys._getframe(2), 1
+    while frame.f_back and _is_ours(frame):
+        frame, depth = frame.f_back, depth + 1
+    return frame, depth
+
+
+def depth_of_caller() -> int:
+    """The `stacklevel` at which the user's code stands, seen from the function that calls this one."""
+    return _first_outside_frame()[1]
+
+
+def caller_variables() -> Mapping[str, Any]:
+    """The user's local and global variables, without builtins."""
+    frame = _first_outside_frame()[0]
+    scopes = [frame.f_locals]
+    # Before Python 3.12 a comprehension has a frame of its own, which hides the enclosing function's variables.
+    while frame.f_code.co_name in ("<listcomp>", "<dictcomp>", "<setcomp>") and frame.f_back:
+        frame = frame.f_back
+        scopes.append(frame.f_locals)
+    return ChainMap(*scopes, frame.f_globals)
+
+
+def name_of(value: object, variables: Mapping[str, Any] | None = None) -> str | None:
+    """The user's own name for an object, which R would print in a call."""
+    variables = caller_variables() if variables is None else variables
+    for scope in variables.maps if isinstance(variables, ChainMap) else [variables]:
+        # Copied, as another thread may add a global meanwhile. Notebooks keep past outputs under "_" names.
+        for name, candidate in list(scope.items()):
+            if candidate is value and not name.startswith(("_", ".", "@")):
+                return name
+    return None
