@@ -1,0 +1,19 @@
+"""Settings for every test. pyproject.toml loads this, as a conftest.py here would not reach the doctests in ancova/."""
+
+import os
+
+import hypothesis
+import pytest
+
+from tests.support.state import restored_state
+
+os.environ["MPLBACKEND"] = "Agg"
+
+hypothesis.settings.register_profile("repeatable", derandomize=True, database=None, deadline=None, max_examples=50)
+hypothesis.settings.load_profile("repeatable")
+
+
+@pytest.fixture(autouse=True)
+def _restored_state():
+    with restored_state():
+        yield
