@@ -1,0 +1,89 @@
+"""Tails and quantiles of the normal, t, chi-square and F distributions.
+
+`*_tail(x)` is P(X > x) and `*_critical(alpha)` its inverse, so small probabilities keep their digits. Arguments
+broadcast, scalars give scalars, an infinite denominator df gives the limit, and NaN or df <= 0 quietly gives NaN.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+Values: TypeAlias = Any  # a float for scalar arguments, else an array of floats
+
+
+def normal_tail(z: ArrayLike) -> Values:
+    """P(Z > z)."""
+    return special.ndtr(np.negative(z))
+
+
+def normal_quantile(p: ArrayLike) -> Values:
+    """The z with P(Z <= z) = p."""
+    return special.ndtri(p)
+
+
+def t_tail(t: ArrayLike, df: ArrayLike) -> Values:
+    """P(T > t)."""
+    return special.stdtr(df, np.negative(t))
+
+
+def t_two_tails(t: ArrayLike, df: ArrayLike) -> Values:
+    """P(|T| > |t|), the two-sided p-value."""
+    return 2 * t_tail(np.abs(t), df)
+
+
+def t_quantile(p: ArrayLike, df: ArrayLike) -> Values:
+    """The t with P(T <= t) = p."""
+    normal = special.ndtri(p)
+    # stdtrit's answers at p = 0, 1/2 and 1 vary between versions of scipy.
+    as_normal = np.isposinf(df) | ((np.isinf(normal) | (normal == 0)) & np.greater(df, 0))
+    return np.where(as_normal, normal, special.stdtrit(df, p))[()]
+
+
+def t_critical(alpha: ArrayLike, df: ArrayLike) -> Values:
+    """The t with P(T > t) = alpha. A 95% interval takes alpha = 0.025."""
+    return 0.0 - t_quantile(alpha, df)
+
+
+def chisq_tail(x: ArrayLike, df: ArrayLike) -> Values:
+    """P(chi-square > x)."""
+    return special.chdtrc(_positive(df), np.maximum(x, 0.0))
+
+
+def chisq_lower_tail(x: ArrayLike, df: ArrayLike) -> Values:
+    """P(chi-square <= x)."""
+    return special.chdtr(_positive(df), np.maximum(x, 0.0))
+
+
+def chisq_critical(alpha: ArrayLike, df: ArrayLike) -> Values:
+    """The x with P(chi-square > x) = alpha."""
+    return special.chdtri(_positive(df), alpha)
+
+
+def f_tail(f: ArrayLike, df1: ArrayLike, df2: ArrayLike) -> Values:
+    """P(F > f)."""
+    f, df1 = np.maximum(f, 0.0), _positive(df1)
+    tail = special.fdtrc(df1, _positive(df2), f)
+    limit = np.isposinf(df2)
+    return np.where(limit, special.chdtrc(df1, f * df1), tail)[()] if limit.any() else tail
+
+
+def f_lower_tail(f: ArrayLike, df1: ArrayLike, df2: ArrayLike) -> Values:
+    """P(F <= f)."""
+    f, df1 = np.maximum(f, 0.0), _positive(df1)
+    tail = np.where(np.isposinf(f), 1.0, special.fdtr(df1, _positive(df2), f))
+    return np.where(np.isposinf(df2), special.chdtr(df1, f * df1), tail)[()]
+
+
+def f_critical(alpha: ArrayLike, df1: ArrayLike, df2: ArrayLike) -> Values:
+    """The f with P(F > f) = alpha."""
+    df1, df2 = _positive(df1), _positive(df2)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        # The two beta quantiles add up to 1; finding each on its own spares the subtraction.
+        odds = special.betainccinv(df1 / 2, df2 / 2, alpha) / special.betaincinv(df2 / 2, df1 / 2, alpha)
+        return (np.where(np.isposinf(df2), special.chdtri(df1, alpha), odds * df2) / df1)[()]
+
+
+def _positive(df: ArrayLike) -> Values:
+    return np.where(np.greater(df, 0), df, np.nan)

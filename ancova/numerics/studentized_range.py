@@ -1,0 +1,130 @@
+"""The studentized range Q = W / S: W is the range of k standard normals, and df * S^2 is chi-square on df.
+
+P(Q > q) is the mean over S of P(W > q S), and P(W > w) is itself an integral. The inner one is done at a few dozen w
+and interpolated; the outer one uses one lattice of log w for all q. Both use the trapezoid rule, which converges
+geometrically on smooth integrands that die away. Tails are summed as tails, so they keep their relative accuracy.
+"""
+
+import math
+
+import numpy as np
+from numpy.polynomial import chebyshev
+from numpy.typing import ArrayLike
+from scipy import special
+
+from ancova.numerics.critical_values import invert_tail
+from ancova.numerics.distributions import Values, t_critical
+
+WIDEST = 20.0  # past this range, two pairs of means that both exceed it are too rare to matter
+BEND = 5.0  # half of the interpolation nodes lie below about this range
+NEGLIGIBLE = 24.0  # a density that has fallen by a factor of e to this power is cut off
+NORMAL_DF = 1e15  # from here on S is 1
+MOST_AT_ONCE = 2048
+
+
+def range_tail(q: ArrayLike, means: float, df: ArrayLike) -> Values:
+    """P(Q > q) for any real number of means from 2 up. NaN for fewer means, or for df below 1."""
+    q, df = np.broadcast_arrays(np.asarray(q, dtype=float), np.asarray(df, dtype=float))
+    tails = np.full(q.shape, np.nan)
+    if 2 <= means < math.inf:
+        distribution = StudentizedRange(means)
+        for each in set(df[df >= 1].tolist()):
+            rows = df == each
+            tails[rows] = distribution.tail(q[rows], each)
+    return tails[()]
+
+
+def range_critical(alpha: float, means: float, df: ArrayLike) -> Values:
+    """The q with P(Q > q) = alpha."""
+    df = np.asarray(df, dtype=float)
+    critical = np.full(df.shape, np.nan)
+    if 2 <= means < math.inf and 0 < alpha < 1:
+        distribution = StudentizedRange(means)
+        for each in set(df[df >= 1].tolist()):
+            critical[df == each] = distribution.critical(alpha, each)
+    return critical[()]
+
+
+class StudentizedRange:
+    """The distribution for one number of means and any df.
+
+    What is interpolated is (1 - P(W <= w)^(1 / (k - 1))) / P(one pair differs by more than w). It rises smoothly from
+    1 to k / 2, also where k is not whole and where the tail is tiny.
+    """
+
+    def __init__(self, means: float) -> None:
+        self.means = means
+        count = int(32 + 10 * math.log(means))
+        angles = (np.arange(count) + 0.5) * (math.pi / count)
+        share = (np.cos(angles) + 1) * (WIDEST / (WIDEST + BEND) / 2)
+        widths = BEND * share / (1 - share)
+        ratios = -np.expm1(_log_range_cdf(widths, means) / (means - 1)) / special.erfc(widths / 2)
+        self._series = np.cos(np.outer(np.arange(count), angles)) @ np.log(ratios) * (2 / count)
+        self._series[0] /= 2
+
+    def tail(self, q: np.ndarray, df: float) -> np.ndarray:
+        """P(Q > q) for a vector of q."""
+        tails = np.where(np.isnan(q), np.nan, q <= 0)
+        inside = np.flatnonzero((q > 0) & (q < math.inf))
+        for start in range(0, len(inside), MOST_AT_ONCE):
+            rows = inside[start : start + MOST_AT_ONCE]
+            tails[rows] = self._known_scale_tail(q[rows]) if df >= NORMAL_DF else self._mean_over_scale(q[rows], df)
+        return tails
+
+    def critical(self, alpha: float, df: float) -> float:
+        """The q with P(Q > q) = alpha, which lies between that of one pair and Bonferroni's for all pairs."""
+        low, high = math.sqrt(2) * t_critical([alpha / 2, alpha / (self.means * (self.means - 1))], df)
+        return invert_tail(lambda q: self.tail(q, df), alpha, low, high)
+
+    def _known_scale_tail(self, widths: np.ndarray) -> np.ndarray:
+        """P(W > w)."""
+        capped = np.minimum(widths, WIDEST)
+        position = capped / (capped + BEND) * (2 * (WIDEST + BEND) / WIDEST) - 1
+        per_mean = np.exp(chebyshev.chebval(position, self._series)) * special.erfc(widths / 2)
+        return -np.expm1((self.means - 1) * _log_complement(per_mean))
+
+    def _mean_over_scale(self, q: np.ndarray, df: float) -> np.ndarray:
+        log_means = math.log(self.means)
+        step = 1 / math.sqrt(3.5 * df + 30 + 16 * log_means**2)
+        reach = (NEGLIGIBLE + 2 * log_means) / df
+        below, above = reach + math.sqrt(reach), math.log1p(2 * math.sqrt(reach) + 2 * reach) / 2
+        offsets = np.arange(math.ceil((below + above) / step) + 2)
+
+        # A large q is most easily reached through a small S, so each window is centred on the likeliest such S.
+        log_q = np.log(q)
+        centres = -np.logaddexp(0, 2 * log_q - math.log(2 * df)) / 2
+        first = np.floor((log_q + centres - below) / step).astype(np.int64)
+        lattice = first[:, None] + offsets
+        lowest, span = first.min(), first.max() - first.min() + len(offsets)
+        if span < lattice.size:
+            tails = self._known_scale_tail(np.exp((lowest + np.arange(span)) * step))[lattice - lowest]
+        else:
+            tails = self._known_scale_tail(np.exp(lattice * step))
+
+        weights = _log_scale_density((first * step - log_q)[:, None] + offsets * step, df)
+        total = _log_scale_density(offsets * step - below, df).sum()
+        return np.minimum(np.einsum("ij,ij->i", weights, tails) / total, 1.0)
+
+
+def _log_scale_density(log_scale: np.ndarray, df: float) -> np.ndarray:
+    """The density of log S, up to a constant."""
+    return np.exp(df * (log_scale - np.expm1(2 * log_scale) / 2))
+
+
+def _log_complement(p: np.ndarray) -> np.ndarray:
+    return np.log1p(-np.minimum(p, 1 - 2.0**-53))
+
+
+def _log_range_cdf(widths: np.ndarray, means: float) -> np.ndarray:
+    """log P(W <= w), by integrating over the largest of the normals; accurate when P is near 0 and near 1."""
+    step = 0.8 / math.sqrt(means + 2)
+    largest = widths[:, None] / 2 + np.arange(-7.0, 7.5, step)
+    below_largest = special.ndtr(largest)
+    log_largest = (means - 1) * np.log(below_largest) - largest**2 / 2 + math.log(step * means / math.sqrt(2 * math.pi))
+    log_all_within = (means - 1) * _log_complement(special.ndtr(largest - widths[:, None]) / below_largest)
+
+    upper = -np.einsum("ij,ij->i", np.exp(log_largest), np.expm1(log_all_within))
+    log_terms = log_largest + log_all_within
+    peak = log_terms.max(axis=1)
+    log_lower = peak + np.log(np.exp(log_terms - peak[:, None]).sum(axis=1))
+    return np.where(upper > 0.5, log_lower, _log_complement(upper))
