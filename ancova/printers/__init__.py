@@ -1,1 +1,1 @@
-__all__: list[str] = []
+"""Frozen records of results, each with R's text. They hold numbers, and compute no statistics."""

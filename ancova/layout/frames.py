@@ -1,0 +1,63 @@
+"""Columns of any type, and data frames."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ancova.layout.grids import matrix_lines
+from ancova.layout.numbers import format_numbers
+from ancova.layout.text import pad
+
+
+def plain_values(column: Iterable[Any]) -> list[Any]:
+    """A column as Python's own scalars, with None for each missing value that is not a float."""
+    values = column.tolist() if hasattr(column, "tolist") else list(column)
+    if getattr(column, "dtype", None) == np.float64:
+        return values
+    return [
+        None if v is pd.NA or v is pd.NaT else v.item() if isinstance(v, np.number | np.bool_) else v for v in values
+    ]
+
+
+def is_absent(value: Any) -> bool:
+    """Whether one of `plain_values` is missing."""
+    return value is None or value != value
+
+
+def storage_mode(values: Sequence[Any]) -> str:
+    """R's name for the type of vector that would hold these values."""
+    types = set(map(type, values)) - {type(None)}
+    for mode, holds in (("logical", bool), ("integer", Integral), ("numeric", Real)):
+        if all(issubclass(kind, holds) for kind in types):
+            return mode
+    return "character"
+
+
+def format_column(column: Iterable[Any], digits: int | None = None) -> list[str]:
+    """The cells of a data frame's column: numbers share a format, and anything else is text."""
+    values = plain_values(column)
+    mode = "character" if isinstance(getattr(column, "dtype", None), pd.CategoricalDtype) else storage_mode(values)
+    if mode == "numeric":
+        return format_numbers([np.nan if value is None else value for value in values], digits)
+    if mode == "character":
+        return ["<NA>" if is_absent(value) else str(value) for value in values]
+    return pad(["NA" if value is None else str(value).upper() for value in values], right=True)
+
+
+def frame_lines(
+    columns: Mapping[str, Iterable[Any]],
+    row_names: Sequence[str] | None = None,
+    *,
+    digits: int | None = None,
+    right: bool = True,
+) -> list[str]:
+    """R's print of a data frame. Without `row_names` it is R's `row.names=FALSE`.
+
+    >>> frame_lines({"group": ["a", "b"], "mean": [1.5, 10]})
+    [' group mean', '     a  1.5', '     b 10.0']
+    """
+    cells = [format_column(column, digits) for column in columns.values()]
+    return matrix_lines([""] * len(cells[0]) if row_names is None else row_names, list(columns), cells, right=right)

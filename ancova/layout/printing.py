@@ -1,0 +1,122 @@
+"""rprint: pandas and numpy objects, printed as R prints their counterparts."""
+
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ancova.arguments import public
+from ancova.errors import AncovaError
+from ancova.layout.frames import format_column, is_absent, plain_values, storage_mode
+from ancova.layout.grids import matrix_lines, named_vector_lines, vector_lines
+from ancova.layout.text import display_width, escape, pad
+from ancova.settings import OPTIONS, options
+
+
+@public
+def rprint(x: Any, digits: int | None = None) -> None:
+    """Print a Series, DataFrame, array, list, dict, Categorical or number as R prints a vector, matrix or factor.
+
+    pandas' default labels, 0 to n - 1, count as no labels. A result of ancova's prints as usual, to `digits`.
+
+    >>> rprint({"low": 0.5, "high": 12.25})
+      low  high
+     0.50 12.25
+    >>> rprint([[1, 0.5], [2, 1 / 3]], digits=3)
+         [,1]  [,2]
+    [1,]    1 0.500
+    [2,]    2 0.333
+    """
+    if hasattr(x, "lines"):
+        with options(digits=_option_behind(x, digits)):
+            print(x)
+        return
+    with options(digits=digits):
+        print("\n".join(object_lines(x)))
+
+
+def _option_behind(result: Any, digits: int | None) -> int | None:
+    """The `digits` option under which a result shows `digits` digits: summaries show fewer than the option."""
+    return (
+        min(22, digits + getattr(result, "fewer_digits", 0))
+        if isinstance(digits, Integral) and 0 < digits <= 22
+        else digits
+    )
+
+
+def object_lines(x: Any) -> list[str]:
+    """The lines that `rprint` prints."""
+    if x is None:
+        return ["NULL"]
+    if isinstance(x, pd.DataFrame):
+        return _table_lines(x)
+    if isinstance(x, Mapping):
+        x = pd.Series(list(x.values()), index=[str(name) for name in x], dtype=object)
+    names = _labels(x.index) if isinstance(x, pd.Series) else None
+    if isinstance(getattr(x, "dtype", None), pd.CategoricalDtype):
+        return _factor_lines(pd.Categorical(x), names)
+    array = x if isinstance(x, np.ndarray | pd.Series) else np.array(x, dtype=object)
+    if array.ndim == 2:
+        return _table_lines(pd.DataFrame(array))
+    values = plain_values(np.atleast_1d(array) if array.ndim == 0 else array)
+    if array.ndim > 2 or not all(map(pd.api.types.is_scalar, values)):
+        raise AncovaError(f"rprint() takes a number, a vector or a table, not this {type(x).__name__}. Use print().")
+    return _vector_lines(values, names)
+
+
+def _labels(index: pd.Index) -> list[str] | None:
+    if isinstance(index, pd.RangeIndex) and index.start == 0 and index.step == 1:
+        return None
+    return [":".join(map(str, label)) if isinstance(label, tuple) else str(label) for label in index]
+
+
+def _vector_lines(values: list[Any], names: list[str] | None) -> list[str]:
+    if not values:
+        return ["numeric(0)"]
+    is_text = storage_mode(values) == "character"
+    cells = _quoted(values) if is_text else format_column(values)
+    return vector_lines(cells, right=not is_text) if names is None else named_vector_lines(names, cells)
+
+
+def _quoted(values: Sequence[Any]) -> list[str]:
+    return ["NA" if is_absent(value) else escape(str(value), quote=True) for value in values]
+
+
+def _table_lines(frame: pd.DataFrame) -> list[str]:
+    rows, names = _labels(frame.index), _labels(frame.columns)
+    if frame.empty:
+        return [f"data frame with {frame.shape[1]} columns and {len(frame)} rows"]
+    columns = [column for _, column in frame.items()]
+    modes = {storage_mode(plain_values(column)) for column in columns}
+    if rows is None:
+        numbers = range(1, len(frame) + 1)
+        is_matrix = names is None or modes <= {"integer", "numeric"}
+        rows = pad([f"[{i},]" for i in numbers], right=True) if is_matrix else [str(i) for i in numbers]
+    headers = names or [f"[,{j + 1}]" for j in range(len(columns))]
+    if names is None and modes == {"character"}:
+        cells = [["NA" if is_absent(value) else f'"{value}"' for value in plain_values(column)] for column in columns]
+        return matrix_lines(rows, headers, cells, right=False)
+    return matrix_lines(rows, headers, [format_column(column) for column in columns])
+
+
+def _factor_lines(factor: pd.Categorical, names: list[str] | None) -> list[str]:
+    levels = [escape(str(level)) for level in factor.categories]
+    cells = [levels[code] if code >= 0 else "<NA>" for code in factor.codes]
+    if not cells:
+        lines = ["ordered()" if factor.ordered else "factor()"]
+    else:
+        lines = vector_lines(cells, right=False) if names is None else named_vector_lines(names, cells)
+    return [*lines, _levels_line(levels, " < " if factor.ordered else " ")]
+
+
+def _levels_line(levels: list[str], separator: str) -> str:
+    """List the levels, leaving out those before the last that do not fit on the line."""
+    room = OPTIONS.current.width - len("Levels: ") - 10
+    ends = np.cumsum([display_width(level) + len(separator) for level in levels])
+    fitting = max(1, int(np.sum(ends <= room)))
+    if fitting >= len(levels):
+        return "Levels: " + separator.join(levels)
+    shown = [*levels[: max(1, fitting - 1)], "...", *(levels[-1:] if fitting > 1 else [])]
+    return f"{len(levels)} Levels: " + separator.join(shown)

@@ -1,0 +1,205 @@
+"""R's text for linear models: the fit, its summary and its log-likelihood."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from math import sqrt
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ancova.layout.grids import matrix_lines, named_vector_lines
+from ancova.layout.numbers import as_list, format_c, format_number, format_numbers, undefined_if_nan
+from ancova.layout.pvalues import format_pvalue
+from ancova.layout.rounding import signif, zapsmall
+from ancova.printers.pieces import (
+    call_lines,
+    coefficient_lines,
+    correlation_lines,
+    estimate_lines,
+    missingness_lines,
+    quantile_lines,
+)
+from ancova.printers.result import Table
+from ancova.settings import OPTIONS
+
+COEFFICIENT_COLUMNS = ("Estimate", "Std. Error", "t value", "Pr(>|t|)")
+# With more residual degrees of freedom than this, a summary shows the residuals' quantiles and not each of them.
+FEW_DF = 5
+
+
+class FTest(NamedTuple):
+    """The test of all terms against the intercept alone."""
+
+    value: float
+    numdf: float
+    dendf: float
+    p_value: float
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class LmSummary(Table):
+    """The summary of a linear model, with the attributes of R's.
+
+    `names` and `is_aliased` cover all coefficients; `table` and `unscaled` only those that were estimated. `df` is the
+    rank, the residual degrees of freedom and the count of coefficients. `shown_residuals` are the five quantiles of
+    the weighted residuals, or with at most `FEW_DF` degrees of freedom all of them, under `residual_names`.
+    """
+
+    call: str
+    names: Sequence[str]
+    is_aliased: Sequence[bool] | np.ndarray
+    table: np.ndarray
+    unscaled: np.ndarray
+    sigma: float
+    df: tuple[int, int, int]
+    r_squared: float
+    adj_r_squared: float
+    f_test: FTest | None
+    shown_residuals: Sequence[float] | np.ndarray
+    residual_names: Sequence[str] = ()
+    weighted: bool = False
+    n_missing: int = 0
+    show_correlation: bool = False
+
+    fewer_digits = 3
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """Estimates, standard errors and t tests, without the aliased coefficients."""
+        return pd.DataFrame(self.table, index=self._estimated_names(), columns=list(COEFFICIENT_COLUMNS), copy=True)
+
+    @property
+    def aliased(self) -> pd.Series:
+        """For each coefficient, whether it could not be estimated."""
+        return pd.Series(self.is_aliased, index=list(self.names), dtype=bool, copy=True)
+
+    @property
+    def fstatistic(self) -> pd.Series | None:
+        """The overall F and its degrees of freedom; None for a model without terms."""
+        return None if self.f_test is None else pd.Series(self.f_test[:3], index=FTest._fields[:3], dtype=float)
+
+    @property
+    def cov_unscaled(self) -> pd.DataFrame:
+        """The covariance of the estimates, divided by the residual variance."""
+        return self._square_frame(self.unscaled)
+
+    @property
+    def correlation(self) -> pd.DataFrame:
+        """The correlations between the estimates."""
+        scale = np.sqrt(np.diag(self.unscaled))
+        return self._square_frame(self.unscaled / np.outer(scale, scale))
+
+    def to_frame(self) -> pd.DataFrame:
+        """The table of coefficients."""
+        return self.coefficients
+
+    def _estimated_names(self) -> list[str]:
+        return [name for name, aliased in zip(self.names, self.is_aliased) if not aliased]
+
+    def _square_frame(self, matrix: np.ndarray) -> pd.DataFrame:
+        names = self._estimated_names()
+        return pd.DataFrame(matrix, index=names, columns=names, copy=True)
+
+    def lines(self) -> list[str]:
+        digits = self.shown_digits()
+        sigma = format_number(undefined_if_nan(signif(self.sigma, digits)))
+        lines = [
+            *call_lines(self.call),
+            "Weighted Residuals:" if self.weighted else "Residuals:",
+            *self._residual_lines(digits),
+            "",
+            *coefficient_lines(self.names, self.is_aliased, COEFFICIENT_COLUMNS, self.table, digits),
+            "",
+            f"Residual standard error: {sigma} on {self.df[1]} degrees of freedom",
+            *missingness_lines(self.n_missing if self.df[0] else 0, "  ({})"),
+            *self._fit_lines(digits),
+        ]
+        if self.show_correlation:
+            lines += correlation_lines(self._estimated_names(), self.correlation.to_numpy(), digits)
+        return [*lines, ""]
+
+    def _residual_lines(self, digits: int) -> list[str]:
+        if self.df[1] > FEW_DF:
+            return quantile_lines(self.shown_residuals, digits)
+        if self.df[1] > 0:
+            return named_vector_lines(self.residual_names, format_numbers(self.shown_residuals, digits))
+        return [f"ALL {self.df[0]} residuals are 0: no residual degrees of freedom!"]
+
+    def _fit_lines(self, digits: int) -> list[str]:
+        if self.f_test is None:
+            return []
+        value, numdf, dendf, p_value = self.f_test
+        plain, adjusted, f = (
+            format_c(undefined_if_nan(x), digits) for x in (self.r_squared, self.adj_r_squared, value)
+        )
+        return [
+            f"Multiple R-squared:  {plain},\tAdjusted R-squared:  {adjusted} ",
+            f"F-statistic: {f} on {format_number(numdf)} and {format_number(dendf)} DF,  "
+            f"p-value: {format_pvalue(p_value, digits)}",
+        ]
+
+
+class LogLik(float):
+    """A log-likelihood: a float that also knows its degrees of freedom and count of observations."""
+
+    df: float
+    nobs: int
+
+    def __new__(cls, value: float, df: float, nobs: int) -> "LogLik":
+        self = super().__new__(cls, value)
+        self.df, self.nobs = df, nobs
+        return self
+
+    def __reduce__(self) -> tuple[type, tuple[float, float, int]]:
+        return LogLik, (float(self), self.df, self.nobs)
+
+    def lines(self) -> list[str]:
+        """R's text."""
+        return [f"'log Lik.' {format_number(self)} (df={format_number(self.df)})"]
+
+    def __repr__(self) -> str:
+        return self.lines()[0]
+
+
+def lm_lines(call: str, names: Sequence[str], estimates: Iterable[float]) -> list[str]:
+    """How an lm fit prints. Aliased estimates are NaN."""
+    if not len(names):
+        return [*call_lines(call), "No coefficients", ""]
+    digits = max(3, OPTIONS.current.digits - 3)
+    return [*call_lines(call), "Coefficients:", *estimate_lines(names, estimates, digits), ""]
+
+
+def aov_lines(
+    call: str | None,
+    terms: Sequence[str],
+    sums_of_squares: Iterable[float],
+    dfs: Iterable[int],
+    *,
+    rss: float,
+    df_residual: int,
+    n_effects: int,
+    n_aliased: int,
+    balanced: bool,
+    n_missing: int = 0,
+) -> list[str]:
+    """How an aov fit prints, or with no `call` one of its strata.
+
+    `terms` leaves out the intercept and wholly aliased terms. `n_effects` counts all coefficients. The effects are
+    `balanced` if the triangular factor of the estimated columns is diagonal.
+    """
+    lines = [] if call is None else ["Call:", *f"   {call}".split("\n")]
+    names, sums, counts = list(terms), as_list(sums_of_squares), list(dfs)
+    if df_residual > 0:
+        names, sums, counts = [*names, "Residuals"], [*sums, rss], [*counts, df_residual]
+    cells = zip(format_numbers(zapsmall(sums, OPTIONS.current.digits) if terms else sums), map(str, counts))
+    table = matrix_lines(["Sum of Squares", "Deg. of Freedom"], names, list(cells))
+    lines += ["", "Terms:", *table, ""] if names else ["", "Terms:", "<empty>"]
+    if df_residual > 0:
+        lines.append(f"Residual standard error: {format_number(sqrt(rss / df_residual))}")
+    if not terms:
+        return lines
+    if n_aliased:
+        lines.append(f"{n_aliased} out of {n_effects} effects not estimable")
+    lines.append("Estimated effects are balanced" if balanced else "Estimated effects may be unbalanced")
+    return lines + missingness_lines(n_missing)
