@@ -47,10 +47,10 @@ def coefmat_lines(
 
     cells = _number_cells(numbers, digits, dig_tst, cs_ind, tst_ind)
     if has_pvalue:
-        cells.append(format_pvalues(p_values, dig_tst, eps_pvalue, na="NaN"))
+        cells.append(format_pvalues(p_values, dig_tst, eps_pvalue))
     for column, texts in zip([*numbers, p_values], cells):
-        for i in [i for i, value in enumerate(column) if value != value and is_missing(value)]:
-            texts[i] = na_print
+        for i in [i for i, value in enumerate(column) if value != value]:
+            texts[i] = na_print if is_missing(column[i]) else "NaN"
 
     starred = (options.show_signif_stars if signif_stars is None else signif_stars) and any(p < 0.1 for p in p_values)
     if not starred:

@@ -113,7 +113,7 @@ def _factor_lines(factor: pd.Categorical, names: list[str] | None) -> list[str]:
 
 def _levels_line(levels: list[str], separator: str) -> str:
     """List the levels, leaving out those before the last that do not fit on the line."""
-    room = OPTIONS.current.width - len("Levels: ") - 10
+    room = OPTIONS.current.width - len("Levels: ") - 7
     ends = np.cumsum([display_width(level) + len(separator) for level in levels])
     fitting = max(1, int(np.sum(ends <= room)))
     if fitting >= len(levels):

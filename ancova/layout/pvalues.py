@@ -8,8 +8,9 @@ from ancova.layout.text import strwrap
 from ancova.settings import OPTIONS
 
 EPSILON = sys.float_info.epsilon
-LEGEND = "0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1"
-FANCY_LEGEND = "0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’ 1"
+CUTPOINTS = (0, 0.001, 0.01, 0.05, 0.1, 1)
+LEGEND = "{} '***' {} '**' {} '*' {} '.' {} ' ' {}"
+FANCY_LEGEND = "{} ‘***’ {} ‘**’ {} ‘*’ {} ‘.’ {} ‘ ’ {}"
 LEGEND_TITLE = "Signif. codes:  "
 
 
@@ -56,7 +57,8 @@ def stars(p: float) -> str:
 def legend_lines() -> list[str]:
     """The rule and the key to the stars, under a table."""
     options = OPTIONS.current
-    legend = FANCY_LEGEND if options.useFancyQuotes else LEGEND
+    cutpoints = CUTPOINTS if options.scipen >= 0 else map(format_number, CUTPOINTS)
+    legend = (FANCY_LEGEND if options.useFancyQuotes else LEGEND).format(*cutpoints)
     if len(LEGEND_TITLE) + len(legend) <= options.width:
         return ["---", LEGEND_TITLE + legend]
     pieces = [legend] if len(legend) <= options.width else strwrap(legend, options.width - 2, prefix="  ")

@@ -56,12 +56,13 @@ def _escape_character(character: str) -> str:
 def strwrap(text: str, width: float, *, indent: int = 0, exdent: int = 0, prefix: str = "") -> list[str]:
     """Wrap one paragraph into lines shorter than `width`. As in R, two spaces survive only after a sentence."""
     lines: list[str] = []
+    width -= display_width(prefix)
     line, gap, margin = "", "", indent
     for word in text.replace("\n", " ").replace("\t", " ").split(" "):
         if not word:
             gap = "  " if line.rstrip(")\"'").endswith((".", "?", "!")) else gap
             continue
-        if line and margin + display_width(line + gap + word) >= width:
+        if line and margin + display_width(line + gap + word) + 1 > width:
             lines.append(prefix + " " * margin + line)
             line, gap, margin = "", "", exdent
         line, gap = line + gap + word, " "

@@ -57,15 +57,18 @@ class AnovaTable(Table):
     def table_lines(self, row_names: Sequence[str]) -> list[str]:
         """The table alone. What a column holds, and so how it is rounded, is told by its name."""
         names = list(self.columns)
+        has_pvalue = names[-1].startswith(P_COLUMN)
+        statistics = [j for j, name in enumerate(names) if name[1:7] == " value" or name in ("F", "Cp", "Chisq")]
+        others = [j for j in range(len(names) - has_pvalue) if j not in statistics and not names[j].endswith("Df")]
         return coefmat_lines(
             row_names,
             names,
             self.columns.values(),
             digits=self.shown_digits(),
             cs_ind=(),
-            tst_ind=[j for j, name in enumerate(names) if name[1:7] == " value" or name in ("F", "Cp", "Chisq")],
-            zap_ind=[j for j, name in enumerate(names) if name.startswith(("Sum ", "Mean ", "Deviance"))],
-            has_pvalue=names[-1].startswith(P_COLUMN),
+            tst_ind=statistics,
+            zap_ind=others,
+            has_pvalue=has_pvalue,
             na_print="",
         )
 
