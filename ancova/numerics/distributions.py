@@ -37,7 +37,7 @@ def t_quantile(p: ArrayLike, df: ArrayLike) -> Values:
     """The t with P(T <= t) = p."""
     normal = special.ndtri(p)
     # stdtrit's answers at p = 0, 1/2 and 1 vary between versions of scipy.
-    as_normal = np.isposinf(df) | ((np.isinf(normal) | (normal == 0)) & np.greater(df, 0))
+    as_normal = np.equal(df, np.inf) | ((np.isinf(normal) | (normal == 0)) & np.greater(df, 0))
     return np.where(as_normal, normal, special.stdtrit(df, p))[()]
 
 
@@ -65,7 +65,7 @@ def f_tail(f: ArrayLike, df1: ArrayLike, df2: ArrayLike) -> Values:
     """P(F > f)."""
     f, df1 = np.maximum(f, 0.0), _positive(df1)
     tail = special.fdtrc(df1, _positive(df2), f)
-    limit = np.isposinf(df2)
+    limit = np.equal(df2, np.inf)
     return np.where(limit, special.chdtrc(df1, f * df1), tail)[()] if limit.any() else tail
 
 
@@ -73,7 +73,7 @@ def f_lower_tail(f: ArrayLike, df1: ArrayLike, df2: ArrayLike) -> Values:
     """P(F <= f)."""
     f, df1 = np.maximum(f, 0.0), _positive(df1)
     tail = np.where(np.isposinf(f), 1.0, special.fdtr(df1, _positive(df2), f))
-    return np.where(np.isposinf(df2), special.chdtr(df1, f * df1), tail)[()]
+    return np.where(np.equal(df2, np.inf), special.chdtr(df1, f * df1), tail)[()]
 
 
 def f_critical(alpha: ArrayLike, df1: ArrayLike, df2: ArrayLike) -> Values:
@@ -82,7 +82,7 @@ def f_critical(alpha: ArrayLike, df1: ArrayLike, df2: ArrayLike) -> Values:
     with np.errstate(divide="ignore", invalid="ignore"):
         # The two beta quantiles add up to 1; finding each on its own spares the subtraction.
         odds = special.betainccinv(df1 / 2, df2 / 2, alpha) / special.betaincinv(df2 / 2, df1 / 2, alpha)
-        return (np.where(np.isposinf(df2), special.chdtri(df1, alpha), odds * df2) / df1)[()]
+        return (np.where(np.equal(df2, np.inf), special.chdtri(df1, alpha), odds * df2) / df1)[()]
 
 
 def _positive(df: ArrayLike) -> Values:

@@ -3,7 +3,8 @@
 Write the statistics as T = r L u, where L L' is their correlation, u is a direction that is uniform on a sphere of the
 rank's dimension, and r^2 / rank has an F distribution. Along one direction max T = r max(L u), whose tail is an F tail.
 So a single sample of directions answers every threshold, and a singular correlation only makes the sphere smaller.
-Far tails come from few directions, so they are sampled directly: see `LargestT._overlap`.
+On a circle, quadrature takes the place of the sample and is exact. On larger spheres, far tails come from too few
+directions, so they are sampled directly: see `LargestT._overlap`.
 """
 
 import math
@@ -21,6 +22,7 @@ TARGET_ERROR = 4e-5  # standard error of a probability
 DIRECTIONS = 2**13
 BATCHES = (8, 512)  # least and most turns of the set of directions
 MOST_WORK = 2e8  # statistics computed in all, after which the error is left above the target
+ARC_NODES = 48
 FINE_BINS = 2**12
 BINS = 2**7
 FAR_TAIL = 2e-3
@@ -53,7 +55,8 @@ class LargestT:
         single = self.sides * t_tail(t, self.df)
         tails = single.copy()
         if self._count > 1:
-            near, far = single * self._count >= FAR_TAIL, (single > 0) & (single * self._count < FAR_TAIL)
+            far = (single > 0) & (single * self._count < FAR_TAIL) & (self._rank > 2)
+            near = (single > 0) & ~far
             if near.any():
                 tails[near] = self._tail_by_directions(t[near], *self._reaches)
             if far.any():
@@ -67,17 +70,24 @@ class LargestT:
 
     @cached_property
     def _reaches(self) -> tuple[np.ndarray, np.ndarray]:
-        """The distribution of max(L u) over directions u: values and their shares.
+        """The distribution of max(L u) over directions u: values and their shares."""
+        if self._rank > 2:
+            return self._sample_reaches()
+        signed = np.vstack([self._loadings, -self._loadings]) if self.sides == 2 else self._loadings
+        if self._rank == 1:
+            return np.array([signed.max(), -signed.min()]), np.array([0.5, 0.5])
+        return _reaches_on_circle(signed)
 
-        One evenly spread set of directions is turned at random until the turns agree well enough.
-        """
+    def _sample_reaches(self) -> tuple[np.ndarray, np.ndarray]:
+        """Turn one evenly spread set of directions at random, until the turns agree well enough."""
         random = np.random.default_rng(SEED)
         directions = _even_directions(self._rank)
         centres = (np.arange(FINE_BINS) + 0.5) * (2 / FINE_BINS) - 1
         probes = t_critical(np.minimum(np.array([[0.05], [0.5], [3.0]]) / self._count, 0.45) / self.sides, self.df)
         probed = self._tails_along(probes, centres[8::16])
         most = np.clip(MOST_WORK // (DIRECTIONS * self._count), *BATCHES)
-        counts, estimates = np.zeros(FINE_BINS), []
+        counts = np.zeros(FINE_BINS)
+        estimates: list[np.ndarray] = []
         while len(estimates) < most:
             batch = self._count_reaches(self._loadings @ _random_turn(self._rank, random), directions)
             counts += batch
@@ -104,7 +114,7 @@ class LargestT:
         return self._tails_along(t[:, None], reaches) @ shares
 
     def _overlap(self, t: np.ndarray) -> np.ndarray:
-        """The tail as a share of Bonferroni's bound: the mean of 1 / (statistics past t), given that a random one is."""
+        """The tail as a share of Bonferroni's bound: the mean of 1 / (statistics past t), given that one is."""
         random = np.random.default_rng(SEED)
         chosen = self._loadings[np.arange(max(FAR_DRAWS // self._count, 1) * self._count) % self._count]
         normals = random.standard_normal(chosen.shape)
@@ -142,17 +152,24 @@ def _unit_loadings(correlation: np.ndarray) -> np.ndarray:
         column = (rest[:, pivot] - columns @ columns[pivot]) / math.sqrt(left[pivot])
         left -= column**2
         columns = np.column_stack([columns, column])
-    loadings = columns / np.linalg.norm(columns, axis=1, keepdims=True)
-    # Along one line, repeats of a statistic would only blur an answer that is exact.
-    return loadings[:1] if loadings.shape[1] == 1 and np.ptp(loadings) == 0 else loadings
+    return columns / np.linalg.norm(columns, axis=1, keepdims=True)
+
+
+def _reaches_on_circle(loadings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The reach is the cosine of the angle to the nearest row: integrate from each row half way to its neighbours."""
+    angles = np.sort(np.arctan2(loadings[:, 1], loadings[:, 0]))
+    half_gaps = np.diff(angles, append=angles[0] + 2 * math.pi) / 2
+    # The integrand has a corner where the reach changes sign.
+    lengths = np.concatenate([np.minimum(half_gaps, math.pi / 2), half_gaps - math.pi / 2])
+    starts = np.repeat([0, math.pi / 2], len(angles))[lengths > 0, None]
+    lengths = lengths[lengths > 0, None]
+    nodes, weights = special.roots_legendre(ARC_NODES)
+    return np.cos(starts + lengths * (nodes + 1) / 2).ravel(), (lengths * weights).ravel() / (2 * math.pi)
 
 
 def _even_directions(rank: int) -> np.ndarray:
     """Unit columns that cover a half sphere more evenly than random ones: a Kronecker sequence in normal scores."""
     steps = np.arange(DIRECTIONS) + 0.5
-    if rank == 2:
-        angles = steps * (math.pi / DIRECTIONS)
-        return np.array([np.cos(angles), np.sin(angles)], dtype=np.float32)
     points = np.vstack([0.5 + steps / (2 * DIRECTIONS), np.outer(np.sqrt(_primes(rank - 1)), steps + 0.5) % 1])
     normals = special.ndtri(points)
     return (normals / np.linalg.norm(normals, axis=0)).astype(np.float32)

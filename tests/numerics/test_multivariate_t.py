@@ -34,3 +34,9 @@ def test_copies_of_one_statistic_need_no_adjustment():
 def test_reruns_and_rounding_noise_change_nothing():
     noisy = all_pairs(5) + 1e-15 * np.cov(np.random.default_rng(1).normal(size=(10, 30)))
     assert max_t_tail(2.0, all_pairs(5), 20) == pytest.approx(max_t_tail(2.0, noisy, 20), abs=1e-7)
+
+
+def test_two_dimensions_are_exact():
+    t = np.array([0.1, 1, 3, 8, 25])
+    assert_allclose(max_t_tail(t, all_pairs(3), 40), tukey_p(t, 3, 40), rtol=1e-8)
+    assert_allclose(max_t_tail(t - 2, np.eye(2), np.inf, sides=1), sidak_p(normal_tail(t - 2), 2), rtol=1e-8)
