@@ -27,6 +27,11 @@ def is_absent(value: Any) -> bool:
     return value is None or value != value
 
 
+def is_factor(column: Any) -> bool:
+    """Whether the column holds labels, even if they look like numbers."""
+    return isinstance(getattr(column, "dtype", None), pd.CategoricalDtype)
+
+
 def storage_mode(values: Sequence[Any]) -> str:
     """R's name for the type of vector that would hold these values."""
     types = set(map(type, values)) - {type(None)}
@@ -39,7 +44,7 @@ def storage_mode(values: Sequence[Any]) -> str:
 def format_column(column: Iterable[Any], digits: int | None = None) -> list[str]:
     """The cells of a data frame's column: numbers share a format, and anything else is text."""
     values = plain_values(column)
-    mode = "character" if isinstance(getattr(column, "dtype", None), pd.CategoricalDtype) else storage_mode(values)
+    mode = "character" if is_factor(column) else storage_mode(values)
     if mode == "numeric":
         return format_numbers([np.nan if value is None else value for value in values], digits)
     if mode == "character":

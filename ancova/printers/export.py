@@ -10,11 +10,11 @@ from typing import Any
 import pandas as pd
 
 from ancova.errors import AncovaError
-from ancova.layout.frames import is_absent, plain_values, storage_mode
+from ancova.layout.frames import is_absent, is_factor, plain_values, storage_mode
 from ancova.printers.markup import escape_latex, escape_markdown
 
-P_VALUE_NAME = re.compile(r"Pr?\(.*\)|(adj[._ ])?p([._ -]?val(ue)?s?|[._ ]adj)?|.* p(-value)?", re.IGNORECASE)
-# A column whose numbers are all smaller than this, or that holds one larger than its inverse, is set in e-notation.
+P_VALUE_NAME = re.compile(r"Pr?\(.*[<>].*\)|(.*[._ ])?p[._ -]?(value|adj)|.* p", re.IGNORECASE)
+# A column whose largest number lies outside these bounds is set in e-notation.
 TINY = 1e-6
 HUGE = 1e15
 
@@ -39,7 +39,7 @@ def export(frame: pd.DataFrame, style: str, digits: int = 3) -> str:
     is_number = [False] * len(columns)
     for name, column in frame.items():
         values = plain_values(column)
-        is_number.append(column.dtype != "category" and storage_mode(values) in ("integer", "numeric"))
+        is_number.append(not is_factor(column) and storage_mode(values) in ("integer", "numeric"))
         headers.append(str(name))
         columns.append(_number_cells(str(name), values, digits) if is_number[-1] else _text_cells(values))
     return write_table(headers, list(zip(*columns)), ["right" if flag else "left" for flag in is_number], style)
