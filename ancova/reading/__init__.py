@@ -1,1 +1,5 @@
-__all__: list[str] = []
+"""Data files as people save them, read into clean data frames."""
+
+from ancova.reading.source import read_data
+
+__all__ = ["read_data"]

@@ -15,9 +15,9 @@ import numpy as np
 import pandas as pd
 
 import ancova
+from ancova.reading.delimited import EXACT_FLOATS
 from tests.support.state import restored_state
 
-EXACT_FLOATS = {"float_precision": "round_trip"} if pd.__version__ < "3.1" else {}
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 NUMBER = re.compile(r"-?(?:\d+\.?\d*|\.\d+)(?:e[-+]\d+)?")
 

@@ -1,0 +1,45 @@
+"""Group labels, which must not split one group in two."""
+
+import unicodedata
+from collections import defaultdict
+
+import numpy as np
+
+from ancova.errors import listing
+from ancova.reading.request import Request
+
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff"))
+
+
+def tidy_text(text: str) -> str:
+    """Remove differences that nobody can see: stray spaces, and two encodings of one accent."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
+    return " ".join(text.split())
+
+
+def _likeness(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+
+
+def settle_similar(name: str, labels: list[str | None], counts: np.ndarray, request: Request) -> list[str | None]:
+    """Deal with labels that differ only in case, letter width or a final full stop. They may be meant: AA, Aa, aa."""
+    distinct = {label for label in labels if label is not None}
+    if request.similar_labels == "keep" or len(set(map(_likeness, distinct))) == len(distinct):
+        return labels
+    spellings: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
+    for label, count in zip(labels, counts):
+        if label is not None:
+            spellings[_likeness(label)][label] += count
+    if request.similar_labels == "merge":
+        commonest = {key: max(uses, key=uses.__getitem__) for key, uses in spellings.items()}
+        return [None if label is None else commonest[_likeness(label)] for label in labels]
+    similar = [label for uses in spellings.values() if len(uses) > 1 for label in uses]
+    request.doubt(
+        name,
+        f"has labels that differ only in case or spelling: {listing(similar)}. "
+        f"Pass {request.spell('similar_labels', 'merge')} if they mean one group, "
+        f"or {request.spell('similar_labels', 'keep')} if they do not.",
+        serious=True,
+    )
+    return labels

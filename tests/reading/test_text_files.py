@@ -1,0 +1,288 @@
+import gzip
+import io
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ancova import AncovaError, AncovaWarning, read_data
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+CLEAN = "group,dose,gain\nZürich,1,2.5\nOslo,2,-3.25\nZürich,3,1200.75\nOslo,4,0.5\n"
+HEADER, BODY = CLEAN.split("\n", 1)
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+EXPECTED = pd.DataFrame(
+    {"group": ["Zürich", "Oslo"] * 2, "dose": [1, 2, 3, 4], "gain": [2.5, -3.25, 1200.75, 0.5]}, index=range(1, 5)
+)
+VARIANTS = {
+    "clean": CLEAN,
+    "byte-order mark": "\ufeff" + CLEAN,
+    "windows line ends": CLEAN.replace("\n", "\r\n"),
+    "mac line ends": CLEAN.replace("\n", "\r"),
+    "no final line end": CLEAN.rstrip(),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "aligned with spaces": CLEAN.replace(",", "   ").replace("\n", " \n  "),
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": EUROPEAN,
+    "decimal commas and tabs": EUROPEAN.replace(";", "\t"),
+    "thousands with points": EUROPEAN.replace("1200", "1.200"),
+    "thousands with spaces": EUROPEAN.replace("1200", "1\u202f200"),
+    "thousands with commas": CLEAN.replace("1200.75", '"1,200.75"'),
+    "minus sign": CLEAN.replace("-", "−"),
+    "separator line": "sep=;\n" + EUROPEAN,
+    "title": "Spring trial\n" + CLEAN,
+    "title with commas": "Trial 3, north field, 2020\n\n" + CLEAN,
+    "title with commas over semicolons": "Trial, north\nBy A, B\n" + EUROPEAN,
+    "padded title": "Spring trial,,\n,,\n" + CLEAN,
+    "facts above": "Site,North,\nRows,4,\n" + CLEAN,
+    "comments": "# Exported, by me, today\n" + CLEAN,
+    "empty rows": f"\n{HEADER}\n\n{BODY}".replace("\nOslo", "\n , ,\n   \nOslo") + ",,\n\n",
+    "empty columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
+    "separator after each row of data": HEADER + "\n" + BODY.replace("\n", ",\n"),
+    "separator after the header": HEADER + ",\n" + BODY,
+    "spaces": CLEAN.replace(",", " , "),
+    "one padded label": CLEAN.replace("Oslo", "\u00a0Oslo ", 1),
+    "one decomposed accent": CLEAN.replace("ü", "u\u0308", 1),
+    "all quoted": "".join('"' + line.replace(",", '", "') + '"\n' for line in CLEAN.splitlines()),
+}
+
+
+def read(text, **options):
+    return read_data(io.BytesIO(text.encode()), **options)
+
+
+def values(column):
+    return [None if pd.isna(value) else value for value in column]
+
+
+def column_of(*cells, sep=",", **options):
+    return read(f"x{sep}id\n" + "".join(f"{cell}{sep}r\n" for cell in cells), **options)["x"]
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_variant_gives_the_clean_result(name):
+    pd.testing.assert_frame_equal(read(VARIANTS[name]), EXPECTED)
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "options"),
+    [
+        (CLEAN + "Source: me\n", "Line 6 has 1 field.*skip_footer=1", {"skip_footer": 1}),
+        (CLEAN + "Total,10,1200.5\n", "row 5 holds totals.*skip_footer=1", {"skip_footer": 1}),
+        (CLEAN + "Mean,2.5,300.1\nSD,1.3,600\n", "skip_footer=2", {"skip_footer": 2}),
+        ("1,2,3\n" + CLEAN, "looks like data.*skip=1", {"skip": 1}),
+    ],
+)
+def test_the_option_that_an_error_names_fixes_it(text, message, options):
+    with pytest.raises(AncovaError, match=message):
+        read(text)
+    pd.testing.assert_frame_equal(read(text, **options), EXPECTED)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        ("\n,,\n", "empty"),
+        (HEADER, "no rows"),
+        (CLEAN.replace("-3.25", "-3,25"), "Line 3 has 4 fields, but the header has 3"),
+        (CLEAN.replace("2.5", "2,5"), "Line 2 has 4 fields"),
+        (CLEAN.replace(".", ","), "Line 2 has 4 fields"),
+        ("Title\n\n" + CLEAN.replace("Oslo,2,", "Oslo,"), "Line 5 has 2 fields.*fill=True"),
+        (CLEAN.replace("Oslo,2", '"Oslo,2'), "Line 3 opens a quote"),
+        (CLEAN.replace("0.5", '"0.5'), "Line 5 opens a quote"),
+        (CLEAN.replace("Oslo", "Os\0lo"), "Line 3 .* NUL"),
+    ],
+)
+def test_a_broken_file_is_refused_with_its_line(text, message):
+    with pytest.raises(AncovaError, match=message):
+        read(text)
+
+
+def test_a_ragged_row_is_found_far_down():
+    with pytest.raises(AncovaError, match="Line 4002 has 2 fields"):
+        read(HEADER + "\n" + BODY * 1000 + "Oslo,1\n" + BODY)
+
+
+def test_fill_takes_short_lines():
+    assert values(read("a,b,c\n1,2\n3,4,5\n6,7,8\n", fill=True)["c"]) == [None, 5, 8]
+
+
+def test_a_file_without_names():
+    with pytest.raises(AncovaError, match="header=False"):
+        read(BODY)
+    pd.testing.assert_frame_equal(read(BODY, header=False), EXPECTED.set_axis(["V1", "V2", "V3"], axis=1))
+    assert list(read("id,2019\na,1\n", header=True)) == ["id", "2019"]
+
+
+def test_rows_joined_by_stray_quotes_are_reported():
+    with pytest.warns(AncovaWarning, match="Lines 2 to 3"):
+        read('a,note,b\n1,",2\n3,",4\n5,x,6\n')
+
+
+def test_quoted_separators_and_line_breaks_are_text():
+    assert list(column_of('"a, b"', '"say ""c"""', '"d\ne"', '5" pipe')) == ["a, b", 'say "c"', "d e", '5" pipe']
+
+
+@pytest.mark.parametrize("text", ['"","a","b"\n"1",5,7\n"2",6,8\n', '"a" "b"\n"1" 5 7\n"2" 6 8\n'])
+def test_row_names_as_r_writes_them(text):
+    assert read(text).to_dict("list") == {"X": [1, 2], "a": [5, 6], "b": [7, 8]}
+
+
+def test_a_single_column():
+    assert list(read("y\n1.5\n\n2\n")["y"]) == [1.5, 2]
+
+
+def test_rows_of_missing_values_are_kept():
+    assert len(read("a,b\n1,2\nNA,NA\n3,4\n")) == 3
+
+
+def test_a_label_named_total_is_not_a_total():
+    assert len(read("brand,kcal\nTrix,110\nKix,130\nLife,140\nTotal,100\n")) == 4
+
+
+def test_a_total_in_another_language():
+    with pytest.raises(AncovaError, match="skip_footer=1"):
+        read("g,h,y\n" + "a,b,1.5\n" * 6 + "Summe,,9\n")
+
+
+def test_repeated_names_are_reported():
+    with pytest.warns(AncovaWarning, match="'y' is in the header 2 times"):
+        assert list(read("y,y ,y.1\n1,2,3\n")) == ["y", "y.2", "y.1"]
+
+
+def test_missing_marks_among_numbers_and_among_labels():
+    assert values(column_of(1, "NA", "", "n/a", "NaN", "null", ".")) == [1] + [None] * 6
+    assert values(column_of("None", "null", "n/a", "NA", "")) == ["None", "null", "n/a", None, None]
+    assert values(column_of(1, -99, "-99.0", "?", na_strings=[-99, "?"])) == [1, None, None, None]
+
+
+def test_na_among_codes():
+    with pytest.warns(AncovaWarning, match=r"na_strings=\[''\]"):
+        assert values(column_of("EU", "NA")) == ["EU", None]
+    assert values(column_of("EU", "NA", na_strings=[""])) == ["EU", "NA"]
+
+
+def test_booleans():
+    assert column_of("TRUE", "false").dtype == bool
+    assert values(column_of("True", "", "FALSE")) == [True, None, False]
+    assert values(column_of("F", "F")) == ["F", "F"]
+
+
+def test_leading_zeros_are_kept():
+    with pytest.warns(AncovaWarning, match="leading zeros"):
+        assert list(column_of("007", "7", "10")) == ["007", "7", "10"]
+    assert list(column_of("02", "01", factors="x").cat.categories) == ["01", "02"]
+
+
+def test_dates_stay_as_written():
+    dates = [f"0{day}.02.2024" for day in range(1, 9)]
+    assert list(column_of(*dates)) == dates
+
+
+def test_an_ambiguous_number_is_not_guessed():
+    with pytest.warns(AncovaWarning, match="decimal='.' for 1200, or decimal=',' for 1.2"):
+        assert list(column_of("1,200", "3,400", sep="\t")) == ["1,200", "3,400"]
+    assert list(column_of("1,200", "3,400", sep="\t", decimal=".")) == [1200, 3400]
+    assert list(column_of("1,200", "3,400", sep="\t", decimal=",")) == [1.2, 3.4]
+    assert list(column_of("1,200", "3,400", sep=";")) == [1.2, 3.4]
+    assert list(column_of("1.200", "3.400", sep=";")) == [1.2, 3.4]
+
+
+def test_other_columns_settle_an_ambiguous_number_aloud():
+    with pytest.warns(AncovaWarning, match="'5.302', which is read as 5302"):
+        assert list(read("x;y\n5.302;1,5\n950;2\n")["x"]) == [5302, 950]
+
+
+@pytest.mark.parametrize(
+    ("odd", "advice"), [("#DIV/0!", r"na_strings=\['#DIV/0!'\]"), ("(3.5)", "factors="), ('"3,5"', "decimal=','")]
+)
+def test_an_odd_value_among_numbers_is_shown(odd, advice):
+    with pytest.warns(AncovaWarning, match=f"data row 2.*{advice}"):
+        column_of(0.5, odd, 1.5, 2.5, 3.5, 4.5, 5.5)
+
+
+def test_an_odd_value_is_found_far_down():
+    with pytest.warns(AncovaWarning, match="'oops' .first in data row 3001"):
+        column_of(*range(3000), "oops")
+
+
+def test_a_typo_among_a_few_scores():
+    with pytest.warns(AncovaWarning, match="'3x'"):
+        column_of(*[1, 2, 3] * 4, "3x")
+
+
+def test_a_few_doses_and_a_word_are_labels():
+    assert list(column_of(10, 20, "None")) == ["10", "20", "None"]
+
+
+@pytest.mark.parametrize("other", ["male ", "MALE", "Male.", "Ｍale"])
+def test_similar_labels(other):
+    with pytest.warns(AncovaWarning, match="similar_labels='merge'"):
+        column_of(other, "Male", "Male", "Female")
+    assert list(column_of(other, "Male", "Male", "Female", similar_labels="merge")) == ["Male"] * 3 + ["Female"]
+    assert column_of(other, "Male", similar_labels="keep").nunique() == 2
+
+
+def test_factors_have_the_level_order_of_r():
+    assert list(column_of(10, 2, "", 2.5, factors=["x"]).cat.categories) == ["2", "2.5", "10"]
+    assert list(column_of("B", "a", "c", factors=["x"]).cat.categories) == ["a", "B", "c"]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_must_be_named(encoding):
+    with pytest.raises(AncovaError, match=f"encoding='{encoding}'"):
+        read_data(io.BytesIO(CLEAN.encode(encoding)))
+    pd.testing.assert_frame_equal(read_data(io.BytesIO(CLEAN.encode(encoding)), encoding=encoding), EXPECTED)
+
+
+def test_sources(tmp_path, monkeypatch):
+    (tmp_path / "A.CSV").write_text(CLEAN, encoding="utf-8")
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(CLEAN.encode()))
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode()), encoding="ascii"))
+    for source in (tmp_path / "A.CSV", str(tmp_path / "a.csv.gz"), io.StringIO(CLEAN), "-"):
+        pd.testing.assert_frame_equal(read_data(source), EXPECTED)
+    with pytest.raises(AncovaError, match=r"no file .* Did you mean .*A\.CSV"):
+        read_data(tmp_path / "B.CSV")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"sep": ";;"},
+        {"decimal": ";"},
+        {"skip": -1},
+        {"skip": 99},
+        {"sheet": 1},
+        {"header": 0},
+        {"format": "xml"},
+        {"encoding": "klingon"},
+        {"factors": ["dos"]},
+        {"similar_labels": "yes"},
+    ],
+    ids=str,
+)
+def test_a_bad_option_is_named(options):
+    with pytest.raises(AncovaError, match=next(iter(options)).replace("factors", "Did you mean 'dose'")):
+        read(CLEAN, **options)
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from(["a", "b, c", 'd"e', "f;g", None]), st.floats(allow_infinity=False), st.integers(0, 9)
+        ),
+        min_size=1,
+    ),
+    st.sampled_from([(",", "."), (";", ","), (";", "."), ("\t", ".")]),
+)
+def test_reads_back_what_pandas_writes(rows, convention):
+    frame = pd.DataFrame(rows, columns=["label", "x", "n"])
+    again = read(frame.to_csv(index=False, sep=convention[0], decimal=convention[1]), skip_footer=0)
+    assert values(again["label"]) == values(frame["label"])
+    np.testing.assert_array_equal(again[["x", "n"]].to_numpy(float), frame[["x", "n"]].to_numpy(float))
