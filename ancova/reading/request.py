@@ -62,8 +62,7 @@ class Request:
 
     def given(self) -> dict[str, object]:
         """The options that the user set."""
-        names = [option.name for option in dataclasses.fields(self) if option.default is None]
-        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+        return {name: getattr(self, name) for name in OPTION_NAMES if getattr(self, name) is not None}
 
     def refuse_all_but(self, applicable: Sequence[str], kind: str) -> None:
         for name, value in self.given().items():
@@ -85,6 +84,9 @@ class Request:
 
     def doubt(self, column: str, message: str, *, serious: bool) -> None:
         self.doubts.append(Doubt(column, f"Column '{column}' {message}", serious))
+
+
+OPTION_NAMES = tuple(option.name for option in dataclasses.fields(Request) if option.default is None)
 
 
 def _texts(values: object) -> list[str] | None:

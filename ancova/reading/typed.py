@@ -86,6 +86,11 @@ def _apply_labels(name: str, column: pd.Series, labels: ValueLabels, request: Re
     return pd.Series(pd.Categorical(column, codes).rename_categories(levels))
 
 
+def missing_labels(request: Request) -> set[str]:
+    """These formats have a missing value of their own, so a text "NA" is a label unless the user says otherwise."""
+    return missing_marks(request) if request.na_strings else {""}
+
+
 def _tidy_column(name: str, column: pd.Series, request: Request) -> pd.Series:
     is_factor = isinstance(column.dtype, pd.CategoricalDtype)
     kind = pd.api.types.infer_dtype(column.cat.categories if is_factor else column)
@@ -95,8 +100,7 @@ def _tidy_column(name: str, column: pd.Series, request: Request) -> pd.Series:
         return column.astype("boolean")
     if kind != "string":
         return column
-    # These formats have a missing value of their own, so a text "NA" is a label unless the user says otherwise.
-    cells = Cells(name, column, missing_marks(request) if request.na_strings else {""}, request)
+    cells = Cells(name, column, missing_labels(request), request)
     labels = cells.labels()
     if not is_factor:
         return cells.spread(labels)
