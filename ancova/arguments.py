@@ -4,7 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable, Iterable
 from numbers import Real
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from ancova.errors import AncovaError, ArgumentError, suggestion, unknown
 
@@ -13,24 +13,39 @@ R = TypeVar("R")
 
 
 def public(function: Callable[P, R]) -> Callable[P, R]:
-    """Make an unknown or missing argument an AncovaError that lists the arguments there are."""
+    """Make an unknown or missing argument an AncovaError that lists the arguments there are.
+
+    As in R, the first words of an argument's name will do: `test=` for `test_statistic=`, `vcov=` for `vcov_=`.
+    """
 
     @functools.wraps(function)
     def checked(*args: P.args, **kwargs: P.kwargs) -> R:
         try:
             return function(*args, **kwargs)
         except TypeError:
-            signature = inspect.signature(function)
-            try:
-                signature.bind(*args, **kwargs)
-            except TypeError as mismatch:
-                names = [name for name in signature.parameters if name != "self"]
-                hints = "".join(suggestion(name, names) for name in kwargs if name not in names)
-                message = f"{function.__name__}(): {mismatch}. It takes: {', '.join(names)}. {hints}"
-                raise ArgumentError(message.rstrip()) from None
-            raise
+            completed = _completed_keywords(function, args, kwargs)
+            if completed.keys() == kwargs.keys():
+                raise
+        return function(*args, **completed)
 
     return checked
+
+
+def _completed_keywords(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+    signature = inspect.signature(function)
+    names = [name for name in signature.parameters if name not in ("self", "fit")]
+    completed = {}
+    for keyword, value in kwargs.items():
+        longer = [name for name in names if name.startswith(f"{keyword}_") and name not in kwargs]
+        completed[longer[0] if len(longer) == 1 and keyword not in names else keyword] = value
+    try:
+        signature.bind(*args, **completed)
+    except TypeError as mismatch:
+        hints = "".join(suggestion(keyword, names) for keyword in completed if keyword not in names)
+        raise ArgumentError(
+            f"{function.__name__}(): {mismatch}. It takes: {', '.join(names)}. {hints}".rstrip()
+        ) from None
+    return completed
 
 
 def match_choice(argument: str, value: object, choices: Iterable[str]) -> str:

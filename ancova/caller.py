@@ -1,10 +1,14 @@
 """The user's side of a call: the variables that R would find in the calling environment."""
 
+import contextlib
 import sys
+import threading
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from types import FrameType
 from typing import Any
+
+_confined = threading.local()
 
 
 def _is_ours(frame: FrameType) -> bool:
@@ -27,6 +31,8 @@ def depth_of_caller() -> int:
 
 def caller_variables() -> Mapping[str, Any]:
     """The user's local and global variables, without builtins."""
+    if (variables := getattr(_confined, "variables", None)) is not None:
+        return variables
     frame = _first_outside_frame()[0]
     scopes = [frame.f_locals]
     # Before Python 3.12 a comprehension has a frame of its own, which hides the enclosing function's variables.
@@ -34,6 +40,16 @@ def caller_variables() -> Mapping[str, Any]:
         frame = frame.f_back
         scopes.append(frame.f_locals)
     return ChainMap(*scopes, frame.f_globals)
+
+
+@contextlib.contextmanager
+def only_variables(variables: Mapping[str, Any]) -> Iterator[None]:
+    """Let formulas in this thread see these variables and no others, as text from the command line must."""
+    previous, _confined.variables = getattr(_confined, "variables", None), variables
+    try:
+        yield
+    finally:
+        _confined.variables = previous
 
 
 def name_of(value: object, variables: Mapping[str, Any] | None = None) -> str | None:

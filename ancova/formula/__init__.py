@@ -1,1 +1,1 @@
-__all__: list[str] = []
+"""Text to terms: R's expression grammar, formulaic's term algebra, and R's labels."""

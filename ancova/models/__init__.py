@@ -1,1 +1,1 @@
-__all__: list[str] = []
+"""lm, glm and coxph as siblings behind one interface, `Fit`."""

@@ -1,1 +1,1 @@
-__all__: list[str] = []
+"""Arrays in, records out. Nothing here knows of formulas, data frames or text."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from ancova.design.collation import sorted_as_r
+from ancova.collation import sorted_as_r
 from ancova.errors import unknown
 from ancova.reading.request import Request
 

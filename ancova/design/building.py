@@ -1,0 +1,60 @@
+"""From a model's spec to its rows, and from a fit's rows to new ones."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from ancova.design.design import design_of
+from ancova.design.evaluated import Selection, select_rows
+from ancova.design.memory import Memory
+from ancova.design.rows import ModelFrame, Rows
+from ancova.design.shapes import Census, shapes_of
+from ancova.design.source import Source
+from ancova.design.spec import ModelSpec
+from ancova.design.values import Column
+from ancova.errors import AncovaError
+from ancova.formula.syntax import Name
+
+
+def build_rows(spec: ModelSpec, keep_unused_levels: bool = False) -> Rows:
+    """Evaluate the variables, drop incomplete rows and unused levels, and learn the design."""
+    memory = Memory()
+    selection = select_rows(spec, memory)
+    design = design_of(spec.formula, shapes_of(spec, Census.of(selection), keep_unused_levels), spec.implicit_intercept)
+    return ModelFrame(spec, memory, design, selection)
+
+
+def select_in_memory(spec: ModelSpec) -> Selection:
+    """The variables on their complete rows, with no coding: all that a test such as t_test needs."""
+    return select_rows(spec, Memory())
+
+
+def new_rows(rows: Rows, data: Any) -> Rows:
+    """New data, coded as the fitted rows were. It needs no response, and its incomplete rows come back as NaN."""
+    if rows.spec.row_arguments.get("offset") == Name("(offset)"):
+        raise AncovaError("The offset was given as an array, so new data has none. Put offset(...) in the formula.")
+    return _predictor_rows(rows, rows.spec.source.for_new_data(data))
+
+
+def grid_rows(rows: Rows, columns: Mapping[str, Column], n: int) -> ModelFrame:
+    """Like `new_rows`, from R values for each of `rows.raw_names()`. It skips pandas, and so suits reference grids."""
+    source = rows.spec.source.for_new_data(None)
+    source.index, source.columns = pd.RangeIndex(n), dict(columns)
+    return _predictor_rows(rows, source)
+
+
+def _predictor_rows(rows: Rows, source: Source) -> ModelFrame:
+    formula = rows.spec.formula
+    used = {label for term in formula.terms for label in term}
+    variables = {label: node for label, node in formula.variables.items() if label in used}
+    spec = replace(
+        rows.spec,
+        formula=replace(formula, response=None, variables=variables),
+        source=source,
+        na_action="na.exclude",
+        row_arguments={name: node for name, node in rows.spec.row_arguments.items() if name == "offset"},
+    )
+    memory = rows.memory.for_new_data()
+    return ModelFrame(spec, memory, rows.design, select_rows(spec, memory))

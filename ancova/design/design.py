@@ -1,0 +1,232 @@
+"""The columns of a model: R's rules for coding each term, learned once and applied to any rows."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ancova.design.codings import Contrasts, coding_of
+from ancova.design.values import Array, Column, Matrix, as_numeric, code_type
+from ancova.errors import AncovaError
+from ancova.formula.formula import Formula, Term
+from ancova.numerics.factored import FactoredMatrix, Group
+
+MAX_COLUMNS = 10_000
+INTERCEPT = "(Intercept)"
+ONE_GROUP_CELLS = 4_096
+ONE_GROUP_TABLE = 2**21
+MERGED_CELLS = 256
+
+
+class Shape(NamedTuple):
+    """What coding needs to know of a variable: a factor's levels and contrasts, or a numeric one's column suffixes."""
+
+    levels: tuple[str, ...] | None = None
+    contrasts: Contrasts | None = None
+    suffixes: tuple[str, ...] = ("",)
+
+
+Product = tuple[tuple[str, int], ...]
+"""A numeric column: the product of these columns of these variables."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Design:
+    """`assign` gives each column's term, counted from 1, with 0 for the intercept.
+
+    `codings` has, for each term, the matrix of each of its factors: contrasts, or indicators where R uses those.
+    """
+
+    formula: Formula
+    shapes: dict[str, Shape]
+    has_intercept: bool
+    codings: dict[Term, dict[str, Matrix]]
+    names: tuple[str, ...]
+    assign: Array
+    products: tuple[Product, ...]
+    factor_sets: tuple[tuple[str, ...], ...]
+    groups: tuple[Group, ...]
+
+    def columns_of(self, term: Term) -> Array:
+        return np.flatnonzero(self.assign == self.formula.terms.index(term) + 1)
+
+    def matrix(self, variables: Mapping[str, Column], n: int) -> FactoredMatrix:
+        """`variables` are complete, and their factors have the levels of `shapes`."""
+        cells = tuple(_cells([variables[label] for label in labels]) for labels in self.factor_sets)
+        numerics = tuple(_product(variables, product) for product in self.products)
+        return FactoredMatrix(n, len(self.names), self.groups, cells, numerics)
+
+    def loadings_on(self, wide: Design) -> Array:
+        """M such that X = wide's X @ M, where `wide` is the `indicator_design` of a formula with all these terms."""
+        loadings = np.zeros((len(wide.names), len(self.names)))
+        loadings[0, : self.has_intercept] = 1
+        by_members = {frozenset(term): term for term in wide.formula.terms}
+        for term, coding in self.codings.items():
+            parts = [coding[v].values if v in coding else np.eye(len(self.shapes[v].suffixes)) for v in term]
+            block = functools.reduce(np.kron, reversed(parts))
+            theirs = by_members[frozenset(term)]
+            axes = [term[::-1].index(label) for label in reversed(theirs)]
+            reordered = block.reshape(*(len(part) for part in reversed(parts)), -1).transpose(*axes, len(term))
+            loadings[np.ix_(wide.columns_of(theirs), self.columns_of(term))] = reordered.reshape(block.shape)
+        return loadings
+
+
+def design_of(formula: Formula, shapes: Mapping[str, Shape], implicit_intercept: bool = False) -> Design:
+    """With `implicit_intercept`, as in a Cox model, factors are coded as beside an intercept that gets no column."""
+    items = tuple(shapes.items())
+    is_small = math.prod(len(shape.levels or "1") for _, shape in items) <= MERGED_CELLS
+    return (_remembered_design if is_small else _design)(formula, items, implicit_intercept)
+
+
+def indicator_design(formula: Formula, shapes: Mapping[str, Shape]) -> Design:
+    """An intercept, and an indicator for every cell of every term. Any coding of these terms is a linear map of it."""
+    codings = {term: {v: _indicators(shapes[v]) for v in term if shapes[v].levels} for term in formula.terms}
+    return _lay_out(formula, dict(shapes), True, codings)
+
+
+def _design(formula: Formula, items: tuple[tuple[str, Shape], ...], implicit_intercept: bool) -> Design:
+    shapes = dict(items)
+    uses_contrasts = _uses_contrasts(formula.terms, shapes, formula.intercept or implicit_intercept)
+    _check_size(uses_contrasts, shapes)
+    labels = {label for choices in uses_contrasts.values() for label in choices}
+    contrasts = {v: coding_of(s.contrasts or "", s.levels or (), v) for v, s in items if v in labels}
+    codings = {
+        term: {label: contrasts[label] if chosen else _indicators(shapes[label]) for label, chosen in choices.items()}
+        for term, choices in uses_contrasts.items()
+    }
+    return _lay_out(formula, shapes, formula.intercept and not implicit_intercept, codings)
+
+
+_remembered_design = functools.lru_cache(maxsize=64)(_design)
+
+
+def _uses_contrasts(terms: Sequence[Term], shapes: dict[str, Shape], intercept: bool) -> dict[Term, dict[str, bool]]:
+    """A factor gets contrasts if the rest of its term lies inside an earlier term, and indicators otherwise.
+
+    Without an intercept, the first factor met gets indicators in any case.
+    """
+    earlier: set[frozenset[str]] = {frozenset()}
+    choices: dict[Term, dict[str, bool]] = {}
+    for term in terms:
+        members = frozenset(term)
+        rests = {label: members - {label} for label in term if shapes[label].levels is not None}
+        choices[term] = {v: rest in earlier or any(rest <= seen for seen in earlier) for v, rest in rests.items()}
+        if rests and not intercept:
+            choices[term][next(iter(rests))], intercept = False, True
+        earlier.add(members)
+    return choices
+
+
+def _check_size(uses_contrasts: dict[Term, dict[str, bool]], shapes: dict[str, Shape]) -> None:
+    widths = {
+        term: math.prod(len(shapes[v].levels or shapes[v].suffixes) - choices.get(v, False) for v in term)
+        for term, choices in uses_contrasts.items()
+    }
+    if sum(widths.values()) > MAX_COLUMNS:
+        widest = max(widths, key=widths.__getitem__)
+        raise AncovaError(
+            f"The model would have {sum(widths.values()):,} columns, and the limit is {MAX_COLUMNS:,}. The term "
+            f"{':'.join(widest)} alone has {widths[widest]:,}. Is a factor an ID, or a number that was read as text?"
+        )
+
+
+def _indicators(shape: Shape) -> Matrix:
+    return Matrix(np.eye(len(shape.levels or ())), shape.levels or ())
+
+
+def _lay_out(
+    formula: Formula, shapes: dict[str, Shape], has_intercept: bool, codings: dict[Term, dict[str, Matrix]]
+) -> Design:
+    """Name the columns, the first variable of a term varying fastest, and tabulate them by cell."""
+    names: list[str] = []
+    assign: list[int] = []
+    numeric: list[int] = []
+    products: dict[Product, int] = {(): 0}
+    spans: list[tuple[range, Term]] = []
+    for number, term in enumerate([(), *codings]):
+        if not term and not has_intercept:
+            continue
+        coding, start = codings.get(term, {}), len(names)
+        suffixes = [coding[label].names if label in coding else shapes[label].suffixes for label in term]
+        for backwards in itertools.product(*(range(len(parts)) for parts in reversed(suffixes))):
+            picks = list(zip(term, backwards[::-1], suffixes))
+            names.append(":".join(label + parts[pick] for label, pick, parts in picks) or INTERCEPT)
+            product = tuple((label, pick) for label, pick, _ in picks if label not in coding)
+            numeric.append(products.setdefault(product, len(products)))
+        assign += [number] * (len(names) - start)
+        spans.append((range(start, len(names)), term))
+    factor_sets = _factor_sets([tuple(coding) for coding in codings.values()], shapes, len(names))
+    members: list[list[tuple[range, Term]]] = [[] for _ in factor_sets]
+    for span, term in spans:
+        needed = set(codings.get(term, ()))
+        members[next(i for i, labels in enumerate(factor_sets) if needed.issubset(labels))].append((span, term))
+    groups = []
+    for labels, held in zip(factor_sets, members):
+        columns = np.array([column for span, _ in held for column in span], dtype=np.intp)
+        tables = [_table(term, codings.get(term, {}), labels, shapes) for _, term in held]
+        table = np.vstack([np.empty((0, _cell_count(labels, shapes))), *tables])
+        groups.append(Group(columns, np.array(numeric, dtype=np.intp)[columns], table))
+    return Design(
+        formula, shapes, has_intercept, codings, tuple(names), np.array(assign, dtype=np.intp),
+        tuple(products)[1:], factor_sets, tuple(groups),
+    )  # fmt: skip
+
+
+def _cell_count(labels: Sequence[str], shapes: dict[str, Shape]) -> int:
+    return math.prod(len(shapes[label].levels or ()) for label in labels)
+
+
+def _factor_sets(needs: list[tuple[str, ...]], shapes: dict[str, Shape], width: int) -> tuple[tuple[str, ...], ...]:
+    """All factors together if their cells are few; otherwise sets, each large enough for the terms that it holds."""
+    everything = tuple(dict.fromkeys(itertools.chain.from_iterable(needs)))
+    cells = _cell_count(everything, shapes)
+    if cells <= ONE_GROUP_CELLS and cells * width <= ONE_GROUP_TABLE:
+        return (everything,)
+    sets: list[tuple[str, ...]] = []
+    for need in sorted(dict.fromkeys(needs), key=lambda labels: -_cell_count(labels, shapes)):
+        unions = [tuple(dict.fromkeys((*labels, *need))) for labels in sets]
+        if any(union == labels for union, labels in zip(unions, sets)):
+            continue
+        roomy = next((i for i, union in enumerate(unions) if _cell_count(union, shapes) <= MERGED_CELLS), len(sets))
+        sets[roomy : roomy + 1] = [[*unions, need][roomy]]
+    return tuple(sets) if len(sets) == 1 else ((), *sets)
+
+
+def _table(term: Term, coding: dict[str, Matrix], labels: tuple[str, ...], shapes: dict[str, Shape]) -> Array:
+    """The multiplier of each of a term's columns in each cell of the factors `labels`."""
+    cells = np.arange(_cell_count(labels, shapes))
+    table = np.ones((1, len(cells)))
+    for label in term:
+        if label in coding:
+            stride = _cell_count(labels[: labels.index(label)], shapes)
+            part = coding[label].values[cells // stride % len(coding[label].values)].T
+        else:
+            part = np.ones((len(shapes[label].suffixes), 1))
+        table = (part[:, None, :] * table).reshape(-1, len(cells))
+    return table
+
+
+def _cells(factors: Sequence[Any]) -> Array | None:
+    """Each row's cell, the first factor varying fastest."""
+    if len(factors) < 2:
+        return factors[0].codes if factors else None
+    cells = factors[-1].codes.astype(code_type(math.prod(len(factor.levels) for factor in factors)))
+    for factor in factors[-2::-1]:
+        cells *= len(factor.levels)
+        cells += factor.codes
+    return cells
+
+
+def _product(variables: Mapping[str, Column], product: Product) -> Array:
+    values = [(variables[label], pick) for label, pick in product]
+    columns = [value.values[:, pick] if isinstance(value, Matrix) else as_numeric(value) for value, pick in values]
+    if len(columns) == 1:
+        return columns[0]
+    with np.errstate(over="ignore"):
+        return functools.reduce(np.multiply, columns)

@@ -1,0 +1,169 @@
+"""Evaluate a model's variables on all rows, and choose the rows that it uses."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ancova.design.evaluation import Evaluator
+from ancova.design.memory import Memory
+from ancova.design.spec import ModelSpec
+from ancova.design.values import (
+    Array,
+    Column,
+    Factor,
+    Logical,
+    Value,
+    array_of,
+    as_numeric,
+    is_missing,
+    kind_of,
+    logical_factor,
+    take,
+)
+from ancova.errors import AncovaError, listing
+from ancova.formula.deparse import deparse
+from ancova.formula.syntax import Expression
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The complete rows of a model's variables, in which logical predictors have become factors.
+
+    `chosen` are the positions in the data that the subset asks for, and `positions` the complete ones among them.
+    None stands for all rows. `missing_in` names the variables that cost rows.
+    """
+
+    n: int
+    variables: dict[str, Column]
+    response: Column | None
+    weights: Array | None
+    offset: Array | None
+    chosen: Array | None = None
+    positions: Array | None = None
+    is_complete: Array | None = None
+    missing_in: tuple[str, ...] = ()
+
+    @property
+    def n_missing(self) -> int:
+        return 0 if self.is_complete is None else len(self.is_complete) - self.n
+
+
+def select_rows(spec: ModelSpec, memory: Memory) -> Selection:
+    formula, source = spec.formula, spec.source
+    evaluate = Evaluator(source, memory, formula.text)
+    response_name = f"the response {formula.response_label}"
+    values: dict[str, Any] = {} if formula.response is None else {response_name: evaluate(formula.response)}
+    for label, node in (*formula.variables.items(), *formula.offsets.items()):
+        values[label] = evaluate(node)
+    for name, node in spec.row_arguments.items():
+        values[f"{name}="] = _evaluate_argument(evaluate, node)
+    subset = values.pop("subset=", None)
+    n = _common_length(values, spec)
+    chosen, is_unknown = (None, None) if subset is None else _chosen_rows(subset, n)
+    if chosen is not None:
+        values, n = {label: take(value, chosen) for label, value in values.items()}, len(chosen)
+    gaps = {label: is_missing(value) for label, value in values.items() if not _is_finite(value)}
+    doubtful = list(gaps)
+    if is_unknown is not None:
+        gaps["subset="] = is_unknown
+    gaps = {label: missing for label, missing in gaps.items() if missing.any()}
+    positions, is_complete = chosen, None
+    if gaps:
+        if spec.na_action == "na.fail":
+            raise AncovaError(f"There are missing values in {listing(gaps)}, and na_action is 'na.fail'.")
+        is_complete = ~np.logical_or.reduce(list(gaps.values()))
+        kept = np.flatnonzero(is_complete)
+        values, n = {label: take(value, kept) for label, value in values.items()}, len(kept)
+        positions = kept if chosen is None else chosen[kept]
+    for label in doubtful:
+        _refuse_infinite(label, values[label], spec, positions)
+    offsets = [_numbers(label, values[label]) for label in (*formula.offsets, "offset=") if label in values]
+    return Selection(
+        n,
+        {label: _as_predictor(values[label]) for label in formula.variables},
+        values.get(response_name),
+        _checked_weights(values["weights="]) if "weights=" in values else None,
+        sum(offsets[1:], offsets[0]) if offsets else None,
+        chosen,
+        positions,
+        is_complete,
+        tuple(gaps),
+    )
+
+
+def _evaluate_argument(evaluate: Evaluator, node: Expression) -> Value:
+    return replace(evaluate, text=deparse(node))(node)
+
+
+def _common_length(values: dict[str, Any], spec: ModelSpec) -> int:
+    """The count of rows in the data, which every variable must have."""
+    index = spec.source.index
+    n = None if index is None else len(index)
+    for label, value in values.items():
+        rows = array_of(value).shape[:1] if isinstance(value, Column) else ()
+        if n is None and rows:
+            n = rows[0]
+        if rows != (n,):
+            found = f"has {rows[0]} values" if rows else "is a single value"
+            raise AncovaError(
+                f"Variable lengths differ: {label} {found}, but one is needed for each of {n or 'the'} rows."
+            )
+    if n is None:
+        raise AncovaError("The model has no variables and no data, so it has no rows.")
+    return n
+
+
+def _chosen_rows(subset: Value, n: int) -> tuple[Array, Array | None]:
+    """Positions, and which of them a logical subset could not decide on; R counts those as missing."""
+    if isinstance(subset, Logical):
+        if subset.values.shape not in ((), (n,)):
+            raise AncovaError(f"subset has {subset.values.size} values, but the data has {n} rows.")
+        truth = np.broadcast_to(subset.values, n)
+        chosen = np.flatnonzero(truth != 0)
+        return chosen, np.isnan(truth[chosen])
+    numbers = np.atleast_1d(_numbers("subset=", subset))
+    sizes = np.abs(numbers)
+    if not ((sizes >= 1) & (sizes <= n) & (sizes == np.floor(sizes))).all() or len(set(np.sign(numbers))) > 1:
+        raise AncovaError(
+            f"subset must be true or false for each row, or row numbers that count from 1 to {n} as in R "
+            "(all negative, to leave those rows out)."
+        )
+    positions = sizes.astype(np.intp) - 1
+    return (np.setdiff1d(np.arange(n), positions) if (numbers < 0).any() else positions), None
+
+
+def _is_finite(value: Column) -> bool:
+    if isinstance(value, Factor):
+        return not value.codes.size or value.codes.min() >= 0
+    return bool(np.isfinite(array_of(value)).all())
+
+
+def _refuse_infinite(label: str, value: Column, spec: ModelSpec, positions: Array | None) -> None:
+    if _is_finite(value):
+        return
+    row = int(np.nonzero(np.isinf(array_of(value)))[0][0])
+    row = row if positions is None else int(positions[row])
+    name = row if spec.source.index is None else spec.source.index[row]
+    raise AncovaError(
+        f"There are infinite values (Inf) in {label}, first in row {name}. Drop those rows, or recode them."
+    )
+
+
+def _numbers(label: str, value: Value) -> Array:
+    if isinstance(value, Factor | str):
+        raise AncovaError(f"{label} must be numeric, but it is {kind_of(value)}.")
+    return as_numeric(value)
+
+
+def _checked_weights(value: Column) -> Array:
+    weights = _numbers("weights=", value)
+    if weights.size and weights.min() < 0:
+        raise AncovaError(f"weights must not be negative, but the lowest is {weights.min():g}.")
+    return weights
+
+
+def _as_predictor(value: Column) -> Column:
+    return logical_factor(value) if isinstance(value, Logical) else value

@@ -1,0 +1,257 @@
+"""Formula functions that compute numbers: row by row, or from the whole fitted column."""
+
+import functools
+from collections.abc import Callable
+
+import numpy as np
+from scipy import special
+
+from ancova.design.columns import numbered, text_factor
+from ancova.design.functions.context import Context, Function
+from ancova.design.memory import Moments
+from ancova.design.operators import elementwise, same_length
+from ancova.design.values import (
+    Array,
+    Factor,
+    Logical,
+    Matrix,
+    Value,
+    array_of,
+    as_count,
+    as_flag,
+    as_labels,
+    as_numeric,
+    is_missing,
+    logical,
+)
+from ancova.errors import AncovaError, warn
+from ancova.formula.deparse import deparse
+from ancova.layout.rounding import round_one, signif
+
+ROW_BY_ROW: dict[str, Callable[[Array], Array]] = {
+    name: getattr(np, name)
+    for name in [
+        "abs",
+        "sqrt",
+        "exp",
+        "expm1",
+        "log2",
+        "log10",
+        "log1p",
+        "sin",
+        "cos",
+        "tan",
+        "sinh",
+        "cosh",
+        "tanh",
+        "sign",
+        "floor",
+        "trunc",
+    ]
+}
+ROW_BY_ROW |= {f"a{name}": getattr(np, f"arc{name}") for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")}
+ROW_BY_ROW |= {"ceiling": np.ceil, "qlogis": special.logit, "plogis": special.expit, "lgamma": special.gammaln}
+ROW_BY_ROW |= {"qnorm": special.ndtri, "pnorm": special.ndtr}
+
+NUMPY_SPELLINGS = {f"np.arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")}
+NUMPY_SPELLINGS |= {
+    f"np.{name}": name for name in (*ROW_BY_ROW, "log", "round", "mean", "median", "min", "max") if hasattr(np, name)
+}
+NUMPY_SPELLINGS |= {"np.ceil": "ceiling", "np.where": "ifelse", "np.maximum": "pmax", "np.minimum": "pmin"}
+NUMPY_SPELLINGS |= {"np.absolute": "abs", "np.isnan": "is.na"}
+
+
+def _row_by_row(function: Callable[[Array], Array], context: Context, x: Value) -> Value:
+    try:
+        with np.errstate(invalid="raise"):
+            return elementwise(function, x)
+    except FloatingPointError:
+        warn(f"NaNs produced in {deparse(context.call)}; those rows count as missing")
+        return elementwise(function, x)
+
+
+def _log(context: Context, x: Value, base: Value = None) -> Value:
+    if base is None:
+        return _row_by_row(np.log, context, x)
+    bases = as_numeric(base)
+    exact = {2.0: np.log2, 10.0: np.log10}.get(bases.item()) if bases.size == 1 else None
+    if exact:
+        return _row_by_row(exact, context, x)
+    return elementwise(np.divide, _row_by_row(np.log, context, x), np.log(bases))
+
+
+def _identity(_: Context, x: Value) -> Value:
+    return x
+
+
+def _as_numeric(_: Context, x: Value) -> Value:
+    if isinstance(x, str):
+        x = text_factor(np.asarray(0), [x])
+    if not isinstance(x, Factor):
+        return as_numeric(x)
+    numbers = [_parsed(level) for level in x.levels] if x.is_text else range(1, len(x.levels) + 1)
+    if x.is_text and np.isnan(numbers).any():
+        warn("NAs introduced by coercion")
+    return np.array([*numbers, np.nan], dtype=np.float64)[x.codes]
+
+
+def _parsed(label: str) -> float:
+    try:
+        return np.nan if "_" in label else float(label)
+    except ValueError:
+        return np.nan
+
+
+def _as_logical(_: Context, x: Value) -> Value:
+    numbers = as_numeric(x)
+    return logical(numbers != 0, np.isnan(numbers))
+
+
+def _is_na(_: Context, x: Value) -> Value:
+    return logical(np.asarray(False) if isinstance(x, str | None) else is_missing(x))
+
+
+def _ifelse(_: Context, test: Value, yes: Value, no: Value) -> Value:
+    condition = as_numeric(test)
+    if isinstance(yes, Factor | str) or isinstance(no, Factor | str):
+        first, second = _text_branch(yes), _text_branch(no)
+        same_length(condition, first.codes, second.codes)
+        shifted = np.where(second.codes < 0, -1, second.codes.astype(np.intp) + len(first.levels))
+        codes = np.where(np.isnan(condition), -1, np.where(condition != 0, first.codes, shifted))
+        return text_factor(codes, [*first.levels, *second.levels])
+    chosen = np.where(*same_length(condition != 0, as_numeric(yes), as_numeric(no)))
+    chosen = np.where(np.isnan(condition), np.nan, chosen)
+    return Logical(chosen) if isinstance(yes, Logical) and isinstance(no, Logical) else chosen
+
+
+def _text_branch(value: Value) -> Factor:
+    if isinstance(value, Factor) and value.is_text:
+        return value
+    if isinstance(value, Factor) or (not isinstance(value, str) and as_numeric(value).size != 1):
+        raise AncovaError("both branches must be text, or both numbers; put as.character() round a factor")
+    is_na = not isinstance(value, str) and np.isnan(as_numeric(value)).all()
+    return Factor(np.asarray(-1), ()) if is_na else Factor(np.asarray(0), tuple(as_labels(value)))
+
+
+def _parallel(
+    strict: np.ufunc, lenient: np.ufunc, _: Context, first: Value, *others: Value, na_rm: Value = None
+) -> Value:
+    pick = lenient if na_rm is not None and as_flag(na_rm) else strict
+    return elementwise(lambda *arrays: functools.reduce(pick, arrays), first, *others)
+
+
+def _rounded(rule: Callable[[float, int], float], default: int, _: Context, x: Value, digits: Value = None) -> Value:
+    places = default if digits is None else as_count(digits, "digits", -300, 300)
+
+    def by_distinct_value(values: Array) -> Array:
+        distinct, codes = np.unique(values, return_inverse=True)
+        return np.array([rule(value, places) for value in distinct.tolist()])[codes].reshape(values.shape)
+
+    return elementwise(np.rint if rule is round_one and places == 0 else by_distinct_value, x)
+
+
+def _statistic(pick: Callable[[Moments], float], context: Context, x: Value, *, na_rm: Value = None) -> Value:
+    moments = context.moments(as_numeric(x))
+    return np.asarray(np.nan if moments.missing and not (na_rm is not None and as_flag(na_rm)) else pick(moments))
+
+
+def _quantile(context: Context, x: Value, probs: Value = None, na_rm: Value = None) -> Value:
+    wanted = np.linspace(0, 1, 5) if probs is None else as_numeric(probs)
+    if not ((wanted >= 0) & (wanted <= 1)).all():
+        raise AncovaError("probs must lie between 0 and 1")
+
+    def compute() -> Array:
+        numbers = as_numeric(x).ravel()
+        numbers = numbers[~np.isnan(numbers)] if na_rm is not None and as_flag(na_rm) else numbers
+        return np.asarray(np.quantile(numbers, wanted) if numbers.size else wanted * np.nan)
+
+    return context.memory.recall_whole(context.call, compute)
+
+
+def _median(context: Context, x: Value, na_rm: Value = None) -> Value:
+    return _quantile(context, x, np.asarray(0.5), na_rm)
+
+
+def _rank(context: Context, x: Value) -> Value:
+    context.memory.require_whole()
+    if context.memory.is_new_data:
+        raise AncovaError("ranks belong to the fitted rows, and cannot be had for new data")
+    _, codes, counts = np.unique(as_numeric(x), return_inverse=True, return_counts=True, equal_nan=False)
+    return (np.cumsum(counts) - (counts - 1) / 2)[codes]
+
+
+def _combine(_: Context, *parts: Value) -> Value:
+    if any(isinstance(part, str | Factor) for part in parts):
+        labels = [label for part in parts for label in as_labels(part)]
+        return text_factor(np.arange(len(labels)), labels)
+    numbers = np.concatenate([np.empty(0), *(as_numeric(part).ravel() for part in parts if part is not None)])
+    return Logical(numbers) if parts and all(isinstance(part, Logical) for part in parts) else numbers
+
+
+def _cbind(context: Context, *positional: Value, **named: Value) -> Value:
+    columns, names = [], []
+    for name, value in zip(context.argument_names(), context.in_order(positional, named)):
+        columns += list(value.values.T) if isinstance(value, Matrix) else [np.atleast_1d(as_numeric(value))]
+        names += value.names if isinstance(value, Matrix) else [name]
+    if not columns:
+        raise AncovaError("there is nothing to bind")
+    values = np.column_stack(np.broadcast_arrays(*same_length(*columns)))
+    return Matrix(values, tuple(names) if any(names) else numbered(len(names)))
+
+
+def _scale(context: Context, x: Value, center: Value = None, scale: Value = None) -> Value:
+    if isinstance(x, Matrix) and len(x.names) > 1:
+        raise AncovaError("scale each column by itself")
+    numbers = np.atleast_1d(as_numeric(x))
+    if center is None or isinstance(center, Logical):
+        center = np.asarray(context.moments(numbers).mean if center is None or as_flag(center) else 0.0)
+    centred = numbers - as_numeric(center)
+    if scale is None or (isinstance(scale, Logical) and as_flag(scale)):
+        moments = context.moments(centred, "centred")
+        scale = np.sqrt((moments.squares + moments.count * moments.mean**2) / max(1, moments.count - 1))
+    elif isinstance(scale, Logical):
+        scale = np.asarray(1.0)
+    return Matrix((centred / as_numeric(scale))[:, None], ("",))
+
+
+def _length(context: Context, x: Value) -> Value:
+    moments = context.moments(np.zeros(1 if isinstance(x, str | None) else array_of(x).shape[:1]))
+    return np.asarray(float(moments.count))
+
+
+STATISTICS: dict[str, Callable[[Moments], float]] = {
+    "mean": lambda moments: moments.mean,
+    "sum": lambda moments: moments.mean * moments.count,
+    "var": lambda moments: moments.variance,
+    "sd": lambda moments: np.sqrt(moments.variance),
+    "min": lambda moments: moments.low,
+    "max": lambda moments: moments.high,
+}
+
+FUNCTIONS: dict[str, Function] = {
+    **{name: functools.partial(_row_by_row, function) for name, function in ROW_BY_ROW.items()},
+    **{name: functools.partial(_statistic, pick) for name, pick in STATISTICS.items()},
+    "log": _log,
+    "I": _identity,
+    "offset": _identity,
+    "as.numeric": _as_numeric,
+    "as.double": _as_numeric,
+    "as.integer": lambda context, x: elementwise(np.trunc, _as_numeric(context, x)),
+    "as.logical": _as_logical,
+    "is.na": _is_na,
+    "ifelse": _ifelse,
+    "pmax": functools.partial(_parallel, np.maximum, np.fmax),
+    "pmin": functools.partial(_parallel, np.minimum, np.fmin),
+    "round": functools.partial(_rounded, round_one, 0),
+    "signif": functools.partial(_rounded, signif, 6),
+    "median": _median,
+    "quantile": _quantile,
+    "rank": _rank,
+    "length": _length,
+    "c": _combine,
+    "cbind": _cbind,
+    "scale": _scale,
+    "np.power": lambda _, x, y: elementwise(np.power, x, y),
+    "np.square": functools.partial(_row_by_row, np.square),
+}
+FUNCTIONS |= {spelling: FUNCTIONS[name] for spelling, name in NUMPY_SPELLINGS.items()}

@@ -1,0 +1,34 @@
+"""What a formula function is told about its call."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ancova.design.memory import Memory, Moments
+from ancova.design.values import Array, Value
+from ancova.formula.deparse import deparse
+from ancova.formula.syntax import Call, Name
+
+Function = Callable[..., Value]
+"""Takes a Context and then the R arguments, evaluated, with dots in their names turned into underscores."""
+
+
+@dataclass(frozen=True)
+class Context:
+    call: Call
+    memory: Memory
+
+    def moments(self, values: Array, tag: object = None) -> Moments:
+        """The moments of the fitted data's values, whatever rows are at hand."""
+        return self.memory.moments((self.call, tag), values)
+
+    def argument_names(self) -> list[str]:
+        """For each argument, the name that it was given, else its own if it is a bare name, else nothing."""
+        return [name or (node.name if isinstance(node, Name) else "") for name, node in self.call.arguments]
+
+    def in_order(self, positional: tuple[Value, ...], named: dict[str, Value]) -> list[Value]:
+        """Positional and named arguments together, as they were written."""
+        unnamed = iter(positional)
+        return [next(unnamed) if name is None else named[name.replace(".", "_")] for name, _ in self.call.arguments]
+
+    def argument_texts(self) -> list[str]:
+        return [name or deparse(node) for name, node in self.call.arguments]

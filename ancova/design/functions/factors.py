@@ -1,0 +1,193 @@
+"""Formula functions that make or rearrange factors."""
+
+import functools
+import itertools
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ancova.design import leveling
+from ancova.design.codings import as_contrasts, coding_of, completed, treatment_coding
+from ancova.design.columns import text_factor
+from ancova.design.functions.context import Context, Function
+from ancova.design.operators import same_length
+from ancova.design.values import Array, Factor, Matrix, Value, as_count, as_flag, as_labels, as_numeric, code_type
+from ancova.errors import AncovaError
+from ancova.settings import CONTRAST_NAMES
+
+MAX_LEVELS = 1_000_000
+
+
+def as_factor(context: Context, x: Value, tag: object = None) -> Factor:
+    return leveling.to_factor(x, context.memory, (context.call, tag))
+
+
+def _factor(context: Context, x: Value, levels: Value = None, labels: Value = None, *, ordered: Value = None) -> Value:
+    factor = as_factor(context, x)
+    if levels is None:
+        # On new data a label that the fit never saw must survive, to be refused by name.
+        used = context.memory.conform((context.call, "used"), factor.with_levels(factor.used_levels()))
+        factor = used.with_levels([level for level in factor.levels if level in set(used.levels)])
+    return leveling.declare(
+        factor,
+        None if levels is None else as_labels(levels),
+        None if labels is None else as_labels(labels),
+        None if ordered is None else as_flag(ordered),
+    )
+
+
+def _ordered(context: Context, x: Value, levels: Value = None, labels: Value = None) -> Value:
+    return _factor(context, x, levels, labels, ordered=np.asarray(1.0))
+
+
+def _as_character(context: Context, x: Value) -> Value:
+    factor = as_factor(context, x)
+    return text_factor(factor.codes, list(factor.levels))
+
+
+def _relevel(context: Context, x: Value, ref: Value) -> Value:
+    if not isinstance(x, Factor):
+        raise AncovaError("relevel() takes a factor; wrap the variable in factor()")
+    return leveling.relevel(
+        x, as_labels(ref)[0] if isinstance(ref, str | Factor) else as_count(ref, "ref", 1, MAX_LEVELS)
+    )
+
+
+def _fct_infreq(context: Context, f: Value) -> Value:
+    factor = as_factor(context, f)
+    order = context.memory.recall_whole(context.call, lambda: leveling.by_frequency(factor).levels)
+    return leveling.move_to_front(factor, order)
+
+
+def crossed(factors: list[Factor], separator: str) -> Factor:
+    """Every combination of levels, the first factor varying fastest."""
+    if not factors:
+        raise AncovaError("at least one factor is needed")
+    sizes = [len(factor.levels) for factor in factors]
+    if math.prod(sizes) > MAX_LEVELS:
+        raise AncovaError(f"there would be more than {MAX_LEVELS:,} combinations of levels, which is the limit")
+    columns = np.broadcast_arrays(*same_length(*(factor.codes for factor in factors)))
+    codes = sum(column.astype(np.int64) * math.prod(sizes[:position]) for position, column in enumerate(columns))
+    codes = np.where(functools.reduce(np.minimum, columns) < 0, -1, codes)
+    levels = [separator.join(parts[::-1]) for parts in itertools.product(*(f.levels for f in reversed(factors)))]
+    if len(set(levels)) < len(levels):
+        raise AncovaError(f"two combinations of levels get the same name; choose another sep than '{separator}'")
+    return Factor(codes.astype(code_type(len(levels))), tuple(levels))
+
+
+def _interaction(context: Context, *parts: Value, drop: Value = None, sep: Value = ".") -> Value:
+    """A model drops unused levels in any case, so `drop` changes nothing that it shows."""
+    return crossed([as_factor(context, part, position) for position, part in enumerate(parts)], as_labels(sep)[0])
+
+
+def _paste(context: Context, *parts: Value, sep: Value = " ") -> Value:
+    return _as_character(context, _interaction(context, *parts, sep=sep))
+
+
+def _cut(
+    context: Context,
+    x: Value,
+    breaks: Value,
+    labels: Value = None,
+    include_lowest: Value = None,
+    right: Value = None,
+    dig_lab: Value = None,
+    ordered_result: Value = None,
+) -> Value:
+    numbers = as_numeric(x)
+    edges = _breaks(context, numbers, breaks)
+    is_right = right is None or as_flag(right)
+    closes_end = include_lowest is not None and as_flag(include_lowest)
+    codes = np.searchsorted(edges, numbers, side="left" if is_right else "right") - 1
+    if closes_end:
+        codes = np.where(numbers == edges[0 if is_right else -1], 0 if is_right else len(edges) - 2, codes)
+    codes = np.where(codes < len(edges) - 1, codes, -1)
+    if labels is not None and as_labels(labels) == ["FALSE"]:
+        return np.where(codes < 0, np.nan, codes + 1)
+    digits = 3 if dig_lab is None else as_count(dig_lab, "dig.lab", 1, 22)
+    factor = Factor(codes, _interval_names(edges, digits, is_right, closes_end))
+    is_ordered = ordered_result is not None and as_flag(ordered_result)
+    return leveling.declare(factor, None, None if labels is None else as_labels(labels), is_ordered)
+
+
+def _breaks(context: Context, x: Array, breaks: Value) -> Array:
+    edges = np.sort(as_numeric(breaks).ravel())
+    if edges.size == 1:
+        moments = context.moments(x)
+        span = (moments.high - moments.low) or abs(moments.low) or 1.0
+        low, high = moments.low - span / 1000, moments.high + span / 1000
+        inner = (moments.low, moments.high) if moments.high > moments.low else (low, high)
+        edges = np.linspace(*inner, as_count(breaks, "the number of intervals", 2, MAX_LEVELS) + 1)
+        edges[[0, -1]] = low, high
+    if edges.size < 2 or not (edges[1:] > edges[:-1]).all():
+        raise AncovaError("the breaks must be distinct numbers")
+    return edges
+
+
+def _interval_names(edges: Array, least_digits: int, is_right: bool, closes_end: bool) -> tuple[str, ...]:
+    for digits in range(least_digits, max(12, least_digits) + 1):
+        texts = [{"inf": " Inf", "-inf": "-Inf"}.get(text, text) for text in (f"{e + 0:.{digits}g}" for e in edges)]
+        if len(set(texts)) == len(texts):
+            break
+    else:
+        return tuple(f"Range_{number}" for number in range(1, len(edges)))
+    names = [f"({low},{high}]" if is_right else f"[{low},{high})" for low, high in itertools.pairwise(texts)]
+    if closes_end and is_right:
+        names[0] = "[" + names[0][1:]
+    elif closes_end:
+        names[-1] = names[-1][:-1] + "]"
+    return tuple(names)
+
+
+def _with_contrasts(
+    context: Context, object: Value, contr: Value = None, how_many: Value = None, *, base: Value = None
+) -> Value:
+    """R's C()."""
+    if not isinstance(object, Factor):
+        raise AncovaError("C() takes a factor; wrap the variable in factor()")
+    count = len(object.levels)
+    if contr is None:
+        contr = "poly" if object.ordered else "treatment"
+    given = as_contrasts(f"contr.{contr.removeprefix('contr.')}" if isinstance(contr, str) else contr)
+    if base is not None:
+        if given != "contr.treatment":
+            raise AncovaError("base goes with treatment contrasts only")
+        given = treatment_coding(object.levels, as_count(base, "base", 1, count) - 1)
+    if (how_many is not None or isinstance(given, Matrix)) and not context.memory.is_new_data:
+        wanted = count - 1 if how_many is None else as_count(how_many, "how.many", 1, count - 1)
+        given = completed(coding_of(given, object.levels, "the factor"), wanted)
+    return replace(object, contrasts=given)
+
+
+def _contrast_matrix(name: str, _: Context, n: Value, base: Value = None) -> Value:
+    levels = [str(level + 1) for level in range(as_count(n, "n", 2, 10_000))]
+    if base is not None and name != "contr.treatment":
+        raise AncovaError("base goes with treatment contrasts only")
+    return (
+        coding_of(name, levels, name)
+        if base is None
+        else treatment_coding(levels, as_count(base, "base", 1, len(levels)) - 1)
+    )
+
+
+FUNCTIONS: dict[str, Function] = {
+    **{name: functools.partial(_contrast_matrix, name) for name in CONTRAST_NAMES},
+    "factor": _factor,
+    "as.factor": lambda context, x: replace(as_factor(context, x), is_text=False, is_logical=False),
+    "ordered": _ordered,
+    "as.ordered": lambda context, x: _ordered(context, x),
+    "droplevels": lambda context, x: _factor(context, x),
+    "as.character": _as_character,
+    "relevel": _relevel,
+    "fct_relevel": lambda context, f, *levels: leveling.move_to_front(
+        as_factor(context, f), [label for level in levels for label in as_labels(level)]
+    ),
+    "fct_rev": lambda context, f: leveling.reverse(as_factor(context, f)),
+    "fct_infreq": _fct_infreq,
+    "interaction": _interaction,
+    "paste": _paste,
+    "paste0": lambda context, *parts: _paste(context, *parts, sep=""),
+    "cut": _cut,
+    "C": _with_contrasts,
+}

@@ -1,0 +1,77 @@
+"""Making factors and rearranging their levels: the logic shared by the public functions and those in a formula."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ancova.design.columns import merged_labels, text_factor
+from ancova.design.memory import Distinct, Memory
+from ancova.design.values import Array, Factor, Logical, Value, as_labels, as_numeric, logical_factor
+from ancova.errors import AncovaError, listing, unknown
+
+
+def to_factor(value: Value, memory: Memory, key: Hashable) -> Factor:
+    """Any column as a factor. Numbers become levels in numeric order."""
+    if isinstance(value, Factor):
+        return value
+    if isinstance(value, Logical):
+        return logical_factor(value)
+    if isinstance(value, str):
+        return text_factor(np.asarray(0), [value])
+    return _numbers_as_factor(value if isinstance(value, np.ndarray) else as_numeric(value), memory, key)
+
+
+def _numbers_as_factor(numbers: Array, memory: Memory, key: Hashable) -> Factor:
+    codes, present = pd.factorize(numbers.ravel())
+    known = memory.recall(key, lambda: Distinct(np.sort(present))).values
+    # Equal numbers keep the fitted data's label, whether they now come as integers or as doubles.
+    names = dict(zip(known.tolist(), as_labels(known)))
+    labels = [names.get(number) or as_labels(np.asarray(number))[0] for number in present.tolist()]
+    return merged_labels(
+        Factor(codes.reshape(numbers.shape), tuple(labels)), list(dict.fromkeys([*names.values(), *labels]))
+    )
+
+
+def declare(factor: Factor, levels: Sequence[str] | None, labels: Sequence[str] | None, ordered: bool | None) -> Factor:
+    """R's factor(): choose the levels, then rename them. Levels given one label merge."""
+    if levels is not None:
+        if len(set(levels)) < len(levels):
+            raise AncovaError(f"The levels must all differ: {listing(levels)}.")
+        factor = factor.with_levels(levels)
+    if labels is not None:
+        count = len(factor.levels)
+        if len(labels) == 1 and count > 1:
+            labels = [f"{labels[0]}{number}" for number in range(1, count + 1)]
+        if len(labels) != count:
+            raise AncovaError(f"There are {len(labels)} labels for the {count} levels {listing(factor.levels)}.")
+        factor = merged_labels(replace(factor, levels=tuple(labels)), list(dict.fromkeys(labels)))
+    return Factor(factor.codes, factor.levels, factor.ordered if ordered is None else ordered)
+
+
+def move_to_front(factor: Factor, levels: Sequence[str], after: float = 0) -> Factor:
+    for level in set(levels).difference(factor.levels):
+        raise unknown("level", level, factor.levels)
+    moved = dict.fromkeys(levels)
+    rest = [level for level in factor.levels if level not in moved]
+    position = int(min(after, len(rest)))
+    return declare(factor, [*rest[:position], *moved, *rest[position:]], None, None)
+
+
+def relevel(factor: Factor, ref: str | int) -> Factor:
+    """`ref` is a level, or its position counted from 1."""
+    if factor.ordered:
+        raise AncovaError("relevel() is only for unordered factors. Use fct_relevel(), or factor() with levels.")
+    if isinstance(ref, int) and not 1 <= ref <= len(factor.levels):
+        raise AncovaError(f"ref = {ref} must be a position from 1 to {len(factor.levels)}, or a level's name as text.")
+    return move_to_front(factor, [factor.levels[ref - 1] if isinstance(ref, int) else ref])
+
+
+def reverse(factor: Factor) -> Factor:
+    return declare(factor, factor.levels[::-1], None, None)
+
+
+def by_frequency(factor: Factor) -> Factor:
+    order = np.argsort(-factor.counts(), kind="stable")
+    return declare(factor, [factor.levels[code] for code in order], None, None)

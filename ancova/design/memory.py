@@ -1,0 +1,137 @@
+"""What a formula learns from whole columns (levels, means, breaks), kept so that new data is coded the same way.
+
+Each lesson is a summary that can be merged across partitions, so the same code learns from a Dask frame.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, Protocol, Self, TypeVar
+
+import numpy as np
+
+from ancova.collation import sorted_as_r
+from ancova.design.values import Array, Factor
+from ancova.errors import AncovaError
+
+
+class Summary(Protocol):
+    def merge(self, other: Self) -> Self: ...
+
+
+S = TypeVar("S", bound=Summary)
+T = TypeVar("T")
+
+
+class Unlearned(Exception):
+    """Raised on one partition, with its share of a summary that all partitions must contribute to."""
+
+    def __init__(self, key: Hashable, share: Summary) -> None:
+        self.key, self.share = key, share
+
+
+@dataclass
+class Memory:
+    """`is_partial` says that the rows at hand are one partition of the data to learn from."""
+
+    lessons: dict[Hashable, Any] = field(default_factory=dict)
+    is_partial: bool = False
+    is_new_data: bool = False
+
+    def recall(self, key: Hashable, summarize: Callable[[], S]) -> S:
+        if key not in self.lessons:
+            if self.is_partial:
+                raise Unlearned(key, summarize())
+            self.lessons[key] = summarize()
+        return self.lessons[key]
+
+    def recall_whole(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Like `recall`, for what cannot be merged from parts."""
+        if key not in self.lessons:
+            self.require_whole()
+            self.lessons[key] = compute()
+        return self.lessons[key]
+
+    def require_whole(self) -> None:
+        if self.is_partial:
+            raise AncovaError(
+                "this needs the whole column at once, so it cannot be done exactly on a Dask frame. "
+                "Give the knots or breaks as numbers, or add the result to the frame as a column"
+            )
+
+    def moments(self, key: Hashable, values: Array) -> Moments:
+        return self.recall(key, lambda: Moments.of(values))
+
+    def conform(self, key: Hashable, factor: Factor) -> Factor:
+        """Give a factor the levels that it had in the fitted data, followed by any new ones."""
+        known = self.recall(key, lambda: Levels(factor.levels, factor.is_text)).levels
+        if known == factor.levels:
+            return factor
+        return factor.with_levels(tuple(dict.fromkeys((*known, *factor.levels))))
+
+    def for_new_data(self) -> Memory:
+        return Memory(dict(self.lessons), is_new_data=True)
+
+
+@dataclass(frozen=True)
+class Levels:
+    levels: tuple[str, ...]
+    is_text: bool
+
+    def merge(self, other: Levels) -> Levels:
+        if set(self.levels) >= set(other.levels):
+            return self
+        if set(self.levels) <= set(other.levels):
+            return other
+        union = tuple(dict.fromkeys((*self.levels, *other.levels)))
+        return Levels(tuple(sorted_as_r(union)), self.is_text)
+
+
+@dataclass(frozen=True, eq=False)
+class Distinct:
+    """The sorted values of a numeric column, without NaN."""
+
+    values: Array
+
+    def merge(self, other: Distinct) -> Distinct:
+        return Distinct(np.union1d(self.values, other.values))
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Of the values that are present. `squares` is the sum of squared deviations from the mean."""
+
+    count: int
+    missing: int
+    mean: float
+    squares: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, values: Array) -> Moments:
+        missing = np.isnan(values)
+        present = values[~missing] if missing.any() else values.ravel()
+        if not present.size:
+            return cls(0, values.size, np.nan, 0.0, np.inf, -np.inf)
+        mean = present.mean()
+        deviations = present - mean
+        if np.isfinite(mean):
+            mean += deviations.mean()
+        squares = np.square(deviations).sum()
+        return cls(present.size, values.size - present.size, mean, squares, present.min(), present.max())
+
+    def merge(self, other: Moments) -> Moments:
+        count, missing = self.count + other.count, self.missing + other.missing
+        low, high = min(self.low, other.low), max(self.high, other.high)
+        if not (self.count and other.count):
+            only = self if self.count else other
+            return Moments(count, missing, only.mean, only.squares, low, high)
+        gap = other.mean - self.mean
+        squares = self.squares + other.squares + gap**2 * self.count * other.count / count
+        return Moments(count, missing, self.mean + gap * other.count / count, squares, low, high)
+
+    @property
+    def variance(self) -> float:
+        return self.squares / (self.count - 1) if self.count > 1 else np.nan

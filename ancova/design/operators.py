@@ -1,0 +1,139 @@
+"""R's operators on columns, with its rules for missing values."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ancova.collation import sorted_as_r
+from ancova.design.values import (
+    Array,
+    Factor,
+    Logical,
+    Matrix,
+    Value,
+    as_labels,
+    as_number,
+    as_numeric,
+    logical,
+    logical_factor,
+)
+from ancova.errors import AncovaError
+
+MAX_SEQUENCE = 100_000_000
+
+ARITHMETIC: dict[str, Callable[..., Array]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "^": operator.pow,
+    "%%": operator.mod,
+    "%/%": lambda x, y: np.where(y == 0, x / y, x // y),
+}
+COMPARISONS: dict[str, Callable[..., Any]] = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    ">": operator.gt,
+    "<=": operator.le,
+    ">=": operator.ge,
+}
+
+
+def elementwise(function: Callable[..., Array], *values: Value) -> Array | Matrix:
+    """Apply a numeric function row by row. A matrix among the arguments keeps its shape and names."""
+    matrix = next((value for value in values if isinstance(value, Matrix)), None)
+    if matrix is None:
+        return np.asarray(function(*same_length(*map(as_numeric, values))))
+    arrays = [value.values if isinstance(value, Matrix) else as_numeric(value)[..., None] for value in values]
+    result = function(*same_length(*arrays))
+    return Matrix(result, matrix.names if result.shape[1] == len(matrix.names) else ("",) * result.shape[1])
+
+
+def same_length(*arrays: Array) -> tuple[Array, ...]:
+    """Refuse what R would recycle, single values aside."""
+    lengths = {len(array) for array in arrays if array.ndim} - {1}
+    if len(lengths) > 1:
+        raise AncovaError(f"the values differ in length: {' and '.join(map(str, sorted(lengths)))}")
+    return arrays
+
+
+def unary(symbol: str, value: Value) -> Value:
+    if symbol == "!":
+        numbers = as_numeric(value)
+        return logical(numbers == 0, np.isnan(numbers))
+    if symbol == "~":
+        raise AncovaError("a formula cannot hold another formula")
+    return elementwise(operator.neg if symbol == "-" else operator.pos, value)
+
+
+def binary(symbol: str, left: Value, right: Value) -> Value:
+    if symbol in ARITHMETIC:
+        return elementwise(ARITHMETIC[symbol], left, right)
+    if symbol in COMPARISONS:
+        return _compare(symbol, left, right)
+    if symbol in ("&", "|"):
+        return _connect(symbol, *same_length(as_numeric(left), as_numeric(right)))
+    if symbol == "%in%":
+        return _is_in(left, right)
+    if symbol == ":":
+        return _sequence(as_number(left), as_number(right))
+    advice = f"; use {symbol[0]} on columns" if symbol in ("&&", "||") else ""
+    raise AncovaError(f"the operator {symbol} is not available in a formula{advice}")
+
+
+def _connect(symbol: str, left: Array, right: Array) -> Logical:
+    """One FALSE settles "and", and one TRUE settles "or", even beside a missing value."""
+    unknown = np.isnan(left) | np.isnan(right)
+    if symbol == "&":
+        settled = (left == 0) | (right == 0)
+        return logical(~settled, unknown & ~settled)
+    settled = (np.abs(left) > 0) | (np.abs(right) > 0)
+    return logical(settled, unknown & ~settled)
+
+
+def _as_text(value: Value) -> Factor:
+    """Any operand as labels, which is how R compares it with text."""
+    if isinstance(value, Factor):
+        return value
+    if isinstance(value, Logical):
+        return logical_factor(value)
+    if isinstance(value, str):
+        return Factor(np.asarray(0), (value,), is_text=True)
+    numbers = value if isinstance(value, np.ndarray) else as_numeric(value)
+    distinct, codes = np.unique(numbers, return_inverse=True)
+    return Factor(
+        np.where(np.isnan(numbers), -1, codes.reshape(numbers.shape)), tuple(as_labels(distinct)), is_text=True
+    )
+
+
+def _compare(symbol: str, left: Value, right: Value) -> Logical:
+    if not isinstance(left, Factor | str) and not isinstance(right, Factor | str):
+        x, y = same_length(as_numeric(left), as_numeric(right))
+        return logical(COMPARISONS[symbol](x, y), np.isnan(x) | np.isnan(y))
+    is_equality = symbol in ("==", "!=")
+    if not is_equality and not (isinstance(left, Factor | str) and isinstance(right, Factor | str)):
+        raise AncovaError(f"{symbol} cannot compare numbers with text or a factor")
+    sides = _as_text(left), _as_text(right)
+    order = next((side.levels for side in sides if side.ordered and not is_equality), None)
+    if order is None and not is_equality and not all(side.is_text for side in sides):
+        raise AncovaError(f"{symbol} has no meaning for a factor that is not ordered")
+    levels = order or sorted_as_r({*sides[0].levels, *sides[1].levels})
+    x, y = same_length(*(side.with_levels(levels).codes for side in sides))
+    return logical(COMPARISONS[symbol](x, y), (x < 0) | (y < 0))
+
+
+def _is_in(values: Value, among: Value) -> Logical:
+    if not isinstance(values, Factor | str) and not isinstance(among, Factor | str):
+        numbers, wanted = as_numeric(values), as_numeric(among)
+        return logical(np.isin(numbers, wanted) | (np.isnan(numbers) & np.isnan(wanted).any()))
+    text, labels = _as_text(values), set(_as_text(among).used_levels())
+    return logical(np.array([*(level in labels for level in text.levels), False])[text.codes])
+
+
+def _sequence(start: float, stop: float) -> Array:
+    if not abs(stop - start) < MAX_SEQUENCE:
+        raise AncovaError(f"a sequence is limited to {MAX_SEQUENCE:,} values")
+    return start + np.arange(int(abs(stop - start)) + 1) * (1.0 if stop >= start else -1.0)

@@ -1,0 +1,193 @@
+"""The rows of a model, in memory or in partitions, behind one interface.
+
+Whatever needs the data goes through `fold` (a summary that merges) or `per_row` (a value for each row), and so works
+on a Dask frame as it does in memory.
+"""
+
+from __future__ import annotations
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from ancova.design.codings import Contrasts
+from ancova.design.design import Design, design_of
+from ancova.design.evaluated import Selection
+from ancova.design.evaluation import Evaluator
+from ancova.design.memory import Memory
+from ancova.design.spec import ModelSpec
+from ancova.design.values import Array, Column, Factor, Value, array_of, take
+from ancova.errors import AncovaError, listing
+from ancova.formula.deparse import deparse
+from ancova.formula.formula import Formula
+from ancova.formula.syntax import Expression, Name, names_in
+from ancova.numerics.factored import FactoredMatrix
+
+T = TypeVar("T")
+
+PerRow = Callable[["ModelFrame"], Array | Mapping[str, Array]]
+
+
+class Rows(ABC):
+    """`n` counts the rows used, zero weights included, and `n_missing` those dropped for missing values."""
+
+    spec: ModelSpec
+    memory: Memory
+    design: Design
+    n: int
+    n_missing: int
+
+    @abstractmethod
+    def fold(self, summarize: Callable[[ModelFrame], T], merge: Callable[[T, T], T]) -> T:
+        """Summarize each partition, and merge the summaries in their order."""
+
+    @abstractmethod
+    def per_row(self, compute: PerRow, fill: float = np.nan) -> Any:
+        """A Series (a DataFrame, if `compute` gives named columns) on the data's index; lazy for a Dask frame.
+
+        Under na.exclude, the rows that were dropped hold `fill`.
+        """
+
+    @abstractmethod
+    def quantiles(self, compute: Callable[[ModelFrame], Array], probabilities: Sequence[float]) -> Array:
+        """Exact quantiles, by R's default rule, of a value that is computed for each row."""
+
+    @abstractmethod
+    def in_memory(self, purpose: str) -> ModelFrame:
+        """All rows at once. A Dask frame refuses, naming the purpose."""
+
+    def with_design(self, design: Design) -> Self:
+        """The same rows under other columns, made from the same variables."""
+        other = copy.copy(self)
+        other.design = design
+        other.__dict__.pop("matrix", None)
+        return other
+
+    def recoded(self, formula: Formula | None = None, contrasts: Mapping[str, Contrasts] | None = None) -> Self:
+        """The same rows for a formula that needs no new variable, or with other contrasts for some factors."""
+        changes = contrasts or {}
+        spec = self.spec if formula is None else self.spec.with_formula(formula)
+        shapes = {v: s._replace(contrasts=changes.get(v, s.contrasts)) for v, s in self.design.shapes.items()}
+        other = self.with_design(design_of(spec.formula, shapes, spec.implicit_intercept))
+        other.spec = replace(spec, contrasts={**spec.contrasts, **changes})
+        return other
+
+    def raw_names(self) -> list[str]:
+        """The columns of data that the right side and any offset read: x for log(x), and no constant such as pi."""
+        formula, offset = self.spec.formula, self.spec.row_arguments.get("offset")
+        used = {label for term in formula.terms for label in term}
+        nodes = [*(node for label, node in formula.variables.items() if label in used), *formula.offsets.values()]
+        names = dict.fromkeys(name for node in [*nodes, *filter(None, [offset])] for name in names_in(node))
+        return [name for name in names if self.spec.source.is_column(name)]
+
+
+class ModelFrame(Rows):
+    """Rows in memory: all of a model's, or one partition. Its factors have exactly the design's levels."""
+
+    def __init__(self, spec: ModelSpec, memory: Memory, design: Design, selection: Selection) -> None:
+        self.spec, self.memory, self.design, self.selection = spec, memory, design, selection
+        self.n, self.n_missing = selection.n, selection.n_missing
+        self.response, self.weights, self.offset = selection.response, selection.weights, selection.offset
+        self.variables = {label: _conformed(label, value, design) for label, value in selection.variables.items()}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in self.__dict__.items() if name != "matrix"}
+
+    @cached_property
+    def matrix(self) -> FactoredMatrix:
+        return self.design.matrix(self.variables, self.n)
+
+    @cached_property
+    def index(self) -> pd.Index:
+        """The data's labels of the rows used."""
+        return self._labels(self.selection.positions)
+
+    def _labels(self, positions: Array | None) -> pd.Index:
+        index = self.spec.source.index
+        if index is None:
+            return pd.RangeIndex(self.n) if positions is None else pd.Index(positions)
+        return index if positions is None else index.take(positions)
+
+    def raw(self, name: str) -> Column:
+        """A column of the data on the rows used, before any transform."""
+        return self.evaluate(Name(name))
+
+    def evaluate(self, node: Expression, data: Any = None) -> Column:
+        """Any expression on the rows used. It may read further columns, from `data` if the fit was pickled."""
+        evaluate = Evaluator(self.spec.source.extended(data), Memory(dict(self.memory.lessons)), deparse(node))
+        return self._used_rows(evaluate(node), deparse(node))
+
+    def on_rows(self, values: Any, name: str) -> Column:
+        """A user's number, array or Series over the data's rows (or just those used), on the rows used."""
+        source = self.spec.source.extended()
+        is_selected = np.shape(values)[:1] == (self.n,) and (source.index is None or len(source.index) != self.n)
+        if is_selected:
+            source.index = self.index
+        value = Evaluator(source, Memory(), name).settle(name, source.own(values, name))
+        return self._used_rows(value, name, is_selected)
+
+    def _used_rows(self, value: Value, name: str, is_selected: bool = False) -> Column:
+        index = self.spec.source.index
+        if value is not None and not isinstance(value, str):
+            if is_selected or not array_of(value).ndim:
+                return value
+            if index is None or len(array_of(value)) == len(index):
+                return take(value, self.selection.positions)
+        raise AncovaError(f"{name} does not give one value for each row of the data.")
+
+    def fold(self, summarize: Callable[[ModelFrame], T], merge: Callable[[T, T], T]) -> T:
+        return summarize(self)
+
+    def per_row(self, compute: PerRow, fill: float = np.nan) -> Any:
+        values, is_complete = compute(self), self.selection.is_complete
+        pads = is_complete is not None and self.spec.na_action == "na.exclude"
+
+        def padded(column: Array) -> Array:
+            if not pads:
+                return np.array(column)
+            full = np.full(self.n + self.n_missing, fill)
+            full[is_complete] = column
+            return full
+
+        index = (self._labels(self.selection.chosen) if pads else self.index).view()
+        if isinstance(values, Mapping):
+            return pd.DataFrame({name: padded(column) for name, column in values.items()}, index=index, copy=False)
+        return pd.Series(padded(values), index=index, copy=False)
+
+    def quantiles(self, compute: Callable[[ModelFrame], Array], probabilities: Sequence[float]) -> Array:
+        ordered = np.sort(compute(self))
+        return interpolated_quantiles(lambda ranks: ordered[ranks].tolist(), len(ordered), probabilities)
+
+    def in_memory(self, purpose: str) -> ModelFrame:
+        return self
+
+
+def interpolated_quantiles(
+    at_ranks: Callable[[list[int]], list[float]], n: int, probabilities: Sequence[float]
+) -> Array:
+    """R's default quantiles, given a way to find the values at some ranks."""
+    places = [probability * (n - 1) for probability in probabilities]
+    values = at_ranks([rank for place in places for rank in (int(place), min(n - 1, int(place) + 1))])
+    return np.array([low + place % 1 * (high - low) for place, low, high in zip(places, values[::2], values[1::2])])
+
+
+def _conformed(label: str, value: Column, design: Design) -> Column:
+    shape = design.shapes[label]
+    if isinstance(value, Factor) != (shape.levels is not None):
+        fitted = "numeric" if shape.levels is None else f"a factor or logical, with levels {listing(shape.levels)}"
+        raise AncovaError(f"The variable {label} was fitted as {fitted}, and the new data gives another type.")
+    if not isinstance(value, Factor) or shape.levels is None or value.levels == shape.levels:
+        return value
+    conformed = value.with_levels(shape.levels)
+    if conformed.codes.size and conformed.codes.min() < 0:
+        unseen = [level for level in value.used_levels() if level not in set(shape.levels)]
+        raise AncovaError(
+            f"The factor {label} has new levels {listing(unseen)}. The fit knows {listing(shape.levels)}."
+        )
+    return conformed

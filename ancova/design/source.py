@@ -1,0 +1,120 @@
+"""Where the names in a formula get their values: the data first, then the caller's variables."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ancova.caller import caller_variables
+from ancova.design.columns import Times, to_value
+from ancova.design.tables import Table, align
+from ancova.design.values import Value, array_of
+from ancova.errors import AncovaError
+
+WORTH_SHARING = 50_000
+
+
+class Source:
+    """Owns every value that it has handed out, and keeps only a reference to the rest of the data.
+
+    `outside` stands in for the caller's variables; None means that they are looked up when needed.
+    """
+
+    def __init__(self, data: Any, outside: Mapping[str, Any] | None = None) -> None:
+        self.table = None if data is None else Table(data)
+        self.index = None if self.table is None else self.table.index
+        self.columns: dict[str, Value | Times] = {}
+        self.constants: dict[str, Any] = {}
+        self.outside = outside
+        self.lost_its_data = False
+        self._shared: list[pd.Series] = []
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"table": None, "_shared": [], "lost_its_data": self.lost_its_data or bool(self.table)}
+
+    def extended(self, data: Any = None) -> Source:
+        """A source for a related fit: the same owned values, and further columns from `data` or the original data."""
+        other = Source(None, self.outside)
+        other.table, other.index = self.table if data is None else Table(data), self.index
+        other.lost_its_data = self.lost_its_data and data is None
+        other.columns, other.constants, other._shared = dict(self.columns), dict(self.constants), list(self._shared)
+        return other
+
+    def for_new_data(self, data: Any) -> Source:
+        """New rows, with the constants and functions of the fit but none of its columns."""
+        other = Source(data, outside={})
+        other.constants = dict(self.constants)
+        return other
+
+    def known_names(self) -> list[str]:
+        return self.table.names if self.table else list(self.columns)
+
+    def is_column(self, name: str) -> bool:
+        """Whether a name that has been looked up has a value for each row."""
+        return name in self.columns
+
+    def outside_variables(self) -> Mapping[str, Any]:
+        return caller_variables() if self.outside is None else self.outside
+
+    def lookup(self, name: str) -> Value | Times:
+        """Raises KeyError for a name that is found nowhere."""
+        if name in self.columns:
+            return self.columns[name]
+        if name in self.constants:
+            return self.constants[name]
+        if self.table and (column := self.table.column(name)) is not None:
+            self.columns[name] = self.own(column, f"the column '{name}'", self.table.copies_on_write)
+            return self.columns[name]
+        variable = self.outside_variables()[name]
+        if callable(variable) or inspect.ismodule(variable):
+            raise KeyError(name)
+        return self._keep(name, variable)
+
+    def member(self, owner: str, name: str) -> Value | Times:
+        """R's `owner$name`, for a data frame among the caller's variables."""
+        key = f"{owner}${name}"
+        if key not in self.columns:
+            column = Table(self.outside_variables()[owner]).column(name)
+            if column is None:
+                raise AncovaError(f"'{owner}' has no column '{name}'")
+            self.columns[key] = self.own(column, key)
+        return self.columns[key]
+
+    def function(self, name: str) -> Callable[..., Any] | None:
+        """The caller's function of that bare name. Builtins and classes do not count."""
+        found = self.constants.get(f"{name}()") or self.outside_variables().get(name)
+        if not callable(found) or inspect.isbuiltin(found) or inspect.isclass(found):
+            return None
+        self.constants[f"{name}()"] = found
+        return found
+
+    def own(self, values: Any, name: str, may_share: bool = False) -> Value | Times:
+        """Convert a column so that no later change to the original can reach it."""
+        if isinstance(values, pd.Series | pd.DataFrame):
+            if self.index is None:
+                self.index = values.index
+            values = align(values, self.index, name)
+        try:
+            value = to_value(values)
+        except AncovaError as error:
+            raise AncovaError(f"Cannot use {name}. {error}") from None
+        if not isinstance(value, np.ndarray):
+            return value
+        if may_share and value.size > WORTH_SHARING:
+            # While this Series lives, pandas copies the column before it lets anyone write to it.
+            self._shared.append(values)
+            return value
+        return value.copy()
+
+    def _keep(self, name: str, variable: Any) -> Value | Times:
+        value = self.own(variable, f"'{name}'")
+        rows = value.seconds if isinstance(value, Times) else None if isinstance(value, str | None) else array_of(value)
+        is_column = rows is not None and rows.ndim > 0 and (self.index is None or len(rows) == len(self.index))
+        if is_column and self.index is None and rows is not None:
+            self.index = pd.RangeIndex(len(rows))
+        (self.columns if is_column else self.constants)[name] = value
+        return value

@@ -1,0 +1,163 @@
+"""The kinds of value that an R expression can have, and conversions between them.
+
+A number or a numeric column is a numpy array (a scalar has no dimensions), and a string is a `str`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ancova.errors import AncovaError
+from ancova.layout.numbers import format_number
+from ancova.numerics.factored import Array
+
+Rowset = Array | slice
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    """Columns that make one variable, such as poly(x, 2), or the coding of a factor. `names` are their suffixes."""
+
+    values: Array
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Logical:
+    """R's three-valued logic, as 0, 1 and NaN."""
+
+    values: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """Codes count from 0, and -1 is missing. `is_text` says that the levels were sorted here, not declared."""
+
+    codes: Array
+    levels: tuple[str, ...]
+    ordered: bool = False
+    is_text: bool = False
+    contrasts: str | Matrix | None = None
+    is_logical: bool = False
+
+    def recoded(self, new_codes: Sequence[int] | Array, levels: Sequence[str]) -> Factor:
+        """Send each old level to the new code at its position."""
+        lookup = np.array([*new_codes, -1], dtype=code_type(len(levels)))
+        return replace(self, codes=lookup[self.codes], levels=tuple(levels))
+
+    def with_levels(self, levels: Sequence[str]) -> Factor:
+        """The same labels under other levels. A label that is not among them becomes missing."""
+        if tuple(levels) == self.levels:
+            return self
+        position = {level: code for code, level in enumerate(levels)}
+        return self.recoded([position.get(level, -1) for level in self.levels], levels)
+
+    def counts(self) -> Array:
+        return np.bincount(np.add(self.codes, 1, dtype=np.intp).ravel(), minlength=len(self.levels) + 1)[1:]
+
+    def used_levels(self) -> tuple[str, ...]:
+        # The first rows usually show every level, which spares a pass over the rest.
+        if len(set(self.codes.ravel()[: 20 * len(self.levels) + 200].tolist()) - {-1}) == len(self.levels):
+            return self.levels
+        return tuple(level for level, count in zip(self.levels, self.counts()) if count)
+
+    def labels(self) -> Array:
+        return np.array([*self.levels, None], dtype=object)[self.codes]
+
+
+Column = Array | Logical | Factor | Matrix
+Value = Column | str | None
+
+LOGICAL_LEVELS = ("FALSE", "TRUE")
+
+
+def code_type(count: int) -> type[np.signedinteger[Any]]:
+    return np.int8 if count < 2**7 else np.int16 if count < 2**15 else np.int64
+
+
+def array_of(value: Column) -> Array:
+    """The array that holds a value's rows."""
+    if isinstance(value, Factor):
+        return value.codes
+    return value.values if isinstance(value, Logical | Matrix) else value
+
+
+def take(value: Any, rows: Rowset | None) -> Any:
+    """Some rows of a column; all of them for None."""
+    if rows is None or value is None:
+        return value
+    if isinstance(value, Factor):
+        return replace(value, codes=value.codes[rows])
+    return replace(value, values=value.values[rows]) if isinstance(value, Logical | Matrix) else value[rows]
+
+
+def is_missing(value: Column) -> Array:
+    if isinstance(value, Factor):
+        return value.codes < 0
+    missing = np.isnan(array_of(value))
+    return missing.any(axis=1) if isinstance(value, Matrix) else missing
+
+
+def kind_of(value: Value) -> str:
+    if isinstance(value, Factor):
+        return "text" if value.is_text else "a factor"
+    kinds = {str: "text", Logical: "logical", Matrix: "a matrix", type(None): "NULL"}
+    return kinds.get(type(value), "numeric")
+
+
+def as_numeric(value: Value) -> Array:
+    """Doubles, as R's arithmetic takes them: TRUE is 1, and a one-column matrix is its column."""
+    if isinstance(value, Logical):
+        return value.values
+    if isinstance(value, Matrix) and len(value.names) == 1:
+        return value.values[:, 0]
+    if not isinstance(value, np.ndarray | np.generic):
+        raise AncovaError(f"this needs numbers, but was given {kind_of(value)}")
+    return np.asarray(value, dtype=np.float64)
+
+
+def as_number(value: Value | float) -> float:
+    numbers = np.asarray(value) if isinstance(value, int | float) else as_numeric(value)
+    if numbers.size != 1 or np.isnan(numbers).any():
+        raise AncovaError("an argument that must be one number is not")
+    return float(numbers.item())
+
+
+def as_count(value: Value | int, name: str, low: int, high: int) -> int:
+    number = as_number(value)
+    if not (low <= number <= high and number.is_integer()):
+        raise AncovaError(f"{name} must be a whole number from {low} to {high:,}, not {number:g}")
+    return int(number)
+
+
+def as_flag(value: Value | bool) -> bool:
+    return bool(as_number(value))
+
+
+def logical(truth: Array, missing: Array | bool = False) -> Logical:
+    return Logical(np.where(missing, np.nan, truth))
+
+
+def number_label(number: float) -> str:
+    """A number as R names a level: integers in full, doubles to 15 digits."""
+    return str(number) if isinstance(number, int) else format_number(number, 15)
+
+
+def as_labels(value: Value) -> list[str]:
+    """The elements of a short vector, as text."""
+    if isinstance(value, str):
+        return [value]
+    if isinstance(value, Logical):
+        value = logical_factor(value)
+    if isinstance(value, Factor):
+        return ["NA" if label is None else label for label in np.atleast_1d(value.labels())]
+    numbers = value if isinstance(value, np.ndarray) else as_numeric(value)
+    return [number_label(number) for number in numbers.ravel().tolist()]
+
+
+def logical_factor(value: Logical) -> Factor:
+    return Factor(np.where(np.isnan(value.values), -1, value.values).astype(np.int8), LOGICAL_LEVELS, is_logical=True)

@@ -1,0 +1,194 @@
+"""A model formula: its response, variables and terms, and the formulas derived from it."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from ancova.errors import AncovaError
+from ancova.formula.algebra import expand, is_term_operation
+from ancova.formula.deparse import deparse, deparse_lines
+from ancova.formula.parser import parse_expression
+from ancova.formula.syntax import (
+    BINARY,
+    UNARY,
+    Call,
+    Chain,
+    Constant,
+    Expression,
+    Name,
+    Parentheses,
+    Unary,
+    is_call_to,
+    join,
+    map_children,
+    names_in,
+    strength,
+    walk,
+)
+
+Term = tuple[str, ...]
+"""The labels of the variables that a term multiplies: ("sex", "log(income)")."""
+
+DOT = Name(".")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Formula:
+    """`variables` maps R's label to the expression, for all that the right side names, even in a removed term."""
+
+    response: Expression | None
+    right: Expression
+    variables: dict[str, Expression]
+    terms: tuple[Term, ...]
+    offsets: dict[str, Expression]
+    intercept: bool
+    repeats_response: bool = False
+
+    @property
+    def expression(self) -> Expression:
+        return _tilde(self.response, self.right)
+
+    @functools.cached_property
+    def text(self) -> str:
+        return deparse(self.expression)
+
+    @functools.cached_property
+    def response_label(self) -> str:
+        """The response as R's tables name it, without backticks round a bare name."""
+        if self.response is None:
+            return ""
+        return self.response.name if isinstance(self.response, Name) else deparse(self.response)
+
+    @functools.cached_property
+    def term_labels(self) -> tuple[str, ...]:
+        return tuple(":".join(term) for term in self.terms)
+
+    @functools.cached_property
+    def has_dot(self) -> bool:
+        return "." in self.variables
+
+    def lines(self) -> list[str]:
+        """The formula as R's deparse breaks it into lines."""
+        return deparse_lines(self.expression)
+
+    def __repr__(self) -> str:
+        return self.text
+
+    def calls_to(self, function: str) -> dict[str, Call]:
+        """The variables that are calls to a special function such as Error or strata."""
+        variables = self.variables.items()
+        return {label: node for label, node in variables if isinstance(node, Call) and node.function == function}
+
+    def with_terms(self, terms: Iterable[Term]) -> Formula:
+        """The formula that R would write for these terms, with the same response, offsets and intercept."""
+        return _formula(self.response, self._sum_of(terms))
+
+    def ignoring(self, terms: Iterable[Term]) -> Formula:
+        """The same text and variables, but with no columns for these terms."""
+        ignored = set(terms)
+        return replace(self, terms=tuple(term for term in self.terms if term not in ignored))
+
+    def updated(self, template: str | Formula) -> Formula:
+        """R's update.formula: a dot stands for what was on that side, and the result is simplified."""
+        response, right = split_sides(template)
+        if response is None:
+            response = self.response
+        elif self.response is not None:
+            response = _substitute(response, self.response)
+        changed = _formula(response, _substitute(right, self.right))
+        return changed.with_terms(changed.terms)
+
+    def _sum_of(self, terms: Iterable[Term]) -> Expression:
+        def operand(label: str) -> Expression:
+            node = self.variables.get(label) or parse_expression(label)
+            return Parentheses(node) if isinstance(node, Chain | Unary) else node
+
+        parts = [join(":", [operand(label) for label in term]) for term in terms]
+        parts = [*parts, *self.offsets.values()] or [Constant(1.0)]
+        operators = ("+",) * (len(parts) - 1)
+        return join("+", parts) if self.intercept else Chain((*parts, Constant(1.0)), (*operators, "-"))
+
+
+def parse_formula(formula: str | Formula) -> Formula:
+    """Parse a formula. A dot stays a variable until `expand_dot` is given the columns."""
+    return _parse_text(formula) if isinstance(formula, str) else _checked(formula)
+
+
+@functools.lru_cache(maxsize=256)
+def _parse_text(text: str) -> Formula:
+    return _formula(*split_sides(text))
+
+
+def _checked(formula: object) -> Formula:
+    if not isinstance(formula, Formula):
+        raise AncovaError(f'The formula must be a string such as "y ~ x", not {type(formula).__name__}.')
+    return formula
+
+
+def split_sides(formula: str | Formula) -> tuple[Expression | None, Expression]:
+    """The trees to the left and right of the tilde, with no term algebra applied."""
+    tree = parse_expression(formula) if isinstance(formula, str) else _checked(formula).expression
+    sides: tuple[Expression | None, Expression]
+    match tree:
+        case Chain((left, right), ("~",)):
+            sides = left, right
+        case Unary("~", right):
+            sides = None, right
+        case _:
+            raise AncovaError(f'A formula has exactly one ~, as in "y ~ x". This does not: {deparse(tree)}')
+    if any(isinstance(node, Unary) and node.operator == "~" for node in walk(sides[1])):
+        raise AncovaError(f"A formula has exactly one ~. This has more: {deparse(tree)}")
+    return sides
+
+
+def expand_dot(formula: Formula, columns: Sequence[str]) -> Formula:
+    """Replace the dot by every column that the response does not use."""
+    return _expand_dot(formula, tuple(columns))
+
+
+@functools.lru_cache(maxsize=32)
+def _expand_dot(formula: Formula, columns: tuple[str, ...]) -> Formula:
+    used = set() if formula.response is None else set(names_in(formula.response))
+    others: list[Expression] = [Name(column) for column in columns if column not in used]
+    return _formula(formula.response, _substitute(formula.right, join("+", others or [Constant(1.0)])))
+
+
+def _tilde(response: Expression | None, right: Expression) -> Expression:
+    return Unary("~", right) if response is None else Chain((response, right), ("~",))
+
+
+def _formula(response: Expression | None, right: Expression) -> Formula:
+    expansion = expand(right, response)
+    offsets = {label: node for label, node in expansion.variables.items() if is_call_to(node, "offset")}
+    own = None if response is None else deparse(response)
+    terms = tuple(term for term in expansion.terms if term != (own,) and offsets.keys().isdisjoint(term))
+    response_is_used = any(own in term for term in terms)
+    variables = {
+        label: node
+        for label, node in expansion.variables.items()
+        if label not in offsets and (label != own or response_is_used)
+    }
+    return Formula(response, right, variables, terms, offsets, expansion.intercept, (own,) in expansion.terms)
+
+
+def _substitute(node: Expression, value: Expression) -> Expression:
+    """Put `value` for each dot, in parentheses where an operator would otherwise split it."""
+    if node == DOT:
+        return value
+    binding = 0
+    if isinstance(node, Chain):
+        binding = strength(node.operators[0]) or 0
+    elif isinstance(node, Unary):
+        binding = UNARY[node.operator]
+    is_plain_sum = isinstance(node, Chain) and is_term_operation(value) and _only_added(node)
+    is_loose = isinstance(value, Chain) and (strength(value.operators[0]) or 0) <= max(binding, BINARY["+"])
+    wrapped = Parentheses(value) if binding and is_loose and not is_plain_sum else value
+    return map_children(node, lambda child: wrapped if child == DOT else _substitute(child, value))
+
+
+def _only_added(node: Chain) -> bool:
+    """Whether each dot in the chain has only plus signs beside it."""
+    signs = ("+", *node.operators, "+")
+    return all(signs[i] == signs[i + 1] == "+" for i, operand in enumerate(node.operands) if operand == DOT)

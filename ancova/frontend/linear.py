@@ -1,0 +1,113 @@
+"""lm and aov."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ancova.arguments import public
+from ancova.design.building import build_rows
+from ancova.design.spec import model_spec
+from ancova.formula.formula import Formula
+from ancova.frontend.methods import FitMethods
+from ancova.inference import coefficients, linear_summary, linear_tables, prediction
+from ancova.models.linear import DEFAULT_TOL, LinearFit
+
+LM_ORDER = ("formula", "data", "subset", "weights", "na.action", "contrasts", "offset", "tol")
+AOV_ORDER = ("formula", "data", "contrasts")
+
+
+class LinearMethods(FitMethods, LinearFit):
+    anova = linear_tables.anova
+    confint = coefficients.wald_confint
+    fitted = linear_summary.fitted
+    predict = prediction.predict
+    residuals = linear_summary.residuals
+
+
+class Lm(LinearMethods):
+    """A linear model, as `lm` returns it."""
+
+    summary = linear_summary.lm_summary
+    glance = linear_summary.glance
+
+
+class Aov(LinearMethods):
+    """A linear model that prints and summarizes as an analysis of variance, as `aov` returns it."""
+
+    summary = linear_tables.aov_summary
+    glance = linear_summary.aov_glance
+    lines = linear_tables.aov_fit_lines
+
+    @public
+    def coef(self, complete: bool = False) -> Any:
+        """The coefficients. As in R, aliased ones are left out unless `complete`."""
+        return coefficients.coef(self, complete)
+
+    @public
+    def vcov(self, complete: bool = False) -> Any:
+        """The covariance of the coefficients, without the aliased ones unless `complete`."""
+        return coefficients.vcov(self, complete)
+
+    @public
+    def tidy(self, intercept: bool = False) -> Any:
+        """The table of the summary, with broom's column names."""
+        return self.summary(intercept).tidy()
+
+
+@public
+def lm(
+    formula: str | Formula,
+    data: Any = None,
+    subset: Any = None,
+    weights: Any = None,
+    na_action: str | None = None,
+    *,
+    contrasts: Mapping[str, Any] | None = None,
+    offset: Any = None,
+    tol: float = DEFAULT_TOL,
+    data_name: str | None = None,
+) -> Lm:
+    """Fit a linear model by least squares.
+
+    `subset`, `weights` and `offset` are R expressions on the data, such as "age > 30", or arrays or Series. Weights are
+    inverse variances. A column whose independent part is under `tol` of its length is aliased.
+
+    >>> from ancova import load_dataset
+    >>> teengamb = load_dataset("teengamb")
+    >>> lm("gamble ~ sex + income", teengamb).coef().round(2).to_dict()
+    {'(Intercept)': -17.59, 'sexMale': 21.63, 'income': 5.17}
+    """
+    spec = model_spec(
+        "lm", LM_ORDER, formula, data, data_name,
+        subset=subset, weights=weights, na_action=na_action, contrasts=contrasts, offset=offset,
+    )  # fmt: skip
+    return Lm.of(build_rows(spec if tol is DEFAULT_TOL else spec.showing(tol=tol)), tol)
+
+
+@public
+def aov(
+    formula: str | Formula,
+    data: Any = None,
+    *,
+    contrasts: Mapping[str, Any] | None = None,
+    subset: Any = None,
+    weights: Any = None,
+    na_action: str | None = None,
+    offset: Any = None,
+    tol: float = DEFAULT_TOL,
+    data_name: str | None = None,
+) -> Aov:
+    """Fit an analysis of variance. The arguments are those of `lm`.
+
+    >>> from ancova import load_dataset
+    >>> aov("weight ~ group", load_dataset("PlantGrowth")).summary()
+                Df Sum Sq Mean Sq F value Pr(>F)
+    group        2  3.766  1.8832   4.846 0.0159 *
+    Residuals   27 10.492  0.3886
+    ---
+    Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1
+    """
+    spec = model_spec(
+        "aov", AOV_ORDER, formula, data, data_name,
+        subset=subset, weights=weights, na_action=na_action, contrasts=contrasts, offset=offset,
+    )  # fmt: skip
+    return Aov.of(build_rows(spec if tol is DEFAULT_TOL else spec.showing(tol=tol)), tol)

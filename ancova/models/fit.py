@@ -1,0 +1,159 @@
+"""The one seam between models and inference. Tables, tests, predictions and marginal means ask for no more."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from ancova.design.building import build_rows
+from ancova.design.design import Design
+from ancova.design.rows import ModelFrame, Rows
+from ancova.design.spec import ModelSpec
+from ancova.errors import AncovaError
+from ancova.formula.formula import Formula
+from ancova.numerics.factored import Array
+from ancova.numerics.least_squares import NullSpace
+from ancova.printers.linear import LogLik
+
+
+class Submodel(NamedTuple):
+    """A fit to the same rows with fewer columns. The deviance is lm's RSS, glm's deviance, or -2 log L for coxph."""
+
+    deviance: float
+    rank: int
+
+
+class Fit(ABC):
+    """Arrays cover all of the design's columns, with zeros at those that are aliased, so that they multiply as they are.
+
+    A sibling is a frozen dataclass, and `refit` keeps its class, so that the public methods come along.
+    """
+
+    rows: Rows
+
+    # The arguments of the fitting function that are the model's own, and that `update` may change.
+    own_arguments: ClassVar[tuple[str, ...]] = ()
+
+    @property
+    @abstractmethod
+    def beta(self) -> Array:
+        """The coefficients."""
+
+    @property
+    @abstractmethod
+    def kept(self) -> Array:
+        """The positions of the columns that are not aliased."""
+
+    @property
+    @abstractmethod
+    def covariance_root(self) -> Array:
+        """F such that F @ F.T is the covariance. Variances taken as squared lengths of rows @ F lose fewer digits."""
+
+    @property
+    @abstractmethod
+    def null_space(self) -> NullSpace:
+        """What cannot be estimated."""
+
+    @property
+    @abstractmethod
+    def nobs(self) -> int:
+        """R's nobs(): rows with a weight above zero, or the events of a Cox model."""
+
+    @property
+    @abstractmethod
+    def df_residual(self) -> int:
+        """R's df.residual()."""
+
+    @property
+    @abstractmethod
+    def df_test(self) -> float:
+        """The degrees of freedom of Wald tests: infinite where R uses z, and not t."""
+
+    @property
+    @abstractmethod
+    def deviance(self) -> float:
+        """As in `Submodel`."""
+
+    @property
+    @abstractmethod
+    def log_likelihood(self) -> LogLik:
+        """R's logLik()."""
+
+    @abstractmethod
+    def submodel(self, columns: Array) -> Submodel:
+        """Fit these columns alone, given by position in increasing order."""
+
+    @abstractmethod
+    def refit(self, rows: Rows, **own_arguments: Any) -> Self:
+        """The same kind of model on other rows or columns, such as `fit.rows.recoded(...)`."""
+
+    @abstractmethod
+    def lines(self) -> list[str]:
+        """What R prints for the fit itself."""
+
+    def updated(self, spec: ModelSpec, **own_arguments: Any) -> Self:
+        """The same kind of model for another spec, such as `fit.spec.with_formula(...)`. Its rows are chosen anew."""
+        return self.refit(build_rows(spec), **own_arguments)
+
+    @property
+    def link(self) -> str:
+        """R's name for the link between the mean response and the linear predictor."""
+        return "identity"
+
+    @property
+    def spec(self) -> ModelSpec:
+        return self.rows.spec
+
+    @property
+    def design(self) -> Design:
+        return self.rows.design
+
+    @property
+    def formula(self) -> Formula:
+        return self.rows.spec.formula
+
+    @property
+    def call(self) -> str:
+        return self.rows.spec.call.text
+
+    @property
+    def rank(self) -> int:
+        return len(self.kept)
+
+    @cached_property
+    def is_aliased(self) -> Array:
+        aliased = np.ones(len(self.beta), dtype=bool)
+        aliased[self.kept] = False
+        return aliased
+
+    @property
+    def estimates(self) -> Array:
+        """The coefficients as R shows them, with NaN where aliased."""
+        return self.beta.copy() if self.rank == len(self.beta) else np.where(self.is_aliased, np.nan, self.beta)
+
+    @cached_property
+    def covariance(self) -> Array:
+        return self.covariance_root @ self.covariance_root.T
+
+    @property
+    def standard_errors(self) -> Array:
+        """With NaN where aliased."""
+        root = self.covariance_root
+        return np.where(self.is_aliased, np.nan, np.sqrt(np.einsum("ij,ij->i", root, root)))
+
+    def __repr__(self) -> str:
+        return "\n".join(self.lines())
+
+
+def linear_predictor(frame: ModelFrame, beta: Array) -> Array:
+    predictor = frame.matrix.dot(beta)
+    return predictor if frame.offset is None else predictor + frame.offset
+
+
+def require_fit(function: str, object: Any) -> Fit:
+    if not isinstance(object, Fit):
+        raise AncovaError(f"{function}() takes a fitted model, such as lm(...) returns, not {type(object).__name__}.")
+    return object

@@ -1,0 +1,179 @@
+"""A model matrix that is never built.
+
+Within one cell (a combination of factor levels), each column is a multiple of 1 or of one numeric column. For
+`y ~ sex * income`, with the cells Female and Male:
+
+    column          Female  Male   times
+    (Intercept)          1     1   1
+    sexMale              0     1   1
+    income               1     1   income
+    sexMale:income       0     1   income
+
+So this small table, each row's cell and the numeric columns stand for the whole matrix. Where the factors make too
+many cells, they are split into several groups, each with its own table and its own share of the columns.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+Array = np.ndarray
+
+BLOCK_NUMBERS = 2**17  # a dense block of this many doubles stays in the processor's cache
+LEAST_BLOCK_ROWS = 512
+CHEAP_PRODUCT = 10**8
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """`table` is columns by cells. `numeric` says what each column multiplies: 0 for 1, else a numeric column from 1."""
+
+    columns: Array
+    numeric: Array
+    table: Array
+
+    @cached_property
+    def by_numeric(self) -> list[tuple[int, Array]]:
+        """Each numeric column in use, with the rows of the table that multiply it."""
+        return [(m, np.flatnonzero(self.numeric == m)) for m in sorted(set(self.numeric.tolist()))]
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """One summand of the matrix: row i is `values[i] * loadings[cells[i]]`. None stands for 1, or for a single cell."""
+
+    cells: Array | None
+    values: Array | None
+    loadings: Array
+
+
+@dataclass(frozen=True, eq=False)
+class FactoredMatrix:
+    """`cells` holds each row's cell in each group, or None for a group without factors."""
+
+    n: int
+    width: int
+    groups: tuple[Group, ...]
+    cells: tuple[Array | None, ...]
+    numerics: tuple[Array, ...]
+
+    def take(self, rows: Array | slice) -> FactoredMatrix:
+        n = len(range(self.n)[rows]) if isinstance(rows, slice) else len(rows)
+        cells = tuple(None if codes is None else codes[rows] for codes in self.cells)
+        return FactoredMatrix(n, self.width, self.groups, cells, tuple(column[rows] for column in self.numerics))
+
+    def select(self, columns: Array) -> FactoredMatrix:
+        """The matrix of these columns alone, given by position in increasing order."""
+        groups = []
+        for group in self.groups:
+            kept = np.isin(group.columns, columns)
+            groups.append(Group(np.searchsorted(columns, group.columns[kept]), group.numeric[kept], group.table[kept]))
+        return FactoredMatrix(self.n, len(columns), tuple(groups), self.cells, self.numerics)
+
+    def dense(self, spare_columns: int = 0) -> Array:
+        """The matrix itself, in column-major order, followed by columns that are left for the caller to fill."""
+        numerics = np.empty((len(self.numerics) + 1, self.n))
+        numerics[0] = 1
+        for position, column in enumerate(self.numerics, 1):
+            numerics[position] = column
+        transposed = np.empty((self.width + spare_columns, self.n))
+        for group, cells in zip(self.groups, self.cells):
+            block = numerics.take(group.numeric, axis=0)
+            block *= group.table if cells is None else group.table.take(cells, axis=1)
+            transposed[group.columns] = block
+        return transposed.T
+
+    def block_slices(self) -> Iterator[slice]:
+        """Runs of rows that are small enough to hold dense."""
+        size = max(LEAST_BLOCK_ROWS, BLOCK_NUMBERS // max(1, self.width))
+        return (slice(start, start + size) for start in range(0, self.n, size))
+
+    def blocks(self) -> Iterator[tuple[slice, Array]]:
+        return ((rows, self.take(rows).dense()) for rows in self.block_slices())
+
+    def dot(self, coefficients: Array) -> Array:
+        """X @ coefficients."""
+        tables = [
+            [(m, coefficients[group.columns[rows]] @ group.table[rows]) for m, rows in group.by_numeric]
+            for group in self.groups
+        ]
+        result = np.zeros(self.n)
+        for start in range(0, self.n, BLOCK_NUMBERS // 4):
+            rows = slice(start, start + BLOCK_NUMBERS // 4)
+            total = result[rows]
+            for slopes, codes in zip(tables, self.cells):
+                cells = None if codes is None else codes[rows].astype(np.intp)
+                for m, by_cell in slopes:
+                    slope = by_cell[0] if cells is None else by_cell.take(cells)
+                    total += slope * self.numerics[m - 1][rows] if m else slope
+        return result
+
+    def transposed_dot(self, values: Array) -> Array:
+        """X.T @ values."""
+        result = np.zeros(self.width)
+        for group, cells in zip(self.groups, self.cells):
+            for m, rows in group.by_numeric:
+                sums = sum_by(cells, values * self.numerics[m - 1] if m else values, group.table.shape[1])
+                result[group.columns[rows]] = group.table[rows] @ sums
+        return result
+
+    def pieces(self) -> list[Piece]:
+        """The matrix as a sum of pieces whose numeric columns are centred, so that their products lose few digits."""
+        centres = [column.mean() for column in self.numerics]
+        centred = [column - centre for column, centre in zip(self.numerics, centres)]
+        pieces = []
+        for group, cells in zip(self.groups, self.cells):
+            constant = np.zeros((group.table.shape[1], self.width))
+            pieces.append(Piece(cells, None, constant))
+            for m, rows in group.by_numeric:
+                constant[:, group.columns[rows]] = group.table[rows].T * (centres[m - 1] if m else 1)
+                if m:
+                    loadings = np.zeros_like(constant)
+                    loadings[:, group.columns[rows]] = group.table[rows].T
+                    pieces.append(Piece(cells, centred[m - 1], loadings))
+        return pieces
+
+    def piece_count(self) -> int:
+        return sum(1 + sum(m > 0 for m, _ in group.by_numeric) for group in self.groups)
+
+    def squared_norms(self, root: Array) -> Array:
+        """The squared length of each row of X @ root: leverages, or variances of predictions."""
+        result = np.zeros(self.n)
+        dense_cost = self.width * (root.shape[1] + 40)
+        if self.n * dense_cost < CHEAP_PRODUCT or dense_cost < 60 * self.piece_count() ** 2:
+            for rows, block in self.blocks():
+                product = root.T @ block.T
+                result[rows] = np.einsum("ij,ij->j", product, product)
+            return result
+        rooted = [(piece, piece.loadings @ root) for piece in self.pieces()]
+        for (first, left), (second, right) in itertools.combinations_with_replacement(rooted, 2):
+            same_cells = first.cells is second.cells
+            table = np.einsum("ij,ij->i", left, right) if same_cells else (left @ right.T).ravel()
+            cells, values = paired(first, second)
+            term = (1 if first is second else 2) * (table[0] if cells is None else table.take(cells))
+            result += term if values is None else term * values
+        return np.maximum(result, 0)
+
+
+def sum_by(cells: Array | None, values: Array, size: int) -> Array:
+    return np.array([values.sum()]) if cells is None else np.bincount(cells, values, size)
+
+
+def times(first: Array | None, second: Array | None) -> Array | None:
+    """A product in which None stands for 1."""
+    return second if first is None else first if second is None else first * second
+
+
+def paired(first: Piece, second: Piece) -> tuple[Array | None, Array | None]:
+    """The joint cells of two pieces (their common cells, if they share a group), and the product of their values."""
+    if first.cells is None or second.cells is None or first.cells is second.cells:
+        cells = second.cells if first.cells is None else first.cells
+    else:
+        cells = np.multiply(first.cells, len(second.loadings), dtype=np.intp)
+        cells += second.cells
+    return cells, times(first.values, second.values)

@@ -1,0 +1,33 @@
+"""Triangular factors: a few rows with the same cross-products as many."""
+
+import functools
+
+import numpy as np
+from scipy.linalg import lapack
+
+from ancova.numerics.factored import Array
+
+NARROW = 8
+PANEL = 32
+
+
+@functools.lru_cache(maxsize=16)
+def _upper_mask(size: int) -> Array:
+    return np.asfortranarray(~np.tri(size, k=-1, dtype=bool))
+
+
+def triangle_of(rows: Array) -> Array:
+    """The square factor R of a QR decomposition, filled up with zero rows. `rows` may be overwritten."""
+    count, width = rows.shape
+    if count < width:
+        rows = np.vstack([rows, np.zeros((width - count, width))])
+    if width <= NARROW:
+        packed = lapack.dgeqrf(rows, overwrite_a=True)[0]
+    else:
+        packed = lapack.dgeqrt(min(width, PANEL), rows, overwrite_a=True)[0]
+    return packed[:width] * _upper_mask(width)
+
+
+def merge_triangles(*triangles: Array) -> Array:
+    """The factor of all the rows that the given factors stand for."""
+    return triangles[0] if len(triangles) == 1 else triangle_of(np.vstack(triangles))
