@@ -45,7 +45,7 @@ class LargestT:
 
     def __init__(self, correlation: np.ndarray, df: float, sides: int = 2) -> None:
         self.df, self.sides = df, sides
-        self._loadings = _unit_loadings(correlation)
+        self._loadings = unit_loadings(correlation)
         self._count, self._rank = self._loadings.shape
 
     def tail(self, t: ArrayLike) -> Values:
@@ -137,7 +137,7 @@ class LargestT:
         return np.interp(1 / t, inverses, [share(1 / inverse) for inverse in inverses])
 
 
-def _unit_loadings(correlation: np.ndarray) -> np.ndarray:
+def unit_loadings(correlation: np.ndarray) -> np.ndarray:
     """An L of full column rank with L L' = correlation, unchanged by rounding noise in it.
 
     Statistics without a correlation (their variance is zero or unknown) take no part.

@@ -95,6 +95,16 @@ class AnovaTable(Table):
         return pd.DataFrame(columns)
 
 
+class LeveneTable(AnovaTable):
+    """Levene's test: a row for the groups, and a nameless one for the error."""
+
+    @public
+    def tidy(self) -> pd.DataFrame:
+        """One row, with broom's column names."""
+        dfs, statistics, p_values = self.columns.values()
+        return pd.DataFrame([{"statistic": statistics[0], "p.value": p_values[0], "df": dfs[0], "df.residual": dfs[1]}])
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class AovSummary(AnovaTable):
     """The summary of an aov fit, or of one of its strata. Rows that split a term are named like "  dose: linear".

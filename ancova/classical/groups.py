@@ -1,0 +1,83 @@
+"""A sample split into groups, with the summaries that one-way tests share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ancova.errors import AncovaError, listing
+from ancova.layout.numbers import UNDEFINED
+from ancova.numerics.distributions import f_tail
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """Values without gaps, and for each the position of its group in `levels`. No group is empty."""
+
+    values: np.ndarray
+    codes: np.ndarray
+    levels: Sequence[str]
+    data_name: str
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.codes)
+
+    @cached_property
+    def means(self) -> np.ndarray:
+        rough = np.bincount(self.codes, self.values) / self.counts
+        # A second pass recovers the digits that summing values far from zero loses.
+        return rough + np.bincount(self.codes, self.values - rough[self.codes]) / self.counts
+
+    @cached_property
+    def squares(self) -> np.ndarray:
+        """Each group's sum of squares about its mean."""
+        return np.bincount(self.codes, (self.values - self.means[self.codes]) ** 2)
+
+    @property
+    def df_within(self) -> int:
+        return len(self.values) - len(self.levels)
+
+    @property
+    def squares_between(self) -> float:
+        return float(self.counts @ (self.means - self.values.mean()) ** 2)
+
+    def pooled_variance(self) -> float:
+        """The variance within groups."""
+        if not self.df_within:
+            raise AncovaError(f"Not enough observations in {self.data_name}: every group has only one.")
+        return float(self.squares.sum() / self.df_within)
+
+    def variances(self) -> np.ndarray:
+        """Each group's own variance."""
+        lonely = [level for level, count in zip(self.levels, self.counts) if count < 2]
+        if lonely:
+            raise AncovaError(
+                f"Not enough observations: there must be at least 2 observations in each group, but {listing(lonely)} "
+                "has one. Leave it out, or merge it with another."
+            )
+        return self.squares / (self.counts - 1)
+
+    def f_test(self) -> tuple[float, float]:
+        """The F of a one-way analysis of variance, and its p-value."""
+        df = len(self.levels) - 1
+        f = quotient(self.squares_between / df, self.pooled_variance())
+        return f, float(f_tail(f, df, self.df_within))
+
+    def split(self) -> list[np.ndarray]:
+        """The values of each group, in their order in the data."""
+        return np.split(self.values[np.argsort(self.codes, kind="stable")], np.cumsum(self.counts)[:-1])
+
+
+def quotient(numerator: float, denominator: float) -> float:
+    """Divide as R does: by zero, the answer is infinite or undefined."""
+    if denominator:
+        return float(numerator / denominator)
+    return float(numerator) * np.inf if numerator else UNDEFINED
+
+
+def midranks(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Ranks from 1, with ties sharing their mean rank; and the size of each set of ties."""
+    _, position, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(counts) - (counts - 1) / 2)[position], counts.astype(float)

@@ -1,0 +1,94 @@
+"""T tests between all pairs of groups, and the adjustment of p-values."""
+
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ancova.arguments import match_choice, public
+from ancova.classical.alternatives import check_alternative
+from ancova.classical.groups import Groups
+from ancova.classical.samples import aligned, as_factor, check_flag, numbers, paired_samples, vector_groups
+from ancova.classical.student import mean_difference
+from ancova.errors import AncovaError
+from ancova.numerics.distributions import t_tail, t_two_tails
+from ancova.numerics.multiplicity import P_ADJUST_METHODS, adjust_p
+from ancova.printers.pairwise import PairwiseTests
+
+
+@public
+def p_adjust(p: Any, method: str = "holm", n: int | None = None) -> pd.Series:
+    """Adjust p-values for their number: R's p.adjust. Missing ones stay missing, and are not counted in `n`.
+
+    >>> p_adjust([0.01, 0.02, 0.5], "bonferroni").tolist()
+    [0.03, 0.06, 1.0]
+    """
+    method = match_choice("method", method, P_ADJUST_METHODS)
+    p = pd.Series(p) if isinstance(p, Mapping) else p
+    values = numbers("p", p)
+    if ((values < 0) | (values > 1)).any():
+        raise AncovaError("p must hold p-values, which lie between 0 and 1.")
+    count = np.count_nonzero(values == values)
+    if n is not None and not (isinstance(n, Integral) and n >= count):
+        raise AncovaError(f"n must be a whole number, and at least the number of p-values, {count}; not {n!r}.")
+    return pd.Series(adjust_p(values, method, n), index=p.index if isinstance(p, pd.Series) else None)
+
+
+@public
+def pairwise_t_test(
+    x: Any,
+    g: Any,
+    p_adjust_method: str = "holm",
+    pool_sd: bool | None = None,
+    paired: bool = False,
+    alternative: str = "two.sided",
+    *,
+    var_equal: bool = False,
+) -> PairwiseTests:
+    """Compare the means of `x` between all pairs of the groups `g`: R's pairwise.t.test.
+
+    Unless the tests are paired or `pool_sd` is False, all share one standard deviation. One-sided alternatives are
+    about the later level less the earlier one.
+
+    >>> from ancova import load_dataset
+    >>> plants = load_dataset("PlantGrowth")
+    >>> pairwise_t_test(plants["weight"], plants["group"]).p_value.round(3)
+           ctrl   trt1
+    trt1  0.194    NaN
+    trt2  0.175  0.013
+    """
+    adjustment = match_choice("p_adjust_method", p_adjust_method, P_ADJUST_METHODS)
+    alternative, paired = check_alternative(alternative), check_flag("paired", paired)
+    pool_sd = not paired if pool_sd is None else check_flag("pool_sd", pool_sd)
+    if pool_sd and paired:
+        raise AncovaError("Pooling of SD is incompatible with paired tests. Leave out pool_sd.")
+    groups = vector_groups(x, g)
+    later, earlier = np.tril_indices(len(groups.levels), -1)
+    if pool_sd:
+        method = "t tests with pooled SD"
+        t, df = _pooled_tests(groups, later, earlier)
+    else:
+        method = "paired t tests" if paired else "t tests with non-pooled SD"
+        if paired:
+            # Missing values keep their places here, so that the rest keep their partners.
+            values, codes = numbers("x", x), as_factor("g", aligned(x, g)).with_levels(groups.levels).codes
+            samples = [values[codes == code] for code in range(len(groups.levels))]
+            tests = [
+                mean_difference(np.subtract(*paired_samples(samples[i], samples[j]))) for i, j in zip(later, earlier)
+            ]
+        else:
+            samples, var_equal = groups.split(), check_flag("var_equal", var_equal)
+            tests = [mean_difference(samples[i], samples[j], var_equal) for i, j in zip(later, earlier)]
+        t, df = np.array([(test.estimate / test.stderr, test.df) for test in tests]).T
+    p = t_two_tails(t, df) if alternative == "two.sided" else t_tail(t if alternative == "greater" else -t, df)
+    triangle = np.full((len(groups.levels) - 1,) * 2, np.nan)
+    triangle[later - 1, earlier] = adjust_p(p, adjustment)
+    return PairwiseTests(method, groups.data_name, groups.levels, triangle, adjustment)
+
+
+def _pooled_tests(groups: Groups, later: np.ndarray, earlier: np.ndarray) -> tuple[np.ndarray, Any]:
+    stderr = np.sqrt(groups.pooled_variance() * (1 / groups.counts[later] + 1 / groups.counts[earlier]))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return (groups.means[later] - groups.means[earlier]) / stderr, groups.df_within

@@ -1,0 +1,225 @@
+"""From the arguments of a classical test, be they vectors or a formula, to its numbers and groups."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import isfinite
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ancova.caller import name_of
+from ancova.classical.groups import Groups
+from ancova.design.building import select_in_memory
+from ancova.design.columns import to_value
+from ancova.design.leveling import to_factor
+from ancova.design.memory import Memory
+from ancova.design.spec import model_spec
+from ancova.design.values import Column, Factor, Matrix, as_numeric, kind_of
+from ancova.errors import AncovaError, listing
+from ancova.formula.formula import Formula
+from ancova.formula.syntax import Call, Name, is_call_to
+
+
+def check_flag(argument: str, value: object) -> bool:
+    """Refuse what is neither True nor False, such as the string "FALSE"."""
+    if not isinstance(value, int | np.bool_):
+        raise AncovaError(f"{argument} must be True or False, not {value!r}.")
+    return bool(value)
+
+
+def check_number(argument: str, value: object) -> float:
+    """Refuse what is not one finite number."""
+    if not isinstance(value, Real) or not isfinite(value):
+        raise AncovaError(f"{argument} must be a single number, not {value!r}.")
+    return float(value)
+
+
+def vector_names(**vectors: Any) -> str:
+    """R's "x and y": the caller's names for the vectors, else their column names, else the arguments' names."""
+    given = {argument: vector for argument, vector in vectors.items() if vector is not None}
+    return " and ".join(name_of(vector) or str(getattr(vector, "name", None) or key) for key, vector in given.items())
+
+
+def _column(name: str, vector: Any) -> Column:
+    if vector is None:
+        raise AncovaError(f"'{name}' is missing.")
+    if isinstance(vector, str):
+        raise AncovaError(f"'{name}' must be the values themselves, such as data[{vector!r}], and not a string.")
+    value = (
+        vector if isinstance(vector, np.ndarray) and vector.dtype == float and vector.ndim == 1 else to_value(vector)
+    )
+    if isinstance(value, Matrix) and len(value.names) != 1:
+        raise AncovaError(f"'{name}' must be one column, not {len(value.names)}.")
+    if not isinstance(value, Column):
+        raise AncovaError(f"'{name}' holds dates or durations. Convert them to numbers first.")
+    return value
+
+
+def numbers(name: str, vector: Any, ordinal: bool = False) -> np.ndarray:
+    """A vector as doubles, with NaN where missing. If `ordinal`, an ordered factor gives its levels' positions."""
+    value = _column(name, vector)
+    if isinstance(value, Factor):
+        if ordinal and value.ordered:
+            return np.where(value.codes < 0, np.nan, value.codes)
+        raise AncovaError(f"'{name}' must be numeric, but it is {kind_of(value)}.")
+    values = np.atleast_1d(as_numeric(value))
+    if np.isinf(values).any():
+        raise AncovaError(f"There are infinite values (Inf) in '{name}'. Drop them, or recode them.")
+    return values
+
+
+def sample(name: str, vector: Any, ordinal: bool = False) -> np.ndarray:
+    """The numbers that are not missing."""
+    values = numbers(name, vector, ordinal)
+    return values[values == values]
+
+
+def as_factor(name: str, vector: Any) -> Factor:
+    """Any vector as group labels."""
+    return to_factor(_column(name, vector), Memory(), name)
+
+
+def aligned(x: Any, partner: Any) -> Any:
+    """Partners go by position, as in R; but two Series with the same labels in another order go by label."""
+    if isinstance(x, pd.Series) and isinstance(partner, pd.Series) and not x.index.equals(partner.index):
+        same_labels = len(x) == len(partner) and x.index.is_unique and x.index.isin(partner.index).all()
+        return partner.reindex(x.index) if same_labels else partner
+    return partner
+
+
+def _check_lengths(first: np.ndarray, second: np.ndarray) -> None:
+    if first.shape != second.shape:
+        raise AncovaError(f"The two vectors must have the same length, but have {first.size} and {second.size} values.")
+
+
+def paired_samples(x: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs of which neither half is missing."""
+    first, second = numbers("x", x), numbers("y", aligned(x, y))
+    _check_lengths(first, second)
+    complete = (first == first) & (second == second)
+    return first[complete], second[complete]
+
+
+def _grouped(values: np.ndarray, factor: Factor, data_name: str) -> Groups:
+    _check_lengths(values, factor.codes)
+    complete = (values == values) & (factor.codes >= 0)
+    factor = replace(factor, codes=factor.codes[complete])
+    factor = factor.with_levels(factor.used_levels())
+    return Groups(values[complete], factor.codes.astype(np.intp), factor.levels, data_name)
+
+
+def _several(groups: Groups) -> Groups:
+    if len(groups.levels) < 2:
+        cause = "all observations are in the same group" if groups.levels else "no observation is complete"
+        raise AncovaError(f"There are not enough groups to compare in {groups.data_name}: {cause}.")
+    return groups
+
+
+def vector_groups(x: Any, g: Any, ordinal: bool = False) -> Groups:
+    """Two or more groups, from values and their labels."""
+    return _several(_grouped(numbers("x", x, ordinal), as_factor("g", aligned(x, g)), vector_names(x=x, g=g)))
+
+
+def _listed_groups(x: Any, ordinal: bool) -> Groups:
+    listed = [vector for _, vector in x.items()] if isinstance(x, Mapping | pd.DataFrame) else x
+    if not isinstance(listed, Sequence) or not listed or not all(map(np.ndim, listed)):
+        raise AncovaError('Give values and their groups, a list of samples, or a formula such as "y ~ group".')
+    samples = [sample("x", vector, ordinal) for vector in listed]
+    if not all(map(len, samples)):
+        raise AncovaError("All groups must contain data, but a sample in the list is empty.")
+    codes = np.repeat(np.arange(len(samples)), [len(values) for values in samples])
+    names = [vector_names(**{f"x{i + 1}": vector}) for i, vector in enumerate(listed)]
+    return _several(Groups(np.concatenate(samples), codes, names, name_of(x) or f"list({', '.join(names)})"))
+
+
+@dataclass(frozen=True, eq=False)
+class Variables:
+    """A formula's variables on its complete rows."""
+
+    formula: Formula
+    response: Column | None
+    predictors: Mapping[str, Column]
+
+    @property
+    def pair(self) -> np.ndarray | None:
+        """The two vectors of a response `Pair(x, y)`."""
+        if is_call_to(self.formula.response, "Pair") and isinstance(self.response, Matrix):
+            return self.response.values.T
+        return None
+
+    @property
+    def predictor_names(self) -> list[str]:
+        """As in R's model frame, a bare name loses its backticks."""
+        nodes = {label: self.formula.variables[label] for label in self.predictors}
+        return [node.name if isinstance(node, Name) else label for label, node in nodes.items()]
+
+    def groups(self, ordinal: bool = False) -> Groups:
+        """The response, split by each combination of the predictors that occurs."""
+        if self.response is None or not self.predictors:
+            raise AncovaError(f'The formula should be of the form "response ~ group", not "{self.formula}".')
+        first, *others = (as_factor(label, value) for label, value in self.predictors.items())
+        for other in others:
+            size = len(other.levels)
+            cells, codes = np.unique(first.codes.astype(np.int64) * size + other.codes, return_inverse=True)
+            first = Factor(codes, tuple(f"{first.levels[c // size]}:{other.levels[c % size]}" for c in cells))
+        name = self.formula.response_label
+        right = " by ".join(self.predictor_names)
+        return _grouped(numbers(name, self.response, ordinal), first, f"{name} by {right}")
+
+    def several_groups(self, crossed: bool = False, ordinal: bool = False) -> Groups:
+        """Two or more groups: of one predictor, or if they may be `crossed` of any number."""
+        return _several(self.groups(ordinal) if crossed else self._one_way(ordinal))
+
+    def two_groups(self) -> Groups:
+        groups = self._one_way()
+        if len(groups.levels) != 2:
+            raise AncovaError(
+                f"The grouping factor must have exactly 2 levels, but has {len(groups.levels)}: "
+                f"{listing(groups.levels)}. Choose two with subset=."
+            )
+        return groups
+
+    def _one_way(self, ordinal: bool = False) -> Groups:
+        if len(self.predictors) > 1:
+            raise AncovaError(
+                'The formula should be of the form "response ~ group". To cross factors, use interaction(a, b).'
+            )
+        return self.groups(ordinal)
+
+
+def read_formula(formula: Any, data: Any, subset: Any, na_action: str | None) -> Variables:
+    """Evaluate a formula as a model would."""
+    spec = model_spec("test", (), formula, data, "data", subset=subset, na_action=na_action)
+    written = spec.formula
+    if isinstance(written.response, Call) and written.response.function == "Pair":
+        if len(written.response.arguments) != 2:
+            raise AncovaError('Pair() takes two variables, as in "Pair(before, after) ~ 1".')
+        spec = replace(spec, formula=replace(written, response=replace(written.response, function="cbind")))
+    if written.offsets:
+        raise AncovaError("A classical test takes no offset. Subtract it from the response, inside I().")
+    selection = select_in_memory(spec)
+    used = {label for term in written.terms for label in term}
+    return Variables(written, selection.response, {k: v for k, v in selection.variables.items() if k in used})
+
+
+def formula_variables(
+    x: Any, second: Any, formula: Any, data: Any, subset: Any, na_action: str | None
+) -> Variables | None:
+    """Read the formula, if the test was called with one. It may come first, and its data second."""
+    if formula is None and not isinstance(x, str | Formula):
+        if data is not None or subset is not None or na_action is not None:
+            raise AncovaError('data, subset and na_action go with a formula, such as "y ~ group".')
+        return None
+    formulas, tables = [f for f in (x, formula) if f is not None], [t for t in (second, data) if t is not None]
+    if len(formulas) > 1 or len(tables) > 1:
+        raise AncovaError("Give either vectors, or one formula and its data. Name any further arguments.")
+    return read_formula(formulas[0], tables[0] if tables else None, subset, na_action)
+
+
+def one_way_groups(variables: Variables | None, x: Any, g: Any, ordinal: bool = False) -> Groups:
+    """Two or more groups, from a formula, from values and their labels, or from a list of samples."""
+    if variables is not None:
+        return variables.several_groups(ordinal=ordinal)
+    return _listed_groups(x, ordinal) if g is None else vector_groups(x, g, ordinal)

@@ -1,0 +1,122 @@
+"""Student's and Welch's t tests."""
+
+from math import sqrt
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ancova.arguments import check_level, public
+from ancova.classical.alternatives import check_alternative, sided_interval, t_p, tail_area
+from ancova.classical.samples import (
+    check_flag,
+    check_number,
+    formula_variables,
+    paired_samples,
+    sample,
+    vector_names,
+)
+from ancova.errors import AncovaError
+from ancova.layout.pvalues import EPSILON
+from ancova.numerics.distributions import t_critical
+from ancova.printers.htest import HTest
+
+
+class Difference(NamedTuple):
+    """A mean, or a difference of the two `means`, with its standard error."""
+
+    means: tuple[float, ...]
+    stderr: float
+    df: float
+
+    @property
+    def estimate(self) -> float:
+        return self.means[0] - sum(self.means[1:])
+
+
+def mean_difference(x: np.ndarray, y: np.ndarray | None = None, var_equal: bool = False) -> Difference:
+    """Estimate the mean of x, or how far it lies above that of y."""
+    samples = [x] if y is None else [x, y]
+    sizes = [len(values) for values in samples]
+    pooled = var_equal or y is None
+    if min(sizes) < (1 if pooled else 2) or sum(sizes) == len(samples):
+        raise AncovaError(f"Not enough observations for a t test: only {' and '.join(map(str, sizes))}.")
+    means = tuple(float(values.mean()) for values in samples)
+    squares = [float(np.square(values - mean).sum()) for values, mean in zip(samples, means)]
+    df: float = sum(sizes) - len(samples)
+    parts = [(sum(squares) / df if pooled else own / (n - 1)) / n for own, n in zip(squares, sizes)]
+    stderr = sqrt(sum(parts))
+    if stderr <= 10 * EPSILON * max(map(abs, means)):
+        raise AncovaError("The data are essentially constant, so a t test has no variation to compare with.")
+    if not pooled:
+        df = 1 / sum((part / sum(parts)) ** 2 / (n - 1) for part, n in zip(parts, sizes))
+    return Difference(means, stderr, df)
+
+
+@public
+def t_test(
+    x: Any = None,
+    y: Any = None,
+    alternative: str = "two.sided",
+    mu: float = 0,
+    paired: bool = False,
+    var_equal: bool = False,
+    conf_level: float = 0.95,
+    *,
+    formula: str | None = None,
+    data: Any = None,
+    subset: Any = None,
+    na_action: str | None = None,
+) -> HTest:
+    """Test one mean, or the difference of two: R's t.test.
+
+    Give one or two vectors, or a formula with its data: "y ~ group", "y ~ 1" or "Pair(before, after) ~ 1".
+
+    >>> from ancova import load_dataset
+    >>> round(t_test("len ~ supp", load_dataset("ToothGrowth")).p_value, 5)
+    0.06063
+    """
+    alternative, mu = check_alternative(alternative), check_number("mu", mu)
+    paired, var_equal = check_flag("paired", paired), check_flag("var_equal", var_equal)
+    conf_level = check_level("conf_level", conf_level)
+    labels, tested = ["mean of x", "mean of y"], "difference in means"
+    variables = formula_variables(x, y, formula, data, subset, na_action)
+    if variables is None:
+        data_name = vector_names(x=x, y=y)
+    elif paired:
+        raise AncovaError("Cannot use 'paired' with a formula. Give two vectors, or write \"Pair(before, after) ~ 1\".")
+    elif variables.predictors:
+        groups = variables.two_groups()
+        (x, y), data_name = groups.split(), groups.data_name
+        labels = [f"mean in group {level}" for level in groups.levels]
+        tested += f" between group {groups.levels[0]} and group {groups.levels[1]}"
+    else:
+        pair, data_name = variables.pair, variables.formula.response_label
+        paired = pair is not None
+        x, y = (variables.response, None) if pair is None else pair
+
+    if paired:
+        method, labels, tested = "Paired t-test", ["mean difference"], "mean difference"
+        difference = mean_difference(np.subtract(*paired_samples(x, y)))
+    elif y is None:
+        method, tested = "One Sample t-test", "mean"
+        difference = mean_difference(sample("x", x))
+    else:
+        method = "Two Sample t-test" if var_equal else "Welch Two Sample t-test"
+        difference = mean_difference(sample("x", x), sample("y", y), var_equal)
+
+    t = (difference.estimate - mu) / difference.stderr
+    margin = difference.stderr * float(t_critical(tail_area(alternative, conf_level), difference.df))
+    return HTest(
+        method,
+        data_name,
+        "t",
+        t,
+        t_p(alternative, t, difference.df),
+        parameters={"df": difference.df},
+        alternative=alternative,
+        null_values={tested: mu},
+        conf_int=sided_interval(alternative, difference.estimate - margin, difference.estimate + margin),
+        conf_level=conf_level,
+        estimates=dict(zip(labels, difference.means)),
+        stderr=difference.stderr,
+    )

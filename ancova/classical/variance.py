@@ -1,0 +1,198 @@
+"""Tests that variances are equal."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ancova.arguments import check_level, match_choice, public
+from ancova.classical.alternatives import check_alternative, sided_interval, sided_p, tail_area
+from ancova.classical.groups import Groups, quotient
+from ancova.classical.samples import (
+    Variables,
+    check_number,
+    formula_variables,
+    one_way_groups,
+    sample,
+    vector_groups,
+    vector_names,
+)
+from ancova.design.columns import to_value
+from ancova.design.values import Factor
+from ancova.errors import AncovaError, listing, warn
+from ancova.layout.numbers import format_number, undefined_if_nan
+from ancova.models.fit import Fit
+from ancova.models.linear import LinearFit
+from ancova.numerics.distributions import chisq_tail, f_critical, f_lower_tail
+from ancova.printers.anova_table import LeveneTable
+from ancova.printers.htest import HTest
+
+CENTRES: dict[str, Callable[..., Any]] = {"median": np.median, "mean": np.mean}
+
+
+@public
+def var_test(
+    x: Any = None,
+    y: Any = None,
+    ratio: float = 1,
+    alternative: str = "two.sided",
+    conf_level: float = 0.95,
+    *,
+    formula: str | None = None,
+    data: Any = None,
+    subset: Any = None,
+    na_action: str | None = None,
+) -> HTest:
+    """Compare two variances by F: R's var.test. Give two vectors, two lm fits, or a formula "y ~ group" with its data.
+
+    >>> from ancova import load_dataset
+    >>> round(var_test("len ~ supp", load_dataset("ToothGrowth")).estimate, 4)
+    0.6386
+    """
+    alternative, conf_level = check_alternative(alternative), check_level("conf_level", conf_level)
+    if check_number("ratio", ratio) <= 0:
+        raise AncovaError(f"ratio must be a single positive number, not {ratio}.")
+    variables = formula_variables(x, y, formula, data, subset, na_action)
+    if variables is None:
+        data_name = vector_names(x=x, y=y)
+    else:
+        groups = variables.two_groups()
+        (x, y), data_name = groups.split(), groups.data_name
+    (x_variance, x_df), (y_variance, y_df) = _variance("x", x), _variance("y", y)
+    estimate, area = quotient(x_variance, y_variance), tail_area(alternative, conf_level)
+    lower = float(f_lower_tail(estimate / ratio, x_df, y_df))
+    low, high = estimate / f_critical(area, x_df, y_df), estimate * f_critical(area, y_df, x_df)
+    return HTest(
+        "F test to compare two variances",
+        data_name,
+        "F",
+        undefined_if_nan(estimate / ratio),
+        sided_p(alternative, lower, 1 - lower),  # as in R, whose printed digits near 1e-16 show this subtraction
+        parameters={"num df": x_df, "denom df": y_df},
+        alternative=alternative,
+        null_values={"ratio of variances": ratio},
+        conf_int=sided_interval(alternative, low, high, floor=0),
+        conf_level=conf_level,
+        estimates={"ratio of variances": estimate},
+    )
+
+
+def _variance(name: str, source: Any) -> tuple[float, int]:
+    if isinstance(source, LinearFit):
+        squares, df = source.deviance, source.df_residual
+    else:
+        values = sample(name, source)
+        squares, df = float(values.var()) * len(values) if len(values) else 0, len(values) - 1
+    if df < 1:
+        raise AncovaError(f"Not enough '{name}' observations to estimate a variance.")
+    return squares / df, df
+
+
+@public
+def bartlett_test(
+    x: Any = None,
+    g: Any = None,
+    *,
+    formula: str | None = None,
+    data: Any = None,
+    subset: Any = None,
+    na_action: str | None = None,
+) -> HTest:
+    """Test that normal groups have equal variances: R's bartlett.test.
+
+    Give values and their groups, a list of samples, or a formula "y ~ group" with its data.
+
+    >>> from ancova import load_dataset
+    >>> round(bartlett_test("weight ~ group", load_dataset("PlantGrowth")).p_value, 4)
+    0.2371
+    """
+    groups = one_way_groups(formula_variables(x, g, formula, data, subset, na_action), x, g)
+    variances, dfs, df = groups.variances(), groups.counts - 1, len(groups.levels) - 1
+    correction = 1 + (np.sum(1 / dfs) - 1 / groups.df_within) / (3 * df)
+    with np.errstate(divide="ignore", invalid="ignore"):  # a group without variation makes the statistic infinite
+        statistic = undefined_if_nan(float(dfs @ np.log(groups.pooled_variance() / variances) / correction))
+    title, p_value = "Bartlett test of homogeneity of variances", float(chisq_tail(max(statistic, 0), df))
+    return HTest(title, groups.data_name, "Bartlett's K-squared", statistic, p_value, {"df": df})
+
+
+@public
+def leveneTest(
+    y: Any,
+    group: Any = None,
+    center: str | Callable[..., Any] = np.median,
+    *,
+    trim: float | None = None,
+    data: Any = None,
+    subset: Any = None,
+    na_action: str | None = None,
+) -> LeveneTable:
+    """Test that groups have equal variances, normal or not: car's leveneTest.
+
+    Give values and their groups, a formula of crossed factors with its data, or a fit of such a formula. `center` is
+    "median", "mean" (which `trim` can trim), or a function.
+
+    >>> from ancova import load_dataset
+    >>> leveneTest("weight ~ group", load_dataset("PlantGrowth"))
+    Levene's Test for Homogeneity of Variance (center = median)
+          Df F value Pr(>F)
+    group  2  1.1192 0.3412
+          27
+    """
+    centre_of, label = _centre(center, trim)
+    variables = formula_variables(y, group, None, data, subset, na_action)
+    if isinstance(y, Fit):
+        if group is not None:
+            raise AncovaError("A fit brings its own groups. To choose others, pass residuals(fit) and the groups.")
+        frame = y.rows.in_memory("leveneTest")
+        variables = Variables(y.formula, frame.response, frame.variables)
+    if variables is not None:
+        groups = _crossed_groups(variables)
+    else:
+        groups = vector_groups(y, group)
+        if not isinstance(to_value(group), Factor):
+            warn(f"{vector_names(group=group)} coerced to factor.")
+    f, p_value = levene_f(groups, centre_of)
+    columns = {
+        "Df": [len(groups.levels) - 1, groups.df_within],
+        "F value": [f, np.nan],
+        "Pr(>F)": [undefined_if_nan(p_value), np.nan],
+    }
+    return LeveneTable([f"Levene's Test for Homogeneity of Variance (center = {label})"], ["group", " "], columns)
+
+
+def levene_f(groups: Groups, centre_of: Callable[..., Any] = np.median) -> tuple[float, float]:
+    """The F and p-value of the values' distances from the centres of their groups."""
+    centres = np.array([check_number("What center returns", centre_of(values)) for values in groups.split()])
+    return replace(groups, values=np.abs(groups.values - centres[groups.codes])).f_test()
+
+
+def _centre(center: str | Callable[..., Any], trim: float | None) -> tuple[Callable[..., Any], str]:
+    """The function that finds a group's centre, and what R's heading calls it."""
+    if callable(center):
+        function, label = center, getattr(center, "__name__", "function")
+    else:
+        name = match_choice("center", center, CENTRES)
+        function, label = CENTRES[name], f'"{name}"'
+    if trim is None:
+        return function, label
+    if function is not np.mean or not 0 <= check_number("trim", trim) < 0.5:
+        raise AncovaError('trim must be at least 0 and under 0.5, and goes with center="mean".')
+
+    def trimmed_mean(values: np.ndarray) -> float:
+        cut = int(len(values) * trim)
+        return float(np.sort(values)[cut : len(values) - cut].mean())
+
+    return trimmed_mean, f"{label}: {format_number(trim, 15)}"
+
+
+def _crossed_groups(variables: Variables) -> Groups:
+    numeric = [label for label, value in variables.predictors.items() if not isinstance(value, Factor)]
+    if numeric:
+        raise AncovaError(
+            f"Levene's test is not appropriate with quantitative explanatory variables: {listing(numeric)}. Wrap group "
+            "codes in factor(); with a true covariate, use leveneTest(residuals(fit), group)."
+        )
+    if variables.predictors and all(len(term) < len(variables.predictors) for term in variables.formula.terms):
+        raise AncovaError(f"The model must be a completely crossed formula: {' * '.join(variables.predictors)}.")
+    return variables.several_groups(crossed=True)

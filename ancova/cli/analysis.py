@@ -1,0 +1,61 @@
+"""What the command computes, by way of the public functions."""
+
+import argparse
+import contextlib
+import sys
+from dataclasses import dataclass
+from typing import Any
+
+import ancova
+from ancova.caller import only_variables
+from ancova.cli.inputs import is_folder, load, refuse_overwriting
+from ancova.errors import AncovaError, import_extra
+from ancova.files import write_whole
+
+
+@dataclass(frozen=True)
+class Analysis:
+    fit: Any
+    summary: Any
+    table: Any
+    means: list[tuple[str, Any]]
+
+
+def analyse(arguments: argparse.Namespace) -> Analysis:
+    """Compute all results, and write the report if one is asked for."""
+    if arguments.report is not None:
+        if is_folder(arguments.data):
+            raise AncovaError("--report needs all rows in memory. Give it one file, not a folder.")
+        refuse_overwriting(arguments.report, arguments.data)
+    data = load(arguments)
+    fit = _fit(arguments, data)
+    table = ancova.Anova(fit, type=arguments.type) if arguments.type in (2, 3) else ancova.anova(fit)
+    means = [(specs, _means(fit, specs, arguments)) for specs in arguments.emmeans]
+    analysis = Analysis(fit, ancova.summary(fit), table, means)
+    if arguments.report is not None:
+        report = ancova.ancova(arguments.formula, data, type=3 if arguments.type == 3 else 2)
+        write_whole(arguments.report, report.to_html())
+    return analysis
+
+
+def surroundings(arguments: argparse.Namespace) -> contextlib.ExitStack:
+    """Keep formulas from every variable and function of this process, and show the progress of work on a folder."""
+    stack = contextlib.ExitStack()
+    if is_folder(arguments.data):
+        stack.enter_context(import_extra("dask.diagnostics", "dask").ProgressBar(out=sys.stderr))
+    stack.enter_context(only_variables({}))
+    return stack
+
+
+def _fit(arguments: argparse.Namespace, data: Any) -> Any:
+    given = {name: getattr(arguments, name) for name in ("weights", "subset") if getattr(arguments, name)}
+    if arguments.family is None:
+        return ancova.lm(arguments.formula, data=data, **given)
+    family = getattr(ancova, arguments.family.replace(".", "_"))
+    chosen = family(link=arguments.link) if arguments.link else family
+    return ancova.glm(arguments.formula, family=chosen, data=data, **given)
+
+
+def _means(fit: Any, specs: str, arguments: argparse.Namespace) -> Any:
+    scale: dict[str, Any] = {"type": "response"} if arguments.response else {}
+    return ancova.emmeans(fit, specs, at=dict(arguments.at) or None, **scale)

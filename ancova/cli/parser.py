@@ -1,0 +1,143 @@
+"""The command's arguments."""
+
+import argparse
+from importlib.metadata import version
+from typing import Any, NoReturn
+
+from ancova.errors import AncovaError, suggestion
+from ancova.reading.numerals import is_number, parse_number
+from ancova.reading.request import SIMILAR_LABELS
+from ancova.reading.source import FORMATS
+
+TABLE_TYPES = {"1": 1, "2": 2, "3": 3, "I": 1, "II": 2, "III": 3}
+FAMILIES = ("gaussian", "binomial", "poisson", "Gamma", "inverse.gaussian", "quasibinomial", "quasipoisson")
+EXAMPLES = """examples:
+  ancova teengamb "gamble ~ sex * income"
+  ancova trial.xlsx "yield ~ block + variety + rain" --factor block --type 2 --emmeans "pairwise ~ variety"
+  ancova birthwt "low ~ smoke + lwt" --family binomial --json
+  ancova fiber "strength ~ machine + diameter" --report fiber.html
+"""
+
+
+class UsageError(AncovaError):
+    """Arguments that do not make a command."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message.rstrip('.')}{'' if message.endswith('?') else '.'} See ancova --help.")
+
+
+def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
+    parser = _Parser(
+        prog="ancova",
+        usage='ancova DATA "FORMULA" [options]',
+        description="Fit a model to a data file, and print R's summary and ANOVA table.",
+        epilog=EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument(
+        "data",
+        metavar="DATA",
+        help="a data file, a folder of Parquet files, a bundled data set, or - for standard input",
+    )
+    parser.add_argument("formula", metavar="FORMULA", help='an R formula, in quotes: "y ~ group * x"')
+    parser.add_argument("--version", action="version", version=f"ancova {version('ancova')}")
+    _add_model(parser.add_argument_group("model"))
+    _add_output(parser.add_argument_group("output"))
+    _add_reading(parser.add_argument_group("reading the file"))
+    arguments, unknown = parser.parse_known_args(argv)
+    if unknown and unknown[0].startswith("--"):
+        flags = [word.rstrip(",") for word in parser.format_help().split() if word.startswith("--")]
+        parser.error(f"Unknown option {unknown[0]}. {suggestion(unknown[0], flags)}".rstrip())
+    if unknown:
+        parser.error(f"Too many arguments: {' '.join(unknown)}. Put the formula in quotes")
+    _check_combinations(arguments, parser)
+    return arguments
+
+
+def _add_model(group: Any) -> None:
+    group.add_argument(
+        "--factor",
+        dest="factors",
+        action="extend",
+        type=lambda names: [name.strip() for name in names.split(",")],
+        metavar="COLUMNS",
+        help="take these columns of codes as factors; separate them with commas",
+    )
+    group.add_argument("--family", type=_family, help=f"fit a glm: {', '.join(FAMILIES)}")
+    group.add_argument("--link", help="the glm's link, if not its family's default: log, probit...")
+    group.add_argument("--weights", metavar="COLUMN", help="a column, or an R expression, of weights")
+    group.add_argument("--subset", metavar="CONDITION", help='the rows to use, as in "age > 30"')
+
+
+def _add_output(group: Any) -> None:
+    group.add_argument(
+        "--type",
+        type=_table_type,
+        metavar="{1,2,3}",
+        help="the ANOVA table: 1 is sequential (default), 2 and 3 are car's",
+    )
+    group.add_argument(
+        "--emmeans",
+        action="append",
+        default=[],
+        metavar="SPECS",
+        help='estimated marginal means: sex, or "pairwise ~ sex | income"; may be repeated',
+    )
+    group.add_argument(
+        "--at", action="append", default=[], type=_values_at, metavar="NAME=VALUES", help="means at, say, income=5,10"
+    )
+    group.add_argument("--response", action="store_true", help="means on the scale of the response")
+    group.add_argument("--json", action="store_true", help="print the results as JSON, at full precision")
+    group.add_argument("--report", metavar="FILE", help="also write the checked ANCOVA report, as one HTML page")
+
+
+def _add_reading(group: Any) -> None:
+    switch = {"action": argparse.BooleanOptionalAction, "default": None}
+    group.add_argument("--format", choices=FORMATS, help="the file's kind, if its extension misleads")
+    group.add_argument("--sep", metavar="CHARACTER", help='the separator: ";", tab, space...')
+    group.add_argument("--decimal", metavar="MARK", help="the decimal mark: . or ,")
+    group.add_argument("--encoding", metavar="NAME", help="the encoding, if not UTF-8: cp1252, utf-16...")
+    group.add_argument("--sheet", metavar="NAME", help="a workbook's sheet, by name or by number from 1")
+    group.add_argument("--header", **switch, help="whether the first row holds names; if not they are V1, V2...")
+    group.add_argument("--skip", type=int, metavar="N", help="rows above the column names")
+    group.add_argument("--skip-footer", type=int, metavar="N", help="rows below the data")
+    group.add_argument("--fill", action="store_true", default=None, help="short lines lack only their last values")
+    group.add_argument(
+        "--na", dest="na_strings", action="append", metavar="TEXT", help="a missing value, not NA; may be repeated"
+    )
+    group.add_argument("--similar-labels", choices=SIMILAR_LABELS, help="what to do with labels such as Male and male")
+    group.add_argument("--value-labels", **switch, help="whether to use the value labels of SPSS and Stata files")
+
+
+def _check_combinations(arguments: argparse.Namespace, parser: _Parser) -> None:
+    for option, needed in (("link", "family"), ("at", "emmeans"), ("response", "emmeans")):
+        if getattr(arguments, option) and not getattr(arguments, needed):
+            parser.error(f"--{option} needs --{needed}")
+    for option in ("family", "weights", "subset") if arguments.report is not None else ():
+        if getattr(arguments, option):
+            parser.error(f"--report is for an unweighted linear model of all rows, so it does not go with --{option}")
+
+
+def _table_type(text: str) -> int:
+    if text.upper() not in TABLE_TYPES:
+        raise argparse.ArgumentTypeError(f"give 1, 2 or 3, not '{text}'")
+    return TABLE_TYPES[text.upper()]
+
+
+def _family(text: str) -> str:
+    for name in FAMILIES:
+        if text.lower().replace("_", ".") == name.lower():
+            return name
+    raise argparse.ArgumentTypeError(f"give one of {', '.join(FAMILIES)}, not '{text}'")
+
+
+def _values_at(text: str) -> tuple[str, list[Any]]:
+    name, _, listed = text.partition("=")
+    values = [value.strip() for value in listed.split(",")]
+    if not all(values):
+        raise argparse.ArgumentTypeError(f"give a column and its values, as in income=5,10, not '{text}'")
+    are_numbers = all(is_number(value, ".") for value in values)
+    return name.strip(), [parse_number(value, ".") if are_numbers else value for value in values]

@@ -1,0 +1,3 @@
+"""generalized."""
+
+__all__: list[str] = []

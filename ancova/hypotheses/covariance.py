@@ -1,0 +1,37 @@
+"""The covariance that a test is to use: the fit's own, the user's, or a heteroscedasticity-consistent one."""
+
+from typing import Any
+
+import numpy as np
+
+from ancova.arguments import match_choice
+from ancova.diagnostics import vcovHC
+from ancova.errors import AncovaError
+from ancova.inference.coefficients import resolve_vcov
+from ancova.models.fit import Fit
+from ancova.models.linear import LinearFit
+from ancova.numerics.factored import Array
+from ancova.numerics.wald import root_of
+
+WHITE_TYPES = ("hc3", "hc0", "hc1", "hc2", "hc4")
+
+
+def chosen_vcov(fit: Fit, vcov_: Any, white_adjust: bool | str) -> Any:
+    """Fold car's `white_adjust` into `vcov_`."""
+    if isinstance(white_adjust, bool | np.bool_) and not white_adjust:
+        return vcov_
+    kind = match_choice("white_adjust", "hc3" if isinstance(white_adjust, bool | np.bool_) else white_adjust, WHITE_TYPES)
+    if vcov_ is not None:
+        raise AncovaError("Give white_adjust or vcov_, not both.")
+    if not isinstance(fit, LinearFit):
+        raise AncovaError("white_adjust applies to lm and aov fits. For others, give vcov_.")
+    return vcovHC(fit, type=kind.upper())
+
+
+def covariance_root(fit: Fit, vcov_: Any) -> Array:
+    """F such that F @ F.T is the covariance that `vcov_` asks for."""
+    covariance = fit.covariance_root if vcov_ is None else resolve_vcov(fit, vcov_)
+    if not np.isfinite(covariance).all():
+        cause = "residual df = 0" if vcov_ is None and not fit.df_residual else "their covariance is not finite"
+        raise AncovaError(f"The coefficients cannot be tested: {cause}.")
+    return covariance if vcov_ is None else root_of(covariance)

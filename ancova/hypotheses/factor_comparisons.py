@@ -1,0 +1,106 @@
+"""multcomp's mcp: comparisons among the levels of factors, turned into weights on a fit's coefficients."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ancova.arguments import match_choice, public
+from ancova.design.design import Design
+from ancova.errors import AncovaError, unknown, warn
+from ancova.hypotheses.contrast_families import FAMILIES, family_contrasts
+from ancova.hypotheses.equations import Equation, as_texts, read_equation, read_weights
+from ancova.hypotheses.cells import cell_sums
+from ancova.language.deparse import quote_name
+from ancova.models.fit import Fit
+from ancova.numerics.factored import Array
+
+USER_DEFINED = "User-defined"
+MOST_HYPOTHESES = 5_000
+
+
+@dataclass(frozen=True)
+class FactorComparisons:
+    """What `mcp` asks for, until it meets a fit."""
+
+    requests: Mapping[str, Any]
+    interaction_average: bool
+
+
+class Comparisons(NamedTuple):
+    """Equations on a fit's coefficients, the factor that each concerns, and the name of their kind."""
+
+    equations: list[Equation]
+    factors: list[str]
+    kind: str
+
+
+@public
+def mcp(
+    factors: Mapping[str, Any] | None = None,
+    /,
+    *,
+    interaction_average: bool = False,
+    covariate_average: bool = False,
+    **named: Any,
+) -> FactorComparisons:
+    """Tell glht how to compare the levels of each factor: `mcp(dose="Dunnett")`, or `mcp({"factor(cyl)": "Tukey"})`.
+
+    A comparison is a family's name, hypotheses such as "B - A = 0", or rows of weights on the levels.
+
+    >>> from ancova import glht, lm, load_dataset
+    >>> glht(lm("strength ~ diameter + machine", load_dataset("fiber")), mcp(machine="Sequen")).coef().round(2).to_dict()
+    {'B - A': 1.04, 'C - B': -2.62}
+    """
+    if covariate_average:
+        raise AncovaError("covariate_average is not supported. emmeans compares levels at the covariates' means.")
+    if not isinstance(factors, Mapping | None) or not (factors or named):
+        raise AncovaError('mcp() needs a factor and how to compare its levels, as in mcp(group="Tukey").')
+    return FactorComparisons({**(factors or {}), **named}, bool(interaction_average))
+
+
+def comparisons_on(fit: Fit, asked: FactorComparisons) -> Comparisons:
+    main_effects = [term[0] for term, coding in fit.design.codings.items() if len(term) == 1 and coding]
+    equations, factors, kinds = [], [], []
+    for name, request in asked.requests.items():
+        label = name if name in main_effects else quote_name(str(name))
+        if label not in main_effects:
+            raise unknown("factor", name, main_effects)
+        kind, on_levels = _on_levels(fit, label, request)
+        loadings = _level_loadings(fit.design, label, asked.interaction_average)
+        equations += [replace(equation, weights=equation.weights @ loadings) for equation in on_levels]
+        factors += [name] * len(on_levels)
+        kinds.append(kind)
+    return Comparisons(equations, factors, ", ".join(dict.fromkeys(kinds)))
+
+
+def _on_levels(fit: Fit, label: str, request: Any) -> tuple[str, list[Equation]]:
+    levels = fit.design.shapes[label].levels or ()
+    kind, texts = USER_DEFINED, as_texts(request)
+    if isinstance(request, str) and request.isalpha():
+        kind = match_choice("family of contrasts", request, FAMILIES)
+        if kind in ("Tukey", "Marcus", "UmbrellaWilliams") and len(levels) * (len(levels) - 1) > 2 * MOST_HYPOTHESES:
+            raise AncovaError(f"{label} has too many levels for glht's {MOST_HYPOTHESES:,} hypotheses. Use TukeyHSD.")
+        names, rows = family_contrasts(kind, levels, cell_sums(fit.rows, (label,)))
+    elif texts is not None:
+        return kind, [read_equation(text, levels, "level") for text in texts]
+    else:
+        names, rows = read_weights(request, levels, "level")
+    return kind, [Equation(name, row, 0.0, "two.sided") for name, row in zip(names, rows)]
+
+
+def _level_loadings(design: Design, label: str, interaction_average: bool) -> Array:
+    """A row of weights on the coefficients for each level: its main effect, and if asked its mean interaction."""
+    loadings = np.zeros((len(design.shapes[label].levels or ()), len(design.names)))
+    is_partial = False
+    for term, coding in design.codings.items():
+        if term == (label,) or (label in term and interaction_average and len(coding) == len(term)):
+            parts = [coding[v].values if v == label else coding[v].values.mean(axis=0) for v in reversed(term)]
+            loadings[:, design.columns_of(term)] = functools.reduce(np.kron, parts)
+        elif label in term:
+            is_partial = True
+    if is_partial:
+        warn("covariate interactions found -- default contrast might be inappropriate")
+    return loadings

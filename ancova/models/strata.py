@@ -1,0 +1,123 @@
+"""An analysis of variance with error strata: one least-squares fit in each stratum of `Error(...)`."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from ancova.design.building import build_rows
+from ancova.design.design import term_widths
+from ancova.design.rows import ModelFrame
+from ancova.design.spec import ModelSpec
+from ancova.design.values import Factor, array_of
+from ancova.errors import AncovaError, warn
+from ancova.language.formula import Formula, Term, parse_formula
+from ancova.language.deparse import deparse
+from ancova.models.linear import working_response
+from ancova.numerics.factored import Array
+from ancova.numerics.least_squares import LeastSquares, on_columns
+from ancova.numerics.strata import ErrorTerm, Stratum, split_into_strata
+
+ABSENT = 1e-9  # a column is absent from a stratum if no more than this share of its length lies there
+
+
+@dataclass(frozen=True, eq=False)
+class StratumFit:
+    """The fit of the design's `columns` that reach into one stratum, whose dimension is `df`."""
+
+    columns: Array
+    solved: LeastSquares
+    df: int
+
+    @property
+    def kept(self) -> Array:
+        """The design's columns that are estimated here."""
+        return self.columns[self.solved.kept]
+
+    @property
+    def df_residual(self) -> int:
+        return self.df - self.solved.rank
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StrataFit:
+    """`rows` has the design of the treatments. `grand_mean` is None for a model without an intercept."""
+
+    rows: ModelFrame
+    tol: float
+    grand_mean: float | None
+    strata: dict[str, StratumFit]
+
+    @classmethod
+    def of(cls, spec: ModelSpec, tol: float) -> Self:
+        if "weights" in spec.row_arguments:
+            raise AncovaError("weights are not supported in a multistratum aov() fit. Leave out weights or Error().")
+        treatments, error = _split_formula(spec.formula)
+        rows = build_rows(replace(spec, formula=treatments)).in_memory("aov with Error()")
+        response = working_response(rows)
+        centres = np.append(rows.matrix.transposed_dot(np.ones(rows.n)), response.sum()) / rows.n
+        strata = _reduce(rows, response, centres * treatments.intercept, error)
+        if sum(each.df for each in strata[:-1]) < sum(term_widths(error.terms, rows.design.shapes, treatments.intercept).values()):
+            warn("Error() model is singular")
+        lengths = np.sqrt(sum(np.square(each.triangle).sum(axis=0) for each in strata) + rows.n * centres**2)
+        names = [*error.term_labels, "Within"]
+        fits = {name: _fit(each, lengths, tol) for name, each in zip(names, strata) if each.df}
+        return cls(rows, tol, float(centres[-1]) if treatments.intercept else None, fits)
+
+
+def _split_formula(formula: Formula) -> tuple[Formula, Formula]:
+    """The treatments, with the error's variables among their own so that both use the same rows; and the error."""
+    (label, node), *others = formula.calls_to("Error").items()
+    if others:
+        raise AncovaError(f"there are {len(others) + 1} Error terms: only 1 is allowed. Join them: Error(a + b).")
+    error = parse_formula(f"~ {deparse(node.arguments[0][1])}") if len(node.arguments) == 1 else None
+    if error is None or not error.terms or [term for term in formula.terms if label in term] != [(label,)]:
+        raise AncovaError('Error() must be a term of its own that names the strata: "y ~ a + Error(subject/a)".')
+    variables = {name: each for name, each in formula.variables.items() if name != label}
+    return replace(formula.ignoring([(label,)]), variables=variables | error.variables), error
+
+
+def _reduce(rows: ModelFrame, response: Array, centres: Array, error: Formula) -> list[Stratum]:
+    """One stratum for each error term and one for the rest, all without the intercept's own."""
+
+    def columns_at(positions: Array) -> Array:
+        block = rows.matrix.take(positions).dense(spare_columns=1)
+        block[:, -1] = response[positions]
+        return block - centres
+
+    terms = [_error_term(rows, term) for term in error.terms]
+    if rows.design.has_intercept and terms[0].values is not None:
+        nobody = _groups(rows, ())
+        return split_into_strata(columns_at, len(centres), nobody, [ErrorTerm(nobody), *terms])[1:]
+    subjects = _groups(rows, tuple(label for label in error.terms[0] if all(label in term for term in error.terms)))
+    strata = split_into_strata(columns_at, len(centres), subjects, terms)
+    strata[0].df -= rows.design.has_intercept
+    return strata
+
+
+def _error_term(rows: ModelFrame, term: Term) -> ErrorTerm:
+    values: list[Any] = [rows.variables[label] for label in term]
+    numerics = [np.reshape(array_of(value), (rows.n, -1)).astype(float) for value in values if not isinstance(value, Factor)]
+    if not numerics:
+        return ErrorTerm(_groups(rows, term))
+    products = functools.reduce(lambda a, b: (a[:, :, None] * b[:, None, :]).reshape(rows.n, -1), numerics)
+    return ErrorTerm(_groups(rows, term), products)
+
+
+def _groups(rows: ModelFrame, labels: Term) -> Array:
+    """A number for each row's combination of those of the variables that are factors."""
+    groups = np.zeros(rows.n, dtype=np.int64)
+    for factor in (rows.variables[label] for label in labels):
+        if isinstance(factor, Factor):
+            if groups.max() > rows.n:  # renumber, so that the codes cannot overflow
+                groups = np.unique(groups, return_inverse=True)[1]
+            groups = groups * len(factor.levels) + factor.codes
+    return groups
+
+
+def _fit(stratum: Stratum, lengths: Array, tol: float) -> StratumFit:
+    columns = np.flatnonzero((np.linalg.norm(stratum.triangle, axis=0) > ABSENT * lengths)[:-1])
+    return StratumFit(columns, on_columns(stratum.triangle, columns, tol), stratum.df)

@@ -1,0 +1,96 @@
+"""The command prints what the functions return, which the transcripts hold against R."""
+
+import io
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+import ancova
+from ancova import load_dataset
+
+FORMULA = "strength ~ machine + diameter"
+
+
+def strict_json(text):
+    return json.loads(text, parse_constant=pytest.fail)
+
+
+def test_summary_and_table_of_a_data_set(run):
+    fit = ancova.lm("gamble ~ sex * income", load_dataset("teengamb"))
+    assert run("teengamb", "gamble ~ sex * income") == (0, f"{fit.summary()}\n{fit.anova()}\n", "")
+
+
+def test_a_file_and_standard_input(run, monkeypatch):
+    expected = (0, run("fiber", FORMULA).out.replace("data = fiber", "data = data"), "")
+    assert run("fiber.csv", FORMULA) == expected
+    monkeypatch.setattr(sys, "stdin", io.StringIO("Title\r\n" + Path("fiber.csv").read_text().replace(",", ";")))
+    assert run("-", FORMULA) == expected
+
+
+def test_factor_columns(run):
+    assert "\ndose2 " in run("ToothGrowth", "len ~ dose", "--factor", "dose").out
+    assert "\ncyl6 " in run("mtcars", "mpg ~ cyl + gear", "--factor", "cyl,gear").out
+
+
+def test_weights_and_subset(run):
+    fit = ancova.lm("mpg ~ hp", load_dataset("mtcars"), weights="1/wt", subset="cyl > 4")
+    assert str(fit.summary()) in run("mtcars", "mpg ~ hp", "--weights", "1/wt", "--subset", "cyl > 4").out
+
+
+@pytest.mark.parametrize(("flag", "kind"), [("2", 2), ("III", 3)])
+def test_table_type(run, flag, kind):
+    table = ancova.Anova(ancova.lm(FORMULA, load_dataset("fiber")), type=kind)
+    assert run("fiber", FORMULA, "--type", flag).out.endswith(f"{table}\n")
+
+
+def test_emmeans(run):
+    fit = ancova.lm("log(strength) ~ machine * diameter", load_dataset("fiber"))
+    means = ancova.emmeans(fit, "pairwise ~ machine | diameter", at={"diameter": [20, 27.5]}, type="response")
+    options = ["--emmeans", "pairwise ~ machine | diameter", "--at", "diameter=20,27.5", "--response"]
+    assert run("fiber", "log(strength) ~ machine * diameter", *options).out.endswith(f"\n{means}\n")
+
+
+def test_glm(run):
+    fit = ancova.glm("low ~ smoke", family=ancova.binomial(link="probit"), data=load_dataset("birthwt"))
+    outcome = run("birthwt", "low ~ smoke", "--family", "binomial", "--link", "probit")
+    assert outcome == (0, f"{fit.summary()}\n{fit.anova()}\n", "")
+
+
+def test_json_has_full_precision_and_null_for_missing(run):
+    formula = "strength ~ diameter + I(2 * diameter)"
+    fit = ancova.lm(formula, load_dataset("fiber"))
+    document = strict_json(run("fiber", formula, "--json").out)
+    assert [row["estimate"] for row in document["coefficients"]] == [*ancova.coef(fit)[:2], None]
+    assert document["fit"]["r.squared"] == fit.summary().r_squared
+    assert [(row["term"], row["p.value"] is None) for row in document["anova"]] == [
+        ("diameter", False),
+        ("Residuals", True),
+    ]
+
+
+def test_json_of_glm_emmeans(run):
+    options = ["--family", "poisson", "--emmeans", "wool", "--emmeans", "pairwise ~ tension", "--json"]
+    plain, pairwise = strict_json(run("warpbreaks", "breaks ~ wool + tension", *options).out)["emmeans"]
+    assert [(row["wool"], row["df"]) for row in plain["means"]] == [("A", None), ("B", None)]
+    assert [row["contrast"] for row in pairwise["contrasts"]] == ["L - M", "L - H", "M - H"]
+
+
+def test_report(run):
+    assert run("fiber.csv", FORMULA, "--report", "out.html")[:2] == run("fiber.csv", FORMULA)[:2]
+    page = Path("out.html").read_text(encoding="utf-8")
+    assert "machine" in page
+    assert page.rstrip().endswith("</html>")
+
+
+@pytest.mark.parametrize("options", [[], ["--factor", "dose", "--type", "2", "--emmeans", "dose"]])
+def test_parquet_folder(run, options):
+    data = load_dataset("ToothGrowth").astype({"supp": str})
+    data.to_csv("all.csv", index=False)
+    Path("parts").mkdir()
+    for start in range(0, 60, 20):
+        data.iloc[start : start + 20].to_parquet(f"parts/{start}.parquet", index=False)
+    status, out, err = run("parts", "len ~ supp + dose", *options)
+    assert (status, out) == run("all.csv", "len ~ supp + dose", *options)[:2]
+    assert "100% Completed" in err
