@@ -1,14 +1,18 @@
 """The one error class and the one warning class that users meet."""
 
+import contextlib
 import difflib
 import importlib
+import threading
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from types import ModuleType
 
 from ancova.caller import depth_of_caller
 
 MOST_LISTED = 20
+
+_holding = threading.local()
 
 
 class AncovaError(ValueError):
@@ -38,7 +42,20 @@ class AncovaWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Issue an AncovaWarning that points at the user's own line."""
-    warnings.warn(message, AncovaWarning, stacklevel=depth_of_caller())
+    if (held := getattr(_holding, "messages", None)) is not None:
+        held.append(message)
+    else:
+        warnings.warn(message, AncovaWarning, stacklevel=depth_of_caller())
+
+
+@contextlib.contextmanager
+def held_warnings() -> Iterator[list[str]]:
+    """Collect this thread's warnings, and issue none. Unlike `catch_warnings`, it leaves other threads alone."""
+    previous, _holding.messages = getattr(_holding, "messages", None), []
+    try:
+        yield _holding.messages
+    finally:
+        _holding.messages = previous
 
 
 def listing(items: Iterable[object]) -> str:

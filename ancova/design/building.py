@@ -6,13 +6,16 @@ from typing import Any
 
 import pandas as pd
 
-from ancova.design.design import design_of
+from ancova.design.design import Design, design_of
 from ancova.design.evaluated import Selection, select_rows
 from ancova.design.memory import Memory
+from ancova.design.partitioned import PartitionedRows
+from ancova.design.partitions import Partitions
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.shapes import Census, shapes_of
 from ancova.design.source import Source
 from ancova.design.spec import ModelSpec
+from ancova.design.tables import needs_memory
 from ancova.design.values import Column
 from ancova.errors import AncovaError
 from ancova.formula.syntax import Name
@@ -21,13 +24,22 @@ from ancova.formula.syntax import Name
 def build_rows(spec: ModelSpec, keep_unused_levels: bool = False) -> Rows:
     """Evaluate the variables, drop incomplete rows and unused levels, and learn the design."""
     memory = Memory()
+
+    def design_for(census: Census) -> Design:
+        return design_of(spec.formula, shapes_of(spec, census, keep_unused_levels), spec.implicit_intercept)
+
+    if spec.source.partitioned is not None:
+        partitions = Partitions.learning(spec)
+        census = partitions.census()
+        return PartitionedRows(spec, design_for(census), partitions, census)
     selection = select_rows(spec, memory)
-    design = design_of(spec.formula, shapes_of(spec, Census.of(selection), keep_unused_levels), spec.implicit_intercept)
-    return ModelFrame(spec, memory, design, selection)
+    return ModelFrame(spec, memory, design_for(Census.of(selection)), selection)
 
 
 def select_in_memory(spec: ModelSpec) -> Selection:
     """The variables on their complete rows, with no coding: all that a test such as t_test needs."""
+    if spec.source.partitioned is not None:
+        raise needs_memory(f"{spec.call.function.replace('.', '_')}()")
     return select_rows(spec, Memory())
 
 
@@ -35,7 +47,11 @@ def new_rows(rows: Rows, data: Any) -> Rows:
     """New data, coded as the fitted rows were. It needs no response, and its incomplete rows come back as NaN."""
     if rows.spec.row_arguments.get("offset") == Name("(offset)"):
         raise AncovaError("The offset was given as an array, so new data has none. Put offset(...) in the formula.")
-    return _predictor_rows(rows, rows.spec.source.for_new_data(data))
+    source = rows.spec.source.for_new_data(data)
+    if source.partitioned is None:
+        return _predictor_rows(rows, source)
+    spec = _predictor_spec(rows, source)
+    return PartitionedRows(spec, rows.design, Partitions.knowing(spec, rows.memory.for_new_data()))
 
 
 def grid_rows(rows: Rows, columns: Mapping[str, Column], n: int) -> ModelFrame:
@@ -46,15 +62,18 @@ def grid_rows(rows: Rows, columns: Mapping[str, Column], n: int) -> ModelFrame:
 
 
 def _predictor_rows(rows: Rows, source: Source) -> ModelFrame:
+    spec, memory = _predictor_spec(rows, source), rows.memory.for_new_data()
+    return ModelFrame(spec, memory, rows.design, select_rows(spec, memory))
+
+
+def _predictor_spec(rows: Rows, source: Source) -> ModelSpec:
     formula = rows.spec.formula
     used = {label for term in formula.terms for label in term}
     variables = {label: node for label, node in formula.variables.items() if label in used}
-    spec = replace(
+    return replace(
         rows.spec,
         formula=replace(formula, response=None, variables=variables),
         source=source,
         na_action="na.exclude",
         row_arguments={name: node for name, node in rows.spec.row_arguments.items() if name == "offset"},
     )
-    memory = rows.memory.for_new_data()
-    return ModelFrame(spec, memory, rows.design, select_rows(spec, memory))

@@ -61,6 +61,8 @@ def select_rows(spec: ModelSpec, memory: Memory) -> Selection:
     for name, node in spec.row_arguments.items():
         values[f"{name}="] = _evaluate_argument(evaluate, node)
     subset = values.pop("subset=", None)
+    if memory.is_partial and not isinstance(subset, Logical | None):
+        raise AncovaError('A Dask frame has no row numbers, so subset must be a condition such as "age > 30".')
     n = _common_length(values, spec)
     chosen, is_unknown = (None, None) if subset is None else _chosen_rows(subset, n)
     if chosen is not None:

@@ -71,7 +71,8 @@ class Evaluator:
             has_time_of_day = self.memory.moments((name, "clock"), value.seconds % SECONDS_A_DAY).high > 0
             return value.seconds if has_time_of_day else value.seconds / SECONDS_A_DAY
         was_factor = name in self.memory.lessons
-        if self.memory.is_new_data and was_factor != isinstance(value, Factor) and not isinstance(value, str | None):
+        is_other_kind = was_factor != isinstance(value, Factor) and not isinstance(value, str | None)
+        if is_other_kind and (was_factor or self.memory.is_new_data):
             return self._as_fitted_kind(name, value, was_factor)
         return self.memory.conform(name, value) if isinstance(value, Factor) else value
 
@@ -142,7 +143,7 @@ class Evaluator:
         return self._call_theirs(own, node, positional, named)
 
     def _call_theirs(self, function: Any, node: Call, positional: list[Value], named: dict[str, Value]) -> Value:
-        self.memory.require_whole()
+        self.memory.require_whole()  # nothing says that it works row by row
         try:
             result = function(*map(_for_user, positional), **{key: _for_user(value) for key, value in named.items()})
         except Exception as error:

@@ -5,15 +5,16 @@ Each lesson is a summary that can be merged across partitions, so the same code 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 
 from ancova.collation import sorted_as_r
-from ancova.design.values import Array, Factor
+from ancova.design.values import MAX_LEVELS, Array, Factor
 from ancova.errors import AncovaError
+from ancova.numerics.quantiles import quantiles_in_parts, quantiles_of
 
 
 class Summary(Protocol):
@@ -56,12 +57,27 @@ class Memory:
     def require_whole(self) -> None:
         if self.is_partial:
             raise AncovaError(
-                "this needs the whole column at once, so it cannot be done exactly on a Dask frame. "
-                "Give the knots or breaks as numbers, or add the result to the frame as a column"
+                "this may need the whole column at once, so it cannot be done exactly on a Dask frame. "
+                "Add the result to the frame as a column"
             )
 
     def moments(self, key: Hashable, values: Array) -> Moments:
         return self.recall(key, lambda: Moments.of(values))
+
+    def quantiles(self, key: Hashable, values: Array, probabilities: Sequence[float]) -> Array:
+        """`values` hold no NaN."""
+        if not self.is_partial or key in self.lessons:
+            return self.recall_whole(key, lambda: quantiles_of(values, probabilities))
+        passes: list[Hashable] = []
+
+        def fold(summarize: Callable[[Array], Any], merge: Callable[[Any, Any], Any]) -> Any:
+            passes.append((key, "pass", len(passes)))
+            return self.recall(passes[-1], lambda: _Mergeable(summarize(values), merge)).value
+
+        self.lessons[key] = quantiles_in_parts(fold, probabilities)
+        for finished in passes:
+            del self.lessons[finished]
+        return self.lessons[key]
 
     def conform(self, key: Hashable, factor: Factor) -> Factor:
         """Give a factor the levels that it had in the fitted data, followed by any new ones."""
@@ -74,6 +90,15 @@ class Memory:
         return Memory(dict(self.lessons), is_new_data=True)
 
 
+@dataclass(frozen=True, eq=False)
+class _Mergeable:
+    value: Any
+    combine: Callable[[Any, Any], Any]
+
+    def merge(self, other: _Mergeable) -> _Mergeable:
+        return _Mergeable(self.combine(self.value, other.value), self.combine)
+
+
 @dataclass(frozen=True)
 class Levels:
     levels: tuple[str, ...]
@@ -84,8 +109,19 @@ class Levels:
             return self
         if set(self.levels) <= set(other.levels):
             return other
-        union = tuple(dict.fromkeys((*self.levels, *other.levels)))
-        return Levels(tuple(sorted_as_r(union)), self.is_text)
+        union = list(dict.fromkeys((*self.levels, *other.levels)))
+        if self.is_text:
+            return Levels(tuple(sorted_as_r(union)), True)
+        # Categories that pandas inferred are sorted in each partition. Others keep the order in which they appear.
+        are_sorted = all(list(part.levels) == _sorted_as_pandas(part.levels) for part in (self, other))
+        return Levels(tuple(_sorted_as_pandas(union) if are_sorted else union), False)
+
+
+def _sorted_as_pandas(labels: Sequence[str]) -> list[str]:
+    try:
+        return sorted(labels, key=float)
+    except ValueError:
+        return sorted(labels)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +131,10 @@ class Distinct:
     values: Array
 
     def merge(self, other: Distinct) -> Distinct:
-        return Distinct(np.union1d(self.values, other.values))
+        union = np.union1d(self.values, other.values)
+        if len(union) > MAX_LEVELS:
+            raise AncovaError(f"A factor would have more than {MAX_LEVELS:,} levels. Is it an ID, or a measurement?")
+        return Distinct(union)
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from ancova.design.design import Design, design_of
 from ancova.design.evaluated import Selection
 from ancova.design.evaluation import Evaluator
 from ancova.design.memory import Memory
+from ancova.design.source import needs_a_column
 from ancova.design.spec import ModelSpec
 from ancova.design.values import Array, Column, Factor, Value, array_of, take
 from ancova.errors import AncovaError, listing
@@ -28,6 +29,7 @@ from ancova.formula.deparse import deparse
 from ancova.formula.formula import Formula
 from ancova.formula.syntax import Expression, Name, names_in
 from ancova.numerics.factored import FactoredMatrix
+from ancova.numerics.quantiles import quantiles_of
 
 T = TypeVar("T")
 
@@ -61,6 +63,10 @@ class Rows(ABC):
     @abstractmethod
     def in_memory(self, purpose: str) -> ModelFrame:
         """All rows at once. A Dask frame refuses, naming the purpose."""
+
+    def reading(self, *nodes: Expression) -> Self:
+        """The same rows, ready for `ModelFrame.evaluate` of these expressions, which may name further columns."""
+        return self
 
     def with_design(self, design: Design) -> Self:
         """The same rows under other columns, made from the same variables."""
@@ -120,11 +126,14 @@ class ModelFrame(Rows):
 
     def evaluate(self, node: Expression, data: Any = None) -> Column:
         """Any expression on the rows used. It may read further columns, from `data` if the fit was pickled."""
-        evaluate = Evaluator(self.spec.source.extended(data), Memory(dict(self.memory.lessons)), deparse(node))
+        memory = Memory(dict(self.memory.lessons), self.memory.is_partial)
+        evaluate = Evaluator(self.spec.source.extended(data), memory, deparse(node))
         return self._used_rows(evaluate(node), deparse(node))
 
     def on_rows(self, values: Any, name: str) -> Column:
         """A user's number, array or Series over the data's rows (or just those used), on the rows used."""
+        if self.memory.is_partial and np.ndim(values):
+            raise needs_a_column(name)
         source = self.spec.source.extended()
         is_selected = np.shape(values)[:1] == (self.n,) and (source.index is None or len(source.index) != self.n)
         if is_selected:
@@ -161,20 +170,10 @@ class ModelFrame(Rows):
         return pd.Series(padded(values), index=index, copy=False)
 
     def quantiles(self, compute: Callable[[ModelFrame], Array], probabilities: Sequence[float]) -> Array:
-        ordered = np.sort(compute(self))
-        return interpolated_quantiles(lambda ranks: ordered[ranks].tolist(), len(ordered), probabilities)
+        return quantiles_of(compute(self), probabilities)
 
     def in_memory(self, purpose: str) -> ModelFrame:
         return self
-
-
-def interpolated_quantiles(
-    at_ranks: Callable[[list[int]], list[float]], n: int, probabilities: Sequence[float]
-) -> Array:
-    """R's default quantiles, given a way to find the values at some ranks."""
-    places = [probability * (n - 1) for probability in probabilities]
-    values = at_ranks([rank for place in places for rank in (int(place), min(n - 1, int(place) + 1))])
-    return np.array([low + place % 1 * (high - low) for place, low, high in zip(places, values[::2], values[1::2])])
 
 
 def _conformed(label: str, value: Column, design: Design) -> Column:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from ancova.design.design import Shape
 from ancova.design.evaluated import Selection
 from ancova.design.spec import ModelSpec
-from ancova.design.values import Column, Factor, Matrix
+from ancova.design.values import Column, Factor, Matrix, take
 from ancova.errors import AncovaError, listing, warn
 from ancova.formula.syntax import Name
 
@@ -19,6 +21,7 @@ WHOLE_NUMBER = re.compile(r"\s*[-+]?\d+\s*")
 # Text is plainly a number column if it has many levels, or nearly one a row, and most of them read as numbers.
 MANY_LEVELS, SEVERAL_LEVELS, MOSTLY = 12, 6, 0.75
 NUMERIC = Shape()
+NO_ROWS = np.empty(0, dtype=np.intp)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +40,17 @@ class Census:
         used = {label: value.used_levels() for label, value in variables.items() if isinstance(value, Factor)}
         return cls(selection.n, selection.n_missing, selection.missing_in, variables, used)
 
+    def without_rows(self) -> Census:
+        return replace(self, samples={label: take(value, NO_ROWS) for label, value in self.samples.items()})
+
     def merge(self, other: Census) -> Census:
-        used = {}
-        for label, levels in self.used_levels.items():
-            seen = {*levels, *other.used_levels[label]}
-            used[label] = tuple(level for level in getattr(self.samples[label], "levels", ()) if level in seen)
+        samples, used = (self if self.n else other).samples, {}
+        for label, value in samples.items():
+            if isinstance(value, Factor):
+                seen = {*self.used_levels.get(label, ()), *other.used_levels.get(label, ())}
+                used[label] = tuple(level for level in value.levels if level in seen)
         missing_in = tuple(dict.fromkeys((*self.missing_in, *other.missing_in)))
-        return Census(self.n + other.n, self.n_missing + other.n_missing, missing_in, self.samples, used)
+        return Census(self.n + other.n, self.n_missing + other.n_missing, missing_in, samples, used)
 
 
 def shapes_of(spec: ModelSpec, census: Census, keep_unused_levels: bool = False) -> dict[str, Shape]:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ancova.caller import caller_variables
+from ancova.design.cluster import is_dask, without_rows
 from ancova.design.columns import Times, to_value
 from ancova.design.tables import Table, align
 from ancova.design.values import Value, array_of
@@ -21,11 +22,13 @@ WORTH_SHARING = 50_000
 class Source:
     """Owns every value that it has handed out, and keeps only a reference to the rest of the data.
 
-    `outside` stands in for the caller's variables; None means that they are looked up when needed.
+    `outside` stands in for the caller's variables; None means that they are looked up when needed. A Dask frame is
+    held as `partitioned`, and `table` then has its columns but no rows.
     """
 
     def __init__(self, data: Any, outside: Mapping[str, Any] | None = None) -> None:
-        self.table = None if data is None else Table(data)
+        self.partitioned = data.copy() if is_dask(data) else None
+        self.table = None if data is None else Table(data if self.partitioned is None else without_rows(data))
         self.index = None if self.table is None else self.table.index
         self.columns: dict[str, Value | Times] = {}
         self.constants: dict[str, Any] = {}
@@ -34,12 +37,16 @@ class Source:
         self._shared: list[pd.Series] = []
 
     def __getstate__(self) -> dict[str, Any]:
+        if self.partitioned is not None:
+            return self.__dict__
         return self.__dict__ | {"table": None, "_shared": [], "lost_its_data": self.lost_its_data or bool(self.table)}
 
     def extended(self, data: Any = None) -> Source:
         """A source for a related fit: the same owned values, and further columns from `data` or the original data."""
-        other = Source(None, self.outside)
-        other.table, other.index = self.table if data is None else Table(data), self.index
+        other = Source(data, self.outside)
+        other.index = self.index
+        if data is None:
+            other.table, other.partitioned = self.table, self.partitioned
         other.lost_its_data = self.lost_its_data and data is None
         other.columns, other.constants, other._shared = dict(self.columns), dict(self.constants), list(self._shared)
         return other
@@ -92,6 +99,16 @@ class Source:
         self.constants[f"{name}()"] = found
         return found
 
+    def add_column(self, name: str, values: Any, description: str) -> None:
+        """Keep a user's array or Series as if the data had it under this name."""
+        if self.partitioned is None:
+            self.columns[name] = self.own(values, description)
+        elif is_dask(values):
+            self.partitioned = self.partitioned.assign(**{name: values})
+            self.table = Table(without_rows(self.partitioned))
+        else:
+            raise needs_a_column(description)
+
     def own(self, values: Any, name: str, may_share: bool = False) -> Value | Times:
         """Convert a column so that no later change to the original can reach it."""
         if isinstance(values, pd.Series | pd.DataFrame):
@@ -118,3 +135,7 @@ class Source:
             self.index = pd.RangeIndex(len(rows))
         (self.columns if is_column else self.constants)[name] = value
         return value
+
+
+def needs_a_column(description: str) -> AncovaError:
+    return AncovaError(f"With a Dask frame, {description} must come from the frame. Add it as a column, and name that.")

@@ -114,7 +114,7 @@ def _row_argument(source: Source, name: str, value: Any) -> tuple[Expression, Ex
     if isinstance(value, str):
         node = Name(value) if value in source.known_names() else parse_expression(value)
         return node, node
-    source.columns[f"({name})"] = source.own(value, name)
+    source.add_column(f"({name})", value, name)
     return Name(f"({name})"), spelled_in_r(value, name)
 
 

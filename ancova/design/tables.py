@@ -7,6 +7,7 @@ import narwhals.stable.v1 as nw
 import numpy as np
 import pandas as pd
 
+from ancova.design.cluster import is_dask
 from ancova.design.columns import to_series
 from ancova.errors import AncovaError, listing
 
@@ -77,7 +78,16 @@ def _from_mapping(data: Mapping[Any, Any]) -> pd.DataFrame:
     return pd.DataFrame({**data, **columns}, index=index, copy=False)
 
 
+def needs_memory(purpose: str) -> AncovaError:
+    return AncovaError(
+        f"{purpose} needs all rows at once, so it does not take a Dask frame. "
+        "Bring the columns that it needs, or a sample of the rows, into memory with .compute()."
+    )
+
+
 def _from_other(data: Any) -> Any:
+    if is_dask(data):
+        raise needs_memory("This")
     if isinstance(data, np.ndarray) and data.dtype.names:
         return pd.DataFrame(data)
     frame = nw.from_native(data, eager_only=True, pass_through=True)

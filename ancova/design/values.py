@@ -73,6 +73,7 @@ Column = Array | Logical | Factor | Matrix
 Value = Column | str | None
 
 LOGICAL_LEVELS = ("FALSE", "TRUE")
+MAX_LEVELS = 1_000_000
 
 
 def code_type(count: int) -> type[np.signedinteger[Any]]:

@@ -28,27 +28,8 @@ from ancova.errors import AncovaError, warn
 from ancova.formula.deparse import deparse
 from ancova.layout.rounding import round_one, signif
 
-ROW_BY_ROW: dict[str, Callable[[Array], Array]] = {
-    name: getattr(np, name)
-    for name in [
-        "abs",
-        "sqrt",
-        "exp",
-        "expm1",
-        "log2",
-        "log10",
-        "log1p",
-        "sin",
-        "cos",
-        "tan",
-        "sinh",
-        "cosh",
-        "tanh",
-        "sign",
-        "floor",
-        "trunc",
-    ]
-}
+AS_IN_NUMPY = "abs sqrt exp expm1 log2 log10 log1p sin cos tan sinh cosh tanh sign floor trunc"
+ROW_BY_ROW: dict[str, Callable[[Array], Array]] = {name: getattr(np, name) for name in AS_IN_NUMPY.split()}
 ROW_BY_ROW |= {f"a{name}": getattr(np, f"arc{name}") for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")}
 ROW_BY_ROW |= {"ceiling": np.ceil, "qlogis": special.logit, "plogis": special.expit, "lgamma": special.gammaln}
 ROW_BY_ROW |= {"qnorm": special.ndtri, "pnorm": special.ndtr}
@@ -159,13 +140,12 @@ def _quantile(context: Context, x: Value, probs: Value = None, na_rm: Value = No
     wanted = np.linspace(0, 1, 5) if probs is None else as_numeric(probs)
     if not ((wanted >= 0) & (wanted <= 1)).all():
         raise AncovaError("probs must lie between 0 and 1")
-
-    def compute() -> Array:
-        numbers = as_numeric(x).ravel()
-        numbers = numbers[~np.isnan(numbers)] if na_rm is not None and as_flag(na_rm) else numbers
-        return np.asarray(np.quantile(numbers, wanted) if numbers.size else wanted * np.nan)
-
-    return context.memory.recall_whole(context.call, compute)
+    numbers = as_numeric(x).ravel()
+    if context.moments(numbers).missing and not (na_rm is not None and as_flag(na_rm)):
+        return wanted * np.nan
+    return context.memory.quantiles(context.call, numbers[~np.isnan(numbers)], wanted.ravel().tolist()).reshape(
+        wanted.shape
+    )
 
 
 def _median(context: Context, x: Value, na_rm: Value = None) -> Value:
@@ -189,7 +169,8 @@ def _combine(_: Context, *parts: Value) -> Value:
 
 
 def _cbind(context: Context, *positional: Value, **named: Value) -> Value:
-    columns, names = [], []
+    columns: list[Array] = []
+    names: list[str] = []
     for name, value in zip(context.argument_names(), context.in_order(positional, named)):
         columns += list(value.values.T) if isinstance(value, Matrix) else [np.atleast_1d(as_numeric(value))]
         names += value.names if isinstance(value, Matrix) else [name]

@@ -67,19 +67,18 @@ def _knots(context: Context, x: Array, inner_count: int, knots: Value, boundary:
         raise AncovaError("a spline needs two different, finite boundary knots")
     if knots is None and inner_count > 0:
         inside = x[(x >= ends[0]) & (x <= ends[1])]
-        probabilities = np.linspace(0, 1, inner_count + 2)[1:-1]
-        knots = context.memory.recall_whole(context.call, lambda: _quantile_knots(inside, probabilities, ends))
+        probabilities = np.linspace(0, 1, inner_count + 2)[1:-1].tolist()
+        knots = _off_the_ends(context, context.memory.quantiles(context.call, inside, probabilities).copy(), ends)
     inner = np.empty(0) if knots is None else np.sort(as_numeric(knots).ravel())
     if len(inner) > MAX_BASIS or not ((inner >= ends[0]) & (inner <= ends[1])).all():
         raise AncovaError(f"a spline takes up to {MAX_BASIS:,} knots, between its boundary knots")
     return inner, ends
 
 
-def _quantile_knots(x: Array, probabilities: Array, ends: Array) -> Array:
+def _off_the_ends(context: Context, knots: Array, ends: Array) -> Array:
     """Knots that tie with a boundary move inwards, by an eighth of the way to the nearest other knot."""
-    if not len(x):
+    if np.isnan(knots).any():
         raise AncovaError("no value lies between the boundary knots")
-    knots = np.quantile(x, probabilities)
     for end in ends:
         tied = knots == end
         if tied.all():
@@ -87,7 +86,8 @@ def _quantile_knots(x: Array, probabilities: Array, ends: Array) -> Array:
         if tied.any():
             nearest = knots[~tied][np.argmin(np.abs(knots[~tied] - end))]
             knots[tied] += (nearest - end) / 8
-            warn("shoving 'interior' knots matching boundary knots to inside")
+            if not context.memory.is_new_data:
+                warn("shoving 'interior' knots matching boundary knots to inside")
     return knots
 
 

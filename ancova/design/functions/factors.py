@@ -12,11 +12,20 @@ from ancova.design.codings import as_contrasts, coding_of, completed, treatment_
 from ancova.design.columns import text_factor
 from ancova.design.functions.context import Context, Function
 from ancova.design.operators import same_length
-from ancova.design.values import Array, Factor, Matrix, Value, as_count, as_flag, as_labels, as_numeric, code_type
+from ancova.design.values import (
+    MAX_LEVELS,
+    Array,
+    Factor,
+    Matrix,
+    Value,
+    as_count,
+    as_flag,
+    as_labels,
+    as_numeric,
+    code_type,
+)
 from ancova.errors import AncovaError
 from ancova.settings import CONTRAST_NAMES
-
-MAX_LEVELS = 1_000_000
 
 
 def as_factor(context: Context, x: Value, tag: object = None) -> Factor:
@@ -77,8 +86,8 @@ def crossed(factors: list[Factor], separator: str) -> Factor:
 
 
 def _interaction(context: Context, *parts: Value, drop: Value = None, sep: Value = ".") -> Value:
-    """A model drops unused levels in any case, so `drop` changes nothing that it shows."""
-    return crossed([as_factor(context, part, position) for position, part in enumerate(parts)], as_labels(sep)[0])
+    factor = crossed([as_factor(context, part, position) for position, part in enumerate(parts)], as_labels(sep)[0])
+    return _factor(context, factor) if drop is not None and as_flag(drop) else factor
 
 
 def _paste(context: Context, *parts: Value, sep: Value = " ") -> Value:
