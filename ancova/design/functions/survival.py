@@ -1,5 +1,144 @@
-"""Formula functions for survival models."""
+"""Formula functions for survival models: the response `Surv`, and `strata`."""
 
-from ancova.design.functions.context import Function
+import numpy as np
 
-FUNCTIONS: dict[str, Function] = {}
+from ancova.design.functions.context import Context, Function
+from ancova.design.functions.factors import as_factor
+from ancova.design.operators import same_length
+from ancova.design.values import (
+    Array,
+    Factor,
+    Logical,
+    Matrix,
+    Value,
+    as_flag,
+    as_labels,
+    as_number,
+    as_numeric,
+    code_type,
+    kind_of,
+)
+from ancova.errors import AncovaError, warn
+from ancova.formula.formula import Formula, Term
+from ancova.formula.syntax import Expression, is_call_to
+from ancova.layout.text import pad
+
+RIGHT_CENSORED = ("time", "status")
+COUNTING_PROCESS = ("start", "stop", "status")
+
+
+def is_special(node: Expression, function: str) -> bool:
+    """Whether the node calls this function of R's survival package."""
+    return is_call_to(node, function, f"survival::{function}")
+
+
+def strata_labels(formula: Formula) -> list[str]:
+    """The calls to strata() that some term uses."""
+    calls = [label for label, node in formula.variables.items() if is_special(node, "strata")]
+    return [label for label in calls if any(label in term for term in formula.terms)]
+
+
+def strata_terms(formula: Formula) -> list[Term]:
+    """The terms made of strata alone. The baseline hazards absorb them, so they get no columns."""
+    labels = set(strata_labels(formula))
+    return [term for term in formula.terms if labels.issuperset(term)]
+
+
+def _surv(
+    context: Context, time: Value, time2: Value = None, event: Value = None, type: Value = None, origin: Value = None
+) -> Value:
+    if event is None:
+        time2, event = None, time2
+    kind = "right" if time2 is None else "counting"
+    if type is not None and not kind.startswith(as_labels(type)[0]):
+        raise AncovaError(
+            f"type '{as_labels(type)[0]}' is not supported with these arguments. "
+            "Write Surv(time, status) for right-censored times, or Surv(start, stop, status)"
+        )
+    zero = 0.0 if origin is None else as_number(origin)
+    times = [_times(given) - zero for given in (time, time2) if given is not None]
+    if time2 is not None and (is_backwards := np.greater_equal(*same_length(*times))).any():
+        warn("Stop time must be > start time, NA created")
+        times[0] = np.where(is_backwards, np.nan, times[0])
+    columns = [*times, np.ones(times[0].shape) if event is None else _status(context, event)]
+    if len({column.shape for column in columns}) > 1 or columns[0].ndim != 1:
+        raise AncovaError("Time and status are different lengths: each needs one value for every row")
+    return Matrix(np.array(columns).T, RIGHT_CENSORED if time2 is None else COUNTING_PROCESS)
+
+
+def _times(time: Value) -> Array:
+    if isinstance(time, Factor | Logical | str):
+        raise AncovaError(f"Time variable is not numeric, but {kind_of(time)}")
+    return as_numeric(time)
+
+
+def _status(context: Context, event: Value) -> Array:
+    """1 for an event and 0 for a censored time. A status that reaches 2 is read as 1 = censored, 2 = event."""
+    if isinstance(event, Factor | str):
+        raise AncovaError(
+            f"the status must be 0/1, 1/2 or true/false, but it is {kind_of(event)}. Multi-state models are not "
+            "supported: name the event, as in Surv(time, status == 'dead')"
+        )
+    status = as_numeric(event)
+    if isinstance(event, Logical):
+        return status
+    if context.moments(status).high == 2:
+        status = status - 1
+    is_valid = (status == 0) | (status == 1) | np.isnan(status)
+    if is_valid.all():
+        return status
+    warn("Invalid status value, converted to NA. The status must be 0/1, 1/2 or true/false.")
+    return np.where(is_valid, status, np.nan)
+
+
+def _strata(
+    context: Context,
+    *positional: Value,
+    na_group: Value = None,
+    shortlabel: Value = None,
+    sep: Value = ", ",
+    **named: Value,
+) -> Value:
+    """The combinations that occur, the last variable varying fastest, under R's labels."""
+    names = [name for name, _ in context.call.arguments]
+    unnamed = iter(positional)
+    parts = {
+        text: next(unnamed) if name is None else named[name.replace(".", "_")]
+        for name, text in zip(names, context.argument_texts())
+        if name is None or name.replace(".", "_") in named
+    }
+    if not parts:
+        raise AncovaError("at least one variable is needed")
+    factors = [as_factor(context, part, text) for text, part in parts.items()]
+    if na_group is not None and as_flag(na_group):
+        factors = [_with_missing_level(factor) for factor in factors]
+    is_short = not named and all(isinstance(part, Factor) for part in positional)
+    labels = [list(factor.levels) for factor in factors]
+    if not (is_short if shortlabel is None else as_flag(shortlabel)):
+        labels = [[f"{text}={level}" for level in levels] for text, levels in zip(parts, labels)]
+        labels[1:] = map(pad, labels[1:])
+    columns = np.broadcast_arrays(*same_length(*(factor.codes for factor in factors)))
+    codes, levels = columns[0], labels[0]
+    for column, further in zip(columns[1:], labels[1:]):
+        codes, pairs = combinations(codes, column, len(further))
+        levels = [f"{levels[pair // len(further)]}{as_labels(sep)[0]}{further[pair % len(further)]}" for pair in pairs]
+    factor = Factor(codes.astype(code_type(len(levels))), tuple(levels))
+    return context.memory.conform(context.call, factor.with_levels(factor.used_levels()))
+
+
+def _with_missing_level(factor: Factor) -> Factor:
+    count = len(factor.levels)
+    return Factor(np.where(factor.codes < 0, count, factor.codes.astype(np.intp)), (*factor.levels, "NA"))
+
+
+def combinations(first: Array, second: Array, second_count: int) -> tuple[Array, list[int]]:
+    """Codes for the pairs that occur, and each such pair as `first * second_count + second`."""
+    is_present = (first >= 0) & (second >= 0)
+    codes = np.full(first.shape, -1)
+    pairs, codes[is_present] = np.unique(
+        first[is_present].astype(np.int64) * second_count + second[is_present], return_inverse=True
+    )
+    return codes, pairs.tolist()
+
+
+FUNCTIONS: dict[str, Function] = {"Surv": _surv, "strata": _strata}
