@@ -1,15 +1,17 @@
 """lm and aov."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 from ancova.arguments import public
 from ancova.design.building import build_rows
 from ancova.design.spec import model_spec
 from ancova.formula.formula import Formula
 from ancova.frontend.methods import FitMethods
+from ancova.hypotheses import strata_tables
 from ancova.inference import coefficients, linear_summary, linear_tables, prediction
 from ancova.models.linear import DEFAULT_TOL, LinearFit
+from ancova.models.strata import StrataFit
 
 LM_ORDER = ("formula", "data", "subset", "weights", "na.action", "contrasts", "offset", "tol")
 AOV_ORDER = ("formula", "data", "contrasts")
@@ -51,6 +53,21 @@ class Aov(LinearMethods):
     def tidy(self, intercept: bool = False) -> Any:
         """The table of the summary, with broom's column names."""
         return self.summary(intercept).tidy()
+
+
+class AovList(StrataFit):
+    """An analysis of variance in several error strata, as `aov` returns it for a formula with `Error()`."""
+
+    summary = strata_tables.strata_summary
+    coef = strata_tables.strata_coef
+
+    @public
+    def tidy(self) -> Any:
+        """The tables of the summary as one, with broom's column names."""
+        return self.summary().tidy()
+
+    def __repr__(self) -> str:
+        return "\n".join(strata_tables.strata_lines(self))
 
 
 @public
@@ -98,6 +115,8 @@ def aov(
 ) -> Aov:
     """Fit an analysis of variance. The arguments are those of `lm`.
 
+    With a term such as `Error(subject/time)`, each effect is tested within its stratum, and the fit is an `AovList`.
+
     >>> from ancova import load_dataset
     >>> aov("weight ~ group", load_dataset("PlantGrowth")).summary()
                 Df Sum Sq Mean Sq F value Pr(>F)
@@ -110,4 +129,6 @@ def aov(
         "aov", AOV_ORDER, formula, data, data_name,
         subset=subset, weights=weights, na_action=na_action, contrasts=contrasts, offset=offset,
     )  # fmt: skip
-    return Aov.of(build_rows(spec if tol is DEFAULT_TOL else spec.showing(tol=tol)), tol)
+    spec = spec if tol is DEFAULT_TOL else spec.showing(tol=tol)
+    # Editors are told of the usual kind of fit: a union would make them flag its methods.
+    return cast(Aov, AovList.of(spec, tol)) if spec.formula.calls_to("Error") else Aov.of(build_rows(spec), tol)

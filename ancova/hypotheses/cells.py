@@ -1,23 +1,67 @@
-"""Sums over the combinations of some factors' levels."""
+"""Counts and means over the combinations of some variables' values."""
 
 import math
-import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from ancova.design.rows import ModelFrame, Rows
+from ancova.design.values import Factor, Matrix, as_numeric, number_label
+from ancova.errors import AncovaError
+from ancova.formula.formula import Term
 from ancova.numerics.factored import Array
+from ancova.printers.mean_tables import TermTable
+
+MOST_CELLS = 1_000_000
 
 
-def cell_sums(rows: Rows, factors: Sequence[str], values_of: Callable[[ModelFrame], Any] | None = None) -> Array:
-    """An array with one axis for each factor. Without `values_of`, it counts the rows."""
-    shape = tuple(len(rows.design.shapes[label].levels or ()) for label in factors)
+def level_counts(rows: Rows, factor: str) -> Array:
+    """The number of rows at each level."""
+    size = len(rows.design.shapes[factor].levels or ())
+    return rows.fold(lambda frame: np.bincount(_codes(frame.variables[factor], None), minlength=size), np.add)
 
-    def sums(frame: ModelFrame) -> Array:
-        variables: dict[str, Any] = frame.variables
-        cells = np.ravel_multi_index([variables[label].codes for label in factors], shape)
-        return np.bincount(cells, values_of(frame) if values_of else None, math.prod(shape))
 
-    return rows.fold(sums, operator.add).reshape(shape)
+def cell_means(rows: Rows, coefficients: Mapping[Term, Array]) -> dict[Term, TermTable]:
+    """For each term, the weighted mean of X @ its coefficients in each of its cells, all in one pass over the data.
+
+    A numeric variable has a cell for each of its values.
+    """
+    shapes, labels = rows.design.shapes, {label for term in coefficients for label in term}
+    values = {label: _distinct(rows, label) for label in labels if shapes[label].levels is None}
+    sizes = {term: [len(shapes[label].levels or values[label]) for label in term] for term in coefficients}
+    for term, size in sizes.items():
+        if math.prod(size) > MOST_CELLS:
+            raise AncovaError(f"The table for {':'.join(term)} would have over {MOST_CELLS:,} cells. Leave it out.")
+
+    def sums(frame: ModelFrame) -> list[Array]:
+        tables = []
+        for term, beta in coefficients.items():
+            cells = np.ravel_multi_index([_codes(frame.variables[v], values.get(v)) for v in term], sizes[term])
+            fitted, size = frame.matrix.dot(beta), math.prod(sizes[term])
+            counts = np.bincount(cells, minlength=size)
+            weights = counts if frame.weights is None else np.bincount(cells, frame.weights, size)
+            totals = np.bincount(cells, fitted if frame.weights is None else fitted * frame.weights, size)
+            tables.append(np.array([totals, weights, counts]).reshape(3, *sizes[term]))
+        return tables
+
+    levels = {label: shapes[label].levels or [number_label(value) for value in values[label]] for label in labels}
+    with np.errstate(invalid="ignore"):
+        return {
+            term: TermTable({label: levels[label] for label in term}, totals / weights, counts.astype(int))
+            for term, (totals, weights, counts) in zip(sizes, rows.fold(sums, lambda a, b: list(map(np.add, a, b))))
+        }
+
+
+def _distinct(rows: Rows, label: str) -> Array:
+    def distinct(frame: ModelFrame) -> Array:
+        value = frame.variables[label]
+        if isinstance(value, Matrix) and len(value.names) > 1:
+            raise AncovaError(f"{label} has several columns, and so no table. Name the other terms in cterms.")
+        return np.unique(as_numeric(value))
+
+    return rows.fold(distinct, np.union1d)
+
+
+def _codes(variable: Any, values: Array | None) -> Array:
+    return variable.codes if isinstance(variable, Factor) else np.searchsorted(np.asarray(values), as_numeric(variable))

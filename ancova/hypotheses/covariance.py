@@ -1,11 +1,12 @@
 """The covariance that a test is to use: the fit's own, the user's, or a heteroscedasticity-consistent one."""
 
+import functools
 from typing import Any
 
 import numpy as np
 
+from ancova import diagnostics
 from ancova.arguments import match_choice
-from ancova.diagnostics import vcovHC
 from ancova.errors import AncovaError
 from ancova.inference.coefficients import resolve_vcov
 from ancova.models.fit import Fit
@@ -20,12 +21,14 @@ def chosen_vcov(fit: Fit, vcov_: Any, white_adjust: bool | str) -> Any:
     """Fold car's `white_adjust` into `vcov_`."""
     if isinstance(white_adjust, bool | np.bool_) and not white_adjust:
         return vcov_
-    kind = match_choice("white_adjust", "hc3" if isinstance(white_adjust, bool | np.bool_) else white_adjust, WHITE_TYPES)
+    kind = match_choice(
+        "white_adjust", "hc3" if isinstance(white_adjust, bool | np.bool_) else white_adjust, WHITE_TYPES
+    )
     if vcov_ is not None:
         raise AncovaError("Give white_adjust or vcov_, not both.")
     if not isinstance(fit, LinearFit):
         raise AncovaError("white_adjust applies to lm and aov fits. For others, give vcov_.")
-    return vcovHC(fit, type=kind.upper())
+    return functools.partial(diagnostics.vcovHC, type=kind.upper())
 
 
 def covariance_root(fit: Fit, vcov_: Any) -> Array:

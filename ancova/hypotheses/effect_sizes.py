@@ -9,10 +9,14 @@ import numpy as np
 from ancova.arguments import check_level, public
 from ancova.classical.alternatives import check_alternative, tail_area
 from ancova.errors import AncovaError, unknown, warn
-from ancova.language.parser import parse_expression
-from ancova.language.syntax import Chain, Name
-from ancova.language.deparse import deparse
+from ancova.formula.deparse import deparse
+from ancova.formula.parser import parse_expression
+from ancova.formula.syntax import Chain, Name
 from ancova.hypotheses.equations import as_texts
+from ancova.hypotheses.strata_tables import strata_summary
+from ancova.inference.linear_tables import aov_summary
+from ancova.models.linear import LinearFit
+from ancova.models.strata import StrataFit
 from ancova.numerics.noncentral_f import noncentrality_at
 from ancova.printers.anova_table import AnovaTable, StrataSummary
 from ancova.printers.effect_size import EffectSizes
@@ -154,7 +158,9 @@ def _limits(probability: float, shares: np.ndarray, variance: Variance) -> np.nd
 
 
 def _variance_of(model: Any) -> Variance:
-    result = model.anova() if hasattr(model, "anova") else model
+    result = model
+    if isinstance(model, LinearFit | StrataFit):
+        result = aov_summary(model) if isinstance(model, LinearFit) else strata_summary(model)
     tables = dict(result.strata) if isinstance(result, StrataSummary) else {"": result}
     if not all(isinstance(table, AnovaTable) and "Sum Sq" in table.columns for table in tables.values()):
         raise AncovaError("Effect sizes need sums of squares: give an lm or aov fit, or its anova() or Anova() table.")
@@ -174,7 +180,9 @@ def _variance_of(model: Any) -> Variance:
     strata, terms, sums, dfs = zip(*tested)
     groups = [list(tables)[stratum] for stratum in strata] if isinstance(result, StrataSummary) else None
     anova_type = result.type if isinstance(result, TermTests) else "I"
-    return Variance(list(terms), np.array(sums), np.array(dfs), np.array(strata), errors[0], errors[1], anova_type, groups)
+    return Variance(
+        list(terms), np.array(sums), np.array(dfs), np.array(strata), errors[0], errors[1], anova_type, groups
+    )
 
 
 def _observed_variables(generalized: object) -> list[str] | None:

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ancova.errors import AncovaError, listing, unknown
-from ancova.language.deparse import deparse
-from ancova.language.parser import TOKEN, parse_expression
-from ancova.language.syntax import Chain, Constant, Expression, Name, Parentheses, Unary
+from ancova.formula.deparse import deparse
+from ancova.formula.parser import TOKEN, parse_expression
+from ancova.formula.syntax import Chain, Constant, Expression, Name, Parentheses, Unary
 
 RELATION = re.compile(r"[<>=]?=")
 ALTERNATIVES = {"=": "two.sided", "==": "two.sided", ">=": "less", "<=": "greater"}

@@ -10,10 +10,10 @@ import numpy as np
 from ancova.arguments import match_choice, public
 from ancova.design.design import Design
 from ancova.errors import AncovaError, unknown, warn
+from ancova.formula.deparse import quote_name
+from ancova.hypotheses.cells import level_counts
 from ancova.hypotheses.contrast_families import FAMILIES, family_contrasts
 from ancova.hypotheses.equations import Equation, as_texts, read_equation, read_weights
-from ancova.hypotheses.cells import cell_sums
-from ancova.language.deparse import quote_name
 from ancova.models.fit import Fit
 from ancova.numerics.factored import Array
 
@@ -83,7 +83,7 @@ def _on_levels(fit: Fit, label: str, request: Any) -> tuple[str, list[Equation]]
         kind = match_choice("family of contrasts", request, FAMILIES)
         if kind in ("Tukey", "Marcus", "UmbrellaWilliams") and len(levels) * (len(levels) - 1) > 2 * MOST_HYPOTHESES:
             raise AncovaError(f"{label} has too many levels for glht's {MOST_HYPOTHESES:,} hypotheses. Use TukeyHSD.")
-        names, rows = family_contrasts(kind, levels, cell_sums(fit.rows, (label,)))
+        names, rows = family_contrasts(kind, levels, level_counts(fit.rows, label))
     elif texts is not None:
         return kind, [read_equation(text, levels, "level") for text in texts]
     else:

@@ -3,49 +3,43 @@
 from __future__ import annotations
 
 import functools
+import math
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from ancova.design.building import build_rows
-from ancova.design.design import term_widths
+from ancova.design.design import Shape, _uses_contrasts
 from ancova.design.rows import ModelFrame
 from ancova.design.spec import ModelSpec
 from ancova.design.values import Factor, array_of
 from ancova.errors import AncovaError, warn
-from ancova.language.formula import Formula, Term, parse_formula
-from ancova.language.deparse import deparse
-from ancova.models.linear import working_response
+from ancova.formula.deparse import deparse
+from ancova.formula.formula import Formula, Term, parse_formula
+from ancova.models.linear import LinearFit, numeric_response
 from ancova.numerics.factored import Array
-from ancova.numerics.least_squares import LeastSquares, on_columns
+from ancova.numerics.least_squares import least_squares
 from ancova.numerics.strata import ErrorTerm, Stratum, split_into_strata
 
 ABSENT = 1e-9  # a column is absent from a stratum if no more than this share of its length lies there
 
 
-@dataclass(frozen=True, eq=False)
-class StratumFit:
-    """The fit of the design's `columns` that reach into one stratum, whose dimension is `df`."""
+class StratumFit(NamedTuple):
+    """The fit to the data's projection on one stratum, in which only `n_effects` of the columns are present.
 
-    columns: Array
-    solved: LeastSquares
-    df: int
+    The others count as aliased. Only what comes from reduced rows applies to the stratum: not residuals by row.
+    """
 
-    @property
-    def kept(self) -> Array:
-        """The design's columns that are estimated here."""
-        return self.columns[self.solved.kept]
-
-    @property
-    def df_residual(self) -> int:
-        return self.df - self.solved.rank
+    fit: LinearFit
+    n_effects: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class StrataFit:
     """`rows` has the design of the treatments. `grand_mean` is None for a model without an intercept."""
 
+    call: str
     rows: ModelFrame
     tol: float
     grand_mean: float | None
@@ -55,17 +49,21 @@ class StrataFit:
     def of(cls, spec: ModelSpec, tol: float) -> Self:
         if "weights" in spec.row_arguments:
             raise AncovaError("weights are not supported in a multistratum aov() fit. Leave out weights or Error().")
+        if "offset" in spec.row_arguments:
+            raise AncovaError("offset is not supported with Error(). Subtract it from the response: I(y - z) ~ ...")
+        if spec.formula.offsets:
+            warn("As in R, offset() has no effect beside Error(). Subtract it from the response: I(y - z) ~ ...")
         treatments, error = _split_formula(spec.formula)
         rows = build_rows(replace(spec, formula=treatments)).in_memory("aov with Error()")
-        response = working_response(rows)
+        response = numeric_response(rows)
         centres = np.append(rows.matrix.transposed_dot(np.ones(rows.n)), response.sum()) / rows.n
         strata = _reduce(rows, response, centres * treatments.intercept, error)
-        if sum(each.df for each in strata[:-1]) < sum(term_widths(error.terms, rows.design.shapes, treatments.intercept).values()):
+        if sum(each.df for each in strata[:-1]) < _width(error, rows.design.shapes, treatments.intercept):
             warn("Error() model is singular")
         lengths = np.sqrt(sum(np.square(each.triangle).sum(axis=0) for each in strata) + rows.n * centres**2)
         names = [*error.term_labels, "Within"]
-        fits = {name: _fit(each, lengths, tol) for name, each in zip(names, strata) if each.df}
-        return cls(rows, tol, float(centres[-1]) if treatments.intercept else None, fits)
+        fits = {name: _fit(rows, each, lengths, tol) for name, each in zip(names, strata) if each.df}
+        return cls(spec.call.text, rows, tol, float(centres[-1]) if treatments.intercept else None, fits)
 
 
 def _split_formula(formula: Formula) -> tuple[Formula, Formula]:
@@ -77,7 +75,7 @@ def _split_formula(formula: Formula) -> tuple[Formula, Formula]:
     if error is None or not error.terms or [term for term in formula.terms if label in term] != [(label,)]:
         raise AncovaError('Error() must be a term of its own that names the strata: "y ~ a + Error(subject/a)".')
     variables = {name: each for name, each in formula.variables.items() if name != label}
-    return replace(formula.ignoring([(label,)]), variables=variables | error.variables), error
+    return replace(formula.ignoring([(label,)]), variables=variables | error.variables, offsets={}), error
 
 
 def _reduce(rows: ModelFrame, response: Array, centres: Array, error: Formula) -> list[Stratum]:
@@ -100,7 +98,9 @@ def _reduce(rows: ModelFrame, response: Array, centres: Array, error: Formula) -
 
 def _error_term(rows: ModelFrame, term: Term) -> ErrorTerm:
     values: list[Any] = [rows.variables[label] for label in term]
-    numerics = [np.reshape(array_of(value), (rows.n, -1)).astype(float) for value in values if not isinstance(value, Factor)]
+    numerics = [
+        np.reshape(array_of(value), (rows.n, -1)).astype(float) for value in values if not isinstance(value, Factor)
+    ]
     if not numerics:
         return ErrorTerm(_groups(rows, term))
     products = functools.reduce(lambda a, b: (a[:, :, None] * b[:, None, :]).reshape(rows.n, -1), numerics)
@@ -118,6 +118,15 @@ def _groups(rows: ModelFrame, labels: Term) -> Array:
     return groups
 
 
-def _fit(stratum: Stratum, lengths: Array, tol: float) -> StratumFit:
-    columns = np.flatnonzero((np.linalg.norm(stratum.triangle, axis=0) > ABSENT * lengths)[:-1])
-    return StratumFit(columns, on_columns(stratum.triangle, columns, tol), stratum.df)
+def _width(error: Formula, shapes: dict[str, Shape], intercept: bool) -> int:
+    """How many columns R's matrix for the error model has, beside the intercept."""
+    return sum(
+        math.prod(len(shapes[label].levels or shapes[label].suffixes) - choices.get(label, False) for label in term)
+        for term, choices in _uses_contrasts(error.terms, shapes, intercept).items()
+    )
+
+
+def _fit(rows: ModelFrame, stratum: Stratum, lengths: Array, tol: float) -> StratumFit:
+    is_present = np.append((np.linalg.norm(stratum.triangle, axis=0) > ABSENT * lengths)[:-1], True)
+    solved = least_squares(stratum.triangle * is_present, tol)
+    return StratumFit(LinearFit(rows, tol, solved, stratum.df, is_refined=False), int(is_present[:-1].sum()))

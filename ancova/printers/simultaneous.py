@@ -87,7 +87,9 @@ class SimultaneousTests(Table):
     def tidy(self) -> pd.DataFrame:
         """The table with broom's column names."""
         names = ["estimate", "std.error", "statistic", "p.value" if self.type == "none" else "adj.p.value"]
-        return pd.DataFrame(self.family.tidy_labels() | {"null.value": self.family.rhs} | dict(zip(names, self.table.T)))
+        return pd.DataFrame(
+            self.family.tidy_labels() | {"null.value": self.family.rhs} | dict(zip(names, self.table.T))
+        )
 
     def lines(self) -> list[str]:
         table = coefmat_lines(

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ancova.arguments import public
 from ancova.errors import unknown
-from ancova.language.deparse import quote_name
+from ancova.formula.deparse import quote_name
 from ancova.layout.grids import matrix_lines
 from ancova.layout.numbers import format_number, format_numbers
 from ancova.layout.rounding import round_all

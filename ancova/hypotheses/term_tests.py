@@ -1,0 +1,138 @@
+"""car's Anova: tables in which the order of the terms does not matter."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ancova.arguments import match_choice, public
+from ancova.errors import AncovaError, unknown, warn
+from ancova.hypotheses.covariance import chosen_vcov
+from ancova.hypotheses.term_statistics import TermStatistics, deviance_changes, wald_statistics
+from ancova.models.fit import Fit, require_fit
+from ancova.models.linear import LinearFit
+from ancova.models.strata import StrataFit
+from ancova.numerics.distributions import f_tail
+from ancova.printers.anova_table import AnovaTable
+from ancova.printers.term_tests import TermTests, deviance_heading, recoding_note, variance_heading
+
+TYPES = {"II": "II", "2": "II", "III": "III", "3": "III"}
+ROUNDING = 1e-13  # residuals this much shorter than the response are rounding errors
+
+
+class ErrorTerm(NamedTuple):
+    """The denominator of F tests."""
+
+    sum_of_squares: float
+    df: int
+
+
+@public
+def Anova(
+    mod: Fit,
+    type: str | int = "II",
+    test_statistic: str | None = None,
+    *,
+    error: Fit | None = None,
+    error_estimate: str | None = None,
+    white_adjust: bool | str = False,
+    vcov_: Any = None,
+    singular_ok: bool | None = None,
+) -> AnovaTable:
+    """Test each term after all others that do not contain it (type II), or after all others (type III).
+
+    `test_statistic` is "LR" or "Wald" for glm and coxph, or "F" for glm. F tests take their denominator from the fit
+    `error` if given, and for glm by `error_estimate`: "pearson", "dispersion" or "deviance". Type III tests treat
+    factors as coded by contrasts that sum to zero, and refuse aliased coefficients unless `singular_ok`.
+
+    >>> from ancova import lm, load_dataset
+    >>> Anova(lm("strength ~ machine + diameter", load_dataset("fiber")))["F value"].round(2).to_dict()
+    {'machine': 2.61, 'diameter': 69.97, 'Residuals': nan}
+    """
+    if isinstance(mod, StrataFit):
+        raise AncovaError("Anova() does not apply to a fit with Error() strata. Use summary().")
+    fit = require_fit("Anova", mod)
+    type = _type_for(fit, type)
+    if fit.rank < len(fit.beta) and not (type == "II" if singular_ok is None else singular_ok):
+        raise AncovaError(
+            "there are aliased coefficients in the model, as from an empty cell or a redundant term. "
+            "Use type II tests, simplify the model, or give singular_ok=True."
+        )
+    vcov_ = chosen_vcov(fit, vcov_, white_adjust)
+    if isinstance(fit, LinearFit):
+        match_choice("test_statistic for lm and aov", test_statistic or "F", ["F"])
+        _refuse("lm and aov fits", error_estimate=error_estimate)
+        return _linear_table(fit, type, error, vcov_)
+    raise AncovaError("todo")
+
+
+def _type_for(fit: Fit, given: str | int) -> str:
+    if str(given) not in TYPES:
+        raise unknown("type", given, TYPES)
+    if TYPES[str(given)] == "II" and fit.design.names == ("(Intercept)",):
+        warn("the model contains only an intercept: Type III test substituted")
+        return "III"
+    return TYPES[str(given)]
+
+
+def _refuse(case: str, **arguments: Any) -> None:
+    for name, value in arguments.items():
+        if value is not None:
+            raise AncovaError(f"{name} does not apply to {case}. Leave it out.")
+
+
+def _linear_table(fit: LinearFit, type: str, error: Fit | None, vcov_: Any) -> TermTests:
+    residual, is_aliased = _residual_of(fit), fit.rank < len(fit.beta)
+    if vcov_ is not None:
+        _refuse("tests with white_adjust or vcov_", error=error)
+        if is_aliased:
+            raise AncovaError("white_adjust and vcov_ need a model without aliased coefficients. Simplify the model.")
+        terms = wald_statistics(fit, type, vcov_)
+        ratios = terms.values / terms.dfs
+        columns = {
+            "Df": [*terms.dfs, residual.df],
+            "F": [*ratios, np.nan],
+            "Pr(>F)": [*f_tail(ratios, terms.dfs, residual.df), np.nan],
+        }
+        return _table(deviance_heading(type, fit.formula.response_label), terms, columns, type)
+    if is_aliased:
+        warn("Note: model has aliased coefficients: sums of squares computed by model comparison")
+        terms = deviance_changes(fit, type)
+    else:
+        terms = wald_statistics(fit, type)
+        terms = terms._replace(values=terms.values * fit.sigma**2)
+    if error is not None:
+        residual = _residual_of(_like(fit, error, LinearFit))
+    columns = _f_columns(terms, residual, as_drop1=is_aliased and type == "III")
+    return _table(variance_heading(type, fit.formula.response_label), terms, columns, type)
+
+
+def _like(fit: Fit, error: Any, kind: type) -> Any:
+    if not isinstance(error, kind) or error.formula.response_label != fit.formula.response_label:
+        raise AncovaError(f"error must be the same kind of fit, with the response {fit.formula.response_label}.")
+    return error
+
+
+def _residual_of(fit: LinearFit) -> ErrorTerm:
+    if not fit.df_residual:
+        raise AncovaError("residual df = 0: the model has a coefficient for each row. Leave out a term.")
+    if fit.deviance <= (ROUNDING * fit.solved.norms[-1]) ** 2:
+        raise AncovaError("residual sum of squares is 0 (within rounding error), so no term can be tested.")
+    return ErrorTerm(fit.deviance, fit.df_residual)
+
+
+def _f_columns(terms: TermStatistics, residual: ErrorTerm, *, as_drop1: bool) -> dict[str, Any]:
+    """The type III tables that R makes by dropping terms have their own heading, and a zero for a redundant term."""
+    with np.errstate(all="ignore"):
+        ratios = terms.values / terms.dfs * residual.df / residual.sum_of_squares
+    return {
+        "Sum Sq": [*(np.nan_to_num(terms.values) if as_drop1 else terms.values), residual.sum_of_squares],
+        "Df": [*terms.dfs, residual.df],
+        "F values" if as_drop1 else "F value": [*ratios, np.nan],
+        "Pr(>F)": [*f_tail(ratios, terms.dfs, residual.df), np.nan],
+    }
+
+
+def _table(heading: list[str], terms: TermStatistics, columns: dict[str, Any], type: str) -> TermTests:
+    names = [*terms.names, "Residuals"][: len(columns["Df"])]
+    arrays = {name: np.array(values, dtype=float) for name, values in columns.items()}
+    return TermTests(heading, names, arrays, recoding_note(terms.recoded), type=type)
