@@ -1,0 +1,59 @@
+"""The text of a best-subsets search."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ancova.layout.grids import matrix_lines
+from ancova.printers.result import Table
+
+
+def search_lines(
+    call: str, names: Sequence[str], forced: tuple[Sequence[bool], Sequence[bool]], intercept: bool, plan: str
+) -> list[str]:
+    """`forced` marks the variables that are forced in, and those forced out."""
+    flags = [["TRUE" if flag else "FALSE" for flag in marks] for marks in forced]
+    return [
+        "Subset selection object",
+        *f"Call: {call}".split("\n"),
+        f"{len(names)} Variables {' (and intercept)' if intercept else ''}",
+        *matrix_lines(names, ["Forced in", "Forced out"], flags),
+        *plan.split("\n"),
+    ]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class SubsetsSummary(Table):
+    """The models that `regsubsets` found, by size and then by fit. `which` says which columns each one has."""
+
+    heading: Sequence[str]
+    which: pd.DataFrame
+    rsq: np.ndarray
+    rss: np.ndarray
+    adjr2: np.ndarray
+    cp: np.ndarray
+    bic: np.ndarray
+    matrix_logical: bool = False
+
+    @property
+    def outmat(self) -> pd.DataFrame:
+        """The printed table: a star for each variable in each model, labelled by size and rank."""
+        marks = self.which.drop(columns="(Intercept)", errors="ignore")
+        sizes = marks.index.tolist()
+        labels = [f"{size}  ( {row - sizes.index(size) + 1} )" for row, size in enumerate(sizes)]
+        return pd.DataFrame(marks.values if self.matrix_logical else np.where(marks, "*", " "), labels, marks.columns)
+
+    def lines(self) -> list[str]:
+        marks = self.outmat
+        cells = [[str(mark).upper() if self.matrix_logical else f'"{mark}"' for mark in row] for row in marks.values.T]
+        return [*self.heading, *matrix_lines(list(marks.index), list(marks.columns), cells, right=self.matrix_logical)]
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each model: its size, its variables and its criteria."""
+        variables = [
+            " + ".join(self.which.columns[row].drop("(Intercept)", errors="ignore")) for row in self.which.values
+        ]
+        criteria = {name: getattr(self, name) for name in ("rsq", "rss", "adjr2", "cp", "bic")}
+        return pd.DataFrame({"size": self.which.index, "variables": variables, **criteria})

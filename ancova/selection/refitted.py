@@ -1,0 +1,53 @@
+"""Neighbours of a model that has to be fitted anew for each formula, and is compared by its likelihood: Cox's."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ancova.formula.formula import Formula, Term
+from ancova.models.fit import Fit, Submodel
+from ancova.numerics.distributions import chisq_tail
+from ancova.selection.candidate import Candidate, Columns, Score, Scoring, changes, same_rows, tested
+from ancova.selection.scope import with_added, with_dropped
+
+
+@dataclass(frozen=True, eq=False)
+class RefittedCandidate(Candidate):
+    fit: Fit
+    formula: Formula
+
+    tests = ("none", "Chisq")
+
+    @property
+    def own(self) -> Submodel:
+        return Submodel(self.fit.deviance, self.fit.rank)
+
+    def within(self, largest: Formula) -> Self:
+        return self
+
+    def moved(self, formula: Formula) -> Self:
+        fit = self.fit.updated(self.fit.spec.with_formula(formula))
+        if fit.rows.n != self.fit.rows.n:
+            same_rows(self.fit, fit.formula)
+        return type(self)(fit, fit.formula)
+
+    def score(self, scoring: Scoring) -> Score:
+        return Score(self.fit.rank, self.fit.deviance + scoring.k * self.fit.rank)
+
+    def deletions(self, terms: Sequence[Term], scoring: Scoring) -> Columns:
+        return self._table([with_dropped(self.formula, term) for term in terms], 1, scoring)
+
+    def additions(self, terms: Sequence[Term], scoring: Scoring) -> Columns:
+        return self._table([with_added(self.formula, [term]) for term in terms], -1, scoring)
+
+    def _table(self, formulas: list[Formula], sign: int, scoring: Scoring) -> Columns:
+        deviances, ranks = np.array([self.own, *(self.moved(formula).own for formula in formulas)], dtype=float).T
+        table = {"Df": changes(ranks, -sign), "AIC": deviances + scoring.k * ranks}
+        if scoring.test == "Chisq":
+            table["LRT"] = changes(deviances, sign)
+            table["Pr(>Chi)"] = chisq_tail(table["LRT"], tested(table["Df"]))
+        return table

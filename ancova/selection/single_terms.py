@@ -1,0 +1,89 @@
+"""drop1, add1 and extractAIC: a model beside those that differ from it by one term."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ancova.arguments import match_choice, public
+from ancova.formula.formula import Term
+from ancova.layout.numbers import format_number
+from ancova.models.fit import Fit, require_fit
+from ancova.models.linear import LinearFit
+from ancova.numerics.factored import Array
+from ancova.printers.anova_table import AnovaTable
+from ancova.selection.candidate import Candidate, Columns, Scoring
+from ancova.selection.linear import LinearCandidate
+from ancova.selection.refitted import RefittedCandidate
+from ancova.selection.scope import Scope, excluding, label_of, terms_to_add, terms_to_drop, with_added
+
+UNCHANGED = "<none>"
+
+
+def starting_point(function: str, object: Any, scale: float, k: float, test: str) -> tuple[Candidate, Scoring]:
+    fit = require_fit(function, object)
+    candidate: Candidate
+    if isinstance(fit, LinearFit):
+        candidate = LinearCandidate.of(fit)
+    else:
+        candidate = RefittedCandidate(fit, fit.formula)
+    return candidate, Scoring(scale, k, match_choice("test", test, candidate.tests))
+
+
+def reaching(candidate: Candidate, terms: Sequence[Term]) -> Candidate:
+    """The candidate, ready to take on any of these terms."""
+    absent = excluding(terms, candidate.formula.terms)
+    return candidate.within(with_added(candidate.formula, absent)) if absent else candidate
+
+
+@public
+def extractAIC(fit: Fit, scale: float = 0, k: float = 2) -> Array:
+    """The count of parameters and the criterion that `step` minimizes. For lm it differs from `AIC` by a constant.
+
+    >>> from ancova import lm, load_dataset
+    >>> extractAIC(lm("mpg ~ wt", load_dataset("mtcars"))).round(2).tolist()
+    [2.0, 73.22]
+    """
+    candidate, scoring = starting_point("extractAIC", fit, scale, k, "none")
+    return np.array(candidate.score(scoring))
+
+
+@public
+def drop1(object: Fit, scope: Scope | None = None, scale: float = 0, *, test: str = "none", k: float = 2) -> AnovaTable:
+    """Compare a model with each one that lacks one of its terms.
+
+    `scope` is a formula or a list of terms; by default, every term that no interaction contains. `test` is "F" or
+    "Chisq", and for a glm also "LRT" or "Rao". With a known error variance as `scale`, AIC becomes Mallows' Cp.
+
+    >>> from ancova import lm, load_dataset
+    >>> drop1(lm("gamble ~ sex + income + status", load_dataset("teengamb")))["AIC"].round(1).to_dict()
+    {'<none>': 298.9, 'sex': 304.5, 'income': 320.1, 'status': 298.0}
+    """
+    candidate, scoring = starting_point("drop1", object, scale, k, test)
+    terms = terms_to_drop(candidate.formula, scope)
+    return _table("Single term deletions", candidate, terms, candidate.deletions(terms, scoring), scoring)
+
+
+@public
+def add1(object: Fit, scope: Scope | None = None, scale: float = 0, test: str = "none", *, k: float = 2) -> AnovaTable:
+    """Compare a model with each one that has one more term.
+
+    `scope` is a list of terms, or the largest model as a formula, of which the terms whose margins are present are
+    tried. The other arguments are those of `drop1`.
+
+    >>> from ancova import lm, load_dataset
+    >>> add1(lm("gamble ~ sex + income", load_dataset("teengamb")), "~ .^2 + verbal")["Df"].dropna().to_dict()
+    {'verbal': 1.0, 'sex:income': 1.0}
+    """
+    candidate, scoring = starting_point("add1", object, scale, k, test)
+    terms = terms_to_add(candidate.formula, scope)
+    return _table(
+        "Single term additions", candidate, terms, reaching(candidate, terms).additions(terms, scoring), scoring
+    )
+
+
+def _table(title: str, candidate: Candidate, terms: Sequence[Term], columns: Columns, scoring: Scoring) -> AnovaTable:
+    heading = [title, "", "Model:", *candidate.formula.lines()]
+    if scoring.scale:
+        heading += ["", f"scale:  {format_number(scoring.scale)} ", ""]
+    return AnovaTable(heading, [UNCHANGED, *map(label_of, terms)], columns)

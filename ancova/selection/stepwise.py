@@ -1,0 +1,148 @@
+"""Stepwise selection by AIC."""
+
+import copy
+import math
+from numbers import Real
+from typing import Any, NamedTuple, TypeVar, cast
+
+import numpy as np
+import pandas as pd
+
+from ancova.arguments import match_choice, public
+from ancova.design.functions.survival import strata_terms
+from ancova.errors import AncovaError
+from ancova.formula.formula import Formula, Term
+from ancova.layout.numbers import format_number
+from ancova.layout.rounding import round_one
+from ancova.models.fit import Fit
+from ancova.printers.anova_table import AnovaTable
+from ancova.selection.candidate import Candidate, Columns, Scoring
+from ancova.selection.scope import Range, addable, droppable, label_of, range_of, with_added, with_dropped
+from ancova.selection.single_terms import UNCHANGED, reaching, starting_point
+
+F = TypeVar("F", bound=Fit)
+
+NO_WORSE = 1e-7
+
+
+class Move(NamedTuple):
+    sign: str
+    term: Term
+
+    def applied_to(self, formula: Formula) -> Formula:
+        return with_added(formula, [self.term]) if self.sign == "+" else with_dropped(formula, self.term)
+
+    def __str__(self) -> str:
+        return f"{self.sign} {label_of(self.term)}"
+
+
+@public
+def step(
+    object: F,
+    scope: Any = None,
+    scale: float = 0,
+    direction: str | None = None,
+    trace: int = 1,
+    *,
+    steps: int = 1000,
+    k: float = 2,
+    test: str = "none",
+) -> F:
+    """Add or drop one term at a time while that lowers the AIC, and return the last fit.
+
+    `scope` is the largest model as a formula, or {"lower": formula, "upper": formula}. `direction` is "both",
+    "backward" or "forward"; by default "both" with a scope and "backward" without. `k=log(n)` selects by BIC, and
+    `trace=0` prints nothing. The fit's `.steps` lists the path, as `$anova` does in R.
+
+    >>> from ancova import lm, load_dataset
+    >>> step(lm("mpg ~ .", load_dataset("mtcars")), trace=0).formula
+    mpg ~ wt + qsec + am
+    """
+    candidate, scoring = starting_point("step", object, scale, k, test)
+    if not (isinstance(steps, Real) and steps >= 0):
+        raise AncovaError(f"steps must be the largest number of steps to take, such as 1000, not {steps!r}.")
+    default = "backward" if scope is None else "both"
+    direction = match_choice("direction", direction or default, ("both", "backward", "forward"))
+    lower, upper = range_of(candidate.formula, scope)
+    # Likelihoods under different strata are not comparable, so the strata stay.
+    fixed = strata_terms(candidate.formula)
+    bounds = Range((*lower, *fixed), () if direction == "backward" else upper)
+    candidate = reaching(candidate, bounds.upper)
+    path = [_visit("", candidate, scoring)]
+    _check_start(path[0].aic)
+    if trace:
+        _announce("Start", path[0].aic, candidate.formula)
+    while len(path) <= steps and (move := _best_move(candidate, bounds, direction, scoring, bool(trace))):
+        candidate = candidate.moved(move.applied_to(candidate.formula))
+        visit = _visit(str(move), candidate, scoring)
+        if trace:
+            _announce("\nStep", visit.aic, candidate.formula)
+        if visit.aic >= path[-1].aic + NO_WORSE:
+            break
+        path.append(visit)
+    selected = copy.copy(candidate.finished())
+    vars(selected)["steps"] = _path_table(path, scoring)
+    return cast(F, selected)
+
+
+class Visit(NamedTuple):
+    move: str
+    df_residual: int
+    deviance: float
+    aic: float
+
+
+def _visit(move: str, candidate: Candidate, scoring: Scoring) -> Visit:
+    return Visit(move, candidate.df_residual, candidate.own.deviance, candidate.score(scoring).aic)
+
+
+def _check_start(aic: float) -> None:
+    if math.isnan(aic):
+        raise AncovaError(
+            "AIC is not defined for this model, so 'step' cannot proceed. "
+            'A quasi family has no likelihood: compare terms with drop1(fit, test="F").'
+        )
+    if aic == -math.inf:
+        raise AncovaError(
+            "AIC is -infinity for this model, so 'step' cannot proceed. It fits perfectly: start from a smaller one."
+        )
+
+
+def _announce(title: str, aic: float, formula: Formula) -> None:
+    print(f"{title}:  AIC={format_number(round_one(aic, 2))}", *formula.lines(), "", sep="\n", flush=True)
+
+
+def _best_move(candidate: Candidate, bounds: Range, direction: str, scoring: Scoring, trace: bool) -> Move | None:
+    present = candidate.formula.terms
+    moves: list[Move | None] = [None]
+    table: Columns = {}
+    if direction != "forward" and (terms := droppable(present, bounds.lower)):
+        table = candidate.deletions(terms, scoring)
+        moves += [Move("-", term) for term in terms]
+        if (redundant := np.flatnonzero(table["Df"] == 0)).size:
+            return moves[redundant[-1]]
+    if terms := addable(present, bounds.upper):
+        added = candidate.additions(terms, scoring)
+        table = {name: np.append(column, added[name][1:]) for name, column in table.items()} or added
+        moves += [Move("+", term) for term in terms]
+    if not table:
+        return None
+    ranked = np.argsort(table["Cp" if "Cp" in table else "AIC"], kind="stable")
+    ranked = ranked[table["Df"][ranked] != 0]
+    if trace:
+        names = [str(moves[row] or UNCHANGED) for row in ranked]
+        print(AnovaTable([], names, {name: column[ranked] for name, column in table.items()}))
+    return moves[int(ranked[0])]
+
+
+def _path_table(path: list[Visit], scoring: Scoring) -> pd.DataFrame:
+    moves, df_residual, deviances, aics = zip(*path)
+    columns = {
+        "Step": moves,
+        "Df": np.diff(df_residual, prepend=np.nan),
+        "Deviance": np.abs(np.diff(deviances, prepend=np.nan)),
+        "Resid. Df": df_residual,
+        "Resid. Dev": deviances,
+        "Cp" if scoring.scale else "AIC": aics,
+    }
+    return pd.DataFrame(columns, index=pd.RangeIndex(1, len(path) + 1))

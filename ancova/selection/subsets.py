@@ -1,0 +1,215 @@
+"""Best subsets of a model's columns, as leaps finds them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ancova.arguments import match_choice, public
+from ancova.design.building import build_rows
+from ancova.design.call import spelled_in_r
+from ancova.design.spec import ModelSpec, model_spec
+from ancova.errors import AncovaError, listing, unknown, warn
+from ancova.formula.deparse import deparse_lines
+from ancova.formula.formula import Formula
+from ancova.formula.syntax import Call
+from ancova.models.linear import reduced_rows
+from ancova.numerics.factored import Array
+from ancova.numerics.least_squares import LeastSquares, least_squares, on_columns
+from ancova.numerics.subset_search import Leaders, SubsetSearch
+from ancova.numerics.triangles import triangle_of
+from ancova.printers.result import Result
+from ancova.printers.subsets import SubsetsSummary, search_lines
+
+METHODS = ("exhaustive", "backward", "forward")
+DEFAULTS = {"nbest": 1, "nvmax": 8, "intercept": True, "method": "exhaustive", "really.big": False}
+ALWAYS_QUICK = 20  # free columns
+WORK_A_SECOND = 1e8
+MOST_SECONDS = 600
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Subsets(Result):
+    """What `regsubsets` found. `models` holds each one's columns, by position in `names`."""
+
+    call: str
+    names: tuple[str, ...]
+    reduced: Array
+    n: int
+    intercept: bool
+    force_in: list[int]
+    force_out: list[int]
+    method: str
+    nbest: int
+    nvmax: int
+    models: list[list[int]]
+
+    @property
+    def _order(self) -> list[int]:
+        """Forced variables are listed first and last."""
+        return sorted(
+            range(self.intercept, len(self.names)), key=lambda j: (j in self.force_out) - (j in self.force_in)
+        )
+
+    def lines(self) -> list[str]:
+        order = self._order
+        forced = [j in self.force_in for j in order], [j in self.force_out for j in order]
+        plan = f"{self.nbest} subsets of each size up to {self.nvmax}\nSelection Algorithm: {self.method}"
+        return search_lines(self.call, [self.names[j] for j in order], forced, self.intercept, plan)
+
+    @public
+    def summary(self, all_best: bool = True, *, matrix_logical: bool = False) -> SubsetsSummary:
+        """Each model's variables, R squared, RSS, adjusted R squared, Cp and BIC. The BIC is relative, as in R."""
+        firsts = {len(model): model for model in reversed(self.models)}
+        models = self.models if all_best else list(reversed(firsts.values()))
+        order = [0] * self.intercept + self._order
+        marks = np.array([[j in model for j in order] for model in models], dtype=bool).reshape(-1, len(order))
+        counts, n = marks.sum(axis=1), self.n
+        rss = np.array([on_columns(self.reduced, np.array(model)).rss for model in models])
+        total = np.sum(self.reduced[self.intercept :, -1] ** 2)
+        df_error = n - len(self.names) + len(self.force_out)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            left = rss / total
+            variance = least_squares(self.reduced).rss / df_error if df_error > 0 else np.nan
+            adjr2 = 1 - left * (n - self.intercept) / (n - counts)
+            cp, bic = rss / variance - n + 2 * counts, n * np.log(left) + counts * math.log(n)
+        which = pd.DataFrame(marks, counts - self.intercept, [self.names[j] for j in order])
+        return SubsetsSummary(self.lines(), which, 1 - left, rss, adjr2, cp, bic, matrix_logical)
+
+    @public
+    def coef(self, id: int | Iterable[int]) -> Any:
+        """The coefficients of the model in that row of the summary, counted from 1. Several rows give a list."""
+        if isinstance(id, Iterable) and not isinstance(id, str):
+            return [self.coef(each) for each in id]
+        names, solved = self._solved(id)
+        return pd.Series(solved.spread(solved.solution, np.nan), names)
+
+    @public
+    def vcov(self, id: int) -> pd.DataFrame:
+        """The covariance of one model's coefficients, which does not allow for the selection."""
+        names, solved = self._solved(id)
+        variance = solved.rss / (self.n - solved.rank) if self.n > solved.rank else np.nan
+        return pd.DataFrame(solved.unscaled * variance, names, names)
+
+    def _solved(self, id: Any) -> tuple[list[str], LeastSquares]:
+        if not (isinstance(id, Integral) and 1 <= int(id) <= len(self.models)):
+            raise AncovaError(f"id must be a row of the summary, from 1 to {len(self.models)}, not {id!r}.")
+        model = self.models[int(id) - 1]
+        return [self.names[j] for j in model], on_columns(self.reduced, np.array(model))
+
+
+@public
+def regsubsets(
+    x: str | Formula,
+    data: Any = None,
+    weights: Any = None,
+    nbest: int = 1,
+    nvmax: int | None = 8,
+    force_in: Any = None,
+    force_out: Any = None,
+    intercept: bool = True,
+    method: str = "exhaustive",
+    really_big: bool = False,
+    *,
+    data_name: str | None = None,
+) -> Subsets:
+    """Find the `nbest` linear models of each size up to `nvmax` among the columns of the formula `x`.
+
+    Each column of a factor counts as a variable. `method` is "exhaustive", "forward" or "backward". `force_in` and
+    `force_out` are column names, or positions from 1. An exhaustive search that looks like taking over ten minutes is
+    refused unless `really_big`.
+
+    >>> from ancova import load_dataset
+    >>> best = regsubsets("mpg ~ .", load_dataset("mtcars"))
+    >>> best.coef(best.summary().bic.argmin() + 1).round(2).to_dict()
+    {'(Intercept)': 9.62, 'wt': -3.92, 'qsec': 1.23, 'am': 2.94}
+    """
+    spec = model_spec("regsubsets.formula", ("formula", "data"), x, data, data_name, weights=weights)
+    given = {"nbest": nbest, "nvmax": nvmax, "force.in": force_in, "force.out": force_out, "intercept": intercept}
+    call = _call_text(spec, given | {"method": method, "really.big": really_big})
+    method = match_choice("method", method, METHODS)
+    rows = build_rows(spec)
+    names, reduced = rows.design.names, reduced_rows(rows)
+    if rows.design.has_intercept and not intercept:
+        names, reduced = names[1:], triangle_of(reduced[:, 1:].copy())
+    intercept = bool(intercept) and rows.design.has_intercept
+    forced, barred = (
+        _positions("force_in", force_in, names, intercept),
+        _positions("force_out", force_out, names, intercept),
+    )
+    if both := set(forced) & set(barred):
+        raise AncovaError(f"{listing(names[j] for j in both)} cannot be forced both in and out.")
+    fixed = [0] * intercept + forced
+    free = [j for j in range(len(names)) if j not in fixed and j not in barred]
+    rank = least_squares(reduced).rank
+    if rank < len(names):
+        warn(f"{len(names) - rank}  linear dependencies found")
+    nvmax = min(len(names) if nvmax is None else _count("nvmax", nvmax), rank - intercept)
+    if not free or nvmax <= len(forced):
+        raise AncovaError("There is nothing to select: nvmax, and the count of variables, must exceed those forced in.")
+    leaders = Leaders(min(nvmax - len(forced), len(free)), _count("nbest", nbest))
+    _run(_search_beside(reduced, fixed, free, leaders), method, really_big)
+    models = [[*fixed, *(free[j] for j in subset)] for subset in leaders.subsets()]
+    return Subsets(call, names, reduced, rows.n, intercept, forced, barred, method, leaders.count, nvmax, models)
+
+
+def _search_beside(reduced: Array, fixed: list[int], free: list[int], leaders: Leaders) -> SubsetSearch:
+    if on_columns(reduced, np.array(fixed, dtype=int)).rank < len(fixed):
+        raise AncovaError("The variables that are forced in are linearly dependent. Force in fewer.")
+    rest = triangle_of(reduced[:, [*fixed, *free, -1]])[len(fixed) :, len(fixed) :]
+    return SubsetSearch(rest, np.linalg.norm(reduced[:, free], axis=0), leaders)
+
+
+def _run(search: SubsetSearch, method: str, really_big: bool) -> None:
+    if method == "exhaustive" or search.leaders.count > 1:
+        search.leading_columns()
+    if method != "backward":
+        search.forward()
+    if method != "forward":
+        search.backward()
+    if method != "exhaustive":
+        return
+    limit = WORK_A_SECOND * MOST_SECONDS
+    if search.width > ALWAYS_QUICK and not really_big and search.estimated_work(limit) >= limit:
+        raise AncovaError(
+            f"An exhaustive search of {search.width} variables for models of up to {search.leaders.largest} would take "
+            'more than ten minutes, and perhaps days. Use method="forward" or method="backward", or a smaller nvmax, '
+            "or step(). With really_big=True it runs anyway."
+        )
+    search.exhaustive()
+
+
+def _count(name: str, value: Any) -> int:
+    if not (isinstance(value, Real) and value >= 1 and float(value).is_integer()):
+        raise AncovaError(f"{name} must be a whole number from 1, not {value!r}.")
+    return int(float(value))
+
+
+def _positions(argument: str, given: Any, names: tuple[str, ...], intercept: bool) -> list[int]:
+    """Columns that are given by name, by number from 1, or by a truth value for each."""
+    variables = names[intercept:]
+    items = [] if given is None else np.atleast_1d(np.asarray(given, dtype=object)).tolist()
+    if len(items) == len(variables) and all(isinstance(item, bool | np.bool_) for item in items):
+        items = [name for name, item in zip(variables, items) if item]
+    positions = set()
+    for item in items:
+        if isinstance(item, Real) and item in range(1, len(variables) + 1):
+            item = variables[int(float(item)) - 1]
+        if item not in variables:
+            raise unknown(f"column in {argument}", item, variables)
+        positions.add(names.index(item))
+    return sorted(positions)
+
+
+def _call_text(spec: ModelSpec, given: Mapping[str, Any]) -> str:
+    shown = [(name if name != "formula" else None, node) for name, node in spec.call.arguments.items() if node]
+    for name, value in given.items():
+        if not (value is DEFAULTS.get(name) or (np.isscalar(value) and value == DEFAULTS.get(name))):
+            shown.append((name, spelled_in_r(value, name)))
+    return "\n".join(deparse_lines(Call(spec.call.function, tuple(shown))))
