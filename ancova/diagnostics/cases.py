@@ -1,0 +1,149 @@
+"""What a fit says about each of its rows: leverage, residuals, and the effect of leaving the row out.
+
+A glm is treated as the weighted regression of its last iteration, so that one set of formulas serves both kinds of fit.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ancova.design.rows import ModelFrame
+from ancova.errors import AncovaError
+from ancova.models.fit import require_fit
+from ancova.models.linear import LinearFit
+from ancova.numerics.factored import Array
+from ancova.numerics.products import product
+
+Regression = Any
+
+LEAST_ROUNDING = 1e-12
+EPSILON = float(np.finfo(float).eps)
+NO_WEIGHT, MEASURE = "(no weight)", "(measure)"
+
+
+def require_regression(function: str, model: Any) -> Regression:
+    if not hasattr(require_fit(function, model), "solved"):
+        raise AncovaError(f"{function}() takes an lm, aov or glm fit. It is not defined for {type(model).__name__}.")
+    return model
+
+
+class Cases:
+    """The rows of one frame. Formulas divide by zero where a measure is undefined, so use them under `np.errstate`."""
+
+    def __init__(self, fit: Regression, frame: ModelFrame) -> None:
+        self.fit, self.frame, self.is_linear = fit, frame, isinstance(fit, LinearFit)
+
+    @cached_property
+    def weights(self) -> Array | None:
+        """The weights of the least squares."""
+        return self.frame.weights if self.is_linear else self.fit.working_weights_of(self.frame)
+
+    @cached_property
+    def has_weight(self) -> Array:
+        weights = self.frame.weights if self.is_linear else self.fit.outcome_of(self.frame).weights
+        return np.ones(self.frame.n, dtype=bool) if weights is None else weights > 0
+
+    @cached_property
+    def hat(self) -> Array:
+        """A leverage that only rounding keeps from one is one."""
+        solved = self.fit.solved
+        hat = self.frame.matrix.squared_norms(solved.root)
+        if self.weights is not None:
+            hat *= self.weights
+        condition = float(np.linalg.norm(solved.norms[:-1, None] * solved.root))
+        hat[hat > 1 - max(LEAST_ROUNDING, 16 * EPSILON * condition)] = 1
+        return hat
+
+    @cached_property
+    def slack(self) -> Array:
+        """1 - leverage; NaN for a row that the fit passes through whatever its response."""
+        slack = 1 - self.hat
+        slack[slack == 0] = np.nan
+        return slack
+
+    @cached_property
+    def deviance(self) -> Array:
+        if self.is_linear:
+            return self.fit.weighted_residuals_of(self.frame)
+        return self.fit.residuals_of(self.frame, "deviance")
+
+    @cached_property
+    def pearson(self) -> Array:
+        return self.deviance if self.is_linear else self.fit.residuals_of(self.frame, "pearson")
+
+    @cached_property
+    def scores(self) -> Array:
+        """What multiplies each row of X in the equations that the coefficients solve."""
+        residuals = self.fit.residuals_of(self.frame, *(() if self.is_linear else ("working",)))
+        return residuals if self.weights is None else np.where(self.weights > 0, residuals * self.weights, 0)
+
+    @property
+    def dispersion(self) -> float:
+        return self.fit.sigma**2 if self.is_linear else self.fit.dispersion
+
+    @cached_property
+    def deleted_sigma(self) -> Array:
+        """The residual standard deviation without each row."""
+        if self.fit.df_residual < 2:
+            return np.full(self.frame.n, np.nan)
+        own_share = np.square(self.deviance) / self.slack
+        own_share[self.hat == 1] = 0
+        rest = self.fit.deviance - own_share
+        # Where the other rows of a linear model fit perfectly, rounding may leave less than nothing.
+        return np.sqrt((np.maximum(rest, 0) if self.is_linear else rest) / (self.fit.df_residual - 1))
+
+    def standardized(self, residuals: Array) -> Array:
+        return residuals / np.sqrt(self.dispersion * self.slack)
+
+    def studentized(self) -> Array:
+        if self.is_linear:
+            return self.deviance / (self.deleted_sigma * np.sqrt(self.slack))
+        signed = np.sign(self.deviance) * np.sqrt(self.deviance**2 + self.hat * self.pearson**2 / self.slack)
+        return signed if self.fit.family.has_fixed_dispersion else signed / self.deleted_sigma
+
+    def cooks_distance(self) -> Array:
+        return np.square(self.pearson / self.slack) * self.hat / (self.dispersion * self.fit.rank)
+
+    def dffits(self) -> Array:
+        return self.deviance * np.sqrt(self.hat) / (self.deleted_sigma * self.slack)
+
+    def covratio(self) -> Array:
+        df = self.fit.df_residual
+        studentized_square = np.square(self.deviance / self.deleted_sigma) / self.slack
+        return 1 / (self.slack * ((df - 1 + studentized_square) / df) ** self.fit.rank)
+
+    def coefficient_changes(self, scaled: bool) -> dict[str, Array]:
+        """Each coefficient less its value without the row; if `scaled`, in standard errors."""
+        fit, shifts = self.fit, self.deviance / self.slack
+        shifts[self.hat == 1] = 0
+        if self.weights is not None:
+            shifts *= np.sqrt(self.weights)
+        right = fit.solved.unscaled[:, fit.kept]
+        if scaled:
+            shifts /= self.deleted_sigma
+            right = right / np.sqrt(fit.solved.unscaled.diagonal()[fit.kept])
+        return dict(zip((fit.design.names[j] for j in fit.kept), product(self.frame.matrix, right, shifts)))
+
+
+def per_case(fit: Regression, measure: Callable[[Cases], Any], fill: float = math.nan) -> Any:
+    """A measure, or named measures, on the data's index. As in R, rows of zero weight are left out."""
+    has_weightless_rows = fit.nobs < fit.rows.n
+
+    def compute(frame: ModelFrame) -> Any:
+        cases = Cases(fit, frame)
+        with np.errstate(all="ignore"):
+            values = measure(cases)
+        if not has_weightless_rows:
+            return values
+        return {**(values if isinstance(values, Mapping) else {MEASURE: values}), NO_WEIGHT: 1.0 - cases.has_weight}
+
+    table = fit.rows.per_row(compute, fill)
+    if not has_weightless_rows:
+        return table
+    table = table[table[NO_WEIGHT] != 1].drop(columns=NO_WEIGHT)
+    return table[MEASURE].rename(None) if MEASURE in table.columns else table

@@ -1,0 +1,101 @@
+"""Covariances that hold when the errors' variances differ from row to row."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ancova.arguments import match_choice, public
+from ancova.design.rows import ModelFrame
+from ancova.diagnostics.cases import EPSILON, Cases, Regression, require_regression
+from ancova.errors import MOST_LISTED, warn
+from ancova.inference.coefficients import covariance_frame
+from ancova.models.fit import Fit
+from ancova.numerics.factored import Array
+from ancova.numerics.products import weighted_triangle
+from ancova.numerics.triangles import merge_triangles
+
+TYPES = ("HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5")
+NEAR_ONE = 1 - EPSILON**0.5
+
+
+class Meat(NamedTuple):
+    """A root of the scores' cross-products (None if undefined), and the labels of rows with a leverage near one."""
+
+    triangle: Array | None
+    pivotal_rows: list[str]
+
+    def merge(self, other: "Meat") -> "Meat":
+        rows = (self.pivotal_rows + other.pivotal_rows)[:MOST_LISTED]
+        if self.triangle is None or other.triangle is None:
+            return Meat(None, rows)
+        return Meat(merge_triangles(self.triangle, other.triangle), rows)
+
+
+@public
+def vcovHC(x: Fit, type: str = "HC3") -> pd.DataFrame:
+    """White's heteroscedasticity-consistent covariance of the coefficients, without the aliased ones.
+
+    `type` is the small-sample correction: "HC0" (none), "HC1" (Stata's), "HC2", "HC3", "HC4", "HC4m" or "HC5".
+
+    >>> from ancova import lm, load_dataset
+    >>> vcovHC(lm("mpg ~ wt", load_dataset("mtcars"))).round(3)
+                 (Intercept)     wt
+    (Intercept)        5.889 -1.742
+    wt                -1.742  0.545
+    """
+    fit, kind = require_regression("vcovHC", x), match_choice("type", type, TYPES)
+    kind = "HC0" if kind == "HC" else kind
+    overall = _overall(fit, kind)
+
+    def summarize(frame: ModelFrame) -> Meat:
+        cases = Cases(fit, frame)
+        with np.errstate(all="ignore"):
+            variances = _variances(cases, kind, overall)
+        pivotal = np.flatnonzero(cases.hat > NEAR_ONE)[:MOST_LISTED]
+        triangle = weighted_triangle(frame.matrix, variances) if np.isfinite(variances).all() else None
+        return Meat(triangle, [str(label) for label in frame.index[pivotal]] if len(pivotal) else [])
+
+    triangle, pivotal_rows = fit.rows.fold(summarize, Meat.merge)
+    if pivotal_rows and kind != "const":
+        trouble = (
+            "become (close to) singular if hat values are (close to) 1"
+            if kind in ("HC0", "HC1")
+            else "are numerically unstable for hat values close to 1 (and undefined if exactly 1)"
+        )
+        warn(f"{kind} covariances {trouble} as for observation(s) {', '.join(pivotal_rows)}")
+    return covariance_frame(fit, fit.solved.unscaled * np.nan if triangle is None else sandwich(fit, triangle))
+
+
+def sandwich(fit: Regression, scores: Array) -> Array:
+    """The covariance that these rows of scores (or any rows with their cross-products) imply."""
+    root = fit.solved.root
+    changes = scores @ root @ root.T
+    return changes.T @ changes
+
+
+def _overall(fit: Regression, kind: str) -> float:
+    """What a type needs to know of all rows before it can weigh one."""
+    if kind == "const":
+        return fit.rows.fold(lambda frame: float(np.square(Cases(fit, frame).scores).sum()), np.add)
+    return fit.rows.fold(lambda frame: float(Cases(fit, frame).hat.max()), max) if kind == "HC5" else np.nan
+
+
+def _variances(cases: Cases, kind: str, overall: float) -> Array:
+    """Each type's estimate of the variance of each row's score."""
+    fit, squares = cases.fit, np.square(cases.scores)
+    if kind == "const":
+        return cases.has_weight * overall / fit.df_residual
+    if kind in ("HC0", "HC1"):
+        return squares if kind == "HC0" else squares * fit.nobs / fit.df_residual
+    if kind in ("HC2", "HC3"):
+        return squares / (cases.slack if kind == "HC2" else np.square(cases.slack))
+    per_mean = fit.nobs / max(1, fit.rank)
+    relative = cases.hat * per_mean
+    if kind == "HC4":
+        power = np.minimum(relative, 4)
+    elif kind == "HC4m":
+        power = np.minimum(relative, 1) + np.minimum(relative, 1.5)
+    else:
+        power = np.minimum(relative, max(4, 0.7 * overall * per_mean)) / 2
+    return squares / cases.slack**power

@@ -1,0 +1,70 @@
+"""Products of a factored model matrix that robust covariances and influence measures need, cell by cell where that pays."""
+
+import itertools
+
+import numpy as np
+
+from ancova.numerics.factored import CHEAP_PRODUCT, Array, FactoredMatrix, Piece, paired
+from ancova.numerics.reduction import reduce_rows
+
+MOST_JOINT_CELLS = 2**24
+
+
+def product(matrix: FactoredMatrix, right: Array, scales: Array) -> Array:
+    """The transpose of X @ right, with each row of X times its scale."""
+    result = np.empty((right.shape[1], matrix.n))
+    if matrix.n * matrix.width**2 < CHEAP_PRODUCT or matrix.width < 40 * matrix.piece_count():
+        for rows, block in matrix.blocks():
+            np.multiply(right.T @ block.T, scales[rows], out=result[:, rows])
+    else:
+        for values, column in zip(result, right.T):
+            np.multiply(matrix.dot(column), scales, out=values)
+    return result
+
+
+def weighted_triangle(matrix: FactoredMatrix, weights: Array) -> Array:
+    """T with T'T = X' diag(weights) X."""
+    return reduce_rows(matrix, np.zeros(matrix.n), weights)[:-1, :-1]
+
+
+def sums_by_cluster(matrix: FactoredMatrix, values: Array, clusters: Array, count: int) -> Array:
+    """For each of `count` clusters, the sum of its rows of X, each times its value."""
+    sums = np.zeros((matrix.width, count))
+    for group, cells in zip(matrix.groups, matrix.cells):
+        size = group.table.shape[1]
+        joint = clusters if cells is None else np.multiply(cells, count, dtype=np.intp) + clusters
+        for m, rows in group.by_numeric:
+            by_cell = np.bincount(joint, values * matrix.numerics[m - 1] if m else values, size * count)
+            sums[group.columns[rows]] = group.table[rows] @ by_cell.reshape(size, count)
+    return sums.T
+
+
+def lagged_products(matrix: FactoredMatrix, root: Array, lags: tuple[int, ...]) -> list[Array]:
+    """For each lag, the sum of u[i]' u[i + lag] over the rows u of X @ root."""
+    n, totals = matrix.n, [np.zeros((root.shape[1],) * 2) for _ in lags]
+    most_cells = max(group.table.shape[1] for group in matrix.groups)
+    dense_cost = matrix.width * (root.shape[1] + 20)
+    if (
+        n * dense_cost < CHEAP_PRODUCT
+        or dense_cost < 80 * matrix.piece_count() ** 2
+        or most_cells**2 > MOST_JOINT_CELLS
+    ):
+        for run in matrix.block_slices():
+            block = root.T @ matrix.take(slice(run.start, run.stop + max(lags))).dense().T
+            for total, lag in zip(totals, lags):
+                later = block[:, lag : lag + run.stop - run.start]
+                total += block[:, : later.shape[1]] @ later.T
+        return totals
+    pieces = [Piece(piece.cells, piece.values, piece.loadings @ root) for piece in matrix.pieces()]
+    for (total, lag), first, second in itertools.product(zip(totals, lags), pieces, pieces):
+        if lag < n:
+            cells, values = paired(_part(first, slice(n - lag)), _part(second, slice(lag, None)))
+            shape = (len(first.loadings), len(second.loadings))
+            table = np.bincount(np.zeros(n - lag, np.intp) if cells is None else cells, values, shape[0] * shape[1])
+            total += first.loadings.T @ table.reshape(shape) @ second.loadings
+    return totals
+
+
+def _part(piece: Piece, rows: slice) -> Piece:
+    cells, values = (None if column is None else column[rows] for column in (piece.cells, piece.values))
+    return Piece(cells, values, piece.loadings)
