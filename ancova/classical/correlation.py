@@ -84,7 +84,8 @@ def cor_test(
 
 def _correlation(x: np.ndarray, y: np.ndarray) -> float:
     x, y = x - x.mean(), y - y.mean()
-    return min(max(float(x @ y) / sqrt(x @ x) / sqrt(y @ y), -1.0), 1.0)
+    xx, xy, yy = float(x @ x), float(x @ y), float(y @ y)
+    return min(max(xy / xx * sqrt(xx / yy), -1.0), 1.0)  # in this form, equal ranks give exactly 1
 
 
 def _t_of_correlation(r: float, n: int) -> float:

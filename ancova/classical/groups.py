@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import fsum
 
 import numpy as np
 
 from ancova.errors import AncovaError, listing
 from ancova.layout.numbers import UNDEFINED
 from ancova.numerics.distributions import f_tail
+
+# Exact sums are slow, and a long sample's mean seldom ends in a 5 just past the printed digits.
+MOST_SUMMED_EXACTLY = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +72,14 @@ class Groups:
     def split(self) -> list[np.ndarray]:
         """The values of each group, in their order in the data."""
         return np.split(self.values[np.argsort(self.codes, kind="stable")], np.cumsum(self.counts)[:-1])
+
+
+def rounded_mean(values: np.ndarray) -> float:
+    """The double nearest to the true mean, as in R. The last bit decides how a mean such as 20.090625 prints."""
+    rough = float(values.mean())
+    if len(values) > MOST_SUMMED_EXACTLY:
+        return rough
+    return rough + fsum([*values.tolist(), *[-rough] * len(values)]) / len(values)
 
 
 def quotient(numerator: float, denominator: float) -> float:

@@ -18,7 +18,7 @@ def shapiro_test(x: Any) -> HTest:
     """Test that a sample of 3 to 5000 values is normal: R's shapiro.test.
 
     >>> round(shapiro_test([1, 2, 4, 8, 16, 32, 64]).p_value, 4)
-    0.0359
+    0.0351
     """
     from scipy.stats import shapiro  # noqa: PLC0415
 

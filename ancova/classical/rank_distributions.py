@@ -42,7 +42,7 @@ def _spearman_counts(n: int) -> np.ndarray:
 
 
 def _edgeworth_tail(squares: int, n: int) -> float:
-    """P(S >= squares), by the series of David, Kendall and Stuart (1951) with the constants of Best and Roberts (1975)."""
+    """P(S >= squares), by the series of David, Kendall and Stuart (1951) and Best and Roberts (1975)."""
     if squares <= 0:
         return 1.0
     z = (6 * (squares - 1) / (n**3 - n) - 1) * sqrt(n - 1)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.caller import name_of
+from ancova.caller import caller_variables, name_of
 from ancova.classical.groups import Groups
 from ancova.design.building import select_in_memory
 from ancova.design.columns import to_value
@@ -18,6 +18,7 @@ from ancova.design.memory import Memory
 from ancova.design.spec import model_spec
 from ancova.design.values import Column, Factor, Matrix, as_numeric, kind_of
 from ancova.errors import AncovaError, listing
+from ancova.formula.deparse import deparse
 from ancova.formula.formula import Formula
 from ancova.formula.syntax import Call, Name, is_call_to
 
@@ -39,7 +40,19 @@ def check_number(argument: str, value: object) -> float:
 def vector_names(**vectors: Any) -> str:
     """R's "x and y": the caller's names for the vectors, else their column names, else the arguments' names."""
     given = {argument: vector for argument, vector in vectors.items() if vector is not None}
-    return " and ".join(name_of(vector) or str(getattr(vector, "name", None) or key) for key, vector in given.items())
+    return " and ".join(name_of(vector) or _column_name(vector) or argument for argument, vector in given.items())
+
+
+def _column_name(vector: Any) -> str | None:
+    """R's `d$x` for a column of one of the caller's data frames."""
+    if getattr(vector, "name", None) is None:
+        return None
+    name = vector.name
+    for owner, frame in list(caller_variables().items()) if isinstance(vector, pd.Series) else ():
+        shares_rows = isinstance(frame, pd.DataFrame) and not owner.startswith("_") and frame.index.is_(vector.index)
+        if shares_rows and isinstance(name, str) and vector.equals(frame.get(name)):
+            return f"{owner}${deparse(Name(name))}"
+    return str(name)
 
 
 def _column(name: str, vector: Any) -> Column:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ancova.arguments import check_level, public
 from ancova.classical.alternatives import check_alternative, sided_interval, t_p, tail_area
+from ancova.classical.groups import rounded_mean
 from ancova.classical.samples import (
     check_flag,
     check_number,
@@ -40,7 +41,7 @@ def mean_difference(x: np.ndarray, y: np.ndarray | None = None, var_equal: bool 
     pooled = var_equal or y is None
     if min(sizes) < (1 if pooled else 2) or sum(sizes) == len(samples):
         raise AncovaError(f"Not enough observations for a t test: only {' and '.join(map(str, sizes))}.")
-    means = tuple(float(values.mean()) for values in samples)
+    means = tuple(rounded_mean(values) for values in samples)
     squares = [float(np.square(values - mean).sum()) for values, mean in zip(samples, means)]
     df: float = sum(sizes) - len(samples)
     parts = [(sum(squares) / df if pooled else own / (n - 1)) / n for own, n in zip(squares, sizes)]

@@ -29,6 +29,8 @@ from ancova.printers.anova_table import LeveneTable
 from ancova.printers.htest import HTest
 
 CENTRES: dict[str, Callable[..., Any]] = {"median": np.median, "mean": np.mean}
+# Two values lie equally far from their centre, so groups of two leave only rounding noise within groups.
+PERFECT_FIT = 1e-10
 
 
 @public
@@ -62,7 +64,8 @@ def var_test(
     (x_variance, x_df), (y_variance, y_df) = _variance("x", x), _variance("y", y)
     estimate, area = quotient(x_variance, y_variance), tail_area(alternative, conf_level)
     lower = float(f_lower_tail(estimate / ratio, x_df, y_df))
-    low, high = estimate / f_critical(area, x_df, y_df), estimate * f_critical(area, y_df, x_df)
+    low = undefined_if_nan(estimate / f_critical(area, x_df, y_df))
+    high = undefined_if_nan(estimate * f_critical(area, y_df, x_df))
     return HTest(
         "F test to compare two variances",
         data_name,
@@ -164,7 +167,11 @@ def leveneTest(
 def levene_f(groups: Groups, centre_of: Callable[..., Any] = np.median) -> tuple[float, float]:
     """The F and p-value of the values' distances from the centres of their groups."""
     centres = np.array([check_number("What center returns", centre_of(values)) for values in groups.split()])
-    return replace(groups, values=np.abs(groups.values - centres[groups.codes])).f_test()
+    distances = replace(groups, values=np.abs(groups.values - centres[groups.codes]))
+    f, p_value = distances.f_test()
+    if distances.squares.sum() < PERFECT_FIT * distances.squares_between:
+        warn("ANOVA F-tests on an essentially perfect fit are unreliable. Levene's test needs groups of more than 2.")
+    return f, p_value
 
 
 def _centre(center: str | Callable[..., Any], trim: float | None) -> tuple[Callable[..., Any], str]:

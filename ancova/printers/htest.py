@@ -8,7 +8,7 @@ import pandas as pd
 
 from ancova.arguments import public
 from ancova.layout.grids import named_vector_lines
-from ancova.layout.numbers import format_number, format_numbers, undefined_if_nan
+from ancova.layout.numbers import format_number, format_numbers
 from ancova.layout.pvalues import format_pvalue
 from ancova.layout.text import strwrap
 from ancova.printers.result import Table
@@ -59,13 +59,13 @@ class HTest(Table):
         lines += strwrap(self._findings(), width)
         if self.alternative is not None:
             claims = [
-                f"true {name} is {RELATIONS[self.alternative]} {format_number(value, 15)}"
+                f"true {name} is {RELATIONS[self.alternative]} {format_number(value)}"
                 for name, value in self.null_values.items()
             ]
             lines.append(f"alternative hypothesis: {', '.join(claims) or self.alternative}")
         if self.conf_int is not None and self.conf_level is not None:
             lines.append(f"{format_number(100 * self.conf_level)} percent confidence interval:")
-            lines.append(" " + " ".join(format_numbers(map(undefined_if_nan, self.conf_int))))
+            lines.append(" " + " ".join(format_numbers(self.conf_int)))
         if self.estimates:
             cells = format_numbers(self.estimates.values())
             lines += ["sample estimates:", *named_vector_lines(list(self.estimates), cells)]

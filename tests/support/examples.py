@@ -13,6 +13,7 @@ class VisibleText(doctest.OutputChecker):
 
     def check_output(self, want, got, optionflags):
         want = want.replace(doctest.BLANKLINE_MARKER, "")
+        got = got.expandtabs()  # as doctest has done to the page
         want, got = (re.sub(r" +$", "", text, flags=re.MULTILINE).strip("\n") for text in (want, got))
         return super().check_output(want, got, optionflags)
 
