@@ -1,6 +1,5 @@
 """Tables for papers: Markdown, LaTeX and HTML."""
 
-import html
 import re
 from collections.abc import Callable, Sequence
 from math import floor, isfinite, log10
@@ -11,7 +10,7 @@ import pandas as pd
 
 from ancova.errors import AncovaError
 from ancova.layout.frames import is_absent, is_factor, plain_values, storage_mode
-from ancova.printers.markup import escape_latex, escape_markdown
+from ancova.printers.markup import escape_html, escape_latex, escape_markdown
 
 P_VALUE_NAME = re.compile(r"Pr?\(.*[<>].*\)|(.*[._ ])?p[._ -]?(value|adj)|.* p", re.IGNORECASE)
 # A column whose largest number lies outside these bounds is set in e-notation.
@@ -23,7 +22,7 @@ HUGE = 1e15
 STYLES: dict[str, tuple[str, Callable[[str], str]]] = {
     "markdown": ("pipe", escape_markdown),
     "latex": ("latex_raw", escape_latex),
-    "html": ("unsafehtml", html.escape),
+    "html": ("unsafehtml", escape_html),
 }
 
 
@@ -45,10 +44,10 @@ def export(frame: pd.DataFrame, style: str, digits: int = 3) -> str:
     return write_table(headers, list(zip(*columns)), ["right" if flag else "left" for flag in is_number], style)
 
 
-def check_decimals(digits: object) -> None:
+def check_decimals(digits: object, argument: str = "digits") -> None:
     """Refuse a `digits` that is no count of decimals."""
     if not isinstance(digits, Integral) or not 0 <= int(digits) <= 15:
-        raise AncovaError(f"digits must be a whole number from 0 to 15, not {digits!r}.")
+        raise AncovaError(f"{argument} must be a whole number from 0 to 15, not {digits!r}.")
 
 
 def write_table(headers: Sequence[str], rows: Sequence[Sequence[str]], alignments: Sequence[str], style: str) -> str:
@@ -58,7 +57,7 @@ def write_table(headers: Sequence[str], rows: Sequence[Sequence[str]], alignment
     table_format, escape = STYLES[style]
 
     def cells(row: Sequence[str]) -> list[str]:
-        return [escape(" ".join(cell.split())) for cell in row]
+        return [escape(cell) for cell in row]
 
     body = [cells(row) for row in rows]
     text = str(

@@ -1,9 +1,8 @@
 """Several fits side by side, as text and for papers."""
 
-import html
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import floor, log10
+from math import floor, isfinite, log10
 
 import numpy as np
 import pandas as pd
@@ -12,11 +11,10 @@ from ancova.arguments import public
 from ancova.layout.grids import matrix_lines
 from ancova.layout.text import pad, strwrap, widest
 from ancova.printers.export import check_decimals, paper_number, paper_pvalue, write_table
-from ancova.printers.markup import escape_latex, escape_markdown
+from ancova.printers.markup import escape_html, escape_latex, escape_markdown, markdown_paragraph
 from ancova.printers.result import Table
 from ancova.settings import OPTIONS
 
-COUNTS = ("Num.Obs.", "Num.Events")
 # Only differences of these matter, and none under a unit.
 ONE_DECIMAL = ("AIC", "BIC")
 
@@ -27,6 +25,7 @@ class ModelTable(Table):
 
     `coefficients` maps broom's column names to arrays of terms by models, NaN where a model lacks the term.
     `statistics` names what stands under each estimate. `stars` maps marks to the p-values under which they are given.
+    `error_kinds` names each model's standard errors, or is empty if none were chosen.
     """
 
     models: Sequence[str]
@@ -34,6 +33,7 @@ class ModelTable(Table):
     coefficients: Mapping[str, np.ndarray]
     statistics: Sequence[str]
     fit_statistics: Mapping[str, Sequence[float]]
+    error_kinds: Sequence[str]
     stars: Mapping[str, float]
     digits: int
     title: str | None
@@ -42,7 +42,7 @@ class ModelTable(Table):
     def lines(self) -> list[str]:
         upper, lower = self._rows(self.digits)
         labels, *columns = zip(*upper, *lower)
-        table = matrix_lines(labels, self.models, [_align_points(column) for column in columns], gap=2)
+        table = matrix_lines(labels, self.models, [self._aligned(column) for column in columns], gap=2)
         rule, height = "-" * widest(table), len(labels) + 1
         lines = [] if self.title is None else [self.title]
         for start in range(0, len(table), height):
@@ -67,14 +67,14 @@ class ModelTable(Table):
     def to_markdown(self, digits: int | None = None) -> str:
         """The table as Markdown, with its title above and its notes below."""
         title = [] if self.title is None else [f"Table: {escape_markdown(self.title)}"]
-        return "\n\n".join([*title, self._write("markdown", digits), *map(escape_markdown, self.notes)])
+        return "\n\n".join([*title, self._write("markdown", digits), *map(markdown_paragraph, self.notes)])
 
     @public
     def to_latex(self, digits: int | None = None) -> str:
         """The table as a LaTeX tabular, inside a captioned table if it has a title. It needs the booktabs package."""
         *lines, bottom, end = self._write("latex", digits).split("\n")
-        if self.fit_statistics:
-            lines.insert(-len(self.fit_statistics), r"\midrule")
+        if below_rule := len(self.fit_statistics) + bool(self.error_kinds):
+            lines.insert(-below_rule, r"\midrule")
         span = len(self.models) + 1
         notes = [rf"\multicolumn{{{span}}}{{l}}{{\footnotesize {escape_latex(note)}}} \\" for note in self.notes]
         lines += [bottom, *notes, end]
@@ -92,9 +92,12 @@ class ModelTable(Table):
     def to_html(self, digits: int | None = None) -> str:
         """The table as an HTML element, with its title as caption and its notes as footer."""
         start, *lines, end = self._write("html", digits).split("\n")
-        caption = [] if self.title is None else [f"<caption>{html.escape(self.title)}</caption>"]
-        notes = [f'<tr><td colspan="{len(self.models) + 1}">{html.escape(note)}</td></tr>' for note in self.notes]
+        caption = [] if self.title is None else [f"<caption>{escape_html(self.title)}</caption>"]
+        notes = [f'<tr><td colspan="{len(self.models) + 1}">{escape_html(note)}</td></tr>' for note in self.notes]
         return "\n".join([start, *caption, *lines, *(["<tfoot>", *notes, "</tfoot>"] if notes else []), end])
+
+    def _aligned(self, cells: Sequence[str]) -> list[str]:
+        return [*_align_points(cells[:-1]), cells[-1]] if self.error_kinds else _align_points(cells)
 
     def _write(self, style: str, digits: int | None) -> str:
         digits = self.digits if digits is None else digits
@@ -110,16 +113,17 @@ class ModelTable(Table):
             upper += map(list, zip([term, *[""] * len(self.statistics)], *cells))
         lower = []
         for name, values in self.fit_statistics.items():
-            decimals = 0 if name in COUNTS else min(digits, 1) if name in ONE_DECIMAL else digits
+            are_counts = all(value % 1 == 0 for value in values if isfinite(value))
+            decimals = 0 if are_counts else min(digits, 1) if name in ONE_DECIMAL else digits
             lower.append([name, *(paper_number(value, f".{decimals}f") for value in values)])
-        return upper, lower
+        return upper, [*lower, ["Std.Errors", *self.error_kinds]] if self.error_kinds else lower
 
     def _term_cells(self, term: int, model: int, digits: int) -> list[str]:
         values = {name: float(table[term, model]) for name, table in self.coefficients.items()}
         if np.isnan(values["estimate"]):
             return [""] * (1 + len(self.statistics))
-        # A coefficient on a small scale gets the decimals that it needs, and is not shown as 0.000 (0.000).
-        size = max(abs(values["estimate"]), values["std.error"])
+        # A small error gets the decimals that it needs, and is not shown as (0.000); that of a perfect fit is noise.
+        size = max(1e-6 * abs(values["estimate"]), values["std.error"])
         conversion = f".{1 - floor(log10(size)) if 0 < size < 10.0**-digits else digits}f"
         earned = [mark for mark, limit in self.stars.items() if values["p.value"] < limit]
         cells = [paper_number(values["estimate"], conversion) + min(earned, key=self.stars.__getitem__, default="")]
