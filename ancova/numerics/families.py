@@ -1,0 +1,244 @@
+"""Exponential families: how the variance, the deviance and the likelihood depend on the mean.
+
+The functions take and return float arrays, and leave `np.errstate` to the caller.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple, ParamSpec, TypeVar
+
+import numpy as np
+from scipy import special
+
+from ancova.numerics.factored import Array
+from ancova.numerics.links import Link
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+STIRLING_FROM = 1e3
+
+
+def quietly(function: Callable[P, R]) -> Callable[P, R]:
+    """Run without numpy's warnings. As a decorator, `np.errstate` itself is not thread-safe before numpy 2."""
+
+    @functools.wraps(function)
+    def quiet(*args: P.args, **kwargs: P.kwargs) -> R:
+        with np.errstate(all="ignore"):
+            return function(*args, **kwargs)
+
+    return quiet
+
+
+class Outcome(NamedTuple):
+    """A response as numbers, with its prior weights.
+
+    For counts of successes and failures, `values` are proportions and `weights` include the `trials`.
+    """
+
+    values: Array
+    weights: Array | None = None
+    trials: Array | None = None
+    is_binary: bool = False
+
+    def take(self, rows: Array | slice) -> Outcome:
+        weights, trials = (None if part is None else part[rows] for part in (self.weights, self.trials))
+        return Outcome(self.values[rows], weights, trials, self.is_binary)
+
+    def weighted(self, values: Array) -> Array:
+        return values if self.weights is None else values * self.weights
+
+    def total(self, values: Array) -> float:
+        return float(self.weighted(values).sum())
+
+
+class Totals(NamedTuple):
+    """What a likelihood needs of all rows."""
+
+    deviance: float
+    n: int
+    weight: float
+
+
+class Distribution(ABC):
+    """Means lie strictly between `lowest` and `highest`."""
+
+    lowest = -math.inf
+    highest = math.inf
+
+    @abstractmethod
+    def variance(self, mean: Array) -> Array:
+        """The variance function. It may return its argument."""
+
+    @abstractmethod
+    def unit_deviances(self, values: Array, mean: Array) -> Array:
+        """Each row's share of the deviance, before weights."""
+
+    @abstractmethod
+    def minus_twice_log_likelihood(self, outcome: Outcome, mean: Array, totals: Totals) -> float:
+        """The share of some rows. As in R, an unknown dispersion is taken as the mean deviance."""
+
+    def deviance(self, outcome: Outcome, mean: Array) -> float:
+        return outcome.total(self.unit_deviances(outcome.values, mean))
+
+    def starting_means(self, outcome: Outcome) -> Array:
+        return outcome.values
+
+
+class Normal(Distribution):
+    def variance(self, mean: Array) -> Array:
+        return np.ones_like(mean)
+
+    def unit_deviances(self, values: Array, mean: Array) -> Array:
+        return np.square(values - mean)
+
+    def minus_twice_log_likelihood(self, outcome: Outcome, mean: Array, totals: Totals) -> float:
+        log_weights = 0.0 if outcome.weights is None else np.log(outcome.weights).sum()
+        return float(len(mean) * (np.log(2 * math.pi * totals.deviance / totals.n) + 1) - log_weights)
+
+
+class Binomial(Distribution):
+    lowest, highest = 0.0, 1.0
+
+    def variance(self, mean: Array) -> Array:
+        return mean * (1 - mean)
+
+    def unit_deviances(self, values: Array, mean: Array) -> Array:
+        return 2 * (_times_log_ratio(values, mean) + _times_log_ratio(1 - values, 1 - mean))
+
+    def deviance(self, outcome: Outcome, mean: Array) -> float:
+        if not (outcome.is_binary and mean.min(initial=0.5) > 0 and mean.max(initial=0.5) < 1):
+            return super().deviance(outcome, mean)
+        chance = 1 - outcome.values
+        chance -= mean
+        return -2 * outcome.total(np.log(np.abs(chance, out=chance), out=chance))
+
+    def starting_means(self, outcome: Outcome) -> Array:
+        sizes = outcome.weights if outcome.trials is None else outcome.trials
+        return outcome.values * 0.5 + 0.25 if sizes is None else (sizes * outcome.values + 0.5) / (sizes + 1)
+
+    def minus_twice_log_likelihood(self, outcome: Outcome, mean: Array, totals: Totals) -> float:
+        """Without `trials`, the weights are the counts of trials. R rounds counts that are not whole."""
+        if outcome.weights is None:
+            return self.deviance(Outcome(np.round(outcome.values), is_binary=True), mean)
+        sizes = outcome.weights if outcome.trials is None else outcome.trials
+        trials, successes = np.round(sizes), np.round(sizes * outcome.values)
+        saturated = _at_own_mean(successes) + _at_own_mean(trials - successes) - _at_own_mean(trials)
+        shares = trials * self.unit_deviances(successes / np.maximum(trials, 1), mean) - 2 * saturated
+        return float((shares * outcome.weights / np.where(sizes > 0, sizes, 1)).sum())
+
+
+class Poisson(Distribution):
+    lowest = 0.0
+
+    def variance(self, mean: Array) -> Array:
+        return mean
+
+    def unit_deviances(self, values: Array, mean: Array) -> Array:
+        shares = _times_log_ratio(values, mean)
+        shares -= values - mean
+        shares *= 2
+        return shares
+
+    def starting_means(self, outcome: Outcome) -> Array:
+        return outcome.values + 0.1
+
+    def minus_twice_log_likelihood(self, outcome: Outcome, mean: Array, totals: Totals) -> float:
+        impossible = fractional(outcome.values)
+        if impossible.any():
+            return outcome.total(np.where(impossible, np.inf, 0))
+        return self.deviance(outcome, mean) - 2 * outcome.total(_at_own_mean(np.round(outcome.values)))
+
+
+class GammaDistribution(Distribution):
+    lowest = 0.0
+
+    def variance(self, mean: Array) -> Array:
+        return np.square(mean)
+
+    def unit_deviances(self, values: Array, mean: Array) -> Array:
+        ratio = values / mean
+        return 2 * (ratio - 1 - np.log(ratio))
+
+    def minus_twice_log_likelihood(self, outcome: Outcome, mean: Array, totals: Totals) -> float:
+        shape = np.divide(totals.weight, totals.deviance)
+        constant = _stirling_gap(shape) + np.log(shape) - 0.5
+        return 2 * outcome.total(np.log(outcome.values) - constant)
+
+
+class InverseNormal(Distribution):
+    def variance(self, mean: Array) -> Array:
+        return np.square(mean) * mean
+
+    def unit_deviances(self, values: Array, mean: Array) -> Array:
+        return np.square((values - mean) / mean) / values
+
+    def minus_twice_log_likelihood(self, outcome: Outcome, mean: Array, totals: Totals) -> float:
+        constant = np.log(2 * math.pi * totals.deviance / totals.weight) + 1
+        return outcome.total(3 * np.log(outcome.values) + constant)
+
+
+@dataclass(frozen=True, eq=False)
+class Family:
+    """`name` is R's. A quasi family has a distribution's variance and deviance, a free dispersion and no likelihood."""
+
+    name: str
+    distribution: Distribution
+    link: Link
+
+    @property
+    def family(self) -> str:
+        """The name, as R's family objects hold it."""
+        return self.name
+
+    @property
+    def is_quasi(self) -> bool:
+        return self.name.startswith("quasi")
+
+    @property
+    def has_fixed_dispersion(self) -> bool:
+        return self.name in ("binomial", "poisson")
+
+    def variance(self, mean: Array) -> Array:
+        return self.distribution.variance(mean)
+
+    def starting_predictor(self, outcome: Outcome) -> Array:
+        return self.link.predictor(self.distribution.starting_means(outcome))
+
+    def working_weights(self, outcome: Outcome, mean: Array, slope: Array) -> Array:
+        weights = slope / self.variance(mean)
+        weights *= slope
+        return outcome.weighted(weights)
+
+
+def fractional(counts: Array) -> Array:
+    """Which counts are too far from whole numbers for R's densities."""
+    return np.abs(counts - np.round(counts)) > 1e-9 * np.maximum(counts, 1)
+
+
+def _times_log_ratio(values: Array, mean: Array) -> Array:
+    """y log(y / mean), which is 0 at y = 0."""
+    ratio = values / mean
+    ratio += values == 0
+    np.log(ratio, out=ratio)
+    ratio *= values
+    return ratio
+
+
+def _at_own_mean(counts: Array) -> Array:
+    """The log of each whole count's Poisson probability, when that count is the mean."""
+    largest = counts.max(initial=0)
+    if largest < len(counts):
+        return _stirling_gap(np.arange(largest + 1)).take(counts.astype(np.intp))
+    return _stirling_gap(counts)
+
+
+def _stirling_gap(x: Array) -> Array:
+    """x log x - x - log x!, by Stirling's series where the terms would cancel."""
+    series = -0.5 * np.log(2 * math.pi * x) - (1 - 1 / (30 * x * x)) / (12 * x)
+    return np.where(x < STIRLING_FROM, special.xlogy(x, x) - x - special.gammaln(x + 1), series)
