@@ -18,7 +18,7 @@ from ancova.design.values import Factor
 from ancova.errors import AncovaError, unknown
 from ancova.formula.syntax import Name
 from ancova.hypotheses.covariance import covariance_root
-from ancova.inference.profiles import Covariate, Profile, estimates_of, plain_name, predictors, variables_named
+from ancova.inference.transects import Covariate, Transect, estimates_of, plain_name, predictors, variables_named
 from ancova.models.fit import Fit, require_fit
 from ancova.numerics.crossings import line_crossings, state_changes
 from ancova.numerics.distributions import t_critical
@@ -45,8 +45,8 @@ class Effect:
     fit: Fit
     root: Array
     pred: str
-    high: Profile
-    low: Profile
+    high: Transect
+    low: Transect
 
     def weights(self, values: Array) -> Array:
         return self.high.design_rows(values, self.pred) - self.low.design_rows(values, self.pred)
@@ -146,11 +146,11 @@ def johnson_neyman(
     moderator = Covariate.named(fit.rows, "modx", modx)
     label = _predictor(fit, pred, moderator)
     terms = [term for term in fit.formula.terms if label in term]
-    profile, root = Profile.of(fit.rows, moderator, at, [label]), covariance_root(fit, vcov_)
+    transect, root = Transect.of(fit.rows, moderator, at, [label]), covariance_root(fit, vcov_)
     levels = fit.design.shapes[label].levels
     pairs = list(itertools.combinations(range(len(levels or "01")), 2))
     settings = [
-        profile.setting({label: row[None]}) for row in (np.eye(len(levels)) if levels else np.array([[0.0], [1.0]]))
+        transect.setting({label: row[None]}) for row in (np.eye(len(levels)) if levels else np.array([[0.0], [1.0]]))
     ]
     effects = tuple(Effect(fit, root, label, settings[high], settings[low]) for low, high in pairs)
 
@@ -171,7 +171,7 @@ def johnson_neyman(
         title = " - ".join(names) if names else f"Slope of {plain_name(label)}"
         comparisons.append(Comparison(title, names, regions, observed, shared))
 
-    held = profile.held(dict.fromkeys(other for term in terms for other in term if other != label))
+    held = transect.held(dict.fromkeys(other for term in terms for other in term if other != label))
     notes = [
         *([f"Held fixed: {', '.join(held)}."] if held else []),
         *([] if is_straight else [f"The effect is curved in {modx}, so only the range of the data was searched."]),
