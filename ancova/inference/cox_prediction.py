@@ -1,0 +1,174 @@
+"""Predictions from a Cox model: relative risks, and expected counts of events from the baseline hazard."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from ancova.arguments import match_choice, public
+from ancova.design.building import new_rows
+from ancova.design.functions.survival import strata_labels, strata_terms
+from ancova.design.rows import ModelFrame
+from ancova.design.values import array_of
+from ancova.errors import AncovaError, warn
+from ancova.inference.coefficients import chosen_columns
+from ancova.models.cox import CoxFit
+from ancova.models.cox_rows import strata_of
+from ancova.numerics.factored import Array
+from ancova.numerics.partial_likelihood import Binning
+from ancova.printers.prediction import Prediction
+
+TYPES = ("lp", "risk", "expected", "terms", "survival")
+
+
+@public
+def predict(
+    fit: CoxFit,
+    newdata: Any = None,
+    type: str = "lp",
+    se_fit: bool = False,
+    *,
+    terms: str | Sequence[str] | None = None,
+    reference: str | None = None,
+) -> Any:
+    """The linear predictor ("lp"), "risk", its "terms", the "expected" count of events, or the chance of "survival".
+
+    The first three are relative to the means of the "strata" (the default) or of the "sample" (the default for terms),
+    or to "zero". The last two hold at each row's own time, so new data needs the columns of the response.
+    """
+    kind = match_choice("type", type, TYPES)
+    default = "sample" if kind == "terms" else "strata"
+    reference = match_choice("reference", default if reference is None else reference, ("strata", "sample", "zero"))
+    if terms is not None and kind != "terms":
+        raise AncovaError('terms goes with type="terms".')
+    is_absolute = kind in ("expected", "survival")
+    frame = _frame_for(fit, newdata, needs_strata=is_absolute or reference == "strata")
+    values: Any
+    errors: Any
+    with np.errstate(all="ignore"):
+        if kind == "terms":
+            values, errors = term_shares(fit, frame, terms, reference)
+        elif is_absolute:
+            values, errors = _expected(fit, frame, se_fit)
+        else:
+            values, errors = _relative(fit, frame, reference, se_fit)
+        if kind == "survival":
+            values = np.exp(-values)
+            errors = errors * values
+        elif kind == "risk":
+            values = np.exp(values)
+            errors = errors * np.sqrt(values)  # R's rule; the delta method would multiply by the risk itself
+    if kind != "terms" and frame is not fit.rows and fit.rank < len(fit.beta):
+        values, errors = np.where(_is_estimable(fit, frame), (values, errors), np.nan)
+    predictions = frame.per_row(lambda _: values)
+    return Prediction(predictions, frame.per_row(lambda _: errors)) if se_fit else predictions
+
+
+@public
+def fitted(fit: CoxFit) -> Any:
+    """The linear predictor, relative to the sample's means."""
+    return predict(fit, reference="sample")
+
+
+def _frame_for(fit: CoxFit, newdata: Any, needs_strata: bool) -> ModelFrame:
+    if newdata is None:
+        return fit.rows
+    rows, formula = fit.rows, fit.formula
+    absorbed = strata_terms(formula)
+    others = formula.with_terms(term for term in formula.terms if term not in absorbed) if absorbed else formula
+    if absorbed and not needs_strata and not strata_labels(others) and fit.rank == len(fit.beta):
+        rows = rows.recoded(others)
+    return new_rows(rows, newdata).in_memory("predict() for a Cox model")
+
+
+def _centred_blocks(fit: CoxFit, frame: ModelFrame, reference: str) -> Iterator[tuple[slice, Array]]:
+    if reference == "strata" and strata_labels(fit.formula):
+        return _from_stratum_means(fit, frame)
+    return ((rows, block - fit.means * (reference != "zero")) for rows, block in frame.matrix.blocks())
+
+
+def _from_stratum_means(fit: CoxFit, frame: ModelFrame) -> Iterator[tuple[slice, Array]]:
+    own, wanted = (strata_of(each, fit.rows) for each in (fit.rows, frame))
+    if own is None or wanted is None:
+        own, wanted = np.zeros(fit.rows.n, dtype=np.intp), np.zeros(frame.n, dtype=np.intp)
+    weights = np.ones(fit.rows.n) if fit.rows.weights is None else fit.rows.weights
+    totals = np.bincount(own, weights)
+    means = np.zeros((len(totals), len(fit.means)))
+    for rows, block in fit.rows.matrix.blocks():
+        Binning(own[rows]).add_to(means, block - fit.means, weights[rows] / totals[own[rows]])
+    return ((rows, block - fit.means - means[wanted[rows]]) for rows, block in frame.matrix.blocks())
+
+
+def _is_estimable(fit: CoxFit, frame: ModelFrame) -> Array:
+    """A risk is only ever relative to others in its stratum."""
+    is_estimable = np.ones(frame.n, dtype=bool)
+    space = fit.null_space
+    for rows, block in _from_stratum_means(fit, frame):
+        # A row at its stratum's mean is all rounding error, so it is measured against a typical row instead.
+        whole = np.maximum(1, np.square(block / space.scales).sum(axis=1))
+        is_estimable[rows] = space.is_negligible(np.square(block @ space.basis).sum(axis=1), whole)
+    if not is_estimable.all():
+        warn(f"prediction from rank-deficient fit: {np.sum(~is_estimable)} row(s) cannot be estimated, and are NaN")
+    return is_estimable
+
+
+def _centred_offset(fit: CoxFit, frame: ModelFrame) -> Any:
+    return 0.0 if frame.offset is None or fit.rows.offset is None else frame.offset - fit.rows.offset.mean()
+
+
+def _relative(fit: CoxFit, frame: ModelFrame, reference: str, se_fit: bool) -> tuple[Array, Array]:
+    values, errors = np.zeros((2, frame.n))
+    for rows, block in _centred_blocks(fit, frame, reference):
+        values[rows] = block @ fit.beta
+        if se_fit:
+            errors[rows] = np.linalg.norm(block @ fit.covariance_root, axis=1)
+    # R takes an offset as it is in the plain linear predictor, and centres it wherever it has more to work out.
+    is_plain = reference == "sample" or not (fit.means.any() if reference == "zero" else strata_labels(fit.formula))
+    is_whole = frame.offset is not None and is_plain and not se_fit
+    return values + (frame.offset if is_whole else _centred_offset(fit, frame)), errors
+
+
+def term_shares(
+    fit: CoxFit, frame: ModelFrame, terms: str | Sequence[str] | None = None, reference: str = "sample"
+) -> tuple[dict[str, Array], dict[str, Array]]:
+    """Each term's share of the linear predictor, and its standard error."""
+    columns = term_columns(fit)
+    labels = list(columns)
+    chosen = [labels[j] for j in chosen_columns(labels, terms)]
+    values, errors = ({label: np.empty(frame.n) for label in chosen} for _ in range(2))
+    for rows, block in _centred_blocks(fit, frame, reference):
+        for label in chosen:
+            own = columns[label]
+            values[label][rows] = block[:, own] @ fit.beta[own]
+            errors[label][rows] = np.linalg.norm(block[:, own] @ fit.covariance_root[own], axis=1)
+    return values, errors
+
+
+def term_columns(fit: CoxFit) -> dict[str, Array]:
+    """The columns of each term that has some."""
+    columns = {label: fit.design.columns_of(term) for label, term in zip(fit.formula.term_labels, fit.formula.terms)}
+    return {label: own for label, own in columns.items() if len(own)}
+
+
+def _expected(fit: CoxFit, frame: ModelFrame, se_fit: bool) -> tuple[Array, Array]:
+    """The hazard that each row gathers over its time at risk. Its variance has a part from the coefficients."""
+    sets, point = fit.sets, fit.evaluation()
+    errors = np.zeros(frame.n)
+    if frame is fit.rows and not se_fit:
+        return sets.in_data_order(point.expected), errors
+    response = fit.rows.response if frame is fit.rows else frame.evaluate(fit.formula.response)  # type: ignore[arg-type]
+    times, strata = array_of(response)[:, :-1], strata_of(frame, fit.rows)  # type: ignore[arg-type]
+    steps = [sets.step_at(column, strata) for column in times.T]
+
+    def gathered(totals: Array, rows: slice = slice(None)) -> Array:
+        return totals[steps[-1][rows]] - (totals[steps[0][rows]] if len(steps) > 1 else 0)
+
+    risks = np.where(np.isnan(times).any(axis=1), np.nan, np.exp(_relative(fit, frame, "sample", True)[0]))
+    hazards = gathered(sets.runs.sum_backwards(point.hazards[0].copy()))
+    if se_fit:
+        variances = gathered(sets.runs.sum_backwards(point.hazard_variances()))
+        moments = sets.runs.sum_backwards(point.hazard_moments()[0])
+        for rows, block in _centred_blocks(fit, frame, "sample"):
+            slopes = (hazards[rows, None] * block - gathered(moments, rows)) @ fit.covariance_root
+            errors[rows] = risks[rows] * np.sqrt(variances[rows] + np.square(slopes).sum(axis=1))
+    return (sets.in_data_order(point.expected) if frame is fit.rows else risks * hazards), errors

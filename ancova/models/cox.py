@@ -1,0 +1,179 @@
+"""The Cox proportional hazards model."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from ancova.design.rows import ModelFrame, Rows
+from ancova.design.spec import ModelSpec
+from ancova.errors import AncovaError, listing, warn
+from ancova.models.cox_rows import CoxSettings, centres_of, clusters_of, cox_rows, risk_sets_of, with_groupings
+from ancova.models.fit import Fit, Submodel, linear_predictor
+from ancova.numerics.concordance import concordance
+from ancova.numerics.cox_newton import CoxSolution, maximize
+from ancova.numerics.factored import Array
+from ancova.numerics.least_squares import NullSpace
+from ancova.numerics.partial_likelihood import Evaluation, PartialLikelihood
+from ancova.numerics.risk_sets import RiskSets
+from ancova.printers.cox import ChiSquareTest, CoxEstimates, cox_lines, null_model_lines
+from ancova.printers.linear import LogLik
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CoxFit(Fit):
+    """`means` is the row at which the linear predictor is zero. `clusters` are codes in step order, or None.
+
+    `robust_root` is the root of the sandwich covariance, where that is used.
+    """
+
+    rows: ModelFrame
+    settings: CoxSettings
+    sets: RiskSets
+    means: Array
+    solution: CoxSolution
+    clusters: Array | None
+    robust_root: Array | None
+
+    own_arguments = (*CoxSettings.ARGUMENTS, "cluster", "id")
+
+    @classmethod
+    def of(cls, rows: Rows, settings: CoxSettings) -> Self:
+        frame = rows.in_memory("coxph")
+        sets, names = risk_sets_of(frame, settings.control.timefix), frame.design.names
+        means = centres_of(frame.matrix, frame.weights, settings.nocenter)
+        data = PartialLikelihood(sets, frame.matrix, means, frame.offset, settings.is_efron)
+        solution = maximize(data, settings.start(len(names)), settings.control)
+        _warn_of_trouble(solution, names, settings)
+        if not settings.singular_ok and len(solution.inverse.kept) < len(names):
+            aliased = np.setdiff1d(np.arange(len(names)), solution.inverse.kept)
+            raise AncovaError(
+                f"X matrix deemed to be singular; variable {' '.join(map(str, aliased + 1))} "
+                f"({listing(names[j] for j in aliased)}). Drop it, or leave singular_ok=True."
+            )
+        is_robust, clusters = clusters_of(frame, sets, settings.robust)
+        robust_root = None
+        if is_robust and names:
+            root = solution.inverse.root
+            robust_root = root @ (data.at(solution.beta).score_triangle(clusters)[0] @ root).T
+        return cls(frame, settings, sets, means, solution, clusters, robust_root)
+
+    def refit(self, rows: Rows, **own_arguments: Any) -> Self:
+        return self.of(rows, self.settings.changed(own_arguments))
+
+    def updated(self, spec: ModelSpec, **own_arguments: Any) -> Self:
+        groupings = {name: own_arguments.pop(name) for name in ("cluster", "id") if name in own_arguments}
+        return self.refit(cox_rows(with_groupings(spec, groupings)), **own_arguments)
+
+    def submodel(self, columns: Array, rows: Rows | None = None) -> Submodel:
+        """`rows` may be the fit's own rows under a wider design, of which `columns` are then taken."""
+        frame = (rows or self.rows).in_memory("coxph")
+        matrix = frame.matrix.select(np.asarray(columns, dtype=np.intp))
+        centres = centres_of(matrix, frame.weights, self.settings.nocenter)
+        data = PartialLikelihood(self.sets, matrix, centres, frame.offset, self.settings.is_efron)
+        solution = maximize(data, np.zeros(matrix.width), self.settings.control)
+        _warn_of_trouble(solution, [frame.design.names[j] for j in columns], self.settings)
+        return Submodel(-2 * solution.log_likelihood, len(solution.inverse.kept))
+
+    def likelihood(self) -> PartialLikelihood:
+        return PartialLikelihood(self.sets, self.rows.matrix, self.means, self.rows.offset, self.settings.is_efron)
+
+    def evaluation(self) -> Evaluation:
+        """The risks and hazards at the estimates. They are too large to keep."""
+        return self.likelihood().at(self.solution.beta)
+
+    @cached_property
+    def beta(self) -> Array:
+        beta = np.zeros(len(self.means))
+        beta[self.kept] = self.solution.beta[self.kept]
+        return beta
+
+    @property
+    def kept(self) -> Array:
+        return self.solution.inverse.kept
+
+    @property
+    def is_robust(self) -> bool:
+        return self.robust_root is not None
+
+    @property
+    def covariance_root(self) -> Array:
+        return self.solution.inverse.root if self.robust_root is None else self.robust_root
+
+    @cached_property
+    def naive_covariance(self) -> Array:
+        """The inverse of the information, whether or not the fit is robust."""
+        return self.solution.inverse.root @ self.solution.inverse.root.T
+
+    @cached_property
+    def null_space(self) -> NullSpace:
+        """The combinations of columns that are constant within every risk set."""
+        scales, aliased = self.solution.scales, np.flatnonzero(self.is_aliased)
+        basis = -self.naive_covariance @ self.solution.inverse.information.matrix[:, aliased]
+        basis[aliased, np.arange(len(aliased))] = 1
+        return NullSpace(np.linalg.qr(basis * scales[:, None])[0] / scales[:, None] if basis.size else basis, scales)
+
+    @property
+    def link(self) -> str:
+        return "log"
+
+    @cached_property
+    def nobs(self) -> int:
+        return int(self.sets.deaths.sum())
+
+    @property
+    def df_residual(self) -> int:
+        """R has none. Tables that need one take the rows less the coefficients."""
+        return self.rows.n - self.rank
+
+    @property
+    def df_test(self) -> float:
+        return math.inf
+
+    @property
+    def deviance(self) -> float:
+        return -2 * self.solution.log_likelihood
+
+    @property
+    def log_likelihood(self) -> LogLik:
+        return LogLik(self.solution.log_likelihood, self.rank, self.nobs)
+
+    @cached_property
+    def concordance(self) -> tuple[float, float]:
+        """The share of comparable pairs in which the higher risk fails first, and its standard error."""
+        return concordance(self.sets, linear_predictor(self.rows, self.solution.beta)[self.sets.order], self.clusters)
+
+    @property
+    def likelihood_ratio_test(self) -> ChiSquareTest:
+        return ChiSquareTest.of(2 * (self.solution.log_likelihood - self.solution.initial_log_likelihood), self.rank)
+
+    def shown_estimates(self, scale: float = 1.0) -> CoxEstimates:
+        """As R shows them, aliased coefficients have errors of zero."""
+        errors = scale * np.sqrt(self.naive_covariance.diagonal())
+        robust_errors = scale * np.nan_to_num(self.standard_errors) if self.is_robust else None
+        return CoxEstimates(self.design.names, scale * self.estimates, errors, robust_errors)
+
+    def lines(self) -> list[str]:
+        rows = self.rows
+        if not self.design.names:
+            return null_model_lines(self.call, self.solution.log_likelihood, rows.n, rows.n_missing)
+        test = self.likelihood_ratio_test
+        return cox_lines(self.call, self.shown_estimates(), test, rows.n, self.nobs, rows.n_missing)
+
+
+def _warn_of_trouble(solution: CoxSolution, names: Sequence[str], settings: CoxSettings) -> None:
+    """As in R, a fit that was asked for at most one iteration is not expected to converge."""
+    if settings.control.iter_max <= 1:
+        return
+    if not solution.has_converged:
+        warn("Ran out of iterations and did not converge. A coefficient may be infinite; if not, raise iter_max.")
+    elif len(solution.runaway):
+        warn(
+            f"Loglik converged before variable  {','.join(map(str, solution.runaway + 1))} ; coefficient may be "
+            f"infinite. The Wald test and interval of {listing(names[j] for j in solution.runaway)} mean nothing."
+        )
