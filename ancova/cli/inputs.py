@@ -25,10 +25,10 @@ def is_folder(source: str) -> bool:
 
 def load(arguments: argparse.Namespace) -> Any:
     """Read the data. Doubts about a column count only if the model uses it."""
-    request = Request(**{name: getattr(arguments, name) for name in OPTION_NAMES}, on_command_line=True)
-    is_used = _column_test(arguments)
-    data = _read(arguments.data, is_used, request)
-    doubts = [doubt for doubt in request.doubts if is_used(doubt.column)]
+    given = {name: getattr(arguments, name) for name in OPTION_NAMES}
+    request = Request(**given, on_command_line=True, is_used=_column_test(arguments))
+    data = _read(arguments.data, request)
+    doubts = [doubt for doubt in request.doubts if request.is_used(doubt.column)]
     if serious := [doubt for doubt in doubts if doubt.serious]:
         raise AncovaError(serious[0].message)
     for doubt in doubts:
@@ -47,9 +47,9 @@ def _column_test(arguments: argparse.Namespace) -> Callable[[str], bool]:
     return lambda name: name not in removed
 
 
-def _read(source: str, is_used: Callable[[str], bool], request: Request) -> Any:
+def _read(source: str, request: Request) -> Any:
     if is_folder(source):
-        return read_folder(Path(source), is_used, request)
+        return read_folder(Path(source), request)
     if source in catalog() and not os.path.isfile(source):
         request.refuse_all_but(["factors"], "a bundled data set")
         return make_factors(load_dataset(source), request)

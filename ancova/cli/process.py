@@ -1,5 +1,6 @@
 """The command as a process: its streams, its messages and its exit status."""
 
+import gc
 import io
 import os
 import sys
@@ -16,6 +17,8 @@ INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
 def main(argv: list[str] | None = None) -> int:
     """Run the command and return its exit status. Whatever goes wrong is one message on standard error."""
+    if argv is None:
+        gc.freeze()  # the process is ours, and sweeping pandas and scipy on exit takes longer than a small analysis
     try:
         return _write(_run(argv))
     except KeyboardInterrupt:

@@ -41,7 +41,7 @@ class Cells:
     def spread(self, values: Sequence[Any], dtype: Any = None) -> pd.Series:
         """A column that has, in each row, the entry for that row's distinct value."""
         distinct = pd.Series([np.nan if value is None else value for value in values], dtype=dtype)
-        return distinct.reindex(self.codes).reset_index(drop=True)
+        return pd.Series(distinct.array.take(self.codes, allow_fill=True), copy=False)
 
     def counts(self) -> np.ndarray:
         return np.bincount(self.codes[self.codes >= 0], minlength=len(self.values))

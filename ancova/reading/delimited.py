@@ -3,12 +3,13 @@
 import io
 import itertools
 import re
+from dataclasses import dataclass
 
 import pandas as pd
 
 from ancova.errors import AncovaError
 from ancova.reading import numerals
-from ancova.reading.columns import blank_missing_numbers, missing_marks, read_cells
+from ancova.reading.columns import MISSING_NUMBER, blank_missing_numbers, missing_marks, read_cells
 from ancova.reading.labels import tidy_text
 from ancova.reading.margins import Row, find_header, name_columns, refuse_summary_rows
 from ancova.reading.records import find_separator, records, regular_text, unclosed_quote
@@ -17,6 +18,7 @@ from ancova.reading.request import Request
 SAMPLE_LINES = 1000
 # Before 3.1, pandas may miss the last bit of a number unless it is asked not to.
 EXACT_FLOATS = {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
+_MISSING_SPELLINGS = {"NaN", *MISSING_NUMBER, *map(str.upper, MISSING_NUMBER)}
 _EXCEL_SEPARATOR_LINE = re.compile(r'"?sep=([\t;|,])"?[\t;|,]*\n')
 
 
@@ -30,19 +32,21 @@ def read_delimited(content: bytes | str, request: Request) -> pd.DataFrame:
         text = re.sub(" +$", "", text, flags=re.MULTILINE)
     header, sample, top = _read_top(text, sep, request)
     mark = request.decimal or _file_mark(sample, sep)
-    parser = _Parser(sep, mark or ".", len(header), _text_columns(sample, request), request)
+    parser = _Parser(sep, mark or ".", len(header), _number_columns(sample, request), request)
     columns = parser.columns(text[sum(map(len, top)) :], first_line=len(top) + 1)
     frame = pd.DataFrame(
-        {
-            name: blank_missing_numbers(
-                column if column.dtype.kind in "if" else read_cells(name, column, mark, request), request
-            )
-            for name, column in name_columns(header, columns, request).items()
-        },
+        {name: _typed(name, column, mark, request) for name, column in name_columns(header, columns, request).items()},
         copy=False,
     )
     refuse_summary_rows(frame, request)
     return frame
+
+
+def _typed(name: str, column: pd.Series, mark: str | None, request: Request) -> pd.Series:
+    # Checking a column of IDs cell by cell would take longer than all the rest.
+    if column.dtype.kind not in "if" and request.is_used(name):
+        column = read_cells(name, column, mark, request)
+    return blank_missing_numbers(column, request)
 
 
 def _decode(content: bytes | str, request: Request) -> str:
@@ -99,19 +103,24 @@ def _file_mark(sample: list[Row], sep: str) -> str | None:
     return mark
 
 
-def _text_columns(sample: list[Row], request: Request) -> list[int]:
-    """The columns whose cells must be seen as they are written."""
-    missing = missing_marks(request)
-    return [
-        position
-        for position, cells in enumerate(itertools.zip_longest(*sample, fillvalue=""))
-        if any(not numerals.is_number(cell) or numerals.is_zero_padded(cell) for cell in set(cells) - missing)
-    ]
+def _number_columns(sample: list[Row], request: Request) -> dict[int, set[str]]:
+    """The columns that start as plain numbers, and how each may mark a missing one. Others are read as written."""
+    missing, found = missing_marks(request), {}
+    for position, cells in enumerate(itertools.zip_longest(*sample, fillvalue="")):
+        present = set(cells) - missing
+        numbers = present - _MISSING_SPELLINGS
+        if all(numerals.is_number(cell) and not numerals.is_zero_padded(cell) for cell in numbers or present):
+            found[position] = missing | _MISSING_SPELLINGS if numbers else missing
+    return found
 
 
+@dataclass(frozen=True)
 class _Parser:
-    def __init__(self, sep: str, mark: str, width: int, text_columns: list[int], request: Request) -> None:
-        self.sep, self.mark, self.width, self.text_columns, self.request = sep, mark, width, text_columns, request
+    sep: str
+    mark: str
+    width: int
+    number_columns: dict[int, set[str]]
+    request: Request
 
     def columns(self, body: str, first_line: int) -> list[pd.Series]:
         """Parse the rows of data, and go through them one by one only if some may be ragged or empty."""
@@ -132,18 +141,24 @@ class _Parser:
         # pandas refuses a long row, but pads a short one, which then shows in the last column.
         last = frame.iloc[:, -1]
         may_be_blank = last.hasnans or (last.dtype == object and not all(map(str.strip, map(str, last.unique()))))
-        return frame.shape == (body.count("\n"), self.width) and not may_be_blank
+        return frame.shape == (body.count("\n"), self.width) and (not may_be_blank or self._rows_are_full(body))
+
+    def _rows_are_full(self, body: str) -> bool:
+        """Given that no row is long, whether none is short or empty."""
+        if self.sep == " " or re.search(rf'\n[\s"{re.escape(self.sep)}]*?\n', "\n" + body):
+            return False
+        unquoted = "".join(body.split('"')[::2])
+        return unquoted.count(self.sep) == body.count("\n") * (self.width - 1)
 
     def _parse(self, body: str) -> pd.DataFrame | None:
-        missing = list(missing_marks(self.request))
         try:
             return pd.read_csv(
                 io.BytesIO(body.encode(errors="replace")),
                 sep=self.sep,
                 decimal=self.mark,
                 header=None,
-                dtype=dict.fromkeys(self.text_columns, object),
-                na_values={column: [""] if column in self.text_columns else missing for column in range(self.width)},
+                dtype={column: object for column in range(self.width) if column not in self.number_columns},
+                na_values={column: list(self.number_columns.get(column, [""])) for column in range(self.width)},
                 keep_default_na=False,
                 skipinitialspace=True,
                 low_memory=False,

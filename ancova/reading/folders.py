@@ -1,6 +1,5 @@
 """A folder of Parquet files as a Dask DataFrame, with the same care for labels as a file in memory gets."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from ancova.reading.source import COMMON_OPTIONS
 from ancova.reading.typed import missing_labels
 
 
-def read_folder(path: Path, is_used: Callable[[str], bool], request: Request) -> Any:
+def read_folder(path: Path, request: Request) -> Any:
     """Only the columns that are used are looked at, as that takes a pass over the files."""
     request.refuse_all_but([name for name in COMMON_OPTIONS if name != "format"], "a folder of Parquet files")
     dask = import_extra("dask", "dask")
@@ -26,7 +25,7 @@ def read_folder(path: Path, is_used: Callable[[str], bool], request: Request) ->
     if frame.columns.empty:
         raise AncovaError(f"The folder '{path}' holds no Parquet files. Name a data file in it.")
     check_factor_names(frame.columns, request)
-    used = list(filter(is_used, frame.columns))
+    used = list(filter(request.is_used, frame.columns))
     for name in used if request.na_strings else ():
         frame[name] = frame[name].map_partitions(blank_missing_numbers, request)
     grouping = [name for name in used if request.is_factor(name) or _is_text(frame[name].dtype)]

@@ -119,7 +119,7 @@ def refuse_summary_rows(frame: pd.DataFrame, request: Request) -> None:
 def _is_summary(frame: pd.DataFrame, position: int) -> bool:
     row = frame.iloc[position]
     is_labelled = any(
-        isinstance(cell, str) and _SUMMARY_LABEL.fullmatch(cell) and (frame[name] == cell).sum() == 1
+        isinstance(cell, str) and _SUMMARY_LABEL.fullmatch(cell.strip()) and (frame[name] == cell).sum() == 1
         for name, cell in row.items()
     )
     if not is_labelled and not row.hasnans:

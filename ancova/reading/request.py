@@ -1,7 +1,7 @@
 """What the user asked of the reader, and what the reader has to say back."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
 
@@ -38,6 +38,7 @@ class Request:
     similar_labels: str | None = None
     value_labels: bool | None = None
     on_command_line: bool = False
+    is_used: Callable[[str], bool] = field(default=lambda _: True)
     doubts: list[Doubt] = field(default_factory=list)
 
     def __post_init__(self) -> None:

@@ -30,7 +30,7 @@ def refused(run):
         assert out == ""
         assert err.count("ancova: error: ") == 1
         assert "Traceback" not in err
-        assert "Unexpected" not in err
+        assert "Error: " not in err
         return err
 
     return message

@@ -72,7 +72,7 @@ def test_a_formula_cannot_reach_the_callers_names(capsys):
     assert main(["fiber", "strength ~ spy(diameter)"]) == 1
     assert main(["fiber", "strength ~ secret"]) == 1
     assert not calls
-    assert "Unexpected" not in capsys.readouterr().err
+    assert "Error: " not in capsys.readouterr().err
     assert ancova.nobs(ancova.lm("strength ~ spy(secret)", ancova.load_dataset("fiber"))) == len(secret)
 
 

@@ -14,15 +14,15 @@ def folder(tmp_path):
 
 
 def test_labels_are_compared_across_files(folder):
-    read_folder(folder, lambda name: name == "site", unused := Request())
-    read_folder(folder, lambda name: True, used := Request())
+    read_folder(folder, unused := Request(is_used=lambda name: name == "site"))
+    read_folder(folder, used := Request())
     assert not unused.doubts
     assert [(doubt.column, doubt.serious) for doubt in used.doubts] == [("g", True)]
 
 
 def test_options_apply_to_every_file(folder):
     request = Request(similar_labels="merge", factors=["site"], na_strings=["-9"])
-    frame = read_folder(folder, lambda name: True, request).compute()
+    frame = read_folder(folder, request).compute()
     assert list(frame["g"].cat.categories) == ["Female", "Male"]
     assert list(frame["g"].cat.codes) == [1, 1, -1, 1, 0, 1]
     assert list(frame["site"].cat.categories) == ["2", "10"]
@@ -31,4 +31,4 @@ def test_options_apply_to_every_file(folder):
 
 def test_a_folder_without_parquet(tmp_path):
     with pytest.raises(AncovaError, match="Parquet"):
-        read_folder(tmp_path, lambda name: True, Request())
+        read_folder(tmp_path, Request())

@@ -286,3 +286,13 @@ def test_reads_back_what_pandas_writes(rows, convention):
     again = read(frame.to_csv(index=False, sep=convention[0], decimal=convention[1]), skip_footer=0)
     assert values(again["label"]) == values(frame["label"])
     np.testing.assert_array_equal(again[["x", "n"]].to_numpy(float), frame[["x", "n"]].to_numpy(float))
+
+
+@pytest.mark.parametrize("short", ["b,2\n", '"b,c",2\n'])
+def test_a_short_row_is_found_among_rows_that_end_in_a_gap(short):
+    with pytest.raises(AncovaError, match="Line 4 has 2 fields"):
+        read(f"g,x,y\na,1,\na,2,3\n{short}b,3,4\n")
+
+
+def test_an_empty_row_is_dropped_among_rows_that_end_in_a_gap():
+    assert values(read('g,x,y\na,1,\n"","",\na,2,3\n')["y"]) == [None, 3]
