@@ -23,7 +23,7 @@ def level_counts(rows: Rows, factor: str) -> Array:
 
 
 def cell_means(rows: Rows, coefficients: Mapping[Term, Array]) -> dict[Term, TermTable]:
-    """For each term, the weighted mean of X @ its coefficients in each of its cells, all in one pass over the data.
+    """For each term, the mean of X @ its coefficients in each of its cells, all in one pass over the data.
 
     A numeric variable has a cell for each of its values.
     """
@@ -38,18 +38,16 @@ def cell_means(rows: Rows, coefficients: Mapping[Term, Array]) -> dict[Term, Ter
         tables = []
         for term, beta in coefficients.items():
             cells = np.ravel_multi_index([_codes(frame.variables[v], values.get(v)) for v in term], sizes[term])
-            fitted, size = frame.matrix.dot(beta), math.prod(sizes[term])
-            counts = np.bincount(cells, minlength=size)
-            weights = counts if frame.weights is None else np.bincount(cells, frame.weights, size)
-            totals = np.bincount(cells, fitted if frame.weights is None else fitted * frame.weights, size)
-            tables.append(np.array([totals, weights, counts]).reshape(3, *sizes[term]))
+            size = math.prod(sizes[term])
+            totals, counts = np.bincount(cells, frame.matrix.dot(beta), size), np.bincount(cells, minlength=size)
+            tables.append(np.array([totals, counts]).reshape(2, *sizes[term]))
         return tables
 
     levels = {label: shapes[label].levels or [number_label(value) for value in values[label]] for label in labels}
     with np.errstate(invalid="ignore"):
         return {
-            term: TermTable({label: levels[label] for label in term}, totals / weights, counts.astype(int))
-            for term, (totals, weights, counts) in zip(sizes, rows.fold(sums, lambda a, b: list(map(np.add, a, b))))
+            term: TermTable({label: levels[label] for label in term}, totals / counts, counts.astype(int))
+            for term, (totals, counts) in zip(sizes, rows.fold(sums, lambda a, b: list(map(np.add, a, b))))
         }
 
 

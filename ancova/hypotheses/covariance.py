@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ancova import diagnostics
 from ancova.arguments import match_choice
+from ancova.diagnostics import vcovHC
 from ancova.errors import AncovaError
 from ancova.inference.coefficients import resolve_vcov
 from ancova.models.fit import Fit
@@ -28,7 +28,7 @@ def chosen_vcov(fit: Fit, vcov_: Any, white_adjust: bool | str) -> Any:
         raise AncovaError("Give white_adjust or vcov_, not both.")
     if not isinstance(fit, LinearFit):
         raise AncovaError("white_adjust applies to lm and aov fits. For others, give vcov_.")
-    return functools.partial(diagnostics.vcovHC, type=kind.upper())
+    return functools.update_wrapper(functools.partial(vcovHC, type=kind.upper()), vcovHC)
 
 
 def covariance_root(fit: Fit, vcov_: Any) -> Array:

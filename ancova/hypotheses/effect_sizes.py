@@ -104,7 +104,7 @@ def omega_squared(
     wool:tension |             0.11
     """
     variance = _variance_of(model)
-    error_means = variance.error_sums / np.where(variance.error_dfs > 0, variance.error_dfs, np.nan)
+    error_means = variance.error_sums / np.maximum(variance.error_dfs, 1)
     if not partial:
         totals = np.array(variance.total + error_means[0])
     elif variance.groups is None:
@@ -174,7 +174,7 @@ def _variance_of(model: Any) -> Variance:
     errors = np.zeros((2, len(tables)))
     for stratum, name, *numbers in rows:
         errors[:, stratum] += numbers if name == "Residuals" else 0
-    tested = [row for row in rows if row[1] not in NOT_TERMS and errors[1, row[0]] > 0]
+    tested = [row for row in rows if row[1] not in NOT_TERMS]
     if not tested or not errors[0].any():
         raise AncovaError("Effect sizes need at least one term, and residuals to compare it with.")
     strata, terms, sums, dfs = zip(*tested)

@@ -27,6 +27,7 @@ class FactorComparisons:
 
     requests: Mapping[str, Any]
     interaction_average: bool
+    covariate_average: bool
 
 
 class Comparisons(NamedTuple):
@@ -51,14 +52,13 @@ def mcp(
     A comparison is a family's name, hypotheses such as "B - A = 0", or rows of weights on the levels.
 
     >>> from ancova import glht, lm, load_dataset
-    >>> glht(lm("strength ~ diameter + machine", load_dataset("fiber")), mcp(machine="Sequen")).coef().round(2).to_dict()
+    >>> fit = lm("strength ~ diameter + machine", load_dataset("fiber"))
+    >>> glht(fit, mcp(machine="Sequen")).coef().round(2).to_dict()
     {'B - A': 1.04, 'C - B': -2.62}
     """
-    if covariate_average:
-        raise AncovaError("covariate_average is not supported. emmeans compares levels at the covariates' means.")
     if not isinstance(factors, Mapping | None) or not (factors or named):
         raise AncovaError('mcp() needs a factor and how to compare its levels, as in mcp(group="Tukey").')
-    return FactorComparisons({**(factors or {}), **named}, bool(interaction_average))
+    return FactorComparisons({**(factors or {}), **named}, bool(interaction_average), bool(covariate_average))
 
 
 def comparisons_on(fit: Fit, asked: FactorComparisons) -> Comparisons:
@@ -69,7 +69,7 @@ def comparisons_on(fit: Fit, asked: FactorComparisons) -> Comparisons:
         if label not in main_effects:
             raise unknown("factor", name, main_effects)
         kind, on_levels = _on_levels(fit, label, request)
-        loadings = _level_loadings(fit.design, label, asked.interaction_average)
+        loadings = _level_loadings(fit.design, label, asked)
         equations += [replace(equation, weights=equation.weights @ loadings) for equation in on_levels]
         factors += [name] * len(on_levels)
         kinds.append(kind)
@@ -91,16 +91,24 @@ def _on_levels(fit: Fit, label: str, request: Any) -> tuple[str, list[Equation]]
     return kind, [Equation(name, row, 0.0, "two.sided") for name, row in zip(names, rows)]
 
 
-def _level_loadings(design: Design, label: str, interaction_average: bool) -> Array:
-    """A row of weights on the coefficients for each level: its main effect, and if asked its mean interaction."""
+def _level_loadings(design: Design, label: str, asked: FactorComparisons) -> Array:
+    """A row of weights on the coefficients for each level: its main effect, and the interactions that are asked for."""
     loadings = np.zeros((len(design.shapes[label].levels or ()), len(design.names)))
     is_partial = False
     for term, coding in design.codings.items():
-        if term == (label,) or (label in term and interaction_average and len(coding) == len(term)):
-            parts = [coding[v].values if v == label else coding[v].values.mean(axis=0) for v in reversed(term)]
-            loadings[:, design.columns_of(term)] = functools.reduce(np.kron, parts)
-        elif label in term:
+        has_factors, has_covariates = len(coding) > 1, len(coding) < len(term)
+        if label not in term:
+            continue
+        if has_factors and asked.covariate_average and not asked.interaction_average:
+            raise AncovaError(f"covariate_average cannot average over the factors in {':'.join(term)}. Use emmeans.")
+        if (has_factors and not asked.interaction_average) or (has_covariates and not asked.covariate_average):
             is_partial = True
+            continue
+        if has_covariates:
+            warn(f"As in R, covariate_average sets the covariates of {':'.join(term)} to 1. emmeans uses their means.")
+        parts = [coding[v].values if v in coding else np.ones((1, len(design.shapes[v].suffixes))) for v in term]
+        parts = [part if v == label else part.mean(axis=0) for v, part in zip(term, parts)]
+        loadings[:, design.columns_of(term)] = functools.reduce(np.kron, reversed(parts))
     if is_partial:
         warn("covariate interactions found -- default contrast might be inappropriate")
     return loadings

@@ -46,7 +46,7 @@ def model_tables(
         warn(f"non-factors ignored: {', '.join(covariates)}")
     balanced = all(np.ptp(table.counts) == 0 for name, table in tables.items() if name not in covariates)
     errors = None
-    if se and not balanced:
+    if se and (fit.is_weighted or not balanced):
         warn("Design is unbalanced - use emmeans() for standard errors")
     elif se and type == "means" and isinstance(x, StrataFit):
         warn("SEs for type 'means' are not yet implemented")

@@ -5,6 +5,7 @@ That is the average of its levels only if those contrasts sum to zero: under R's
 """
 
 import functools
+import math
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,11 +13,14 @@ import numpy as np
 from ancova.design.design import Design
 from ancova.design.rows import Rows
 from ancova.design.values import Matrix
+from ancova.errors import AncovaError
+from ancova.models.fit import Fit
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import back_substitute
 from ancova.numerics.triangles import triangle_of
 
 NEGLIGIBLE = 1e-9
+SAME_FIT = 1e-6
 SPARE_PROBES = 16
 SEED = 3
 
@@ -41,41 +45,61 @@ class Recoding(NamedTuple):
         centred = {label: Matrix(each.values - each.values.mean(axis=0), each.names) for _, label, each in uncentred}
         return cls(rows, rows.recoded(contrasts=centred) if factors else rows, factors)
 
-    def coefficient_map(self) -> Array | None:
+    def refit(self, fit: Fit) -> Fit:
+        recoded = fit.refit(self.after)
+        if recoded.rank != fit.rank or not math.isclose(recoded.deviance, fit.deviance, rel_tol=SAME_FIT):
+            raise self._another_model()
+        return recoded
+
+    def coefficient_map(self) -> Array:
         """M such that M @ beta are the recoded coefficients, for a fit without aliased columns.
 
-        It takes no data: two codings of one model agree in the same way on any rows, even made-up ones. It is None
-        where the coding decides which model is fitted, as it can when a term lacks its margins.
+        It takes no data: two codings of one model agree in the same way on any rows, even made-up ones.
         """
-        recoded, original = _probe_rows(self.after.design, self.before.design)
-        if self.before.spec.implicit_intercept:
-            recoded, original = recoded - recoded.mean(axis=0), original - original.mean(axis=0)
+        probe = _Probe(self.before.design)
+        absorbed = probe.absorbed() if self.before.spec.implicit_intercept else []
+        recoded = np.hstack([*absorbed, probe.columns(self.after.design)])
         width = recoded.shape[1]
-        triangle = triangle_of(np.hstack([recoded, original]))
+        triangle = triangle_of(np.hstack([recoded, probe.columns(self.before.design)]))
         if np.abs(triangle[width:, width:]).max() > NEGLIGIBLE * np.abs(triangle).max():
-            return None
-        mapping = back_substitute(triangle[:width, :width], triangle[:width, width:])
+            raise self._another_model()
+        mapping = back_substitute(triangle[:width, :width], triangle[:width, width:])[-len(self.after.design.names) :]
         # Rounding must not leak a large coefficient, such as the intercept, into a small one.
         return np.where(np.abs(mapping) > NEGLIGIBLE * np.abs(mapping).max(axis=0), mapping, 0)
+
+    def _another_model(self) -> AncovaError:
+        return AncovaError(
+            f"Type III tests need sum-to-zero contrasts for {', '.join(self.factors)}, and under those this formula "
+            "is another model, as an interaction lacks its main effects. Add them, or fit with contr.sum."
+        )
 
 
 def _sums_to_zero(contrasts: Array) -> bool:
     return bool((np.abs(contrasts.sum(axis=0)) <= NEGLIGIBLE * np.abs(contrasts).sum(axis=0)).all())
 
 
-def _probe_rows(*designs: Design) -> list[Array]:
-    """The same random rows under each design. A factor takes a blend of its levels, so that no cell is missed."""
-    random, count = np.random.default_rng(SEED), 2 * len(designs[0].names) + SPARE_PROBES
-    values = {}
-    for label, shape in designs[0].shapes.items():
-        draws = random.standard_normal((count, len(shape.levels or shape.suffixes)))
-        values[label] = draws - draws.mean(axis=1, keepdims=True) + 1 / len(shape.levels) if shape.levels else draws
+class _Probe:
+    """Random rows. A factor takes a blend of its levels, so that no cell is missed."""
 
-    def columns(term: tuple[str, ...], coding: dict[str, Matrix]) -> Array:
-        parts = [values[label] @ coding[label].values if label in coding else values[label] for label in term]
-        return functools.reduce(lambda fast, slow: (slow[:, :, None] * fast[:, None, :]).reshape(count, -1), parts)
+    def __init__(self, design: Design) -> None:
+        self.design, self.values = design, {}
+        random, self.count = np.random.default_rng(SEED), 3 * len(design.names) + SPARE_PROBES
+        for label in dict.fromkeys(label for term in design.codings for label in term):
+            levels, _, suffixes = design.shapes[label]
+            draws = random.standard_normal((self.count, len(levels or suffixes)))
+            self.values[label] = draws - draws.mean(axis=1, keepdims=True) + 1 / len(levels) if levels else draws
 
-    return [
-        np.hstack([np.ones((count, int(design.has_intercept))), *map(columns, design.codings, design.codings.values())])
-        for design in designs
-    ]
+    def columns(self, design: Design) -> Array:
+        blocks = [
+            self._product([self.values[v] @ coding[v].values if v in coding else self.values[v] for v in term])
+            for term, coding in design.codings.items()
+        ]
+        return np.hstack([np.ones((self.count, int(design.has_intercept))), *blocks])
+
+    def absorbed(self) -> list[Array]:
+        """What a Cox model's baseline takes up: a constant, and the strata that its interactions involve."""
+        strata = [t for t in self.design.formula.terms if t not in self.design.codings and set(t) <= self.values.keys()]
+        return [np.ones((self.count, 1)), *(self._product([self.values[v][:, 1:] for v in term]) for term in strata)]
+
+    def _product(self, parts: list[Array]) -> Array:
+        return functools.reduce(lambda a, b: (b[:, :, None] * a[:, None, :]).reshape(self.count, -1), parts)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ancova.errors import AncovaError
+from ancova.errors import AncovaError, warn
 from ancova.hypotheses.covariance import covariance_root
 from ancova.hypotheses.recoding import Recoding
 from ancova.hypotheses.term_columns import term_columns
@@ -26,17 +26,14 @@ class TermStatistics(NamedTuple):
 def wald_statistics(fit: Fit, type: str, vcov_: Any = None) -> TermStatistics:
     """Chi-squares. Those of type II are what a term adds to the joint test of the terms that contain it."""
     recoding = Recoding.of(fit.rows, type)
-    mapping = recoding.coefficient_map() if recoding.factors and fit.rank == len(fit.beta) else None
-    if recoding.factors and mapping is None:
-        if not (vcov_ is None or callable(vcov_)):
-            raise AncovaError(
-                "vcov_ belongs to the fit's own coding, which type III tests cannot use here. Give it as a function, "
-                f"or fit with contr.sum for {', '.join(recoding.factors)}."
-            )
-        fit = fit.refit(recoding.after)
     beta, root = fit.beta, covariance_root(fit, vcov_)
-    if mapping is not None:
+    if recoding.factors:
+        if fit.rank < len(beta):
+            raise AncovaError("Type III Wald tests need a model without aliased coefficients. Use type II or LR tests.")
+        mapping = recoding.coefficient_map()
         beta, root = mapping @ beta, mapping @ root
+    if vcov_ is not None:
+        warn(f"Coefficient covariances computed by {getattr(vcov_, '__name__', 'the caller')}")
     rows = []
     for term in term_columns(fit.design, type, intercept=type == "III"):
         columns = np.concatenate([term.ignored, term.tested])
@@ -52,7 +49,7 @@ def wald_statistics(fit: Fit, type: str, vcov_: Any = None) -> TermStatistics:
 def deviance_changes(fit: Fit, type: str) -> TermStatistics:
     """What each term takes off the deviance. One that the others make redundant has no degrees of freedom."""
     recoding = Recoding.of(fit.rows, type)
-    fit = fit.refit(recoding.after) if recoding.factors else fit
+    fit = recoding.refit(fit) if recoding.factors else fit
 
     @functools.cache
     def fitted(columns: tuple[int, ...]) -> Submodel:

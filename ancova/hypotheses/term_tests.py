@@ -5,17 +5,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ancova.arguments import match_choice, public
+from ancova.design.functions.survival import strata_terms
 from ancova.errors import AncovaError, unknown, warn
 from ancova.hypotheses.covariance import chosen_vcov
 from ancova.hypotheses.term_statistics import TermStatistics, deviance_changes, wald_statistics
+from ancova.inference import cox_summary
+from ancova.models.cox import CoxFit
 from ancova.models.fit import Fit, require_fit
+from ancova.models.generalized import GeneralizedFit
 from ancova.models.linear import LinearFit
 from ancova.models.strata import StrataFit
-from ancova.numerics.distributions import f_tail
+from ancova.numerics.distributions import chisq_tail, f_tail
 from ancova.printers.anova_table import AnovaTable
 from ancova.printers.term_tests import TermTests, deviance_heading, recoding_note, variance_heading
 
 TYPES = {"II": "II", "2": "II", "III": "III", "3": "III"}
+ERROR_ESTIMATES = {"pearson": "Pearson residuals", "dispersion": "estimated dispersion", "deviance": "deviance"}
 ROUNDING = 1e-13  # residuals this much shorter than the response are rounding errors
 
 
@@ -62,7 +67,19 @@ def Anova(
         match_choice("test_statistic for lm and aov", test_statistic or "F", ["F"])
         _refuse("lm and aov fits", error_estimate=error_estimate)
         return _linear_table(fit, type, error, vcov_)
-    raise AncovaError("todo")
+    is_generalized = isinstance(fit, GeneralizedFit)
+    statistic = match_choice("test_statistic", test_statistic or "LR", ["LR", "Wald", *["F"] * is_generalized])
+    if isinstance(fit, GeneralizedFit) and statistic == "F":
+        _refuse("F tests of a glm", vcov_=vcov_)
+        return _generalized_f_table(fit, type, fit if error is None else error, error_estimate or "pearson")
+    _refuse(f"{statistic} tests", error=error, error_estimate=error_estimate)
+    if statistic == "Wald" or (isinstance(fit, CoxFit) and _needs_wald(fit)):
+        return _wald_table(fit, type, vcov_)
+    if vcov_ is not None:
+        raise AncovaError('vcov_ does not apply to LR tests. Give test_statistic="Wald" with it.')
+    if isinstance(fit, CoxFit) and len(fit.formula.terms) == 1:
+        return cox_summary.anova(fit)
+    return _likelihood_table(fit, type)
 
 
 def _type_for(fit: Fit, given: str | int) -> str:
@@ -104,6 +121,47 @@ def _linear_table(fit: LinearFit, type: str, error: Fit | None, vcov_: Any) -> T
         residual = _residual_of(_like(fit, error, LinearFit))
     columns = _f_columns(terms, residual, as_drop1=is_aliased and type == "III")
     return _table(variance_heading(type, fit.formula.response_label), terms, columns, type)
+
+
+def _generalized_f_table(fit: GeneralizedFit, type: str, error: Fit, error_estimate: str) -> TermTests:
+    source: GeneralizedFit = _like(fit, error, GeneralizedFit)
+    estimate = match_choice("error_estimate", error_estimate, ERROR_ESTIMATES)
+    if estimate == "dispersion" and not source.estimates_dispersion:
+        warn("dispersion parameter estimated from the Pearson residuals, not taken as 1")
+        estimate = "pearson"
+    if not source.df_residual:
+        raise AncovaError("residual df = 0, so there is no denominator for F tests. Use LR tests.")
+    if estimate == "dispersion":
+        total = source.dispersion * source.df_residual
+    else:
+        total = source.deviance if estimate == "deviance" else source.pearson_chi_square
+    terms = deviance_changes(fit, type)
+    columns = _f_columns(terms, ErrorTerm(total, source.df_residual), as_drop1=type == "III")
+    return _table(deviance_heading(type, fit.formula.response_label, ERROR_ESTIMATES[estimate]), terms, columns, type)
+
+
+def _needs_wald(fit: CoxFit) -> bool:
+    """Where R gives Wald tests in place of likelihood ratio tests."""
+    if fit.is_robust:
+        warn("LR tests unavailable with robust variances: Wald tests substituted")
+    elif strata_terms(fit.formula):
+        warn("LR tests not supported for models with clusters or strata: Wald tests substituted")
+    return fit.is_robust or bool(strata_terms(fit.formula))
+
+
+def _wald_table(fit: Fit, type: str, vcov_: Any) -> TermTests:
+    terms = wald_statistics(fit, type, vcov_)
+    columns = {"Df": terms.dfs, "Chisq": terms.values, "Pr(>Chisq)": chisq_tail(terms.values, terms.dfs)}
+    return _table(deviance_heading(type, fit.formula.response_label), terms, columns, type)
+
+
+def _likelihood_table(fit: Fit, type: str) -> TermTests:
+    terms = deviance_changes(fit, type)
+    with np.errstate(all="ignore"):
+        ratios = terms.values / (fit.dispersion if isinstance(fit, GeneralizedFit) else 1)
+    columns = {"LR Chisq": ratios, "Df": terms.dfs, "Pr(>Chisq)": chisq_tail(ratios, terms.dfs)}
+    response = None if isinstance(fit, CoxFit) else fit.formula.response_label
+    return _table(deviance_heading(type, response), terms, columns, type)
 
 
 def _like(fit: Fit, error: Any, kind: type) -> Any:

@@ -67,7 +67,8 @@ def adjust_p(p: ArrayLike, method: str, n: int | None = None) -> np.ndarray:
     known = np.flatnonzero(~np.isnan(flat))
     n = len(known) if n is None else n
     if n > 1:
-        rising = known[np.argsort(flat[known], kind="stable")]
+        # Tied p-values get equal results in any order, and two methods need no order at all.
+        rising = known if method in ("bonferroni", "none") else known[np.argsort(flat[known])]
         flat[rising] = np.minimum(_ADJUSTERS[method](flat[rising], n), 1.0)
     return adjusted
 
