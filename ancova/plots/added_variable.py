@@ -1,0 +1,76 @@
+"""car's added-variable plots: each coefficient as the slope of a simple regression."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ancova.arguments import public
+from ancova.design.design import INTERCEPT
+from ancova.diagnostics.cases import Cases, require_regression
+from ancova.errors import AncovaError, unknown
+from ancova.models.fit import Fit
+from ancova.plots.canvas import RED, Canvas, label_axes, looks
+from ancova.plots.labels import check_label_count, label_points, largest
+from ancova.plots.points import scatter
+
+
+@public
+def avPlots(
+    model: Fit,
+    terms: str | Sequence[str] | None = None,
+    intercept: bool = False,
+    *,
+    id_n: int = 2,
+    ax: Any = None,
+    fig: Any = None,
+) -> Any:
+    """A panel for each column of the model: the response against it, both freed of all other columns.
+
+    The line's slope is the coefficient. `terms` is a formula such as "~ income + sex" or "~ . - sex", or names of terms
+    or coefficients. The `id_n` rows that lie furthest from the line, and furthest to the sides, are named.
+
+    >>> from ancova import lm, load_dataset
+    >>> figure = avPlots(lm("mpg ~ wt + hp", load_dataset("mtcars")))
+    >>> [panel.get_xlabel() for panel in figure.axes]
+    ['wt | others', 'hp | others']
+    """
+    fit, count = require_regression("avPlots", model), check_label_count(id_n)
+    columns = _columns(fit, terms, intercept)
+    frame = fit.rows.in_memory("avPlots()")
+    cases = Cases(fit, frame)
+    canvas = Canvas.open(ax, fig, len(columns), (5.8, 4.4))
+    residuals = fit.residuals_of(frame, *(() if cases.is_linear else ("working",)))
+    residuals = np.where(cases.has_weight, residuals, np.nan)
+    for column, panel in zip(columns, canvas.panels):
+        # A column of the inverse of X'WX holds the regression of that column on the others, so nothing is refitted.
+        inverse = fit.solved.unscaled[:, column]
+        x = np.where(cases.has_weight, frame.matrix.dot(inverse / inverse[column]), np.nan)
+        y = residuals + fit.beta[column] * x
+        scatter(panel, x, y, looks(1))
+        ends = np.array([np.nanmin(x), np.nanmax(x)])
+        panel.plot(ends, fit.beta[column] * ends, color=RED, linewidth=1.8, gid="fit")
+        named = np.union1d(largest(np.abs(residuals), count), largest(np.abs(x - np.nanmean(x)), count))
+        label_points(panel, x[named], y[named], frame.index[named])
+        label_axes(panel, f"{fit.design.names[column]} | others", f"{fit.formula.response_label} | others")
+    return canvas.result
+
+
+def _columns(fit: Fit, terms: Any, intercept: bool) -> list[int]:
+    names, formula = fit.design.names, fit.formula
+    owners = [INTERCEPT if number == 0 else formula.term_labels[number - 1] for number in fit.design.assign]
+    if isinstance(terms, str) and "~" in terms:
+        by_members = {frozenset(term): label for term, label in zip(formula.terms, formula.term_labels)}
+        wanted = [by_members.get(frozenset(term), ":".join(term)) for term in formula.updated(terms).terms]
+    else:
+        wanted = list(formula.term_labels) if terms is None else np.ravel(terms).tolist()
+    for name in wanted:
+        if name not in owners and name not in names:
+            raise unknown("term", name, dict.fromkeys([*formula.term_labels, *names]))
+    wanted += [INTERCEPT] if intercept else []
+    columns = [int(column) for column in fit.kept if owners[column] in wanted or names[column] in wanted]
+    if not columns:
+        raise AncovaError("There is no estimated coefficient among these terms to plot.")
+    return columns

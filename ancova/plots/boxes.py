@@ -1,0 +1,104 @@
+"""plot_fit across a factor: box plots or counted points, with the model's means."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ancova.numerics.factored import Array
+from ancova.plots.canvas import INK, Canvas, Look, looks, matplotlib, name_ticks
+from ancova.plots.scene import Grouping, Scene
+
+WHISKER = 1.5
+SLOT = 0.8
+MOST_MARKS = 400  # in one cell; beyond that, near values share a mark
+LARGEST_MARK = 260
+
+
+def draw_cells(
+    canvas: Canvas,
+    scene: Scene,
+    groupings: tuple[Grouping | None, Grouping, Grouping | None],
+    cells: dict[Any, Array],
+    kind: str,
+    is_sideways: bool,
+) -> bool:
+    """`groupings` and the keys of `cells` are in the order panel, x, by. Returns whether all means are estimable."""
+    _, axis, by = groupings
+    styles = looks(len(by.levels) if by else 1)
+    width, span = SLOT / len(styles), float(np.ptp(scene.y))
+    marks = {cell: _counted(scene.y[rows], span) for cell, rows in cells.items()} if kind == "count" else {}
+    most = max((counts.max() for _, counts in marks.values()), default=1)
+    is_complete = True
+    for place, ax in enumerate(canvas.panels):
+        own = [cell for cell in cells if cell[0] == place]
+        name_ticks(ax, axis.levels, vertical=is_sideways)
+        if not own:
+            continue
+        spots = np.array([code + (shade - (len(styles) - 1) / 2) * width for _, code, shade in own])
+        pen = Pen(ax, is_sideways, [styles[cell[2]] for cell in own])
+        if kind == "box":
+            _draw_boxes(pen, spots, 0.8 * min(width, 0.6), [scene.y[cells[cell]] for cell in own], span)
+        else:
+            counts = np.concatenate([marks[cell][1] for cell in own])
+            pen.dots(spots, [marks[cell][0] for cell in own], np.maximum(6, counts * min(24, LARGEST_MARK / most)))
+        middle, lower, upper = np.hstack([scene.predicted(np.zeros(1), *zip(groupings, cell)) for cell in own])
+        is_complete &= not np.isnan(middle).any()
+        beside = spots + (0.18 * min(width, 0.6) if kind == "box" else 0.3 * min(width, 0.6))
+        limits = np.clip([lower, upper], scene.y.min() - span, scene.y.max() + span)
+        pen.segments(beside, limits[0], beside, limits[1], colors=INK, linewidths=1.4, zorder=4)
+        ax.plot(*pen.turned(beside, middle), "D", color=INK, markerfacecolor="white", markersize=5, zorder=5, gid="fit")
+        ax.autoscale(axis="x" if is_sideways else "y")
+    return is_complete
+
+
+class Pen:
+    """Draws one thing for each cell, at a spot on the factor's axis, whichever way that runs."""
+
+    def __init__(self, ax: Any, is_sideways: bool, styles: list[Look]) -> None:
+        self.ax, self.is_sideways, self.colours = ax, is_sideways, np.array([look.colour for look in styles])
+
+    def turned(self, spots: Any, values: Any) -> tuple[Any, Any]:
+        return (values, spots) if self.is_sideways else (spots, values)
+
+    def paths(self, *corners: tuple[Array, Array]) -> Array:
+        return np.stack([np.column_stack(self.turned(*corner)) for corner in corners], axis=1)
+
+    def segments(self, spots: Array, values: Array, end_spots: Array, end_values: Array, **style: Any) -> None:
+        paths = self.paths((spots, values), (end_spots, end_values))
+        self.ax.add_collection(matplotlib("collections").LineCollection(paths, **{"colors": self.colours, **style}))
+
+    def dots(self, spots: Array, values: list[Array], sizes: Any) -> None:
+        owners = np.repeat(np.arange(len(spots)), [len(part) for part in values])
+        colours = matplotlib("colors").to_rgba_array(self.colours, 0.55)[owners]
+        self.ax.scatter(*self.turned(spots[owners], np.concatenate(values)), sizes, colours, linewidths=0)
+
+
+def _draw_boxes(pen: Pen, spots: Array, width: float, samples: list[Array], span: float) -> None:
+    summaries, outliers = zip(*(_box(sample) for sample in samples))
+    low, first, median, third, high = np.array(summaries).T
+    left, right = spots - width / 2, spots + width / 2
+    fills = matplotlib("colors").to_rgba_array(pen.colours, 0.22)
+    corners = pen.paths((left, first), (right, first), (right, third), (left, third))
+    pen.ax.add_collection(matplotlib("collections").PolyCollection(corners, facecolors=fills, edgecolors=pen.colours))
+    pen.segments(spots, low, spots, first, linewidths=1)
+    pen.segments(spots, third, spots, high, linewidths=1)
+    pen.segments(left, median, right, median, linewidths=2)
+    pen.dots(spots, [_counted(values, span)[0] for values in outliers], 18)
+
+
+def _box(sample: Array) -> tuple[list[float], Array]:
+    """Whisker, quartiles and whisker, and the points beyond the whiskers."""
+    first, median, third = np.quantile(sample, [0.25, 0.5, 0.75])
+    is_inside = (sample >= first - WHISKER * (third - first)) & (sample <= third + WHISKER * (third - first))
+    inside = sample[is_inside]
+    return [inside.min(initial=first), first, median, third, inside.max(initial=third)], sample[~is_inside]
+
+
+def _counted(values: Array, span: float) -> tuple[Array, Array]:
+    if len(values) <= MOST_MARKS or not span:
+        return np.unique(values, return_counts=True)
+    bins = ((values - values.min()) * (MOST_MARKS / span)).astype(np.intp)
+    counts = np.bincount(bins)
+    return np.bincount(bins, values)[counts > 0] / counts[counts > 0], counts[counts > 0]

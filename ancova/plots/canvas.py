@@ -1,0 +1,209 @@
+"""Figures, panels, colours and text. Every style is set on the artist that it concerns, and none in rcParams."""
+
+from __future__ import annotations
+
+import math
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ancova.errors import AncovaError, import_extra
+
+# Okabe and Ito's palette, which holds up under every common colour blindness. Its yellow is too pale for lines.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#222222")
+MARKERS = "o^sDvPX<"
+DASHES = ("-", "--", ":", "-.")
+BLUE, RED, INK, GREY, PALE = COLOURS[0], COLOURS[1], "#222222", "#666666", "#e8e8e8"
+MOST_IN_LEGEND = len(COLOURS) * len(DASHES)
+MOST_PANELS = 36
+MOST_NAMED_TICKS = 200
+SMALL = 9
+ROW_INCHES = 0.24
+LETTER_INCHES = 0.075
+# A label is the user's text, so neither $ nor _ may start mathematics.
+LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+
+
+class Look(NamedTuple):
+    colour: str
+    marker: str
+    dashes: str
+
+
+def looks(count: int) -> list[Look]:
+    """Groups differ in shape as well as colour. More than a legend can tell apart all look alike."""
+    if count > MOST_IN_LEGEND:
+        return [Look(BLUE, "o", "-")] * count
+    return [Look(COLOURS[j % len(COLOURS)], MARKERS[j % len(MARKERS)], DASHES[j // len(COLOURS)]) for j in range(count)]
+
+
+def matplotlib(module: str) -> Any:
+    return import_extra(f"matplotlib.{module}", "plot")
+
+
+@dataclass(frozen=True)
+class Canvas:
+    """Panels in reading order. `is_borrowed` says that the one panel is the user's, in a figure that is not ours."""
+
+    figure: Any
+    panels: list[Any]
+    is_borrowed: bool
+
+    @classmethod
+    def open(
+        cls,
+        ax: Any,
+        fig: Any,
+        count: int = 1,
+        size: tuple[float, float] = (6.4, 4.4),
+        *,
+        columns: int | None = None,
+        margin: float = 0.0,
+        share: bool = False,
+    ) -> Canvas:
+        """`size` is a lone panel's in inches, and `margin` the further width of a legend or long labels.
+
+        pyplot is touched only if neither `ax` nor `fig` is given.
+        """
+        _check_targets(ax, fig, count)
+        if ax is not None:
+            return cls(ax.figure, [_styled(ax)], True)
+        width, height = size
+        if columns is None:
+            columns = count if count <= 3 else 2 if count == 4 else min(5, math.ceil(math.sqrt(count)))
+            shrink = 1 if count == 1 else 0.7 if count <= 2 else 0.62 if count <= 4 else 0.55 if count <= 9 else 0.42
+            width, height = width * shrink, height * (min(1, shrink + 0.2) if count <= 3 else shrink + 0.08)
+        rows = math.ceil(count / columns)
+        if fig is None:
+            fig = matplotlib("pyplot").figure()
+            fig.set_size_inches(width * columns + margin, height * rows)
+        elif _has_default_size(fig):
+            fig.set_size_inches(width * columns + margin, height * rows)
+        if hasattr(fig, "set_layout_engine") and fig.get_layout_engine() is None:
+            fig.set_layout_engine("constrained", h_pad=0.08, w_pad=0.08)
+        grid = fig.subplots(rows, columns, sharex=share, sharey=share, squeeze=False).ravel().tolist()
+        for place in range(count, len(grid)):
+            grid[place].remove()
+            grid[place - columns].tick_params(labelbottom=True)
+        return cls(fig, [_styled(panel) for panel in grid[:count]], False)
+
+    @property
+    def result(self) -> Any:
+        return self.panels[0] if self.is_borrowed else self.figure
+
+    def label(self, x: str, y: str, note: str = "") -> None:
+        """Name the axes, once for all panels. The note goes below, in small print."""
+        for panel in self.panels:
+            place = panel.get_subplotspec()
+            is_alone = len(self.panels) == 1
+            is_lowest = is_alone or place.num1 + place.get_gridspec().ncols >= len(self.panels)
+            label_axes(panel, x if is_lowest else "", y if is_alone or place.is_first_col() else "")
+        if note and self.is_borrowed:
+            self.panels[0].annotate(
+                textwrap.fill(note, 70), (0.5, 0), (0, -4), xycoords=self.panels[0].xaxis.label,
+                textcoords="offset points", ha="center", va="top", fontsize=SMALL - 1, color=GREY, **LITERAL,
+            )  # fmt: skip
+        elif note:
+            letters = max(30, int(self.figure.bbox.width / self.figure.dpi * 15))
+            self.figure.supxlabel(textwrap.fill(note, letters), fontsize=SMALL - 1, color=GREY, **LITERAL)
+
+    def legend(self, title: str, names: Sequence[str], *, lines: bool = True) -> None:
+        """Beside the panels, where it hides nothing and needs no search for a free corner."""
+        if not 0 < len(names) <= MOST_IN_LEGEND:
+            return
+        line = matplotlib("lines").Line2D
+        handles = [
+            line([], [], color=look.colour, marker=look.marker, markersize=5, linestyle=look.dashes)
+            if lines
+            else line([], [], color=look.colour, marker="s", markersize=8, linestyle="")
+            for look in looks(len(names))
+        ]
+        settings = {"frameon": False, "fontsize": SMALL, "alignment": "left", "handlelength": 2.6 if lines else 1}
+        settings["labelspacing"] = 0.5 if len(names) < 12 else 0.25
+        # matplotlib drops a name that starts with an underscore, so the names go in afterwards.
+        blanks = [" "] * len(names)
+        if len(self.panels) == 1:
+            legend = self.panels[0].legend(handles, blanks, loc="upper left", bbox_to_anchor=(1, 1), **settings)
+        else:
+            legend = self.figure.legend(handles, blanks, loc="outside right upper", **settings)
+        legend.set_title(" ")
+        for text, name in zip([legend.get_title(), *legend.get_texts()], [title, *names]):
+            text.set(text=wrapped(name), **LITERAL)
+
+
+def _check_targets(ax: Any, fig: Any, count: int) -> None:
+    axes, figures = matplotlib("axes"), matplotlib("figure")
+    if ax is not None and fig is not None:
+        raise AncovaError("Give ax or fig, not both.")
+    if ax is not None and not isinstance(ax, axes.Axes):
+        raise AncovaError(f"ax must be one matplotlib Axes, not {type(ax).__name__}. For several panels, give fig.")
+    if fig is not None and not (isinstance(fig, figures.FigureBase) and not fig.axes):
+        raise AncovaError("fig must be an empty matplotlib Figure or SubFigure.")
+    if ax is not None and count > 1:
+        raise AncovaError(
+            f"This plot has {count} panels, so it does not fit in one ax. Give fig, or ask for one panel."
+        )
+    if count > MOST_PANELS:
+        raise AncovaError(f"This plot would have {count:,} panels, and the limit is {MOST_PANELS}. Ask for fewer.")
+
+
+def _has_default_size(fig: Any) -> bool:
+    default = import_extra("matplotlib", "plot").rcParams["figure.figsize"]
+    return hasattr(fig, "get_size_inches") and list(fig.get_size_inches()) == list(default)
+
+
+def _styled(panel: Any) -> Any:
+    panel.spines[["top", "right"]].set_visible(False)
+    panel.tick_params(labelsize=SMALL)
+    return panel
+
+
+def wrapped(name: str, width: int = 32) -> str:
+    return name if len(name) <= width else textwrap.fill(name, width, max_lines=3, placeholder="…")
+
+
+def label_axes(panel: Any, x: str, y: str) -> None:
+    panel.set_xlabel(wrapped(x, 60), **LITERAL)
+    panel.set_ylabel(wrapped(y, 40), **LITERAL)
+
+
+def set_title(panel: Any, title: str) -> None:
+    # A fixed height spares matplotlib a costly search for it at each drawing.
+    panel.set_title(wrapped(title, 46), fontsize=SMALL + 1, y=1.0, **LITERAL)
+
+
+def name_ticks(panel: Any, names: Sequence[str], *, vertical: bool) -> None:
+    """Put the names at 0, 1, 2..., downwards on a vertical axis. Of very many, every so many are shown."""
+    places = range(0, len(names), math.ceil(len(names) / MOST_NAMED_TICKS))
+    axis = panel.yaxis if vertical else panel.xaxis
+    axis.set_ticks(places, [wrapped(names[place], 60) for place in places], **LITERAL)
+    if vertical:
+        panel.set_ylim(len(names) - 0.4, -0.6)
+        panel.tick_params(axis="y", length=0)
+    else:
+        panel.set_xlim(-0.6, len(names) - 0.4)
+
+
+def is_crowded(names: Sequence[str], room: int = 56) -> bool:
+    """Whether the names would collide side by side on an axis with room for so many letters."""
+    return len(names) * (max(map(len, names)) + 2) > room
+
+
+def inches_for(names: Sequence[str], most_letters: int = 60) -> float:
+    """The width that a column of these names takes."""
+    return min(max(map(len, names), default=0), most_letters) * LETTER_INCHES
+
+
+def legend_inches(title: str, names: Sequence[str]) -> float:
+    return 0.6 + inches_for([title, *names], 32) if 0 < len(names) <= MOST_IN_LEGEND else 0.0
+
+
+def height_for(names: Sequence[str], row: float = ROW_INCHES) -> float:
+    """The height in inches of a panel with a row for each name."""
+    lines = max(wrapped(name, 60).count("\n") + 1 for name in names)
+    return 1.3 + max(row, 0.16 * lines) * min(max(len(names), 3), MOST_NAMED_TICKS)
+
+
+def percent(level: float) -> str:
+    return f"{100 * level:.6g}%"

@@ -1,0 +1,61 @@
+"""plot_fit along a covariate: points, and a line with a band for each group."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ancova.numerics.factored import Array
+from ancova.plots.canvas import MOST_IN_LEGEND, Canvas, looks, matplotlib
+from ancova.plots.points import MOST_DRAWN, scatter
+from ancova.plots.scene import Grouping, Scene
+
+CURVE_POINTS = 101
+
+
+def draw_curves(
+    canvas: Canvas, scene: Scene, x: Array, by: Grouping | None, panel: Grouping | None, cells: dict[Any, Array]
+) -> bool:
+    """Each line spans its own group's data, and no more. Returns whether all of them could be estimated."""
+    styles, is_complete = looks(len(by.levels) if by else 1), True
+    is_many = len(styles) > MOST_IN_LEGEND
+    outline = [matplotlib("patheffects").withStroke(linewidth=4, foreground="white")] if len(x) > MOST_DRAWN / 8 else []
+    bands = []
+    for place, ax in enumerate(canvas.panels):
+        own = {code: rows for (where, code), rows in cells.items() if where == place}
+        if not own:
+            continue
+        shown = slice(None) if sum(map(len, own.values())) == len(x) else np.concatenate(list(own.values()))
+        scatter(ax, x[shown], scene.y[shown], styles, by.codes[shown] if by else None)
+        for code, rows in own.items():
+            values, look = _along(x[rows]), styles[code]
+            middle, lower, upper = scene.predicted(values, (by, code), (panel, place))
+            is_complete &= not np.isnan(middle).all()
+            style = {"linewidth": 0.5, "color": "black"} if is_many else {"linewidth": 2, "path_effects": outline}
+            ax.plot(values, middle, **{"color": look.colour, **style}, linestyle=look.dashes, zorder=3, gid="fit")
+            bands.append((ax, values, lower, upper, look.colour))
+    if scene.critical is not None:
+        _draw_bands(canvas, bands, is_over_points=len(x) > MOST_DRAWN)
+    return is_complete
+
+
+def _along(x: Array) -> Array:
+    """Even steps, and more of them near the low end if the values span decades, where a logarithm bends."""
+    low, high = x.min(), x.max()
+    values = np.linspace(low, high, CURVE_POINTS)
+    return np.union1d(values, np.geomspace(low, high, CURVE_POINTS)) if 0 < 20 * low < high else values
+
+
+def _draw_bands(canvas: Canvas, bands: list[Any], is_over_points: bool) -> None:
+    """A band may widen the view by its own height at most, or a wild one would flatten the data."""
+    floor = min(ax.dataLim.y0 for ax in canvas.panels)
+    ceiling = max(ax.dataLim.y1 for ax in canvas.panels)
+    reach = ceiling - floor
+    for ax, values, lower, upper, colour in bands:
+        limits = np.clip([lower, upper], floor - reach, ceiling + reach)
+        ax.fill_between(values, *limits, color=colour, alpha=0.16, linewidth=0, zorder=2.5 if is_over_points else 1)
+        if is_over_points:
+            ax.plot(values, limits.T, color=colour, linewidth=0.8, zorder=2.5)
+        if limits.min() == floor - reach or limits.max() == ceiling + reach:
+            ax.collections[-1].sticky_edges.y[:] = floor - reach, ceiling + reach

@@ -1,0 +1,41 @@
+"""R's generic plot()."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ancova.errors import AncovaError
+from ancova.hypotheses.general import Glht
+from ancova.hypotheses.regions import JohnsonNeyman
+from ancova.models.fit import Fit
+from ancova.plots import residuals
+from ancova.plots.intervals import plot_glht, plot_simultaneous, plot_tukey
+from ancova.plots.regions import plot_regions
+from ancova.printers.simultaneous import SimultaneousIntervals
+from ancova.printers.tukey import TukeyTables
+
+PLOTTERS: dict[type, Callable[..., Any]] = {
+    Fit: residuals.plot,
+    TukeyTables: plot_tukey,
+    Glht: plot_glht,
+    SimultaneousIntervals: plot_simultaneous,
+    JohnsonNeyman: plot_regions,
+}
+
+
+def plot(x: Any, *args: Any, **kwargs: Any) -> Any:
+    """Draw a fit's diagnostics, or a result of emmeans, contrast, TukeyHSD, glht or johnson_neyman.
+
+    Returns the figure. `ax=` draws a single panel in that Axes and returns it, and `fig=` draws in an empty Figure.
+
+    >>> from ancova import lm, load_dataset
+    >>> figure = plot(lm("mpg ~ wt", load_dataset("mtcars")), which=[1, 2])
+    >>> [panel.get_title() for panel in figure.axes]
+    ['Residuals vs Fitted', 'Q-Q Residuals']
+    """
+    for kind, plotter in PLOTTERS.items():
+        if isinstance(x, kind):
+            return plotter(x, *args, **kwargs)
+    raise AncovaError(
+        f"plot() does not apply to a {type(x).__name__}. It draws an lm, aov or glm fit, and the results of emmeans, "
+        "contrast, TukeyHSD, glht and johnson_neyman."
+    )

@@ -1,0 +1,115 @@
+"""Estimates with their intervals, one to a row: TukeyHSD and glht results, and the drawing that emmeans shares."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ancova.arguments import public
+from ancova.errors import AncovaError, unknown
+from ancova.hypotheses.general import Glht
+from ancova.numerics.factored import Array
+from ancova.plots.canvas import BLUE, GREY, PALE, ROW_INCHES, SMALL, Canvas, height_for, inches_for, name_ticks, percent
+from ancova.printers.simultaneous import SimultaneousIntervals
+from ancova.printers.tukey import TukeyTables
+
+MOST_ROWS = 20_000
+
+
+class Block(NamedTuple):
+    """Rows under one heading. `table` has the estimate and the lower and upper limits of each."""
+
+    heading: str
+    names: Sequence[str]
+    table: Array
+
+
+def draw_intervals(
+    blocks: Sequence[Block], null: Any, titles: tuple[str, str, str], ax: Any, fig: Any, is_sideways: bool = True
+) -> Any:
+    """`titles` name the values and the rows, and give the note. An interval that covers `null` is grey and hollow."""
+    names: list[str] = []
+    spots: list[int] = []
+    for block in blocks:
+        names += [block.heading] if block.heading else []
+        spots += range(len(names), len(names) + len(block.names))
+        names += block.names
+    if not 0 < len(names) <= MOST_ROWS:
+        raise AncovaError(f"There are {len(names):,} intervals to draw. A plot takes from 1 to {MOST_ROWS:,}.")
+    places, (estimates, lower, upper) = np.array(spots), np.vstack([block.table for block in blocks]).T
+    size = (4.8 + inches_for(names), height_for(names, 0.17 if len(names) > 40 else ROW_INCHES + 0.04))
+    canvas = Canvas.open(ax, fig, 1, size if is_sideways else (6.0, 4.2))
+    panel, turn = canvas.panels[0], 1 if is_sideways else -1
+    name_ticks(panel, names, vertical=is_sideways)
+    axis, headings = panel.yaxis if is_sideways else panel.xaxis, set(range(len(names))) - set(spots)
+    axis.grid(True, color=PALE, linewidth=0.6)
+    panel.set_axisbelow(True)
+    for place, tick in zip(axis.get_majorticklocs(), axis.get_major_ticks()):
+        if place in headings:
+            tick.label1.set_fontweight("bold")
+            tick.gridline.set_visible(False)
+
+    values = np.concatenate([estimates, lower, upper, np.ravel([] if null is None else null)])
+    values = values[np.isfinite(values)]
+    low, high = (values.min(), values.max()) if values.size else (0, 0)
+    margin = 0.06 * ((high - low) or abs(low) or 1)
+    (panel.set_xlim if is_sideways else panel.set_ylim)(low - margin, high + margin)
+    ends = np.clip([lower, upper], low - margin, high + margin)
+    covers = np.zeros(len(places), dtype=bool) if null is None else (lower <= null) & (null <= upper)
+    for rows, colour, fill in ((~covers, BLUE, BLUE), (covers, GREY, "white")):
+        (panel.hlines if is_sideways else panel.vlines)(places[rows], *ends[:, rows], color=colour, linewidth=1.8)
+        panel.plot(
+            *(estimates[rows], places[rows])[::turn],
+            "o",
+            color=colour,
+            markerfacecolor=fill,
+            markersize=5.5,
+            gid="estimate",
+        )
+    for place in places[np.isnan(estimates)][:200]:
+        panel.text(
+            *((low + high) / 2, place)[::turn],
+            "not estimable",
+            ha="center",
+            va="center",
+            color=GREY,
+            fontsize=SMALL - 1,
+            rotation=0 if is_sideways else 90,
+        )
+    nulls = np.unique([] if null is None else null)
+    if len(nulls) == 1:
+        (panel.axvline if is_sideways else panel.axhline)(nulls[0], color=GREY, linestyle="--", linewidth=0.9, zorder=1)
+    elif len(nulls):
+        panel.plot(*(null, places)[::turn], "|" if is_sideways else "_", color="black", markersize=12)
+    hollow = (
+        f" Grey intervals cover {f'{nulls[0]:g}' if len(nulls) == 1 else 'their null value'}." if covers.any() else ""
+    )
+    canvas.label(*titles[:2][::turn], titles[2] + hollow)
+    return canvas.result
+
+
+@public
+def plot_tukey(x: TukeyTables, which: str | Sequence[str] | None = None, *, ax: Any = None, fig: Any = None) -> Any:
+    """The differences of all terms, or of those that `which` names."""
+    terms = list(x.terms) if which is None else np.ravel(which).tolist()
+    for term in terms:
+        if term not in x.terms:
+            raise unknown("term", term, x.terms)
+    blocks = [Block(term if len(terms) > 1 else "", x.terms[term].labels, x.terms[term].table[:, :3]) for term in terms]
+    values = "Difference in means" + (f" between levels of {terms[0]}" if len(terms) == 1 else "")
+    return draw_intervals(blocks, 0, (values, "", f"Tukey's {percent(x.conf_level)} family-wise intervals."), ax, fig)
+
+
+@public
+def plot_simultaneous(x: SimultaneousIntervals, *, ax: Any = None, fig: Any = None) -> Any:
+    """The intervals that confint gives for a glht."""
+    note = f"{percent(x.level)} {'family-wise ' if x.familywise else ''}confidence intervals."
+    return draw_intervals([Block("", x.family.names(), x.table)], x.family.rhs, ("Estimate", "", note), ax, fig)
+
+
+@public
+def plot_glht(x: Glht, *, level: float = 0.95, ax: Any = None, fig: Any = None) -> Any:
+    """The simultaneous intervals of the hypotheses."""
+    return plot_simultaneous(x.confint(level=level), ax=ax, fig=fig)

@@ -1,0 +1,69 @@
+"""Scatter plots that stay quick and small with millions of points, and hide no outlier."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ancova.numerics.factored import Array
+from ancova.plots.canvas import Look
+
+MOST_DRAWN = 4_000
+FINE_CELLS = 160  # along each axis: a cell is smaller than the mark that stands for it
+COARSE_CELLS = 32
+FEW = 3
+SHADES = 4
+
+
+def scatter(panel: Any, x: Array, y: Array, looks: Sequence[Look], groups: Array | None = None) -> None:
+    """Of many points, one is drawn for each small cell of the panel that holds any, darker where it holds more."""
+    codes = np.zeros(len(x), dtype=np.int8) if groups is None or len(set(looks)) == 1 else groups
+    is_finite = np.isfinite(x) & np.isfinite(y)
+    if not is_finite.all():
+        x, y, codes = x[is_finite], y[is_finite], codes[is_finite]
+    if len(x) <= MOST_DRAWN:
+        size, opacity = (5.0, 0.75) if len(x) <= 300 else (3.2, 0.45)
+        _draw(panel, x, y, codes, looks, size, alpha=opacity)
+        return
+    kept, counts = thinned(x, y, codes)
+    shades = np.ceil((SHADES - 1) * np.log(counts) / np.log(max(2, counts.max()))).astype(int)
+    for shade in range(SHADES - 1, -1, -1):
+        rows = kept[shades == shade]
+        opacity = 0.45 + 0.12 * shade
+        _draw(panel, x[rows], y[rows], codes[rows], looks, 2.6, alpha=opacity, rasterized=True)
+
+
+def _draw(panel: Any, x: Array, y: Array, codes: Array, looks: Sequence[Look], size: float, **style: Any) -> None:
+    for code in np.unique(codes):
+        own, look = codes == code, looks[code]
+        style["markersize"] = size * (1 if look.marker in "osD" else 1.2)
+        panel.plot(x[own], y[own], look.marker, color=look.colour, markeredgewidth=0, gid="points", **style)
+
+
+def thinned(x: Array, y: Array, codes: Array) -> tuple[Array, Array]:
+    """The rows to draw, and how many points each stands for.
+
+    A point with hardly any of its own group near it is kept too, or it would vanish in another group's cloud.
+    """
+    across, up = _bins(x), _bins(y)
+    cells = across * FINE_CELLS + up
+    counts = np.bincount(cells)
+    # Whichever row is written last stands for its cell. Sorted data would always give the same group the last word.
+    stride = 97
+    order = np.concatenate([np.arange(start, len(x), stride) for start in range(stride)])
+    last = np.zeros(len(counts), dtype=np.intp)
+    last[cells[order]] = order
+    kept, sizes = last[counts > 0], counts[counts > 0]
+    if not codes.any():
+        return kept, sizes
+    ratio = FINE_CELLS // COARSE_CELLS
+    coarse = (codes.astype(np.int32) * COARSE_CELLS + across // ratio) * COARSE_CELLS + up // ratio
+    lonely = np.setdiff1d(np.flatnonzero(np.bincount(coarse)[coarse] <= FEW), kept)
+    return np.concatenate([kept, lonely]), np.concatenate([sizes, np.ones(len(lonely), dtype=int)])
+
+
+def _bins(values: Array) -> Array:
+    low, span = values.min(), np.ptp(values)
+    return ((values - low) * ((FINE_CELLS - 1e-6) / span if span > 0 else 0.0)).astype(np.int32)

@@ -1,0 +1,246 @@
+"""R's plot.lm: six panels that check a fit's assumptions and show its influential rows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ancova.arguments import public
+from ancova.design.values import Factor, array_of
+from ancova.diagnostics.cases import Cases, require_regression
+from ancova.errors import AncovaError, listing, warn
+from ancova.formula.syntax import Name
+from ancova.inference.transects import is_factor, plain_name, predictors
+from ancova.models.fit import Fit, linear_predictor
+from ancova.numerics.distributions import normal_quantile
+from ancova.numerics.factored import Array
+from ancova.numerics.lowess import lowess
+from ancova.plots.canvas import BLUE, GREY, RED, SMALL, Canvas, is_crowded, label_axes, looks, name_ticks, set_title
+from ancova.plots.labels import check_label_count, label_points, largest
+from ancova.plots.points import MOST_DRAWN, scatter
+
+GUIDE: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 1, "zorder": 1}
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis:
+    """The measures of each row, computed when a panel asks for them. Rows of zero weight are NaN, and so not drawn."""
+
+    cases: Cases
+    names: Any
+    id_n: int
+    add_smooth: bool
+    cook_levels: Array
+
+    def weighted(self, values: Array) -> Array:
+        return values if self.cases.has_weight.all() else np.where(self.cases.has_weight, values, np.nan)
+
+    @cached_property
+    def predicted(self) -> Array:
+        return linear_predictor(self.cases.frame, self.cases.fit.beta)
+
+    @cached_property
+    def standardized(self) -> Array:
+        return self.weighted(self.cases.standardized(self.cases.pearson))
+
+    @cached_property
+    def cooks(self) -> Array:
+        return self.weighted(self.cases.cooks_distance())
+
+    def words(self, linear: str, generalized: str) -> str:
+        return linear if self.cases.is_linear else generalized
+
+    @property
+    def predicted_name(self) -> str:
+        return self.words("Fitted values", "Predicted values (link scale)")
+
+    @property
+    def standardized_name(self) -> str:
+        return self.words("Standardized residuals", "Std. Pearson resid.")
+
+    def points(self, panel: Any, x: Array, y: Array, sizes: Array, *, smooth: bool = True) -> None:
+        """Draw the rows and their trend, and name those of the greatest `sizes`."""
+        scatter(panel, x, y, looks(1))
+        is_finite = np.isfinite(x) & np.isfinite(y)
+        if smooth and self.add_smooth and is_finite.sum() > 2:
+            trend = lowess(x[is_finite], y[is_finite], iterations=3 if self.cases.is_linear else 0)
+            panel.plot(*trend, color=RED, linewidth=1.5, gid="smooth")
+        self.name(panel, x, y, sizes)
+
+    def name(self, panel: Any, x: Array, y: Array, sizes: Array) -> None:
+        rows = largest(sizes, self.id_n)
+        label_points(panel, x[rows], y[rows], [self.names[row] for row in rows])
+
+
+def _against_fitted(panel: Any, rows: Diagnosis) -> tuple[str, str, str]:
+    cases = rows.cases
+    residuals = rows.weighted(cases.fit.residuals_of(cases.frame) if cases.is_linear else cases.pearson)
+    panel.axhline(0, **GUIDE)
+    rows.points(panel, rows.predicted, residuals, np.abs(residuals))
+    return "Residuals vs Fitted", rows.predicted_name, rows.words("Residuals", "Pearson Residuals")
+
+
+def _quantiles(panel: Any, rows: Diagnosis) -> tuple[str, str, str]:
+    """For a glm, a half-normal plot of the deviance residuals."""
+    is_linear = rows.cases.is_linear
+    residuals = rows.standardized if is_linear else rows.weighted(np.abs(rows.cases.standardized(rows.cases.deviance)))
+    ordered = np.sort(residuals[np.isfinite(residuals)])
+    count = len(ordered)
+
+    def quantile(probability: Any) -> Array:
+        return normal_quantile(probability if is_linear else (1 + probability) / 2)
+
+    def expected(ranks: Array) -> Array:
+        shift = 3 / 8 if count <= 10 else 1 / 2
+        return quantile((ranks + 1 - shift) / (count + 1 - 2 * shift))
+
+    if count:
+        ranks = np.arange(count) if count <= MOST_DRAWN else _telling_ranks(ordered)
+        scatter(panel, expected(ranks), ordered[ranks], looks(1))
+        quartiles = np.array([0.25, 0.75])
+        first, third = zip(quantile(quartiles), np.interp(quartiles * (count - 1), np.arange(count), ordered))
+        panel.set(xlim=panel.get_xlim(), ylim=panel.get_ylim())
+        panel.axline(first, third, **GUIDE)
+        named = largest(np.abs(residuals), rows.id_n)
+        places = np.searchsorted(ordered, residuals[named])
+        label_points(panel, expected(places), residuals[named], [rows.names[row] for row in named])
+    return "Q-Q Residuals", "Theoretical Quantiles", rows.words(rows.standardized_name, "|Std. Deviance resid.|")
+
+
+def _telling_ranks(ordered: Array) -> Array:
+    """Ranks that are close together along both axes, and dense towards the ends, where the points lie apart."""
+    count, steps = len(ordered), MOST_DRAWN // 5
+    from_end = np.geomspace(1, count, steps).astype(np.intp) - 1
+    by_value = np.searchsorted(ordered, np.linspace(ordered[0], ordered[-1], steps))
+    return np.unique(
+        np.concatenate([from_end, count - 1 - from_end, by_value, np.linspace(0, count - 1, steps).astype(np.intp)])
+    )
+
+
+def _scale_location(panel: Any, rows: Diagnosis) -> tuple[str, str, str]:
+    roots = np.sqrt(np.abs(rows.standardized))
+    panel.update_datalim([(rows.predicted[0], 0)], updatex=False)
+    rows.points(panel, rows.predicted, roots, roots)
+    return "Scale-Location", rows.predicted_name, f"√|{rows.standardized_name}|"
+
+
+def _cooks_by_row(panel: Any, rows: Diagnosis) -> tuple[str, str, str]:
+    cooks = rows.cooks
+    # Of many spikes, the tallest of each run hides the others anyway.
+    starts = np.arange(0, len(cooks), -(-len(cooks) // (MOST_DRAWN // 2)))
+    panel.vlines(starts + 1, 0, np.fmax.reduceat(cooks, starts), color=BLUE, linewidth=1)
+    rows.name(panel, np.arange(1, len(cooks) + 1), cooks, cooks)
+    return "Cook's distance", "Obs. number", "Cook's distance"
+
+
+def _against_leverage(panel: Any, rows: Diagnosis) -> tuple[str, str, str]:
+    hat, frame = rows.weighted(rows.cases.hat), rows.cases.frame
+    factors = [label for label in predictors(frame) if is_factor(frame, label)]
+    panel.axhline(0, **GUIDE)
+    if factors and np.nanmax(hat) - np.nanmin(hat) < 1e-10 * np.nanmean(hat):
+        return _against_levels(panel, rows, factors)
+    panel.update_datalim([(0, 0)])
+    rows.points(panel, hat, rows.standardized, rows.cooks)
+    (left, right), (bottom, top) = panel.get_xlim(), panel.get_ylim()
+    panel.set(xlim=(left, right), ylim=(bottom, top))
+    leverages = np.linspace(0, min(right, 1), 200)[1:]
+    for level in rows.cook_levels:
+        contour = np.sqrt(level * rows.cases.fit.rank * (1 - leverages) / leverages)
+        for side in (contour, -contour):
+            panel.plot(leverages, side, color=GREY, linestyle="--", linewidth=0.8, gid="cook")
+            if bottom < side[-1] < top and side[-1]:
+                panel.annotate(
+                    f"D = {level:g}", (leverages[-1], side[-1]), (2, 0), textcoords="offset points", va="center",
+                    fontsize=SMALL - 2, color=GREY, annotation_clip=False,
+                )  # fmt: skip
+    return "Residuals vs Leverage", "Leverage (dashed: Cook's distance)", rows.standardized_name
+
+
+def _against_levels(panel: Any, rows: Diagnosis, factors: Sequence[str]) -> tuple[str, str, str]:
+    """In a balanced design all rows have one leverage, so the axis shows the cells within the first factor."""
+    first, *others = (rows.cases.frame.variables[label] for label in factors)
+    within, width = np.zeros(len(first.codes)), 0.8
+    for factor in others:
+        width /= len(factor.levels)
+        within += (factor.codes - (len(factor.levels) - 1) / 2) * width
+    name_ticks(panel, first.levels, vertical=False)
+    if is_crowded(first.levels, 36):
+        panel.tick_params(axis="x", labelrotation=90, labelsize=SMALL - 2)
+    rows.points(panel, first.codes + within, rows.standardized, np.abs(rows.standardized))
+    name = " : ".join(map(plain_name, factors))
+    return "Constant Leverage: Residuals vs Factor Levels", name, rows.standardized_name
+
+
+def _cooks_against_leverage(panel: Any, rows: Diagnosis) -> tuple[str, str, str]:
+    """Rows with the same standardized residual lie on a line through the origin."""
+    panel.update_datalim([(0, 0)])
+    rows.points(panel, rows.cases.hat / rows.cases.slack, rows.cooks, rows.cooks)
+    right, top = panel.get_xlim()[1], panel.get_ylim()[1]
+    panel.set(xlim=(0, right), ylim=(0, top))
+    for size in range(1, 5):
+        slope = size**2 / rows.cases.fit.rank
+        end = min(right, top / slope)
+        panel.plot([0, end], [0, end * slope], **GUIDE)
+        panel.text(end, end * slope, f" {size}", fontsize=SMALL - 2, color=GREY, va="top")
+    return "Cook's dist vs Leverage", "h / (1 - h) (dotted: |std. residual|)", "Cook's distance"
+
+
+PANELS: dict[int, Callable[[Any, Diagnosis], tuple[str, str, str]]] = dict(
+    enumerate(
+        [_against_fitted, _quantiles, _scale_location, _cooks_by_row, _against_leverage, _cooks_against_leverage], 1
+    )
+)
+
+
+@public
+def plot(
+    fit: Fit,
+    which: int | Sequence[int] = (1, 2, 3, 5),
+    *,
+    id_n: int = 3,
+    labels_id: Any = None,
+    cook_levels: Sequence[float] = (0.5, 1.0),
+    add_smooth: bool = True,
+    ax: Any = None,
+    fig: Any = None,
+) -> Any:
+    """R's diagnostic panels. The `id_n` most extreme rows of each are named by their index, or by `labels_id`.
+
+    `which`: 1 residuals against fitted values, 2 Q-Q, 3 scale-location, 4 Cook's distances, 5 residuals against
+    leverage, 6 Cook's distance against leverage.
+    """
+    fit = require_regression("plot", fit)
+    numbers = np.ravel(which).tolist()
+    if not numbers or not all(isinstance(number, int | float) and number in PANELS for number in numbers):
+        raise AncovaError(f"which must be numbers from 1 to 6, not {which!r}.")
+    levels = np.ravel(cook_levels)
+    if levels.dtype.kind not in "if" or not (levels > 0).all():
+        raise AncovaError(f"cook_levels must be positive numbers, not {cook_levels!r}.")
+    if not (fit.df_residual and fit.rank):
+        raise AncovaError(
+            "The fit has no residual degrees of freedom or no coefficients, so there is nothing to check."
+        )
+    frame, numbers = fit.rows.in_memory("plot()"), sorted(set(numbers))
+    names = frame.index if labels_id is None else _row_names(frame, labels_id)
+    rows = Diagnosis(Cases(fit, frame), names, check_label_count(id_n), bool(add_smooth), levels)
+    canvas = Canvas.open(ax, fig, len(numbers), (6.4, 4.6))
+    with np.errstate(all="ignore"):
+        for number, panel in zip(numbers, canvas.panels):
+            title, *axes = PANELS[number](panel, rows)
+            set_title(panel, title)
+            label_axes(panel, *axes)
+    if numbers != [1] and (exact := np.flatnonzero(rows.cases.hat == 1)).size:
+        warn(f"not plotting observations with leverage one: {listing(names[row] for row in exact)}")
+    return canvas.result
+
+
+def _row_names(frame: Any, labels_id: Any) -> Array:
+    """From a column's name, or a label for each row."""
+    column = frame.evaluate(Name(labels_id)) if isinstance(labels_id, str) else frame.on_rows(labels_id, "labels_id")
+    if np.shape(array_of(column)) != (frame.n,):
+        raise AncovaError("labels_id must be the name of a column, or have a label for each row.")
+    return column.labels() if isinstance(column, Factor) else np.char.mod("%.15g", array_of(column))
