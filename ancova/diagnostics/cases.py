@@ -15,11 +15,12 @@ import numpy as np
 from ancova.design.rows import ModelFrame
 from ancova.errors import AncovaError
 from ancova.models.fit import require_fit
+from ancova.models.generalized import GeneralizedFit
 from ancova.models.linear import LinearFit
 from ancova.numerics.factored import Array
 from ancova.numerics.products import product
 
-Regression = Any
+Regression = LinearFit | GeneralizedFit
 
 LEAST_ROUNDING = 1e-12
 EPSILON = float(np.finfo(float).eps)
@@ -27,7 +28,7 @@ NO_WEIGHT, MEASURE = "(no weight)", "(measure)"
 
 
 def require_regression(function: str, model: Any) -> Regression:
-    if not hasattr(require_fit(function, model), "solved"):
+    if not isinstance(require_fit(function, model), LinearFit | GeneralizedFit):
         raise AncovaError(f"{function}() takes an lm, aov or glm fit. It is not defined for {type(model).__name__}.")
     return model
 

@@ -27,18 +27,6 @@ def weighted_triangle(matrix: FactoredMatrix, weights: Array) -> Array:
     return reduce_rows(matrix, np.zeros(matrix.n), weights)[:-1, :-1]
 
 
-def sums_by_cluster(matrix: FactoredMatrix, values: Array, clusters: Array, count: int) -> Array:
-    """For each of `count` clusters, the sum of its rows of X, each times its value."""
-    sums = np.zeros((matrix.width, count))
-    for group, cells in zip(matrix.groups, matrix.cells):
-        size = group.table.shape[1]
-        joint = clusters if cells is None else np.multiply(cells, count, dtype=np.intp) + clusters
-        for m, rows in group.by_numeric:
-            by_cell = np.bincount(joint, values * matrix.numerics[m - 1] if m else values, size * count)
-            sums[group.columns[rows]] = group.table[rows] @ by_cell.reshape(size, count)
-    return sums.T
-
-
 def lagged_products(matrix: FactoredMatrix, root: Array, lags: tuple[int, ...]) -> list[Array]:
     """For each lag, the sum of u[i]' u[i + lag] over the rows u of X @ root."""
     n, totals = matrix.n, [np.zeros((root.shape[1],) * 2) for _ in lags]

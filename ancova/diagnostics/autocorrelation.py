@@ -1,0 +1,163 @@
+"""The Durbin-Watson test.
+
+The statistic is e'Ae / e'e, where e'Ae sums the squared differences of neighbours. With U an orthonormal basis of the
+columns, its exact distribution depends on the eigenvalues of A outside U, and its moments only on products of rows of U
+that lie one or two apart.
+"""
+
+from __future__ import annotations
+
+import math
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.linalg import eigvalsh
+
+from ancova.arguments import public
+from ancova.classical.alternatives import check_alternative, sided_p
+from ancova.classical.samples import check_flag
+from ancova.design.rows import ModelFrame
+from ancova.design.values import Matrix, array_of, is_missing
+from ancova.diagnostics.further_columns import columns_on_rows
+from ancova.diagnostics.subject import linear_subject
+from ancova.errors import AncovaError, warn
+from ancova.formula.formula import Formula
+from ancova.models.fit import Fit
+from ancova.models.linear import LinearFit
+from ancova.numerics.distributions import normal_tail
+from ancova.numerics.factored import Array
+from ancova.numerics.products import lagged_products
+from ancova.numerics.quadratic_form import chance_of_negative, pan_chance_of_negative
+from ancova.printers.htest import HTest
+
+EXACT_BELOW = 100
+MOST_EXACT = 3_000
+MOST_ITERATIONS = 500
+MOST_FOR_PAN = 200
+HARMLESS_ERROR = 0.05
+CLAIMS = {"greater": "greater than", "two.sided": "not", "less": "less than"}
+
+
+class Run(NamedTuple):
+    """Consecutive rows of [U, e]: the first and last two, and sums over neighbours. `rows` holds U, if it is wanted."""
+
+    head: Array
+    tail: Array
+    squared_steps: float
+    one_apart: Array
+    two_apart: float
+    rows: Array
+
+    def merge(self, later: Run) -> Run:
+        before, after = self.tail[:, :-1], later.head[:, :-1]
+        straddling = [before[i - 2] @ after[i] for i in range(len(after)) if len(before) >= 2 - i]
+        return Run(
+            np.vstack([self.head, later.head])[:2],
+            np.vstack([self.tail, later.tail])[-2:],
+            self.squared_steps + later.squared_steps + (later.head[0, -1] - self.tail[-1, -1]) ** 2,
+            self.one_apart + later.one_apart + np.outer(before[-1], after[0]),
+            self.two_apart + later.two_apart + sum(straddling),
+            np.vstack([self.rows, later.rows]),
+        )
+
+
+@public
+def dwtest(
+    formula: Fit | str | Formula,
+    order_by: Any = None,
+    alternative: str = "greater",
+    iterations: int = 15,
+    exact: bool | None = None,
+    *,
+    data: Any = None,
+) -> HTest:
+    """Durbin and Watson's test that neighbouring errors are correlated.
+
+    `formula` is a fit, or a formula to be fitted to `data`. Rows are taken in their order, or in that of `order_by`: an
+    array, or a formula such as "~ year". The p-value is exact under 100 rows, unless `exact` says otherwise.
+    `iterations` is the count of nodes in each integral of the exact p-value.
+
+    >>> from ancova import lm, load_dataset
+    >>> print(round(dwtest(lm("mpg ~ wt", load_dataset("mtcars"))).p_value, 5))
+    0.0102
+    """
+    alternative = check_alternative(alternative)
+    if not isinstance(iterations, Integral) or not 1 <= iterations <= MOST_ITERATIONS:
+        raise AncovaError(f"iterations must be a whole number from 1 to {MOST_ITERATIONS}, not {iterations!r}.")
+    fit, name = linear_subject("dwtest", formula, data)
+    if fit.is_weighted and not fit.rows.fold(lambda frame: bool(np.all(frame.weights == 1)), min):
+        raise AncovaError("dwtest(): weighted regressions are not supported. Test the unweighted fit.")
+    n = fit.nobs
+    exact = n < EXACT_BELOW if exact is None else check_flag("exact", exact)
+    if exact and n > MOST_EXACT:
+        raise AncovaError(f"An exact p-value is limited to {MOST_EXACT:,} rows, and there are {n:,}. Use exact=False.")
+    order = None if order_by is None else _order(fit, order_by, data)
+    run = fit.rows.fold(lambda frame: _run(fit, frame, order, exact), Run.merge)
+    statistic = run.squared_steps / fit.deviance
+    if fit.df_residual < 2 or (n < 5 and not exact):
+        warn(f"not enough observations for computing {'a' if exact else 'an approximate'} p value, set to 1")
+        p = 1.0
+    else:
+        low, high = (
+            _exact_tails(_eigenvalues(run.rows) - statistic, iterations)
+            if exact
+            else _normal_tails(run, fit.nobs, statistic)
+        )
+        p = sided_p(alternative, high, low)  # a positive correlation makes the statistic low
+    return HTest(
+        "Durbin-Watson test", name, "DW", statistic, p, alternative=f"true autocorrelation is {CLAIMS[alternative]} 0"
+    )
+
+
+def _order(fit: LinearFit, order_by: Any, data: Any) -> Array:
+    frame = fit.rows.in_memory("dwtest() with order_by")
+    columns = columns_on_rows(frame, "order_by", order_by, data)
+    if len(columns) != 1 or isinstance(columns[0], Matrix) or is_missing(columns[0]).any():
+        raise AncovaError('order_by must be one variable without missing values, such as "~ year".')
+    return np.argsort(array_of(columns[0]), kind="stable")
+
+
+def _run(fit: LinearFit, frame: ModelFrame, order: Array | None, exact: bool) -> Run:
+    matrix, residuals, root = frame.matrix, fit.residuals_of(frame), fit.solved.root
+    if order is not None:
+        matrix, residuals = matrix.take(order), residuals[order]
+    head, tail = (
+        np.column_stack([matrix.take(end).dense() @ root, residuals[end]]) for end in (slice(2), slice(-2, None))
+    )
+    steps = np.diff(residuals)
+    one_apart, two_apart = lagged_products(matrix.take(slice(0)) if exact else matrix, root, (1, 2))
+    rows = matrix.dense() @ root if exact else np.empty((0, fit.rank))
+    return Run(head, tail, float(steps @ steps), one_apart, float(two_apart.trace()), rows)
+
+
+def _eigenvalues(basis: Array) -> Array:
+    """With D the differences, DMD' has the eigenvalues of A = D'D on the residual space, and zeros."""
+    (n, rank), steps = basis.shape, np.diff(basis, axis=0)
+    projected = 2 * np.eye(n - 1) - np.eye(n - 1, k=-1) - steps @ steps.T
+    return np.append(0, eigvalsh(projected, lower=True, check_finite=False))[rank:]
+
+
+def _exact_tails(weights: Array, iterations: int) -> tuple[float, float]:
+    """R's value, by Pan's method from the end with fewer eigenvalues, unless a sturdier method shows it to be far off."""
+    is_lower = 2 * np.count_nonzero(weights < 0) < len(weights)
+    weights = weights if is_lower else -weights
+    tail = chance_of_negative(weights)
+    if len(weights) <= MOST_FOR_PAN:
+        by_pan = pan_chance_of_negative(weights, iterations)
+        tail = by_pan if abs(by_pan - tail) <= HARMLESS_ERROR * min(tail, 1 - tail) else tail
+    return (tail, 1 - tail) if is_lower else (1 - tail, tail)
+
+
+def _normal_tails(run: Run, n: int, statistic: float) -> tuple[float, float]:
+    """Durbin and Watson's (1950) mean and variance, from the traces of MA and of its square."""
+    (first, second), (next_to_last, last) = run.head[:, :-1], run.tail[:, :-1]
+    rank, df = len(first), n - len(first)
+    inside = 2 * np.eye(rank) - run.one_apart - run.one_apart.T - np.outer(first, first) - np.outer(last, last)  # U'AU
+    ends = 2 * (first @ second + last @ next_to_last) - 4 * (first @ first + last @ last)
+    inside_of_square = 6 * rank - 8 * run.one_apart.trace() + 2 * run.two_apart + ends
+    trace = 2 * (n - 1) - inside.trace()
+    trace_of_square = 2 * (3 * n - 4) - 2 * inside_of_square + np.square(inside).sum()
+    variance = 2 * (trace_of_square - trace**2 / df) / (df * (df + 2))
+    z = (statistic - trace / df) / math.sqrt(variance) if variance > 0 else math.nan
+    return float(normal_tail(-z)), float(normal_tail(z))

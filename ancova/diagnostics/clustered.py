@@ -1,0 +1,163 @@
+"""Covariances that hold when errors are correlated within clusters."""
+
+import itertools
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ancova.arguments import match_choice, public
+from ancova.classical.samples import check_flag
+from ancova.design.rows import ModelFrame, Rows
+from ancova.design.tables import needs_memory
+from ancova.design.values import Column, Factor, array_of, is_missing, take
+from ancova.diagnostics.cases import Cases, Regression, require_regression
+from ancova.diagnostics.further_columns import columns_on_rows, named_variables
+from ancova.diagnostics.heteroscedastic import sandwich
+from ancova.errors import AncovaError
+from ancova.inference.coefficients import covariance_frame
+from ancova.models.fit import Fit
+from ancova.numerics.clusters import cluster_sums, corrected_scores, joint_codes
+from ancova.numerics.factored import Array
+from ancova.numerics.products import weighted_triangle
+
+MOST_VARIABLES = 6
+POWERS = {"HC2": -0.5, "HC3": -1.0}
+
+
+class Way(NamedTuple):
+    """One term of the inclusion and exclusion: clusters are the combinations of `variables`, or rows if there are none."""
+
+    variables: tuple[int, ...]
+    sign: int = 1
+    is_adjusted: bool = True
+
+
+Part = tuple[Way, Array, int]
+"""A way of clustering, its covariance before any factor, and its count of clusters."""
+
+
+@public
+def vcovCL(
+    x: Fit,
+    cluster: Any = None,
+    type: str | None = None,
+    *,
+    fix: bool = False,
+    cadjust: bool = True,
+    multi0: bool = False,
+    data: Any = None,
+) -> pd.DataFrame:
+    """The cluster-robust covariance of the coefficients, without the aliased ones.
+
+    `cluster` is a formula such as "~ firm" or "~ firm + year", or the values themselves. `type` is "HC0" to "HC3": by
+    default "HC1" for lm and "HC0" otherwise. `cadjust` multiplies by G / (G - 1) for G clusters. With several variables,
+    `multi0` subtracts HC0 as the last term, and `fix` sets negative eigenvalues to zero. A pickled fit needs `data`.
+
+    >>> from ancova import lm, load_dataset
+    >>> vcovCL(lm("mpg ~ wt", load_dataset("mtcars")), "~ carb").round(3)
+                 (Intercept)     wt
+    (Intercept)        4.868 -1.119
+    wt                -1.119  0.282
+    """
+    fit = require_regression("vcovCL", x)
+    default = "HC1" if fit.spec.call.function == "lm" else "HC0"
+    kind = match_choice("type", default if type is None else type, ("HC", "HC0", "HC1", *POWERS))
+    fix, cadjust, multi0 = check_flag("fix", fix), check_flag("cadjust", cadjust), check_flag("multi0", multi0)
+    rows, total = fit.rows.reading(*named_variables(cluster)), np.zeros_like(fit.solved.unscaled)
+    if not fit.df_residual or not fit.rank:
+        return covariance_frame(fit, total * np.nan)
+    if isinstance(rows, ModelFrame):
+        parts = _in_memory(Cases(fit, rows), cluster, data, kind, multi0)
+    elif kind in POWERS:
+        raise needs_memory(f'vcovCL(type="{kind}")')
+    else:
+        parts = _in_partitions(fit, rows, cluster, multi0)
+    for way, covariance, count in parts:
+        if count < 2:
+            raise AncovaError("vcovCL() needs at least two clusters, but a variable in cluster has a single value.")
+        factor = (count - 1) / count if kind in POWERS else 1.0
+        if way.is_adjusted and cadjust:
+            factor *= count / (count - 1)
+        if way.is_adjusted and kind == "HC1":
+            factor *= (fit.nobs - 1) / fit.df_residual
+        total += way.sign * factor * covariance
+    if fix:
+        variances, directions = np.linalg.eigh(total)
+        if variances.min() < 0:
+            total = directions * np.maximum(variances, 0) @ directions.T
+    return covariance_frame(fit, total)
+
+
+def _ways(count: int, multi0: bool) -> list[Way]:
+    if count > MOST_VARIABLES:
+        raise AncovaError(f"cluster has {count} variables, and the limit is {MOST_VARIABLES}.")
+    subsets = (subset for size in range(count) for subset in itertools.combinations(range(count), size + 1))
+    ways = [Way(subset, 1 if len(subset) % 2 else -1) for subset in subsets] or [Way(())]
+    if multi0:
+        ways[-1] = Way(ways[-1].variables if count == 1 else (), ways[-1].sign, is_adjusted=False)
+    return ways
+
+
+def _weighted_rows(cases: Cases, cluster: Any, data: Any) -> tuple[Array | slice, list[Column]]:
+    """The rows that have a weight, and the cluster variables on them."""
+    used = slice(None) if cases.has_weight.all() else np.flatnonzero(cases.has_weight)
+    given = [] if cluster is None else columns_on_rows(cases.frame, "cluster", cluster, data)
+    columns = [take(column, used) for column in given]
+    if any(is_missing(column).any() for column in columns):
+        raise AncovaError("vcovCL() cannot handle NAs in 'cluster'. Fit the model without those rows, or fill them in.")
+    return used, columns
+
+
+def _in_memory(cases: Cases, cluster: Any, data: Any, kind: str, multi0: bool) -> list[Part]:
+    fit, (used, columns) = cases.fit, _weighted_rows(cases, cluster, data)
+    matrix, weights = cases.frame.matrix.take(used), take(cases.weights, used)
+
+    def part(way: Way) -> Part:
+        codes, count = joint_codes([array_of(columns[j]) for j in way.variables], matrix.n)
+        scores = cases.scores[used]
+        if kind in POWERS:
+            if count == matrix.n:
+                scores = scores * cases.slack[used] ** POWERS[kind]
+            else:
+                scores = corrected_scores(matrix, fit.solved.root, weights, scores, codes, POWERS[kind])
+            if np.isnan(scores).any():
+                raise AncovaError(
+                    f"{kind} is undefined here: some coefficient rests on one cluster alone, as when the clusters are "
+                    'also a term of the model. Use type="HC1".'
+                )
+        if count == matrix.n:
+            return way, sandwich(fit, weighted_triangle(matrix, np.square(scores))), count
+        return way, sum(sandwich(fit, sums) for sums in cluster_sums(matrix, scores, codes, count)), count
+
+    return [part(way) for way in _ways(len(columns), multi0)]
+
+
+def _in_partitions(fit: Regression, rows: Rows, cluster: Any, multi0: bool) -> list[Part]:
+    """A cluster may span partitions, so each cluster's sums are kept under its labels until all are merged."""
+    ways = _ways(len(named_variables(cluster)), multi0)
+
+    def summarize(frame: ModelFrame) -> list[pd.DataFrame]:
+        cases = Cases(fit, frame)
+        used, columns = _weighted_rows(cases, cluster, None)
+        matrix, scores, tables = frame.matrix.take(used), cases.scores[used], []
+        for way in ways:
+            if not way.variables:
+                tables.append(pd.DataFrame(sandwich(fit, weighted_triangle(frame.matrix, np.square(cases.scores)))))
+                continue
+            codes, count = joint_codes([array_of(columns[j]) for j in way.variables], matrix.n)
+            examples = np.empty(count, np.intp)
+            examples[codes] = np.arange(matrix.n)
+            keys = [take(columns[j], examples) for j in way.variables]
+            index = pd.MultiIndex.from_arrays([k.labels() if isinstance(k, Factor) else array_of(k) for k in keys])
+            tables.append(pd.DataFrame(np.vstack(list(cluster_sums(matrix, scores, codes, count))), index))
+        return tables
+
+    def merge(first: list[pd.DataFrame], second: list[pd.DataFrame]) -> list[pd.DataFrame]:
+        stacks = map(pd.concat, zip(first, second))
+        return [stack.groupby(level=list(range(stack.index.nlevels)), sort=False).sum() for stack in stacks]
+
+    return [
+        (way, sandwich(fit, table.to_numpy()), len(table)) if way.variables else (way, table.to_numpy(), fit.nobs)
+        for way, table in zip(ways, rows.fold(summarize, merge))
+    ]

@@ -1,0 +1,94 @@
+"""Variance inflation factors, generalized to terms of several columns as by Fox and Monette (1992)."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from ancova.arguments import match_choice, public
+from ancova.errors import AncovaError, listing, warn
+from ancova.formula.syntax import names_in
+from ancova.inference.coefficients import labels
+from ancova.models.fit import Fit, require_fit
+from ancova.models.linear import LinearFit
+from ancova.numerics.factored import Array
+from ancova.numerics.least_squares import back_substitute
+from ancova.numerics.triangles import triangle_of
+
+COLUMNS = ("GVIF", "Df", "GVIF^(1/(2*Df))")
+NONE = "--  "
+
+
+@public
+def vif(mod: Fit, type: str = "terms") -> pd.Series | pd.DataFrame:
+    """How much the other terms inflate the variance of each term's coefficients.
+
+    It is a Series if each term has one column, else a DataFrame of generalized factors. `type="predictor"` takes each
+    predictor together with its interactions, and suits an unweighted linear model.
+
+    >>> from ancova import lm, load_dataset
+    >>> vif(lm("mpg ~ wt + hp + disp", load_dataset("mtcars"))).round(2).to_dict()
+    {'wt': 4.84, 'hp': 2.74, 'disp': 7.32}
+    """
+    fit, kind = require_fit("vif", mod), match_choice("type", type, ("terms", "predictor"))
+    design, formula = fit.design, fit.formula
+    if fit.is_aliased.any():
+        aliased = listing(name for name, flag in zip(design.names, fit.is_aliased) if flag)
+        raise AncovaError(f"There are aliased coefficients in the model: {aliased}. Drop them, and try again.")
+    if kind == "terms" and any(len(term) > 1 for term in formula.terms):
+        warn("there are higher-order terms (interactions) in this model; consider setting type = 'predictor'")
+    if kind == "predictor" and (not isinstance(fit, LinearFit) or fit.is_weighted):
+        warn("type = 'predictor' is available only for unweighted linear models; type = 'terms' will be used")
+        kind = "terms"
+    if not design.has_intercept:
+        warn("No intercept: vifs may not be sensible.")
+    assign = design.assign[int(design.has_intercept) :] - 1
+    terms = sorted(set(assign.tolist()))
+    if len(terms) < 2:
+        raise AncovaError("The model contains fewer than 2 terms, so none can inflate the variance of another.")
+    if kind == "predictor":
+        return _by_predictor(fit, assign)
+    return _table(fit, [formula.term_labels[term] for term in terms], [assign == term for term in terms])
+
+
+def _by_predictor(fit: Fit, assign: Array) -> pd.Series | pd.DataFrame:
+    variables, predictors = fit.formula.variables, fit.rows.raw_names()
+    uses = [
+        [name for label in term for name in names_in(variables[label]) if name in predictors]
+        for term in fit.formula.terms
+    ]
+    predictors = [name for name in predictors if any(name in used for used in uses)]
+    circles = [dict.fromkeys(other for used in uses if name in used for other in used) for name in predictors]
+    table = _table(
+        fit, predictors, [np.array([set(used) <= set(circle) for used in uses])[assign] for circle in circles]
+    )
+    if isinstance(table, pd.DataFrame):
+        table["Interacts With"] = [
+            ", ".join(other for other in circle if other != name) or NONE for name, circle in zip(predictors, circles)
+        ]
+        table["Other Predictors"] = [", ".join(p for p in predictors if p not in circle) or NONE for circle in circles]
+    return table
+
+
+def _table(fit: Fit, names: list[str], masks: list[Array]) -> pd.Series | pd.DataFrame:
+    log_factor = _log_inflation(fit)
+    logs, dfs = np.array([log_factor(mask) for mask in masks]), np.array([mask.sum() for mask in masks])
+    with np.errstate(over="ignore"):
+        factors = np.exp(logs)
+    if (dfs == 1).all():
+        return pd.Series(factors, index=labels(names), copy=False)
+    return pd.DataFrame(np.column_stack([factors, dfs, np.exp(logs / (2 * dfs))]), labels(names), labels(COLUMNS))
+
+
+def _log_inflation(fit: Fit) -> Callable[[Array], float]:
+    """The factor is det(V[s, s]) det(inverse(V)[s, s]) for the slopes' covariance V. Logs keep wide terms finite."""
+    solved = getattr(fit, "solved", None)  # its root does without the residual variance, which a perfect fit lacks
+    root = (fit.covariance_root if solved is None else solved.root)[int(fit.design.has_intercept) :]
+    root = triangle_of(np.array(root.T / np.linalg.norm(root, axis=1)))
+    inverse_root = back_substitute(root, np.eye(len(root)), transposed=True)
+
+    def log_factor(mask: Array) -> float:
+        diagonals = triangle_of(root[:, mask]).diagonal() * triangle_of(inverse_root[:, mask]).diagonal()
+        return 2 * float(np.log(np.abs(diagonals)).sum())
+
+    return log_factor

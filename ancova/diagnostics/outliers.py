@@ -1,0 +1,89 @@
+"""The Bonferroni test for outliers."""
+
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ancova.arguments import public
+from ancova.classical.samples import check_flag
+from ancova.design.rows import ModelFrame
+from ancova.diagnostics.cases import Cases, require_regression
+from ancova.errors import AncovaError
+from ancova.models.fit import Fit
+from ancova.models.linear import LinearFit
+from ancova.numerics.distributions import t_critical, t_two_tails
+from ancova.numerics.factored import Array
+from ancova.printers.diagnostics import OutlierTest
+
+
+class Suspects(NamedTuple):
+    """Of `n` rows with a weight, of which `tested` have a residual, those that may be reported."""
+
+    n: int
+    tested: int
+    positions: Array
+    labels: pd.Index
+    rstudent: Array
+
+    def merge(self, later: "Suspects") -> "Suspects":
+        return Suspects(
+            self.n + later.n,
+            self.tested + later.tested,
+            np.append(self.positions, later.positions + self.n),
+            self.labels.append(later.labels),
+            np.append(self.rstudent, later.rstudent),
+        )
+
+
+@public
+def outlierTest(
+    model: Fit, cutoff: float = 0.05, n_max: float = 10, order: bool = True, labels: Any = None
+) -> OutlierTest:
+    """Report up to `n_max` rows whose Bonferroni p is within `cutoff`, or else the largest studentized residual.
+
+    `labels` replaces the data's index, with one label for each value of `rstudent(model)` that is not padding.
+
+    >>> from ancova import lm, load_dataset
+    >>> outlierTest(lm("mpg ~ wt", load_dataset("mtcars")))
+    No Studentized residuals with Bonferroni p < 0.05
+    Largest |rstudent|:
+             rstudent unadjusted p-value Bonferroni p
+    Fiat 128 2.537801           0.016788       0.5372
+    """
+    fit, order = require_regression("outlierTest", model), check_flag("order", order)
+    for name, value, least in (("cutoff", cutoff, 0), ("n_max", n_max, 1)):
+        if not isinstance(value, Real) or not float(value) >= least:
+            raise AncovaError(f"{name} must be a number of at least {least}, not {value!r}.")
+    df = fit.df_residual - 1 if isinstance(fit, LinearFit) else np.inf
+    # At least df_residual rows are tested, so no smaller residual can pass. This spares a p-value for every row.
+    floor = 0.999 * t_critical(min(0.5, cutoff / (2 * max(1, fit.df_residual))), df)
+
+    def summarize(frame: ModelFrame) -> Suspects:
+        cases = Cases(fit, frame)
+        with np.errstate(all="ignore"):
+            values = cases.studentized()[cases.has_weight]
+        sizes = np.abs(values)
+        chosen = np.flatnonzero(sizes >= min(floor, np.fmax.reduce(sizes, initial=0)))
+        index = frame.index[np.flatnonzero(cases.has_weight)[chosen]]
+        return Suspects(len(values), int(np.count_nonzero(sizes >= 0)), chosen, index, values[chosen])
+
+    found = fit.rows.fold(summarize, Suspects.merge)
+    if not len(found.rstudent):
+        raise AncovaError("No row has a studentized residual: the fit is perfect, or has too few residual df.")
+    p = t_two_tails(found.rstudent, df)
+    adjusted, by_size = p * found.tested, np.argsort(-np.abs(found.rstudent), kind="stable")
+    ranked = by_size if order else np.arange(len(p))
+    passing = ranked[adjusted[ranked] <= cutoff][: int(min(n_max, len(p)))]
+    shown = passing if len(passing) else by_size[:1]
+    index = found.labels[shown] if labels is None else _checked(labels, found.n)[found.positions[shown]]
+    columns = (found.rstudent, p, np.where(adjusted > 1, np.nan, adjusted))
+    rstudent, p, bonferroni = (pd.Series(column[shown], index=index, copy=False) for column in columns)
+    return OutlierTest(rstudent, p, bonferroni, bool(len(passing)), float(cutoff))
+
+
+def _checked(labels: Any, n: int) -> pd.Index:
+    if np.shape(labels) != (n,):
+        raise AncovaError(f"labels must hold one label for each of the {n} rows that were fitted.")
+    return pd.Index(labels)

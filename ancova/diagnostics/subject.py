@@ -1,0 +1,53 @@
+"""The least-squares fit that bptest and dwtest examine, and its name in their output."""
+
+from dataclasses import replace
+from typing import Any
+
+from ancova.caller import name_of
+from ancova.design.building import build_rows
+from ancova.design.spec import model_spec
+from ancova.diagnostics.cases import require_regression
+from ancova.errors import AncovaError, warn
+from ancova.formula.deparse import deparse
+from ancova.formula.formula import Formula, parse_formula
+from ancova.formula.syntax import Call
+from ancova.models.fit import Fit
+from ancova.models.linear import LinearFit
+
+PERFECT_FIT = 1e-30
+
+
+def linear_subject(function: str, formula: Any, data: Any, weights: Any = None) -> tuple[LinearFit, str]:
+    """`formula` is a fit, or a formula to be fitted to `data`."""
+    if isinstance(formula, str | Formula):
+        spec = model_spec(function, (), formula, data, weights=weights)
+        fit, name = LinearFit.of(build_rows(spec)), parse_formula(formula).text
+    elif weights is not None:
+        raise AncovaError("weights goes with a formula. A fit brings its own.")
+    else:
+        fit, name = _least_squares(function, require_regression(function, formula)), _name(formula)
+    require_residuals(function, fit)
+    return fit, name
+
+
+def require_residuals(function: str, fit: LinearFit) -> None:
+    if fit.deviance <= PERFECT_FIT * fit.solved.norms[-1] ** 2:
+        raise AncovaError(f"{function}() has no residuals to test: the fit is perfect.")
+
+
+def _least_squares(function: str, fit: Fit) -> LinearFit:
+    if isinstance(fit, LinearFit):
+        return fit
+    spec, is_linear = fit.spec, getattr(fit, "family").name == "gaussian" and fit.link == "identity"  # noqa: B009
+    if is_linear:
+        return LinearFit.of(fit.rows)
+    warn(f"{function}() tests the least-squares fit of the glm's response, as in R, and not the glm itself")
+    arguments = {name: node for name, node in spec.row_arguments.items() if name != "offset"}
+    return LinearFit.of(build_rows(replace(spec, formula=replace(spec.formula, offsets={}), row_arguments=arguments)))
+
+
+def _name(fit: Fit) -> str:
+    """The caller's name for the fit, else its call as people type it."""
+    call = fit.spec.call
+    given = [(None if name == "formula" else name, node) for name, node in call.arguments.items() if node is not None]
+    return name_of(fit) or deparse(Call(call.function, tuple(given)))
