@@ -11,6 +11,9 @@ from ancova.caller import only_variables
 from ancova.cli.inputs import is_folder, load, refuse_overwriting
 from ancova.errors import AncovaError, import_extra
 from ancova.files import write_whole
+from ancova.formula.formula import Formula, parse_formula
+from ancova.formula.syntax import is_call_to
+from ancova.models.fit import Fit
 
 
 @dataclass(frozen=True)
@@ -29,9 +32,8 @@ def analyse(arguments: argparse.Namespace) -> Analysis:
         refuse_overwriting(arguments.report, arguments.data)
     data = load(arguments)
     fit = _fit(arguments, data)
-    table = ancova.Anova(fit, type=arguments.type) if arguments.type in (2, 3) else ancova.anova(fit)
     means = [(specs, _means(fit, specs, arguments)) for specs in arguments.emmeans]
-    analysis = Analysis(fit, ancova.summary(fit), table, means)
+    analysis = Analysis(fit, ancova.summary(fit), _table(fit, arguments.type), means)
     if arguments.report is not None:
         report = ancova.ancova(arguments.formula, data, type=3 if arguments.type == 3 else 2)
         write_whole(arguments.report, report.to_html())
@@ -50,10 +52,22 @@ def surroundings(arguments: argparse.Namespace) -> contextlib.ExitStack:
 def _fit(arguments: argparse.Namespace, data: Any) -> Any:
     given = {name: getattr(arguments, name) for name in ("weights", "subset") if getattr(arguments, name)}
     if arguments.family is None:
-        return ancova.lm(arguments.formula, data=data, **given)
+        return _fitting_function(parse_formula(arguments.formula))(arguments.formula, data=data, **given)
     family = getattr(ancova, arguments.family.replace(".", "_"))
     chosen = family(link=arguments.link) if arguments.link else family
     return ancova.glm(arguments.formula, family=chosen, data=data, **given)
+
+
+def _fitting_function(formula: Formula) -> Any:
+    if is_call_to(formula.response, "Surv"):
+        return ancova.coxph
+    return ancova.aov if formula.calls_to("Error") else ancova.lm
+
+
+def _table(fit: Any, kind: int | None) -> Any:
+    if kind in (2, 3):
+        return ancova.Anova(fit, type=kind)
+    return ancova.anova(fit) if isinstance(fit, Fit) else None  # the summary of error strata is their table
 
 
 def _means(fit: Any, specs: str, arguments: argparse.Namespace) -> Any:

@@ -13,15 +13,17 @@ from ancova.cli.analysis import Analysis
 def as_text(analysis: Analysis) -> str:
     """The summary and the table as R's console shows them, then each set of means after a blank line."""
     means = "".join(f"\n{result}\n" for _, result in analysis.means)
-    return f"{analysis.summary}\n{analysis.table}\n{means}"
+    table = "" if analysis.table is None else f"{analysis.table}\n"
+    return f"{analysis.summary}\n{table}{means}"
 
 
 def as_json(analysis: Analysis, formula: str, warnings: list[str]) -> str:
+    has_strata = analysis.table is None
     document = {
         "formula": formula,
-        "coefficients": _records(ancova.tidy(analysis.fit)),
-        "fit": _records(ancova.glance(analysis.fit))[0],
-        "anova": _records(ancova.tidy(analysis.table)),
+        "coefficients": None if has_strata else _records(ancova.tidy(analysis.fit)),
+        "fit": None if has_strata else _records(ancova.glance(analysis.fit))[0],
+        "anova": _records(ancova.tidy(analysis.summary if has_strata else analysis.table)),
         "emmeans": [{"specs": specs, **_tables_of_means(result)} for specs, result in analysis.means],
         "warnings": warnings,
     }

@@ -22,6 +22,7 @@ from ancova.reading.workbooks import read_workbook
 Source = str | os.PathLike[str] | IO[Any]
 
 STANDARD_INPUT = "-"
+GZIP_SIGNATURE = b"\x1f\x8b"
 COMMON_OPTIONS = ("format", "na_strings", "factors", "similar_labels")
 LAYOUT_OPTIONS = ("decimal", "header", "skip", "skip_footer")
 
@@ -113,6 +114,8 @@ def read_data(
 def read_source(source: Source, request: Request) -> pd.DataFrame:
     """Read as `read_data` does, but leave the doubts about single columns in the request."""
     content, extension = _fetch(source)
+    if isinstance(content, bytes) and content.startswith(GZIP_SIGNATURE):
+        content = _unpacked(content)
     name = request.format or _format_of(content, extension)
     if name not in FORMATS:
         raise unknown("format", name, FORMATS)
@@ -149,13 +152,18 @@ def _fetch_path(path: Path) -> tuple[bytes | Path, str]:
     try:
         if path.is_dir():
             return path, ".parquet"
-        if path.suffix.lower() == ".gz":
-            return gzip.decompress(path.read_bytes()), Path(path.stem).suffix.lower()
-        return path.read_bytes(), path.suffix.lower()
+        return path.read_bytes(), Path(path.name.lower().removesuffix(".gz")).suffix
     except FileNotFoundError:
         raise AncovaError(f"There is no file '{path}'. {suggestion(path, neighbours(path))}".rstrip()) from None
-    except (OSError, EOFError, ValueError, zlib.error) as error:
+    except (OSError, ValueError) as error:
         raise AncovaError(f"Cannot read '{path}': {getattr(error, 'strerror', None) or error}.") from error
+
+
+def _unpacked(content: bytes) -> bytes:
+    try:
+        return gzip.decompress(content)
+    except (OSError, EOFError, zlib.error) as error:
+        raise AncovaError(f"Cannot read the file, which is damaged gzip data: {error}.") from error
 
 
 def neighbours(path: Path) -> list[Path]:

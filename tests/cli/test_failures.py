@@ -117,3 +117,19 @@ def test_version(capsys):
     with pytest.raises(SystemExit, match="0"):
         main(["--version"])
     assert capsys.readouterr().out == f"ancova {version('ancova')}\n"
+
+
+@pytest.mark.parametrize(
+    ("write", "words"),
+    [
+        (lambda data, path: path.write_bytes(b"PAR1 and no more"), "Cannot read"),
+        (lambda data, path: data.drop(columns="diameter").to_parquet(path), "but absent in"),
+        (lambda data, path: data.astype({"diameter": str}).to_parquet(path), "but text in"),
+    ],
+)
+def test_the_odd_file_in_a_folder_is_named(refused, write, words):
+    data = ancova.load_dataset("fiber")
+    Path("parts").mkdir()
+    data.to_parquet("parts/1.parquet")
+    write(data, Path("parts/2.parquet"))
+    assert f"{words} '{Path('parts/2.parquet')}'" in refused("parts", FORMULA)

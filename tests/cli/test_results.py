@@ -5,6 +5,8 @@ import json
 import sys
 from pathlib import Path
 
+import pandas as pd
+import pyreadstat
 import pytest
 
 import ancova
@@ -94,3 +96,45 @@ def test_parquet_folder(run, options):
     status, out, err = run("parts", "len ~ supp + dose", *options)
     assert (status, out) == run("all.csv", "len ~ supp + dose", *options)[:2]
     assert "100% Completed" in err
+
+
+def test_a_survival_response_gets_a_cox_model(run):
+    fit = ancova.coxph("Surv(time, status) ~ age", load_dataset("lung"))
+    assert run("lung", "Surv(time, status) ~ age") == (0, f"{fit.summary()}\n{fit.anova()}\n", "")
+
+
+def test_error_strata(run):
+    formula = "yield ~ N * P + Error(block)"
+    assert run("npk", formula).out == f"{ancova.aov(formula, load_dataset('npk')).summary()}\n"
+    rows = strict_json(run("npk", formula, "--json").out)["anova"]
+    assert [row["stratum"] for row in rows] == ["block", *["Within"] * 4]
+
+
+def test_whole_numbers_in_the_first_file_of_a_folder_do_not_round_the_rest(run):
+    data = load_dataset("ToothGrowth").sort_values("dose", ascending=False)
+    Path("parts").mkdir()
+    data[:40].astype({"dose": int}).to_parquet("parts/1.parquet", index=False)
+    data[40:].to_parquet("parts/2.parquet", index=False)
+    for options in ([], ["--factor", "dose"]):
+        expected = run("ToothGrowth", "len ~ dose", *options).out.replace("data = ToothGrowth", "data = data")
+        assert run("parts", "len ~ dose", *options).out == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [
+        ("fiber.tsv", lambda data, name: data.to_csv(name, sep="\t", index=False)),
+        ("fiber.csv.gz", lambda data, name: data.to_csv(name, index=False)),
+        ("fiber.xlsx", lambda data, name: data.to_excel(name, index=False)),
+        ("fiber.parquet", pd.DataFrame.to_parquet),
+        ("fiber.dta", pd.DataFrame.to_stata),
+        ("fiber.sav", pyreadstat.write_sav),
+    ],
+)
+def test_every_format_gives_the_same_text(run, monkeypatch, name, write):
+    write(load_dataset("fiber").astype({"machine": object}), name)
+    expected = run("fiber.csv", FORMULA)
+    assert run(name, FORMULA) == expected
+    with open(name) as piped:
+        monkeypatch.setattr(sys, "stdin", piped)
+        assert run("-", FORMULA, *["--format", "stata"] * name.endswith(".dta")) == expected
