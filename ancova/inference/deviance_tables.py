@@ -8,6 +8,7 @@ import numpy as np
 from ancova.arguments import match_choice, public
 from ancova.errors import AncovaError, warn
 from ancova.inference.comparison import comparable, deviance_tests, differences, model_lines
+from ancova.layout.numbers import UNDEFINED
 from ancova.models.generalized import GeneralizedFit
 from ancova.numerics.factored import Array
 from ancova.printers.anova_table import AnovaTable
@@ -25,8 +26,9 @@ def anova(
     estimated, and "Chisq" elsewhere.
     """
     fits = comparable(fit, others, GeneralizedFit)
+    largest = min(fits, key=lambda each: each.df_residual).with_dispersion(dispersion)
     if test is None:
-        test = "F" if fit.with_dispersion(dispersion).estimates_dispersion else "Chisq"
+        test = largest.df_test > 0 and ("F" if largest.estimates_dispersion else "Chisq")
     kind = None if test is False else match_choice("test", test, ("Chisq", "LRT", "Rao", "F", "Cp"))
     if len(fits) > 1:
         heading, names = [TITLE, "", *model_lines(fits)], [str(number) for number in range(1, len(fits) + 1)]
@@ -36,8 +38,7 @@ def anova(
         heading = [TITLE, "", *about, "", "Terms added sequentially (first to last)", "", ""]
         names, columns = ["NULL", *fit.formula.term_labels], _term_by_term(fit, kind == "Rao")
     if kind:
-        largest = min(fits, key=lambda each: each.df_residual)
-        columns |= _tests(kind, columns, largest.with_dispersion(dispersion))
+        columns |= _tests(kind, columns, largest)
     return AnovaTable(heading, names, columns)
 
 
@@ -80,4 +81,6 @@ def _tests(test: str, columns: dict[str, Array], largest: GeneralizedFit) -> dic
     if test == "F" and largest.family.has_fixed_dispersion:
         warn(f"using F test with a '{largest.family.name}' family is inappropriate")
     change = columns["Rao" if test == "Rao" else "Deviance"]
-    return deviance_tests(test, change, columns["Df"], largest.dispersion, df_dispersion)
+    tests = deviance_tests(test, change, columns["Df"], largest.dispersion, df_dispersion)
+    is_undefined = (np.abs(columns["Df"]) > 0) & np.isnan(change * largest.dispersion)
+    return {name: np.where(is_undefined, UNDEFINED, values) for name, values in tests.items()}

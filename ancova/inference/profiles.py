@@ -72,14 +72,13 @@ def _walk(fit: GeneralizedFit, column: int, sign: int, reach: float, by_score: b
             ) from error
         latest = held.copy()
         latest[free] = others.beta
-        if by_score:
-            rise = fit.score(partial(problem.working_values, others), fit.kept, centred=False) / fit.dispersion
-        else:
-            rise = (others.deviance - fit.deviance) / fit.dispersion
+        rise = (others.deviance - fit.deviance) / fit.dispersion
         if not rise > -TOLERATED_GAIN:
             raise AncovaError(
                 "Profiling has found a better solution, so original fit had not converged. Fit with a higher maxit."
             )
+        if by_score:
+            rise = fit.score(partial(problem.working_values, others), fit.kept, centred=False) / fit.dispersion
         root = math.sqrt(max(rise, 0))
         yield sign * root
         if root >= reach:

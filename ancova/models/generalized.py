@@ -17,8 +17,10 @@ from ancova.models.fit import Fit, Submodel, linear_predictor
 from ancova.models.outcomes import Response
 from ancova.numerics.factored import Array
 from ancova.numerics.families import Family, Outcome, Totals, quietly
-from ancova.numerics.irls import Control, Iterated, Observations, Sweep, Sweeper, irls
+from ancova.numerics.irls import Control, Iterated, irls
 from ancova.numerics.least_squares import LeastSquares, NullSpace, least_squares
+from ancova.numerics.runs import slices
+from ancova.numerics.sweeps import Observations, Sweep, Sweeper
 from ancova.numerics.triangles import merge_triangles
 from ancova.printers.generalized import Deviances, glm_lines
 from ancova.printers.linear import LogLik
@@ -40,10 +42,12 @@ class Problem:
     begin_at: Array | None = None
 
     def observations(self, frame: ModelFrame) -> Observations:
-        return Observations(
+        outcome = self.response.outcome_of(frame)
+        return Observations.of(
             self.response.family,
             frame.matrix if self.columns is None else frame.matrix.select(self.columns),
-            self.response.outcome_of(frame),
+            # R fits part of a model to the proportions and their weights, which changes its starting values.
+            outcome if self.columns is None else outcome._replace(trials=None),
             frame.offset if self.held is None else linear_predictor(frame, self.held),
             None if self.begin_at is None else linear_predictor(frame, self.begin_at),
         )
@@ -112,7 +116,7 @@ class GeneralizedFit(Fit):
         def summarize(frame: ModelFrame) -> tuple[Array, Array]:
             residuals, weights = working_values(frame)
             sums = np.array([weights.sum(), (weights * residuals).sum()])
-            return problem.observations(frame).reduce(residuals, weights), sums
+            return problem.observations(frame).columns.reduce(residuals, weights), sums
 
         rows = rows or self.rows
         reduced, (weight, total) = rows.fold(summarize, lambda a, b: (merge_triangles(a[0], b[0]), a[1] + b[1]))
@@ -230,7 +234,10 @@ class GeneralizedFit(Fit):
                 mean = np.array([response.survey.weighted_sum / response.survey.weight])
             else:
                 mean = family.link.mean(np.zeros(1) if frame.offset is None else frame.offset)
-            return family.distribution.deviance(response.outcome_of(frame), mean)
+            outcome, means = response.outcome_of(frame), np.broadcast_to(mean, frame.n)
+            if not 0 < mean.min() <= mean.max() < 1:
+                outcome = outcome._replace(is_binary=False)
+            return sum(family.distribution.deviance(outcome.take(run), means[run]) for run in slices(frame.n))
 
         return self.rows.fold(share, operator.add)
 
@@ -244,7 +251,7 @@ class GeneralizedFit(Fit):
             outcome = self.outcome_of(frame)
             # Where no row has several trials, R takes the weights as the trials, as it does for proportions.
             outcome = outcome if survey.most_trials > 1 else outcome._replace(trials=None)
-            return distribution.minus_twice_log_likelihood(outcome, self.means_of(frame), totals)
+            return distribution.minus_twice_log_likelihood(outcome, partial(self.means_of, frame), totals)
 
         if self.family.is_quasi:
             value = math.nan
@@ -269,7 +276,7 @@ class GeneralizedFit(Fit):
 
     @quietly
     def means_of(self, frame: ModelFrame) -> Array:
-        return self.family.link.mean(linear_predictor(frame, self.iterated.beta))
+        return self.family.link.mean(Problem(self.response).observations(frame).predictor(self.iterated.beta))
 
     def working_weights_of(self, frame: ModelFrame) -> Array:
         """The weights that `solved` was made with."""

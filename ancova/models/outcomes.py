@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -13,7 +14,8 @@ from ancova.design.values import Factor, Matrix
 from ancova.errors import AncovaError, listing, warn
 from ancova.models.linear import numeric_response
 from ancova.numerics.factored import Array
-from ancova.numerics.families import Binomial, Family, Normal, Outcome, Poisson, fractional
+from ancova.numerics.families import Binomial, Family, Normal, Outcome, Poisson, fractional, quietly
+from ancova.numerics.runs import slices
 
 NEARLY_WHOLE = 1e-3
 
@@ -64,20 +66,22 @@ class Response:
         return Outcome(values if weights is None else values * (weights > 0), weights, None, is_binary)
 
     def _surveyed(self, frame: ModelFrame) -> Survey:
-        if not frame.n:
-            return NO_ROWS
-        outcome, name = self.outcome_of(frame), self.family.name
-        values, weights, trials = outcome.values, outcome.weights, outcome.trials
+        outcome = self.outcome_of(frame)
+        return functools.reduce(Survey.merge, (self._survey_of(outcome.take(rows)) for rows in slices(frame.n)))
+
+    @quietly
+    def _survey_of(self, outcome: Outcome) -> Survey:
+        name, values, weights, trials = self.family.name, outcome.values, outcome.weights, outcome.trials
         is_binary = isinstance(self.family.distribution, Binomial) and not self.family.variance(values).any()
         fractions = np.empty(0)
-        if name == "poisson" and (values != np.round(values)).any():
+        if name == "poisson":
             fractions = values[fractional(values)]
         elif name == "binomial" and not (is_binary and weights is None):
             counts = outcome.weighted(values) if trials is None else np.append(values * trials, (1 - values) * trials)
             fractions = counts[np.abs(counts - np.round(counts)) > NEARLY_WHOLE]
         return Survey(
-            frame.n if weights is None else int(np.count_nonzero(weights)),
-            frame.n if weights is None else float(weights.sum()),
+            len(values) if weights is None else int(np.count_nonzero(weights)),
+            len(values) if weights is None else float(weights.sum()),
             outcome.total(values),
             float(values.min()),
             float(values.max()),

@@ -39,6 +39,7 @@ class Outcome(NamedTuple):
     """A response as numbers, with its prior weights.
 
     For counts of successes and failures, `values` are proportions and `weights` include the `trials`.
+    `is_binary` says that all values are 0 or 1, and allows a quicker deviance that holds for valid means.
     """
 
     values: Array
@@ -46,15 +47,18 @@ class Outcome(NamedTuple):
     trials: Array | None = None
     is_binary: bool = False
 
-    def take(self, rows: Array | slice) -> Outcome:
-        weights, trials = (None if part is None else part[rows] for part in (self.weights, self.trials))
-        return Outcome(self.values[rows], weights, trials, self.is_binary)
+    def each(self, change: Callable[[Array], Array]) -> Outcome:
+        weights, trials = (None if part is None else change(part) for part in (self.weights, self.trials))
+        return Outcome(change(self.values), weights, trials, self.is_binary)
+
+    def take(self, rows: slice) -> Outcome:
+        return self.each(lambda part: part[rows])
 
     def weighted(self, values: Array) -> Array:
         return values if self.weights is None else values * self.weights
 
     def total(self, values: Array) -> float:
-        return float(self.weighted(values).sum())
+        return float(values.sum() if self.weights is None else np.einsum("i,i->", values, self.weights))
 
 
 class Totals(NamedTuple):
@@ -80,8 +84,8 @@ class Distribution(ABC):
         """Each row's share of the deviance, before weights."""
 
     @abstractmethod
-    def minus_twice_log_likelihood(self, outcome: Outcome, mean: Array, totals: Totals) -> float:
-        """The share of some rows. As in R, an unknown dispersion is taken as the mean deviance."""
+    def minus_twice_log_likelihood(self, outcome: Outcome, means: Callable[[], Array], totals: Totals) -> float:
+        """Shares that add up over all rows. As in R, an unknown dispersion is taken as the mean deviance."""
 
     def deviance(self, outcome: Outcome, mean: Array) -> float:
         return outcome.total(self.unit_deviances(outcome.values, mean))
@@ -97,9 +101,9 @@ class Normal(Distribution):
     def unit_deviances(self, values: Array, mean: Array) -> Array:
         return np.square(values - mean)
 
-    def minus_twice_log_likelihood(self, outcome: Outcome, mean: Array, totals: Totals) -> float:
+    def minus_twice_log_likelihood(self, outcome: Outcome, means: Callable[[], Array], totals: Totals) -> float:
         log_weights = 0.0 if outcome.weights is None else np.log(outcome.weights).sum()
-        return float(len(mean) * (np.log(2 * math.pi * totals.deviance / totals.n) + 1) - log_weights)
+        return float(len(outcome.values) * (np.log(2 * math.pi * totals.deviance / totals.n) + 1) - log_weights)
 
 
 class Binomial(Distribution):
@@ -112,7 +116,7 @@ class Binomial(Distribution):
         return 2 * (_times_log_ratio(values, mean) + _times_log_ratio(1 - values, 1 - mean))
 
     def deviance(self, outcome: Outcome, mean: Array) -> float:
-        if not (outcome.is_binary and mean.min(initial=0.5) > 0 and mean.max(initial=0.5) < 1):
+        if not outcome.is_binary:
             return super().deviance(outcome, mean)
         chance = 1 - outcome.values
         chance -= mean
@@ -122,14 +126,14 @@ class Binomial(Distribution):
         sizes = outcome.weights if outcome.trials is None else outcome.trials
         return outcome.values * 0.5 + 0.25 if sizes is None else (sizes * outcome.values + 0.5) / (sizes + 1)
 
-    def minus_twice_log_likelihood(self, outcome: Outcome, mean: Array, totals: Totals) -> float:
+    def minus_twice_log_likelihood(self, outcome: Outcome, means: Callable[[], Array], totals: Totals) -> float:
         """Without `trials`, the weights are the counts of trials. R rounds counts that are not whole."""
         if outcome.weights is None:
-            return self.deviance(Outcome(np.round(outcome.values), is_binary=True), mean)
+            return self.deviance(Outcome(np.round(outcome.values), is_binary=True), means())
         sizes = outcome.weights if outcome.trials is None else outcome.trials
         trials, successes = np.round(sizes), np.round(sizes * outcome.values)
         saturated = _at_own_mean(successes) + _at_own_mean(trials - successes) - _at_own_mean(trials)
-        shares = trials * self.unit_deviances(successes / np.maximum(trials, 1), mean) - 2 * saturated
+        shares = trials * self.unit_deviances(successes / np.maximum(trials, 1), means()) - 2 * saturated
         return float((shares * outcome.weights / np.where(sizes > 0, sizes, 1)).sum())
 
 
@@ -148,11 +152,12 @@ class Poisson(Distribution):
     def starting_means(self, outcome: Outcome) -> Array:
         return outcome.values + 0.1
 
-    def minus_twice_log_likelihood(self, outcome: Outcome, mean: Array, totals: Totals) -> float:
+    def minus_twice_log_likelihood(self, outcome: Outcome, means: Callable[[], Array], totals: Totals) -> float:
         impossible = fractional(outcome.values)
         if impossible.any():
             return outcome.total(np.where(impossible, np.inf, 0))
-        return self.deviance(outcome, mean) - 2 * outcome.total(_at_own_mean(np.round(outcome.values)))
+        deviance = totals.deviance * len(outcome.values) / totals.n
+        return deviance - 2 * outcome.total(_at_own_mean(np.round(outcome.values)))
 
 
 class GammaDistribution(Distribution):
@@ -163,9 +168,13 @@ class GammaDistribution(Distribution):
 
     def unit_deviances(self, values: Array, mean: Array) -> Array:
         ratio = values / mean
-        return 2 * (ratio - 1 - np.log(ratio))
+        logarithm = np.log(ratio)
+        ratio -= 1
+        ratio -= logarithm
+        ratio *= 2
+        return ratio
 
-    def minus_twice_log_likelihood(self, outcome: Outcome, mean: Array, totals: Totals) -> float:
+    def minus_twice_log_likelihood(self, outcome: Outcome, means: Callable[[], Array], totals: Totals) -> float:
         shape = np.divide(totals.weight, totals.deviance)
         constant = _stirling_gap(shape) + np.log(shape) - 0.5
         return 2 * outcome.total(np.log(outcome.values) - constant)
@@ -178,7 +187,7 @@ class InverseNormal(Distribution):
     def unit_deviances(self, values: Array, mean: Array) -> Array:
         return np.square((values - mean) / mean) / values
 
-    def minus_twice_log_likelihood(self, outcome: Outcome, mean: Array, totals: Totals) -> float:
+    def minus_twice_log_likelihood(self, outcome: Outcome, means: Callable[[], Array], totals: Totals) -> float:
         constant = np.log(2 * math.pi * totals.deviance / totals.weight) + 1
         return outcome.total(3 * np.log(outcome.values) + constant)
 
@@ -218,13 +227,15 @@ class Family:
 
 def fractional(counts: Array) -> Array:
     """Which counts are too far from whole numbers for R's densities."""
-    return np.abs(counts - np.round(counts)) > 1e-9 * np.maximum(counts, 1)
+    whole = np.round(counts)
+    differs = counts != whole
+    return np.abs(counts - whole) > 1e-9 * np.maximum(counts, 1) if differs.any() else differs
 
 
 def _times_log_ratio(values: Array, mean: Array) -> Array:
-    """y log(y / mean), which is 0 at y = 0."""
+    """y log(y / mean), which is 0 at y = 0, and not finite for a negative mean."""
     ratio = values / mean
-    ratio += values == 0
+    np.fmax(ratio, values == 0, out=ratio)
     np.log(ratio, out=ratio)
     ratio *= values
     return ratio
