@@ -27,12 +27,12 @@ def scatter(panel: Any, x: Array, y: Array, looks: Sequence[Look], groups: Array
         size, opacity = (5.0, 0.75) if len(x) <= 300 else (3.2, 0.45)
         _draw(panel, x, y, codes, looks, size, alpha=opacity)
         return
-    kept, counts = thinned(x, y, codes)
-    shades = np.ceil((SHADES - 1) * np.log(counts) / np.log(max(2, counts.max()))).astype(int)
-    for shade in range(SHADES - 1, -1, -1):
+    kept, counts, lonely = _thinned(x, y, codes)
+    shades = np.ceil((SHADES - 1) * np.log(counts) / np.log(counts.max(initial=2))).astype(int)
+    for shade in range(SHADES):
         rows = kept[shades == shade]
-        opacity = 0.45 + 0.12 * shade
-        _draw(panel, x[rows], y[rows], codes[rows], looks, 2.6, alpha=opacity, rasterized=True)
+        _draw(panel, x[rows], y[rows], codes[rows], looks, 2.6, alpha=0.4 + 0.13 * shade, rasterized=True)
+    _draw(panel, x[lonely], y[lonely], codes[lonely], looks, 3.8, alpha=0.85)
 
 
 def _draw(panel: Any, x: Array, y: Array, codes: Array, looks: Sequence[Look], size: float, **style: Any) -> None:
@@ -42,10 +42,10 @@ def _draw(panel: Any, x: Array, y: Array, codes: Array, looks: Sequence[Look], s
         panel.plot(x[own], y[own], look.marker, color=look.colour, markeredgewidth=0, gid="points", **style)
 
 
-def thinned(x: Array, y: Array, codes: Array) -> tuple[Array, Array]:
-    """The rows to draw, and how many points each stands for.
+def _thinned(x: Array, y: Array, codes: Array) -> tuple[Array, Array, Array]:
+    """A row for each cell, how many points each stands for, and the lonely rows.
 
-    A point with hardly any of its own group near it is kept too, or it would vanish in another group's cloud.
+    A point with hardly any of its own group near it is lonely. It must show, even inside another group's cloud.
     """
     across, up = _bins(x), _bins(y)
     cells = across * FINE_CELLS + up
@@ -56,12 +56,10 @@ def thinned(x: Array, y: Array, codes: Array) -> tuple[Array, Array]:
     last = np.zeros(len(counts), dtype=np.intp)
     last[cells[order]] = order
     kept, sizes = last[counts > 0], counts[counts > 0]
-    if not codes.any():
-        return kept, sizes
     ratio = FINE_CELLS // COARSE_CELLS
     coarse = (codes.astype(np.int32) * COARSE_CELLS + across // ratio) * COARSE_CELLS + up // ratio
-    lonely = np.setdiff1d(np.flatnonzero(np.bincount(coarse)[coarse] <= FEW), kept)
-    return np.concatenate([kept, lonely]), np.concatenate([sizes, np.ones(len(lonely), dtype=int)])
+    is_lonely = (np.bincount(coarse) <= FEW)[coarse]
+    return kept[~is_lonely[kept]], sizes[~is_lonely[kept]], np.flatnonzero(is_lonely)
 
 
 def _bins(values: Array) -> Array:

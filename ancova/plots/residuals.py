@@ -157,7 +157,7 @@ def _against_leverage(panel: Any, rows: Diagnosis) -> tuple[str, str, str]:
                     f"D = {level:g}", (leverages[-1], side[-1]), (2, 0), textcoords="offset points", va="center",
                     fontsize=SMALL - 2, color=GREY, annotation_clip=False,
                 )  # fmt: skip
-    return "Residuals vs Leverage", "Leverage (dashed: Cook's distance)", rows.standardized_name
+    return "Residuals vs Leverage", "Leverage", rows.standardized_name
 
 
 def _against_levels(panel: Any, rows: Diagnosis, factors: Sequence[str]) -> tuple[str, str, str]:

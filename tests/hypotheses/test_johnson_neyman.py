@@ -6,9 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import ancova
-from ancova import AncovaError, lm, load_dataset, vcovHC
-from ancova.hypotheses.regions import johnson_neyman
+from ancova import AncovaError, glm, johnson_neyman, lm, load_dataset, vcovHC
 from ancova.numerics.crossings import line_crossings, state_changes
 
 teengamb, iris, mtcars = map(load_dataset, ("teengamb", "iris", "mtcars"))
@@ -80,9 +78,7 @@ def test_a_numeric_predictor(at, bound):
 
 
 def test_a_glm_uses_z_on_the_scale_of_its_link():
-    result = johnson_neyman(
-        ancova.glm("low ~ factor(smoke) * lwt", "binomial", load_dataset("birthwt")), "smoke", "lwt"
-    )
+    result = johnson_neyman(glm("low ~ factor(smoke) * lwt", "binomial", load_dataset("birthwt")), "smoke", "lwt")
     assert result.bounds == pytest.approx((122.3605428, 198.2671653))
     assert "logit scale" in str(result)
 
