@@ -1,0 +1,133 @@
+"""Multiplicity: p-values and critical values for each group of a grid as one family, and R's words for them."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ancova.errors import warn
+from ancova.layout.numbers import format_number
+from ancova.means.grid import Estimates, Grid
+from ancova.means.joint import independent_rows
+from ancova.numerics import multiplicity
+from ancova.numerics.distributions import t_critical, t_tail
+from ancova.numerics.factored import Array
+from ancova.numerics.multivariate_t import max_t_critical, max_t_tail
+
+TWO_SIDED_ONLY = ("tukey", "scheffe", "dunnettx")
+
+
+@dataclass(frozen=True, eq=False)
+class Families:
+    """The estimable rows of each group. A group of one row is not adjusted."""
+
+    grid: Grid
+    estimates: Estimates
+    groups: list[Array]
+
+    def p_values(self, t: Array, sides: int) -> tuple[Array, list[str]]:
+        """With one side, a large t speaks against the hypothesis."""
+        method, df = self._method(sides), self.estimates.df
+        p = sides * t_tail(np.abs(t) if sides == 2 else t, df)
+        if method in ("tukey", "dunnettx", "scheffe"):
+            adjust = {"tukey": multiplicity.tukey_p, "dunnettx": multiplicity.dunnettx_p}.get(
+                method, multiplicity.scheffe_p
+            )
+            self._by_size(method, p, lambda rows, size: adjust(t[rows], size, df[rows]))
+        elif method != "none":
+            for rows in self._families():
+                if method == "mvt":
+                    p[rows] = max_t_tail(t[rows], *self._multivariate(rows), sides)
+                else:
+                    p[rows] = adjusted(p[rows], method)
+        return p, self._notes("P value", method, "tests")
+
+    def critical_values(self, level: float, sides: int) -> tuple[Array, list[str]]:
+        method, df, alpha = self._method(sides), self.estimates.df, 1 - level
+        if method in multiplicity.P_ADJUST_METHODS and method != "none":
+            method = "bonferroni"
+        distinct, positions = np.unique(df, return_inverse=True)
+        critical = t_critical(alpha / sides, distinct)[positions]
+        if method == "mvt":
+            for rows in self._families():
+                critical[rows] = max_t_critical(alpha, *self._multivariate(rows), sides)
+        elif method != "none":
+            solve = getattr(multiplicity, f"{method}_critical")
+            extra = () if method in TWO_SIDED_ONLY else (sides,)
+            self._by_size(method, critical, lambda rows, size: solve(alpha, size, df[rows], *extra))
+        return critical, self._notes("Conf-level", method, "estimates")
+
+    def _method(self, sides: int) -> str:
+        """The method asked for or, with a warning, Sidak's where that one does not apply."""
+        display, parent = self.grid.display, self.grid.parent
+        if max(map(len, self.groups)) == 1 and not display.scheffe_rank:
+            return "none"
+        if display.adjust == "tukey" and not (parent and parent.pairs_within == frozenset(display.by)):
+            reason = "only appropriate for one set of pairwise comparisons"
+        elif display.adjust in TWO_SIDED_ONLY and sides == 1:
+            reason = "not appropriate for one-sided inferences"
+        else:
+            return display.adjust
+        warn(f'Note: adjust = "{display.adjust}" was changed to "sidak"\nbecause "{display.adjust}" is {reason}')
+        return "sidak"
+
+    def _families(self) -> list[Array]:
+        return [rows for group in self.groups if len(rows := group[self.grid.is_estimable[group]])]
+
+    def _size(self, method: str, rows: Array) -> float:
+        """The parameter of the method: a count of means, a rank, or a count of tests."""
+        if method == "scheffe":
+            return self.grid.display.scheffe_rank or max(1, len(independent_rows(self.grid, rows)))
+        return (1 + math.sqrt(1 + 8 * len(rows))) / 2 if method == "tukey" else len(rows)
+
+    def _by_size(self, method: str, values: Array, compute: Callable[[Array, float], Array]) -> None:
+        """Families of one size share a distribution, which is costly to set up."""
+        alike: dict[float, list[Array]] = {}
+        for rows in self._families():
+            if len(rows) > 1 or (method == "scheffe" and self.grid.display.scheffe_rank):
+                alike.setdefault(self._size(method, rows), []).append(rows)
+        for size, families in alike.items():
+            rows = np.concatenate(families)
+            values[rows] = compute(rows, size)
+
+    def _multivariate(self, rows: Array) -> tuple[Array, float]:
+        """The correlations and, as in R, one whole number of df."""
+        with np.errstate(all="ignore"):
+            units = self.estimates.rooted[rows] / self.estimates.errors[rows, None]
+        df = np.nan_to_num(self.estimates.df[rows], nan=1, posinf=np.inf).mean()
+        return units @ units.T, max(1.0, float(np.floor(df + 0.25)))
+
+    def _notes(self, subject: str, method: str, unit: str) -> list[str]:
+        if method == "none":
+            return []
+        is_complete, is_grouped = self.grid.is_estimable.all(), len(self.groups) > 1
+        sized = [group for group in self.groups if len(group) > 1] or self.groups
+        sizes = {self._size(method, group[self.grid.is_estimable[group]]) for group in sized}
+        if len(sizes) > 1 or (is_grouped and not is_complete):
+            words = {"tukey": "for varying family sizes", "scheffe": "with varying rank"}
+            text = words.get(method, f"for varying numbers of {unit}")
+        else:
+            size = format_number(round(sizes.pop(), 2), 15)
+            words = {"tukey": f"for comparing a family of {size} estimates", "scheffe": f"with rank {size}"}
+            text = words.get(method, f"for {size} {unit}")
+            if method == "scheffe" and not is_complete:
+                text = "with rank (varies)"
+        return [f"{subject} adjustment: {method} method {text}"]
+
+
+def adjusted(p: Array, method: str) -> Array:
+    return multiplicity.sidak_p(p, len(p)) if method == "sidak" else multiplicity.adjust_p(p, method)
+
+
+def cross_adjusted(p: Array, groups: list[Array], method: str) -> tuple[Array, list[str]]:
+    """Adjust the first p-values of all groups together, then the second ones, and so on."""
+    if method == "none" or len(groups) < 2:
+        return p, []
+    if len(set(map(len, groups))) > 1:
+        warn("cross_adjust needs groups of one size, and was not applied")
+        return p, []
+    p = p.copy()
+    for rows in np.array(groups).T:
+        p[rows] = adjusted(p[rows], method)
+    return p, [f"Cross-group P-value adjustment: {method} method for {len(groups)} tests"]

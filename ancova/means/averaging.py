@@ -1,0 +1,105 @@
+"""Marginal means: weighted averages of a grid's rows over the variables that are not asked for."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+from scipy import sparse
+
+from ancova.arguments import match_choice
+from ancova.errors import AncovaError
+from ancova.means.grid import Grid, text_variable
+from ancova.means.keywords import as_numbers
+from ancova.means.nesting import enclosing
+from ancova.numerics.factored import Array
+from ancova.printers.marginal import group_codes
+
+G = TypeVar("G", bound=Grid)
+
+WEIGHTS = ("equal", "proportional", "outer", "cells", "flat")
+
+
+def averaged(grid: G, names: Sequence[str], weights: Any = None) -> G:
+    """One row for each combination of `names` and of the factors that they are nested in.
+
+    A nested factor is averaged over within each of its groups first, so that a group with more levels counts no more.
+    """
+    kept = with_enclosing(grid, names)
+    nested = [name for name in grid.nesting if name not in kept]
+    outers = enclosing(grid.nesting, nested)
+    later = [name for name in outers if name not in kept]
+    if later:
+        return averaged(_averaged_once(grid, [*kept, *later], weights, outers), kept, weights)
+    return _averaged_once(grid, kept, weights, outers)
+
+
+def with_enclosing(grid: Grid, names: Sequence[str]) -> list[str]:
+    """Each factor that one of `names` is nested in joins them, after the last of those nested in it."""
+    kept = list(names)
+    for outer in enclosing(grid.nesting, names):
+        if outer not in kept:
+            inner = max(
+                i
+                for i, name in enumerate(kept)
+                if outer in enclosing(grid.nesting, [name]) or name in enclosing(grid.nesting, names)
+            )
+            kept.insert(inner + 1, outer)
+    return kept
+
+
+def _averaged_once(grid: G, kept: Sequence[str], weights: Any, within: Sequence[str]) -> G:
+    n = len(grid)
+    groups = group_codes([grid.variables[name] for name in kept], n)
+    over = [name for name, v in grid.variables.items() if name not in (*kept, *grid.predicted) and len(v.levels) > 1]
+    shares = _row_weights(grid, groups, over, weights, within)
+    totals = np.bincount(groups, shares)
+    order = np.argsort(groups, kind="stable")
+    starts = np.append(0, np.cumsum(np.bincount(groups)))
+    shares = shares / np.where(totals != 0, totals, 1)[groups]
+    matrix = sparse.csr_array((shares[order], order, starts), shape=(len(totals), n))
+    variables = {name: grid.variables[name].take(order[starts[:-1]]) for name in kept}
+    result = grid.combined(
+        matrix,
+        variables or {"1": text_variable(["overall"])},
+        counts=None if grid.counts is None else np.bincount(groups, grid.counts),
+        nesting={inner: outers for inner, outers in grid.nesting.items() if inner in kept},
+        predicted=(),
+        averaged_over=(*grid.averaged_over, *over),
+    )
+    return result if totals.all() else replace(result, offset=np.where(totals != 0, result.offset, np.nan))
+
+
+def _row_weights(grid: Grid, groups: Array, over: Sequence[str], weights: Any, within: Sequence[str]) -> Array:
+    n = len(grid)
+    if weights is not None and not isinstance(weights, str):
+        return _own_weights(groups, group_codes([grid.variables[name] for name in over], n), over, weights)
+    kind = match_choice("weights", "equal" if weights is None else weights, WEIGHTS)
+    if kind == "equal" or not over:
+        return np.ones(n)
+    if (counts := grid.counts) is None:
+        raise AncovaError(f'These estimates stand for no counts of rows, so weights="{kind}" does not apply.')
+    if kind in ("cells", "flat"):
+        return counts if kind == "cells" else (counts > 0).astype(np.float64)
+
+    def margin(names: Sequence[str]) -> Array:
+        cells = group_codes([grid.variables[name] for name in (*names, *within)], n)
+        return np.bincount(cells, counts)[cells]
+
+    return margin(over) if kind == "proportional" else np.prod([margin([name]) / counts.sum() for name in over], axis=0)
+
+
+def _own_weights(groups: Array, positions: Array, over: Sequence[str], weights: Any) -> Array:
+    """One weight for each combination that is averaged over; or a matrix, whose rows the means take in turn."""
+    rows = [
+        as_numbers("weights", row) for row in (np.asarray(weights, dtype=object) if _is_matrix(weights) else [weights])
+    ]
+    count = positions.max() + 1
+    if any(len(row) != count for row in rows):
+        what = f"combination of {', '.join(over)}" if over else "row, as nothing is averaged over"
+        raise AncovaError(f"weights has {len(rows[0])} values, but needs {count}: one for each {what}.")
+    return np.array(rows)[groups % len(rows), positions]
+
+
+def _is_matrix(weights: Any) -> bool:
+    return np.asarray(weights, dtype=object).ndim == 2

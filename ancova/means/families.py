@@ -1,0 +1,240 @@
+"""The named families of contrasts among k levels."""
+
+from __future__ import annotations
+
+import inspect
+import math
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ancova.design.codings import polynomial_coding
+from ancova.errors import AncovaError, ArgumentError, listing, unknown
+from ancova.means.grid import check_entries
+from ancova.means.keywords import as_items, as_numbers, check_count, check_flag
+from ancova.numerics.factored import Array
+
+FAMILY_ARGUMENTS = ("ref", "reverse", "exclude", "include", "max_degree", "scores", "wts", "family")
+DEGREE_NAMES = ("linear", "quadratic", "cubic", "quartic")
+
+Coefficients = tuple[list[str], Any]
+"""The label of each contrast, and a matrix with a row for each."""
+
+
+class Family(NamedTuple):
+    """`build` takes the labels of the levels, and the family's own arguments."""
+
+    build: Callable[..., Coefficients]
+    adjust: str
+    description: str
+
+    @property
+    def is_pairwise(self) -> bool:
+        return self.adjust == "tukey"
+
+
+def degree_name(degree: int) -> str:
+    return DEGREE_NAMES[degree - 1] if degree <= len(DEGREE_NAMES) else f"degree {degree}"
+
+
+def _differences(levels: Sequence[str], first: Array, second: Array, reverse: bool = False) -> Coefficients:
+    if check_flag("reverse", reverse):
+        first, second = second, first
+    labels = [f"{levels[i]} - {levels[j]}" for i, j in zip(first.tolist(), second.tolist())]
+    entries = (
+        np.tile([1.0, -1.0], len(labels)),
+        np.column_stack([first, second]).ravel(),
+        np.arange(len(labels) + 1) * 2,
+    )
+    return labels, sparse.csr_array(entries, shape=(len(labels), len(levels)))
+
+
+def _pairwise(levels: Sequence[str], reverse: bool = False) -> Coefficients:
+    check_entries(math.comb(len(levels), 2), len(levels))
+    indices = np.tril_indices(len(levels), -1) if check_flag("reverse", reverse) else np.triu_indices(len(levels), 1)
+    return _differences(levels, *indices)
+
+
+def _consecutive(levels: Sequence[str], reverse: bool = False) -> Coefficients:
+    return _differences(levels, np.arange(1, len(levels)), np.arange(len(levels) - 1), reverse)
+
+
+def _against_control(levels: Sequence[str], ref: Sequence[int] = (0,), reverse: bool = False) -> Coefficients:
+    control = levels[ref[0]] if len(ref) == 1 else f"avg({','.join(levels[i] for i in ref)})"
+    others = [i for i in range(len(levels)) if i not in ref]
+    matrix = np.eye(len(levels))[others]
+    matrix[:, ref] = -1 / len(ref)
+    if check_flag("reverse", reverse):
+        return [f"{control} - {levels[i]}" for i in others], -matrix
+    return [f"{levels[i]} - {control}" for i in others], matrix
+
+
+def _against_last(levels: Sequence[str], ref: Sequence[int] = (), reverse: bool = False) -> Coefficients:
+    return _against_control(levels, ref or (len(levels) - 1,), reverse)
+
+
+def _effects(levels: Sequence[str], wts: Array | None = None) -> Coefficients:
+    shares = np.ones(len(levels)) if wts is None else wts
+    return [f"{level} effect" for level in levels], np.eye(len(levels)) - shares / shares.sum()
+
+
+def _effects_against_others(levels: Sequence[str], wts: Array | None = None) -> Coefficients:
+    labels, matrix = _effects(levels, wts)
+    with np.errstate(all="ignore"):
+        return labels, matrix / matrix.diagonal()[:, None]
+
+
+def _mean_changes(levels: Sequence[str], reverse: bool = False) -> Coefficients:
+    k = len(levels)
+    cuts = np.arange(1, k)[:, None]
+    matrix = np.where(np.arange(k) < cuts, -1 / cuts, 1 / (k - cuts))
+    return [f"{a}|{b}" for a, b in zip(levels, levels[1:])], -matrix if check_flag("reverse", reverse) else matrix
+
+
+def _helmert(levels: Sequence[str]) -> Coefficients:
+    k = len(levels)
+    return [f"{level} vs earlier" for level in levels[1:]], (np.diag(np.arange(k)) - np.tri(k, k=-1))[1:]
+
+
+def _degrees(count: int, max_degree: Any) -> list[str]:
+    return [degree_name(degree) for degree in range(1, min(count - 1, check_count("max_degree", max_degree)) + 1)]
+
+
+def _polynomials(levels: Sequence[str], max_degree: int = 6) -> Coefficients:
+    """The least whole numbers, as in published tables, by the three-term recurrence in exact arithmetic."""
+    k, labels = len(levels), _degrees(len(levels), max_degree)
+    points = [Fraction(2 * i - k + 1, 2) for i in range(k)]
+    before, current, rows = [Fraction(0)] * k, [Fraction(1)] * k, []
+    for n in range(len(labels)):
+        weight = Fraction(n**2 * (k**2 - n**2), 4 * (4 * n**2 - 1))
+        before, current = current, [x * p - weight * q for x, p, q in zip(points, current, before)]
+        unit = Fraction(math.gcd(*(p.numerator for p in current)), math.lcm(*(p.denominator for p in current)))
+        rows.append([float(p / unit) for p in current])
+    return labels, np.array(rows)
+
+
+def _unit_polynomials(levels: Sequence[str], max_degree: int = 6, scores: Any = None) -> Coefficients:
+    labels, points = (
+        _degrees(len(levels), max_degree),
+        None if scores is None else as_numbers("scores", scores).tolist(),
+    )
+    if points is not None and not len(points) == len(set(points)) == len(levels):
+        raise AncovaError(f"scores needs {len(levels)} different numbers, one for each of {listing(levels)}.")
+    return labels, polynomial_coding(len(levels), points).values.T[: len(labels)]
+
+
+FAMILIES: dict[str, Family] = {
+    "pairwise": Family(_pairwise, "tukey", "pairwise differences"),
+    "revpairwise": Family(lambda levels: _pairwise(levels, True), "tukey", "pairwise differences"),
+    "tukey": Family(_pairwise, "tukey", "pairwise differences"),
+    "trt.vs.ctrl": Family(_against_control, "dunnettx", "differences from control"),
+    "trt.vs.ctrl1": Family(_against_control, "dunnettx", "differences from control"),
+    "trt.vs.ctrlk": Family(_against_last, "dunnettx", "differences from control"),
+    "dunnett": Family(_against_control, "dunnettx", "differences from control"),
+    "consec": Family(_consecutive, "mvt", "changes between consecutive levels"),
+    "mean_chg": Family(_mean_changes, "mvt", "mean after minus mean before"),
+    "poly": Family(_polynomials, "none", "polynomial contrasts"),
+    "opoly": Family(_unit_polynomials, "none", "normalized polynomial contrasts"),
+    "eff": Family(_effects, "fdr", "differences from grand mean"),
+    "del.eff": Family(_effects_against_others, "fdr", "differences from mean of others"),
+    "helmert": Family(_helmert, "none", "Helmert contrasts"),
+    "identity": Family(lambda levels: (list(levels), np.eye(len(levels))), "none", "Identity"),
+}
+
+
+def family_of(method: Any, arguments: Mapping[str, Any]) -> Family:
+    """A family by name, or the user's own: coefficients by label, or a function from the levels to those."""
+    if isinstance(method, str):
+        if method == "nrmlz":
+            return _normalized(family_of(arguments.get("family", ""), {}))
+        names = {name.replace("_", "."): name for name in FAMILIES}
+        if method.replace("_", ".") not in names:
+            raise unknown("contrast method", method, (*FAMILIES, "nrmlz"))
+        return FAMILIES[names[method.replace("_", ".")]]
+    return Family(
+        lambda levels: _own(method(list(levels)) if callable(method) else method, levels), "none", "contrasts"
+    )
+
+
+def _normalized(family: Family) -> Family:
+    def build(levels: Sequence[str], **arguments: Any) -> Coefficients:
+        labels, matrix = family.build(levels, **arguments)
+        dense = sparse.csr_array(matrix).toarray()
+        return labels, dense / np.linalg.norm(dense, axis=1, keepdims=True)
+
+    build.__signature__ = inspect.signature(family.build)  # type: ignore[attr-defined]
+    return family._replace(build=build)
+
+
+def _own(given: Any, levels: Sequence[str]) -> Coefficients:
+    if isinstance(given, list | tuple) and not any(isinstance(row, Real) for row in given):
+        given = {f"c({', '.join(f'{w:.15g}' for w in as_numbers('a contrast', row))})": row for row in given}
+    if not isinstance(given, Mapping | pd.DataFrame) or not len(given):
+        raise AncovaError(
+            f'method must be a dict of coefficients, such as {{"A - B": [1, -1, 0]}}, or one of {listing(FAMILIES)}.'
+        )
+    rows = {str(label): as_numbers(f"The contrast '{label}'", row) for label, row in given.items()}
+    for label, row in rows.items():
+        if len(row) != len(levels):
+            raise AncovaError(
+                f"The contrast '{label}' has {len(row)} coefficients, but needs {len(levels)}: "
+                f"one for each of {listing(levels)}."
+            )
+    return list(rows), np.array(list(rows.values()))
+
+
+def check_arguments(families: Sequence[Family], arguments: Mapping[str, Any]) -> None:
+    for name in arguments.keys() - {"exclude", "include", "family"}:
+        if not any(name in inspect.signature(family.build).parameters for family in families):
+            raise ArgumentError(f"The argument '{name}' does not apply to {families[0].description}.")
+
+
+def coefficients(
+    family: Family, levels: Sequence[str], aliases: Sequence[str], arguments: Mapping[str, Any]
+) -> tuple[list[str], sparse.csr_array]:
+    """Levels that are excluded get no weight. An argument may name a level by its label or by its alias."""
+    if not arguments and len(levels) > 1:
+        labels, matrix = family.build(levels)
+        return labels, sparse.csr_array(matrix)
+    if "exclude" in arguments and "include" in arguments:
+        raise AncovaError("Give exclude or include, not both.")
+    left_out = set(_positions("exclude", arguments.get("exclude"), levels, aliases))
+    if "include" in arguments:
+        left_out = set(range(len(levels))) - set(_positions("include", arguments["include"], levels, aliases))
+    used = [i for i in range(len(levels)) if i not in left_out]
+    own = {name: value for name, value in arguments.items() if name in inspect.signature(family.build).parameters}
+    if "ref" in own:
+        controls = _positions("ref", own["ref"], levels, aliases)
+        if not controls or left_out & set(controls):
+            raise AncovaError("ref must name one or more levels, and none that is excluded.")
+        own["ref"] = [used.index(i) for i in controls]
+    if own.get("wts") is not None:
+        wts = as_numbers("wts", own["wts"])
+        if len(wts) not in (len(levels), len(used)) or wts.min() < 0 or not wts.sum():
+            raise AncovaError(f"wts needs a weight of zero or more for each of {listing(levels)}.")
+        own["wts"] = wts[used] if len(wts) == len(levels) else wts
+    if len(used) < 2 and (not used or family.description not in ("contrasts", "Identity")):
+        return [], sparse.csr_array((0, len(levels)))
+    labels, matrix = family.build([levels[i] for i in used], **own)
+    return labels, sparse.csr_array(matrix) @ sparse.eye_array(len(levels), format="csr")[used]
+
+
+def _positions(argument: str, given: Any, levels: Sequence[str], aliases: Sequence[str]) -> list[int]:
+    """From labels, or from numbers that count from 1."""
+    known = {name: i for names in (aliases, levels) for i, name in enumerate(names)}
+    positions = []
+    for item in as_items(given):
+        if isinstance(item, str) and item in known:
+            positions.append(known[item])
+        elif isinstance(item, Real) and item in range(1, len(levels) + 1):
+            positions.append(int(float(item)) - 1)
+        else:
+            raise AncovaError(
+                f"{argument} takes positions from 1 to {len(levels)} or the levels {listing(levels)}, not {item!r}."
+            )
+    return list(dict.fromkeys(positions))

@@ -1,0 +1,179 @@
+"""A grid: linear functions of a model's coefficients, each labelled by a level of each of some variables.
+
+A reference grid has a row for each combination of the predictors' values. Means are averages of its rows, and contrasts
+are differences of means, so all three are grids, and all that is inferred about them is written once.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from ancova.design.values import number_label
+from ancova.errors import AncovaError
+from ancova.means.basis import Basis
+from ancova.means.display import CHECKS, Display
+from ancova.means.keywords import as_names, sort_keywords
+from ancova.means.scales import Scale, as_scale
+from ancova.numerics.factored import Array
+from ancova.printers.marginal import Variable, group_rows
+
+MAX_ENTRIES = 50_000_000
+CANCELLED = 1e-12  # a sum this small beside its terms is rounding error
+UPDATES = (*CHECKS, "tran", "inv_lbl", "estName")
+
+Nesting = dict[str, tuple[str, ...]]
+"""Each nested factor, with those that it is nested in."""
+
+
+class Estimates(NamedTuple):
+    """On the model's scale, with NaN for what cannot be estimated. `rooted @ rooted.T` is their covariance."""
+
+    values: Array
+    errors: Array
+    df: Array
+    rooted: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Parent:
+    """What contrasts were made of: the `variables` of the grid before, and the `weights` on its rows.
+
+    Tukey's method applies while `pairs_within` holds the variables that the summary is grouped by.
+    """
+
+    variables: dict[str, Variable]
+    weights: Any
+    compared: tuple[str, ...]
+    pairs_within: frozenset[str] | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Grid:
+    """Row i estimates `linfct[i] @ basis.beta + offset[i]`, and stands for `counts[i]` rows of data.
+
+    `terms` holds the variables in each of the model's terms. A `predicted` covariate follows from the other variables.
+    `scale` is the link or, if there is none, the response's transformation; with both, the latter is `second_scale`.
+    """
+
+    variables: dict[str, Variable]
+    linfct: Array
+    offset: Array
+    counts: Array | None
+    basis: Basis
+    terms: tuple[frozenset[str], ...] = ()
+    nesting: Nesting = field(default_factory=dict)
+    predicted: tuple[str, ...] = ()
+    nuisance: dict[str, int] = field(default_factory=dict)
+    trend: str | None = None
+    scale: Scale | None = None
+    second_scale: Scale | None = None
+    estimate_name: str = "prediction"
+    display: Display = field(default_factory=Display)
+    averaged_over: tuple[str, ...] = ()
+    is_averaged_unevenly: bool = False
+    notes: tuple[str, ...] = ()
+    parent: Parent | None = None
+    is_reference: bool = False
+
+    def __len__(self) -> int:
+        return len(self.linfct)
+
+    @property
+    def by(self) -> tuple[str, ...]:
+        return self.display.by
+
+    @property
+    def levels(self) -> dict[str, list[Any]]:
+        """The values of each variable."""
+        return {name: list(variable.levels) for name, variable in self.variables.items()}
+
+    @cached_property
+    def is_estimable(self) -> Array:
+        null_space = self.basis.null_space
+        is_known = ~np.isnan(self.offset)
+        return is_known & null_space.is_estimable(self.linfct) if null_space.basis.size else is_known
+
+    def estimates(self) -> Estimates:
+        rooted = self.linfct @ self.basis.root
+        df = self.basis.df_of(rooted) if self.display.df is None else np.full(len(self), self.display.df)
+        columns = [self.linfct @ self.basis.beta + self.offset, np.sqrt(np.einsum("ij,ij->i", rooted, rooted)), df]
+        values, errors, df = np.where(self.is_estimable, columns, np.nan)
+        return Estimates(values, errors, df, rooted)
+
+    def back_scale(self, type: str) -> Scale | None:
+        """The scale that results of this `type` are taken back from."""
+        if self.scale is None or type == "link":
+            return None
+        return self.scale.after(self.second_scale) if self.second_scale and type == "response" else self.scale
+
+    def groups(self, by: Sequence[str]) -> list[Array]:
+        return group_rows([self.variables[name] for name in by], len(self))
+
+    def take(self, rows: Array) -> Self:
+        return replace(
+            self,
+            variables={name: variable.take(rows) for name, variable in self.variables.items()},
+            linfct=self.linfct[rows],
+            offset=self.offset[rows],
+            counts=None if self.counts is None else self.counts[rows],
+        )
+
+    def combined(self, weights: sparse.csr_array, variables: dict[str, Variable], **changes: Any) -> Self:
+        """The grid whose rows are these weighted sums of this one's."""
+        check_entries(weights.shape[0], self.linfct.shape[1])
+        weights.eliminate_zeros()
+        linfct, offset = weights @ self.linfct, weights @ self.offset
+        if weights.data.min(initial=0) < 0:
+            # Left in, the remains of what cancels would pass for a function that cannot be estimated.
+            linfct[np.abs(linfct) <= CANCELLED * (abs(weights) @ np.abs(self.linfct))] = 0
+        return replace(self, variables=variables, linfct=linfct, offset=offset, is_reference=False, **changes)
+
+    def updated(self, arguments: Mapping[str, Any], function: str = "update") -> Self:
+        """With other defaults for its summary, or another transformation."""
+        if not arguments:
+            return self
+        (given,) = sort_keywords(function, arguments, UPDATES)
+        scale, name = self.scale, str(given.pop("estName", self.estimate_name))
+        if "tran" in given:
+            tran = given.pop("tran")
+            scale = None if tran is None else as_scale("tran", tran)
+        if (label := given.pop("inv_lbl", None)) is not None and scale:
+            scale = replace(scale, label=str(label))
+        display = self.display.changed(given)
+        as_names("by", display.by, self.variables)
+        return replace(self, display=display, scale=scale, estimate_name=name)
+
+
+def check_entries(rows: int, width: int) -> None:
+    if rows * max(width, 1) > MAX_ENTRIES:
+        raise AncovaError(
+            f"The result would have {rows:,} rows on {width:,} coefficients, and their product is limited to "
+            f"{MAX_ENTRIES:,}. Choose fewer levels with at=, or compare within groups with by=."
+        )
+
+
+def level_text(level: Any) -> str:
+    """A level as R's as.character() gives it."""
+    if isinstance(level, str):
+        return level
+    return str(level).upper() if isinstance(level, bool) else number_label(level)
+
+
+def text_variable(labels: Sequence[str]) -> Variable:
+    """Labels as a variable whose levels are in order of appearance."""
+    positions: dict[str, int] = {}
+    codes = [positions.setdefault(label, len(positions)) for label in labels]
+    return Variable(tuple(positions), np.array(codes, dtype=np.intp))
+
+
+def crossed(levels: Mapping[str, Sequence[Any]]) -> dict[str, Variable]:
+    """All combinations, the first variable varying fastest."""
+    sizes = [len(values) for values in levels.values()]
+    codes = np.indices(sizes[::-1]).reshape(len(sizes), -1)[::-1] if sizes else []
+    return {name: Variable(tuple(values), each) for (name, values), each in zip(levels.items(), codes)}

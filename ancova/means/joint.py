@@ -1,0 +1,139 @@
+"""Joint tests that several rows of a grid are all zero, as far as they can be estimated."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ancova.errors import AncovaError
+from ancova.layout.rounding import round_all
+from ancova.means.averaging import averaged
+from ancova.means.contrasts import Request, interaction_contrasted
+from ancova.means.families import FAMILIES
+from ancova.means.grid import Grid, text_variable
+from ancova.means.nesting import enclosing
+from ancova.means.table import EmmSummary
+from ancova.numerics.distributions import f_tail
+from ancova.numerics.factored import Array
+from ancova.numerics.least_squares import ESTIMABLE, least_squares
+from ancova.numerics.triangles import triangle_of
+from ancova.numerics.wald import wald_chi_square
+from ancova.printers.marginal import Variable
+
+REMARKS = {"d": "df1 reduced due to linear dependence", "e": "df1 reduced due to non-estimability"}
+
+
+class JointTest(NamedTuple):
+    """`values` are the independent, estimable combinations that were tested, and `rooted` their covariance's root."""
+
+    chi_square: float
+    df1: int
+    df2: float
+    is_dependent: bool
+    is_reduced: bool
+    values: Array
+    rooted: Array
+
+
+def independent_rows(grid: Grid, rows: Array) -> Array:
+    """Those that are no combination of earlier ones."""
+    scaled = grid.linfct[rows] / grid.basis.null_space.scales
+    return rows[least_squares(triangle_of(np.column_stack([scaled.T, np.zeros(scaled.shape[1])])), 1e-9).kept]
+
+
+def joint_test(grid: Grid, rows: Array, null: Array | float = 0.0) -> JointTest:
+    basis, known = grid.basis, rows[~np.isnan(grid.offset[rows])]
+    kept = independent_rows(grid, known)
+    if len(kept) < len(known) and np.any(null):
+        raise AncovaError("The rows are linearly dependent, so they can be tested jointly only against a null of 0.")
+    functions = grid.linfct[kept]
+    values = (grid.linfct @ basis.beta + grid.offset - null)[kept]
+    if not grid.is_estimable[kept].all():
+        # Among unit combinations of the rows, keep those that have no part in the null space.
+        triangle = np.linalg.qr((functions / basis.null_space.scales).T, mode="r")
+        functions, values = np.linalg.solve(triangle.T, functions), np.linalg.solve(triangle.T, values)
+        directions, outside, _ = np.linalg.svd(functions @ basis.null_space.basis)
+        estimable = directions[:, np.count_nonzero(outside**2 > ESTIMABLE) :].T
+        functions, values = estimable @ functions, estimable @ values
+    rooted = functions @ basis.root
+    chi_square, df1 = _wald(values, rooted)
+    df2 = math.nan if not df1 else grid.display.df or float(basis.df_of(rooted).min())
+    is_reduced = len(values) < len(kept) or len(known) < len(rows)
+    return JointTest(chi_square, df1, df2, len(kept) < len(known) or not df1, is_reduced, values, rooted)
+
+
+def _wald(values: Array, rooted: Array) -> tuple[float, int]:
+    return wald_chi_square(values, rooted) if len(values) and np.isfinite(rooted).all() else (math.nan, len(values))
+
+
+def joint_table(
+    labels: dict[str, Variable], tests: Sequence[JointTest], by: Sequence[str] = (), status: bool = False
+) -> EmmSummary:
+    """As in R, the statistics are rounded to three decimals, though not before the p-values are found."""
+    df1, df2 = np.array([float(test.df1) for test in tests]), np.array([test.df2 for test in tests])
+    f = np.array([test.chi_square / test.df1 if test.df1 else math.nan for test in tests])
+    rounded = np.array(round_all(f.tolist(), 3))
+    columns: dict[str, Variable | Array] = {**labels, "df1": df1, "df2": df2, "F.ratio": rounded}
+    if np.isinf(df2).any():
+        columns["Chisq"] = rounded * df1
+    columns["p.value"] = f_tail(f, df1, df2)
+    marks = [f" {'d' if test.is_dependent else ' '} {'e' if test.is_reduced else ' '}" for test in tests]
+    notes = tuple(f"{mark}: {remark}" for mark, remark in REMARKS.items() if mark in "".join(marks))
+    return EmmSummary(columns | ({"note": text_variable(marks)} if notes or status else {}), None, tuple(by), notes)
+
+
+def term_tests(grid: Grid, by: Sequence[str], weights: object, show0df: bool, showconf: bool) -> EmmSummary:
+    """A test of the interaction contrasts among the means of each combination of variables in the model."""
+    names = [name for name, v in grid.variables.items() if len(v.levels) > 1 and name not in (*by, *grid.predicted)]
+    if not names:
+        raise AncovaError("There are no factors to test: every variable is in by, or has one value in the grid.")
+    found: dict[tuple[int, ...], dict[str, JointTest]] = {}
+    for term in _terms(grid, names):
+        outers = [name for name in enclosing(grid.nesting, term) if name not in by]
+        inner = [name for name in term if name not in outers]
+        means = averaged(grid, [*term, *by], weights)
+        if set(outers) <= set(term) and inner:
+            methods = dict.fromkeys(inner, ("consec", FAMILIES["consec"]))
+            contrasts = interaction_contrasted(means, methods, by, Request(parens=None))
+            for rows in contrasts.groups(by):
+                # A group with one nested level has nothing to compare, which is no failure to estimate.
+                real = rows[contrasts.linfct[rows].any(axis=1) | ~np.isnan(contrasts.offset[rows])]
+                found.setdefault(_key(contrasts, by, rows), {})[":".join(term)] = joint_test(contrasts, real)
+    labels, tests, firsts = [], [], []
+    for rows in grid.groups(by):
+        own = found.get(_key(grid, by, rows), {})
+        if showconf and not grid.nesting and not grid.is_estimable[rows].all():
+            own["(confounded)"] = _confounded(grid, rows, list(own.values()))
+        shown = {label: test for label, test in own.items() if test.df1 or (show0df and label != "(confounded)")}
+        labels, tests, firsts = [*labels, *shown], [*tests, *shown.values()], firsts + [rows[0]] * len(shown)
+    groups = {name: grid.variables[name].take(np.array(firsts, dtype=np.intp)) for name in by}
+    return joint_table({"model term": text_variable(labels), **groups}, tests, by)
+
+
+def _key(grid: Grid, by: Sequence[str], rows: Array) -> tuple[int, ...]:
+    return tuple(int(grid.variables[name].codes[rows[0]]) for name in by)
+
+
+def _terms(grid: Grid, names: list[str]) -> list[tuple[str, ...]]:
+    """The subsets of the model's terms, smallest first. Without terms, as after `regrid`, all subsets."""
+    covering = [term.union(enclosing(grid.nesting, term)) for term in grid.terms] or [frozenset(names)]
+    positions = [[i for i, name in enumerate(names) if name in term] for term in covering]
+    subsets = {
+        each for term in positions for size in range(len(term)) for each in itertools.combinations(term, size + 1)
+    }
+    return [tuple(names[i] for i in subset) for subset in sorted(subsets, key=lambda subset: (len(subset), subset))]
+
+
+def _confounded(grid: Grid, rows: Array, tests: list[JointTest]) -> JointTest:
+    """What is left of the test of all contrasts among the rows, after that of all terms together."""
+    differences = replace(
+        grid, linfct=grid.linfct - grid.linfct[rows[0]], offset=grid.offset - np.nan_to_num(grid.offset[rows[0]])
+    )
+    whole = joint_test(differences, rows[1:])
+    values, rooted = [test.values for test in tests], [test.rooted for test in tests]
+    chi_square, df1 = _wald(np.concatenate([[], *values]), np.vstack([whole.rooted[:0], *rooted]))
+    rest = whole.chi_square - (chi_square if df1 else 0)
+    return whole._replace(chi_square=rest, df1=max(0, whole.df1 - df1), is_dependent=False, is_reduced=False)

@@ -1,0 +1,97 @@
+"""Checks of the arguments that the emmeans family hands from one function to the next, as R does through `...`."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ancova.errors import AncovaError, ArgumentError, suggestion, unknown
+from ancova.numerics.factored import Array
+
+LEAST_ABBREVIATION = 3
+
+
+def sort_keywords(function: str, given: Mapping[str, Any], *kinds: Collection[str]) -> list[dict[str, Any]]:
+    """Deal keyword arguments out to the first kind that has their name. As in R, a name may be shortened."""
+    dealt: list[dict[str, Any]] = [{} for _ in kinds]
+    for keyword, value in given.items():
+        owners = {name: share for share, kind in reversed(list(zip(dealt, kinds))) for name in kind}
+        longer = [name for name in owners if name.startswith(keyword) and len(keyword) >= LEAST_ABBREVIATION]
+        if keyword not in owners and len(longer) != 1:
+            raise ArgumentError(
+                f"{function}(): the argument '{keyword}' is unknown or not supported. Besides those in its signature, "
+                f"it takes: {', '.join(sorted(owners))}. {suggestion(keyword, owners)}".rstrip()
+            )
+        name = keyword if keyword in owners else longer[0]
+        owners[name][name] = value
+    return dealt
+
+
+def as_items(value: Any) -> list[Any]:
+    """R has no scalars: one value is a list of one, and None is an empty list."""
+    if value is None:
+        return []
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def as_names(argument: str, value: Any, valid: Collection[str] | None = None) -> tuple[str, ...]:
+    """One name or several, without repeats."""
+    names = as_items(value)
+    for name in names:
+        if not isinstance(name, str):
+            raise AncovaError(f"{argument} takes names of variables, not {name!r}.")
+        if valid is not None and name not in valid:
+            raise unknown(f"variable in {argument}", name, valid)
+    return tuple(dict.fromkeys(names))
+
+
+def as_numbers(argument: str, value: Any) -> Array:
+    """One finite number or several."""
+    items = as_items(value)
+    if not items or not all(isinstance(item, Real) and np.isfinite(float(item)) for item in items):
+        raise AncovaError(f"{argument} must be one or more finite numbers, not {value!r}.")
+    return np.array(items, dtype=np.float64)
+
+
+def recycled(argument: str, value: Any, count: int) -> Array:
+    """Numbers repeated to `count`, which must be a multiple of their own."""
+    numbers = as_numbers(argument, value)
+    if count % len(numbers):
+        raise AncovaError(f"{argument} has {len(numbers)} values, but there are {count} estimates. Give 1 or {count}.")
+    return np.resize(numbers, count)
+
+
+def check_flag(argument: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise AncovaError(f"{argument} must be True or False, not {value!r}.")
+    return bool(value)
+
+
+def check_count(argument: str, value: Any) -> int:
+    if not (isinstance(value, Real) and float(value) >= 1 and float(value).is_integer()):
+        raise AncovaError(f"{argument} must be a whole number from 1 up, not {value!r}.")
+    return int(float(value))
+
+
+def check_positive(argument: str, value: Any, *, may_be_infinite: bool = False) -> float:
+    if not (isinstance(value, Real) and float(value) > 0 and (may_be_infinite or np.isfinite(float(value)))):
+        raise AncovaError(f"{argument} must be a number above zero, not {value!r}.")
+    return float(value)
+
+
+def as_pattern(parens: Any) -> tuple[re.Pattern[str], str, str] | None:
+    """R's `parens`: which labels to enclose, and optionally in what."""
+    parts = as_items(parens)
+    if not parts:
+        return None
+    try:
+        left, right = parts[1:] or "()"
+        return re.compile(parts[0]), str(left), str(right)
+    except (re.error, TypeError, ValueError):
+        raise AncovaError(
+            f"parens must be a regular expression, or a list of one and two brackets, not {parens!r}."
+        ) from None

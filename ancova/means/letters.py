@@ -1,0 +1,99 @@
+"""Compact letter displays: estimates that share a symbol were not shown to differ (Piepho, 2004)."""
+
+import string
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ancova.errors import AncovaError
+from ancova.layout.numbers import format_number
+from ancova.means.contrasts import Request, contrasted
+from ancova.means.families import FAMILIES
+from ancova.means.grid import Grid, text_variable
+from ancova.means.keywords import as_items
+from ancova.means.summaries import summary_of
+from ancova.means.table import EmmSummary
+
+SYMBOLS = "1234567890" + string.ascii_uppercase + string.ascii_lowercase
+MAX_SETS = 2_000
+CAUTION = (
+    "NOTE: If two or more means share the same grouping symbol,\n"
+    "      then we cannot show them to be different.\n"
+    "      But we also did not show them to be the same."
+)
+
+
+def letter_sets(count: int, separated: Iterable[tuple[int, int]]) -> list[list[int]]:
+    """Sets of items such that two items share one unless they are separated, in the order of their first members."""
+    sets = [(1 << count) - 1]
+    for first, second in separated:
+        both = 1 << first | 1 << second
+        split = [members for members in sets if members & both == both]
+        sets = [members for members in sets if members & both != both]
+        for part in (members & ~(1 << item) for members in split for item in (second, first)):
+            if not any(part & other == part for other in sets):
+                sets.append(part)
+        if len(sets) > MAX_SETS:
+            raise AncovaError(f"The display would need over {MAX_SETS:,} letters. Use pairs() or pwpm() instead.")
+    matrix = np.array([[members >> item & 1 for item in range(count)] for members in sets], dtype=np.intp)
+    matrix = matrix[np.lexsort(1 - matrix.T[::-1])]
+    shared = matrix.T @ matrix
+    for members in matrix:  # a letter goes where other letters already join the item to all that it would
+        for item in np.flatnonzero(members):
+            mates = np.flatnonzero(members)
+            if (shared[item, mates] > 1).all():
+                members[item] = 0
+                shared[item, mates] -= 1
+                shared[mates, item] = shared[item, mates]
+    return sorted(np.flatnonzero(members).tolist() for members in matrix if members.any())
+
+
+def letter_labels(count: int, sets: list[list[int]], symbols: Sequence[str], is_reversed: bool = False) -> list[str]:
+    """Each set has a column of its own. Once the symbols run out, they come again behind a dot."""
+    names = ["." * (i // len(symbols)) + symbols[i % len(symbols)] for i in range(len(sets))]
+    columns = list(zip(names, sets[::-1] if is_reversed else sets))
+    return ["".join(name if item in members else " " * len(name) for name, members in columns) for item in range(count)]
+
+
+def letter_display(
+    grid: Grid, sort: bool, alpha: float, letters: Any, is_reversed: bool, signif_sets: bool, arguments: dict[str, Any]
+) -> tuple[EmmSummary, EmmSummary]:
+    """The estimates with their letters, and the comparisons behind them."""
+    symbols = list(dict.fromkeys("".join(map(str, as_items(letters)))))
+    if not symbols:
+        raise AncovaError('Letters needs some symbols, such as "abcdefgh".')
+    by, groups = grid.by, grid.groups(grid.by)
+    if sort:
+        values = grid.estimates().values
+        scale = grid.back_scale(grid.display.type)
+        values = scale.linkinv(values) if scale else values
+        groups = [rows[np.argsort(values[rows], kind="stable")] for rows in groups]
+    grid = grid.take(np.concatenate(groups))
+    tests = {name: value for name, value in arguments.items() if name != "infer"}
+    comparisons = summary_of(contrasted(grid, FAMILIES["revpairwise"], by, Request()), tests, "cld")
+    joins_significant = signif_sets or bool(arguments.get("delta"))
+    p_values = iter(np.asarray(comparisons.columns["p.value"]).tolist())
+    labels, order = [], []
+    for rows in grid.groups(by):
+        known = np.cumsum(grid.is_estimable[rows]) - 1
+        pairs = [(j, i, next(p_values)) for i in range(len(rows)) for j in range(i)]
+        if len(rows) == 1:
+            next(p_values)
+        apart = [(int(known[j]), int(known[i])) for j, i, p in pairs if p == p and (p < alpha) != joins_significant]
+        count = int(known[-1]) + 1
+        texts = iter(letter_labels(count, letter_sets(count, apart) if count else [], symbols, is_reversed))
+        labels += [" " + next(texts) if is_estimable else "" for is_estimable in grid.is_estimable[rows]]
+        order.append(rows[::-1] if sort and is_reversed else rows)
+    rows = np.concatenate(order)
+    means = summary_of(grid.take(rows), {name: value for name, value in arguments.items() if name != "delta"}, "cld")
+    if arguments.get("delta"):
+        name, meaning = ".equiv.set", "Estimates sharing the same symbol test as equivalent"
+    elif signif_sets:
+        name, meaning = ".signif.set", "Estimates sharing the same symbol are significantly different"
+    else:
+        name, meaning = ".group", CAUTION
+    level = f"significance level used: alpha = {format_number(alpha, 15)}"
+    notes = tuple(dict.fromkeys((*means.notes, *comparisons.notes, level, meaning)))
+    return replace(means, columns=means.columns | {name: text_variable(labels).take(rows)}, notes=notes), comparisons

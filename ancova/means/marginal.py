@@ -1,0 +1,214 @@
+"""The functions that start from a fit: ref_grid, emmeans, emtrends and joint_tests."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Unpack, cast
+
+from ancova.arguments import public
+from ancova.errors import AncovaError, warn
+from ancova.means.averaging import averaged
+from ancova.means.covariates import make_meanint
+from ancova.means.display import SummaryArguments
+from ancova.means.families import FAMILY_ARGUMENTS, family_of
+from ancova.means.grid import UPDATES
+from ancova.means.joint import term_tests
+from ancova.means.keywords import as_items, as_names, check_flag, sort_keywords
+from ancova.means.options import EMM_OPTIONS
+from ancova.means.reference import GRID_ARGUMENTS, GridArguments, reference_of, with_offset
+from ancova.means.rescaling import regridded
+from ancova.means.results import EmmGrid, EmmList
+from ancova.means.specs import Specs, read_specs, several_specs
+from ancova.means.table import EmmSummary
+from ancova.means.trends import trend_grid
+
+
+class MeansArguments(GridArguments, SummaryArguments, total=False):
+    """What `emmeans` hands on: to `ref_grid`, to `summary`, and to the family of any contrasts."""
+
+    tran: Any
+    ref: Any
+    reverse: bool
+    exclude: Any
+    include: Any
+
+
+@public
+def ref_grid(object: Any, at: Mapping[str, Any] | None = None, *, offset: Any = None, **arguments: Any) -> EmmGrid:
+    """The predictions that adjusted means average: at every combination of factor levels, with covariates at their means.
+
+    `at` chooses other values. `cov_reduce` summarizes the covariates in another way, and `cov_keep` names those whose
+    values are all kept. The other arguments are `nesting`, `nuisance`, `non_nuisance`, `wt_nuis`, `rg_limit`, `vcov_`,
+    `regrid`, `tran` and those of `summary`.
+
+    >>> from ancova import lm, load_dataset
+    >>> ref_grid(lm("strength ~ diameter + machine", load_dataset("fiber")))
+    'emmGrid' object with variables:
+        diameter = 24.133
+        machine = A, B, C
+    """
+    own, updates = sort_keywords("ref_grid", arguments, GRID_ARGUMENTS, UPDATES)
+    return _grid_of("ref_grid", object, {"at": at, **own}, updates, offset).updated(updates)
+
+
+def _grid_of(function: str, object: Any, own: dict[str, Any], updates: dict[str, Any], offset: Any = None) -> EmmGrid:
+    """The grid that was given, or that of a fit. It takes from `updates` what must be known before `regrid`."""
+    if isinstance(object, EmmList):
+        object = object[0]
+    if not isinstance(object, EmmGrid):
+        grid = with_offset(reference_of(function, object, own, EmmGrid).grid, offset).updated(
+            EMM_OPTIONS.current.ref_grid
+        )
+    elif unused := [name for name, value in own.items() if name != "regrid" and value is not None]:
+        raise AncovaError(f"{unused[0]} applies when the grid is built. Give {function}() the fit, not a grid.")
+    else:
+        grid = object
+    grid = grid.updated({name: updates.pop(name) for name in ("tran", "bias_adjust", "sigma") if name in updates})
+    return cast(EmmGrid, grid if own.get("regrid") is None else regridded(grid, own["regrid"]))
+
+
+@public
+def emmeans(
+    object: Any,
+    specs: str | Sequence[Any] | Mapping[str, Any],
+    by: str | Sequence[str] | None = None,
+    *,
+    contr: Any = None,
+    weights: Any = None,
+    offset: Any = None,
+    **arguments: Unpack[MeansArguments],
+) -> Any:
+    """Adjusted means: the model's predictions on a reference grid, averaged over the variables not in `specs`.
+
+    `specs` is a name, a list of names, or a formula such as "~ a | b". With a family of contrasts on the formula's left,
+    the result is an `EmmList` of `emmeans` and `contrasts`; otherwise it is an `EmmGrid`. `weights` is "equal",
+    "proportional", "outer", "cells", "flat" or numbers. Other arguments go to `ref_grid` and `summary`.
+
+    >>> from ancova import lm, load_dataset
+    >>> emmeans(lm("strength ~ diameter + machine", load_dataset("fiber")), "machine")
+     machine emmean    SE df lower.CL upper.CL
+     A         40.4 0.724 11     38.8     42.0
+     B         41.4 0.744 11     39.8     43.1
+     C         38.8 0.788 11     37.1     40.5
+    <BLANKLINE>
+    Confidence level used: 0.95
+    """
+    own, updates, family = sort_keywords("emmeans", arguments, GRID_ARGUMENTS, UPDATES, FAMILY_ARGUMENTS)
+    grid = _grid_of("emmeans", object, _with_nuisance_weights(own, weights), updates)
+    return _means(grid, specs, by, contr, weights, offset, updates, family)
+
+
+@public
+def emtrends(
+    object: Any,
+    specs: str | Sequence[Any] | Mapping[str, Any] | None = None,
+    var: str | None = None,
+    delta_var: float | None = None,
+    max_degree: int = 1,
+    *,
+    by: str | Sequence[str] | None = None,
+    contr: Any = None,
+    weights: Any = None,
+    **arguments: Unpack[MeansArguments],
+) -> Any:
+    """The slopes along the covariate `var`, or along a function of it, averaged and compared as `emmeans` does means.
+
+    >>> from ancova import lm, load_dataset
+    >>> fit = lm("gamble ~ sex * income", load_dataset("teengamb"))
+    >>> emtrends(fit, "sex", var="income")["income.trend"].round(2).tolist()
+    [0.17, 6.52]
+    """
+    own, updates, family = sort_keywords("emtrends", arguments, GRID_ARGUMENTS, UPDATES, FAMILY_ARGUMENTS)
+    reference = reference_of("emtrends", object, _with_nuisance_weights(own, weights), EmmGrid)
+    if "tran" in updates:
+        reference = replace(reference, grid=reference.grid.updated({"tran": updates.pop("tran")}))
+    grid = cast(EmmGrid, trend_grid(reference, var, delta_var, max_degree, own.get("regrid")))
+    if specs is None:
+        if by is not None or contr is not None or weights is not None or family:
+            raise AncovaError("by, weights and contrasts need specs, to say which trends are wanted.")
+        return grid.updated(updates)
+    return _means(grid, specs, by, contr, weights, None, updates, family)
+
+
+def _with_nuisance_weights(own: dict[str, Any], weights: Any) -> dict[str, Any]:
+    has_nuisance = own.keys() & {"nuisance", "non_nuisance"}
+    is_unequal = isinstance(weights, str) and not "equal".startswith(weights)
+    return {"wt_nuis": "proportional", **own} if has_nuisance and is_unequal else own
+
+
+def _means(
+    grid: EmmGrid,
+    specs: Any,
+    by: Any,
+    contr: Any,
+    weights: Any,
+    offset: Any,
+    updates: dict[str, Any],
+    family: dict[str, Any],
+) -> EmmGrid | EmmList:
+    valid = [name for name in grid.variables if name not in grid.predicted]
+    several = several_specs(specs)
+    parts: dict[str, EmmGrid] = {}
+    for key, each in ({None: specs} if several is None else several).items():
+        wanted = read_specs(each, by, contr, valid)
+        if grid.trend and "degree" in valid and "degree" not in (*wanted.names, *wanted.by):
+            wanted = wanted._replace(by=(*wanted.by, "degree"))  # slopes and curvatures have no common mean
+        kind = "emtrends" if grid.trend else "emmeans"
+        means = cast(EmmGrid, with_offset(_marginal(grid, wanted, weights), offset))
+        title = kind if key is None else key if isinstance(key, str) else f"emmeans of {wanted.title}"
+        if wanted.method is None:
+            if family and several is None:
+                raise AncovaError(f'{next(iter(family))} applies to contrasts. Ask for some, as in "trt.vs.ctrl ~ a".')
+            parts[title] = means.updated(updates)
+            continue
+        parts[title] = means = means.updated({name: value for name, value in updates.items() if name != "adjust"})
+        shared = {name: value for name, value in updates.items() if name not in ("estName", "inv_lbl")}
+        if key is None:
+            parts["contrasts"] = means.contrast(wanted.method, **shared, **family)
+        else:  # R heads the contrasts in a list with a 1
+            name = f"{family_of(wanted.method, family).description} of {wanted.title}"
+            parts[name] = means.contrast(wanted.method, name="1", **shared, **family)
+    return next(iter(parts.values())) if several is None and len(parts) == 1 else EmmList(parts)
+
+
+def _marginal(grid: EmmGrid, specs: Specs, weights: Any) -> EmmGrid:
+    names = [*specs.names, *specs.by]
+    asked = {*names, *as_items(grid.trend)} - ({"degree"} if grid.trend else set())
+    if names and not grid.nesting and EMM_OPTIONS.current.msg_interaction and any(asked < term for term in grid.terms):
+        warn("NOTE: Results may be misleading due to involvement in interactions")
+    means = averaged(grid, names, weights)
+    return replace(
+        means,
+        estimate_name="emmean" if grid.estimate_name == "prediction" else grid.estimate_name,
+        display=grid.display.inherited(infer=(True, False), by=specs.by, calc=grid.display.calc),
+        parent=grid.parent and replace(grid.parent, weights=None, pairs_within=None),
+    ).updated(EMM_OPTIONS.current.emmeans)
+
+
+@public
+def joint_tests(
+    object: Any,
+    by: str | Sequence[str] | None = None,
+    show0df: bool = False,
+    showconf: bool = True,
+    *,
+    weights: Any = None,
+    **arguments: Unpack[MeansArguments],
+) -> EmmSummary:
+    """Test each term by the interaction contrasts of its adjusted means: a type III table that no coding can change.
+
+    A covariate is set one unit either side of its mean. `by` gives a table for each level of some variables.
+
+    >>> from ancova import lm, load_dataset
+    >>> print(joint_tests(lm("breaks ~ wool * tension", load_dataset("warpbreaks"))))
+     model term   df1 df2 F.ratio p.value
+     wool           1  48   3.765  0.0582
+     tension        2  48   8.498  0.0007
+     wool:tension   2  48   4.189  0.0210
+    <BLANKLINE>
+    """
+    own, updates = sort_keywords("joint_tests", arguments, GRID_ARGUMENTS, ("df", "tran"))
+    if not isinstance(object, EmmGrid | EmmList):
+        own = {"cov_reduce": make_meanint(1), **_with_nuisance_weights(own, weights)}
+    grid = _grid_of("joint_tests", object, own, updates).updated(updates)
+    groups = as_names("by", by, grid.variables)
+    return term_tests(grid, groups, weights, check_flag("show0df", show0df), check_flag("showconf", showconf))

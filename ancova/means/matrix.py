@@ -1,0 +1,111 @@
+"""All pairwise comparisons as a square: p-values on one side, differences on the other, and the means between."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ancova.errors import AncovaError
+from ancova.layout.grids import matrix_lines
+from ancova.layout.numbers import format_number, format_numbers
+from ancova.layout.rounding import round_all
+from ancova.means.contrasts import Request, contrasted, row_labels
+from ancova.means.families import FAMILIES
+from ancova.means.grid import Grid
+from ancova.means.options import EMM_OPTIONS
+from ancova.means.summaries import summarize
+from ancova.means.table import EmmSummary
+from ancova.printers.marginal import fixed_cells, telling_digits
+from ancova.printers.result import Table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PairwiseMatrix(Table):
+    """`means` and `comparisons` hold the numbers. `squares` has the title, labels and cells of each group's matrix."""
+
+    means: EmmSummary
+    comparisons: EmmSummary
+    squares: list[tuple[str, list[str], list[str], np.ndarray]]
+    legend: list[str]
+
+    def lines(self) -> list[str]:
+        lines: list[str] = []
+        for title, row_names, column_names, cells in self.squares:
+            lines += [*(["", title] if title else []), *matrix_lines(row_names, column_names, cells.T.tolist())]
+        return [*lines, "", *self.legend]
+
+    def to_frame(self) -> pd.DataFrame:
+        """The comparisons, one in each row."""
+        return self.comparisons.to_frame()
+
+
+def pairwise_matrix(
+    grid: Grid, reverse: bool, shown: tuple[bool, bool, bool], flip: bool, digits: int | None, arguments: dict[str, Any]
+) -> PairwiseMatrix:
+    """`shown` says whether to show p-values, means and differences."""
+    by, groups = grid.by, grid.groups(grid.by)
+    if min(map(len, groups)) < 2 or not any(shown):
+        raise AncovaError("pwpm() needs two or more estimates in each group, and one of pvals, means and diffs.")
+    pairs = contrasted(grid, FAMILIES["revpairwise" if reverse else "pairwise"], by, Request()).updated(
+        arguments, "pwpm"
+    )
+    means = summarize(grid.updated({"infer": False, "type": pairs.display.type}))
+    comparisons = summarize(pairs.updated({"infer": [False, True]}))
+    mean_cells = [f"[{cell}]" for cell in _cells(means, digits)]
+    p_cells = _p_cells(np.asarray(comparisons.columns["p.value"]))
+    difference_cells = np.array(_cells(comparisons, digits), dtype=object)
+    compared = [name for name in grid.variables if name not in by]
+    labels, squares = row_labels(grid, compared), []
+    for rows, tests in zip(groups, pairs.groups(by)):
+        k = len(rows)
+        earlier, later = np.tril_indices(k, -1)[::-1] if reverse else np.triu_indices(k, 1)
+        cells = np.full((k, k), "", dtype=object)
+        cells[earlier, later] = p_cells[tests] if shown[0] else ""
+        cells[later, earlier] = difference_cells[tests] if shown[2] else ""
+        np.fill_diagonal(cells, [mean_cells[row] if shown[1] else "" for row in rows])
+        cells = cells.T if flip else cells
+        names, is_filled = np.array(labels, dtype=object)[rows], cells != ""
+        across, down = is_filled.any(axis=1), is_filled.any(axis=0)
+        title = ", ".join(f"{name} = {row_labels(grid.take(rows[:1]), [name])[0]}" for name in by)
+        squares.append((title, names[across].tolist(), names[down].tolist(), cells[np.ix_(across, down)]))
+    sides = ("Lower", "Upper") if flip else ("Upper", "Lower")
+    legend = [
+        f"{sides[0]} triangle: P values {_test_settings(pairs, comparisons)}",
+        f"Diagonal: [Estimates] ({means.estimate_name}) "
+        + ('  type = "response"' if pairs.display.type == "response" else ""),
+        f"{sides[1]} triangle: Comparisons ({comparisons.estimate_name})   "
+        + ("later vs. earlier" if reverse else "earlier vs. later"),
+    ]
+    heading = f"Row and column labels: {':'.join(compared)}"
+    return PairwiseMatrix(means, comparisons, squares, [heading, *(line for line, flag in zip(legend, shown) if flag)])
+
+
+def _cells(table: EmmSummary, digits: int | None) -> list[str]:
+    values, errors = np.asarray(table.columns[str(table.estimate_name)]), np.asarray(table.columns["SE"])
+    if digits is None and EMM_OPTIONS.current.opt_digits:
+        digits = telling_digits(values, errors)
+    return format_numbers(values, digits)
+
+
+def _p_cells(p: np.ndarray) -> np.ndarray:
+    cells = [cell.strip() for cell in fixed_cells(p, 4)]
+    return np.array(
+        ["<.0001" if value == 0 else cell for value, cell in zip(round_all(p.tolist(), 4), cells)], dtype=object
+    )
+
+
+def _test_settings(pairs: Grid, comparisons: EmmSummary) -> str:
+    display, settings = pairs.display, []
+    if "null" in comparisons.columns:
+        settings.append(f"null = {format_number(np.asarray(comparisons.columns['null'])[0])}")
+    if display.side:
+        settings.append(f'side = "{"<" if display.side < 0 else ">"}"')
+    if display.delta:
+        settings.append(f"delta = {format_number(display.delta)}")
+    if comparisons.is_adjusted:
+        is_replaced = any("adjustment: sidak" in note for note in comparisons.notes)
+        settings.append(f'adjust = "{"sidak" if is_replaced else display.adjust}"')
+    return "".join(f"  {setting}" for setting in settings)

@@ -1,0 +1,71 @@
+"""Factors that are nested in others, so that only some of their combinations belong in a grid."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ancova.errors import AncovaError, warn
+from ancova.formula.parser import parse_expression
+from ancova.formula.syntax import names_in
+from ancova.means.grid import Nesting
+from ancova.means.keywords import as_items, as_names
+from ancova.means.options import EMM_OPTIONS
+from ancova.means.predictors import Cells
+
+
+def detect_nesting(cells: Cells, factors: Sequence[str], terms: Sequence[frozenset[str]]) -> Nesting:
+    """A factor is nested in another if each of its levels meets just one of the other's, or if it is in no term without it."""
+    factors = [name for name in factors if len(cells.variables[name].levels) > 1]
+    nesting: dict[str, list[str]] = {}
+    for inner in factors:
+        own = [term for term in terms if inner in term]
+        for outer in factors:
+            if outer == inner or inner in nesting.get(outer, ()):
+                continue
+            others = [term for term in terms if outer in term]
+            is_only_with = bool(own) and all(outer in term for term in own) and len(others) > len(own)
+            if is_only_with or _determines(cells, inner, outer):
+                nesting.setdefault(inner, []).append(outer)
+    found = {inner: tuple(outers) for inner, outers in nesting.items()}
+    if found and EMM_OPTIONS.current.msg_nesting:
+        warn(f"NOTE: A nesting structure was detected in the fitted model:\n    {nesting_text(found)}")
+    return found
+
+
+def _determines(cells: Cells, inner: str, outer: str) -> bool:
+    first, second = cells.variables[inner], cells.variables[outer]
+    met = np.zeros(len(first.levels), dtype=np.intp)
+    met[first.codes] = second.codes
+    return bool((met[first.codes] == second.codes).all())
+
+
+def given_nesting(given: Any, valid: Collection[str]) -> Nesting:
+    """From {"city": ["state"]} or "city %in% state, ..."."""
+    if not isinstance(given, Mapping):
+        statements = [part for text in as_names("nesting", given) for part in text.split(",")]
+        if not all("%in%" in statement for statement in statements):
+            raise AncovaError(
+                'nesting must be None, text such as "city %in% state", or a dict such as {"city": "state"}.'
+            )
+        given = {names[0]: names[1:] for names in (names_in(parse_expression(each)) for each in statements) if names}
+    nesting = {inner: as_names("nesting", as_items(given[inner]), valid) for inner in as_names("nesting", given, valid)}
+    for inner in nesting:
+        if inner in enclosing(nesting, [inner]):
+            raise AncovaError(f"nesting has {inner} nested in itself.")
+    return nesting
+
+
+def enclosing(nesting: Nesting, names: Collection[str]) -> list[str]:
+    """All factors that any of these is nested in, at any depth."""
+    found = [outer for name in names for outer in nesting.get(name, ())]
+    for name in found:
+        found += [outer for outer in nesting.get(name, ()) if outer not in found]
+    return list(dict.fromkeys(found))
+
+
+def nesting_text(nesting: Nesting) -> str:
+    return ", ".join(
+        f"{inner} %in% " + (outers[0] if len(outers) == 1 else f"({'*'.join(outers)})")
+        for inner, outers in nesting.items()
+    )

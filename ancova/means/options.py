@@ -1,0 +1,89 @@
+"""The options of the emmeans family, kept apart for each thread."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Any
+
+from ancova.arguments import public
+from ancova.errors import AncovaError
+from ancova.means.display import Display
+from ancova.means.keywords import as_pattern, check_count, check_flag
+from ancova.settings import Change, PerThread
+
+
+@dataclass(frozen=True)
+class EmmOptions:
+    round_se: bool = False
+    opt_digits: bool = True
+    pval_digits: int = 4
+    sep: str = " "
+    parens: Sequence[str] | str = r"[-+/*]"
+    cov_keep: Any = 2
+    rg_limit: int = 10_000
+    msg_interaction: bool = True
+    msg_nesting: bool = True
+    back_bias_adj: bool = False
+    ref_grid: Mapping[str, Any] = field(default_factory=dict)
+    emmeans: Mapping[str, Any] = field(default_factory=dict)
+    contrast: Mapping[str, Any] = field(default_factory=dict)
+    summary: Mapping[str, Any] = field(default_factory=dict)
+
+
+EMM_OPTIONS = PerThread(EmmOptions())
+
+
+@public
+def emm_options(
+    *,
+    round_se: bool | None = None,
+    opt_digits: bool | None = None,
+    pval_digits: int | None = None,
+    sep: str | None = None,
+    parens: Sequence[str] | str | None = None,
+    cov_keep: Sequence[str | int] | str | int | None = None,
+    rg_limit: int | None = None,
+    msg_interaction: bool | None = None,
+    msg_nesting: bool | None = None,
+    back_bias_adj: bool | None = None,
+    ref_grid: Mapping[str, Any] | None = None,
+    emmeans: Mapping[str, Any] | None = None,
+    contrast: Mapping[str, Any] | None = None,
+    summary: Mapping[str, Any] | None = None,
+) -> Change[EmmOptions]:
+    """Set the options of emmeans and its relatives for the calling thread: from now on, or for a `with` block.
+
+    The last four hold default arguments of `summary` for the results of those functions.
+
+    >>> from ancova import emmeans, lm, load_dataset
+    >>> fit = lm("weight ~ group", load_dataset("PlantGrowth"))
+    >>> with emm_options(emmeans={"level": 0.9}):
+    ...     emmeans(fit, "group").summary().notes
+    ('Confidence level used: 0.9',)
+    """
+    flags = {
+        "round_se": round_se,
+        "opt_digits": opt_digits,
+        "msg_interaction": msg_interaction,
+        "msg_nesting": msg_nesting,
+        "back_bias_adj": back_bias_adj,
+    }
+    defaults = {"ref_grid": ref_grid, "emmeans": emmeans, "contrast": contrast, "summary": summary}
+    for name, given in defaults.items():
+        if given is not None and not isinstance(given, Mapping):
+            raise AncovaError(f'{name} must be a dict of arguments of summary(), such as {{"level": 0.9}}.')
+        Display().changed(given or {})
+    if pval_digits is not None and not (isinstance(pval_digits, Real) and pval_digits == pval_digits):
+        raise AncovaError(f"pval_digits must be a number from 2 to 6, not {pval_digits!r}.")
+    if sep is not None and not isinstance(sep, str):
+        raise AncovaError(f"sep must be text, not {sep!r}.")
+    as_pattern(parens)
+    return EMM_OPTIONS.change(
+        pval_digits=None if pval_digits is None else int(min(max(pval_digits, 2), 6)),
+        rg_limit=None if rg_limit is None else check_count("rg_limit", rg_limit),
+        sep=sep,
+        parens=parens,
+        cov_keep=cov_keep,
+        **{name: check_flag(name, flag) for name, flag in flags.items() if flag is not None},
+        **{name: dict(given) for name, given in defaults.items() if given is not None},
+    )

@@ -1,0 +1,224 @@
+"""The raw variables behind a model's columns, as they are on the fitted rows: x for log(x), cyl for factor(cyl)."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ancova.design.building import grid_rows
+from ancova.design.memory import Moments
+from ancova.design.rows import ModelFrame, Rows
+from ancova.design.values import LOGICAL_LEVELS, Column, Factor, Logical, Matrix, as_numeric, take
+from ancova.errors import AncovaError
+from ancova.formula.deparse import deparse
+from ancova.formula.syntax import Chain, Expression, Name, children
+from ancova.numerics.factored import Array
+from ancova.printers.marginal import Variable, group_codes
+
+STATIC_OFFSET = ".static.offset."  # R's name for an offset that was given outside the formula
+FIRST_ROWS = 500
+COUNTED_CELLS = 2**20
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """`empty` is its column without rows. `present` holds its codes or sorted values, or None if there are too many.
+
+    `is_factor` also holds for numbers that the formula turns into a factor.
+    """
+
+    node: Expression
+    empty: Column
+    present: Array | None
+    moments: tuple[Moments, ...]
+    is_factor: bool
+
+    def merge(self, other: Predictor) -> Predictor:
+        is_known = self.present is not None and other.present is not None
+        present = np.union1d(np.asarray(self.present), np.asarray(other.present)) if is_known else None
+        return replace(self, present=present, moments=tuple(map(Moments.merge, self.moments, other.moments)))
+
+    @property
+    def is_numeric(self) -> bool:
+        return not isinstance(self.empty, Factor | Logical)
+
+    @property
+    def levels(self) -> tuple[Any, ...]:
+        values = np.asarray(self.present).tolist()
+        if isinstance(self.empty, Factor):
+            return tuple(self.empty.levels[code] for code in values)
+        return tuple(map(float if self.is_numeric else bool, values))
+
+    def column(self, variable: Variable) -> Column:
+        """A grid's variable in the form that the data had."""
+        if isinstance(self.empty, Factor):
+            return replace(
+                self.empty, codes=Factor(variable.codes, variable.levels).with_levels(self.empty.levels).codes
+            )
+        values = np.array(variable.levels, dtype=np.float64)[variable.codes]
+        if isinstance(self.empty, Matrix):
+            return replace(self.empty, values=values[:, None])
+        return values if self.is_numeric else Logical(values)
+
+    def codes_in(self, frame: ModelFrame) -> Array:
+        """Each row's position among `levels`."""
+        value, present = _raw(frame, self.node), np.asarray(self.present)
+        if not isinstance(value, Factor):
+            return np.searchsorted(present, as_numeric(value))
+        if len(present) == len(value.levels):
+            return value.codes
+        return np.searchsorted(present, np.arange(len(value.levels)))[value.codes]
+
+    def values_in(self, frame: ModelFrame) -> Array:
+        return as_numeric(_raw(frame, self.node))
+
+
+class Cells(NamedTuple):
+    """The combinations of factors that occur in the data, and the sum of the weights in each."""
+
+    variables: dict[str, Variable]
+    counts: Array
+
+
+def data_nodes(node: Expression, rows: Rows) -> dict[str, Expression]:
+    """The columns of data that an expression reads, by name. `d$x` goes by the name x."""
+    if isinstance(node, Name):
+        return {node.name: node} if rows.spec.source.is_column(node.name) else {}
+    if isinstance(node, Chain) and node.operators == ("$",) and isinstance(node.operands[1], Name):
+        return {node.operands[1].name: node}
+    found: dict[str, Expression] = {}
+    for child in children(node):
+        for name, each in data_nodes(child, rows).items():
+            found[name if found.get(name, each) == each else deparse(each)] = each
+    return found
+
+
+def term_variables(rows: Rows) -> tuple[frozenset[str], ...]:
+    formula = rows.spec.formula
+    names = {label: data_nodes(node, rows) for label, node in formula.variables.items()}
+    return tuple(frozenset(name for label in term for name in names[label]) for term in formula.terms)
+
+
+def predictors_of(rows: Rows, most_values: Mapping[str | None, float]) -> dict[str, Predictor]:
+    """One pass over the data. `most_values` says how many distinct values to collect: by name, and under None for the rest."""
+    formula = rows.spec.formula
+    read = {
+        name for node in (*formula.variables.values(), *formula.offsets.values()) for name in data_nodes(node, rows)
+    }
+    nodes = {name: node for name, node in data_nodes(formula.right, rows).items() if name in read or "$" in name}
+    if "offset" in rows.spec.row_arguments:
+        nodes[STATIC_OFFSET] = rows.spec.row_arguments["offset"]
+
+    def survey(frame: ModelFrame) -> dict[str, Predictor]:
+        made = (label for label, value in frame.variables.items() if _is_declared_factor(value))
+        coerced = {name for label in made for name in data_nodes(formula.variables[label], rows)}
+        return {
+            name: _survey(node, _raw(frame, node), name in coerced, most_values.get(name, most_values[None]))
+            for name, node in nodes.items()
+        }
+
+    return rows.fold(survey, lambda first, second: {name: first[name].merge(second[name]) for name in first})
+
+
+def _is_declared_factor(value: Column) -> bool:
+    return isinstance(value, Factor) and not value.is_logical and not value.is_text
+
+
+def _raw(frame: ModelFrame, node: Expression) -> Column:
+    value = frame.variables.get(node.name) if isinstance(node, Name) else None
+    if value is None:
+        return frame.evaluate(node)
+    if isinstance(value, Factor) and value.is_logical:
+        return Logical(value.with_levels(LOGICAL_LEVELS).codes.astype(np.float64))
+    return value
+
+
+def _survey(node: Expression, value: Column, is_coerced: bool, most: float) -> Predictor:
+    empty = take(value, np.arange(0))
+    if isinstance(value, Factor):
+        used = set(value.used_levels())
+        return Predictor(node, empty, np.flatnonzero([level in used for level in value.levels]), (), True)
+    if isinstance(value, Matrix) and len(value.names) > 1:
+        return Predictor(node, empty, None, tuple(map(Moments.of, value.values.T)), False)
+    values, is_factor = as_numeric(value), is_coerced or isinstance(value, Logical)
+    present = None
+    if is_factor or len(set(values[:FIRST_ROWS].tolist())) <= most:
+        present = np.sort(pd.unique(values))
+        present = present[~np.isnan(present)] if is_factor or len(present) <= most else None
+    return Predictor(node, empty, present, (Moments.of(values),), is_factor)
+
+
+def cells_of(rows: Rows, factors: Mapping[str, Predictor]) -> Cells:
+    """A second pass over the data."""
+    levels = {name: predictor.levels for name, predictor in factors.items()}
+
+    def tally(frame: ModelFrame) -> Cells:
+        variables = {name: Variable(levels[name], factors[name].codes_in(frame)) for name in factors}
+        return _distinct(variables, frame.weights, frame.n)
+
+    def merge(first: Cells, second: Cells) -> Cells:
+        codes = {name: np.concatenate([first.variables[name].codes, second.variables[name].codes]) for name in factors}
+        counts = np.concatenate([first.counts, second.counts])
+        return _distinct({name: Variable(levels[name], codes[name]) for name in factors}, counts, len(counts))
+
+    return rows.fold(tally, merge)
+
+
+def _distinct(variables: dict[str, Variable], weights: Array | None, n: int) -> Cells:
+    sizes = [len(variable.levels) for variable in variables.values()]
+    if not sizes or math.prod(sizes) > COUNTED_CELLS:
+        cells = group_codes(list(variables.values()), n)
+        first = np.unique(cells, return_index=True)[1] if sizes else []
+        return Cells({name: v.take(first) for name, v in variables.items()}, np.bincount(cells, weights).astype(float))
+    cells = np.ravel_multi_index([variable.codes for variable in variables.values()], sizes, mode="clip")
+    counts = np.bincount(cells)
+    used = np.flatnonzero(counts)
+    codes = np.unravel_index(used, sizes)
+    return Cells(
+        {name: Variable(variable.levels, each) for (name, variable), each in zip(variables.items(), codes)},
+        (counts if weights is None else np.bincount(cells, weights))[used].astype(float),
+    )
+
+
+def counts_at(cells: Cells, variables: Mapping[str, Variable], names: Collection[str], counts: Array) -> Array:
+    """For each row of a grid, the total of `counts` over the cells that agree with it in these variables."""
+    n = len(next(iter(variables.values())).codes) if variables else 1
+    joint = []
+    for name in names:
+        known = cells.variables[name]
+        position = {level: code for code, level in enumerate(known.levels)}
+        codes = np.array([position.get(level, len(position)) for level in variables[name].levels])
+        joint.append(Variable((*known.levels, None), np.concatenate([codes[variables[name].codes], known.codes])))
+    groups = group_codes(joint, n + len(counts))
+    return np.bincount(groups[n:], counts, groups.max() + 1)[groups[:n]]
+
+
+def grid_columns(predictors: Mapping[str, Predictor], variables: Mapping[str, Variable], n: int) -> dict[str, Column]:
+    """A grid as data. A matrix stands at the means of its columns."""
+    columns: dict[str, Column] = {}
+    for name, predictor in predictors.items():
+        key = name if isinstance(predictor.node, Name) or name == STATIC_OFFSET else deparse(predictor.node)
+        if name in variables:
+            columns[key] = predictor.column(variables[name])
+        elif isinstance(predictor.empty, Matrix):
+            columns[key] = replace(predictor.empty, values=np.tile([each.mean for each in predictor.moments], (n, 1)))
+    return columns
+
+
+def linear_functions(rows: Rows, columns: Mapping[str, Column], n: int) -> tuple[Array, Array]:
+    """The model's rows and offsets at a grid's `columns`."""
+    plain = rows.with_design(rows.design)
+    plain.spec = replace(rows.spec, row_arguments={})
+    frame = grid_rows(plain, columns, n)
+    if frame.n < n:
+        undefined: Sequence[str] = frame.selection.missing_in
+        raise AncovaError(
+            f"{' and '.join(undefined)} is not defined at some values of the grid. Choose others with at=."
+        )
+    offset = np.zeros(n) + (0 if frame.offset is None else frame.offset)
+    return np.ascontiguousarray(frame.matrix.dense()), offset + as_numeric(columns.get(STATIC_OFFSET, np.zeros(n)))

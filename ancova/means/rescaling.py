@@ -1,0 +1,65 @@
+"""Grids on another scale: that of the response, another transformation, or standard deviations."""
+
+import math
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ancova.errors import warn
+from ancova.layout.numbers import format_number
+from ancova.layout.rounding import signif
+from ancova.means.grid import Grid
+from ancova.means.scales import as_scale
+from ancova.means.summaries import bias_sigma
+from ancova.numerics.factored import Array
+
+G = TypeVar("G", bound=Grid)
+
+
+def _linearized(grid: G, values: Array, slopes: Array, **changes: Any) -> G:
+    """The delta method: each row becomes the tangent to a function that has these values and slopes."""
+    is_defined = np.isfinite(values) & np.isfinite(slopes)
+    linfct = grid.linfct * np.where(is_defined, slopes, 1)[:, None]
+    offset = np.where(is_defined, values - linfct @ grid.basis.beta, np.nan)
+    return replace(grid, linfct=linfct, offset=offset, terms=(), **changes)
+
+
+def regridded(grid: G, transform: Any, label: str | None = None) -> G:
+    if transform is False or (isinstance(transform, str) and transform in ("none", "pass")):
+        return grid
+    is_unlink = isinstance(transform, str) and transform in ("mu", "unlink")
+    if scale := grid.back_scale("unlink" if is_unlink else "response"):
+        bias = bias_sigma(grid)
+        notes = (f"Bias adjustment applied based on sigma = {format_number(signif(bias, 5))}",) if bias else ()
+        grid = _linearized(
+            grid,
+            *scale.back(grid.estimates().values, bias),
+            scale=grid.second_scale if is_unlink else None,
+            second_scale=None,
+            estimate_name=scale.label,
+            notes=(*grid.notes, *notes),
+            display=replace(grid.display, bias_adjust=False),
+        )
+    if is_unlink or transform is True or (isinstance(transform, str) and transform == "response"):
+        return grid
+    before = grid.estimate_name if scale else "response"
+    target = replace(as_scale("transform", transform), label=label or before)
+    values = target.linkfun(grid.estimates().values)
+    if (grid.is_estimable & ~np.isfinite(values)).any():
+        warn("Invalid response predictions are flagged as non-estimable")
+    with np.errstate(all="ignore"):
+        return _linearized(grid, values, 1 / target.back(values)[1], scale=target)
+
+
+def standardized(grid: G, sigma: float, edf: float) -> G:
+    """Estimates over `sigma`, whose log is a further coefficient with the variance 1 / (2 edf)."""
+    values = grid.linfct @ grid.basis.beta + np.nan_to_num(grid.offset)
+    return replace(
+        grid,
+        linfct=np.column_stack([grid.linfct, -values]) / sigma,
+        offset=grid.offset / sigma,
+        basis=grid.basis.with_independent(math.sqrt(0.5 / edf)),
+        scale=None,
+        second_scale=None,
+    )

@@ -1,0 +1,161 @@
+"""Read the transformation of the response from the left side of a formula.
+
+`2 * sqrt(y + 1)` is peeled from the outside in: times 2, a square root, plus 1. What remains is the response. As in R,
+a change of units that comes first is part of it: `log(y / 100)` goes back to `y / 100`.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ancova.design.evaluation import Evaluator
+from ancova.design.memory import Memory, Moments
+from ancova.design.rows import Rows
+from ancova.design.values import as_numeric
+from ancova.formula.deparse import deparse
+from ancova.formula.syntax import Call, Chain, Expression, Name, Parentheses, Unary, map_children, names_in, walk
+from ancova.layout.numbers import format_number
+from ancova.means.scales import NAMED_STEPS, Scale, Step, log_steps, named_scale, standardizing
+
+FUNCTIONS = {**NAMED_STEPS, "I": (), "qlogis": NAMED_STEPS["logit"], "qnorm": NAMED_STEPS["probit"]}
+FUNCTIONS |= {"asin": (("asin", 0),), "arcsin": (("asin", 0),), "arcsinh": NAMED_STEPS["asinh"]}
+NOT_TRANSFORMATIONS = ("cbind", "Surv", "factor", "as.factor", "as.numeric", "as.integer", "relevel", "ifelse")
+PLAIN_NAMES = ("log", "log2", "log10", "log1p", "sqrt", "exp", "inverse", "reciprocal", "logit", "identity")
+
+Layer = tuple[str, tuple[Step, ...] | None]
+"""The name of a function or operator, and what it does, if that can be undone."""
+
+
+def response_scale(rows: Rows) -> Scale | None:
+    """None if the response is not transformed."""
+    node = rows.spec.formula.response
+    if node is None or isinstance(node, Name):
+        return None
+    layers: list[Layer] = []
+    core = node
+    while peeled := _peel(core, rows):
+        layer, core = peeled
+        layers += [layer] if layer[0] else []
+    names = [name for name, _ in layers]
+    while layers and layers[-1][0] == "*":
+        layers.pop()
+    if not layers or (_is_condition(core) and set(names) <= {"identity", "+"}):
+        return None
+    is_known = all(steps is not None for _, steps in layers)
+    steps = tuple(step for _, each in reversed(layers) for step in each or ()) if is_known else None
+    if (scale := _as_r_names_it(layers, steps)) is not None:
+        return scale
+    functions = [name for name in names if name[0].isalpha()]
+    name = deparse(_replaced(node, core, Name("mu")))
+    shown = [name for name, _ in layers if name != "identity"]
+    has_ratios = shown == ["log"] and is_known
+    return Scale(name, steps, functions[0] if functions else None, has_ratios=has_ratios)
+
+
+def _as_r_names_it(layers: list[Layer], steps: tuple[Step, ...] | None) -> Scale | None:
+    """The forms that R recognizes too: [k *] f(y [+ c])."""
+    names, first, last = [name for name, _ in layers], layers[0][1] or (), layers[-1][1] or ()
+    if names == ["scale"] and steps:
+        return standardizing(-steps[0][1], 1 / steps[1][1])
+    prefix = f"{format_number(first[0][1], 15)}*" if names[0] == "*" else ""
+    suffix = f"(mu + {format_number(last[0][1], 15)})" if names[-1] == "+" and last[0][1] > 0 else ""
+    middle = ".".join(names[bool(prefix) : len(names) - bool(suffix)]).removeprefix("arc")
+    middle = {"sin.sqrt": "asin.sqrt", "sinh.sqrt": "asinh.sqrt"}.get(middle, middle)
+    if middle not in (*PLAIN_NAMES, "asin.sqrt", "asinh.sqrt") or steps is None:
+        return None
+    plain = named_scale(middle)
+    name = prefix + plain.name + suffix
+    return Scale(name, steps, name, has_ratios=plain.has_ratios and name == plain.name)
+
+
+def _peel(node: Expression, rows: Rows) -> tuple[Layer, Expression] | None:
+    """The outermost operation and what it applies to, or None if the node is the response itself."""
+    match node:
+        case Parentheses(inner) | Unary("+", inner):
+            return ("", ()), inner
+        case Unary("-", inner):
+            return ("-", (("times", -1),)), inner
+        case Call(function, arguments) if arguments:
+            name = function.removeprefix("np.").rpartition("::")[2]
+            if name not in NOT_TRANSFORMATIONS:
+                return ("identity" if name == "I" else name, _call_steps(name, node, rows)), arguments[0][1]
+        case Chain(operands, operators) if operators[-1] in ("+", "-", "*", "/", "^"):
+            left = operands[0] if len(operands) == 2 else Chain(operands[:-1], operators[:-1])
+            if (constant := _constant(operands[-1], rows)) is not None:
+                return _with_constant_right(operators[-1], constant), left
+            if (constant := _constant(left, rows)) is not None:
+                return _with_constant_left(operators[-1], constant), operands[-1]
+    return None
+
+
+def _call_steps(name: str, node: Call, rows: Rows) -> tuple[Step, ...] | None:
+    if name == "scale":
+        return _standardizing_steps(node, rows)
+    if name == "log" and len(node.arguments) == 2:
+        base = _constant(node.arguments[1][1], rows)
+        return None if base is None else log_steps(base)
+    return FUNCTIONS.get(name) if len(node.arguments) == 1 else None
+
+
+def _standardizing_steps(node: Call, rows: Rows) -> tuple[Step, ...] | None:
+    """The centre and spread that were used, whatever the arguments, follow from the values before and after."""
+
+    def moments(expression: Expression) -> Moments:
+        return rows.fold(lambda frame: Moments.of(as_numeric(frame.evaluate(expression))), Moments.merge)
+
+    before, after = moments(node.arguments[0][1]), moments(node)
+    if not after.squares > 0:
+        return None
+    spread = math.sqrt(before.squares / after.squares)
+    centre = before.mean - after.mean * spread
+    return ("plus", -centre if abs(centre) > 1e-12 * abs(before.mean) else 0.0), ("times", 1 / spread)
+
+
+def _with_constant_right(operator: str, constant: float) -> Layer:
+    if operator in "+-":
+        return "+", (("plus", constant if operator == "+" else -constant),)
+    if constant == 0:
+        return "?", None
+    if operator == "^":
+        return "^", (("power", constant),)
+    return "*" if constant > 0 else "-", (("times", constant if operator == "*" else 1 / constant),)
+
+
+def _with_constant_left(operator: str, constant: float) -> Layer:
+    if operator in "+*":
+        return _with_constant_right(operator, constant)
+    if operator == "-":
+        return "-", (("times", -1), ("plus", constant))
+    if operator == "/":
+        return "/", (("reciprocal", 0), ("times", constant)) if constant else None
+    return "^", (("times", math.log(constant)), ("exp", 0)) if constant > 0 and constant != 1 else None
+
+
+def _constant(node: Expression, rows: Rows) -> float | None:
+    """The value of an expression that is the same for all rows, such as `1/3` or `max(y) + 1`."""
+    source = rows.spec.source
+    if not any(source.is_column(name) for name in names_in(node)) and "$" not in deparse(node):
+        value: Any = Evaluator(source.extended(), Memory(), deparse(node))(node)
+    elif any(isinstance(part, Call) for part in walk(node)):
+        value = rows.fold(lambda frame: _if_scalar(frame.evaluate(node)), lambda first, _: first)
+    else:
+        return None
+    return None if _if_scalar(value) is None else float(value)
+
+
+def _if_scalar(value: Any) -> Any:
+    return value if isinstance(value, np.ndarray | np.floating) and not value.ndim else None
+
+
+def _is_condition(node: Expression) -> bool:
+    """Whether the response is true or false, like `y > 0`."""
+    if isinstance(node, Unary):
+        return node.operator == "!"
+    return isinstance(node, Chain) and node.operators[0] not in ("+", "-", "*", "/", "^", "$")
+
+
+def _replaced(node: Expression, old: Expression, new: Expression) -> Expression:
+    if isinstance(node, Call) and node.function == "I" and len(node.arguments) == 1:
+        return _replaced(node.arguments[0][1], old, new)
+    return new if node == old else map_children(node, lambda child: _replaced(child, old, new))

@@ -1,0 +1,338 @@
+"""The grid and the list of grids that users hold, with R's methods."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self, Unpack
+
+import numpy as np
+import pandas as pd
+
+from ancova.arguments import check_level, match_choice, public
+from ancova.errors import AncovaError, unknown, warn
+from ancova.formula.deparse import quote_name
+from ancova.layout.numbers import format_numbers
+from ancova.means.contrasts import Request, contrasted, interaction_contrasted, row_labels, stacked
+from ancova.means.display import CHECKS, SummaryArguments
+from ancova.means.families import FAMILY_ARGUMENTS, check_arguments, family_of
+from ancova.means.grid import UPDATES, Grid, level_text
+from ancova.means.joint import joint_table, joint_test
+from ancova.means.keywords import as_items, as_names, check_count, check_flag, sort_keywords
+from ancova.means.letters import SYMBOLS, letter_display
+from ancova.means.nesting import nesting_text
+from ancova.means.options import EMM_OPTIONS
+from ancova.means.summaries import null_values, summarize, summary_of
+from ancova.means.table import EmmSummary, plain_column
+from ancova.printers.result import Table
+
+SAME: Any = type("Same", (), {"__repr__": lambda _: "<as in the object>"})()
+"""The default of an argument such as `by`, for which None means no groups."""
+
+MOST_LEVELS_SHOWN = 20
+
+
+class EmmGrid(Grid, Table):
+    """A reference grid, adjusted means, trends or contrasts. It prints as its summary.
+
+    `linfct` has each estimate's weights on the coefficients, `levels` the values of each variable, and `by` the
+    variables that group the rows. The columns of the summary are attributes too: `means.emmean`, `means.SE`.
+    """
+
+    def __getattr__(self, name: str) -> pd.Series:
+        if name.startswith("_") or "display" not in self.__dict__ or hasattr(type(self), name):
+            raise AttributeError(name)
+        return getattr(self.summary(), name)
+
+    def __getitem__(self, rows: int | slice | Sequence[int] | str) -> Any:
+        """A column of the summary by name, or some rows (counted from 0) as a family of their own."""
+        if isinstance(rows, str):
+            return self.summary()[rows]
+        try:
+            chosen = np.atleast_1d(np.arange(len(self))[rows])
+        except IndexError:
+            chosen = np.arange(0)
+        if not chosen.size:
+            raise AncovaError(f"Choose one or more rows by their positions from 0 to {len(self) - 1}, not {rows!r}.")
+        parent = self.parent and replace(self.parent, weights=None, pairs_within=None)
+        return replace(self.take(chosen), parent=parent, is_reference=False).updated({"adjust": "none", "by": None})
+
+    __iter__ = None
+
+    def lines(self) -> list[str]:
+        return _structure_lines(self) if self.is_reference else self.summary().lines()
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.summary().to_frame()
+
+    def _grouped(self, by: Any) -> Self:
+        return self if by is SAME else self.updated({"by": by})
+
+    @public
+    def update(self, *, by: Any = SAME, **arguments: Any) -> Self:
+        """The same grid with other defaults for `summary`, or with another `tran`, `inv_lbl` or `estName`."""
+        return replace(self._grouped(by).updated(arguments), is_reference=self.is_reference)
+
+    @public
+    def summary(self, infer: Any = SAME, *, by: Any = SAME, **arguments: Any) -> EmmSummary:
+        """The estimates and, as `infer` says, their intervals and their tests. See `SummaryArguments` for the rest."""
+        return summary_of(self._grouped(by), arguments if infer is SAME else {"infer": infer, **arguments})
+
+    @public
+    def confint(self, *, by: Any = SAME, **arguments: Unpack[SummaryArguments]) -> EmmSummary:
+        """The estimates with confidence intervals."""
+        return summary_of(self._grouped(by), {"level": 0.95, **arguments}, "confint", infer=[True, False])
+
+    @public
+    def test(
+        self,
+        null: Any = 0,
+        joint: bool = False,
+        *,
+        rows: Any = None,
+        by: Any = SAME,
+        status: bool = False,
+        **arguments: Any,
+    ) -> EmmSummary:
+        """Test each estimate against `null`; or, if `joint`, all in each group at once, or these `rows` (from 1)."""
+        grid = self._grouped(by).updated({"null": null, **arguments}, "test")
+        if not check_flag("joint", joint):
+            if rows is not None or status:
+                raise AncovaError("rows and status apply to a joint test. Add joint=True.")
+            return summary_of(grid, arguments, "test", infer=[False, True])
+        groups, names = grid.groups(grid.by), grid.by
+        nulls = null_values(grid.display, groups)
+        if rows is not None:
+            groups, names = [np.array([check_count("rows", row) - 1 for row in as_items(rows)], dtype=np.intp)], ()
+            if not len(groups[0]) or groups[0].max() >= len(grid):
+                raise AncovaError(f"rows takes positions from 1 to {len(grid)}.")
+        labels = {name: grid.variables[name].take([group[0] for group in groups]) for name in names}
+        return joint_table(labels, [joint_test(grid, group, nulls) for group in groups], status=status)
+
+    @public
+    def tidy(self, conf_int: bool = False, conf_level: float = 0.95, **arguments: Any) -> pd.DataFrame:
+        """The estimates and their tests, under broom's column names."""
+        return summary_of(self, {"infer": [conf_int, True], "level": conf_level, **arguments}, "tidy").tidy()
+
+    @public
+    def predict(self, type: Any = SAME, interval: str = "none", level: float = 0.95, **arguments: Any) -> Any:
+        """The estimates alone, or a summary with "confidence" or "prediction" intervals."""
+        kind = match_choice("interval", interval, ("none", "confidence", "prediction"))
+        changes = {"level": level, "infer": [kind != "none", False], **({} if type is SAME else {"type": type})}
+        table = summarize(self.updated(changes | arguments, "predict"), kind == "prediction")
+        return table[str(table.estimate_name)].rename(None) if kind == "none" else table
+
+    @public
+    def vcov(self) -> pd.DataFrame:
+        """The covariance of the estimates, on the model's scale."""
+        rooted = np.where(self.is_estimable[:, None], self.estimates().rooted, np.nan)
+        labels = row_labels(self, list(self.variables))
+        return pd.DataFrame(rooted @ rooted.T, labels, labels)
+
+    @public
+    def coef(self) -> pd.DataFrame:
+        """The estimates that these contrasts were made of, with a column of coefficients for each contrast."""
+        if self.parent is None or self.parent.weights is None:
+            raise AncovaError("coef() applies to the result of contrast() or pairs().")
+        columns = {name: plain_column(variable) for name, variable in self.parent.variables.items()}
+        return pd.DataFrame(columns | {f"c.{i}": row for i, row in enumerate(self.parent.weights.toarray(), 1)})
+
+    @public
+    def contrast(
+        self,
+        method: Any = "eff",
+        interaction: Any = False,
+        by: Any = SAME,
+        offset: Any = None,
+        scale: Any = None,
+        name: str = "contrast",
+        *,
+        simple: Any = None,
+        combine: bool = False,
+        ratios: bool = True,
+        parens: Any = SAME,
+        enhance_levels: bool | str | Sequence[str] = True,
+        **arguments: Any,
+    ) -> Any:
+        """Contrasts among the rows of each group. See the function `contrast`."""
+        own, updates = sort_keywords("contrast", arguments, FAMILY_ARGUMENTS, UPDATES)
+        enhanced = (
+            enhance_levels
+            if isinstance(enhance_levels, bool)
+            else as_names("enhance_levels", enhance_levels, self.variables)
+        )
+        parens = EMM_OPTIONS.current.parens if parens is SAME else parens
+        request = Request(own, enhanced, parens, check_flag("ratios", ratios), scale, offset)
+        grid = self.updated({key: updates[key] for key in updates.keys() & {"type"}})
+
+        def within(groups: Sequence[str]) -> EmmGrid:
+            if interaction is False:
+                family = family_of(method, own)
+                check_arguments([family], own)
+                result = contrasted(grid, family, groups, request, str(name))
+            else:
+                compared = [each for each in grid.variables if each not in groups]
+                methods = _interaction_methods(method if interaction is True else interaction, compared, own)
+                result = interaction_contrasted(grid, methods, groups, request)
+            return result.updated(EMM_OPTIONS.current.contrast)
+
+        def simple_contrasts(names: Any) -> EmmGrid:
+            compared = as_names("simple", names, grid.variables)
+            return within([each for each in grid.variables if each not in compared])
+
+        if simple is None:
+            return within(grid._grouped(by).by).updated(updates)
+        if simple == "each" and simple not in grid.variables:
+            simple = [[each] for each in grid.variables]
+        if all(isinstance(item, str) for item in as_items(simple)) and not check_flag("combine", combine):
+            return simple_contrasts(simple).updated(updates)
+        parts = {
+            f"simple contrasts for {'*'.join(as_items(names))}": simple_contrasts(names) for names in as_items(simple)
+        }
+        if combine:
+            return stacked(list(parts.values())).updated(updates)
+        return EmmList({title: part.updated(updates) for title, part in parts.items()})
+
+    @public
+    def pairs(self, reverse: bool = False, **arguments: Any) -> Any:
+        """All pairwise differences in each group."""
+        return self.contrast("revpairwise" if check_flag("reverse", reverse) else "pairwise", **arguments)
+
+    @public
+    def cld(
+        self,
+        details: bool = False,
+        sort: bool = True,
+        by: Any = SAME,
+        alpha: float = 0.05,
+        Letters: str | Sequence[str] = SYMBOLS,
+        reversed: bool = False,
+        decreasing: bool = False,
+        signif_sets: bool = False,
+        **arguments: Unpack[SummaryArguments],
+    ) -> Any:
+        """A compact letter display. See the function `cld`."""
+        (given,) = sort_keywords("cld", arguments, CHECKS)
+        grid = self._grouped(by).updated({key: given[key] for key in given.keys() & {"type"}})
+        is_reversed = check_flag("reversed", reversed) or check_flag("decreasing", decreasing)
+        means, comparisons = letter_display(
+            grid, check_flag("sort", sort), check_level("alpha", alpha), Letters, is_reversed, signif_sets, given
+        )
+        return EmmList({"emmeans": means, "comparisons": comparisons}) if details else means
+
+
+def _interaction_methods(given: Any, compared: list[str], arguments: dict[str, Any]) -> dict[str, Any]:
+    """A method for each variable: by name, or in the grid's order and repeated as needed."""
+    if not compared:
+        raise AncovaError("All variables are in by, so there is nothing to contrast.")
+    if isinstance(given, Mapping) and given.keys() <= set(compared):
+        chosen = dict(given)
+        if missing := [name for name in compared if name not in chosen]:
+            raise AncovaError(f"interaction names no method for {', '.join(missing)}. Give one, or put it in by.")
+    else:
+        methods = list(given) if isinstance(given, list | tuple) and given else [given]
+        chosen = dict(zip(compared, itertools.cycle(methods)))
+    families = {
+        name: (each if isinstance(each, str) else "custom", family_of(each, arguments)) for name, each in chosen.items()
+    }
+    check_arguments([family for _, family in families.values()], arguments)
+    return families
+
+
+def _structure_lines(grid: Grid) -> list[str]:
+    lines = ["'emmGrid' object with variables:"]
+    for name, variable in grid.variables.items():
+        texts = variable.texts(5)
+        if len(texts) > MOST_LEVELS_SHOWN:
+            texts = [*map(level_text, variable.levels[:9]), "...", level_text(variable.levels[-1])]
+        lines.append(f"    {name} = {'(predicted by other variables)' if name in grid.predicted else ', '.join(texts)}")
+    if grid.nuisance:
+        sizes = ", ".join(f"{name}({size})" for name, size in grid.nuisance.items())
+        lines += ["Nuisance factors that have been collapsed by averaging:", f"    {sizes}"]
+    if grid.nesting:
+        lines.append(f"Nesting structure:  {nesting_text(grid.nesting)}")
+    for title, scale in (("Transformation", grid.scale), ("Additional response transformation", grid.second_scale)):
+        if scale and scale.announced:
+            lines.append(f'{title}: "{scale.announced}" ')
+    if dimension := grid.basis.null_space.basis.shape[1]:
+        lines.append(f"Some things are non-estimable (null space dim = {format_numbers([dimension])[0]})")
+    return lines
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EmmList(Table):
+    """Several results, by name or by position from 0: `result.emmeans`, `result["contrasts"]`, `result[1]`.
+
+    `summary`, `confint` and `test` apply to each; `contrast`, `pairs` and `cld` apply to the first.
+    """
+
+    parts: dict[str, Any]
+
+    def __getitem__(self, key: str | int) -> Any:
+        if isinstance(key, int) and -len(self) <= key < len(self):
+            return list(self.parts.values())[key]
+        if key not in self.parts:
+            raise unknown("part", key, self.parts)
+        return self.parts[str(key)]
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self.__dict__.get("parts", ()):
+            raise AttributeError(
+                f"This list has no part '{name}'. It has: {', '.join(self.__dict__.get('parts', ()))}."
+            )
+        return self.parts[name]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.parts.values())
+
+    def __len__(self) -> int:
+        return len(self.parts)
+
+    def lines(self) -> list[str]:
+        return [line for name, part in self.parts.items() for line in (f"${quote_name(name)}", *part.lines(), "")]
+
+    def _grids(self) -> list[EmmGrid]:
+        if not all(isinstance(part, EmmGrid) for part in self):
+            raise AncovaError(f"These are finished tables. Take one of them: {', '.join(self.parts)}.")
+        return list(self)
+
+    def to_frame(self) -> pd.DataFrame:
+        """As in R, all parts as one family. `result.contrasts.to_frame()` gives one part as it prints."""
+        if not isinstance(self[0], EmmGrid):
+            return pd.concat([part.to_frame() for part in self], ignore_index=True)
+        warn(
+            f"to_frame() has combined your {len(self)} sets of results into one family, which changes the adjusted "
+            "intervals and P values. For one set as it prints, use result[0].to_frame()."
+        )
+        return stacked(self._grids()).to_frame()
+
+    def _each(self, method: str, *args: Any, **arguments: Any) -> EmmList:
+        return EmmList(
+            {name: getattr(grid, method)(*args, **arguments) for name, grid in zip(self.parts, self._grids())}
+        )
+
+    def summary(self, *args: Any, **arguments: Any) -> EmmList:
+        return self._each("summary", *args, **arguments)
+
+    def confint(self, **arguments: Any) -> EmmList:
+        return self._each("confint", **arguments)
+
+    def test(self, *args: Any, **arguments: Any) -> EmmList:
+        return self._each("test", *args, **arguments)
+
+    def update(self, **arguments: Any) -> EmmList:
+        return self._each("update", **arguments)
+
+    def contrast(self, *args: Any, **arguments: Any) -> Any:
+        return self._grids()[0].contrast(*args, **arguments)
+
+    def pairs(self, *args: Any, **arguments: Any) -> Any:
+        return self._grids()[0].pairs(*args, **arguments)
+
+    def cld(self, *args: Any, **arguments: Any) -> Any:
+        return self._grids()[0].cld(*args, **arguments)
+
+    def tidy(self, **arguments: Any) -> pd.DataFrame:
+        """The parts one below the other, each with its own adjustment."""
+        return pd.concat([part.tidy(**arguments) for part in self], ignore_index=True)

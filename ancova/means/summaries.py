@@ -1,0 +1,172 @@
+"""Estimates, intervals and tests for the rows of a grid. All inference is on the model's scale."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ancova.design.evaluation import Evaluator
+from ancova.design.memory import Memory
+from ancova.design.source import Source
+from ancova.design.values import as_numeric
+from ancova.errors import AncovaError, warn
+from ancova.formula.parser import parse_expression
+from ancova.layout.numbers import format_number
+from ancova.layout.rounding import signif
+from ancova.means.adjustment import Families, cross_adjusted
+from ancova.means.display import Display
+from ancova.means.grid import Grid
+from ancova.means.options import EMM_OPTIONS
+from ancova.means.scales import Scale
+from ancova.means.table import EmmSummary, plain_column
+from ancova.numerics.factored import Array
+from ancova.printers.marginal import Variable
+
+TESTED = {-1: "nonsuperiority", 0: "equivalence", 1: "noninferiority"}
+
+Columns = dict[str, Variable | Array]
+
+
+def summarize(grid: Grid, is_prediction: bool = False) -> EmmSummary:
+    """As `grid.display` says. With `is_prediction`, the errors and intervals are those of one new observation."""
+    display, estimates = grid.display, grid.estimates()
+    scale, notes = grid.back_scale(display.type), _opening_notes(grid)
+    bias = bias_sigma(grid) if scale and not is_prediction else 0.0
+    name = scale.label if scale else grid.estimate_name
+    if is_prediction:
+        sigma = _error_sd(grid)
+        estimates, name = estimates._replace(errors=np.hypot(estimates.errors, sigma)), name if scale else "prediction"
+        notes.append(f"Prediction intervals and SEs are based on an error SD of {format_number(signif(sigma, 5))}")
+    families = Families(grid, estimates, grid.groups(display.by))
+    values, slopes = scale.back(estimates.values, bias) if scale else (estimates.values, np.ones(len(grid)))
+    columns: Columns = dict(
+        _as_ratios(grid.variables) if grid.parent and scale and scale.has_ratios else grid.variables
+    )
+    with np.errstate(invalid="ignore"):
+        numbers: Columns = {name: values, "SE": np.abs(slopes) * estimates.errors, "df": estimates.df}
+    numbers |= _calculated(grid, columns | numbers)
+    is_asymptotic = not np.isfinite(estimates.df).any()
+    limit_names: tuple[str, ...] = ()
+    if display.infer[0]:
+        limit_names = ("asymp.LCL", "asymp.UCL") if is_asymptotic else ("lower.CL", "upper.CL")
+        limit_names = ("lower.PL", "upper.PL") if is_prediction else limit_names
+        numbers |= zip(limit_names, _limits(families, scale, bias, notes))
+    if display.infer[1]:
+        numbers |= _tests(families, scale, bias, "z.ratio" if is_asymptotic else "t.ratio", notes)
+    if bias:
+        notes.append(f"Bias adjustment applied based on sigma = {format_number(signif(bias, 5))}")
+    # A variable may have the name of a column of numbers; R renames the later one, and this the earlier.
+    renamed = {each: f"{each}." if each in numbers else each for each in columns}
+    return EmmSummary(
+        {renamed[each]: column for each, column in columns.items()} | numbers,
+        name,
+        tuple(renamed[each] for each in display.by),
+        tuple(notes),
+        limit_names,
+        grid.parent and grid.parent.compared,
+        any(note.startswith("P value adjustment") for note in notes),
+    )
+
+
+def bias_sigma(grid: Grid) -> float:
+    """The error SD for which back-transformed estimates are to be adjusted, or 0."""
+    display = grid.display
+    if not (EMM_OPTIONS.current.back_bias_adj if display.bias_adjust is None else display.bias_adjust):
+        return 0.0
+    sigma = display.sigma or (None if grid.parent else grid.basis.sigma)
+    if sigma is None:
+        warn("Bias adjustment skipped: No valid 'sigma' provided")
+    return sigma or 0.0
+
+
+def _error_sd(grid: Grid) -> float:
+    sigma = grid.display.sigma or grid.basis.sigma
+    if sigma is None or grid.parent or grid.trend:
+        raise AncovaError("Prediction intervals are for the means of a model with normal errors of one size.")
+    return sigma
+
+
+def _opening_notes(grid: Grid) -> list[str]:
+    notes = []
+    if over := [*([f"{len(grid.nuisance)} nuisance factors"] if grid.nuisance else []), *grid.averaged_over]:
+        extent = "some or all of the" if grid.is_averaged_unevenly else "the"
+        notes.append(f"Results are averaged over {extent} levels of: {', '.join(over)}")
+    notes += grid.notes
+    if grid.display.df is not None:
+        notes.append("Degrees-of-freedom method: user-specified")
+    if grid.scale and grid.scale.announced and grid.display.type == "link":
+        notes.append(f"Results are given on the {grid.scale.announced} (not the response) scale.")
+    return notes
+
+
+def _as_ratios(variables: dict[str, Variable]) -> dict[str, Variable]:
+    return {
+        name: each._replace(levels=tuple(level.replace(" - ", " / ") for level in each.levels))
+        if each.is_text
+        else each
+        for name, each in variables.items()
+    }
+
+
+def _calculated(grid: Grid, columns: Columns) -> Columns:
+    if not grid.display.calc:
+        return {}
+    data = {name: plain_column(column) for name, column in columns.items()} | {".offset.": grid.offset}
+    data |= {} if grid.counts is None else {".wgt.": grid.counts}
+    for name, text in grid.display.calc.items():
+        value = Evaluator(Source(data, outside={}), Memory(), text)(parse_expression(text.strip().removeprefix("~")))
+        data[name] = as_numeric(value) + np.zeros(len(grid))
+    return {name: data[name] for name in grid.display.calc}
+
+
+def _limits(families: Families, scale: Scale | None, bias: float, notes: list[str]) -> tuple[Array, Array]:
+    display, estimates = families.grid.display, families.estimates
+    critical, adjustment = families.critical_values(display.level, 1 if display.side else 2)
+    notes += [f"Confidence level used: {format_number(display.level, 15)}", *adjustment]
+    with np.errstate(invalid="ignore"):
+        reach = critical * estimates.errors
+        low = estimates.values - (np.inf if display.side < 0 else reach)
+        high = estimates.values + (np.inf if display.side > 0 else reach)
+    if not scale:
+        return low, high
+    notes.append(f"Intervals are back-transformed from the {scale.name} scale")
+    return scale.limits(estimates.values, low, high, bias)
+
+
+def _tests(families: Families, scale: Scale | None, bias: float, statistic: str, notes: list[str]) -> Columns:
+    display, estimates = families.grid.display, families.estimates
+    null = null_values(display, families.groups)
+    gaps = estimates.values - null
+    is_equivalence = display.delta and not display.side
+    side = -1 if is_equivalence else display.side
+    with np.errstate(all="ignore"):
+        t = ((np.abs(gaps) if is_equivalence else gaps) + side * display.delta) / estimates.errors
+    p, adjustment = families.p_values(side * t if side else t, 1 if side else 2)
+    p, crossing = cross_adjusted(p, families.groups, display.cross_adjust)
+    notes += [*adjustment, *crossing]
+    if display.delta:
+        threshold = format_number(signif(display.delta, 5))
+        notes.append(f"Statistics are tests of {TESTED[display.side]} with a threshold of {threshold}")
+    if side:
+        notes.append(f"P values are {'left' if side < 0 else 'right'}-tailed")
+    if scale:
+        notes.append(f"Tests are performed on the {scale.name} scale")
+        null = scale.back(null, bias)[0]
+    return ({"null": null} if null.any() else {}) | {statistic: t, "p.value": p}
+
+
+def null_values(display: Display, groups: list[Array]) -> Array:
+    """One for all rows, one for each row of a group, or one for each row."""
+    n = sum(map(len, groups))
+    null = np.resize(display.null, n)
+    if len(display.null) not in (1, n):
+        for rows in groups:
+            if len(rows) != len(display.null):
+                raise AncovaError(f"null has {len(display.null)} values, but there are {len(rows)} tests in a group.")
+            null[rows] = display.null
+    return null
+
+
+def summary_of(grid: Grid, arguments: dict[str, object], function: str = "summary", **fixed: object) -> EmmSummary:
+    """The arguments outrank `emm_options(summary=...)`, which outranks what the grid carries."""
+    grid = grid.updated(EMM_OPTIONS.current.summary).updated(arguments, function)
+    return summarize(replace(grid, display=grid.display.changed(fixed)) if fixed else grid)

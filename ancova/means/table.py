@@ -1,0 +1,83 @@
+"""The table that a summary of a grid is."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ancova.arguments import public
+from ancova.errors import unknown
+from ancova.means.options import EMM_OPTIONS
+from ancova.printers.marginal import Style, Variable, estimate_table_lines, note_lines
+from ancova.printers.result import Table
+
+BROOM_NAMES = {
+    **dict.fromkeys(("emmean", "prediction", "effect.size"), "estimate"),
+    **dict.fromkeys(("t.ratio", "z.ratio", "F.ratio"), "statistic"),
+    **{"SE": "std.error", "lower.CL": "conf.low", "upper.CL": "conf.high"},
+    **{"df1": "num.df", "df2": "den.df", "model term": "term"},
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EmmSummary(Table):
+    """Estimates with their intervals or tests. A column is `table["SE"]`, or an attribute such as `table.p_value`.
+
+    `estimate_name` is the column of estimates, `limit_names` are those of any interval, and `by` those that group rows.
+    For contrasts, `compared` names the variables that they are among.
+    """
+
+    columns: dict[str, Variable | np.ndarray]
+    estimate_name: str | None
+    by: tuple[str, ...]
+    notes: tuple[str, ...]
+    limit_names: tuple[str, ...] = ()
+    compared: tuple[str, ...] | None = None
+    is_adjusted: bool = False
+
+    def __getitem__(self, name: str) -> pd.Series:
+        if name not in self.columns:
+            raise unknown("column", name, self.columns)
+        return pd.Series(plain_column(self.columns[name]), name=name)
+
+    def __getattr__(self, name: str) -> pd.Series:
+        columns = {column.replace(".", "_"): column for column in self.__dict__.get("columns", ())}
+        if name not in columns:
+            raise AttributeError(f"This table has no attribute '{name}'. Its columns are: {', '.join(columns)}.")
+        return self[columns[name]]
+
+    __iter__ = None  # indexing by name does not make it a sequence
+
+    def lines(self) -> list[str]:
+        options = EMM_OPTIONS.current
+        style = Style(options.round_se, options.opt_digits, options.pval_digits)
+        return [*estimate_table_lines(self.columns, self.estimate_name, self.by, style), *note_lines(self.notes)]
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({name: plain_column(column) for name, column in self.columns.items()})
+
+    @public
+    def tidy(self) -> pd.DataFrame:
+        """The table under broom's column names."""
+        frame = self.to_frame()
+        for name, column in self.columns.items():
+            if isinstance(column, Variable) and column.is_text:
+                frame[name] = frame[name].astype(str)
+        if self.compared is not None and "contrast" in frame:
+            contrast = frame.pop("contrast")
+            groups = [name for name in frame if isinstance(self.columns[str(name)], Variable)]
+            added = {"term": "*".join(self.compared), "contrast": contrast, "null.value": 0.0}
+            for position, (name, values) in enumerate(added.items(), len(groups)):
+                frame.insert(position, name, values, allow_duplicates=True)
+        return frame.rename(columns=BROOM_NAMES | ({"p.value": "adj.p.value"} if self.is_adjusted else {}))
+
+
+def plain_column(column: Variable | np.ndarray) -> Any:
+    if isinstance(column, np.ndarray):
+        return column.copy()
+    if column.is_text:
+        return pd.Categorical.from_codes(column.codes, pd.Index(column.levels))
+    return np.array(column.levels)[column.codes]

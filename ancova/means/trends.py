@@ -1,0 +1,77 @@
+"""Slopes in place of predictions: difference quotients of a reference grid along one covariate."""
+
+import math
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ancova.design.evaluation import Evaluator
+from ancova.design.values import as_numeric
+from ancova.errors import AncovaError, unknown
+from ancova.formula.parser import parse_expression
+from ancova.formula.syntax import Name, names_in
+from ancova.means.families import degree_name
+from ancova.means.grid import CANCELLED, Grid
+from ancova.means.keywords import check_count
+from ancova.means.reference import Reference
+from ancova.means.rescaling import regridded
+from ancova.numerics.factored import Array
+from ancova.printers.marginal import Variable
+
+MAX_DEGREE = 5
+RELATIVE_STEP = 0.001
+
+
+def trend_grid(reference: Reference, var: Any, delta_var: Any, max_degree: Any, transform: Any) -> Grid:
+    """As in R, the step is a thousandth of the covariate's range, and offsets take no part."""
+    grid, degrees = reference.grid, min(check_count("max_degree", max_degree), MAX_DEGREE)
+    covariates = [name for name in grid.variables if not reference.predictors[name].is_factor]
+    node = Name(var) if var in grid.variables else parse_expression(var) if isinstance(var, str) else Name("")
+    names = [name for name in names_in(node) if name in covariates]
+    if len(names) != 1:
+        raise unknown("covariate in var", var, covariates)
+    name, moments = names[0], reference.predictors[names[0]].moments[0]
+    step = RELATIVE_STEP * (moments.high - moments.low) if delta_var is None else delta_var
+    if not (isinstance(step, Real) and math.isfinite(step) and step):
+        raise AncovaError(f"The step along {name} must be a number other than 0, not {step!r}. Give it as delta_var.")
+    if degrees > 1 and not isinstance(node, Name):
+        raise AncovaError("max_degree above 1 needs a plain covariate in var, not a function of one.")
+
+    variable = grid.variables[name]
+    points = [np.array(variable.levels) + (i - degrees // 2) * float(step) for i in range(degrees + 1)]
+    shifted = []
+    for levels in points:
+        linfct, offset = reference.functions_at(grid.variables | {name: Variable(tuple(levels), variable.codes)})
+        moved = replace(grid, linfct=linfct, offset=offset)
+        shifted.append(moved if transform is None else regridded(moved, transform))
+    run = np.full(len(grid), float(step))
+    if not isinstance(node, Name):
+        run = np.diff([_evaluated(reference, node, var, name, levels) for levels in points], axis=0)[0][variable.codes]
+    functions = np.array([np.column_stack([each.linfct, each.offset * (transform is not None)]) for each in shifted])
+    quotients = []
+    for degree in range(1, degrees + 1):
+        differences = np.diff(functions, axis=0)
+        differences[np.abs(differences) <= CANCELLED / 100 * np.abs(functions[1:])] = 0
+        with np.errstate(all="ignore"):
+            functions = differences / (degree * run[:, None])
+        quotients.append(functions[(len(functions) - 1) // 2])
+    result = grid.take(np.tile(np.arange(len(grid)), degrees))
+    if degrees > 1:
+        labels = tuple(degree_name(degree) for degree in range(1, degrees + 1))
+        result = replace(
+            result, variables=result.variables | {"degree": Variable(labels, np.arange(degrees).repeat(len(grid)))}
+        )
+    stacked = np.vstack(quotients)
+    offset = np.where(np.isfinite(stacked).all(axis=1), stacked[:, -1], np.nan)
+    linfct = np.nan_to_num(stacked[:, :-1], posinf=0, neginf=0)
+    return replace(
+        result, linfct=linfct, offset=offset, scale=None, second_scale=None, trend=name, estimate_name=f"{var}.trend"
+    )
+
+
+def _evaluated(reference: Reference, node: Any, text: str, name: str, values: Array) -> Array:
+    source = reference.rows.spec.source.for_new_data(None)
+    source.columns = {name: values}
+    return as_numeric(Evaluator(source, reference.rows.memory.for_new_data(), text)(node))
