@@ -3,8 +3,11 @@
 import functools
 import inspect
 from collections.abc import Callable, Iterable
+from math import isfinite
 from numbers import Real
 from typing import Any, ParamSpec, TypeVar
+
+import numpy as np
 
 from ancova.errors import AncovaError, ArgumentError, suggestion, unknown
 
@@ -62,4 +65,18 @@ def check_level(argument: str, value: object) -> float:
     """Return a confidence level or a probability that lies strictly between 0 and 1."""
     if not isinstance(value, Real) or not 0 < float(value) < 1:
         raise AncovaError(f"{argument} must be a number between 0 and 1, such as 0.95, not {value!r}.")
+    return float(value)
+
+
+def check_flag(argument: str, value: object) -> bool:
+    """Refuse what is neither True nor False, such as the string "FALSE"."""
+    if not isinstance(value, int | np.bool_):
+        raise AncovaError(f"{argument} must be True or False, not {value!r}.")
+    return bool(value)
+
+
+def check_number(argument: str, value: object) -> float:
+    """Refuse what is not one finite number."""
+    if not isinstance(value, Real) or not isfinite(value):
+        raise AncovaError(f"{argument} must be a single number, not {value!r}.")
     return float(value)

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import public
+from ancova.arguments import check_flag, public
 from ancova.classical.groups import Groups, midranks, quotient
-from ancova.classical.samples import check_flag, formula_variables, one_way_groups, read_formula
+from ancova.classical.samples import formula_variables, one_way_groups, read_formula
 from ancova.formula.deparse import deparse
 from ancova.layout.numbers import undefined_if_nan
 from ancova.numerics.distributions import chisq_tail, f_tail

@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from math import isfinite
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -21,20 +19,6 @@ from ancova.errors import AncovaError, listing
 from ancova.formula.deparse import deparse
 from ancova.formula.formula import Formula
 from ancova.formula.syntax import Call, Name, is_call_to
-
-
-def check_flag(argument: str, value: object) -> bool:
-    """Refuse what is neither True nor False, such as the string "FALSE"."""
-    if not isinstance(value, int | np.bool_):
-        raise AncovaError(f"{argument} must be True or False, not {value!r}.")
-    return bool(value)
-
-
-def check_number(argument: str, value: object) -> float:
-    """Refuse what is not one finite number."""
-    if not isinstance(value, Real) or not isfinite(value):
-        raise AncovaError(f"{argument} must be a single number, not {value!r}.")
-    return float(value)
 
 
 def vector_names(**vectors: Any) -> str:

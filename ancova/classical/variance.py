@@ -6,18 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import check_level, match_choice, public
+from ancova.arguments import check_level, check_number, match_choice, public
 from ancova.classical.alternatives import check_alternative, sided_interval, sided_p, tail_area
 from ancova.classical.groups import Groups, quotient
-from ancova.classical.samples import (
-    Variables,
-    check_number,
-    formula_variables,
-    one_way_groups,
-    sample,
-    vector_groups,
-    vector_names,
-)
+from ancova.classical.samples import Variables, formula_variables, one_way_groups, sample, vector_groups, vector_names
 from ancova.design.columns import to_value
 from ancova.design.values import Factor
 from ancova.errors import AncovaError, listing, warn

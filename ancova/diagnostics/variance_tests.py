@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import public
-from ancova.classical.samples import check_flag
+from ancova.arguments import check_flag, public
 from ancova.design.building import build_rows
 from ancova.design.rows import ModelFrame, Rows
 from ancova.diagnostics.cases import require_regression

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova import diagnostics
+from ancova.diagnostics import vcovCL, vcovHC
 from ancova.errors import AncovaError, unknown
 from ancova.inference.coefficients import resolve_vcov, wald_table
 from ancova.models.fit import Fit
@@ -34,11 +34,11 @@ def standard_errors(fit: Fit, vcov_: Any) -> tuple[np.ndarray, str]:
         return fit.standard_errors, "Classical" if vcov_ else "Default"
     kind = "Custom"
     if isinstance(vcov_, str) and vcov_.lstrip().startswith("~"):
-        vcov_, kind = diagnostics.vcovCL(fit, cluster=vcov_), f"by: {vcov_.strip().lstrip('~ ')}"
+        vcov_, kind = vcovCL(fit, cluster=vcov_), f"by: {vcov_.strip().lstrip('~ ')}"
     elif isinstance(vcov_, str):
         if vcov_ not in ROBUST_TYPES:
             raise unknown("vcov_", vcov_, [*CLASSICAL, *ROBUST_TYPES, "~ cluster"])
-        vcov_, kind = diagnostics.vcovHC(fit, type=ROBUST_TYPES[vcov_]), ROBUST_TYPES[vcov_]
+        vcov_, kind = vcovHC(fit, type=ROBUST_TYPES[vcov_]), ROBUST_TYPES[vcov_]
     variances = resolve_vcov(fit, vcov_).diagonal()
     if (variances < 0).any():
         raise AncovaError("vcov_ is not a covariance matrix: it has a negative variance.")

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import check_level, match_choice, public
-from ancova.classical.samples import check_flag
+from ancova.arguments import check_flag, check_level, match_choice, public
 from ancova.errors import AncovaError, listing, unknown
 from ancova.files import write_whole
 from ancova.models.fit import Fit, require_fit
