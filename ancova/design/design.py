@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ancova.design.codings import Contrasts, coding_of
+from ancova.design.functions.survival import strata_terms
 from ancova.design.values import Array, Column, Matrix, as_numeric, code_type
 from ancova.errors import AncovaError
 from ancova.formula.formula import Formula, Term
@@ -78,7 +79,10 @@ class Design:
 
 
 def design_of(formula: Formula, shapes: Mapping[str, Shape], implicit_intercept: bool = False) -> Design:
-    """With `implicit_intercept`, as in a Cox model, factors are coded as beside an intercept that gets no column."""
+    """With `implicit_intercept`, as in a Cox model, factors are coded as beside an intercept that gets no column.
+
+    The strata of such a model get no columns either.
+    """
     items = tuple(shapes.items())
     is_small = math.prod(len(shape.levels or "1") for _, shape in items) <= MERGED_CELLS
     return (_remembered_design if is_small else _design)(formula, items, implicit_intercept)
@@ -92,7 +96,9 @@ def indicator_design(formula: Formula, shapes: Mapping[str, Shape]) -> Design:
 
 def _design(formula: Formula, items: tuple[tuple[str, Shape], ...], implicit_intercept: bool) -> Design:
     shapes = dict(items)
-    uses_contrasts = _uses_contrasts(formula.terms, shapes, formula.intercept or implicit_intercept)
+    uses_contrasts = uses_contrasts_in(formula.terms, shapes, formula.intercept or implicit_intercept)
+    for term in strata_terms(formula) if implicit_intercept else ():
+        del uses_contrasts[term]
     _check_size(uses_contrasts, shapes)
     labels = {label for choices in uses_contrasts.values() for label in choices}
     contrasts = {v: coding_of(s.contrasts or "", s.levels or (), v) for v, s in items if v in labels}
@@ -106,7 +112,7 @@ def _design(formula: Formula, items: tuple[tuple[str, Shape], ...], implicit_int
 _remembered_design = functools.lru_cache(maxsize=64)(_design)
 
 
-def _uses_contrasts(terms: Sequence[Term], shapes: dict[str, Shape], intercept: bool) -> dict[Term, dict[str, bool]]:
+def uses_contrasts_in(terms: Sequence[Term], shapes: dict[str, Shape], intercept: bool) -> dict[Term, dict[str, bool]]:
     """A factor gets contrasts if the rest of its term lies inside an earlier term, and indicators otherwise.
 
     Without an intercept, the first factor met gets indicators in any case.
@@ -149,8 +155,8 @@ def _lay_out(
     numeric: list[int] = []
     products: dict[Product, int] = {(): 0}
     spans: list[tuple[range, Term]] = []
-    for number, term in enumerate([(), *codings]):
-        if not term and not has_intercept:
+    for number, term in enumerate([(), *formula.terms]):
+        if not (term in codings if term else has_intercept):
             continue
         coding, start = codings.get(term, {}), len(names)
         suffixes = [coding[label].names if label in coding else shapes[label].suffixes for label in term]

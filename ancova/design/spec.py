@@ -97,7 +97,7 @@ def _with_arguments(spec: ModelSpec, changes: Mapping[str, Any]) -> ModelSpec:
         rows.pop(name, None)
         shown[name] = None
         if changes[name] is not None:
-            rows[name], shown[name] = _row_argument(spec.source, name, changes[name])
+            rows[name], shown[name] = row_argument(spec.source, name, changes[name])
     if "na_action" in changes:
         action = r_name("na_action", changes["na_action"] or OPTIONS.current.na_action, NA_ACTIONS)
         shown["na.action"] = changes["na_action"] and spelled_in_r(action, "")
@@ -109,7 +109,7 @@ def _with_arguments(spec: ModelSpec, changes: Mapping[str, Any]) -> ModelSpec:
     return replace(spec, row_arguments=rows, call=spec.call.changed(shown))
 
 
-def _row_argument(source: Source, name: str, value: Any) -> tuple[Expression, Expression]:
+def row_argument(source: Source, name: str, value: Any) -> tuple[Expression, Expression]:
     """The expression to evaluate and the one to print. An array is kept as a hidden column."""
     if isinstance(value, str):
         node = Name(value) if value in source.known_names() else parse_expression(value)

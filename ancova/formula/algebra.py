@@ -9,7 +9,7 @@ import itertools
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 from formulaic.parser.algos.tokens_to_ast import tokens_to_ast
 from formulaic.parser.types import Factor, Operator, OperatorResolver, OrderedSet, Term, Token
@@ -22,7 +22,7 @@ MAX_TERMS = 10_000
 MAX_PRODUCTS = 200_000
 TERM_OPERATORS = frozenset(("+", "-", "*", "/", ":", "%in%", "^"))
 
-Terms = OrderedSet[Term]
+Terms: TypeAlias = OrderedSet[Term]
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,7 @@ def covariance_frame(fit: Fit, covariance: Array, complete: bool = False) -> pd.
 
 
 def resolve_vcov(fit: Fit, vcov_: Any) -> Array:
-    """The covariance that a `vcov_=` argument asks for (None, a matrix, or a function of the fit), zero where aliased."""
+    """The covariance that `vcov_=` asks for (None, a matrix, or a function of the fit), zero where aliased."""
     if vcov_ is None:
         return fit.covariance
     given = vcov_(fit) if callable(vcov_) else vcov_

@@ -34,9 +34,8 @@ def comparable(first: F, others: Sequence[Any], kind: type[F]) -> list[F]:
 def require_same_rows(first: Fit, other: Fit) -> None:
     advice = "Fit both to the same rows: drop those with a missing value in any variable first."
     if first.rows.n != other.rows.n:
-        raise AncovaError(
-            f"The models were not all fitted to the same size of dataset: {first.rows.n} and {other.rows.n} rows. {advice}"
-        )
+        sizes = f"{first.rows.n} and {other.rows.n} rows"
+        raise AncovaError(f"The models were not all fitted to the same size of dataset: {sizes}. {advice}")
     if not _same_rows(first, other):
         raise AncovaError(f"The models have {first.rows.n} rows each, but not the same rows. {advice}")
 

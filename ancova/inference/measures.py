@@ -53,13 +53,15 @@ def deviance(object: Fit) -> float:
 
 @public
 def sigma(object: Fit) -> float:
-    """The residual standard deviation: the root of the deviance per residual degree of freedom.
+    """The residual standard deviation; for a glm, the root of the dispersion.
 
     >>> from ancova import lm, load_dataset
     >>> round(sigma(lm("mpg ~ wt", load_dataset("mtcars"))), 3)
     3.046
     """
     fit = require_fit("sigma", object)
+    if hasattr(fit, "sigma"):
+        return float(fit.sigma)
     return math.sqrt(fit.deviance / fit.df_residual) if fit.df_residual > 0 else math.nan
 
 

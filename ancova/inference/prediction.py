@@ -91,7 +91,7 @@ def predict(
 ) -> Any:
     """Predicted values: a Series; with an `interval`, a DataFrame of fit, lwr and upr; with `se_fit`, a Prediction.
 
-    For prediction intervals, the variance of a new observation is `pred_var`, else the residual variance over `weights`.
+    For prediction intervals, a new observation's variance is `pred_var`, else the residual variance over `weights`.
     """
     kind = match_choice("interval", interval, ("none", "confidence", "prediction"))
     if kind != "prediction" and not (pred_var is None and weights is None):

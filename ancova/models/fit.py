@@ -27,7 +27,7 @@ class Submodel(NamedTuple):
 
 
 class Fit(ABC):
-    """Arrays cover all of the design's columns, with zeros at those that are aliased, so that they multiply as they are.
+    """Arrays cover all of the design's columns, with zeros at the aliased ones, so that they multiply as they are.
 
     A sibling is a frozen dataclass, and `refit` keeps its class, so that the public methods come along.
     """

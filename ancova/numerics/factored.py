@@ -31,7 +31,7 @@ CHEAP_PRODUCT = 10**8
 
 @dataclass(frozen=True, eq=False)
 class Group:
-    """`table` is columns by cells. `numeric` says what each column multiplies: 0 for 1, else a numeric column from 1."""
+    """`table` is columns by cells. `numeric` is what each column multiplies: 0 for 1, m for numeric column m."""
 
     columns: Array
     numeric: Array

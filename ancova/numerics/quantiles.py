@@ -1,5 +1,6 @@
-"""Exact quantiles by R's default rule, of values in memory or in partitions."""
+"""Exact quantiles by R's default rule, of values in memory or in partitions. The values hold no NaN."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -7,62 +8,93 @@ import numpy as np
 
 from ancova.numerics.factored import Array
 
-STEP = 1024
+WORTH_SAMPLING = 30_000
+FEW_QUANTILES = 10
+STEP = 101  # a prime, so that the sample seldom falls in with a pattern of the rows
 
 Fold = Callable[[Callable[[Array], Any], Callable[[Any, Any], Any]], Any]
 """Summarizes the values of each partition, and merges the summaries."""
 
 
-def quantiles_of(values: Array, probabilities: Sequence[float]) -> Array:
-    ordered = np.sort(values)
-    return _interpolated(lambda ranks: ordered[ranks].tolist(), len(ordered), probabilities)
+class _Place(NamedTuple):
+    """A quantile lies this `fraction` of the way between the values at two ranks."""
 
+    ranks: list[int]
+    fraction: float
 
-def quantiles_in_parts(fold: Fold, probabilities: Sequence[float]) -> Array:
-    """Two passes. The first takes one sorted value in STEP, which brackets each rank; the second looks inside."""
-    n, part_count, marks = fold(
-        lambda values: (len(values), 1, [np.sort(values)[STEP - 1 :: STEP].copy()]), _add_fields
-    )
-    marks = np.concatenate([[-np.inf], np.sort(np.concatenate(marks)), [np.inf]])
+    @classmethod
+    def of(cls, probability: float, n: int) -> "_Place":
+        # R counts from 1, and the rounding of that sum decides whether a quantile falls exactly on a value.
+        rank, fraction = divmod(1 + probability * (n - 1) - 1, 1)
+        return cls([int(rank), int(rank) + (fraction > 0)], fraction)
 
-    def at_ranks(ranks: list[int]) -> list[float]:
-        # A mark stands for STEP values at or below it. Each partition may hide up to STEP - 1 more.
-        lows = marks[np.maximum((np.array(ranks) - part_count * (STEP - 1)) // STEP + 1, 0)]
-        highs = marks[np.minimum(np.array(ranks) // STEP + 1, len(marks) - 1)]
-        brackets = fold(
-            lambda values: [_Bracket.of(values, low, high) for low, high in zip(lows, highs)],
-            lambda first, second: [_Bracket(*_add_fields(a, b)) for a, b in zip(first, second)],
-        )
-        return [bracket.at(rank, low, high) for bracket, rank, low, high in zip(brackets, ranks, lows, highs)]
-
-    return _interpolated(at_ranks, n, probabilities)
+    def between(self, low: float, high: float) -> float:
+        return low + self.fraction * (high - low) if low < high else low
 
 
 class _Bracket(NamedTuple):
-    """Values that tie with an end are only counted, as there may be any number of them."""
+    """The values between two ends. Those that tie with an end are only counted, as there may be any number of them."""
 
+    below: int
     up_to_low: int
+    up_to_high: int
     inside: list[Array]
 
     @classmethod
     def of(cls, values: Array, low: float, high: float) -> "_Bracket":
-        above = values > low
-        return cls(len(values) - np.count_nonzero(above), [values[above & (values < high)]])
+        reaches = values >= low
+        below = len(values) - np.count_nonzero(reaches)
+        reaches &= values <= high
+        near = values[reaches]
+        inside = near[(near > low) & (near < high)]
+        return cls(below, below + np.count_nonzero(near == low), below + len(near), [inside])
 
-    def at(self, rank: int, low: float, high: float) -> float:
-        candidates = np.concatenate([[low], np.sort(np.concatenate(self.inside)), [high]])
-        return float(candidates[np.clip(rank - self.up_to_low + 1, 0, len(candidates) - 1)])
+    def holds(self, ranks: list[int]) -> bool:
+        return self.below <= ranks[0] and ranks[-1] < self.up_to_high
+
+    def at(self, ranks: list[int], low: float, high: float) -> list[float]:
+        candidates = np.concatenate([[low], *self.inside, [high]])
+        first, last = np.clip(np.array(ranks) - self.up_to_low + 1, 0, len(candidates) - 1)
+        candidates.partition(last)
+        return [candidates[: first + 1].max(), candidates[last]]
+
+
+def quantiles_of(values: Array, probabilities: Sequence[float]) -> Array:
+    if len(values) > WORTH_SAMPLING and len(probabilities) <= FEW_QUANTILES:
+        return quantiles_in_parts(lambda summarize, _: summarize(values), probabilities)
+    if not len(values):
+        return np.full(len(probabilities), np.nan)
+    ordered, places = np.sort(values), [_Place.of(probability, len(values)) for probability in probabilities]
+    return np.array([place.between(ordered[place.ranks[0]], ordered[place.ranks[1]]) for place in places])
+
+
+def quantiles_in_parts(fold: Fold, probabilities: Sequence[float]) -> Array:
+    """One pass takes a sample, which brackets each quantile. The next looks inside; a bracket that missed grows."""
+    n, samples = fold(lambda values: (len(values), [values[::STEP].copy()]), _add_fields)
+    if not n:
+        return np.full(len(probabilities), np.nan)
+    marks = np.concatenate([[-np.inf], np.sort(np.concatenate(samples)), [np.inf]])
+    places, deviations = [_Place.of(probability, n) for probability in probabilities], 4
+    while True:
+        ends = [_ends(marks, probability, deviations) for probability in probabilities]
+        brackets = fold(
+            lambda values, ends=ends: [_Bracket.of(values, *pair) for pair in ends],  # type: ignore[misc]
+            lambda first, second: [_Bracket(*_add_fields(a, b)) for a, b in zip(first, second)],
+        )
+        if all(bracket.holds(place.ranks) for bracket, place in zip(brackets, places)):
+            found = zip(places, brackets, ends)
+            return np.array([place.between(*bracket.at(place.ranks, *pair)) for place, bracket, pair in found])
+        if deviations > len(marks):  # nothing but NaN escapes a bracket without ends
+            return np.full(len(probabilities), np.nan)
+        deviations *= 16
+
+
+def _ends(marks: Array, probability: float, deviations: int) -> tuple[float, float]:
+    """So many standard deviations of a sample quantile's rank, either way."""
+    centre = probability * (len(marks) - 1)
+    margin = deviations * (1 + math.sqrt(len(marks) * probability * (1 - probability)))
+    return marks[max(0, int(centre - margin))], marks[min(len(marks) - 1, int(centre + margin))]
 
 
 def _add_fields(first: tuple[Any, ...], second: tuple[Any, ...]) -> tuple[Any, ...]:
     return tuple(a + b for a, b in zip(first, second))
-
-
-def _interpolated(at_ranks: Callable[[list[int]], list[float]], n: int, probabilities: Sequence[float]) -> Array:
-    if not n:
-        return np.full(len(probabilities), np.nan)
-    # R counts from 1, and the rounding of that sum decides whether a quantile falls exactly on a value.
-    places = [1 + probability * (n - 1) - 1 for probability in probabilities]
-    values = at_ranks([rank for place in places for rank in (int(place), min(n - 1, int(place) + 1))])
-    ends = zip(places, values[::2], values[1::2])
-    return np.array([low + place % 1 * (high - low) if place % 1 and low < high else low for place, low, high in ends])

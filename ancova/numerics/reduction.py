@@ -8,12 +8,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ancova.numerics.cross_products import rows_from_cross_products
+from ancova.numerics.cross_products import CrossProducts
 from ancova.numerics.factored import Array, FactoredMatrix, Group
-from ancova.numerics.triangles import merge_triangles, triangle_of
+from ancova.numerics.triangles import NARROW, merge_triangles, triangle_of
 
 FEW_NUMBERS = 2**15  # so small a matrix is quicker to code row by row than to sort into cells
-CHEAP_QR = 10**9
+CHEAP_QR, SLOW_QR = 2 * 10**7, 10**10  # rows times columns squared
+FEW_CELLS = 128
 CACHED_NUMBERS = 2**18
 TALLEST_NUMBERS = 2**15
 LEAST_ROWS_A_CELL = 256
@@ -25,18 +26,31 @@ def reduce_rows(matrix: FactoredMatrix, response: Array, weights: Array | None =
     if matrix.n * matrix.width <= FEW_NUMBERS:
         return _reduce_dense(matrix, response, weights)
     rows_after_cells = sum(group.table.shape[1] for group in matrix.groups) * (len(matrix.numerics) + 2)
-    if len(matrix.groups) == 1 and 2 * rows_after_cells < matrix.n:
+    has_few_cells = len(matrix.groups) == 1 and 2 * rows_after_cells < matrix.n
+    if (products := _quicker_cross_products(matrix, response, weights, has_few_cells)) is not None:
+        triangle = products.triangle(is_last_resort=not has_few_cells and matrix.n * matrix.width**2 > SLOW_QR)
+        if triangle is not None:
+            return triangle
+    if has_few_cells:
         return _reduce_by_cell(matrix, response, weights)
-    if matrix.n * matrix.width**2 > CHEAP_QR and matrix.n > 2 * matrix.width:
-        rows = rows_from_cross_products(matrix, response, weights)
-        if rows is not None:
-            return triangle_of(rows)
     size = max(8 * matrix.width, CACHED_NUMBERS // matrix.width)
     held: list[Array] = []
     for run in _runs(matrix.n, size):
         held.append(_reduce_dense(matrix.take(run), response[run], None if weights is None else weights[run]))
         held = held if len(held) < TRIANGLES_HELD else [merge_triangles(*held)]
     return merge_triangles(*held)
+
+
+def _quicker_cross_products(
+    matrix: FactoredMatrix, response: Array, weights: Array | None, has_few_cells: bool
+) -> CrossProducts | None:
+    numeric_count = len(matrix.numerics) + 2
+    if matrix.n * matrix.width**2 < CHEAP_QR or matrix.n < 2 * matrix.width:
+        return None
+    if has_few_cells and numeric_count <= NARROW and matrix.groups[0].table.shape[1] <= FEW_CELLS:
+        return None
+    products = CrossProducts(matrix, response, weights)
+    return None if has_few_cells and len(products.sums_by_cell) > 4 * numeric_count else products
 
 
 def _runs(count: int, size: int) -> Iterator[slice]:

@@ -2,6 +2,9 @@
 
 import os
 
+# Before numpy loads: on a busy machine, BLAS threads that wait for each other slow small fits a hundredfold.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 import hypothesis
 import pytest
 

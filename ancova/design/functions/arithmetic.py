@@ -143,9 +143,8 @@ def _quantile(context: Context, x: Value, probs: Value = None, na_rm: Value = No
     numbers = as_numeric(x).ravel()
     if context.moments(numbers).missing and not (na_rm is not None and as_flag(na_rm)):
         return wanted * np.nan
-    return context.memory.quantiles(context.call, numbers[~np.isnan(numbers)], wanted.ravel().tolist()).reshape(
-        wanted.shape
-    )
+    present = numbers[~np.isnan(numbers)]
+    return context.memory.quantiles(context.call, present, wanted.ravel().tolist()).reshape(wanted.shape)
 
 
 def _median(context: Context, x: Value, na_rm: Value = None) -> Value:
