@@ -55,7 +55,8 @@ def _tell(kind: str, message: str) -> None:
 
 def _write(text: str) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a label must not stop a terminal that cannot show it
+        # A file or a pipe gets UTF-8 whatever the locale, and a label must not stop a terminal that cannot show it.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     try:
         print(text, end="", flush=True)
     except OSError as error:

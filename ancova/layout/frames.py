@@ -32,6 +32,11 @@ def is_factor(column: Any) -> bool:
     return isinstance(getattr(column, "dtype", None), pd.CategoricalDtype)
 
 
+def has_labels(index: pd.Index) -> bool:
+    """Whether an index is more than pandas' default, 0 to n - 1."""
+    return not (isinstance(index, pd.RangeIndex) and index.start == 0 and index.step == 1)
+
+
 def storage_mode(values: Sequence[Any]) -> str:
     """R's name for the type of vector that would hold these values."""
     types = set(map(type, values)) - {type(None)}

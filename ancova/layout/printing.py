@@ -9,7 +9,7 @@ import pandas as pd
 
 from ancova.arguments import public
 from ancova.errors import AncovaError
-from ancova.layout.frames import format_column, is_absent, is_factor, plain_values, storage_mode
+from ancova.layout.frames import format_column, has_labels, is_absent, is_factor, plain_values, storage_mode
 from ancova.layout.grids import matrix_lines, named_vector_lines, vector_lines
 from ancova.layout.text import display_width, escape, pad
 from ancova.settings import OPTIONS, options
@@ -67,7 +67,7 @@ def object_lines(x: Any) -> list[str]:
 
 
 def _labels(index: pd.Index) -> list[str] | None:
-    if isinstance(index, pd.RangeIndex) and index.start == 0 and index.step == 1:
+    if not has_labels(index):
         return None
     return [":".join(map(str, label)) if isinstance(label, tuple) else str(label) for label in index]
 

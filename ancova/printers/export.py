@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from ancova.errors import AncovaError
-from ancova.layout.frames import is_absent, is_factor, plain_values, storage_mode
+from ancova.layout.frames import has_labels, is_absent, is_factor, plain_values, storage_mode
 from ancova.printers.markup import escape_html, escape_latex, escape_markdown
 
 P_VALUE_NAME = re.compile(r"Pr?\(.*[<>].*\)|(.*[._ ])?p[._ -]?(value|adj)|.* p", re.IGNORECASE)
@@ -31,7 +31,7 @@ def export(frame: pd.DataFrame, style: str, digits: int = 3) -> str:
     check_decimals(digits)
     headers: list[str] = []
     columns: list[list[str]] = []
-    if not isinstance(frame.index, pd.RangeIndex):
+    if has_labels(frame.index) or frame.index.name is not None:
         for level, name in enumerate(frame.index.names):
             headers.append("" if name is None else str(name))
             columns.append([str(label) for label in frame.index.get_level_values(level)])
@@ -40,7 +40,9 @@ def export(frame: pd.DataFrame, style: str, digits: int = 3) -> str:
         values = plain_values(column)
         is_number.append(not is_factor(column) and storage_mode(values) in ("integer", "numeric"))
         headers.append(str(name))
-        columns.append(_number_cells(str(name), values, digits) if is_number[-1] else _text_cells(values))
+        # A bare "p" is a p-value at the end of a test's row, and elsewhere someone's variable.
+        is_p = bool(P_VALUE_NAME.fullmatch(str(name))) or (name == "p" == frame.columns[-1] and frame.shape[1] > 1)
+        columns.append(_number_cells(values, digits, is_p) if is_number[-1] else _text_cells(values))
     return write_table(headers, list(zip(*columns)), ["right" if flag else "left" for flag in is_number], style)
 
 
@@ -90,9 +92,9 @@ def _text_cells(values: list[Any]) -> list[str]:
     return ["" if is_absent(value) else str(value) for value in values]
 
 
-def _number_cells(name: str, values: list[Any], digits: int) -> list[str]:
+def _number_cells(values: list[Any], digits: int, is_p: bool) -> list[str]:
     present = [value for value in values if not is_absent(value)]
-    if P_VALUE_NAME.fullmatch(name) and all(0 <= value <= 1 for value in present):
+    if is_p and all(0 <= value <= 1 for value in present):
         return ["" if is_absent(value) else paper_pvalue(value, digits) for value in values]
     conversion = _conversion([abs(value) for value in present if isfinite(value)], digits)
     return ["" if value is None else paper_number(value, conversion) for value in values]

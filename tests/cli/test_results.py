@@ -138,3 +138,10 @@ def test_every_format_gives_the_same_text(run, monkeypatch, name, write):
     with open(name) as piped:
         monkeypatch.setattr(sys, "stdin", piped)
         assert run("-", FORMULA, *["--format", "stata"] * name.endswith(".dta")) == expected
+
+
+def test_piped_text_is_utf_8_in_any_locale(run, monkeypatch):
+    Path("fiber.csv").write_text(Path("fiber.csv").read_text().replace("C,", "Zürich,"), encoding="utf-8")
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(written := io.BytesIO(), encoding="ascii"))
+    assert run("fiber.csv", FORMULA).status == 0
+    assert "machineZürich".encode() in written.getvalue()

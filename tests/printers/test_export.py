@@ -101,3 +101,12 @@ def test_a_table_without_rows_has_its_header():
 def test_bad_digits_are_refused(digits):
     with pytest.raises(AncovaError, match="digits"):
         export(awkward_frame(), "html", digits)
+
+
+def test_p_at_the_end_of_a_test_is_a_p_value():
+    frame = pd.DataFrame({"df": [1, 1], "p": [1e-5, 0.5]})
+    assert cells_of_markdown(export(frame, "markdown")) == [["1", "<0.001"], ["1", "0.500"]]
+
+
+def test_row_numbers_of_the_data_are_labels():
+    assert cells_of_markdown(export(pd.DataFrame({"x": [2]}, pd.RangeIndex(24, 25)), "markdown")) == [["24", "2"]]
