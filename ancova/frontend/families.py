@@ -137,8 +137,9 @@ def quasipoisson(link: str = "log") -> GlmFamily:
     return _family("quasipoisson", Poisson(), link)
 
 
+# By R's name: the function, and what it gives with its default link.
 FAMILIES = {
-    family.__name__.replace("_", "."): family
+    family.__name__.replace("_", "."): (family, family())
     for family in (gaussian, binomial, poisson, Gamma, inverse_gaussian, quasibinomial, quasipoisson)
 }
 
@@ -150,9 +151,10 @@ def as_family(family: Any) -> Family:
     if isinstance(family, str):
         if family.replace("_", ".") not in FAMILIES:
             raise unknown("family", family, FAMILIES)
-        return FAMILIES[family.replace("_", ".")]()
-    if any(family is known for known in FAMILIES.values()):
-        return family()
+        return FAMILIES[family.replace("_", ".")][1]
+    for function, default in FAMILIES.values():
+        if family is function:
+            return default
     raise AncovaError(
         f'family must be one of ancova\'s, such as binomial or Gamma(link="log"), not a {type(family).__name__}. '
         "As in R, it is the second argument of glm(), and data the third."

@@ -68,7 +68,7 @@ def _showing(spec: ModelSpec, given: Mapping[str, Any]) -> ModelSpec:
 def _settings(given: Mapping[str, Any], control: Control) -> dict[str, Any]:
     """The model's own arguments as the fit takes them. Single settings such as maxit change those of `control`."""
     if "control" in given:
-        control = as_control({} if given["control"] is None else given["control"])
+        control = Control() if given["control"] is None else as_control(given["control"])
     if single := {name: given[name] for name in Control._fields if given.get(name) is not None}:
         control = as_control(control._asdict() | single)
     settings: dict[str, Any] = {"control": control}
@@ -108,9 +108,10 @@ def glm(
     {'(Intercept)': 0.622, 'lwt': -0.013, 'smoke': 0.677}
     """
     own = {"family": family, "start": start, "control": control, "epsilon": epsilon, "maxit": maxit, "trace": trace}
+    given = {name: value for name, value in own.items() if value is not None}
     settings = _settings(own, Control())
     spec = model_spec(
         "glm", GLM_ORDER, formula, data, data_name,
         subset=subset, weights=weights, na_action=na_action, contrasts=contrasts, offset=offset,
     )  # fmt: skip
-    return Glm.of(build_rows(_showing(spec, own)), **settings)
+    return Glm.of(build_rows(_showing(spec, given)), **settings)

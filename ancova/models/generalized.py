@@ -13,14 +13,14 @@ import numpy as np
 
 from ancova.design.rows import ModelFrame, Rows
 from ancova.errors import AncovaError, listing, warn
-from ancova.models.fit import Fit, Submodel, linear_predictor
+from ancova.models.fit import Fit, Submodel
 from ancova.models.outcomes import Response
 from ancova.numerics.factored import Array
 from ancova.numerics.families import Family, Outcome, Totals, quietly
 from ancova.numerics.irls import Control, Iterated, irls
 from ancova.numerics.least_squares import LeastSquares, NullSpace, least_squares
 from ancova.numerics.runs import slices
-from ancova.numerics.sweeps import Observations, Sweep, Sweeper
+from ancova.numerics.sweeps import Observations, Sweep, Sweeper, columns_of
 from ancova.numerics.triangles import merge_triangles
 from ancova.printers.generalized import Deviances, glm_lines
 from ancova.printers.linear import LogLik
@@ -42,14 +42,18 @@ class Problem:
     begin_at: Array | None = None
 
     def observations(self, frame: ModelFrame) -> Observations:
-        outcome = self.response.outcome_of(frame)
-        return Observations.of(
-            self.response.family,
-            frame.matrix if self.columns is None else frame.matrix.select(self.columns),
+        family, outcome, offset = self.response.family, self.response.outcome_of(frame), frame.offset
+        columns = columns_of(frame.matrix)
+        whole = Observations(family, columns, outcome, offset, None)
+        if self.columns is None:
+            return whole
+        return Observations(
+            family,
+            columns.select(self.columns),
             # R fits part of a model to the proportions and their weights, which changes its starting values.
-            outcome if self.columns is None else outcome._replace(trials=None),
-            frame.offset if self.held is None else linear_predictor(frame, self.held),
-            None if self.begin_at is None else linear_predictor(frame, self.begin_at),
+            outcome if outcome.trials is None else outcome._replace(trials=None),
+            offset if self.held is None else whole.predictor(self.held),
+            None if self.begin_at is None else whole.predictor(self.begin_at),
         )
 
     def solve(self, rows: Rows, control: Control, start: Array | None = None) -> Iterated:
@@ -158,7 +162,8 @@ class GeneralizedFit(Fit):
 
     @cached_property
     def beta(self) -> Array:
-        return self.solved.spread(self.iterated.beta[self.kept])
+        beta = self.iterated.beta
+        return beta if self.rank == len(beta) else self.solved.spread(beta[self.kept])
 
     @property
     def kept(self) -> Array:
@@ -234,10 +239,10 @@ class GeneralizedFit(Fit):
                 mean = np.array([response.survey.weighted_sum / response.survey.weight])
             else:
                 mean = family.link.mean(np.zeros(1) if frame.offset is None else frame.offset)
-            outcome, means = response.outcome_of(frame), np.broadcast_to(mean, frame.n)
-            if not 0 < mean.min() <= mean.max() < 1:
+            outcome, deviance = response.outcome_of(frame), family.distribution.deviance
+            if not (has_intercept or 0 < mean.min() <= mean.max() < 1):
                 outcome = outcome._replace(is_binary=False)
-            return sum(family.distribution.deviance(outcome.take(run), means[run]) for run in slices(frame.n))
+            return sum(deviance(outcome.take(run), mean if len(mean) == 1 else mean[run]) for run in slices(frame.n))
 
         return self.rows.fold(share, operator.add)
 

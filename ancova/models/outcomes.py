@@ -15,6 +15,7 @@ from ancova.errors import AncovaError, listing, warn
 from ancova.models.linear import numeric_response
 from ancova.numerics.factored import Array
 from ancova.numerics.families import Binomial, Family, Normal, Outcome, Poisson, fractional, quietly
+from ancova.numerics.links import extremes
 from ancova.numerics.runs import slices
 
 NEARLY_WHOLE = 1e-3
@@ -72,7 +73,7 @@ class Response:
     @quietly
     def _survey_of(self, outcome: Outcome) -> Survey:
         name, values, weights, trials = self.family.name, outcome.values, outcome.weights, outcome.trials
-        is_binary = isinstance(self.family.distribution, Binomial) and not self.family.variance(values).any()
+        is_binary = isinstance(self.family.distribution, Binomial) and not np.count_nonzero(values * (1 - values))
         fractions = np.empty(0)
         if name == "poisson":
             fractions = values[fractional(values)]
@@ -83,8 +84,7 @@ class Response:
             len(values) if weights is None else int(np.count_nonzero(weights)),
             len(values) if weights is None else float(weights.sum()),
             outcome.total(values),
-            float(values.min()),
-            float(values.max()),
+            *extremes(values),
             0 if trials is None else float(trials.max()),
             is_binary,
             float(fractions[0]) if len(fractions) else 0.0,

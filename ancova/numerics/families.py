@@ -16,7 +16,7 @@ import numpy as np
 from scipy import special
 
 from ancova.numerics.factored import Array
-from ancova.numerics.links import Link
+from ancova.numerics.links import Link, extremes
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -52,13 +52,13 @@ class Outcome(NamedTuple):
         return Outcome(change(self.values), weights, trials, self.is_binary)
 
     def take(self, rows: slice) -> Outcome:
-        return self.each(lambda part: part[rows])
+        return self if rows == slice(0, len(self.values)) else self.each(lambda part: part[rows])
 
     def weighted(self, values: Array) -> Array:
         return values if self.weights is None else values * self.weights
 
     def total(self, values: Array) -> float:
-        return float(values.sum() if self.weights is None else np.einsum("i,i->", values, self.weights))
+        return float(np.add.reduce(values) if self.weights is None else np.einsum("i,i->", values, self.weights))
 
 
 class Totals(NamedTuple):
@@ -110,7 +110,7 @@ class Binomial(Distribution):
     lowest, highest = 0.0, 1.0
 
     def variance(self, mean: Array) -> Array:
-        return mean * (1 - mean)
+        return mean * (1.0 - mean)
 
     def unit_deviances(self, values: Array, mean: Array) -> Array:
         return 2 * (_times_log_ratio(values, mean) + _times_log_ratio(1 - values, 1 - mean))
@@ -118,7 +118,7 @@ class Binomial(Distribution):
     def deviance(self, outcome: Outcome, mean: Array) -> float:
         if not outcome.is_binary:
             return super().deviance(outcome, mean)
-        chance = 1 - outcome.values
+        chance = 1.0 - outcome.values
         chance -= mean
         return -2 * outcome.total(np.log(np.abs(chance, out=chance), out=chance))
 
@@ -129,9 +129,9 @@ class Binomial(Distribution):
     def minus_twice_log_likelihood(self, outcome: Outcome, means: Callable[[], Array], totals: Totals) -> float:
         """Without `trials`, the weights are the counts of trials. R rounds counts that are not whole."""
         if outcome.weights is None:
-            return self.deviance(Outcome(np.round(outcome.values), is_binary=True), means())
+            return self.deviance(Outcome(np.rint(outcome.values), is_binary=True), means())
         sizes = outcome.weights if outcome.trials is None else outcome.trials
-        trials, successes = np.round(sizes), np.round(sizes * outcome.values)
+        trials, successes = np.rint(sizes), np.rint(sizes * outcome.values)
         saturated = _at_own_mean(successes) + _at_own_mean(trials - successes) - _at_own_mean(trials)
         shares = trials * self.unit_deviances(successes / np.maximum(trials, 1), means()) - 2 * saturated
         return float((shares * outcome.weights / np.where(sizes > 0, sizes, 1)).sum())
@@ -154,10 +154,10 @@ class Poisson(Distribution):
 
     def minus_twice_log_likelihood(self, outcome: Outcome, means: Callable[[], Array], totals: Totals) -> float:
         impossible = fractional(outcome.values)
-        if impossible.any():
+        if np.count_nonzero(impossible):
             return outcome.total(np.where(impossible, np.inf, 0))
         deviance = totals.deviance * len(outcome.values) / totals.n
-        return deviance - 2 * outcome.total(_at_own_mean(np.round(outcome.values)))
+        return deviance - 2 * outcome.total(_at_own_mean(np.rint(outcome.values)))
 
 
 class GammaDistribution(Distribution):
@@ -227,9 +227,9 @@ class Family:
 
 def fractional(counts: Array) -> Array:
     """Which counts are too far from whole numbers for R's densities."""
-    whole = np.round(counts)
+    whole = np.rint(counts)
     differs = counts != whole
-    return np.abs(counts - whole) > 1e-9 * np.maximum(counts, 1) if differs.any() else differs
+    return np.abs(counts - whole) > 1e-9 * np.maximum(counts, 1) if np.count_nonzero(differs) else differs
 
 
 def _times_log_ratio(values: Array, mean: Array) -> Array:
@@ -243,7 +243,7 @@ def _times_log_ratio(values: Array, mean: Array) -> Array:
 
 def _at_own_mean(counts: Array) -> Array:
     """The log of each whole count's Poisson probability, when that count is the mean."""
-    largest = counts.max(initial=0)
+    largest = extremes(counts)[1]
     if largest < len(counts):
         return _stirling_gap(np.arange(largest + 1)).take(counts.astype(np.intp))
     return _stirling_gap(counts)
@@ -251,5 +251,7 @@ def _at_own_mean(counts: Array) -> Array:
 
 def _stirling_gap(x: Array) -> Array:
     """x log x - x - log x!, by Stirling's series where the terms would cancel."""
-    series = -0.5 * np.log(2 * math.pi * x) - (1 - 1 / (30 * x * x)) / (12 * x)
-    return np.where(x < STIRLING_FROM, special.xlogy(x, x) - x - special.gammaln(x + 1), series)
+    direct, is_large = special.xlogy(x, x) - x - special.gammaln(x + 1), x >= STIRLING_FROM
+    if not np.count_nonzero(is_large):
+        return direct
+    return np.where(is_large, -0.5 * np.log(2 * math.pi * x) - (1 - 1 / (30 * x * x)) / (12 * x), direct)

@@ -86,8 +86,8 @@ def _enough(sweep: Sweep, control: Control) -> float:
 
 
 def _expected_gain(solved: LeastSquares, step: Array) -> float:
-    moved = solved.reduced[:, :-1] @ step
-    return float(np.vdot(moved, moved))
+    moved = solved.reduced[:, :-1].dot(step)
+    return float(moved.dot(moved))
 
 
 def _halve(sweep: Sweeper, beta: Array, previous: Array | None, here: Sweep, control: Control) -> tuple[Array, Sweep]:

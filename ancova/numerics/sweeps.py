@@ -10,11 +10,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Protocol
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ancova.numerics.factored import Array, FactoredMatrix
 from ancova.numerics.families import Family, Outcome, quietly
+from ancova.numerics.links import extremes
 from ancova.numerics.reduction import reduce_rows
 from ancova.numerics.runs import SortedRows
 from ancova.numerics.triangles import triangle_of
@@ -30,28 +32,49 @@ class Columns(Protocol):
     def reduce(self, response: Array, weights: Array) -> Array: ...
 
 
-class CodedColumns:
-    """A small matrix is quicker to code once than at each iteration."""
+class CodedColumns(NamedTuple):
+    """A small matrix is quicker to code once than at each iteration. `transposed` has a spare row for the response."""
 
-    def __init__(self, matrix: FactoredMatrix) -> None:
-        self.rows = matrix.dense(spare_columns=1)
+    transposed: Array
+
+    def select(self, columns: Array) -> CodedColumns:
+        return CodedColumns(self.transposed.take([*columns.tolist(), -1], axis=0))
 
     def dot(self, coefficients: Array) -> Array:
-        return self.rows[:, :-1] @ coefficients
+        return coefficients.dot(self.transposed[:-1])
 
     def reduce(self, response: Array, weights: Array) -> Array:
-        self.rows[:, -1] = response
-        return triangle_of(self.rows * np.sqrt(weights)[:, None])
+        roots = np.sqrt(weights)
+        rows = self.transposed * roots
+        np.multiply(response, roots, out=rows[-1])
+        return triangle_of(rows.T)
 
 
 class FactoredColumns(NamedTuple):
     matrix: FactoredMatrix
+
+    def select(self, columns: Array) -> FactoredColumns:
+        return FactoredColumns(self.matrix.select(columns))
 
     def dot(self, coefficients: Array) -> Array:
         return self.matrix.dot(coefficients)
 
     def reduce(self, response: Array, weights: Array) -> Array:
         return reduce_rows(self.matrix, response, weights)
+
+
+# Profiles and tables fit many parts of one matrix.
+_coded: WeakKeyDictionary[FactoredMatrix, CodedColumns] = WeakKeyDictionary()
+
+
+def columns_of(matrix: FactoredMatrix) -> CodedColumns | FactoredColumns:
+    if matrix.n * (matrix.width + 1) > FEW_NUMBERS:
+        return FactoredColumns(matrix)
+    if matrix not in _coded:
+        transposed = matrix.dense(spare_columns=1).T
+        transposed[-1] = 0
+        _coded[matrix] = CodedColumns(transposed)
+    return _coded[matrix]
 
 
 class Sweep(NamedTuple):
@@ -83,13 +106,6 @@ class Observations:
     offset: Array | None
     first_predictor: Array | None
 
-    @classmethod
-    def of(
-        cls, family: Family, matrix: FactoredMatrix, outcome: Outcome, offset: Array | None, first: Array | None
-    ) -> Observations:
-        is_small = matrix.n * (matrix.width + 1) <= FEW_NUMBERS
-        return cls(family, CodedColumns(matrix) if is_small else FactoredColumns(matrix), outcome, offset, first)
-
     def predictor(self, beta: Array | None) -> Array:
         """The linear predictor. No coefficients stand for the starting values."""
         if beta is None:
@@ -110,7 +126,7 @@ class Observations:
         family, outcome, distribution = self.family, self.outcome, self.family.distribution
         predictor = self.predictor(beta)
         mean, slope = family.link.mean_and_slope(predictor)
-        lowest, highest = float(mean.min()), float(mean.max())
+        lowest, highest = extremes(mean)
         is_valid = distribution.lowest < lowest and highest < distribution.highest and family.link.admits(predictor)
         deviance = distribution.deviance(outcome if is_valid else outcome._replace(is_binary=False), mean)
         reduced = None
