@@ -30,7 +30,7 @@ PROBES = 48
 
 
 class Leaders:
-    """The `count` best subsets yet seen of each size up to `largest`. `bars[size]` is the RSS that a newcomer must beat."""
+    """The `count` best subsets yet seen of each size up to `largest`. `bars` has the RSS to beat, by size."""
 
     def __init__(self, largest: int, count: int) -> None:
         self.largest, self.count = largest, count
@@ -82,8 +82,9 @@ class SubsetSearch:
         scales = np.where(is_spent | (lengths == 0), np.inf, lengths)
         self.reduced, self.leaders, self.width = reduced / scales, leaders, len(norms)
         self.least_squared_lengths = np.maximum(ALIASED * norms / scales[:-1], ALIASED) ** 2
+        self.solved = least_squares(self.reduced, ALIASED)
         # The bounds need full rank. A tiny direction of its own for each aliased column moves them by about 1e-12.
-        aliased = np.setdiff1d(np.arange(self.width), least_squares(self.reduced, ALIASED).kept)
+        aliased = np.delete(np.arange(self.width), self.solved.kept)
         nudged = triangle_of(np.vstack([self.reduced, NUDGE * np.eye(self.width + 1)[aliased]]))
         self.effects, self.slack = nudged[:-1, -1], TIE if len(aliased) else 0.0
         self.root = Nodes(
@@ -95,28 +96,39 @@ class SubsetSearch:
             nudged[-1:, -1] ** 2,
         )
 
-    def forward(self) -> None:
-        """Add the most useful column at each step. Every model that is tried on the way competes."""
+    def forward(self, widely: bool) -> None:
+        """Add the most useful column at each step. Every model that is tried on the way competes.
+
+        `widely` also lets the first few columns compete, as leaps does when it keeps several of a size.
+        """
         nodes = self.root
+        if widely:
+            self._offer_leading(np.arange(self.width))
         for _ in range(self.leaders.largest):
             rss = self._try_each_column(nodes)
             if not np.isfinite(rss).any():
                 return
             nodes = self._split(nodes, _first_least(rss[0])[None]).take(slice(1))
 
-    def backward(self) -> None:
+    def backward(self, widely: bool) -> None:
         """Remove the least useful column at each step, starting from all that are not aliased."""
-        kept = least_squares(self.reduced, ALIASED).kept
+        solved = self.solved
+        kept, duals, rss = solved.kept, solved.root[solved.kept], solved.rss
         while len(kept):
-            solved = on_columns(self.reduced, kept, 0.0)
-            self.leaders.offer(tuple(kept.tolist()), solved.rss)
-            kept = np.delete(kept, np.argmin(solved.solution**2 / _dot(solved.root, solved.root)))
+            if widely:
+                self._offer_leading(kept)
+            self.leaders.offer(tuple(kept.tolist()), rss)
+            losses = (duals @ solved.effects) ** 2 / _dot(duals, duals)
+            least = losses.argmin()
+            stays, dual = kept != kept[least], duals[least]
+            kept, duals, rss = kept[stays], duals[stays], rss + losses[least]
+            duals -= (duals @ dual / (dual @ dual))[:, None] * dual
 
-    def leading_columns(self) -> None:
-        """Let the first column, the first two, and so on compete."""
-        solved = least_squares(self.reduced, ALIASED)
+    def _offer_leading(self, columns: Array) -> None:
+        solved = on_columns(self.reduced, columns, ALIASED)
         for size in range(1, min(solved.rank, self.leaders.largest) + 1):
-            self.leaders.offer(tuple(solved.kept[:size].tolist()), solved.rss + np.sum(solved.effects[size:] ** 2))
+            rest = solved.effects[size:]
+            self.leaders.offer(tuple(columns[solved.kept[:size]].tolist()), solved.rss + rest @ rest)
 
     def exhaustive(self) -> None:
         """Depth first, so that memory stays small. It is much quicker once good subsets are known."""

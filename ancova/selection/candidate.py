@@ -18,6 +18,7 @@ from ancova.design.rows import ModelFrame, Rows
 from ancova.errors import AncovaError, listing
 from ancova.formula.formula import Formula, Term
 from ancova.models.fit import Fit, Submodel
+from ancova.numerics.distributions import f_tail
 from ancova.numerics.factored import Array
 
 Columns = dict[str, Array]
@@ -120,9 +121,18 @@ def columns_with(design: Design, present: Sequence[Term], terms: Sequence[Term])
 
 def changes(values: Array, sign: int) -> Array:
     """How far each neighbour lies above (`sign` 1) or below (-1) the model, whose own row is blank."""
-    return np.append(np.nan, sign * (values[1:] - values[0])) + 0.0
+    with np.errstate(invalid="ignore"):
+        return np.append(np.nan, sign * (values[1:] - values[0])) + 0.0
 
 
 def tested(df: Array) -> Array:
     """A change of no degrees of freedom has no test."""
     return np.where(df > 0, df, np.nan)
+
+
+def f_tests(deviances: Array, df: Array, sign: int, df_residual: int) -> Columns:
+    """Each change is tested against the larger of its two models."""
+    error, df_error = (deviances[0], df_residual) if sign > 0 else (deviances, df_residual - df)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratios = np.maximum(changes(deviances, sign), 0) / tested(df) / (error / df_error)
+    return {"F value": ratios, "Pr(>F)": f_tail(ratios, df, df_error)}

@@ -19,7 +19,7 @@ from ancova.errors import warn
 from ancova.formula.formula import Formula, Term
 from ancova.models.fit import Submodel
 from ancova.models.linear import LinearFit, reduced_rows
-from ancova.numerics.distributions import chisq_tail, f_tail
+from ancova.numerics.distributions import chisq_tail
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import LeastSquares, least_squares, on_columns
 from ancova.numerics.triangles import triangle_of
@@ -31,6 +31,7 @@ from ancova.selection.candidate import (
     changes,
     columns_with,
     columns_without,
+    f_tests,
     incomplete_variables,
     same_rows,
     tested,
@@ -125,11 +126,6 @@ class LinearCandidate(Candidate):
             "RSS": rss,
             "Cp" if scoring.scale else "AIC": misfit + scoring.k * ranks,
         }
-        with np.errstate(divide="ignore", invalid="ignore"):
-            if scoring.test == "Chisq":
-                table["Pr(>Chi)"] = chisq_tail(changes(misfit, sign), tested(df))
-            elif scoring.test == "F":
-                larger_rss, larger_df = (rss[0], self.df_residual) if sign > 0 else (rss, self.df_residual - df)
-                table["F value"] = squares / tested(df) / (larger_rss / larger_df)
-                table["Pr(>F)"] = f_tail(table["F value"], df, larger_df)
-        return table
+        if scoring.test == "Chisq":
+            table["Pr(>Chi)"] = chisq_tail(changes(misfit, sign), tested(df))
+        return table | f_tests(rss, df, sign, self.df_residual) if scoring.test == "F" else table

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -33,7 +33,7 @@ class RefittedCandidate(Candidate):
         fit = self.fit.updated(self.fit.spec.with_formula(formula))
         if fit.rows.n != self.fit.rows.n:
             same_rows(self.fit, fit.formula)
-        return type(self)(fit, fit.formula)
+        return replace(self, fit=fit, formula=fit.formula)
 
     def score(self, scoring: Scoring) -> Score:
         return Score(self.fit.rank, self.fit.deviance + scoring.k * self.fit.rank)

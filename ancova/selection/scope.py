@@ -39,8 +39,9 @@ def addable(terms: Sequence[Term], upper: Sequence[Term]) -> list[Term]:
 
 def with_added(formula: Formula, added: Sequence[Term]) -> Formula:
     """R's update(formula, ~ . + added), which puts the terms in order of degree."""
-    unordered = formula.with_terms([*formula.terms, *added])
-    return unordered.with_terms(unordered.terms)
+    variables = list(dict.fromkeys([*formula.variables, *(label for term in added for label in term)]))
+    new = [tuple(sorted(term, key=variables.index)) for term in excluding(added, formula.terms)]
+    return formula.with_terms(sorted([*formula.terms, *new], key=len))
 
 
 def with_dropped(formula: Formula, dropped: Term) -> Formula:

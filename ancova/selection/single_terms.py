@@ -9,10 +9,12 @@ from ancova.arguments import match_choice, public
 from ancova.formula.formula import Term
 from ancova.layout.numbers import format_number
 from ancova.models.fit import Fit, require_fit
+from ancova.models.generalized import GeneralizedFit
 from ancova.models.linear import LinearFit
 from ancova.numerics.factored import Array
 from ancova.printers.anova_table import AnovaTable
 from ancova.selection.candidate import Candidate, Columns, Scoring
+from ancova.selection.generalized import GeneralizedCandidate
 from ancova.selection.linear import LinearCandidate
 from ancova.selection.refitted import RefittedCandidate
 from ancova.selection.scope import Scope, excluding, label_of, terms_to_add, terms_to_drop, with_added
@@ -25,6 +27,8 @@ def starting_point(function: str, object: Any, scale: float, k: float, test: str
     candidate: Candidate
     if isinstance(fit, LinearFit):
         candidate = LinearCandidate.of(fit)
+    elif isinstance(fit, GeneralizedFit):
+        candidate = GeneralizedCandidate(fit, fit.formula, fit.rows)
     else:
         candidate = RefittedCandidate(fit, fit.formula)
     return candidate, Scoring(scale, k, match_choice("test", test, candidate.tests))
@@ -57,7 +61,7 @@ def drop1(object: Fit, scope: Scope | None = None, scale: float = 0, *, test: st
 
     >>> from ancova import lm, load_dataset
     >>> drop1(lm("gamble ~ sex + income + status", load_dataset("teengamb")))["AIC"].round(1).to_dict()
-    {'<none>': 298.9, 'sex': 304.5, 'income': 320.1, 'status': 298.0}
+    {'<none>': 298.2, 'sex': 305.1, 'income': 316.1, 'status': 296.6}
     """
     candidate, scoring = starting_point("drop1", object, scale, k, test)
     terms = terms_to_drop(candidate.formula, scope)

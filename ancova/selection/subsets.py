@@ -167,12 +167,11 @@ def _search_beside(reduced: Array, fixed: list[int], free: list[int], leaders: L
 
 
 def _run(search: SubsetSearch, method: str, really_big: bool) -> None:
-    if method == "exhaustive" or search.leaders.count > 1:
-        search.leading_columns()
-    if method != "backward":
-        search.forward()
+    widely = search.leaders.count > 1
+    if method == "forward" or (method == "exhaustive" and search.width > ALWAYS_QUICK):
+        search.forward(widely)
     if method != "forward":
-        search.backward()
+        search.backward(widely)
     if method != "exhaustive":
         return
     limit = WORK_A_SECOND * MOST_SECONDS
