@@ -153,22 +153,25 @@ def term_columns(fit: CoxFit) -> dict[str, Array]:
 def _expected(fit: CoxFit, frame: ModelFrame, se_fit: bool) -> tuple[Array, Array]:
     """The hazard that each row gathers over its time at risk. Its variance has a part from the coefficients."""
     sets, point = fit.sets, fit.evaluation()
-    errors = np.zeros(frame.n)
     if frame is fit.rows and not se_fit:
-        return sets.in_data_order(point.expected), errors
-    response = fit.rows.response if frame is fit.rows else frame.evaluate(fit.formula.response)  # type: ignore[arg-type]
-    times, strata = array_of(response)[:, :-1], strata_of(frame, fit.rows)  # type: ignore[arg-type]
-    steps = [sets.step_at(column, strata) for column in times.T]
-
-    def gathered(totals: Array, rows: slice = slice(None)) -> Array:
-        return totals[steps[-1][rows]] - (totals[steps[0][rows]] if len(steps) > 1 else 0)
-
+        return sets.in_data_order(point.expected), np.zeros(frame.n)
+    times, strata = _times(fit, frame), strata_of(frame, fit.rows)
     risks = np.where(np.isnan(times).any(axis=1), np.nan, np.exp(_relative(fit, frame, "sample", True)[0]))
-    hazards = gathered(sets.runs.sum_backwards(point.hazards[0].copy()))
-    if se_fit:
-        variances = gathered(sets.runs.sum_backwards(point.hazard_variances()))
-        moments = sets.runs.sum_backwards(point.hazard_moments()[0])
-        for rows, block in _centred_blocks(fit, frame, "sample"):
-            slopes = (hazards[rows, None] * block - gathered(moments, rows)) @ fit.covariance_root
-            errors[rows] = risks[rows] * np.sqrt(variances[rows] + np.square(slopes).sum(axis=1))
-    return (sets.in_data_order(point.expected) if frame is fit.rows else risks * hazards), errors
+    hazards, variances = (sets.runs.sum_backwards(part) for part in (point.hazards[0].copy(), point.hazard_variances()))
+    moments = sets.runs.sum_backwards(point.hazard_moments()[0]) if se_fit else None
+    hazard, variance = np.zeros((2, frame.n))
+    # As in R, both add up over the intervals of a subject: they are their values at the stop less those at the start.
+    for sign, column in zip((1, -1), times.T[::-1]):
+        steps = sets.step_at(column, strata)
+        hazard += sign * hazards[steps]
+        if moments is not None:
+            for rows, block in _centred_blocks(fit, frame, "sample"):
+                slopes = (hazards[steps[rows], None] * block - moments[steps[rows]]) @ fit.covariance_root
+                variance[rows] += sign * (variances[steps[rows]] + np.square(slopes).sum(axis=1))
+    return (sets.in_data_order(point.expected) if frame is fit.rows else risks * hazard), risks * np.sqrt(variance)
+
+
+def _times(fit: CoxFit, frame: ModelFrame) -> Array:
+    node = fit.formula.response
+    response: Any = frame.response if frame is fit.rows or node is None else frame.evaluate(node)
+    return array_of(response)[:, :-1]

@@ -13,7 +13,6 @@ from ancova.formula.parser import parse_expression
 from ancova.inference.cox_prediction import term_shares
 from ancova.models.cox import CoxFit
 from ancova.numerics.factored import Array
-from ancova.numerics.partial_likelihood import Evaluation
 from ancova.numerics.risk_sets import RiskSets
 
 TYPES = ("martingale", "deviance", "score", "schoenfeld", "dfbeta", "dfbetas", "scaledsch", "partial")
@@ -90,15 +89,11 @@ def time_index(times: Array) -> pd.Index:
     return pd.Index(times.astype(np.int64) if is_whole else times)
 
 
-def schoenfeld(point: Evaluation, is_weighted: bool) -> Array:
-    values, sets = point.schoenfeld_residuals(), point.sets
-    return values * sets.event_weights[sets.is_event, None] if is_weighted else values
-
-
 def _by_event(fit: CoxFit, is_scaled: bool, is_weighted: bool) -> Any:
     sets, order = fit.sets, events_by_time(fit.sets)
-    values = schoenfeld(fit.evaluation(), is_weighted)[order]
+    values = fit.evaluation().schoenfeld_residuals()
+    values = (values * sets.event_weights[sets.is_event, None] if is_weighted else values)[order]
     if is_scaled:
-        values = values @ fit.naive_covariance * fit.nobs + fit.estimates
+        values = values @ fit.naive_covariance * fit.nobs + fit.beta
     table = pd.DataFrame(values, time_index(sets.times[sets.is_event][order]), list(fit.design.names))
     return table if values.shape[1] > 1 else table.iloc[:, 0].rename(None)

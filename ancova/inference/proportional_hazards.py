@@ -9,15 +9,14 @@ import pandas as pd
 from ancova.arguments import match_choice, public
 from ancova.errors import AncovaError
 from ancova.inference.cox_prediction import term_columns
-from ancova.inference.cox_residuals import events_by_time, schoenfeld, time_index
+from ancova.inference.cox_residuals import events_by_time, time_index
 from ancova.models.cox import CoxFit
 from ancova.numerics.factored import Array
-from ancova.numerics.partial_likelihood import Evaluation
+from ancova.numerics.partial_likelihood import Binning, Evaluation
 from ancova.numerics.risk_sets import RiskSets
+from ancova.numerics.sorted_runs import is_first_of_run
 from ancova.numerics.wald import root_of, wald_chi_square
 from ancova.printers.cox import ChiSquareTest, HazardsTest
-
-NEGLIGIBLE = 1e-10
 
 
 @public
@@ -117,6 +116,16 @@ def _test(score: Array, covariance: Array, own: Array, direction: Array | None) 
     return ChiSquareTest.of(wald_chi_square(score, root)[0], len(score))
 
 
+def _varies_by_stratum(point: Evaluation, strata: Array, columns: dict[str, Array]) -> Array:
+    """Whether each term takes several values in each stratum."""
+    changes, previous = np.zeros((strata[-1] + 1, point.data.matrix.width)), np.zeros(point.data.matrix.width)
+    continues = 1.0 - is_first_of_run(strata)
+    for rows, block in point.data.blocks():
+        Binning(strata[rows]).add_to(changes, np.abs(np.diff(block, axis=0, prepend=[previous])), continues[rows])
+        previous = block[-1]
+    return np.column_stack([changes[:, own].any(axis=1) for own in columns.values()])
+
+
 def _scaled_residuals(fit: CoxFit, point: Evaluation, columns: dict[str, Array]) -> tuple[Array, Array]:
     """Each event's estimate of each coefficient, or of the multiplier of a term that has several; and their covariance.
 
@@ -125,10 +134,9 @@ def _scaled_residuals(fit: CoxFit, point: Evaluation, columns: dict[str, Array])
     loadings, levels = np.zeros((len(fit.beta), len(columns))), np.ones(len(columns))
     for j, own in enumerate(columns.values()):
         loadings[own, j], levels[j] = (fit.beta[own], 1) if len(own) > 1 else (1, fit.beta[own[0]])
-    residuals = schoenfeld(point, is_weighted=False) @ loadings
-    strata = fit.sets.step_strata[fit.sets.steps[fit.sets.is_event]]
-    sizes = np.array([np.bincount(strata, column) for column in np.abs(residuals.T)]).T
-    is_informative = (sizes > NEGLIGIBLE * sizes.max(axis=0))[strata]
+    residuals = point.schoenfeld_residuals() @ loadings
+    strata = fit.sets.step_strata[fit.sets.steps]
+    is_informative = _varies_by_stratum(point, strata, columns)[strata[fit.sets.is_event]]
     counts = is_informative.T.astype(np.float64) @ is_informative
     information = loadings.T @ fit.solution.inverse.information.matrix @ loadings / np.maximum(counts, 1)
     scales = np.sqrt(np.outer(information.diagonal(), information.diagonal()))

@@ -13,7 +13,15 @@ import numpy as np
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.spec import ModelSpec
 from ancova.errors import AncovaError, listing, warn
-from ancova.models.cox_rows import CoxSettings, centres_of, clusters_of, cox_rows, risk_sets_of, with_groupings
+from ancova.models.cox_rows import (
+    CoxSettings,
+    centres_of,
+    clusters_of,
+    cox_rows,
+    group_codes,
+    risk_sets_of,
+    with_groupings,
+)
 from ancova.models.fit import Fit, Submodel, linear_predictor
 from ancova.numerics.concordance import concordance
 from ancova.numerics.cox_newton import CoxSolution, maximize
@@ -46,7 +54,8 @@ class CoxFit(Fit):
     def of(cls, rows: Rows, settings: CoxSettings) -> Self:
         frame = rows.in_memory("coxph")
         sets, names = risk_sets_of(frame, settings.control.timefix), frame.design.names
-        means = centres_of(frame.matrix, frame.weights, settings.nocenter)
+        # R weights the means, except for (start, stop] rows.
+        means = centres_of(frame.matrix, frame.weights if sets.exits is None else None, settings.nocenter)
         data = PartialLikelihood(sets, frame.matrix, means, frame.offset, settings.is_efron)
         solution = maximize(data, settings.start(len(names)), settings.control)
         _warn_of_trouble(solution, names, settings)
@@ -162,8 +171,9 @@ class CoxFit(Fit):
         rows = self.rows
         if not self.design.names:
             return null_model_lines(self.call, self.solution.log_likelihood, rows.n, rows.n_missing)
-        test = self.likelihood_ratio_test
-        return cox_lines(self.call, self.shown_estimates(), test, rows.n, self.nobs, rows.n_missing)
+        ids = group_codes(rows, "id")
+        counts = {"n": rows.n, **({} if ids is None else {"unique id": ids.max() + 1}), "number of events": self.nobs}
+        return cox_lines(self.call, self.shown_estimates(), self.likelihood_ratio_test, counts, rows.n_missing)
 
 
 def _warn_of_trouble(solution: CoxSolution, names: Sequence[str], settings: CoxSettings) -> None:

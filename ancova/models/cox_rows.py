@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from numbers import Real
 from typing import Any, ClassVar
 
@@ -15,7 +15,8 @@ from ancova.arguments import match_choice
 from ancova.design.building import build_rows
 from ancova.design.functions.survival import COUNTING_PROCESS, RIGHT_CENSORED, combinations, is_special, strata_labels
 from ancova.design.rows import ModelFrame, Rows
-from ancova.design.spec import ModelSpec, _row_argument as row_argument
+from ancova.design.spec import ModelSpec
+from ancova.design.spec import row_argument as row_argument
 from ancova.design.tables import needs_memory
 from ancova.design.values import Matrix, array_of
 from ancova.errors import AncovaError, unknown, warn
@@ -24,7 +25,7 @@ from ancova.numerics.cox_newton import Control
 from ancova.numerics.factored import Array, FactoredMatrix
 from ancova.numerics.risk_sets import RiskSets
 
-CONTROL_NAMES = tuple(field.name for field in fields(Control))
+CONTROL_NAMES = tuple(setting.name for setting in fields(Control))
 UNSUPPORTED_TERMS = {
     "tt": "Split the follow-up into Surv(start, stop, status) rows, each with the covariate's value at the time.",
     "pspline": "Use ns() or bs() for a spline with fixed degrees of freedom.",
@@ -41,7 +42,7 @@ class CoxSettings:
 
     ties: str = "efron"
     init: tuple[float, ...] | None = None
-    control: Control = Control()
+    control: Control = field(default_factory=Control)
     singular_ok: bool = True
     robust: bool | None = None
     nocenter: tuple[float, ...] = (-1, 0, 1)
@@ -171,24 +172,31 @@ def strata_of(frame: ModelFrame, fitted: ModelFrame | None = None) -> Array | No
     return (np.cumsum(is_fitted) - 1)[codes[len(codes) - frame.n :]]
 
 
+def group_codes(frame: ModelFrame, argument: str) -> Array | None:
+    """The values of cluster= or id= as codes from 0, if that was given."""
+    node = frame.spec.row_arguments.get(argument)
+    if node is None:
+        return None
+    values = array_of(frame.evaluate(node))
+    if values.ndim != 1:
+        raise AncovaError(f"{argument} must be one column. To combine several, use interaction().")
+    return pd.factorize(values)[0]
+
+
 def clusters_of(frame: ModelFrame, sets: RiskSets, robust: bool | None) -> tuple[bool, Array | None]:
     """Whether the covariance is robust, by R's rule, and the clusters in step order if they are not single rows."""
-    arguments = frame.spec.row_arguments
-    name = next((name for name in ("cluster", "id") if name in arguments), None)
-    codes = None if name is None else pd.factorize(array_of(frame.evaluate(arguments[name])))[0][sets.order]
+    has_cluster = "cluster" in frame.spec.row_arguments
+    codes = group_codes(frame, "cluster" if has_cluster else "id")
+    codes = None if codes is None else codes[sets.order]
     if robust is None:
-        has_fractions = frame.weights is not None and bool((frame.weights % 1).any())
-        has_repeated_events = codes is not None and np.bincount(codes, sets.is_event).max() > 1
-        robust = name == "cluster" or has_fractions or bool(has_repeated_events)
-    elif name == "cluster" and not robust:
+        has_fractions = frame.weights is not None and bool((frame.weights != np.floor(frame.weights)).any())
+        has_repeated_events = codes is not None and bool(np.bincount(codes, sets.is_event).max() > 1)
+        robust = has_cluster or has_fractions or has_repeated_events
+    elif has_cluster and not robust:
         warn("cluster specified with robust=FALSE, cluster ignored")
-    if robust and codes is None and sets.exits is not None and "robust" in _given(frame.spec):
+    elif robust and codes is None and sets.exits is not None:
         raise AncovaError("With (start, stop] rows, one of cluster or id is needed for a robust variance.")
     return robust, codes if robust else None
-
-
-def _given(spec: ModelSpec) -> list[str]:
-    return [name for name, value in spec.call.arguments.items() if value is not None]
 
 
 def centres_of(matrix: FactoredMatrix, weights: Array | None, nocenter: tuple[float, ...]) -> Array:

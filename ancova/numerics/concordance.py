@@ -9,7 +9,10 @@ import math
 import numpy as np
 
 from ancova.numerics.factored import Array
-from ancova.numerics.risk_sets import RiskSets, is_first_of_run, stable_order
+from ancova.numerics.risk_sets import RiskSets
+from ancova.numerics.sorted_runs import is_first_of_run, stable_order
+
+FEW_ROWS = 200  # so few are quicker to compare pair by pair
 
 
 def concordance(sets: RiskSets, predictor: Array, clusters: Array | None = None) -> tuple[float, float]:
@@ -67,9 +70,9 @@ def _by_risk(sets: RiskSets, slots: Array, predictor: Array) -> tuple[Array, Arr
     is_new = is_first_of_run(predictor[order])
     if is_new.all() and not sets.step_strata[-1]:
         return order, is_new
-    values = np.empty(len(order), dtype=np.int64)
-    values[order] = np.cumsum(is_new)
-    values += sets.step_strata[slots >> 1] * (len(order) + 1)
+    values, ranks = np.empty(len(order), dtype=np.int64), np.cumsum(is_new)
+    values[order] = ranks
+    values += sets.step_strata[slots >> 1] * (ranks[-1] + 1)
     if sets.exits is None:
         order = stable_order(values)
     else:
@@ -79,13 +82,16 @@ def _by_risk(sets: RiskSets, slots: Array, predictor: Array) -> tuple[Array, Arr
 
 
 def _inversions(slots: Array, weights: Array) -> Array:
-    """For each row: if it is an event, the weight before it in lower slots; less that of events before it in higher ones.
+    """The weight before each event in lower slots, less the weight of events before each row in higher slots.
 
     Two slots differ first at some bit. From the top bit down, the rows are split stably by that bit, so that those
     which agree so far stand together. One running sum then counts the rows of the other kind before each row. It also
     takes in the groups that stand earlier, but that surplus depends on the slot alone, and is tabulated.
     """
     n, bits = len(slots), int(slots.max()).bit_length()
+    if n <= FEW_ROWS:
+        signs, is_event = np.sign(slots[:, None] - slots) * np.tri(n, dtype=bool), slots & 1
+        return is_event * ((signs > 0) @ weights) - (signs < 0) @ (weights * is_event)
     tagged, sums = slots | (np.arange(n) << 32), np.zeros(n)
     counts = np.bincount(slots, minlength=1 << bits)
     surplus, groups, ramp = np.zeros(1 << bits), np.zeros(1, dtype=np.intp), np.arange(n)

@@ -15,10 +15,11 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from ancova.numerics.factored import Array, FactoredMatrix
+from ancova.numerics.factored import LEAST_BLOCK_ROWS, Array, FactoredMatrix
 from ancova.numerics.risk_sets import RiskSets
 from ancova.numerics.triangles import triangle_of
 
+PIECE_NUMBERS = 2**15
 MOST_HELD = 2**24  # numbers; a larger matrix is built anew, a block at a time, at each pass
 
 
@@ -50,18 +51,26 @@ class PartialLikelihood:
         self.sets, self.matrix, self.centres = sets, matrix, centres
         self.offset = None if offset is None else offset[sets.order] - offset.mean()
         self.slices = list(matrix.block_slices())
-        self.held = list(map(self._block, self.slices)) if matrix.n * matrix.width <= MOST_HELD else None
+        self.held = self._whole() if matrix.n * matrix.width <= MOST_HELD else None
         self.tied = np.flatnonzero(sets.deaths > 1) if is_efron else np.empty(0, dtype=np.intp)
         self.tie_sizes = sets.deaths[self.tied]
         self.tie_starts = np.cumsum(self.tie_sizes) - self.tie_sizes
         turns = np.arange(self.tie_sizes.sum()) - np.repeat(self.tie_starts, self.tie_sizes)
         self.left_out = turns / np.repeat(self.tie_sizes, self.tie_sizes)
 
-    def _block(self, rows: slice) -> Array:
-        return np.subtract(self.matrix.take(self.sets.order[rows]).dense(), self.centres, order="C")
+    def _block(self, rows: Array | slice) -> Array:
+        return np.subtract(self.matrix.take(rows).dense(), self.centres, order="C")
+
+    def _whole(self) -> Array:
+        """Moving whole rows to their places is quicker than putting each column in order."""
+        whole, places = np.empty((self.matrix.n, self.matrix.width)), self.sets.in_data_order(np.arange(self.matrix.n))
+        for rows in self.slices:
+            whole[places[rows]] = self._block(rows)
+        return whole
 
     def blocks(self) -> Iterator[tuple[slice, Array]]:
-        return zip(self.slices, self.held or map(self._block, self.slices))
+        for rows in self.slices:
+            yield rows, self._block(self.sets.order[rows]) if self.held is None else self.held[rows]
 
     @cached_property
     def binnings(self) -> list[tuple[Binning, Binning | None]]:
@@ -204,4 +213,10 @@ class Evaluation:
 
 
 def _squares(block: Array, weights: Array) -> Array:
-    return block.T @ (block * weights[:, None])
+    """The weighted cross-products, from pieces that stay in the processor's nearest cache."""
+    width = block.shape[1]
+    size, total = max(LEAST_BLOCK_ROWS, PIECE_NUMBERS // max(1, width)), np.zeros((width, width))
+    for start in range(0, len(block), size):
+        piece = block[start : start + size]
+        total += piece.T @ np.einsum("ij,i->ij", piece, weights[start : start + size])
+    return total

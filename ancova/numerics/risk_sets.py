@@ -19,47 +19,9 @@ import numpy as np
 
 from ancova.errors import AncovaError
 from ancova.numerics.factored import Array
+from ancova.numerics.sorted_runs import Runs, distinct_values, is_first_of_run, stable_order
 
 SAME_TIME = np.finfo(float).eps ** 0.5
-
-
-def is_first_of_run(values: Array) -> Array:
-    """Whether each value differs from the one before it."""
-    is_first = np.ones(len(values), dtype=bool)
-    np.not_equal(values[1:], values[:-1], out=is_first[1:])
-    return is_first
-
-
-class Runs:
-    """Consecutive stretches of an array, each with its own running sum.
-
-    Taking differences of one running sum over all of them would let a large stretch swamp the digits of a small one.
-    """
-
-    def __init__(self, ends: Array) -> None:
-        lengths = np.diff(ends, prepend=0)
-        starts = ends - lengths
-        # Long runs are summed one by one, and short ones side by side: a few hundred numpy calls at most either way.
-        is_long = lengths > min(len(ends), np.sqrt(ends[-1]))
-        self.long = [slice(start, end) for start, end in zip(starts[is_long].tolist(), ends[is_long].tolist())]
-        starts, lengths = starts[~is_long], lengths[~is_long]
-        self.side_by_side = [starts[lengths > place] + place for place in range(1, lengths.max(initial=0))]
-
-    def sum_forwards(self, values: Array) -> Array:
-        """Replace each value (or row) by its sum with those before it in its run."""
-        for run in self.long:
-            np.cumsum(values[run], axis=0, out=values[run])
-        for places in self.side_by_side:
-            values[places] += values[places - 1]
-        return values
-
-    def sum_backwards(self, values: Array) -> Array:
-        """Replace each value (or row) by its sum with those after it in its run."""
-        for run in self.long:
-            np.cumsum(values[run][::-1], axis=0, out=values[run][::-1])
-        for places in reversed(self.side_by_side):
-            values[places - 1] += values[places]
-        return values
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +76,7 @@ class RiskSets:
 
     @cached_property
     def runs(self) -> Runs:
-        return Runs(np.cumsum(np.bincount(self.step_strata)))
+        return Runs(np.bincount(self.step_strata))
 
     @cached_property
     def steps(self) -> Array:
@@ -158,9 +120,9 @@ class RiskSets:
         return np.searchsorted(self.keys, bases - np.searchsorted(self.distinct_times, times, side="right"))
 
     def while_at_risk(self, increments: Array, spared: Array) -> tuple[Array, Array]:
-        """Tables for a row's sum of `increments` over its steps at risk: the first at its slot, less the second at its exit.
+        """Tables for each row's sum of `increments` over its steps at risk, which `look_up` reads.
 
-        An event is spared `spared` at its own step.
+        The first is by slot, and the second by exit. An event is spared `spared` at its own step.
         """
         totals = self.runs.sum_backwards(increments.copy())
         by_slot = np.repeat(totals, 2, axis=0)
@@ -175,28 +137,12 @@ class RiskSets:
 
 def _ranked(times: Array, merges_near_ties: bool) -> tuple[Array, Array]:
     """The distinct times, and for each column of `times` the rank from 1 of each row among them."""
-    pooled = times.T.ravel()
-    order = np.argsort(pooled)
-    ascending = pooled[order]
-    is_new = is_first_of_run(ascending)
-    distinct = ascending[is_new]
+    distinct, codes = distinct_values(times.T.ravel())
+    is_apart = np.ones(len(distinct), dtype=bool)
     if merges_near_ties:
         # As in R, a time that is within rounding error of the one before it takes that one's place.
-        is_apart = np.diff(distinct, prepend=-np.inf) > SAME_TIME * max(1.0, np.abs(distinct).mean())
-        if not is_apart.all():
-            is_new[np.flatnonzero(is_new)[~is_apart]] = False
-            distinct = distinct[is_apart]
-    ranks = np.empty(len(pooled), dtype=np.int64)
-    ranks[order] = np.cumsum(is_new)
-    ranks = ranks.reshape(-1, len(times))
+        is_apart[1:] = distinct[1:] - distinct[:-1] > SAME_TIME * max(1.0, np.abs(distinct).mean())
+    ranks = np.cumsum(is_apart).take(codes).reshape(-1, len(times))
     if len(ranks) > 1 and (ranks[0] == ranks[1]).any():
         raise AncovaError("An interval has a length of zero, within rounding error. Mend it, or pass timefix=False.")
-    return distinct, ranks
-
-
-def stable_order(keys: Array) -> Array:
-    """Sorting whole numbers that carry their position in their low bits is several times quicker than argsort."""
-    bits = len(keys).bit_length()
-    if int(keys.max()).bit_length() + bits > 62:
-        return np.argsort(keys, kind="stable")
-    return np.sort((keys << bits) | np.arange(len(keys))) & ((1 << bits) - 1)
+    return distinct[is_apart], ranks

@@ -81,8 +81,8 @@ def null_model_lines(call: str, log_likelihood: float, n: int, n_missing: int) -
     ]
 
 
-def cox_lines(call: str, shown: CoxEstimates, test: ChiSquareTest, n: int, events: int, n_missing: int) -> list[str]:
-    """How a Cox fit prints."""
+def cox_lines(call: str, shown: CoxEstimates, test: ChiSquareTest, counts: dict[str, int], n_missing: int) -> list[str]:
+    """How a Cox fit prints. `counts` are of rows, events and the like, by R's names."""
     digits, columns = max(1, OPTIONS.current.digits - 3), shown.columns("p")
     return [
         "Call:",
@@ -92,9 +92,9 @@ def cox_lines(call: str, shown: CoxEstimates, test: ChiSquareTest, n: int, event
             shown.names, list(columns), columns.values(), digits=digits, signif_stars=False, has_pvalue=True
         ),
         "",
-        f"Likelihood ratio test={format_number(round_one(test.test, 2))}  on {test.df} df, "
+        f"Likelihood ratio test={format_number(round_one(test.test, 2), digits)}  on {test.df} df, "
         f"p={format_pvalue(test.pvalue, digits)}",
-        f"n= {n}, number of events= {events} ",
+        ", ".join(f"{name}= {count}" for name, count in counts.items()) + " ",
         *missingness_lines(n_missing, "   ({})"),
     ]
 
