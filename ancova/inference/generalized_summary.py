@@ -30,16 +30,16 @@ def summary(fit: GeneralizedFit, dispersion: float | None = None, correlation: b
     unscaled = fit.solved.unscaled if fit.rank == len(fit.beta) else fit.solved.unscaled[np.ix_(kept, kept)]
     return GlmSummary(
         fit.call,
-        fit.family.name,
         fit.design.names,
         fit.is_aliased,
         coefficients.wald_table(fit.beta[kept], np.sqrt(fit.dispersion * unscaled.diagonal()), fit.df_test),
-        "t" if fit.estimates_dispersion else "z",
         unscaled,
+        fit.family.name,
         fit.dispersion,
         fit.deviances,
         fit.iter,
-        correlation,
+        statistic="t" if fit.estimates_dispersion else "z",
+        show_correlation=correlation,
     )
 
 

@@ -15,11 +15,11 @@ from ancova.design.rows import ModelFrame, Rows
 from ancova.errors import AncovaError, listing, warn
 from ancova.models.fit import Fit, Submodel
 from ancova.models.outcomes import Response
+from ancova.numerics.cell_runs import slices
 from ancova.numerics.factored import Array
 from ancova.numerics.families import Family, Outcome, Totals, quietly
 from ancova.numerics.irls import Control, Iterated, irls
 from ancova.numerics.least_squares import LeastSquares, NullSpace, least_squares
-from ancova.numerics.runs import slices
 from ancova.numerics.sweeps import Observations, Sweep, Sweeper, columns_of
 from ancova.numerics.triangles import merge_triangles
 from ancova.printers.generalized import Deviances, glm_lines

@@ -13,10 +13,10 @@ from ancova.design.rows import ModelFrame, Rows
 from ancova.design.values import Factor, Matrix
 from ancova.errors import AncovaError, listing, warn
 from ancova.models.linear import numeric_response
+from ancova.numerics.cell_runs import slices
 from ancova.numerics.factored import Array
 from ancova.numerics.families import Binomial, Family, Normal, Outcome, Poisson, fractional, quietly
 from ancova.numerics.links import extremes
-from ancova.numerics.runs import slices
 
 NEARLY_WHOLE = 1e-3
 

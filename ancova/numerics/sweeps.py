@@ -14,11 +14,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from ancova.numerics.cell_runs import SortedRows
 from ancova.numerics.factored import Array, FactoredMatrix
 from ancova.numerics.families import Family, Outcome, quietly
 from ancova.numerics.links import extremes
 from ancova.numerics.reduction import reduce_rows
-from ancova.numerics.runs import SortedRows
 from ancova.numerics.triangles import triangle_of
 
 FEW_NUMBERS = 2**16

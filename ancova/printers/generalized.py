@@ -9,8 +9,8 @@ import pandas as pd
 
 from ancova.layout.numbers import format_number, format_numbers, undefined_if_nan
 from ancova.layout.rounding import signif
-from ancova.printers.pieces import call_lines, coefficient_lines, correlation_lines, estimate_lines, missingness_lines
-from ancova.printers.result import Table
+from ancova.printers.pieces import call_lines, estimate_lines, missingness_lines
+from ancova.printers.regression_summary import RegressionSummary
 from ancova.settings import OPTIONS
 
 
@@ -46,52 +46,18 @@ def glm_lines(call: str, names: Sequence[str], estimates: Iterable[float], fit: 
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class GlmSummary(Table):
-    """The summary of a generalized linear model, with the attributes of R's.
+class GlmSummary(RegressionSummary):
+    """The summary of a generalized linear model, with the attributes of R's."""
 
-    `names` and `is_aliased` cover all coefficients; `table` and `unscaled` only those that were estimated.
-    `statistic` is "z" or "t".
-    """
-
-    call: str
     family: str
-    names: Sequence[str]
-    is_aliased: Sequence[bool] | np.ndarray
-    table: np.ndarray
-    statistic: str
-    unscaled: np.ndarray
     dispersion: float
     deviances: Deviances
     iter: int
-    show_correlation: bool = False
-
-    fewer_digits = 3
-
-    @property
-    def coefficients(self) -> pd.DataFrame:
-        """Estimates, standard errors and Wald tests, without the aliased coefficients."""
-        return pd.DataFrame(self.table, index=self._estimated_names(), columns=self._column_names(), copy=True)
-
-    @property
-    def aliased(self) -> pd.Series:
-        """For each coefficient, whether it could not be estimated."""
-        return pd.Series(self.is_aliased, index=list(self.names), dtype=bool, copy=True)
-
-    @property
-    def cov_unscaled(self) -> pd.DataFrame:
-        """The covariance of the estimates, divided by the dispersion."""
-        return pd.DataFrame(self.unscaled, index=self._estimated_names(), columns=self._estimated_names(), copy=True)
 
     @property
     def cov_scaled(self) -> pd.DataFrame:
         """The covariance of the estimates."""
         return self.cov_unscaled * self.dispersion
-
-    @property
-    def correlation(self) -> pd.DataFrame:
-        """The correlations between the estimates."""
-        scale = np.sqrt(np.diag(self.unscaled))
-        return self.cov_unscaled / np.outer(scale, scale)
 
     @property
     def deviance(self) -> float:
@@ -118,23 +84,13 @@ class GlmSummary(Table):
     def aic(self) -> float:
         return _shown(self.deviances.aic)
 
-    def to_frame(self) -> pd.DataFrame:
-        """The table of coefficients."""
-        return self.coefficients
-
-    def _estimated_names(self) -> list[str]:
-        return [name for name, aliased in zip(self.names, self.is_aliased) if not aliased]
-
-    def _column_names(self) -> list[str]:
-        return ["Estimate", "Std. Error", f"{self.statistic} value", f"Pr(>|{self.statistic}|)"]
-
     def lines(self) -> list[str]:
         digits = self.shown_digits()
         deviances = format_numbers([_shown(self.null_deviance), _shown(self.deviance)], max(5, digits + 1))
         dfs = [str(df).rjust(len(str(max(self.df_null, self.df_residual)))) for df in (self.df_null, self.df_residual)]
-        lines = [
+        return [
             *call_lines(self.call),
-            *coefficient_lines(self.names, self.is_aliased, self._column_names(), self.table, digits),
+            *self._coefficient_lines(digits),
             "",
             f"(Dispersion parameter for {self.family} family taken to be {format_number(_shown(self.dispersion))})",
             "",
@@ -144,7 +100,6 @@ class GlmSummary(Table):
             f"AIC: {format_number(self.aic, digits + 1)}",
             "",
             f"Number of Fisher Scoring iterations: {self.iter}",
+            *self._correlation_lines(digits),
+            "",
         ]
-        if self.show_correlation:
-            lines += correlation_lines(self._estimated_names(), self.correlation.to_numpy(), digits)
-        return [*lines, ""]
