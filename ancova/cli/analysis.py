@@ -2,8 +2,10 @@
 
 import argparse
 import contextlib
+import re
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import ancova
@@ -30,6 +32,8 @@ def analyse(arguments: argparse.Namespace) -> Analysis:
         if is_folder(arguments.data):
             raise AncovaError("--report needs all rows in memory. Give it one file, not a folder.")
         refuse_overwriting(arguments.report, arguments.data)
+        if Path(arguments.report).suffix.lower() not in ("", ".html", ".htm"):
+            raise AncovaError(f"The report is an HTML page, so '{arguments.report}' should end in .html.")
     data = load(arguments)
     fit = _fit(arguments, data)
     means = [(specs, _means(fit, specs, arguments)) for specs in arguments.emmeans]
@@ -72,4 +76,9 @@ def _table(fit: Any, kind: int | None) -> Any:
 
 def _means(fit: Any, specs: str, arguments: argparse.Namespace) -> Any:
     scale: dict[str, Any] = {"type": "response"} if arguments.response else {}
-    return ancova.emmeans(fit, specs, at=dict(arguments.at) or None, **scale)
+    at: dict[str, list[Any]] = {}
+    for name, values in arguments.at:
+        at.setdefault(name, []).extend(values)
+    if "~" not in specs and re.search("[|*:,]", specs):
+        specs = "~ " + specs.replace(",", " * ")
+    return ancova.emmeans(fit, specs, at=at or None, **scale)

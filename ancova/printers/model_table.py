@@ -17,6 +17,7 @@ from ancova.settings import OPTIONS
 
 # Only differences of these matter, and none under a unit.
 ONE_DECIMAL = ("AIC", "BIC")
+NOTE_WIDTH = 52
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -76,7 +77,9 @@ class ModelTable(Table):
         if below_rule := len(self.fit_statistics) + bool(self.error_kinds):
             lines.insert(-below_rule, r"\midrule")
         span = len(self.models) + 1
-        notes = [rf"\multicolumn{{{span}}}{{l}}{{\footnotesize {escape_latex(note)}}} \\" for note in self.notes]
+        # LaTeX does not break a cell, so a long note would stretch the table.
+        wrapped = [line for note in self.notes for line in strwrap(note, max(NOTE_WIDTH, len(lines[2])))]
+        notes = [rf"\multicolumn{{{span}}}{{l}}{{\footnotesize {escape_latex(line)}}} \\" for line in wrapped]
         lines += [bottom, *notes, end]
         if self.title is not None:
             lines = [

@@ -36,17 +36,24 @@ class Table(Result):
     def to_frame(self) -> pd.DataFrame:
         """The table, at full precision."""
 
+    def paper_frames(self) -> list[pd.DataFrame]:
+        """What goes into a paper: for a result in several parts, a table for each."""
+        return [self.to_frame()]
+
+    def _export(self, style: str, digits: int) -> str:
+        return "\n\n".join(export(frame, style, digits) for frame in self.paper_frames())
+
     @public
     def to_markdown(self, digits: int = 3) -> str:
         """The table as Markdown, with `digits` decimals, or more where a column's numbers are small."""
-        return export(self.to_frame(), "markdown", digits)
+        return self._export("markdown", digits)
 
     @public
     def to_latex(self, digits: int = 3) -> str:
         """The table as a LaTeX tabular, which needs the booktabs package."""
-        return export(self.to_frame(), "latex", digits)
+        return self._export("latex", digits)
 
     @public
     def to_html(self, digits: int = 3) -> str:
         """The table as an HTML element."""
-        return export(self.to_frame(), "html", digits)
+        return self._export("html", digits)

@@ -28,6 +28,7 @@ def change_fiber(old, new):
         (["fiber", FORMULA, "--link", "log"], "--link needs --family"),
         (["fiber", FORMULA, "--emmeans", "machine", "--at", "diameter"], "income=5,10"),
         (["fiber", FORMULA, "--report", "a.html", "--family", "poisson"], "does not go with --family"),
+        (["fiber", FORMULA, "--report", "a.pdf"], "end in .html"),
         (["fiber", FORMULA, "--skip", "1"], "--skip 1 does not apply"),
         (["fiber", FORMULA, "--factor", "machin"], "Did you mean 'machine'"),
         (["fibre", FORMULA], "Did you mean 'fiber'"),

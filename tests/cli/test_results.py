@@ -145,3 +145,11 @@ def test_piped_text_is_utf_8_in_any_locale(run, monkeypatch):
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(written := io.BytesIO(), encoding="ascii"))
     assert run("fiber.csv", FORMULA).status == 0
     assert "machineZürich".encode() in written.getvalue()
+
+
+@pytest.mark.parametrize(("short", "specs"), [("supp | dose", "~ supp | dose"), ("supp,dose", "~ supp * dose")])
+def test_specs_without_a_tilde_and_values_in_several_options(run, short, specs):
+    model = ["ToothGrowth", "len ~ supp * dose", "--factor", "dose"]
+    whole = run(*model, "--emmeans", specs, "--at", "dose=0.5,2")
+    assert whole.status == 0
+    assert run(*model, "--emmeans", short, "--at", "dose=0.5", "--at", "dose=2") == whole

@@ -133,3 +133,7 @@ def test_the_extension_chooses_what_is_written(tmp_path):
 def test_bad_arguments_are_refused(models, arguments, words):
     with pytest.raises(AncovaError, match=words):
         modelsummary(models, **arguments)
+
+
+def test_a_long_note_does_not_stretch_the_latex_table():
+    assert modelsummary(SMALL, notes="A long note. " * 12).to_latex().count(r"\multicolumn") > 2

@@ -95,3 +95,8 @@ def test_all_latex_compiles(tmp_path):
     (tmp_path / "tables.tex").write_text(source, encoding="utf-8")
     run = subprocess.run(["pdflatex", "-interaction=nonstopmode", "tables.tex"], cwd=tmp_path, capture_output=True)
     assert run.returncode == 0, run.stdout
+
+
+def test_means_and_contrasts_go_in_as_they_print():
+    both = results()["emmeans(m, 'pairwise ~ machine')"]
+    assert both.to_markdown() == f"{both.emmeans.to_markdown()}\n\n{both.contrasts.to_markdown()}"
