@@ -13,12 +13,14 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import blas, lapack
 
-from ancova.numerics.factored import BLOCK_NUMBERS, Array, FactoredMatrix
+from ancova.numerics.factored import Array, FactoredMatrix
 from ancova.numerics.triangles import triangle_of
 
 # Pivots of the unit-diagonal cross-products: as good as QR, still good, and rounding error.
 SAFE_PIVOT, USABLE_PIVOT, ZERO_PIVOT = 1e-3, 1e-7, 1e-12
 SAMPLED_ROWS = 1_000
+RUN_NUMBERS = 40_000
+WIDE = 32  # below this, the general product has a faster kernel than the symmetric one
 LARGE_TABLE = 10_000
 
 
@@ -116,7 +118,7 @@ class CrossProducts:
         counts = [group.table.shape[1] for group in matrix.groups]
         by_cell = {key: np.zeros(np.prod([counts[g] for g in key.groups])) for key in self.sums_by_cell}
         overall = np.zeros((width, width), order="F")
-        size = min(matrix.n, max([BLOCK_NUMBERS // (2 * width), 2_000, *(4 * len(sums) for sums in by_cell.values())]))
+        size = min(matrix.n, max([RUN_NUMBERS // width, 1_000, *(4 * len(sums) for sums in by_cell.values())]))
         space = np.empty(width * size)
         for start in range(0, matrix.n, size):
             run = slice(start, min(matrix.n, start + size))
@@ -126,12 +128,12 @@ class CrossProducts:
                 np.subtract(column[run], centre, out=row)
             if self.weights is not None:
                 block[1:] *= block[0]
-            overall = blas.dsyrk(1.0, block.T, 1.0, overall, trans=True, overwrite_c=True)
+            overall += blas.dgemm(1.0, block.T, block.T, trans_a=True) if width < WIDE else block @ block.T
             cells = {g: codes[run].astype(np.intp) for g, codes in enumerate(matrix.cells) if codes is not None}
             for (groups, (m, k)), sums in by_cell.items():
-                joint = (
-                    cells[groups[0]] if len(groups) == 1 else cells[groups[0]] * counts[groups[1]] + cells[groups[1]]
-                )
+                joint = cells[groups[0]]
+                if len(groups) > 1:
+                    joint = joint * counts[groups[1]] + cells[groups[1]]
                 values = block[m] * block[k] if m or self.weights is not None else block[k] if k else None
                 sums += np.bincount(joint, values, len(sums))
         return overall, by_cell

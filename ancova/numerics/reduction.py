@@ -77,11 +77,20 @@ def _reduce_by_cell(matrix: FactoredMatrix, response: Array, weights: Array | No
         for triangles, count in zip(by_cell, counts):
             start, stop = stop, stop + count
             if count:
-                triangles.append(triangle_of(block[:, start:stop].T))
+                triangles.append(_triangle_of_cell(block[:, start:stop]))
                 if len(triangles) > 16 * TRIANGLES_HELD:
                     triangles[:] = [merge_triangles(*triangles)]
     present = [cell for cell, triangles in enumerate(by_cell) if triangles]
     return _code(group, present, np.array([merge_triangles(*by_cell[cell]) for cell in present]))
+
+
+def _triangle_of_cell(block: Array) -> Array:
+    """The cell's mean response is taken from numpy's pairwise sum, as the running sums of BLAS would cost a digit."""
+    total = (block[0] * block[-1]).sum()
+    triangle = triangle_of(block.T)
+    if triangle[0, 0]:
+        triangle[0, -1] = total / triangle[0, 0]
+    return triangle
 
 
 def _sort_by_cell(cells: Array | None, n: int, cell_count: int) -> tuple[Array | None, list[int]]:
