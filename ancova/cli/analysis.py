@@ -15,7 +15,6 @@ from ancova.errors import AncovaError, import_extra
 from ancova.files import write_whole
 from ancova.formula.formula import Formula, parse_formula
 from ancova.formula.syntax import is_call_to
-from ancova.models.fit import Fit
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,7 @@ def _fitting_function(formula: Formula) -> Any:
 def _table(fit: Any, kind: int | None) -> Any:
     if kind in (2, 3):
         return ancova.Anova(fit, type=kind)
-    return ancova.anova(fit) if isinstance(fit, Fit) else None  # the summary of error strata is their table
+    return fit.anova() if hasattr(fit, "anova") else None  # the summary of error strata is their table
 
 
 def _means(fit: Any, specs: str, arguments: argparse.Namespace) -> Any:

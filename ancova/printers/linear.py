@@ -12,18 +12,10 @@ from ancova.layout.grids import matrix_lines, named_vector_lines
 from ancova.layout.numbers import as_list, format_c, format_number, format_numbers, undefined_if_nan
 from ancova.layout.pvalues import format_pvalue
 from ancova.layout.rounding import signif, zapsmall
-from ancova.printers.pieces import (
-    call_lines,
-    coefficient_lines,
-    correlation_lines,
-    estimate_lines,
-    missingness_lines,
-    quantile_lines,
-)
-from ancova.printers.result import Table
+from ancova.printers.pieces import call_lines, estimate_lines, missingness_lines, quantile_lines
+from ancova.printers.regression_summary import RegressionSummary
 from ancova.settings import OPTIONS
 
-COEFFICIENT_COLUMNS = ("Estimate", "Std. Error", "t value", "Pr(>|t|)")
 # With more residual degrees of freedom than this, a summary shows the residuals' quantiles and not each of them.
 FEW_DF = 5
 
@@ -38,19 +30,13 @@ class FTest(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class LmSummary(Table):
+class LmSummary(RegressionSummary):
     """The summary of a linear model, with the attributes of R's.
 
-    `names` and `is_aliased` cover all coefficients; `table` and `unscaled` only those that were estimated. `df` is the
-    rank, the residual degrees of freedom and the count of coefficients. `shown_residuals` are the five quantiles of
-    the weighted residuals, or with at most `FEW_DF` degrees of freedom all of them, under `residual_names`.
+    `df` is the rank, the residual degrees of freedom and the count of coefficients. `shown_residuals` are the five
+    quantiles of the weighted residuals, or with at most `FEW_DF` degrees of freedom all, under `residual_names`.
     """
 
-    call: str
-    names: Sequence[str]
-    is_aliased: Sequence[bool] | np.ndarray
-    table: np.ndarray
-    unscaled: np.ndarray
     sigma: float
     df: tuple[int, int, int]
     r_squared: float
@@ -60,64 +46,28 @@ class LmSummary(Table):
     residual_names: Sequence[str] = ()
     weighted: bool = False
     n_missing: int = 0
-    show_correlation: bool = False
-
-    fewer_digits = 3
-
-    @property
-    def coefficients(self) -> pd.DataFrame:
-        """Estimates, standard errors and t tests, without the aliased coefficients."""
-        return pd.DataFrame(self.table, index=self._estimated_names(), columns=list(COEFFICIENT_COLUMNS), copy=True)
-
-    @property
-    def aliased(self) -> pd.Series:
-        """For each coefficient, whether it could not be estimated."""
-        return pd.Series(self.is_aliased, index=list(self.names), dtype=bool, copy=True)
 
     @property
     def fstatistic(self) -> pd.Series | None:
         """The overall F and its degrees of freedom; None for a model without terms."""
         return None if self.f_test is None else pd.Series(self.f_test[:3], index=FTest._fields[:3], dtype=float)
 
-    @property
-    def cov_unscaled(self) -> pd.DataFrame:
-        """The covariance of the estimates, divided by the residual variance."""
-        return self._square_frame(self.unscaled)
-
-    @property
-    def correlation(self) -> pd.DataFrame:
-        """The correlations between the estimates."""
-        scale = np.sqrt(np.diag(self.unscaled))
-        return self._square_frame(self.unscaled / np.outer(scale, scale))
-
-    def to_frame(self) -> pd.DataFrame:
-        """The table of coefficients."""
-        return self.coefficients
-
-    def _estimated_names(self) -> list[str]:
-        return [name for name, aliased in zip(self.names, self.is_aliased) if not aliased]
-
-    def _square_frame(self, matrix: np.ndarray) -> pd.DataFrame:
-        names = self._estimated_names()
-        return pd.DataFrame(matrix, index=names, columns=names, copy=True)
-
     def lines(self) -> list[str]:
         digits = self.shown_digits()
         sigma = format_number(undefined_if_nan(signif(self.sigma, digits)))
-        lines = [
+        return [
             *call_lines(self.call),
             "Weighted Residuals:" if self.weighted else "Residuals:",
             *self._residual_lines(digits),
             "",
-            *coefficient_lines(self.names, self.is_aliased, COEFFICIENT_COLUMNS, self.table, digits),
+            *self._coefficient_lines(digits),
             "",
             f"Residual standard error: {sigma} on {self.df[1]} degrees of freedom",
             *missingness_lines(self.n_missing if self.df[0] else 0, "  ({})"),
             *self._fit_lines(digits),
+            *self._correlation_lines(digits),
+            "",
         ]
-        if self.show_correlation:
-            lines += correlation_lines(self._estimated_names(), self.correlation.to_numpy(), digits)
-        return [*lines, ""]
 
     def _residual_lines(self, digits: int) -> list[str]:
         if self.df[1] > FEW_DF:
