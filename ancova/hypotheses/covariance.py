@@ -7,7 +7,7 @@ import numpy as np
 
 from ancova.arguments import match_choice
 from ancova.diagnostics import vcovHC
-from ancova.errors import AncovaError
+from ancova.errors import AncovaError, warn
 from ancova.inference.coefficients import resolve_vcov
 from ancova.models.fit import Fit
 from ancova.models.linear import LinearFit
@@ -15,6 +15,8 @@ from ancova.numerics.factored import Array
 from ancova.numerics.wald import root_of
 
 WHITE_TYPES = ("hc3", "hc0", "hc1", "hc2", "hc4")
+ROUNDING = 1e-13  # residuals this much shorter than the response are rounding errors
+SLACK = 1e-4  # as a correlation
 
 
 def chosen_vcov(fit: Fit, vcov_: Any, white_adjust: bool | str) -> Any:
@@ -31,10 +33,27 @@ def chosen_vcov(fit: Fit, vcov_: Any, white_adjust: bool | str) -> Any:
     return functools.update_wrapper(functools.partial(vcovHC, type=kind.upper()), vcovHC)
 
 
+def check_residuals(fit: LinearFit) -> None:
+    if not fit.df_residual:
+        raise AncovaError("residual df = 0: the model has a coefficient for each row. Leave out a term.")
+    if fit.deviance <= (ROUNDING * fit.solved.norms[-1]) ** 2:
+        raise AncovaError("residual sum of squares is 0 (within rounding error), so nothing can be tested.")
+
+
 def covariance_root(fit: Fit, vcov_: Any) -> Array:
     """F such that F @ F.T is the covariance that `vcov_` asks for."""
+    if vcov_ is None and isinstance(fit, LinearFit):
+        check_residuals(fit)
     covariance = fit.covariance_root if vcov_ is None else resolve_vcov(fit, vcov_)
     if not np.isfinite(covariance).all():
         cause = "residual df = 0" if vcov_ is None and not fit.df_residual else "their covariance is not finite"
         raise AncovaError(f"The coefficients cannot be tested: {cause}.")
-    return covariance if vcov_ is None else root_of(covariance)
+    if vcov_ is None:
+        return covariance
+    errors = np.sqrt(np.abs(covariance.diagonal()))
+    root, slack = root_of(covariance), SLACK * np.outer(errors, errors)
+    if (np.abs(covariance - covariance.T) > slack).any():
+        raise AncovaError("vcov_ is not symmetric, so it is not a covariance matrix.")
+    if (np.abs(covariance - root @ root.T) > slack).any():
+        warn("vcov_ is not positive semi-definite. Its negative part is left out.")
+    return root

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import check_level, public
+from ancova.arguments import check_flag, check_level, public
 from ancova.classical.alternatives import check_alternative, tail_area
 from ancova.errors import AncovaError, unknown, warn
 from ancova.formula.deparse import deparse
@@ -14,7 +14,7 @@ from ancova.formula.parser import parse_expression
 from ancova.formula.syntax import Chain, Name
 from ancova.hypotheses.equations import as_texts
 from ancova.hypotheses.strata_tables import strata_summary
-from ancova.inference.linear_tables import aov_summary
+from ancova.inference.linear_tables import anova
 from ancova.models.linear import LinearFit
 from ancova.models.strata import StrataFit
 from ancova.numerics.noncentral_f import noncentrality_at
@@ -76,7 +76,7 @@ def eta_squared(
     <BLANKLINE>
     - One-sided CIs: upper bound fixed at [1.00].
     """
-    variance = _variance_of(model)
+    variance, partial = _variance_of(model), check_flag("partial", partial)
     observed = _observed_variables(generalized)
     variant = "generalized" if observed is not None else "partial" if partial else ""
     if observed is not None:
@@ -103,7 +103,7 @@ def omega_squared(
     tension      |             0.22
     wool:tension |             0.11
     """
-    variance = _variance_of(model)
+    variance, partial = _variance_of(model), check_flag("partial", partial)
     error_means = variance.error_sums / np.maximum(variance.error_dfs, 1)
     if not partial:
         totals = np.array(variance.total + error_means[0])
@@ -130,7 +130,7 @@ def _effect_sizes(
     level = None if ci is None else check_level("ci", ci)
     alternative = check_alternative(alternative)
     is_plain_after_all = variance.is_one_way and bool(variant)
-    if is_plain_after_all and verbose:
+    if check_flag("verbose", verbose) and is_plain_after_all:
         name = f"{measure.removesuffix('2').lower()} squared"
         warn(f"For one-way between subjects designs, {variant} {name} is equivalent to {name}. Returning {name}.")
     if variant == "generalized" or (variant and not is_plain_after_all):
@@ -160,7 +160,7 @@ def _limits(probability: float, shares: np.ndarray, variance: Variance) -> np.nd
 def _variance_of(model: Any) -> Variance:
     result = model
     if isinstance(model, LinearFit | StrataFit):
-        result = aov_summary(model) if isinstance(model, LinearFit) else strata_summary(model)
+        result = anova(model) if isinstance(model, LinearFit) else strata_summary(model)
     tables = dict(result.strata) if isinstance(result, StrataSummary) else {"": result}
     if not all(isinstance(table, AnovaTable) and "Sum Sq" in table.columns for table in tables.values()):
         raise AncovaError("Effect sizes need sums of squares: give an lm or aov fit, or its anova() or Anova() table.")

@@ -47,7 +47,7 @@ def read_equation(text: str, names: Sequence[str], what: str = "coefficient") ->
             form = left_form - right_form
     except ValueError:
         raise AncovaError(
-            f'The hypothesis "{text}" is not well formed. It must be linear, with one =, as in "2*a - b = 1".'
+            f'The hypothesis "{text[:200]}" is not well formed. It must be linear, with one =, as in "2*a - b = 1".'
         ) from None
     if not np.isfinite(form).all() or not form[:-1].any():
         raise AncovaError(f'The hypothesis "{text}" says nothing about any {what}. A name like `1` needs backticks.')

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import check_level, public
+from ancova.arguments import check_level, check_number, public
 from ancova.classical.alternatives import check_alternative, tail_area
 from ancova.errors import AncovaError, listing
 from ancova.hypotheses.adjustments import Adjustment, CriticalValue, JointTest, adjusted
@@ -106,7 +106,7 @@ class Glht(Table):
         elif isinstance(calpha, CriticalValue):
             critical = float(t_critical(tail_area(alternative, level), self.df))
         elif isinstance(calpha, Real):
-            critical = abs(float(calpha))
+            critical = abs(check_number("calpha", calpha))
         else:
             raise AncovaError(f"calpha must be adjusted_calpha(), univariate_calpha() or a number, not {calpha!r}.")
         below = self.estimates - (np.inf if alternative == "less" else critical * self._errors)
@@ -171,7 +171,11 @@ def _hypotheses(fit: Fit, linfct: Any) -> Comparisons:
     if linfct is None:
         labels, rows = [names[column] for column in fit.kept], np.eye(len(names))[fit.kept]
     else:
-        labels, rows = read_weights(linfct, names)
+        try:
+            labels, rows = read_weights(linfct, names)
+        except AncovaError:  # an aov fit shows only its estimated coefficients, so weights may cover just those
+            labels, rows = read_weights(linfct, [names[column] for column in fit.kept])
+            rows = rows @ np.eye(len(names))[fit.kept]
     return Comparisons([Equation(label, row, 0.0, "two.sided") for label, row in zip(labels, rows)], [], "")
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import match_choice, public
+from ancova.arguments import check_flag, match_choice, public
 from ancova.errors import AncovaError, unknown, warn
 from ancova.formula.formula import Term
 from ancova.hypotheses.cells import cell_means
@@ -36,10 +36,10 @@ def model_tables(
     """
     if not isinstance(x, LinearFit | StrataFit):
         raise AncovaError(f"model_tables() takes a fit from aov(), not {x.__class__.__name__}.")
-    type = match_choice("type", type, ("effects", "means"))
-    fit = x if isinstance(x, LinearFit) else LinearFit.of(x.rows, x.tol)
+    type, se = match_choice("type", type, ("effects", "means")), check_flag("se", se)
+    fit = x if isinstance(x, LinearFit) else x.pooled
     terms = chosen_terms(fit, estimated_terms(fit), cterms)
-    sigmas = dict.fromkeys(terms, fit.sigma) if isinstance(x, LinearFit) else _strata_sigmas(x, fit, terms)
+    sigmas = dict.fromkeys(terms, fit.sigma) if isinstance(x, LinearFit) else _strata_sigmas(x, terms)
     tables = sequential_tables(fit, terms, type)
     covariates = [name for name, term in terms.items() if not is_factorial(fit, term)]
     if covariates:
@@ -95,9 +95,9 @@ def _share_of(fit: LinearFit, term_numbers: list[int]) -> Array:
     return fit.solved.root @ (fit.solved.effects * np.isin(fit.design.assign[fit.kept], term_numbers))
 
 
-def _strata_sigmas(strata: StrataFit, pooled: LinearFit, terms: dict[str, Term]) -> dict[str, float]:
+def _strata_sigmas(strata: StrataFit, terms: dict[str, Term]) -> dict[str, float]:
     """The residual standard error of each term's stratum. All that is known of the term must lie there."""
-    whole = {row.name: row for row in sequential_sums(pooled)}
+    whole = {row.name: row for row in sequential_sums(strata.pooled)}
     slack = SAME_SUM * sum(row.sum_of_squares for row in whole.values())
     sigmas = {
         row.name: each.fit.sigma

@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ancova.arguments import match_choice, public
+from ancova.arguments import check_flag, match_choice, public
 from ancova.design.functions.survival import strata_terms
 from ancova.errors import AncovaError, unknown, warn
-from ancova.hypotheses.covariance import chosen_vcov
+from ancova.hypotheses.covariance import check_residuals, chosen_vcov
 from ancova.hypotheses.term_statistics import TermStatistics, deviance_changes, wald_statistics
 from ancova.inference import cox_summary
 from ancova.models.cox import CoxFit
@@ -21,7 +21,6 @@ from ancova.printers.term_tests import TermTests, deviance_heading, recoding_not
 
 TYPES = {"II": "II", "2": "II", "III": "III", "3": "III"}
 ERROR_ESTIMATES = {"pearson": "Pearson residuals", "dispersion": "estimated dispersion", "deviance": "deviance"}
-ROUNDING = 1e-13  # residuals this much shorter than the response are rounding errors
 
 
 class ErrorTerm(NamedTuple):
@@ -57,7 +56,8 @@ def Anova(
         raise AncovaError("Anova() does not apply to a fit with Error() strata. Use summary().")
     fit = require_fit("Anova", mod)
     type = _type_for(fit, type)
-    if fit.rank < len(fit.beta) and not (type == "II" if singular_ok is None else singular_ok):
+    singular_ok = type == "II" if singular_ok is None else check_flag("singular_ok", singular_ok)
+    if fit.rank < len(fit.beta) and not singular_ok:
         raise AncovaError(
             "there are aliased coefficients in the model, as from an empty cell or a redundant term. "
             "Use type II tests, simplify the model, or give singular_ok=True."
@@ -171,10 +171,7 @@ def _like(fit: Fit, error: Any, kind: type) -> Any:
 
 
 def _residual_of(fit: LinearFit) -> ErrorTerm:
-    if not fit.df_residual:
-        raise AncovaError("residual df = 0: the model has a coefficient for each row. Leave out a term.")
-    if fit.deviance <= (ROUNDING * fit.solved.norms[-1]) ** 2:
-        raise AncovaError("residual sum of squares is 0 (within rounding error), so no term can be tested.")
+    check_residuals(fit)
     return ErrorTerm(fit.deviance, fit.df_residual)
 
 

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ancova.arguments import check_level, public
+from ancova.arguments import check_flag, check_level, public
 from ancova.errors import AncovaError, warn
 from ancova.formula.formula import Term
 from ancova.hypotheses.adjusted_means import adjusted_mean_rows
@@ -49,6 +49,7 @@ def TukeyHSD(
     if not isinstance(x, LinearFit):
         raise AncovaError('TukeyHSD() takes a fit from aov() or lm(). For others, use glht(fit, mcp(f="Tukey")).')
     level, estimated = check_level("conf_level", conf_level), estimated_terms(x)
+    ordered = check_flag("ordered", ordered)
     factorial = {name: term for name, term in estimated.items() if is_factorial(x, term)}
     if not factorial:
         raise AncovaError("no factors in the fitted model. To compare the values of a number, write factor(x).")
@@ -59,9 +60,9 @@ def TukeyHSD(
         if math.prod(len(x.design.shapes[label].levels or ()) for label in term) > MOST_MEANS:
             raise AncovaError(f"{name} has over {MOST_MEANS:,} means, too many to pair. Name other terms in which.")
     unadjusted = sequential_tables(x, terms, "means")
-    results = {name: _differences(x, term, unadjusted[name], bool(ordered), level) for name, term in terms.items()}
+    results = {name: _differences(x, term, unadjusted[name], ordered, level) for name, term in terms.items()}
     adjusted = [name for name, (_, is_adjusted) in results.items() if is_adjusted]
-    return TukeyTables(x.call, {name: table for name, (table, _) in results.items()}, level, bool(ordered), adjusted)
+    return TukeyTables(x.call, {name: table for name, (table, _) in results.items()}, level, ordered, adjusted)
 
 
 def _differences(

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from ancova.design.building import build_rows
-from ancova.design.design import Shape, _uses_contrasts
+from ancova.design.design import Shape, uses_contrasts_in
 from ancova.design.rows import ModelFrame
 from ancova.design.spec import ModelSpec
 from ancova.design.values import Factor, array_of
@@ -37,11 +37,12 @@ class StratumFit(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class StrataFit:
-    """`rows` has the design of the treatments. `grand_mean` is None for a model without an intercept."""
+    """`rows` has the design of the treatments, and `pooled` fits it without strata. `grand_mean` needs an intercept."""
 
     call: str
     rows: ModelFrame
     tol: float
+    pooled: LinearFit
     grand_mean: float | None
     strata: dict[str, StratumFit]
 
@@ -55,15 +56,14 @@ class StrataFit:
             warn("As in R, offset() has no effect beside Error(). Subtract it from the response: I(y - z) ~ ...")
         treatments, error = _split_formula(spec.formula)
         rows = build_rows(replace(spec, formula=treatments)).in_memory("aov with Error()")
-        response = numeric_response(rows)
+        pooled, response = LinearFit.of(rows, tol), numeric_response(rows)
         centres = np.append(rows.matrix.transposed_dot(np.ones(rows.n)), response.sum()) / rows.n
         strata = _reduce(rows, response, centres * treatments.intercept, error)
         if sum(each.df for each in strata[:-1]) < _width(error, rows.design.shapes, treatments.intercept):
             warn("Error() model is singular")
-        lengths = np.sqrt(sum(np.square(each.triangle).sum(axis=0) for each in strata) + rows.n * centres**2)
         names = [*error.term_labels, "Within"]
-        fits = {name: _fit(rows, each, lengths, tol) for name, each in zip(names, strata) if each.df}
-        return cls(spec.call.text, rows, tol, float(centres[-1]) if treatments.intercept else None, fits)
+        fits = {name: _fit(pooled, each) for name, each in zip(names, strata) if each.df}
+        return cls(spec.call.text, rows, tol, pooled, float(centres[-1]) if treatments.intercept else None, fits)
 
 
 def _split_formula(formula: Formula) -> tuple[Formula, Formula]:
@@ -122,11 +122,11 @@ def _width(error: Formula, shapes: dict[str, Shape], intercept: bool) -> int:
     """How many columns R's matrix for the error model has, beside the intercept."""
     return sum(
         math.prod(len(shapes[label].levels or shapes[label].suffixes) - choices.get(label, False) for label in term)
-        for term, choices in _uses_contrasts(error.terms, shapes, intercept).items()
+        for term, choices in uses_contrasts_in(error.terms, shapes, intercept).items()
     )
 
 
-def _fit(rows: ModelFrame, stratum: Stratum, lengths: Array, tol: float) -> StratumFit:
-    is_present = np.append((np.linalg.norm(stratum.triangle, axis=0) > ABSENT * lengths)[:-1], True)
-    solved = least_squares(stratum.triangle * is_present, tol)
-    return StratumFit(LinearFit(rows, tol, solved, stratum.df, is_refined=False), int(is_present[:-1].sum()))
+def _fit(pooled: LinearFit, stratum: Stratum) -> StratumFit:
+    is_present = np.append((np.linalg.norm(stratum.triangle, axis=0) > ABSENT * pooled.solved.norms)[:-1], True)
+    solved = least_squares(stratum.triangle * is_present, pooled.tol)
+    return StratumFit(replace(pooled, solved=solved, n_weighted=stratum.df), int(is_present[:-1].sum()))

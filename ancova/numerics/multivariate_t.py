@@ -8,7 +8,7 @@ directions, so they are sampled directly: see `LargestT._overlap`.
 """
 
 import math
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -43,8 +43,8 @@ def max_t_critical(alpha: float, correlation: np.ndarray, df: float, sides: int 
 class LargestT:
     """The distribution of max |T| (two sides) or max T (one). Equal arguments always give equal answers."""
 
-    def __init__(self, correlation: np.ndarray, df: float, sides: int = 2) -> None:
-        self.df, self.sides = df, sides
+    def __init__(self, correlation: np.ndarray, df: float, sides: int = 2, error: float = TARGET_ERROR) -> None:
+        self.df, self.sides, self.error = df, sides, error
         self._loadings = unit_loadings(correlation)
         self._count, self._rank = self._loadings.shape
 
@@ -93,7 +93,7 @@ class LargestT:
             counts += batch
             estimates.append(probed @ batch.reshape(-1, 16).sum(axis=1) / batch.sum())
             done = len(estimates)
-            if done % BATCHES[0] == 0 and np.std(estimates, axis=0, ddof=1).max() < TARGET_ERROR * math.sqrt(done):
+            if done % BATCHES[0] == 0 and np.std(estimates, axis=0, ddof=1).max() < self.error * math.sqrt(done):
                 break
         return _merge_bins(centres, counts / counts.sum())
 
@@ -167,6 +167,7 @@ def _reaches_on_circle(loadings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.cos(starts + lengths * (nodes + 1) / 2).ravel(), (lengths * weights).ravel() / (2 * math.pi)
 
 
+@lru_cache(maxsize=8)
 def _even_directions(rank: int) -> np.ndarray:
     """Unit columns that cover a half sphere more evenly than random ones: a Kronecker sequence in normal scores."""
     steps = np.arange(DIRECTIONS) + 0.5

@@ -9,10 +9,11 @@ import numpy as np
 
 from ancova.errors import AncovaError
 from ancova.numerics.distributions import t_tail
-from ancova.numerics.multivariate_t import max_t_tail, unit_loadings
+from ancova.numerics.multivariate_t import LargestT, unit_loadings
 
 STEP_DOWN_METHODS = ("Shaffer", "Westfall", "free")
 MOST_SETS = 3000
+STEP_ERROR = 2e-4  # looser than a single step's, as each step has its own integral; R allows 1e-3
 
 
 def step_down_p(t: np.ndarray, correlation: np.ndarray, df: float, sides: int, method: str) -> np.ndarray:
@@ -21,14 +22,16 @@ def step_down_p(t: np.ndarray, correlation: np.ndarray, df: float, sides: int, m
     order = np.argsort(-t, kind="stable")
     correlation = correlation[np.ix_(order, order)]
     rows = unit_loadings(correlation)
-    steps = []
+    steps, p = [], 0.0
     for step, value in enumerate(t[order]):
         companies = [list(range(step, len(t)))] if method == "free" else _largest_companies(rows, step)
-        if method == "Shaffer":
-            steps.append(min(max(map(len, companies)) * sides * t_tail(value, df), 1.0))
-        else:
-            steps.append(max(max_t_tail(value, correlation[np.ix_(each, each)], df, sides) for each in companies))
-    return np.maximum.accumulate(steps)[np.argsort(order)]
+        for company in sorted(companies, key=len, reverse=True):
+            bound = min(len(company) * sides * t_tail(value, df), 1.0)
+            if bound > p and method != "Shaffer":
+                bound = LargestT(correlation[np.ix_(company, company)], df, sides, STEP_ERROR).tail(value)
+            p = max(p, bound)
+        steps.append(p)
+    return np.array(steps)[np.argsort(order)]
 
 
 def _largest_companies(rows: np.ndarray, step: int) -> list[list[int]]:

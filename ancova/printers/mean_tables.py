@@ -11,7 +11,7 @@ from ancova.layout.grids import matrix_lines, named_vector_lines
 from ancova.layout.numbers import format_numbers
 from ancova.layout.rounding import zapsmall
 from ancova.layout.text import display_width, pad, widest
-from ancova.printers.result import Result
+from ancova.printers.result import Table
 
 TABLE_DIGITS = 4
 SE_TITLES = {"means": "Standard errors for differences of means", "effects": "Standard errors of effects"}
@@ -35,7 +35,7 @@ class TermTable:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class ModelTables(Result):
+class ModelTables(Table):
     """Tables of means or of effects. As in R, `tables`, `n` and `se` hold the numbers, by term."""
 
     type: str
