@@ -5,14 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import check_level, match_choice, public
-from ancova.classical.samples import check_flag
+from ancova.arguments import check_flag, check_level, match_choice, public
 from ancova.design.building import new_rows
 from ancova.design.cluster import is_dask
 from ancova.design.rows import ModelFrame
 from ancova.design.tables import Table
 from ancova.design.values import Column, Factor, Logical, Matrix, as_numeric
-from ancova.diagnostics.cases import Cases, Regression
+from ancova.diagnostics.cases import Cases, Regression, is_padded
 from ancova.errors import AncovaError
 from ancova.formula.syntax import Name, names_in
 from ancova.models.fit import Fit, linear_predictor, require_fit
@@ -35,7 +34,7 @@ def augment(
     type_predict: str | None = None,
     type_residuals: str | None = None,
 ) -> pd.DataFrame:
-    """The model's variables (or all of `data`) with fitted values, residuals and influence; or `newdata` with predictions.
+    """The model's variables, or `data`, with fitted values, residuals and influence; or `newdata` with predictions.
 
     `interval` is for linear models. `type_predict` and `type_residuals` are the types of `predict` and `residuals` for
     glm and coxph.
@@ -70,13 +69,14 @@ def augment(
         if data is not None:
             raise AncovaError("With a Dask frame, augment() gives the new columns alone. Join them to your data.")
         return (fitted.to_frame(".fitted") if newdata is None else newdata).assign(**columns)
+    added = {name: np.asarray(column) for name, column in columns.items()}
     if newdata is not None:
         table = Table(newdata).to_pandas()
+    elif data is not None:
+        table = _given_rows(fit.rows.in_memory("augment()"), data, len(fitted))
     else:
-        frame = fit.rows.in_memory("augment()")
-        table = _model_frame(frame, fitted.index) if data is None else _given_rows(frame, data, len(fitted))
-    added = pd.DataFrame({name: column.to_numpy() for name, column in columns.items()}, index=table.index, copy=False)
-    return pd.concat([table.drop(columns=list(columns), errors="ignore"), added], axis=1)
+        return pd.DataFrame(_model_frame(fit.rows.in_memory("augment()"), is_padded(fit)) | added, index=fitted.index)
+    return pd.concat([table.drop(columns=list(added), errors="ignore"), pd.DataFrame(added, table.index)], axis=1)
 
 
 def _predictions(fit: Any, newdata: Any, se_fit: bool, **arguments: Any) -> Columns:
@@ -103,15 +103,17 @@ def _influence(fit: Regression, kind: str | None) -> Columns:
                 ".std.resid": np.where(cases.has_weight, cases.standardized(weighted), np.nan),
             }
 
+    if isinstance(fit.rows, ModelFrame) and not is_padded(fit):
+        return compute(fit.rows)
     table = fit.rows.per_row(compute)
     columns = {name: table[name] for name in table.columns}
-    if fit.rows.n_missing and fit.spec.na_action == "na.exclude":
+    if is_padded(fit):
         is_used, sigma = table[".hat"] >= 0, (fit.deviance / fit.df_residual) ** 0.5 if fit.df_residual else np.nan
         columns |= {".hat": table[".hat"].where(is_used, 0), ".sigma": table[".sigma"].where(is_used, sigma)}
     return columns
 
 
-def _new_residuals(fit: Regression, newdata: Any) -> Columns:
+def _new_residuals(fit: Any, newdata: Any) -> Columns:
     rows, response = new_rows(fit.rows, newdata), fit.formula.response
     needed = {name for name in names_in(response) if name not in fit.spec.source.constants}
     if not needed <= set(rows.spec.source.known_names()):
@@ -123,7 +125,7 @@ def _new_residuals(fit: Regression, newdata: Any) -> Columns:
     return {".resid": rows.reading(response).per_row(residuals)}
 
 
-def _model_frame(frame: ModelFrame, index: pd.Index) -> pd.DataFrame:
+def _model_frame(frame: ModelFrame, padded: bool) -> Columns:
     """R's model.frame. A variable of several columns is spread out, as as.data.frame() does."""
     formula, arguments = frame.spec.formula, frame.spec.row_arguments
     values: dict[str, Any] = {formula.response_label: frame.response}
@@ -138,10 +140,11 @@ def _model_frame(frame: ModelFrame, index: pd.Index) -> pd.DataFrame:
             columns |= {name + suffix: column for suffix, column in zip(suffixes, value.values.T)}
         else:
             columns[name] = _as_pandas(value)
-    table = pd.DataFrame(columns)
-    if len(index) > frame.n:
-        table = table.set_axis(np.flatnonzero(np.asarray(frame.selection.is_complete))).reindex(range(len(index)))
-    return table.set_axis(index)
+    if not padded:
+        return columns
+    is_complete = np.asarray(frame.selection.is_complete)
+    places = np.where(is_complete, is_complete.cumsum() - 1, -1)
+    return {name: pd.api.extensions.take(column, places, allow_fill=True) for name, column in columns.items()}
 
 
 def _as_pandas(value: Column) -> Any:

@@ -14,9 +14,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.linalg import eigvalsh
 
-from ancova.arguments import public
+from ancova.arguments import check_flag, public
 from ancova.classical.alternatives import check_alternative, sided_p
-from ancova.classical.samples import check_flag
 from ancova.design.rows import ModelFrame
 from ancova.design.values import Matrix, array_of, is_missing
 from ancova.diagnostics.further_columns import columns_on_rows
@@ -99,11 +98,9 @@ def dwtest(
         warn(f"not enough observations for computing {'a' if exact else 'an approximate'} p value, set to 1")
         p = 1.0
     else:
-        low, high = (
-            _exact_tails(_eigenvalues(run.rows) - statistic, iterations)
-            if exact
-            else _normal_tails(run, fit.nobs, statistic)
-        )
+        low, high = _normal_tails(run, n, statistic)
+        if exact:
+            low, high = _exact_tails(_eigenvalues(run.rows) - statistic, iterations, (low, high))
         p = sided_p(alternative, high, low)  # a positive correlation makes the statistic low
     return HTest(
         "Durbin-Watson test", name, "DW", statistic, p, alternative=f"true autocorrelation is {CLAIMS[alternative]} 0"
@@ -126,7 +123,7 @@ def _run(fit: LinearFit, frame: ModelFrame, order: Array | None, exact: bool) ->
         np.column_stack([matrix.take(end).dense() @ root, residuals[end]]) for end in (slice(2), slice(-2, None))
     )
     steps = np.diff(residuals)
-    one_apart, two_apart = lagged_products(matrix.take(slice(0)) if exact else matrix, root, (1, 2))
+    one_apart, two_apart = lagged_products(matrix, root, (1, 2))
     rows = matrix.dense() @ root if exact else np.empty((0, fit.rank))
     return Run(head, tail, float(steps @ steps), one_apart, float(two_apart.trace()), rows)
 
@@ -138,14 +135,18 @@ def _eigenvalues(basis: Array) -> Array:
     return np.append(0, eigvalsh(projected, lower=True, check_finite=False))[rank:]
 
 
-def _exact_tails(weights: Array, iterations: int) -> tuple[float, float]:
-    """R's value, by Pan's method from the end with fewer eigenvalues, unless a sturdier method shows it to be far off."""
+def _exact_tails(weights: Array, iterations: int, normal: tuple[float, float]) -> tuple[float, float]:
+    """R's value, unless a sturdier method shows it to be far off.
+
+    R takes Pan's method from the end with fewer eigenvalues, and the normal approximation if that gives no probability.
+    """
     is_lower = 2 * np.count_nonzero(weights < 0) < len(weights)
     weights = weights if is_lower else -weights
     tail = chance_of_negative(weights)
     if len(weights) <= MOST_FOR_PAN:
-        by_pan = pan_chance_of_negative(weights, iterations)
-        tail = by_pan if abs(by_pan - tail) <= HARMLESS_ERROR * min(tail, 1 - tail) else tail
+        as_in_r = pan_chance_of_negative(weights, iterations)
+        as_in_r = as_in_r if 0 <= as_in_r <= 1 else normal[0 if is_lower else 1]
+        tail = as_in_r if abs(as_in_r - tail) <= HARMLESS_ERROR * min(tail, 1 - tail) else tail
     return (tail, 1 - tail) if is_lower else (1 - tail, tail)
 
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from ancova.design.rows import ModelFrame
 from ancova.errors import AncovaError
+from ancova.inference.linear_summary import PERFECT_FIT
 from ancova.models.fit import require_fit
 from ancova.models.generalized import GeneralizedFit
 from ancova.models.linear import LinearFit
@@ -29,24 +30,32 @@ NO_WEIGHT, MEASURE = "(no weight)", "(measure)"
 
 def require_regression(function: str, model: Any) -> Regression:
     if not isinstance(require_fit(function, model), LinearFit | GeneralizedFit):
-        raise AncovaError(f"{function}() takes an lm, aov or glm fit. It is not defined for {type(model).__name__}.")
+        raise AncovaError(
+            f"{function}() takes an lm, aov or glm fit. For a Cox model, robust errors come from coxph(cluster=...), "
+            'and influence from residuals(fit, type="dfbeta").'
+        )
     return model
+
+
+def require_residuals(function: str, fit: LinearFit) -> None:
+    if fit.deviance <= PERFECT_FIT * fit.solved.norms[-1] ** 2:
+        raise AncovaError(f"{function}() has no residuals to test: the fit is perfect.")
 
 
 class Cases:
     """The rows of one frame. Formulas divide by zero where a measure is undefined, so use them under `np.errstate`."""
 
     def __init__(self, fit: Regression, frame: ModelFrame) -> None:
-        self.fit, self.frame, self.is_linear = fit, frame, isinstance(fit, LinearFit)
+        self.fit, self.frame = fit, frame
 
     @cached_property
     def weights(self) -> Array | None:
         """The weights of the least squares."""
-        return self.frame.weights if self.is_linear else self.fit.working_weights_of(self.frame)
+        return self.frame.weights if isinstance(self.fit, LinearFit) else self.fit.working_weights_of(self.frame)
 
     @cached_property
     def has_weight(self) -> Array:
-        weights = self.frame.weights if self.is_linear else self.fit.outcome_of(self.frame).weights
+        weights = self.frame.weights if isinstance(self.fit, LinearFit) else self.fit.outcome_of(self.frame).weights
         return np.ones(self.frame.n, dtype=bool) if weights is None else weights > 0
 
     @cached_property
@@ -69,23 +78,24 @@ class Cases:
 
     @cached_property
     def deviance(self) -> Array:
-        if self.is_linear:
+        if isinstance(self.fit, LinearFit):
             return self.fit.weighted_residuals_of(self.frame)
         return self.fit.residuals_of(self.frame, "deviance")
 
     @cached_property
     def pearson(self) -> Array:
-        return self.deviance if self.is_linear else self.fit.residuals_of(self.frame, "pearson")
+        return self.deviance if isinstance(self.fit, LinearFit) else self.fit.residuals_of(self.frame, "pearson")
 
     @cached_property
     def scores(self) -> Array:
         """What multiplies each row of X in the equations that the coefficients solve."""
-        residuals = self.fit.residuals_of(self.frame, *(() if self.is_linear else ("working",)))
+        fit, frame = self.fit, self.frame
+        residuals = fit.residuals_of(frame) if isinstance(fit, LinearFit) else fit.residuals_of(frame, "working")
         return residuals if self.weights is None else np.where(self.weights > 0, residuals * self.weights, 0)
 
     @property
     def dispersion(self) -> float:
-        return self.fit.sigma**2 if self.is_linear else self.fit.dispersion
+        return self.fit.sigma**2 if isinstance(self.fit, LinearFit) else self.fit.dispersion
 
     @cached_property
     def deleted_sigma(self) -> Array:
@@ -96,13 +106,13 @@ class Cases:
         own_share[self.hat == 1] = 0
         rest = self.fit.deviance - own_share
         # Where the other rows of a linear model fit perfectly, rounding may leave less than nothing.
-        return np.sqrt((np.maximum(rest, 0) if self.is_linear else rest) / (self.fit.df_residual - 1))
+        return np.sqrt((np.maximum(rest, 0) if isinstance(self.fit, LinearFit) else rest) / (self.fit.df_residual - 1))
 
     def standardized(self, residuals: Array) -> Array:
         return residuals / np.sqrt(self.dispersion * self.slack)
 
     def studentized(self) -> Array:
-        if self.is_linear:
+        if isinstance(self.fit, LinearFit):
             return self.deviance / (self.deleted_sigma * np.sqrt(self.slack))
         signed = np.sign(self.deviance) * np.sqrt(self.deviance**2 + self.hat * self.pearson**2 / self.slack)
         return signed if self.fit.family.has_fixed_dispersion else signed / self.deleted_sigma
@@ -118,8 +128,8 @@ class Cases:
         studentized_square = np.square(self.deviance / self.deleted_sigma) / self.slack
         return 1 / (self.slack * ((df - 1 + studentized_square) / df) ** self.fit.rank)
 
-    def coefficient_changes(self, scaled: bool) -> dict[str, Array]:
-        """Each coefficient less its value without the row; if `scaled`, in standard errors."""
+    def coefficient_changes(self, scaled: bool) -> Array:
+        """Each estimated coefficient less its value without the row; if `scaled`, in standard errors."""
         fit, shifts = self.fit, self.deviance / self.slack
         shifts[self.hat == 1] = 0
         if self.weights is not None:
@@ -128,7 +138,12 @@ class Cases:
         if scaled:
             shifts /= self.deleted_sigma
             right = right / np.sqrt(fit.solved.unscaled.diagonal()[fit.kept])
-        return dict(zip((fit.design.names[j] for j in fit.kept), product(self.frame.matrix, right, shifts)))
+        return product(self.frame.matrix, right, shifts)
+
+
+def is_padded(fit: Regression) -> bool:
+    """Whether results row by row have places for the rows that missing values cost."""
+    return bool(fit.rows.n_missing) and fit.spec.na_action == "na.exclude"
 
 
 def per_case(fit: Regression, measure: Callable[[Cases], Any], fill: float = math.nan) -> Any:

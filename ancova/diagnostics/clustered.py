@@ -1,13 +1,13 @@
 """Covariances that hold when errors are correlated within clusters."""
 
+import functools
 import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import match_choice, public
-from ancova.classical.samples import check_flag
+from ancova.arguments import check_flag, match_choice, public
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.tables import needs_memory
 from ancova.design.values import Column, Factor, array_of, is_missing, take
@@ -20,17 +20,34 @@ from ancova.models.fit import Fit
 from ancova.numerics.clusters import cluster_sums, corrected_scores, joint_codes
 from ancova.numerics.factored import Array
 from ancova.numerics.products import weighted_triangle
+from ancova.numerics.triangles import merge_triangles
 
 MOST_VARIABLES = 6
 POWERS = {"HC2": -0.5, "HC3": -1.0}
 
 
 class Way(NamedTuple):
-    """One term of the inclusion and exclusion: clusters are the combinations of `variables`, or rows if there are none."""
+    """One term of the inclusion and exclusion. Its clusters are the combinations of `variables`, or else the rows."""
 
     variables: tuple[int, ...]
     sign: int = 1
     is_adjusted: bool = True
+
+
+class Sums(NamedTuple):
+    """Each cluster's labels and summed scores. Without labels, rows are clusters, and a triangle stands for them."""
+
+    keys: list[Array]
+    scores: Array
+
+    def merge(self, other: "Sums") -> "Sums":
+        if not self.keys:
+            return Sums([], merge_triangles(self.scores, other.scores))
+        keys, scores = list(map(np.append, self.keys, other.keys)), np.vstack([self.scores, other.scores])
+        codes, count = joint_codes(keys, len(scores))
+        merged = np.zeros((count, scores.shape[1]))
+        np.add.at(merged, codes, scores)
+        return Sums(_one_of_each(keys, codes), merged)
 
 
 Part = tuple[Way, Array, int]
@@ -51,14 +68,15 @@ def vcovCL(
     """The cluster-robust covariance of the coefficients, without the aliased ones.
 
     `cluster` is a formula such as "~ firm" or "~ firm + year", or the values themselves. `type` is "HC0" to "HC3": by
-    default "HC1" for lm and "HC0" otherwise. `cadjust` multiplies by G / (G - 1) for G clusters. With several variables,
-    `multi0` subtracts HC0 as the last term, and `fix` sets negative eigenvalues to zero. A pickled fit needs `data`.
+    default "HC1" for lm and "HC0" otherwise. `cadjust` multiplies by G / (G - 1) for G clusters. With several
+    variables, `multi0` subtracts HC0 as the last term, and `fix` sets negative eigenvalues to zero. `data` supplies the
+    clusters to a fit that was pickled.
 
     >>> from ancova import lm, load_dataset
     >>> vcovCL(lm("mpg ~ wt", load_dataset("mtcars")), "~ carb").round(3)
                  (Intercept)     wt
-    (Intercept)        4.868 -1.119
-    wt                -1.119  0.282
+    (Intercept)        9.834 -2.651
+    wt                -2.651  0.718
     """
     fit = require_regression("vcovCL", x)
     default = "HC1" if fit.spec.call.function == "lm" else "HC0"
@@ -128,7 +146,8 @@ def _in_memory(cases: Cases, cluster: Any, data: Any, kind: str, multi0: bool) -
                 )
         if count == matrix.n:
             return way, sandwich(fit, weighted_triangle(matrix, np.square(scores))), count
-        return way, sum(sandwich(fit, sums) for sums in cluster_sums(matrix, scores, codes, count)), count
+        blocks = (sandwich(fit, sums) for sums in cluster_sums(matrix, scores, codes, count))
+        return way, functools.reduce(np.add, blocks), count
 
     return [part(way) for way in _ways(len(columns), multi0)]
 
@@ -137,27 +156,28 @@ def _in_partitions(fit: Regression, rows: Rows, cluster: Any, multi0: bool) -> l
     """A cluster may span partitions, so each cluster's sums are kept under its labels until all are merged."""
     ways = _ways(len(named_variables(cluster)), multi0)
 
-    def summarize(frame: ModelFrame) -> list[pd.DataFrame]:
+    def summarize(frame: ModelFrame) -> list[Sums]:
         cases = Cases(fit, frame)
         used, columns = _weighted_rows(cases, cluster, None)
-        matrix, scores, tables = frame.matrix.take(used), cases.scores[used], []
-        for way in ways:
+        matrix, scores = frame.matrix.take(used), cases.scores[used]
+        labels = [column.labels() if isinstance(column, Factor) else array_of(column) for column in columns]
+
+        def sums(way: Way) -> Sums:
             if not way.variables:
-                tables.append(pd.DataFrame(sandwich(fit, weighted_triangle(frame.matrix, np.square(cases.scores)))))
-                continue
-            codes, count = joint_codes([array_of(columns[j]) for j in way.variables], matrix.n)
-            examples = np.empty(count, np.intp)
-            examples[codes] = np.arange(matrix.n)
-            keys = [take(columns[j], examples) for j in way.variables]
-            index = pd.MultiIndex.from_arrays([k.labels() if isinstance(k, Factor) else array_of(k) for k in keys])
-            tables.append(pd.DataFrame(np.vstack(list(cluster_sums(matrix, scores, codes, count))), index))
-        return tables
+                return Sums([], weighted_triangle(frame.matrix, np.square(cases.scores)))
+            keys = [labels[j] for j in way.variables]
+            codes, count = joint_codes(keys, matrix.n)
+            return Sums(_one_of_each(keys, codes), np.vstack(list(cluster_sums(matrix, scores, codes, count))))
 
-    def merge(first: list[pd.DataFrame], second: list[pd.DataFrame]) -> list[pd.DataFrame]:
-        stacks = map(pd.concat, zip(first, second))
-        return [stack.groupby(level=list(range(stack.index.nlevels)), sort=False).sum() for stack in stacks]
+        return [sums(way) for way in ways]
 
+    totals = rows.fold(summarize, lambda first, second: list(map(Sums.merge, first, second)))
     return [
-        (way, sandwich(fit, table.to_numpy()), len(table)) if way.variables else (way, table.to_numpy(), fit.nobs)
-        for way, table in zip(ways, rows.fold(summarize, merge))
+        (way, sandwich(fit, total.scores), len(total.scores) if way.variables else fit.nobs)
+        for way, total in zip(ways, totals)
     ]
+
+
+def _one_of_each(keys: list[Array], codes: Array) -> list[Array]:
+    examples = np.unique(codes, return_index=True)[1]
+    return [key[examples] for key in keys]

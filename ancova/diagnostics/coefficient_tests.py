@@ -84,7 +84,8 @@ def _tests(function: str, model: Any, vcov_: Any, df: float | None, arguments: d
         raise AncovaError(f"{function}() has nothing to test: the fit has no coefficients.")
     given = vcov_(fit, **arguments) if callable(vcov_) else vcov_
     with np.errstate(invalid="ignore"):
-        errors = np.where(fit.is_aliased, np.nan, np.sqrt(resolve_vcov(fit, given).diagonal()))
+        errors = fit.standard_errors if given is None else np.sqrt(resolve_vcov(fit, given).diagonal())
+    errors[fit.is_aliased] = np.nan
     # An aliased coefficient keeps its row only if both coef() and the covariance have one for it.
     lacks_aliased = fit.rank < len(errors) and fit.rank in (len(fit.coef()), len(errors if given is None else given))
     shown = fit.kept if lacks_aliased else np.arange(len(errors))

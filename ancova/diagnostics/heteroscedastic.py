@@ -8,7 +8,7 @@ import pandas as pd
 from ancova.arguments import match_choice, public
 from ancova.design.rows import ModelFrame
 from ancova.diagnostics.cases import EPSILON, Cases, Regression, require_regression
-from ancova.errors import MOST_LISTED, warn
+from ancova.errors import MOST_LISTED, AncovaError, warn
 from ancova.inference.coefficients import covariance_frame
 from ancova.models.fit import Fit
 from ancova.numerics.factored import Array
@@ -69,9 +69,12 @@ def vcovHC(x: Fit, type: str = "HC3") -> pd.DataFrame:
 
 def sandwich(fit: Regression, scores: Array) -> Array:
     """The covariance that these rows of scores (or any rows with their cross-products) imply."""
-    root = fit.solved.root
-    changes = scores @ root @ root.T
-    return changes.T @ changes
+    with np.errstate(all="ignore"):
+        changes = scores @ fit.solved.unscaled
+        covariance = changes.T @ changes
+    if not np.isfinite(covariance).all():
+        raise AncovaError("The covariance is too large for double precision. Rescale the data.")
+    return covariance
 
 
 def _overall(fit: Regression, kind: str) -> float:

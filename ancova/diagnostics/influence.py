@@ -1,9 +1,12 @@
 """R's measures of leverage and influence, one value for each row."""
 
+import numpy as np
 import pandas as pd
 
 from ancova.arguments import match_choice, public
-from ancova.diagnostics.cases import Cases, per_case, require_regression
+from ancova.design.rows import ModelFrame
+from ancova.diagnostics.cases import Cases, Regression, is_padded, per_case, require_regression
+from ancova.inference.coefficients import labels
 from ancova.models.fit import Fit
 from ancova.models.linear import LinearFit
 
@@ -90,7 +93,7 @@ def dfbeta(model: Fit) -> pd.DataFrame:
     >>> dfbeta(lm("mpg ~ wt", load_dataset("mtcars"))).loc["Chrysler Imperial"].round(2).to_dict()
     {'(Intercept)': -1.46, 'wt': 0.53}
     """
-    return per_case(require_regression("dfbeta", model), lambda cases: cases.coefficient_changes(False), fill=0.0)
+    return _changes(require_regression("dfbeta", model), scaled=False)
 
 
 @public
@@ -101,4 +104,14 @@ def dfbetas(model: Fit) -> pd.DataFrame:
     >>> dfbetas(lm("mpg ~ wt", load_dataset("mtcars")))["wt"].idxmax()
     'Chrysler Imperial'
     """
-    return per_case(require_regression("dfbetas", model), lambda cases: cases.coefficient_changes(True), fill=0.0)
+    return _changes(require_regression("dfbetas", model), scaled=True)
+
+
+def _changes(fit: Regression, scaled: bool) -> pd.DataFrame:
+    rows, names = fit.rows, [fit.design.names[j] for j in fit.kept]
+    if isinstance(rows, ModelFrame) and fit.nobs == rows.n and not is_padded(fit):
+        # The result is as large as the model matrix, and this way it is not copied.
+        with np.errstate(all="ignore"):
+            changes = Cases(fit, rows).coefficient_changes(scaled)
+        return pd.DataFrame(changes.T, index=rows.index.view(), columns=labels(names), copy=False)
+    return per_case(fit, lambda cases: dict(zip(names, cases.coefficient_changes(scaled))), fill=0.0)

@@ -6,16 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import public
-from ancova.classical.samples import check_flag
+from ancova.arguments import check_flag, public
 from ancova.design.rows import ModelFrame
-from ancova.diagnostics.cases import Cases, require_regression
+from ancova.diagnostics.cases import Cases, require_regression, require_residuals
 from ancova.errors import AncovaError
 from ancova.models.fit import Fit
 from ancova.models.linear import LinearFit
 from ancova.numerics.distributions import t_critical, t_two_tails
 from ancova.numerics.factored import Array
 from ancova.printers.diagnostics import OutlierTest
+
+TIE_DIGITS = 10  # the two rows of a cell have the same residual but for rounding, and the first is then reported
 
 
 class Suspects(NamedTuple):
@@ -56,7 +57,10 @@ def outlierTest(
     for name, value, least in (("cutoff", cutoff, 0), ("n_max", n_max, 1)):
         if not isinstance(value, Real) or not float(value) >= least:
             raise AncovaError(f"{name} must be a number of at least {least}, not {value!r}.")
-    df = fit.df_residual - 1 if isinstance(fit, LinearFit) else np.inf
+    df = np.inf
+    if isinstance(fit, LinearFit):
+        require_residuals("outlierTest", fit)
+        df = fit.df_residual - 1
     # At least df_residual rows are tested, so no smaller residual can pass. This spares a p-value for every row.
     floor = 0.999 * t_critical(min(0.5, cutoff / (2 * max(1, fit.df_residual))), df)
 
@@ -65,7 +69,7 @@ def outlierTest(
         with np.errstate(all="ignore"):
             values = cases.studentized()[cases.has_weight]
         sizes = np.abs(values)
-        chosen = np.flatnonzero(sizes >= min(floor, np.fmax.reduce(sizes, initial=0)))
+        chosen = np.flatnonzero(sizes >= min(floor, 0.999 * np.fmax.reduce(sizes, initial=0)))
         index = frame.index[np.flatnonzero(cases.has_weight)[chosen]]
         return Suspects(len(values), int(np.count_nonzero(sizes >= 0)), chosen, index, values[chosen])
 
@@ -73,7 +77,7 @@ def outlierTest(
     if not len(found.rstudent):
         raise AncovaError("No row has a studentized residual: the fit is perfect, or has too few residual df.")
     p = t_two_tails(found.rstudent, df)
-    adjusted, by_size = p * found.tested, np.argsort(-np.abs(found.rstudent), kind="stable")
+    adjusted, by_size = p * found.tested, np.argsort(-np.abs(found.rstudent).round(TIE_DIGITS), kind="stable")
     ranked = by_size if order else np.arange(len(p))
     passing = ranked[adjusted[ranked] <= cutoff][: int(min(n_max, len(p)))]
     shown = passing if len(passing) else by_size[:1]

@@ -5,16 +5,16 @@ from typing import Any
 
 from ancova.caller import name_of
 from ancova.design.building import build_rows
+from ancova.design.rows import ModelFrame
 from ancova.design.spec import model_spec
-from ancova.diagnostics.cases import require_regression
+from ancova.design.values import Factor, Matrix
+from ancova.diagnostics.cases import Regression, require_regression, require_residuals
 from ancova.errors import AncovaError, warn
 from ancova.formula.deparse import deparse
 from ancova.formula.formula import Formula, parse_formula
 from ancova.formula.syntax import Call
 from ancova.models.fit import Fit
 from ancova.models.linear import LinearFit
-
-PERFECT_FIT = 1e-30
 
 
 def linear_subject(function: str, formula: Any, data: Any, weights: Any = None) -> tuple[LinearFit, str]:
@@ -30,20 +30,21 @@ def linear_subject(function: str, formula: Any, data: Any, weights: Any = None) 
     return fit, name
 
 
-def require_residuals(function: str, fit: LinearFit) -> None:
-    if fit.deviance <= PERFECT_FIT * fit.solved.norms[-1] ** 2:
-        raise AncovaError(f"{function}() has no residuals to test: the fit is perfect.")
-
-
-def _least_squares(function: str, fit: Fit) -> LinearFit:
+def _least_squares(function: str, fit: Regression) -> LinearFit:
     if isinstance(fit, LinearFit):
         return fit
-    spec, is_linear = fit.spec, getattr(fit, "family").name == "gaussian" and fit.link == "identity"  # noqa: B009
-    if is_linear:
+    spec = fit.spec
+    if fit.family.name == "gaussian" and fit.link == "identity":
         return LinearFit.of(fit.rows)
+    if not fit.rows.fold(_has_one_numeric_response, min):
+        raise AncovaError(f"{function}() tests a least-squares fit, which needs a response of one numeric column.")
     warn(f"{function}() tests the least-squares fit of the glm's response, as in R, and not the glm itself")
     arguments = {name: node for name, node in spec.row_arguments.items() if name != "offset"}
     return LinearFit.of(build_rows(replace(spec, formula=replace(spec.formula, offsets={}), row_arguments=arguments)))
+
+
+def _has_one_numeric_response(frame: ModelFrame) -> bool:
+    return not isinstance(frame.response, Factor | Matrix)
 
 
 def _name(fit: Fit) -> str:

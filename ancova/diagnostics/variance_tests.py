@@ -8,8 +8,8 @@ import numpy as np
 from ancova.arguments import check_flag, public
 from ancova.design.building import build_rows
 from ancova.design.rows import ModelFrame, Rows
-from ancova.diagnostics.cases import require_regression
-from ancova.diagnostics.subject import linear_subject, require_residuals
+from ancova.diagnostics.cases import require_regression, require_residuals
+from ancova.diagnostics.subject import linear_subject
 from ancova.errors import AncovaError, warn
 from ancova.formula.deparse import deparse
 from ancova.formula.formula import Formula, expand_dot, parse_formula
@@ -32,7 +32,7 @@ def ncvTest(model: Fit, var_formula: str | Formula | None = None) -> VarianceSco
 
     >>> from ancova import lm, load_dataset
     >>> print(round(ncvTest(lm("mpg ~ wt", load_dataset("mtcars")), "~ hp").p, 3))
-    0.8
+    0.868
     """
     fit = require_regression("ncvTest", model)
     if not isinstance(fit, LinearFit):

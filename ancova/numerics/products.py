@@ -1,4 +1,4 @@
-"""Products of a factored model matrix that robust covariances and influence measures need, cell by cell where that pays."""
+"""Products of a factored model matrix for robust covariances and influence, cell by cell where that pays."""
 
 import itertools
 

@@ -1,7 +1,7 @@
 """The distribution of a weighted sum of independent chi-squares, each with one degree of freedom.
 
-P(Q < 0) is the integral of E[exp(-sQ)] / (2 pi i s) up any vertical line between 0 and the first singularity. On the line
-through the saddle point the integrand hardly oscillates, so that a far tail keeps its digits.
+P(Q < 0) is the integral of E[exp(-sQ)] / (2 pi i s) up any vertical line between 0 and the first singularity. On the
+line through the saddle point the integrand hardly oscillates, so that a far tail keeps its digits.
 """
 
 import math
@@ -19,8 +19,8 @@ def chance_of_negative(weights: Array) -> float:
     """P(sum of weights[j] * z[j]**2 < 0) for independent standard normal z."""
     if weights.min() >= 0:
         return 0.0
-    if weights.max() <= 0:
-        return 1.0
+    if weights.sum() < 0:  # the integrand is smooth only for the smaller tail
+        return 1 - chance_of_negative(-weights)
     slopes = weights / -weights.min()  # which puts the first singularity at 1
     log_heights = -0.5 * np.log1p(np.outer(SADDLE_GRID, slopes)).sum(axis=1) - np.log(SADDLE_GRID)
     saddle = SADDLE_GRID[log_heights.argmin()]

@@ -32,7 +32,12 @@ class OutlierTest(Table):
     def to_frame(self) -> pd.DataFrame:
         """The rows reported, at full precision."""
         values = np.column_stack([self.rstudent, self.p, self.bonf_p])
-        return pd.DataFrame(values, index=self.rstudent.index, columns=list(OUTLIER_COLUMNS))
+        index = self.rstudent.index
+        return pd.DataFrame(
+            values,
+            index=index if any(index.names) or index.nlevels > 1 else index.rename("row"),
+            columns=list(OUTLIER_COLUMNS),
+        )
 
     def lines(self) -> list[str]:
         rounded = ([signif(value, P_DIGITS) for value in column.tolist()] for column in (self.p, self.bonf_p))
@@ -71,7 +76,7 @@ class VarianceScoreTest(Table):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class CoefficientTable(Table):
-    """Wald tests of coefficients: t tests, or z tests where `df` is infinite. A column is read as `table["Estimate"]`."""
+    """t tests of coefficients, or z tests where `df` is infinite. A column is read as `table["Estimate"]`."""
 
     names: Sequence[str]
     values: np.ndarray
