@@ -9,9 +9,8 @@ from ancova.printers.htest import RELATIONS
 
 def check_alternative(alternative: object) -> str:
     """Complete the name of an alternative. scipy's "two-sided" is understood too."""
-    return match_choice(
-        "alternative", "two.sided" if alternative in ("two-sided", "two_sided") else alternative, RELATIONS
-    )
+    is_respelled = str(alternative) in ("two-sided", "two_sided")
+    return match_choice("alternative", "two.sided" if is_respelled else alternative, RELATIONS)
 
 
 def sided_p(alternative: str, lower: float, upper: float) -> float:

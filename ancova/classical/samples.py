@@ -10,6 +10,7 @@ import pandas as pd
 from ancova.caller import caller_variables, name_of
 from ancova.classical.groups import Groups
 from ancova.design.building import select_in_memory
+from ancova.design.cluster import is_dask
 from ancova.design.columns import to_value
 from ancova.design.leveling import to_factor
 from ancova.design.memory import Memory
@@ -19,6 +20,9 @@ from ancova.errors import AncovaError, listing
 from ancova.formula.deparse import deparse
 from ancova.formula.formula import Formula
 from ancova.formula.syntax import Call, Name, is_call_to
+
+# Sums of the squares of larger values may overflow.
+LARGEST = 1e140
 
 
 def vector_names(**vectors: Any) -> str:
@@ -62,8 +66,9 @@ def numbers(name: str, vector: Any, ordinal: bool = False) -> np.ndarray:
             return np.where(value.codes < 0, np.nan, value.codes)
         raise AncovaError(f"'{name}' must be numeric, but it is {kind_of(value)}.")
     values = np.atleast_1d(as_numeric(value))
-    if np.isinf(values).any():
-        raise AncovaError(f"There are infinite values (Inf) in '{name}'. Drop them, or recode them.")
+    if (np.abs(values) > LARGEST).any():
+        kind = "infinite values (Inf)" if np.isinf(values).any() else f"values beyond {LARGEST:g}"
+        raise AncovaError(f"There are {kind} in '{name}'. Drop them, or recode them.")
     return values
 
 
@@ -188,6 +193,8 @@ class Variables:
 
 def read_formula(formula: Any, data: Any, subset: Any, na_action: str | None) -> Variables:
     """Evaluate a formula as a model would."""
+    if is_dask(data):
+        raise AncovaError("A classical test needs all rows at once. Bring its columns into memory with .compute().")
     spec = model_spec("test", (), formula, data, "data", subset=subset, na_action=na_action)
     written = spec.formula
     if isinstance(written.response, Call) and written.response.function == "Pair":

@@ -96,7 +96,9 @@ def modelsummary(
 
 def _is_list(value: Any) -> bool:
     """Whether this is one value for each fit. A list of lists of numbers is one matrix."""
-    return isinstance(value, list | tuple) and not (value and np.ndim(value[0]) == 1)
+    if not isinstance(value, list | tuple):
+        return False
+    return not any(isinstance(row, list | tuple) and all(map(np.isscalar, row)) for row in value)
 
 
 def _as_list(value: Any) -> list[Any]:

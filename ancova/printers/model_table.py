@@ -126,17 +126,16 @@ class ModelTable(Table):
         if np.isnan(values["estimate"]):
             return [""] * (1 + len(self.statistics))
         # A small error gets the decimals that it needs, and is not shown as (0.000); that of a perfect fit is noise.
-        size = max(1e-6 * abs(values["estimate"]), values["std.error"])
+        size = max(values["std.error"], 1e-6 * abs(values["estimate"]))
         conversion = f".{1 - floor(log10(size)) if 0 < size < 10.0**-digits else digits}f"
         earned = [mark for mark, limit in self.stars.items() if values["p.value"] < limit]
         cells = [paper_number(values["estimate"], conversion) + min(earned, key=self.stars.__getitem__, default="")]
         for name in self.statistics:
-            if name == "conf.int":
-                cells.append(
-                    f"[{', '.join(paper_number(values[end], conversion) for end in ('conf.low', 'conf.high'))}]"
-                )
-            elif np.isnan(values[name]):
+            if np.isnan(values["conf.low" if name == "conf.int" else name]):
                 cells.append("")
+            elif name == "conf.int":
+                ends = (paper_number(values[end], conversion) for end in ("conf.low", "conf.high"))
+                cells.append(f"[{', '.join(ends)}]")
             elif name == "p.value":
                 cells.append(f"({paper_pvalue(values[name], digits)})")
             else:

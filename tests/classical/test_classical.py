@@ -102,6 +102,7 @@ def test_adjusted_p_values_keep_their_labels():
     [
         (lambda: t_test([]), "Not enough"),
         (lambda: t_test([1, 2, np.inf]), "infinite"),
+        (lambda: t_test([1, 2, 1e200]), "beyond"),
         (lambda: t_test(["a", "b"]), "must be numeric"),
         (lambda: t_test(np.ones((3, 2))), "one column"),
         (lambda: t_test(X, Y, paired="FALSE"), "True or False"),

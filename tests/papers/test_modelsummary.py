@@ -137,3 +137,11 @@ def test_bad_arguments_are_refused(models, arguments, words):
 
 def test_a_long_note_does_not_stretch_the_latex_table():
     assert modelsummary(SMALL, notes="A long note. " * 12).to_latex().count(r"\multicolumn") > 2
+
+
+def test_a_fit_without_residual_freedom_shows_estimates_alone():
+    table = modelsummary(lm("y ~ x", {"y": [1, 2], "x": [1, 3]}), statistic=["conf.int", "p.value"], gof_map=[])
+    assert [line.split() for line in str(table).split("\n") if line.strip(" -")][1:] == [
+        ["(Intercept)", "0.500"],
+        ["x", "0.500"],
+    ]
