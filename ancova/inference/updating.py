@@ -7,6 +7,7 @@ from ancova.design.spec import ROW_ARGUMENTS
 from ancova.errors import unknown
 from ancova.formula.formula import Formula
 from ancova.models.fit import Fit, require_fit
+from ancova.printers.result import Result
 
 F = TypeVar("F", bound=Fit)
 
@@ -21,6 +22,8 @@ def update(object: F, formula_: str | Formula | None = None, **changes: Any) -> 
     >>> update(lm("mpg ~ wt + qsec", load_dataset("mtcars")), ". ~ . + hp - wt").formula
     mpg ~ qsec + hp
     """
+    if isinstance(object, Result) and hasattr(type(object), "update") and formula_ is None:
+        return object.update(**changes)  # adjusted means, with other defaults for their summary
     require_fit("update", object)
     template = changes.pop("formula", formula_)
     own = {name: value for name, value in changes.items() if name not in SPEC_ARGUMENTS}

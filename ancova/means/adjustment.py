@@ -20,11 +20,12 @@ TWO_SIDED_ONLY = ("tukey", "scheffe", "dunnettx")
 
 @dataclass(frozen=True, eq=False)
 class Families:
-    """The estimable rows of each group. A group of one row is not adjusted."""
+    """The rows of each group that count: those with an estimate, or with a statistic. A group of one row is not adjusted."""
 
     grid: Grid
     estimates: Estimates
     groups: list[Array]
+    is_counted: Array
 
     def p_values(self, t: Array, sides: int) -> tuple[Array, list[str]]:
         """With one side, a large t speaks against the hypothesis."""
@@ -73,20 +74,22 @@ class Families:
         return "sidak"
 
     def _families(self) -> list[Array]:
-        return [rows for group in self.groups if len(rows := group[self.grid.is_estimable[group]])]
+        return [rows for group in self.groups if len(rows := group[self.is_counted[group]])]
 
-    def _size(self, method: str, rows: Array) -> float:
+    def _size(self, method: str, group: Array) -> float:
         """The parameter of the method: a count of means, a rank, or a count of tests."""
         if method == "scheffe":
-            return self.grid.display.scheffe_rank or max(1, len(independent_rows(self.grid, rows)))
-        return (1 + math.sqrt(1 + 8 * len(rows))) / 2 if method == "tukey" else len(rows)
+            return self.grid.display.scheffe_rank or max(1, len(independent_rows(self.grid, group)))
+        count = max(1, int(np.count_nonzero(self.is_counted[group])))
+        return (1 + math.sqrt(1 + 8 * count)) / 2 if method == "tukey" else count
 
     def _by_size(self, method: str, values: Array, compute: Callable[[Array, float], Array]) -> None:
         """Families of one size share a distribution, which is costly to set up."""
         alike: dict[float, list[Array]] = {}
-        for rows in self._families():
-            if len(rows) > 1 or (method == "scheffe" and self.grid.display.scheffe_rank):
-                alike.setdefault(self._size(method, rows), []).append(rows)
+        for group in self.groups:
+            size = self._size(method, group)
+            if size > (2 if method == "tukey" else 1):  # the least family needs no adjustment
+                alike.setdefault(size, []).append(group[self.is_counted[group]])
         for size, families in alike.items():
             rows = np.concatenate(families)
             values[rows] = compute(rows, size)
@@ -101,9 +104,9 @@ class Families:
     def _notes(self, subject: str, method: str, unit: str) -> list[str]:
         if method == "none":
             return []
-        is_complete, is_grouped = self.grid.is_estimable.all(), len(self.groups) > 1
+        is_complete, is_grouped = self.is_counted.all(), len(self.groups) > 1
         sized = [group for group in self.groups if len(group) > 1] or self.groups
-        sizes = {self._size(method, group[self.grid.is_estimable[group]]) for group in sized}
+        sizes = {self._size(method, group) for group in sized}
         if len(sizes) > 1 or (is_grouped and not is_complete):
             words = {"tukey": "for varying family sizes", "scheffe": "with varying rank"}
             text = words.get(method, f"for varying numbers of {unit}")

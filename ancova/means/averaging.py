@@ -25,7 +25,7 @@ def averaged(grid: G, names: Sequence[str], weights: Any = None) -> G:
 
     A nested factor is averaged over within each of its groups first, so that a group with more levels counts no more.
     """
-    kept = with_enclosing(grid, names)
+    kept = _with_enclosing(grid, names)
     nested = [name for name in grid.nesting if name not in kept]
     outers = enclosing(grid.nesting, nested)
     later = [name for name in outers if name not in kept]
@@ -34,18 +34,11 @@ def averaged(grid: G, names: Sequence[str], weights: Any = None) -> G:
     return _averaged_once(grid, kept, weights, outers)
 
 
-def with_enclosing(grid: Grid, names: Sequence[str]) -> list[str]:
-    """Each factor that one of `names` is nested in joins them, after the last of those nested in it."""
-    kept = list(names)
-    for outer in enclosing(grid.nesting, names):
-        if outer not in kept:
-            inner = max(
-                i
-                for i, name in enumerate(kept)
-                if outer in enclosing(grid.nesting, [name]) or name in enclosing(grid.nesting, names)
-            )
-            kept.insert(inner + 1, outer)
-    return kept
+def _with_enclosing(grid: Grid, names: Sequence[str]) -> list[str]:
+    """R's order: the nested factors among `names`, then those that they are nested in, then the rest."""
+    outers = enclosing(grid.nesting, names)
+    innermost = [name for name in names if name in grid.nesting and name not in outers]
+    return list(dict.fromkeys([*innermost, *outers, *names]))
 
 
 def _averaged_once(grid: G, kept: Sequence[str], weights: Any, within: Sequence[str]) -> G:

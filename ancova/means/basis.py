@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 from scipy.linalg import block_diag
 
+from ancova.design.design import Design
 from ancova.inference.coefficients import resolve_vcov
-from ancova.means.scales import NAMED_STEPS, Scale, named_scale
+from ancova.means.scales import Scale, named_scale
 from ancova.models.fit import Fit
+from ancova.models.generalized import GeneralizedFit
 from ancova.models.linear import LinearFit
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import NullSpace
@@ -21,7 +23,8 @@ from ancova.numerics.wald import root_of
 class Basis:
     """`root @ root.T` is the covariance of `beta`.
 
-    With error strata, `strata` has the columns of `root` that each one's mean square scales, and its df.
+    With error strata, `strata` has the columns of `root` that each one's mean square scales, and its df. `columns` has
+    the triangle of a fit by least squares and the design that it is of, from which submodels are found.
     """
 
     beta: Array
@@ -30,6 +33,7 @@ class Basis:
     df: float
     sigma: float | None = None
     strata: tuple[tuple[slice, float], ...] = ()
+    columns: tuple[Array, Design] | None = None
 
     def df_of(self, rooted: Array) -> Array:
         """The df for each row of functions @ root: Satterthwaite's where it draws on several strata."""
@@ -51,22 +55,18 @@ def basis_of(fit: Fit, vcov_: Any) -> Basis:
     if vcov_ is not None:
         covariance = resolve_vcov(fit, vcov_)
         root = root_of(covariance) if np.isfinite(covariance).all() else np.full(covariance.shape, np.nan)
+    basis = Basis(fit.beta, root, fit.null_space, fit.df_test)
     if isinstance(fit, LinearFit):
-        return Basis(fit.beta, root, fit.null_space, fit.df_test, fit.sigma)
-    # emmeans has t tests for these two families alone, though summary() has them wherever the dispersion is estimated.
-    family = _family_name(fit)
-    df = fit.df_residual if family in ("gaussian", "Gamma") else np.inf
-    sigma = np.sqrt(fit.deviance / df) if family == "gaussian" and df else None
-    return Basis(fit.beta, root, fit.null_space, df, sigma)
+        return replace(basis, sigma=fit.sigma, columns=(fit.solved.reduced, fit.design))
+    if isinstance(fit, GeneralizedFit):
+        # emmeans has t tests for these two families alone, and not wherever the dispersion is estimated.
+        df = fit.df_residual if fit.family.name in ("gaussian", "Gamma") else np.inf
+        sigma = fit.sigma if fit.family.name == "gaussian" else None
+        return replace(basis, df=df, sigma=sigma, columns=(fit.solved.reduced, fit.design))
+    return basis
 
 
 def link_scale(fit: Fit) -> Scale | None:
-    if fit.link == "identity":
-        return None
-    family = _family_name(fit)
+    family = fit.family.name if isinstance(fit, GeneralizedFit) else ""
     label = "prob" if "binomial" in family else "rate" if "poisson" in family else "response"
-    return named_scale(fit.link, label) if fit.link in NAMED_STEPS else Scale(fit.link, None, fit.link, label)
-
-
-def _family_name(fit: Fit) -> str:
-    return getattr(getattr(fit, "family", None), "name", "")
+    return None if fit.link == "identity" else named_scale(fit.link, label)

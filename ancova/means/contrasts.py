@@ -14,7 +14,7 @@ from ancova.means.families import Family, coefficients
 from ancova.means.grid import Grid, Parent, level_text, text_variable
 from ancova.means.keywords import as_pattern, recycled
 from ancova.means.options import EMM_OPTIONS
-from ancova.means.strata import BIASED
+from ancova.means.scales import SPELLED_OUT
 from ancova.printers.marginal import Variable
 
 G = TypeVar("G", bound=Grid)
@@ -66,9 +66,10 @@ def contrasted(grid: G, family: Family, by: Sequence[str], request: Request, nam
     firsts = np.repeat([rows[0] for rows in groups], [block.shape[0] for block in blocks])
     while name in by:
         name += "1"
+    own, shared = {name: text_variable(names)}, {each: grid.variables[each].take(firsts) for each in by}
     result = grid.combined(
         weights,
-        {name: text_variable(names), **{each: grid.variables[each].take(firsts) for each in by}},
+        shared | own if grid.nesting else own | shared,
         counts=None,
         nesting={},
         predicted=(),
@@ -77,7 +78,7 @@ def contrasted(grid: G, family: Family, by: Sequence[str], request: Request, nam
         display=grid.display.inherited(infer=(False, True), adjust=family.adjust, by=tuple(by)),
         is_averaged_unevenly=grid.is_averaged_unevenly or bool(by and grid.nesting),
         parent=Parent(grid.variables, weights, tuple(compared), frozenset(by) if family.is_pairwise else None),
-        **_scale_after(grid, is_contrast and request.ratios),
+        **_scale_after(grid, is_contrast and request.ratios and weights.nnz > 0),
     )
     offset = result.offset if request.offset is None else result.offset + recycled("offset", request.offset, len(names))
     return replace(result, offset=np.where([label == NOTHING for label in names], np.nan, offset))
@@ -114,13 +115,14 @@ def _assembled(blocks: list[sparse.csr_array], groups: list[Any], n: int) -> spa
 
 def _scale_after(grid: Grid, may_be_ratios: bool) -> dict[str, Any]:
     """A difference of logs goes back to a ratio. No other contrast can be back-transformed."""
-    scale, notes = grid.scale, tuple(note for note in grid.notes if note != BIASED)
-    if scale and scale.has_ratios and may_be_ratios and not grid.second_scale:
-        return {"scale": scale.of_ratios(), "notes": notes}
-    if scale and (name := scale.announced or (grid.display.type != "link" and scale.name)):
-        name = {"asin(sqrt(mu))": "asin.sqrt", "asinh(sqrt(mu))": "asinh.sqrt"}.get(name, name)
-        notes += (STILL_TRANSFORMED.format(name),)
-    return {"scale": None, "second_scale": None, "notes": notes}
+    scale, second = grid.scale, grid.second_scale
+    keeps_ratios = not second or (second.steps is not None and all(curve == "power" for curve, _ in second.steps))
+    if scale and scale.has_ratios and may_be_ratios and keeps_ratios:
+        ratios = scale.of_ratios()
+        return {"scale": ratios, "second_scale": second and replace(second, label=ratios.label), "notes": ()}
+    name = scale and (scale.announced or (grid.display.type != "link" and scale.name))
+    short = {spelled: short for short, spelled in SPELLED_OUT.items()}.get(name or "", name)
+    return {"scale": None, "second_scale": None, "notes": (STILL_TRANSFORMED.format(short),) if name else ()}
 
 
 def interaction_contrasted(
@@ -128,10 +130,11 @@ def interaction_contrasted(
 ) -> G:
     """Contrasts of contrasts: each variable in `methods` in turn, by the family that is given with its name."""
     result, weights = grid, sparse.eye_array(len(grid), format="csr")
+    plain = replace(request, enhance_levels=request.enhance_levels is not True and request.enhance_levels)
     renamed = {name: f"{name}_{method}" for name, (method, _) in methods.items()}
     for name, (_, family) in reversed(methods.items()):
         others = [each for each in result.variables if each != name]
-        result = contrasted(result, family, others, replace(request, scale=None, offset=None), renamed[name])
+        result = contrasted(result, family, others, plain, renamed[name])
         weights = result.parent.weights @ weights if result.parent else weights
     return replace(
         result,

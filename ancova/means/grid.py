@@ -112,6 +112,15 @@ class Grid:
             return None
         return self.scale.after(self.second_scale) if self.second_scale and type == "response" else self.scale
 
+    def ratio_variables(self, sign: str) -> dict[str, Variable]:
+        """The variables once back-transformed: a difference of logs is labelled as a ratio. R makes them all text."""
+        if not (self.parent and self.scale and self.scale.has_ratios):
+            return self.variables
+        return {
+            name: each._replace(levels=tuple(level_text(level).replace(" - ", sign) for level in each.levels))
+            for name, each in self.variables.items()
+        }
+
     def groups(self, by: Sequence[str]) -> list[Array]:
         return group_rows([self.variables[name] for name in by], len(self))
 

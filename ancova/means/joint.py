@@ -2,15 +2,14 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ancova.errors import AncovaError
-from ancova.layout.rounding import round_all
-from ancova.means.averaging import averaged
+from ancova.layout.rounding import round_all, round_one
 from ancova.means.contrasts import Request, interaction_contrasted
 from ancova.means.families import FAMILIES
 from ancova.means.grid import Grid, text_variable
@@ -61,7 +60,7 @@ def joint_test(grid: Grid, rows: Array, null: Array | float = 0.0) -> JointTest:
     rooted = functions @ basis.root
     chi_square, df1 = _wald(values, rooted)
     df2 = math.nan if not df1 else grid.display.df or float(basis.df_of(rooted).min())
-    is_reduced = len(values) < len(kept) or len(known) < len(rows)
+    is_reduced = len(values) < len(kept) or len(known) < len(rows) or not df1
     return JointTest(chi_square, df1, df2, len(kept) < len(known) or not df1, is_reduced, values, rooted)
 
 
@@ -85,7 +84,9 @@ def joint_table(
     return EmmSummary(columns | ({"note": text_variable(marks)} if notes or status else {}), None, tuple(by), notes)
 
 
-def term_tests(grid: Grid, by: Sequence[str], weights: object, show0df: bool, showconf: bool) -> EmmSummary:
+def term_tests(
+    grid: Grid, by: Sequence[str], means_of: Callable[[list[str]], Grid], show0df: bool, showconf: bool
+) -> EmmSummary:
     """A test of the interaction contrasts among the means of each combination of variables in the model."""
     names = [name for name, v in grid.variables.items() if len(v.levels) > 1 and name not in (*by, *grid.predicted)]
     if not names:
@@ -94,7 +95,7 @@ def term_tests(grid: Grid, by: Sequence[str], weights: object, show0df: bool, sh
     for term in _terms(grid, names):
         outers = [name for name in enclosing(grid.nesting, term) if name not in by]
         inner = [name for name in term if name not in outers]
-        means = averaged(grid, [*term, *by], weights)
+        means = means_of([*term, *by])
         if set(outers) <= set(term) and inner:
             methods = dict.fromkeys(inner, ("consec", FAMILIES["consec"]))
             contrasts = interaction_contrasted(means, methods, by, Request(parens=None))
@@ -135,5 +136,10 @@ def _confounded(grid: Grid, rows: Array, tests: list[JointTest]) -> JointTest:
     whole = joint_test(differences, rows[1:])
     values, rooted = [test.values for test in tests], [test.rooted for test in tests]
     chi_square, df1 = _wald(np.concatenate([[], *values]), np.vstack([whole.rooted[:0], *rooted]))
-    rest = whole.chi_square - (chi_square if df1 else 0)
+    # R takes the difference of the two F ratios as it prints them.
+    rest = sum(
+        sign * df * round_one(statistic / df, 3)
+        for sign, statistic, df in ((1, whole.chi_square, whole.df1), (-1, chi_square, df1))
+        if df
+    )
     return whole._replace(chi_square=rest, df1=max(0, whole.df1 - df1), is_dependent=False, is_reduced=False)

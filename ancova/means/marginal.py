@@ -13,11 +13,13 @@ from ancova.means.families import FAMILY_ARGUMENTS, family_of
 from ancova.means.grid import UPDATES
 from ancova.means.joint import term_tests
 from ancova.means.keywords import as_items, as_names, check_flag, sort_keywords
+from ancova.means.nesting import enclosing
 from ancova.means.options import EMM_OPTIONS
 from ancova.means.reference import GRID_ARGUMENTS, GridArguments, reference_of, with_offset
 from ancova.means.rescaling import regridded
 from ancova.means.results import EmmGrid, EmmList
 from ancova.means.specs import Specs, read_specs, several_specs
+from ancova.means.submodels import projected
 from ancova.means.table import EmmSummary
 from ancova.means.trends import trend_grid
 
@@ -26,6 +28,7 @@ class MeansArguments(GridArguments, SummaryArguments, total=False):
     """What `emmeans` hands on: to `ref_grid`, to `summary`, and to the family of any contrasts."""
 
     tran: Any
+    submodel: str
     ref: Any
     reverse: bool
     exclude: Any
@@ -92,7 +95,7 @@ def emmeans(
     <BLANKLINE>
     Confidence level used: 0.95
     """
-    own, updates, family = sort_keywords("emmeans", arguments, GRID_ARGUMENTS, UPDATES, FAMILY_ARGUMENTS)
+    own, updates, family = sort_keywords("emmeans", arguments, GRID_ARGUMENTS, (*UPDATES, "submodel"), FAMILY_ARGUMENTS)
     grid = _grid_of("emmeans", object, _with_nuisance_weights(own, weights), updates)
     return _means(grid, specs, by, contr, weights, offset, updates, family)
 
@@ -117,7 +120,9 @@ def emtrends(
     >>> emtrends(fit, "sex", var="income")["income.trend"].round(2).tolist()
     [0.17, 6.52]
     """
-    own, updates, family = sort_keywords("emtrends", arguments, GRID_ARGUMENTS, UPDATES, FAMILY_ARGUMENTS)
+    own, updates, family = sort_keywords(
+        "emtrends", arguments, GRID_ARGUMENTS, (*UPDATES, "submodel"), FAMILY_ARGUMENTS
+    )
     reference = reference_of("emtrends", object, _with_nuisance_weights(own, weights), EmmGrid)
     if "tran" in updates:
         reference = replace(reference, grid=reference.grid.updated({"tran": updates.pop("tran")}))
@@ -146,14 +151,14 @@ def _means(
     family: dict[str, Any],
 ) -> EmmGrid | EmmList:
     valid = [name for name in grid.variables if name not in grid.predicted]
-    several = several_specs(specs)
+    several, submodel = several_specs(specs), updates.pop("submodel", None)
     parts: dict[str, EmmGrid] = {}
     for key, each in ({None: specs} if several is None else several).items():
         wanted = read_specs(each, by, contr, valid)
         if grid.trend and "degree" in valid and "degree" not in (*wanted.names, *wanted.by):
             wanted = wanted._replace(by=(*wanted.by, "degree"))  # slopes and curvatures have no common mean
         kind = "emtrends" if grid.trend else "emmeans"
-        means = cast(EmmGrid, with_offset(_marginal(grid, wanted, weights), offset))
+        means = cast(EmmGrid, with_offset(projected(_marginal(grid, wanted, weights), submodel), offset))
         title = kind if key is None else key if isinstance(key, str) else f"emmeans of {wanted.title}"
         if wanted.method is None:
             if family and several is None:
@@ -179,7 +184,11 @@ def _marginal(grid: EmmGrid, specs: Specs, weights: Any) -> EmmGrid:
     return replace(
         means,
         estimate_name="emmean" if grid.estimate_name == "prediction" else grid.estimate_name,
-        display=grid.display.inherited(infer=(True, False), by=specs.by, calc=grid.display.calc),
+        display=grid.display.inherited(
+            infer=(True, False),
+            by=tuple(dict.fromkeys([*enclosing(grid.nesting, specs.by), *specs.by])),
+            calc=grid.display.calc,
+        ),
         parent=grid.parent and replace(grid.parent, weights=None, pairs_within=None),
     ).updated(EMM_OPTIONS.current.emmeans)
 
@@ -206,9 +215,16 @@ def joint_tests(
      wool:tension   2  48   4.189  0.0210
     <BLANKLINE>
     """
-    own, updates = sort_keywords("joint_tests", arguments, GRID_ARGUMENTS, ("df", "tran"))
+    own, updates = sort_keywords("joint_tests", arguments, GRID_ARGUMENTS, ("df", "tran", "submodel"))
+    submodel = updates.pop("submodel", None)
     if not isinstance(object, EmmGrid | EmmList):
         own = {"cov_reduce": make_meanint(1), **_with_nuisance_weights(own, weights)}
     grid = _grid_of("joint_tests", object, own, updates).updated(updates)
     groups = as_names("by", by, grid.variables)
-    return term_tests(grid, groups, weights, check_flag("show0df", show0df), check_flag("showconf", showconf))
+    return term_tests(
+        grid,
+        groups,
+        lambda names: projected(averaged(grid, names, weights), submodel),
+        check_flag("show0df", show0df),
+        check_flag("showconf", showconf) and submodel is None,
+    )

@@ -10,8 +10,7 @@ import pandas as pd
 
 from ancova.errors import AncovaError
 from ancova.layout.grids import matrix_lines
-from ancova.layout.numbers import format_number, format_numbers
-from ancova.layout.rounding import round_all
+from ancova.layout.numbers import UNDEFINED, format_number, format_numbers
 from ancova.means.contrasts import Request, contrasted, row_labels
 from ancova.means.families import FAMILIES
 from ancova.means.grid import Grid
@@ -54,9 +53,11 @@ def pairwise_matrix(
     )
     means = summarize(grid.updated({"infer": False, "type": pairs.display.type}))
     comparisons = summarize(pairs.updated({"infer": [False, True]}))
-    mean_cells = [f"[{cell}]" for cell in _cells(means, digits)]
-    p_cells = _p_cells(np.asarray(comparisons.columns["p.value"]))
-    difference_cells = np.array(_cells(comparisons, digits), dtype=object)
+    values, differences = (np.asarray(table.columns[str(table.estimate_name)]) for table in (means, comparisons))
+    if digits is None and EMM_OPTIONS.current.opt_digits:
+        digits = telling_digits(values, np.asarray(means.columns["SE"]))
+    p = np.asarray(comparisons.columns["p.value"])
+    p_cells = _p_cells(np.where(np.isnan(p) & pairs.is_estimable, UNDEFINED, p))
     compared = [name for name in grid.variables if name not in by]
     labels, squares = row_labels(grid, compared), []
     for rows, tests in zip(groups, pairs.groups(by)):
@@ -64,12 +65,12 @@ def pairwise_matrix(
         earlier, later = np.tril_indices(k, -1)[::-1] if reverse else np.triu_indices(k, 1)
         cells = np.full((k, k), "", dtype=object)
         cells[earlier, later] = p_cells[tests] if shown[0] else ""
-        cells[later, earlier] = difference_cells[tests] if shown[2] else ""
-        np.fill_diagonal(cells, [mean_cells[row] if shown[1] else "" for row in rows])
+        cells[later, earlier] = format_numbers(differences[tests], digits) if shown[2] else ""
+        np.fill_diagonal(cells, [f"[{cell}]" if shown[1] else "" for cell in format_numbers(values[rows], digits)])
         cells = cells.T if flip else cells
         names, is_filled = np.array(labels, dtype=object)[rows], cells != ""
         across, down = is_filled.any(axis=1), is_filled.any(axis=0)
-        title = ", ".join(f"{name} = {row_labels(grid.take(rows[:1]), [name])[0]}" for name in by)
+        title = f"{', '.join(by)} = {row_labels(grid.take(rows[:1]), by)[0]}" if by else ""
         squares.append((title, names[across].tolist(), names[down].tolist(), cells[np.ix_(across, down)]))
     sides = ("Lower", "Upper") if flip else ("Upper", "Lower")
     legend = [
@@ -83,18 +84,9 @@ def pairwise_matrix(
     return PairwiseMatrix(means, comparisons, squares, [heading, *(line for line, flag in zip(legend, shown) if flag)])
 
 
-def _cells(table: EmmSummary, digits: int | None) -> list[str]:
-    values, errors = np.asarray(table.columns[str(table.estimate_name)]), np.asarray(table.columns["SE"])
-    if digits is None and EMM_OPTIONS.current.opt_digits:
-        digits = telling_digits(values, errors)
-    return format_numbers(values, digits)
-
-
 def _p_cells(p: np.ndarray) -> np.ndarray:
     cells = [cell.strip() for cell in fixed_cells(p, 4)]
-    return np.array(
-        ["<.0001" if value == 0 else cell for value, cell in zip(round_all(p.tolist(), 4), cells)], dtype=object
-    )
+    return np.array(["<.0001" if value < 1e-4 else cell for value, cell in zip(p.tolist(), cells)], dtype=object)
 
 
 def _test_settings(pairs: Grid, comparisons: EmmSummary) -> str:

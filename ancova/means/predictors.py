@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -115,7 +115,7 @@ def predictors_of(rows: Rows, most_values: Mapping[str | None, float]) -> dict[s
         nodes[STATIC_OFFSET] = rows.spec.row_arguments["offset"]
 
     def survey(frame: ModelFrame) -> dict[str, Predictor]:
-        made = (label for label, value in frame.variables.items() if _is_declared_factor(value))
+        made = (label for label in formula.variables if _is_declared_factor(frame.variables[label]))
         coerced = {name for label in made for name in data_nodes(formula.variables[label], rows)}
         return {
             name: _survey(node, _raw(frame, node), name in coerced, most_values.get(name, most_values[None]))
@@ -153,13 +153,13 @@ def _survey(node: Expression, value: Column, is_coerced: bool, most: float) -> P
     return Predictor(node, empty, present, (Moments.of(values),), is_factor)
 
 
-def cells_of(rows: Rows, factors: Mapping[str, Predictor]) -> Cells:
+def cells_of(rows: Rows, factors: Mapping[str, Predictor], weights_of: Callable[[ModelFrame], Array | None]) -> Cells:
     """A second pass over the data."""
     levels = {name: predictor.levels for name, predictor in factors.items()}
 
     def tally(frame: ModelFrame) -> Cells:
         variables = {name: Variable(levels[name], factors[name].codes_in(frame)) for name in factors}
-        return _distinct(variables, frame.weights, frame.n)
+        return _distinct(variables, weights_of(frame), frame.n)
 
     def merge(first: Cells, second: Cells) -> Cells:
         codes = {name: np.concatenate([first.variables[name].codes, second.variables[name].codes]) for name in factors}

@@ -11,7 +11,7 @@ import numpy as np
 
 from ancova.arguments import match_choice
 from ancova.design.building import build_rows, grid_rows
-from ancova.design.rows import Rows
+from ancova.design.rows import ModelFrame, Rows
 from ancova.design.values import Column
 from ancova.errors import AncovaError, listing
 from ancova.formula.formula import Formula
@@ -35,6 +35,7 @@ from ancova.means.response import response_scale
 from ancova.means.scales import Scale
 from ancova.means.strata import BIASED, strata_basis
 from ancova.models.fit import linear_predictor, require_fit
+from ancova.models.generalized import GeneralizedFit
 from ancova.models.linear import LinearFit
 from ancova.models.strata import StrataFit
 from ancova.numerics.factored import Array
@@ -96,12 +97,12 @@ def reference_of(function: str, model: Any, arguments: Mapping[str, Any], kind: 
     levels = _levels_of(rows, predictors, reduction, at)
     predicted = [name for name in reduction.formulas if name not in at]
     kept = [name for name in levels if reduction.keeps(name, predictors[name]) and name not in predicted]
-    nuisance = _nuisance_factors(arguments, kept, list(levels), terms)
+    nuisance = _nuisance_factors(arguments, [name for name in levels if name not in predicted], terms)
     sizes = {name: len(values) for name, values in levels.items() if name not in nuisance}
     _check_size(sizes, check_count("rg_limit", arguments.get("rg_limit", options.rg_limit)), len(basis.beta))
 
     variables, n = crossed({name: levels[name] for name in sizes}), math.prod(sizes.values())
-    cells = cells_of(rows, {name: predictors[name] for name in kept})
+    cells = cells_of(rows, {name: predictors[name] for name in kept}, _prior_weights(model))
     factors = [name for name in kept if name not in nuisance]
     if "nesting" in arguments:
         nesting = given_nesting(arguments["nesting"], factors)
@@ -134,6 +135,13 @@ def _parts_of(function: str, model: Any, vcov_: Any) -> tuple[Rows, Basis, list[
     return rows, basis, [scale for scale in (link, response_scale(rows)) if scale]
 
 
+def _prior_weights(model: Any) -> Callable[[ModelFrame], Array | None]:
+    """A row of successes and failures counts for all its trials."""
+    if isinstance(model, GeneralizedFit):
+        return lambda frame: model.outcome_of(frame).weights
+    return lambda frame: frame.weights
+
+
 def _levels_of(
     rows: Rows, predictors: dict[str, Predictor], reduction: Reduction, at: Any
 ) -> dict[str, tuple[Any, ...]]:
@@ -154,20 +162,21 @@ def _levels_of(
     return levels
 
 
-def _nuisance_factors(
-    arguments: Mapping[str, Any], factors: list[str], valid: list[str], terms: Sequence[frozenset[str]]
-) -> list[str]:
-    """As in R, a factor that is in an interaction stays in the grid."""
+def _nuisance_factors(arguments: Mapping[str, Any], valid: list[str], terms: Sequence[frozenset[str]]) -> list[str]:
+    """As in R, a variable that is in an interaction stays in the grid."""
     names = as_names("nuisance", arguments.get("nuisance"), valid)
     if arguments.get("non_nuisance") is not None:
         spared = as_names("non_nuisance", arguments["non_nuisance"], valid)
         names = tuple(name for name in valid if name not in spared)
-    return [name for name in names if name in factors and all(len(term) == 1 for term in terms if name in term)]
+    return [name for name in names if all(len(term) == 1 for term in terms if name in term)]
 
 
 def _shares(cells: Cells, name: str, levels: tuple[Any, ...], arguments: Mapping[str, Any]) -> Array:
     counts = np.ones(len(levels))
-    if match_choice("wt_nuis", arguments.get("wt_nuis", "equal"), ("equal", "proportional")) != "equal":
+    if (
+        match_choice("wt_nuis", arguments.get("wt_nuis", "equal"), ("equal", "proportional")) != "equal"
+        and name in cells.variables
+    ):
         counts = counts_at(cells, crossed({name: levels}), [name], cells.counts)
     return counts / counts.sum()
 

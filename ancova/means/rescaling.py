@@ -30,21 +30,18 @@ def regridded(grid: G, transform: Any, label: str | None = None) -> G:
         return grid
     is_unlink = isinstance(transform, str) and transform in ("mu", "unlink")
     if scale := grid.back_scale("unlink" if is_unlink else "response"):
-        bias = bias_sigma(grid)
-        notes = (f"Bias adjustment applied based on sigma = {format_number(signif(bias, 5))}",) if bias else ()
         grid = _linearized(
             grid,
-            *scale.back(grid.estimates().values, bias),
+            *scale.back(grid.estimates().values, bias_sigma(grid)),
             scale=grid.second_scale if is_unlink else None,
             second_scale=None,
             estimate_name=scale.label,
-            notes=(*grid.notes, *notes),
+            variables=grid.ratio_variables("/"),
             display=replace(grid.display, bias_adjust=False),
         )
     if is_unlink or transform is True or (isinstance(transform, str) and transform == "response"):
         return grid
-    before = grid.estimate_name if scale else "response"
-    target = replace(as_scale("transform", transform), label=label or before)
+    target = replace(as_scale("transform", transform), label=label or "response")
     values = target.linkfun(grid.estimates().values)
     if (grid.is_estimable & ~np.isfinite(values)).any():
         warn("Invalid response predictions are flagged as non-estimable")

@@ -40,7 +40,7 @@ def response_scale(rows: Rows) -> Scale | None:
     names = [name for name, _ in layers]
     while layers and layers[-1][0] == "*":
         layers.pop()
-    if not layers or (_is_condition(core) and set(names) <= {"identity", "+"}):
+    if not layers:
         return None
     is_known = all(steps is not None for _, steps in layers)
     steps = tuple(step for _, each in reversed(layers) for step in each or ()) if is_known else None
@@ -146,13 +146,6 @@ def _constant(node: Expression, rows: Rows) -> float | None:
 
 def _if_scalar(value: Any) -> Any:
     return value if isinstance(value, np.ndarray | np.floating) and not value.ndim else None
-
-
-def _is_condition(node: Expression) -> bool:
-    """Whether the response is true or false, like `y > 0`."""
-    if isinstance(node, Unary):
-        return node.operator == "!"
-    return isinstance(node, Chain) and node.operators[0] not in ("+", "-", "*", "/", "^", "$")
 
 
 def _replaced(node: Expression, old: Expression, new: Expression) -> Expression:

@@ -171,6 +171,10 @@ class EmmGrid(Grid, Table):
                 family = family_of(method, own)
                 check_arguments([family], own)
                 result = contrasted(grid, family, groups, request, str(name))
+            elif scale is not None or offset is not None:
+                raise AncovaError(
+                    "scale and offset do not apply to interaction contrasts. Apply them in a further contrast()."
+                )
             else:
                 compared = [each for each in grid.variables if each not in groups]
                 methods = _interaction_methods(method if interaction is True else interaction, compared, own)
@@ -243,7 +247,7 @@ def _interaction_methods(given: Any, compared: list[str], arguments: dict[str, A
 def _structure_lines(grid: Grid) -> list[str]:
     lines = ["'emmGrid' object with variables:"]
     for name, variable in grid.variables.items():
-        texts = variable.texts(5)
+        texts = variable.texts(5, is_exact=True)
         if len(texts) > MOST_LEVELS_SHOWN:
             texts = [*map(level_text, variable.levels[:9]), "...", level_text(variable.levels[-1])]
         lines.append(f"    {name} = {'(predicted by other variables)' if name in grid.predicted else ', '.join(texts)}")

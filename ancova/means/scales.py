@@ -202,7 +202,7 @@ def make_tran(type: str = "genlog", alpha: float = 1, beta: float = 0, *, y: Any
     steps: tuple[Step, ...]
     if kind == "genlog":
         steps = (("plus", alpha), *log_steps(beta or math.e))
-        name = f"log(mu + {a}, base = {b})" if beta else f"log(mu + {a})"
+        name = f"log(mu + {a}) (base {b})" if beta else f"log(mu + {a})"
     elif kind == "asin.sqrt":
         steps = (("times", 1 / alpha), *NAMED_STEPS[kind])
         name = SPELLED_OUT[kind] if alpha == 1 else f"asin(sqrt(mu/{a}))"
@@ -211,5 +211,5 @@ def make_tran(type: str = "genlog", alpha: float = 1, beta: float = 0, *, y: Any
         name = (f"(mu - {b})" if beta else "mu") + (f"^{a}" if alpha > 0 else f"^({a})")
     else:
         steps = (("plus", -beta), ("power", alpha), ("plus", -1), ("times", 1 / alpha))
-        name = f"Box-Cox (lambda = {a})" + (f" with origin at {b}" if beta else "")
+        name = f"Box-Cox (lambda = {a})" + (f" of (y - {b})" if beta else "")
     return Scale(name, steps, name)

@@ -36,11 +36,9 @@ def summarize(grid: Grid, is_prediction: bool = False) -> EmmSummary:
         sigma = _error_sd(grid)
         estimates, name = estimates._replace(errors=np.hypot(estimates.errors, sigma)), name if scale else "prediction"
         notes.append(f"Prediction intervals and SEs are based on an error SD of {format_number(signif(sigma, 5))}")
-    families = Families(grid, estimates, grid.groups(display.by))
+    families = Families(grid, estimates, grid.groups(display.by), grid.is_estimable)
     values, slopes = scale.back(estimates.values, bias) if scale else (estimates.values, np.ones(len(grid)))
-    columns: Columns = dict(
-        _as_ratios(grid.variables) if grid.parent and scale and scale.has_ratios else grid.variables
-    )
+    columns: Columns = dict(grid.ratio_variables(" / ") if scale else grid.variables)
     with np.errstate(invalid="ignore"):
         numbers: Columns = {name: values, "SE": np.abs(slopes) * estimates.errors, "df": estimates.df}
     numbers |= _calculated(grid, columns | numbers)
@@ -98,15 +96,6 @@ def _opening_notes(grid: Grid) -> list[str]:
     return notes
 
 
-def _as_ratios(variables: dict[str, Variable]) -> dict[str, Variable]:
-    return {
-        name: each._replace(levels=tuple(level.replace(" - ", " / ") for level in each.levels))
-        if each.is_text
-        else each
-        for name, each in variables.items()
-    }
-
-
 def _calculated(grid: Grid, columns: Columns) -> Columns:
     if not grid.display.calc:
         return {}
@@ -140,7 +129,7 @@ def _tests(families: Families, scale: Scale | None, bias: float, statistic: str,
     side = -1 if is_equivalence else display.side
     with np.errstate(all="ignore"):
         t = ((np.abs(gaps) if is_equivalence else gaps) + side * display.delta) / estimates.errors
-    p, adjustment = families.p_values(side * t if side else t, 1 if side else 2)
+    p, adjustment = replace(families, is_counted=~np.isnan(t)).p_values(side * t if side else t, 1 if side else 2)
     p, crossing = cross_adjusted(p, families.groups, display.cross_adjust)
     notes += [*adjustment, *crossing]
     if display.delta:

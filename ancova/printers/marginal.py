@@ -28,13 +28,13 @@ class Variable(NamedTuple):
     def take(self, rows: Any) -> "Variable":
         return Variable(self.levels, self.codes[rows])
 
-    def texts(self, digits: int) -> list[str]:
+    def texts(self, digits: int, is_exact: bool = False) -> list[str]:
         """The levels as they print in a column."""
         if self.is_text:
             return list(self.levels)
         if isinstance(self.levels[0], bool):
             return pad([str(level).upper() for level in self.levels], right=True)
-        return format_numbers(self.levels, digits)
+        return format_numbers(self.levels if is_exact else zapsmall(self.levels, OPTIONS.current.digits), digits)
 
 
 Columns = Mapping[str, Variable | np.ndarray]
@@ -94,13 +94,11 @@ def estimate_table_lines(columns: Columns, estimate: str | None, by: Sequence[st
     cells: dict[str, np.ndarray] = {}
     for name in (name for name in columns if name not in by):
         if name in labels:
-            header, *texts = [name, *labels[name].texts(digits)]
-            if labels[name].is_text:
-                header, *texts = pad([header, *texts])
+            header, texts = _label_cells(name, labels[name], digits)
             cells[header] = np.array(texts, dtype=object)[labels[name].codes]
         else:
             values = np.where(np.isnan(numbers[name]) & is_estimable, UNDEFINED, numbers[name])
-            values = np.where(is_estimable, values, np.nan) if estimate and name != "n" else numbers[name]
+            values = values if estimate and name != "p.value" else numbers[name]
             cells[name] = np.array(_number_cells(name, values, digits, style), dtype=object)
     if estimate:
         cells[estimate][np.isnan(numbers[estimate])] = "nonEst"
@@ -113,9 +111,20 @@ def estimate_table_lines(columns: Columns, estimate: str | None, by: Sequence[st
     return lines
 
 
+def _label_cells(name: str, variable: Variable, digits: int) -> tuple[str, list[str]]:
+    """The heading, and a cell for each level. R aligns all but numbers left, counting characters and not their widths."""
+    texts = variable.texts(digits)
+    if not len(variable.codes) or isinstance(variable.levels[0], float):
+        return name, texts
+    used = np.unique(variable.codes).tolist()
+    padded = dict(zip(used, pad([texts[code] for code in used])))
+    spare = len(name) - len(padded[int(variable.codes[0])])
+    return name + " " * -spare, [padded.get(code, "") + " " * spare for code in range(len(texts))]
+
+
 def _number_cells(name: str, values: np.ndarray, digits: int, style: Style) -> list[str]:
     if name == "p.value":
-        return p_cells(values, style.pval_digits)
+        return p_cells(np.where(np.isnan(values), np.nan, values), style.pval_digits)
     if name in STATISTICS:
         return fixed_cells(values, 3)
     if name in ("df", "df2"):

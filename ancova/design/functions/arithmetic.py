@@ -32,7 +32,7 @@ AS_IN_NUMPY = "abs sqrt exp expm1 log2 log10 log1p sin cos tan sinh cosh tanh si
 ROW_BY_ROW: dict[str, Callable[[Array], Array]] = {name: getattr(np, name) for name in AS_IN_NUMPY.split()}
 ROW_BY_ROW |= {f"a{name}": getattr(np, f"arc{name}") for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")}
 ROW_BY_ROW |= {"ceiling": np.ceil, "qlogis": special.logit, "plogis": special.expit, "lgamma": special.gammaln}
-ROW_BY_ROW |= {"qnorm": special.ndtri, "pnorm": special.ndtr}
+ROW_BY_ROW |= {"qnorm": special.ndtri, "pnorm": special.ndtr, "inverse": lambda x: 1 / x}
 
 NUMPY_SPELLINGS = {f"np.arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")}
 NUMPY_SPELLINGS |= {
