@@ -56,6 +56,8 @@ class Glm(FitMethods, GeneralizedFit):
     vcov = generalized_summary.vcov  # type: ignore[assignment]
 
     def updated(self, spec: ModelSpec, **own_arguments: Any) -> Self:
+        if spec.formula.terms != self.formula.terms or spec.formula.intercept != self.formula.intercept:
+            own_arguments.setdefault("start", None)  # they belong to the old coefficients
         settings = _settings(own_arguments, self.control)
         return super().updated(_showing(spec, own_arguments), **settings)
 

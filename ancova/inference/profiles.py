@@ -8,9 +8,9 @@ roots would differ from R's bounds in the fourth or fifth digit.
 import math
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ancova.arguments import check_level, match_choice, public
 from ancova.errors import AncovaError
@@ -27,10 +27,11 @@ TOLERATED_GAIN = 1e-3
 
 
 @public
-def confint(fit: GeneralizedFit, parm: Parm = None, level: float = 0.95, *, test: str = "LRT") -> pd.DataFrame:
+def confint(fit: GeneralizedFit, parm: Parm = None, level: float = 0.95, *, test: str = "LRT") -> Any:
     """Profile-likelihood intervals, or with `test="Rao"` score intervals, for the coefficients that `parm` names.
 
-    A bound that the profile does not reach, as under separation, is NaN. `confint_default` gives Wald intervals.
+    As in R, one coefficient gives a Series and several a DataFrame. A bound that the profile does not reach, as under
+    separation, is NaN. `confint_default` gives Wald intervals.
     """
     columns, tail = chosen_columns(fit.design.names, parm), (1 - check_level("level", level)) / 2
     by_score = match_choice("test", test, ("LRT", "Rao")) == "Rao"
@@ -42,7 +43,8 @@ def confint(fit: GeneralizedFit, parm: Parm = None, level: float = 0.95, *, test
     for row, column in enumerate(columns):
         if not fit.is_aliased[column]:
             bounds[row] = _bounds(fit, column, reach, cutoffs, by_score)
-    return interval_frame([fit.design.names[column] for column in columns], bounds, level)
+    intervals = interval_frame([fit.design.names[column] for column in columns], bounds, level)
+    return intervals.iloc[0] if len(columns) == 1 else intervals
 
 
 def _bounds(fit: GeneralizedFit, column: int, reach: float, cutoffs: Array, by_score: bool) -> Array:

@@ -48,7 +48,7 @@ class Iterated:
 def irls(sweep: Sweeper, family: Family, width: int, control: Control, start: Array | None = None) -> Iterated:
     beta = start if width else np.empty(0)
     here = sweep(beta, True)
-    if not here.is_valid or (beta is None and not math.isfinite(here.deviance)):
+    if not here.is_valid:
         if not width:
             raise AncovaError("The model has no coefficients, and its offset alone gives no valid means.")
         raise AncovaError(f"Cannot find valid starting values: please specify some. {ADVICE}")
@@ -76,7 +76,7 @@ def irls(sweep: Sweeper, family: Family, width: int, control: Control, start: Ar
 
 def _solve(sweep: Sweep, control: Control) -> LeastSquares:
     if sweep.reduced is None or not math.isfinite(np.vdot(sweep.reduced, sweep.reduced)):
-        raise AncovaError(f"The iterations diverged: the working weights are not finite. Rescale the data. {ADVICE}")
+        raise AncovaError(f"The working weights are not finite. Rescale any huge numbers in the data. {ADVICE}")
     return least_squares(sweep.reduced, control.tol)
 
 

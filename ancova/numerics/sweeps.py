@@ -6,6 +6,7 @@ ones. It needs nothing but those coefficients, and sweeps of runs or partitions 
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -128,6 +129,7 @@ class Observations:
         mean, slope = family.link.mean_and_slope(predictor)
         lowest, highest = extremes(mean)
         is_valid = distribution.lowest < lowest and highest < distribution.highest and family.link.admits(predictor)
+        is_valid = is_valid and (beta is not None or math.isfinite(np.add.reduce(predictor)))
         deviance = distribution.deviance(outcome if is_valid else outcome._replace(is_binary=False), mean)
         reduced = None
         if reduces and is_valid:
