@@ -145,10 +145,14 @@ def compare_values(step, result):
     for key, labels in (("rows", got.index), ("columns", got.columns)):
         if key in want and want[key] != [str(label) for label in labels]:
             return f"{key}: R has {want[key][:12]}, ancova has {list(labels)[:12]}"
-    shape = (len(want["values"][0]), len(want["values"]))
+    return compare_numbers(want["values"], got)
+
+
+def compare_numbers(columns, got):
+    shape = (len(columns[0]), len(columns))
     if got.shape != shape:
         return f"shape: R has {shape}, ancova has {got.shape}"
-    for j, column in enumerate(want["values"]):
+    for j, column in enumerate(columns):
         scale = max((abs(v) for v in column if isinstance(v, int | float)), default=0.0)
         for i, value in enumerate(column):
             if not same_value(value, got.iat[i, j], scale):

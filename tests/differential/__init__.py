@@ -1,0 +1,1 @@
+"""Random data and calls, answered by live R and by ancova. It needs R: run `python -m tests.differential --help`."""

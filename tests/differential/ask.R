@@ -1,0 +1,25 @@
+# Answer drawn cases, a line of JSON each. With a `seed` above 0, on shuffled rows that are off by a few units in the last
+# place: whatever changes then is rounding noise, or a rounding tie.
+here <- commandArgs(TRUE)[1]
+source(file.path(here, "steps.R"))
+JITTERED <- c("y", "x", "z", "p", "twice")
+
+answer <- function(case, seed) {
+  options(DEFAULTS)
+  env <- new.env(parent = globalenv())
+  env$d <- read_data(case$folder, "d", seed)
+  if (seed > 0) for (column in JITTERED)
+    env$d[[column]] <- env$d[[column]] * (1 + (-1)^seed * runif(1, 1, 2) * 2^-52 * 4^(seed %/% 2))
+  lapply(case$calls, function(call) {
+    e <- str2lang(call)
+    tryCatch(run_step(e, env, case$folder, seed), error = function(problem)
+      list(r = call, py = if (seed == 0) to_python(e, env), kind = "fails", error = conditionMessage(problem)))
+  })
+}
+
+input <- file("stdin", "r")
+while (length(line <- readLines(input, 1))) {
+  case <- jsonlite::fromJSON(line)
+  cat(jsonlite::toJSON(answer(case, case$seed)), "\n")
+  flush(stdout())
+}
