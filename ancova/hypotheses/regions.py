@@ -167,7 +167,7 @@ def johnson_neyman(
         shared = (float(lows.max()), float(highs.min())) if lows.max() <= highs.min() else None
         ends = (-math.inf, math.inf) if grid is None else (float(grid[0]), float(grid[-1]))
         regions = _regions(effect, critical, [ends[0], *edges, ends[1]], rows)
-        names = (levels[group[1]], levels[group[0]]) if levels else None
+        names = (levels[group[-1]], levels[group[0]]) if levels else None
         title = " - ".join(names) if names else f"Slope of {plain_name(label)}"
         comparisons.append(Comparison(title, names, regions, observed, shared))
 

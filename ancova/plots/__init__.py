@@ -3,5 +3,6 @@
 from ancova.plots.added_variable import avPlots
 from ancova.plots.fitted import plot_fit
 from ancova.plots.generic import plot
+from ancova.plots.marginal import emmip
 
-__all__ = ["avPlots", "plot", "plot_fit"]
+__all__ = ["avPlots", "emmip", "plot", "plot_fit"]

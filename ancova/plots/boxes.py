@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from ancova.arguments import match_choice
 from ancova.numerics.factored import Array
-from ancova.plots.canvas import INK, Canvas, Look, looks, matplotlib, name_ticks
-from ancova.plots.scene import Grouping, Scene
+from ancova.plots.canvas import INK, Canvas, Look, height_for, inches_for, is_crowded, looks, matplotlib, name_ticks
+from ancova.plots.roles import Grouping, has_few_values
+from ancova.plots.scene import Drawing, Scene
 
 WHISKER = 1.5
 SLOT = 0.8
@@ -16,17 +18,18 @@ MOST_MARKS = 400  # in one cell; beyond that, near values share a mark
 LARGEST_MARK = 260
 
 
-def draw_cells(
-    canvas: Canvas,
-    scene: Scene,
-    groupings: tuple[Grouping | None, Grouping, Grouping | None],
-    cells: dict[Any, Array],
-    kind: str,
-    is_sideways: bool,
-) -> bool:
-    """`groupings` and the keys of `cells` are in the order panel, x, by. Returns whether all means are estimable."""
-    _, axis, by = groupings
-    styles = looks(len(by.levels) if by else 1)
+def draw_cells(scene: Scene, axis: Grouping, kind: str | None, given_ax: Any, fig: Any) -> Drawing:
+    """The factor runs down the side if its names would not fit along the bottom."""
+    kind = match_choice("kind", kind or ("count" if has_few_values(scene.y, 5) else "box"), ("box", "count"))
+    groupings, cells, styles = (scene.panel, axis, scene.by), scene.cells, looks(len(scene.group_names) or 1)
+    count, margin = scene.panel_count, scene.legend_inches
+    is_sideways = is_crowded(axis.levels, 56 if count == 1 else 30)
+    if is_sideways:
+        size = (5.4 if count == 1 else 3.2, height_for(axis.levels, 0.1 + 0.14 * min(len(styles), 4)))
+        margin += inches_for(axis.levels)
+        canvas = Canvas.open(given_ax, fig, count, size, columns=min(count, 4), margin=margin, share=True)
+    else:
+        canvas = Canvas.open(given_ax, fig, count, (5.4, 4.2), margin=margin, share=True)
     width, span = SLOT / len(styles), float(np.ptp(scene.y))
     marks = {cell: _counted(scene.y[rows], span) for cell, rows in cells.items()} if kind == "count" else {}
     most = max((counts.max() for _, counts in marks.values()), default=1)
@@ -50,7 +53,10 @@ def draw_cells(
         pen.segments(beside, limits[0], beside, limits[1], colors=INK, linewidths=1.4, zorder=4)
         ax.plot(*pen.turned(beside, middle), "D", color=INK, markerfacecolor="white", markersize=5, zorder=5, gid="fit")
         ax.autoscale(axis="x" if is_sideways else "y")
-    return is_complete
+    note = "Diamonds: the model's means" + ("." if scene.critical is None else f", with {scene.interval_name}.")
+    note += " A point's area shows its count." if kind == "count" else ""
+    names = (scene.y_name, axis.name) if is_sideways else (axis.name, scene.y_name)
+    return Drawing(canvas, names, note, is_complete)
 
 
 class Pen:

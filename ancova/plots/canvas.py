@@ -185,6 +185,11 @@ def name_ticks(panel: Any, names: Sequence[str], *, vertical: bool) -> None:
         panel.set_xlim(-0.6, len(names) - 0.4)
 
 
+def slant_ticks(panel: Any) -> None:
+    for label in panel.get_xticklabels():
+        label.set(rotation=45, ha="right", rotation_mode="anchor")
+
+
 def is_crowded(names: Sequence[str], room: int = 56) -> bool:
     """Whether the names would collide side by side on an axis with room for so many letters."""
     return len(names) * (max(map(len, names)) + 2) > room

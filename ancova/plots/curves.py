@@ -6,38 +6,64 @@ from typing import Any
 
 import numpy as np
 
+from ancova.design.columns import SECONDS_A_DAY, Times
+from ancova.design.rows import ModelFrame
+from ancova.inference.transects import Covariate, plain_name
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import MOST_IN_LEGEND, Canvas, looks, matplotlib
 from ancova.plots.points import MOST_DRAWN, scatter
-from ancova.plots.scene import Grouping, Scene
+from ancova.plots.scene import Drawing, Scene
 
 CURVE_POINTS = 101
 
 
-def draw_curves(
-    canvas: Canvas, scene: Scene, x: Array, by: Grouping | None, panel: Grouping | None, cells: dict[Any, Array]
-) -> bool:
-    """Each line spans its own group's data, and no more. Returns whether all of them could be estimated."""
-    styles, is_complete = looks(len(by.levels) if by else 1), True
+def draw_curves(scene: Scene, covariate: Covariate, given_ax: Any, fig: Any) -> Drawing:
+    """Each line spans its own group's data, and no more."""
+    by, panel, cells, names = scene.by, scene.panel, scene.cells, scene.group_names
+    frame = scene.fit.rows.in_memory("plot_fit()")
+    x, per_day = covariate.values(frame), _units_in_a_day(frame, plain_name(covariate.name))
+    height = max(4.2, 0.19 * len(names) + 0.8) if len(names) <= MOST_IN_LEGEND else 4.2
+    canvas = Canvas.open(given_ax, fig, scene.panel_count, (5.8, height), margin=scene.legend_inches, share=True)
+    styles, is_complete = looks(len(names) or 1), True
     is_many = len(styles) > MOST_IN_LEGEND
     outline = [matplotlib("patheffects").withStroke(linewidth=4, foreground="white")] if len(x) > MOST_DRAWN / 8 else []
-    bands = []
+    bands: list[Any] = []
     for place, ax in enumerate(canvas.panels):
         own = {code: rows for (where, code), rows in cells.items() if where == place}
         if not own:
             continue
         shown = slice(None) if sum(map(len, own.values())) == len(x) else np.concatenate(list(own.values()))
-        scatter(ax, x[shown], scene.y[shown], styles, by.codes[shown] if by else None)
+        scatter(ax, x[shown] / (per_day or 1), scene.y[shown], styles, by.codes[shown] if by else None)
         for code, rows in own.items():
             values, look = _along(x[rows]), styles[code]
             middle, lower, upper = scene.predicted(values, (by, code), (panel, place))
+            values = values / (per_day or 1)
             is_complete &= not np.isnan(middle).all()
             style = {"linewidth": 0.5, "color": "black"} if is_many else {"linewidth": 2, "path_effects": outline}
             ax.plot(values, middle, **{"color": look.colour, **style}, linestyle=look.dashes, zorder=3, gid="fit")
             bands.append((ax, values, lower, upper, look.colour))
     if scene.critical is not None:
         _draw_bands(canvas, bands, is_over_points=len(x) > MOST_DRAWN)
-    return is_complete
+    if per_day:
+        for ax in canvas.panels:
+            ax.xaxis.set_major_locator(ticks := matplotlib("dates").AutoDateLocator())
+            ax.xaxis.set_major_formatter(matplotlib("dates").ConciseDateFormatter(ticks))
+    note = f"Bands: {scene.interval_name}." if scene.critical is not None else ""
+    note += f" A line for each {by.name}." if by and is_many else ""
+    return Drawing(canvas, (plain_name(covariate.name), scene.y_name), note, is_complete)
+
+
+def _units_in_a_day(frame: ModelFrame, name: str) -> int | None:
+    """None unless the column holds dates. The model counts days or seconds from 1970, and matplotlib counts days."""
+    source = frame.spec.source
+    times = source.columns.get(name)
+    if (
+        not isinstance(times, Times)
+        or not source.table
+        or getattr(source.table.column(name), "dtype", np.dtype("O")).kind != "M"
+    ):
+        return None
+    return SECONDS_A_DAY if (times.seconds % SECONDS_A_DAY > 0).any() else 1
 
 
 def _along(x: Array) -> Array:

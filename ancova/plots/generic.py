@@ -6,15 +6,21 @@ from typing import Any
 from ancova.errors import AncovaError
 from ancova.hypotheses.general import Glht
 from ancova.hypotheses.regions import JohnsonNeyman
+from ancova.means.results import EmmGrid, EmmList
+from ancova.means.table import EmmSummary
 from ancova.models.fit import Fit
 from ancova.plots import residuals
 from ancova.plots.intervals import plot_glht, plot_simultaneous, plot_tukey
+from ancova.plots.marginal import plot_grid, plot_list, plot_summary
 from ancova.plots.regions import plot_regions
 from ancova.printers.simultaneous import SimultaneousIntervals
 from ancova.printers.tukey import TukeyTables
 
 PLOTTERS: dict[type, Callable[..., Any]] = {
     Fit: residuals.plot,
+    EmmGrid: plot_grid,
+    EmmList: plot_list,
+    EmmSummary: plot_summary,
     TukeyTables: plot_tukey,
     Glht: plot_glht,
     SimultaneousIntervals: plot_simultaneous,

@@ -11,7 +11,20 @@ from ancova.arguments import public
 from ancova.errors import AncovaError, unknown
 from ancova.hypotheses.general import Glht
 from ancova.numerics.factored import Array
-from ancova.plots.canvas import BLUE, GREY, PALE, ROW_INCHES, SMALL, Canvas, height_for, inches_for, name_ticks, percent
+from ancova.plots.canvas import (
+    BLUE,
+    GREY,
+    PALE,
+    ROW_INCHES,
+    SMALL,
+    Canvas,
+    height_for,
+    inches_for,
+    is_crowded,
+    name_ticks,
+    percent,
+    slant_ticks,
+)
 from ancova.printers.simultaneous import SimultaneousIntervals
 from ancova.printers.tukey import TukeyTables
 
@@ -39,10 +52,13 @@ def draw_intervals(
     if not 0 < len(names) <= MOST_ROWS:
         raise AncovaError(f"There are {len(names):,} intervals to draw. A plot takes from 1 to {MOST_ROWS:,}.")
     places, (estimates, lower, upper) = np.array(spots), np.vstack([block.table for block in blocks]).T
-    size = (4.8 + inches_for(names), height_for(names, 0.17 if len(names) > 40 else ROW_INCHES + 0.04))
+    height = height_for(names, 0.17 if len(names) > 40 else ROW_INCHES + 0.04) + len(titles[2]) / 500
+    size = (4.8 + inches_for(names), height)
     canvas = Canvas.open(ax, fig, 1, size if is_sideways else (6.0, 4.2))
     panel, turn = canvas.panels[0], 1 if is_sideways else -1
     name_ticks(panel, names, vertical=is_sideways)
+    if not is_sideways and is_crowded(names):
+        slant_ticks(panel)
     axis, headings = panel.yaxis if is_sideways else panel.xaxis, set(range(len(names))) - set(spots)
     axis.grid(True, color=PALE, linewidth=0.6)
     panel.set_axisbelow(True)
@@ -86,7 +102,8 @@ def draw_intervals(
     hollow = (
         f" Grey intervals cover {f'{nulls[0]:g}' if len(nulls) == 1 else 'their null value'}." if covers.any() else ""
     )
-    canvas.label(*titles[:2][::turn], titles[2] + hollow)
+    across, up = titles[:2][::turn]
+    canvas.label(across, up, titles[2] + hollow)
     return canvas.result
 
 

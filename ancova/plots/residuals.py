@@ -10,16 +10,30 @@ from typing import Any
 import numpy as np
 
 from ancova.arguments import public
+from ancova.design.rows import ModelFrame
 from ancova.design.values import Factor, array_of
 from ancova.diagnostics.cases import Cases, require_regression
 from ancova.errors import AncovaError, listing, warn
 from ancova.formula.syntax import Name
 from ancova.inference.transects import is_factor, plain_name, predictors
 from ancova.models.fit import Fit, linear_predictor
+from ancova.models.linear import LinearFit
 from ancova.numerics.distributions import normal_quantile
 from ancova.numerics.factored import Array
 from ancova.numerics.lowess import lowess
-from ancova.plots.canvas import BLUE, GREY, RED, SMALL, Canvas, is_crowded, label_axes, looks, name_ticks, set_title
+from ancova.plots.canvas import (
+    BLUE,
+    GREY,
+    RED,
+    SMALL,
+    Canvas,
+    is_crowded,
+    label_axes,
+    looks,
+    name_ticks,
+    set_title,
+    slant_ticks,
+)
 from ancova.plots.labels import check_label_count, label_points, largest
 from ancova.plots.points import MOST_DRAWN, scatter
 
@@ -35,6 +49,10 @@ class Diagnosis:
     id_n: int
     add_smooth: bool
     cook_levels: Array
+
+    @property
+    def is_linear(self) -> bool:
+        return isinstance(self.cases.fit, LinearFit)
 
     def weighted(self, values: Array) -> Array:
         return values if self.cases.has_weight.all() else np.where(self.cases.has_weight, values, np.nan)
@@ -52,7 +70,7 @@ class Diagnosis:
         return self.weighted(self.cases.cooks_distance())
 
     def words(self, linear: str, generalized: str) -> str:
-        return linear if self.cases.is_linear else generalized
+        return linear if self.is_linear else generalized
 
     @property
     def predicted_name(self) -> str:
@@ -67,7 +85,7 @@ class Diagnosis:
         scatter(panel, x, y, looks(1))
         is_finite = np.isfinite(x) & np.isfinite(y)
         if smooth and self.add_smooth and is_finite.sum() > 2:
-            trend = lowess(x[is_finite], y[is_finite], iterations=3 if self.cases.is_linear else 0)
+            trend = lowess(x[is_finite], y[is_finite], iterations=3 if self.is_linear else 0)
             panel.plot(*trend, color=RED, linewidth=1.5, gid="smooth")
         self.name(panel, x, y, sizes)
 
@@ -78,7 +96,9 @@ class Diagnosis:
 
 def _against_fitted(panel: Any, rows: Diagnosis) -> tuple[str, str, str]:
     cases = rows.cases
-    residuals = rows.weighted(cases.fit.residuals_of(cases.frame) if cases.is_linear else cases.pearson)
+    residuals = rows.weighted(
+        cases.fit.residuals_of(cases.frame) if isinstance(cases.fit, LinearFit) else cases.pearson
+    )
     panel.axhline(0, **GUIDE)
     rows.points(panel, rows.predicted, residuals, np.abs(residuals))
     return "Residuals vs Fitted", rows.predicted_name, rows.words("Residuals", "Pearson Residuals")
@@ -86,7 +106,7 @@ def _against_fitted(panel: Any, rows: Diagnosis) -> tuple[str, str, str]:
 
 def _quantiles(panel: Any, rows: Diagnosis) -> tuple[str, str, str]:
     """For a glm, a half-normal plot of the deviance residuals."""
-    is_linear = rows.cases.is_linear
+    is_linear = rows.is_linear
     residuals = rows.standardized if is_linear else rows.weighted(np.abs(rows.cases.standardized(rows.cases.deviance)))
     ordered = np.sort(residuals[np.isfinite(residuals)])
     count = len(ordered)
@@ -162,14 +182,15 @@ def _against_leverage(panel: Any, rows: Diagnosis) -> tuple[str, str, str]:
 
 def _against_levels(panel: Any, rows: Diagnosis, factors: Sequence[str]) -> tuple[str, str, str]:
     """In a balanced design all rows have one leverage, so the axis shows the cells within the first factor."""
-    first, *others = (rows.cases.frame.variables[label] for label in factors)
+    variables: dict[str, Any] = rows.cases.frame.variables
+    first, *others = (variables[label] for label in factors)
     within, width = np.zeros(len(first.codes)), 0.8
     for factor in others:
         width /= len(factor.levels)
         within += (factor.codes - (len(factor.levels) - 1) / 2) * width
     name_ticks(panel, first.levels, vertical=False)
     if is_crowded(first.levels, 36):
-        panel.tick_params(axis="x", labelrotation=90, labelsize=SMALL - 2)
+        slant_ticks(panel)
     rows.points(panel, first.codes + within, rows.standardized, np.abs(rows.standardized))
     name = " : ".join(map(plain_name, factors))
     return "Constant Leverage: Residuals vs Factor Levels", name, rows.standardized_name
@@ -238,7 +259,7 @@ def plot(
     return canvas.result
 
 
-def _row_names(frame: Any, labels_id: Any) -> Array:
+def _row_names(frame: ModelFrame, labels_id: Any) -> Array:
     """From a column's name, or a label for each row."""
     column = frame.evaluate(Name(labels_id)) if isinstance(labels_id, str) else frame.on_rows(labels_id, "labels_id")
     if np.shape(array_of(column)) != (frame.n,):

@@ -2,169 +2,63 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from ancova.design.rows import ModelFrame
-from ancova.design.values import Column, Factor, as_labels, take
-from ancova.errors import AncovaError
-from ancova.formula.syntax import Name, children, is_call_to
 from ancova.inference.transects import (
-    Covariate,
     Transect,
     estimates_of,
-    is_factor,
-    plain_name,
-    predictors,
-    shared_columns,
-    variables_named,
 )
+from ancova.means.scales import Scale
 from ancova.models.fit import Fit
 from ancova.numerics.factored import Array
-from ancova.plots.canvas import MOST_IN_LEGEND
-
-MOST_DEFAULT_PANELS = 12
-RELABELLING = ("factor", "as.factor", "ordered", "as.ordered", "C", "relevel", "fct_relevel", "fct_rev", "fct_infreq")
+from ancova.plots.canvas import Canvas, legend_inches
+from ancova.plots.roles import Grouping
 
 
-@dataclass(frozen=True, eq=False)
-class Grouping:
-    """A factor, or a numeric column with few values. `labels` are the model's variables that it sets.
+class Drawing(NamedTuple):
+    """`is_complete` says that every group's prediction could be estimated."""
 
-    `columns` has a value of the underlying data for each level, for the sake of other terms that read it.
-    """
-
-    name: str
-    levels: tuple[str, ...]
-    codes: Array
-    labels: tuple[str, ...]
-    is_factor: bool
-    columns: dict[str, Column]
-
-    def applied(self, transect: Transect, code: int) -> Transect:
-        variables = {self.labels[0]: np.eye(1, len(self.levels), code)} if self.is_factor else {}
-        return transect.setting(
-            variables, {name: take(value, slice(code, code + 1)) for name, value in self.columns.items()}
-        )
-
-
-def grouping_named(frame: ModelFrame, argument: str, name: Any) -> Grouping:
-    labels, reads = variables_named(frame, argument, name), predictors(frame)
-    factors = [label for label in labels if is_factor(frame, label)]
-    if factors:
-        factor: Any = frame.variables[factors[0]]
-        columns = {column: _typical(frame.raw(column), factor) for column in shared_columns(frame, factors[0])}
-        return Grouping(factor_name(frame, factors[0]), factor.levels, factor.codes, (factors[0],), True, columns)
-    values = frame.raw(name) if name in reads[labels[0]] else None
-    if not isinstance(values, np.ndarray) or not has_few_values(values, MOST_IN_LEGEND):
-        raise AncovaError(
-            f"{argument} must be a factor, or a column with at most {MOST_IN_LEGEND} values, and {name} is not. "
-            "To hold it at one value, use at."
-        )
-    distinct = np.unique(values)
-    codes = np.searchsorted(distinct, values)
-    return Grouping(name, tuple(as_labels(distinct)), codes, tuple(labels), False, {name: distinct})
-
-
-def factor_name(frame: ModelFrame, label: str) -> str:
-    """dose for factor(dose), as a reader has no use for the wrapping."""
-    columns = predictors(frame)[label]
-    is_wrapped = is_call_to(frame.spec.formula.variables[label], *RELABELLING) and len(columns) == 1
-    return (
-        columns[0]
-        if is_wrapped and Name(columns[0]) in children(frame.spec.formula.variables[label])
-        else plain_name(label)
-    )
-
-
-def _typical(column: Column, factor: Factor) -> Column:
-    if isinstance(column, np.ndarray):
-        return np.bincount(factor.codes, column, len(factor.levels)) / np.maximum(factor.counts(), 1)
-    rows = np.zeros(len(factor.levels), dtype=np.intp)
-    rows[factor.codes] = np.arange(len(factor.codes))
-    return take(column, rows)
-
-
-def has_few_values(values: Array, most: int) -> bool:
-    return len(np.unique(values[: 50 * most])) <= most and len(np.unique(values)) <= most
-
-
-def choose_roles(
-    frame: ModelFrame, x: Any, by: Any, panel: Any, held: Sequence[str], wants_panels: bool
-) -> tuple[Covariate | Grouping, Grouping | None, Grouping | None]:
-    """What goes on the axis, into colours and into panels. None asks for the default, and False for none."""
-    reads = predictors(frame)
-    named = {role: name for role, name in (("by", by), ("panel", panel)) if name is not None and name is not False}
-    given = {role: grouping_named(frame, role, name) for role, name in named.items()}
-    taken = set(held).union(*(reads[label] for grouping in given.values() for label in grouping.labels))
-    free = [label for label, columns in reads.items() if taken.isdisjoint(columns)]
-    axis = _axis(frame, _default_axis(frame, free) if x is None else x)
-    on_axis = axis.moves if isinstance(axis, Covariate) else axis.labels
-    labels = [*on_axis, *(label for grouping in given.values() for label in grouping.labels)]
-    if len(set(labels)) < len(labels):
-        raise AncovaError("x, by and panel must be different variables.")
-    names = [
-        label if is_factor(frame, label) else reads[label][0]
-        for label in sorted(free, key=lambda label: not _interacts(frame, label, on_axis))
-        if label not in on_axis and (is_factor(frame, label) or _is_dummy(frame, label))
-    ]
-    spare = (grouping_named(frame, "by", name) for name in dict.fromkeys(names))
-    if by is None:
-        given["by"] = next(spare, None)  # type: ignore[assignment]
-    if panel is None and wants_panels:
-        given["panel"] = next((each for each in spare if len(each.levels) <= MOST_DEFAULT_PANELS), None)  # type: ignore[assignment]
-    return axis, given.get("by"), given.get("panel")
-
-
-def _default_axis(frame: ModelFrame, free: Sequence[str]) -> str:
-    """The first covariate, as the model has it if that is one column such as log(x); else the first factor."""
-    reads = predictors(frame)
-    numeric = [label for label in free if not is_factor(frame, label) and reads[label]]
-    for label in sorted(numeric, key=lambda label: _is_dummy(frame, label)):
-        if not shared_columns(frame, label) and len(frame.design.shapes[label].suffixes) == 1:
-            return label
-        for name in reads[label]:
-            if isinstance(frame.raw(name), np.ndarray):
-                return name
-    factors = [label for label in free if is_factor(frame, label)]
-    if not factors:
-        raise AncovaError("The model has no variable left to put on the x axis.")
-    return factors[0]
-
-
-def _axis(frame: ModelFrame, name: Any) -> Covariate | Grouping:
-    if all(is_factor(frame, label) for label in variables_named(frame, "x", name)):
-        return grouping_named(frame, "x", name)
-    return Covariate.named(frame, "x", name)
-
-
-def _is_dummy(frame: ModelFrame, label: str) -> bool:
-    values = frame.variables[label]
-    is_bare = predictors(frame)[label] == [plain_name(label)]
-    return is_bare and isinstance(values, np.ndarray) and has_few_values(values, 2)
-
-
-def _interacts(frame: ModelFrame, label: str, others: Sequence[str]) -> bool:
-    return any(label in term and not set(term).isdisjoint(others) for term in frame.spec.formula.terms)
+    canvas: Canvas
+    axis_names: tuple[str, str]
+    note: str
+    is_complete: bool
 
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """`to_scale` takes the linear predictor to the scale of `y`. `noise` is the variance that an interval adds.
+    """`scale` leads from `y` to the linear predictor. `noise` is the variance that an interval adds.
 
-    `critical` is None if no interval is wanted.
+    `critical` is None if no interval is wanted. `cells` has the rows of each panel, level on the x axis (if that is a
+    factor) and group.
     """
 
     fit: Fit
     transect: Transect
     y: Array
-    to_scale: Callable[[Array], Array]
+    y_name: str
+    scale: Scale | None
     root: Array
     critical: float | None
     noise: float
+    interval_name: str
+    by: Grouping | None
+    panel: Grouping | None
+    cells: dict[tuple[int, ...], Array]
+
+    @property
+    def group_names(self) -> tuple[str, ...]:
+        return self.by.levels if self.by else ()
+
+    @property
+    def panel_count(self) -> int:
+        return len(self.panel.levels) if self.panel else 1
+
+    @property
+    def legend_inches(self) -> float:
+        return legend_inches(self.by.name, self.by.levels) if self.by else 0.0
 
     def predicted(self, values: Array, *settings: tuple[Grouping | None, int]) -> tuple[Array, Array, Array]:
         """The prediction and its lower and upper limits, at these values of the covariate and levels of groupings."""
@@ -173,27 +67,7 @@ class Scene:
             transect = transect if grouping is None else grouping.applied(transect, code)
         centre, errors = estimates_of(self.fit, transect.design_rows(values), self.root)
         centre = centre + transect.offset(values)
-        with np.errstate(all="ignore"):
-            margin = np.nan if self.critical is None else self.critical * np.sqrt(errors**2 + self.noise)
-            middle, ends = self.to_scale(centre), [self.to_scale(centre + side * margin) for side in (-1, 1)]
-            direction = np.sign(self.to_scale(centre + 1e-6 * margin) - middle)
-            # An interval that crosses the pole of 1/y has no end on that side.
-            ends = [
-                np.where(side * direction * (end - middle) < 0, side * direction * np.inf, end)
-                for side, end in zip((-1, 1), ends)
-            ]
-        return middle, np.minimum(*ends), np.maximum(*ends)
-
-
-def rows_by_cell(count: int, *groupings: Grouping | None, among: Array | None = None) -> dict[tuple[int, ...], Array]:
-    """The rows of each combination of levels that has any, in level order. A missing grouping has the one level 0."""
-    shape = [len(grouping.levels) if grouping else 1 for grouping in groupings]
-    cells = np.zeros(count, dtype=np.min_scalar_type(int(np.prod(shape))))
-    for grouping, size in zip(groupings, shape):
-        if grouping is not None:
-            cells = cells * size + grouping.codes.astype(cells.dtype)
-    order = np.argsort(cells, kind="stable")
-    if among is not None:
-        order = order[among[order]]
-    parts = np.split(order, np.flatnonzero(np.diff(cells[order])) + 1)
-    return {tuple(map(int, np.unravel_index(cells[rows[0]], shape))): rows for rows in parts}
+        margin = np.nan if self.critical is None else self.critical * np.sqrt(errors**2 + self.noise)
+        if self.scale is None:
+            return centre, centre - margin, centre + margin
+        return self.scale.linkinv(centre), *self.scale.limits(centre, centre - margin, centre + margin)

@@ -8,6 +8,7 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.dates import ConciseDateFormatter, date2num
 from matplotlib.figure import Figure
 
 from ancova import AncovaError, AncovaWarning, glm, lm, load_dataset, plot, plot_fit, vcovHC
@@ -195,3 +196,21 @@ def test_without_matplotlib_the_error_names_the_extra(monkeypatch):
 def test_refusals(arguments, message):
     with pytest.raises(AncovaError, match=message):
         plot_fit(GAMBLING, **arguments)
+
+
+def test_a_transformed_response_goes_back_on_request():
+    fit = lm("log(time) ~ log(conc)", clot)
+    ax = plot_fit(fit, "conc", type="response", ax=new_axes())
+    x, y = drawn(ax, "fit").T
+    assert ax.get_ylabel() == "time"
+    assert drawn(ax, "points")[:, 1] == pytest.approx(clot["time"].to_numpy())
+    assert y == pytest.approx(np.exp(fit.predict({"conc": x}).to_numpy()))
+
+
+@pytest.mark.parametrize("step", ["10D", "7h"])
+def test_dates_are_drawn_as_dates(step):
+    days = pd.date_range("2020-03-01", periods=9, freq=step)
+    ax = plot_fit(lm("y ~ day", pd.DataFrame({"day": days, "y": np.arange(9.0)})), ax=new_axes())
+    assert drawn(ax, "points")[:, 0] == pytest.approx(date2num(days), abs=1e-6)
+    assert drawn(ax, "fit")[-1] == pytest.approx([date2num(days[-1]), 8], abs=1e-6)
+    assert isinstance(ax.xaxis.get_major_formatter(), ConciseDateFormatter)
