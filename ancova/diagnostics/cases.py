@@ -23,7 +23,7 @@ from ancova.numerics.products import product
 
 Regression = LinearFit | GeneralizedFit
 
-LEAST_ROUNDING = 1e-12
+MOST_GROWTH = 4_000  # of rounding errors with the count of rows
 EPSILON = float(np.finfo(float).eps)
 NO_WEIGHT, MEASURE = "(no weight)", "(measure)"
 
@@ -66,7 +66,7 @@ class Cases:
         if self.weights is not None:
             hat *= self.weights
         condition = float(np.linalg.norm(solved.norms[:-1, None] * solved.root))
-        hat[hat > 1 - max(LEAST_ROUNDING, 16 * EPSILON * condition)] = 1
+        hat[hat > 1 - EPSILON * condition * min(8 + self.fit.nobs / 2, MOST_GROWTH)] = 1
         return hat
 
     @cached_property

@@ -32,6 +32,11 @@ def test_a_row_alone_in_its_cell_has_leverage_one_however_badly_scaled_the_rest(
         assert vcovHC(fit).isna().all(axis=None)
 
 
+def test_a_missing_value_code_is_not_taken_for_leverage_one(data):
+    data.loc[9, "x"] = 9_999_999
+    assert ancova.cooks_distance(lm("y ~ x", data)).idxmax() == 9
+
+
 @pytest.mark.filterwarnings("ignore::ancova.AncovaWarning")
 @pytest.mark.parametrize(
     "measure",
