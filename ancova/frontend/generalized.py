@@ -53,7 +53,7 @@ class Glm(FitMethods, GeneralizedFit):
     predict = generalized_summary.predict
     residuals = generalized_summary.residuals
     summary = generalized_summary.summary
-    vcov = generalized_summary.vcov  # type: ignore[assignment]
+    vcov = generalized_summary.vcov
 
     def updated(self, spec: ModelSpec, **own_arguments: Any) -> Self:
         if spec.formula.terms != self.formula.terms or spec.formula.intercept != self.formula.intercept:

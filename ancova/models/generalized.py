@@ -179,7 +179,7 @@ class GeneralizedFit(Fit):
 
     @property
     def nobs(self) -> int:
-        return self.response.survey.count
+        return self.response.survey.nobs
 
     @property
     def df_residual(self) -> int:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import functools
 import math
+import operator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,9 +23,9 @@ NEARLY_WHOLE = 1e-3
 
 
 class Survey(NamedTuple):
-    """What the rows hold. `count` is of those with a weight, and `fraction` is a count that is not whole, if any."""
+    """What the rows hold. `nobs` counts those with a weight, and `fraction` is a count that is not whole, if any."""
 
-    count: int
+    nobs: int
     weight: float
     weighted_sum: float
     lowest: float
@@ -34,7 +35,7 @@ class Survey(NamedTuple):
     fraction: float
 
     def merge(self, other: Survey) -> Survey:
-        rules = (sum, sum, sum, min, max, max, all, max)
+        rules: tuple[Any, ...] = (sum, sum, sum, min, max, max, all, max)
         return Survey._make(rule(pair) for rule, pair in zip(rules, zip(self, other)))
 
 
@@ -63,7 +64,7 @@ class Response:
             values = np.array([level != self.failure for level in response.levels], dtype=float).take(response.codes)
         else:
             values = numeric_response(frame)
-        # R takes a response without weight as 0, so that the 0/0 of a row without trials may be anything.
+        # R takes a response without weight as 0, so that it may lie outside the range.
         return Outcome(values if weights is None else values * (weights > 0), weights, None, is_binary)
 
     def _surveyed(self, frame: ModelFrame) -> Survey:
@@ -93,7 +94,7 @@ class Response:
     def _check(self, label: str) -> None:
         survey, name, distribution = self.survey, self.family.name, self.family.distribution
         found = f"The response {label} runs from {survey.lowest:g} to {survey.highest:g}"
-        if not survey.count:
+        if not survey.nobs:
             raise AncovaError("There are no rows to fit: all weights, or all counts of trials, are zero.")
         if isinstance(distribution, Binomial):
             if survey.lowest < 0 or survey.highest > 1:
@@ -125,7 +126,7 @@ def _failure(rows: Rows) -> str | None:
         present = set(response.used_levels())
         return {(code, level, response.is_text) for code, level in enumerate(response.levels) if level in present}
 
-    levels = sorted(rows.fold(used, set.union))
+    levels = sorted(rows.fold(used, operator.or_))
     if not levels:
         return None
     _, failure, is_text = levels[0]

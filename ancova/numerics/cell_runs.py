@@ -48,7 +48,8 @@ class Run:
     def reduce(self, response: Array, weights: Array) -> Array:
         """A few rows with the weighted cross-products of [X, response]."""
         block = np.empty((len(self.loadings), len(weights)))
-        for row, column in zip(block, (1, *self.numerics, response)):
+        block[0] = 1
+        for row, column in zip(block[1:], (*self.numerics, response)):
             row[:] = column
         products = (block * weights) @ block.T
         triangle, failed = lapack.dpotrf(products)

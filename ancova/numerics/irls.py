@@ -69,6 +69,7 @@ def irls(sweep: Sweeper, family: Family, width: int, control: Control, start: Ar
         converged = abs(here.deviance - before.deviance) < _enough(here, control)
         if converged:
             break
+    assert beta is not None
     fit = Iterated(beta, previous, solved, here.deviance, iteration, converged, boundary)
     _warn_of_trouble(fit, here, family)
     return fit

@@ -160,7 +160,8 @@ class Inverse(Link):
     def predictor(self, mean: Array) -> Array:
         return 1 / mean
 
-    mean = predictor
+    def mean(self, predictor: Array) -> Array:
+        return 1 / predictor
 
     def slope(self, predictor: Array) -> Array:
         return -1 / np.square(predictor)
