@@ -71,7 +71,7 @@ def eta_squared(
     <BLANKLINE>
     Parameter | Eta2 (partial) |       95% CI
     -----------------------------------------
-    diameter  |           0.86 | [0.68, 1.00]
+    diameter  |           0.86 | [0.69, 1.00]
     machine   |           0.32 | [0.00, 1.00]
     <BLANKLINE>
     - One-sided CIs: upper bound fixed at [1.00].

@@ -1,7 +1,7 @@
 """multcomp's mcp: comparisons among the levels of factors, turned into weights on a fit's coefficients."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -31,11 +31,12 @@ class FactorComparisons:
 
 
 class Comparisons(NamedTuple):
-    """Equations on a fit's coefficients, the factor that each concerns, and the name of their kind."""
+    """Equations on a fit's coefficients, the factor that each concerns, their kind, and the factors' levels."""
 
     equations: list[Equation]
-    factors: list[str]
-    kind: str
+    factors: Sequence[str] = ()
+    kind: str = ""
+    levels: Sequence[str] = ()
 
 
 @public
@@ -68,6 +69,7 @@ def mcp(
 def comparisons_on(fit: Fit, asked: FactorComparisons) -> Comparisons:
     main_effects = [term[0] for term, coding in fit.design.codings.items() if len(term) == 1 and coding]
     equations, factors, kinds = [], [], []
+    levels: list[str] = []
     for name, request in asked.requests.items():
         label = name if name in main_effects else quote_name(str(name))
         if label not in main_effects:
@@ -77,7 +79,8 @@ def comparisons_on(fit: Fit, asked: FactorComparisons) -> Comparisons:
         equations += [replace(equation, weights=equation.weights @ loadings) for equation in on_levels]
         factors += [name] * len(on_levels)
         kinds.append(kind)
-    return Comparisons(equations, factors, ", ".join(dict.fromkeys(kinds)))
+        levels += fit.design.shapes[label].levels or ()
+    return Comparisons(equations, factors, ", ".join(dict.fromkeys(kinds)), levels)
 
 
 def _on_levels(fit: Fit, label: str, request: Any) -> tuple[str, list[Equation]]:

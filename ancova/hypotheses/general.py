@@ -15,6 +15,7 @@ from ancova.hypotheses.adjustments import Adjustment, CriticalValue, JointTest, 
 from ancova.hypotheses.covariance import covariance_root
 from ancova.hypotheses.equations import Equation, as_texts, joint_rhs, read_equation, read_weights
 from ancova.hypotheses.factor_comparisons import MOST_HYPOTHESES, Comparisons, FactorComparisons, comparisons_on
+from ancova.hypotheses.letters import GlhtSummary
 from ancova.models.fit import Fit, require_fit
 from ancova.models.linear import LinearFit
 from ancova.numerics.distributions import chisq_tail, f_tail, t_critical
@@ -22,7 +23,7 @@ from ancova.numerics.factored import Array
 from ancova.numerics.multivariate_t import max_t_critical
 from ancova.numerics.wald import wald_chi_square
 from ancova.printers.result import Table
-from ancova.printers.simultaneous import Family, GlobalTest, SimultaneousIntervals, SimultaneousTests
+from ancova.printers.simultaneous import Family, GlobalTest, Letters, SimultaneousIntervals
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -83,7 +84,12 @@ class Glht(Table):
             raise AncovaError(f'test must be adjusted("..."), univariate(), Ftest() or Chisqtest(), not {test!r}.')
         t = (self.estimates - self.family.rhs) / self._errors
         p = test.p_values(-t if self.family.alternative == "less" else t, self._correlation, self.df, self._sides)
-        return SimultaneousTests(self.family, np.column_stack([self.estimates, self._errors, t, p]), self.df, test.type)
+        return GlhtSummary(self.family, np.column_stack([self.estimates, self._errors, t, p]), self.df, test.type)
+
+    @public
+    def cld(self, level: float = 0.05, decreasing: bool = False) -> Letters:
+        """A compact letter display of the single-step tests."""
+        return self.summary().cld(level, decreasing)
 
     def _global_test(self, statistic: str) -> GlobalTest:
         chi_square, rank = wald_chi_square(self.estimates - self.family.rhs, self.root)
@@ -147,11 +153,12 @@ def glht(
     C - A        -1.584  1.107 -1.431    0.304
     """
     fit = require_fit("glht", model)
-    equations, factors, kind = _hypotheses(fit, linfct)
+    equations, factors, kind, levels = _hypotheses(fit, linfct)
     if not 0 < len(equations) <= MOST_HYPOTHESES:
         raise AncovaError(f"glht takes from 1 to {MOST_HYPOTHESES:,} hypotheses, and these are {len(equations):,}.")
     labels = [equation.label for equation in equations]
-    family = Family(fit.call, labels, joint_rhs(equations, rhs), _alternative(equations, alternative), factors, kind)
+    alternative = _alternative(equations, alternative)
+    family = Family(fit.call, labels, joint_rhs(equations, rhs), alternative, factors, kind, levels)
     weights = np.array([equation.weights for equation in equations])
     root = weights @ covariance_root(fit, vcov_)
     # Weights that the user puts on the estimated coefficients alone speak of the model without the aliased ones.
@@ -167,7 +174,7 @@ def _hypotheses(fit: Fit, linfct: Any) -> Comparisons:
         return comparisons_on(fit, linfct)
     names = fit.design.names
     if (texts := as_texts(linfct)) is not None:
-        return Comparisons([read_equation(text, names) for text in texts], [], "")
+        return Comparisons([read_equation(text, names) for text in texts])
     if linfct is None:
         labels, rows = [names[column] for column in fit.kept], np.eye(len(names))[fit.kept]
     else:
@@ -176,7 +183,7 @@ def _hypotheses(fit: Fit, linfct: Any) -> Comparisons:
         except AncovaError:  # an aov fit shows only its estimated coefficients, so weights may cover just those
             labels, rows = read_weights(linfct, [names[column] for column in fit.kept])
             rows = rows @ np.eye(len(names))[fit.kept]
-    return Comparisons([Equation(label, row, 0.0, "two.sided") for label, row in zip(labels, rows)], [], "")
+    return Comparisons([Equation(label, row, 0.0, "two.sided") for label, row in zip(labels, rows)])
 
 
 def _alternative(equations: list[Equation], given: str | None) -> str:

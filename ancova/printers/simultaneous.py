@@ -11,7 +11,7 @@ import pandas as pd
 from ancova.arguments import public
 from ancova.layout.coefmat import coefmat_lines
 from ancova.layout.frames import frame_lines
-from ancova.layout.grids import matrix_lines
+from ancova.layout.grids import matrix_lines, named_vector_lines
 from ancova.layout.numbers import format_number, format_numbers
 from ancova.layout.pvalues import EPSILON
 from ancova.printers.result import Table
@@ -24,7 +24,7 @@ INTEGRATED = (SINGLE_STEP, "free", "Westfall")
 
 @dataclass(frozen=True)
 class Family:
-    """What a family of hypotheses says. `factors` and `kind` are known if it compares the levels of factors."""
+    """What a family of hypotheses says. The rest is known if it compares the `levels` of factors."""
 
     call: str
     labels: Sequence[str]
@@ -32,6 +32,7 @@ class Family:
     alternative: str
     factors: Sequence[str] = ()
     kind: str = ""
+    levels: Sequence[str] = ()
 
     def names(self) -> list[str]:
         """The labels, each behind its factor if there are several."""
@@ -181,3 +182,24 @@ class GlobalTest(Table):
         digits = self.shown_digits()
         test = frame_lines(self.columns, ["1"], digits=digits)
         return [*self.family.estimate_lines(self.estimates, digits), "Global Test:", *test]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Letters(Table):
+    """The letters of each level of a factor."""
+
+    factor: str
+    levels: Sequence[str]
+    letters: Sequence[str]
+
+    def to_frame(self) -> pd.DataFrame:
+        """The letters, indexed by level."""
+        return pd.DataFrame({"letters": list(self.letters)}, index=pd.Index(self.levels, name=self.factor))
+
+    @public
+    def tidy(self) -> pd.DataFrame:
+        """The levels and their letters, with broom's column names."""
+        return self.to_frame().reset_index()
+
+    def lines(self) -> list[str]:
+        return named_vector_lines(self.levels, [f'"{letters}"' for letters in self.letters])
