@@ -111,7 +111,7 @@ class Families:
             words = {"tukey": "for varying family sizes", "scheffe": "with varying rank"}
             text = words.get(method, f"for varying numbers of {unit}")
         else:
-            size = format_number(round(sizes.pop(), 2), 15)
+            size = format_number(sizes.pop(), 15)
             words = {"tukey": f"for comparing a family of {size} estimates", "scheffe": f"with rank {size}"}
             text = words.get(method, f"for {size} {unit}")
             if method == "scheffe" and not is_complete:

@@ -124,7 +124,8 @@ def eff_size(
         object, method = object["contrasts"], "identity"
     sigma, edf = check_positive("sigma", sigma), check_positive("edf", edf, may_be_infinite=True)
     grid = standardized(_one_grid("eff_size", object), sigma, edf)
-    sizes = grid.contrast(method, **{"adjust": "none", "infer": [True, False], "estName": "effect.size", **arguments})
+    name = "effect.size" if grid.display.type == "link" else "estimate"
+    sizes = grid.contrast(method, **{"adjust": "none", "infer": [True, False], "estName": name, **arguments})
     return replace(
         _one_grid("eff_size", sizes), notes=(f"sigma used for effect sizes: {format_number(signif(sigma, 4))}",)
     )

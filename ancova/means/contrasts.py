@@ -173,6 +173,7 @@ def stacked(grids: Sequence[G]) -> G:
         display=replace(first.display, by=(), adjust="bonferroni"),
         averaged_over=tuple(over),
         is_averaged_unevenly=True,
+        notes=(),
         parent=first.parent and replace(first.parent, weights=None, pairs_within=None),
         is_reference=False,
     )

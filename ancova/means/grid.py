@@ -152,6 +152,8 @@ class Grid:
         if "tran" in given:
             tran = given.pop("tran")
             scale = None if tran is None else as_scale("tran", tran)
+            if scale and self.scale and self.parent:  # contrasts keep their labels as ratios
+                scale = replace(scale, has_ratios=self.scale.has_ratios)
         if (label := given.pop("inv_lbl", None)) is not None and scale:
             scale = replace(scale, label=str(label))
         display = self.display.changed(given)

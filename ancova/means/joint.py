@@ -13,7 +13,7 @@ from ancova.layout.rounding import round_all, round_one
 from ancova.means.contrasts import Request, interaction_contrasted
 from ancova.means.families import FAMILIES
 from ancova.means.grid import Grid, text_variable
-from ancova.means.nesting import enclosing
+from ancova.means.nesting import enclosing, is_only_with
 from ancova.means.table import EmmSummary
 from ancova.numerics.distributions import f_tail
 from ancova.numerics.factored import Array
@@ -77,7 +77,7 @@ def joint_table(
     rounded = np.array(round_all(f.tolist(), 3))
     columns: dict[str, Variable | Array] = {**labels, "df1": df1, "df2": df2, "F.ratio": rounded}
     if np.isinf(df2).any():
-        columns["Chisq"] = rounded * df1
+        columns["Chisq"] = rounded * df1 if "model term" in labels else np.array(round_all((f * df1).tolist(), 3))
     columns["p.value"] = f_tail(f, df1, df2)
     marks = [f" {'d' if test.is_dependent else ' '} {'e' if test.is_reduced else ' '}" for test in tests]
     notes = tuple(f"{mark}: {remark}" for mark, remark in REMARKS.items() if mark in "".join(marks))
@@ -92,8 +92,14 @@ def term_tests(
     if not names:
         raise AncovaError("There are no factors to test: every variable is in by, or has one value in the grid.")
     found: dict[tuple[int, ...], dict[str, JointTest]] = {}
-    for term in _terms(grid, names):
-        outers = [name for name in enclosing(grid.nesting, term) if name not in by]
+    # In y ~ group / x, the slopes in all groups make one term, as the levels of a nested factor do.
+    slopes = {
+        x: tuple(name for name in names if is_only_with(x, name, grid.terms))
+        for x in names
+        if isinstance(grid.variables[x].levels[0], float)
+    }
+    for term in term_subsets(grid, names):
+        outers = [name for name in enclosing(slopes | grid.nesting, term) if name not in by]
         inner = [name for name in term if name not in outers]
         means = means_of([*term, *by])
         if set(outers) <= set(term) and inner:
@@ -118,7 +124,7 @@ def _key(grid: Grid, by: Sequence[str], rows: Array) -> tuple[int, ...]:
     return tuple(int(grid.variables[name].codes[rows[0]]) for name in by)
 
 
-def _terms(grid: Grid, names: list[str]) -> list[tuple[str, ...]]:
+def term_subsets(grid: Grid, names: list[str]) -> list[tuple[str, ...]]:
     """The subsets of the model's terms, smallest first. Without terms, as after `regrid`, all subsets."""
     covering = [term.union(enclosing(grid.nesting, term)) for term in grid.terms] or [frozenset(names)]
     positions = [[i for i, name in enumerate(names) if name in term] for term in covering]

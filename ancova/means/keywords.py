@@ -16,6 +16,8 @@ LEAST_ABBREVIATION = 3
 def sort_keywords(function: str, given: Mapping[str, Any], *kinds: Collection[str]) -> list[dict[str, Any]]:
     """Deal keyword arguments out to the first kind that has their name. As in R, a name may be shortened."""
     dealt: list[dict[str, Any]] = [{} for _ in kinds]
+    if isinstance(given.get("options"), Mapping):  # R's other way to give the same arguments
+        given = {**given["options"], **{name: value for name, value in given.items() if name != "options"}}
     for keyword, value in given.items():
         owners = {name: share for share, kind in reversed(list(zip(dealt, kinds))) for name in kind}
         longer = [name for name in owners if name.startswith(keyword) and len(keyword) >= LEAST_ABBREVIATION]

@@ -37,17 +37,7 @@ def letter_sets(count: int, separated: Iterable[tuple[int, int]]) -> list[list[i
                 sets.append(part)
         if len(sets) > MAX_SETS:
             raise AncovaError(f"The display would need over {MAX_SETS:,} letters. Use pairs() or pwpm() instead.")
-    matrix = np.array([[members >> item & 1 for item in range(count)] for members in sets], dtype=np.intp)
-    matrix = matrix[np.lexsort(1 - matrix.T[::-1])]
-    shared = matrix.T @ matrix
-    for members in matrix:  # a letter goes where other letters already join the item to all that it would
-        for item in np.flatnonzero(members):
-            mates = np.flatnonzero(members)
-            if (shared[item, mates] > 1).all():
-                members[item] = 0
-                shared[item, mates] -= 1
-                shared[mates, item] = shared[item, mates]
-    return sorted(np.flatnonzero(members).tolist() for members in matrix if members.any())
+    return sorted([item for item in range(count) if members >> item & 1] for members in sets)
 
 
 def letter_labels(count: int, sets: list[list[int]], symbols: Sequence[str], is_reversed: bool = False) -> list[str]:

@@ -11,7 +11,7 @@ from ancova.means.covariates import make_meanint
 from ancova.means.display import SummaryArguments
 from ancova.means.families import FAMILY_ARGUMENTS, family_of
 from ancova.means.grid import UPDATES
-from ancova.means.joint import term_tests
+from ancova.means.joint import term_subsets, term_tests
 from ancova.means.keywords import as_items, as_names, check_flag, sort_keywords
 from ancova.means.nesting import enclosing
 from ancova.means.options import EMM_OPTIONS
@@ -151,7 +151,8 @@ def _means(
     family: dict[str, Any],
 ) -> EmmGrid | EmmList:
     valid = [name for name in grid.variables if name not in grid.predicted]
-    several, submodel = several_specs(specs), updates.pop("submodel", None)
+    varying = [name for name in valid if len(grid.variables[name].levels) > 1]
+    several, submodel = several_specs(specs, lambda: term_subsets(grid, varying)), updates.pop("submodel", None)
     parts: dict[str, EmmGrid] = {}
     for key, each in ({None: specs} if several is None else several).items():
         wanted = read_specs(each, by, contr, valid)
@@ -165,14 +166,23 @@ def _means(
                 raise AncovaError(f'{next(iter(family))} applies to contrasts. Ask for some, as in "trt.vs.ctrl ~ a".')
             parts[title] = means.updated(updates)
             continue
+        title += " emmeans" if isinstance(key, str) else ""
         parts[title] = means = means.updated({name: value for name, value in updates.items() if name != "adjust"})
         shared = {name: value for name, value in updates.items() if name not in ("estName", "inv_lbl")}
-        if key is None:
-            parts["contrasts"] = means.contrast(wanted.method, **shared, **family)
-        else:  # R heads the contrasts in a list with a 1
-            name = f"{family_of(wanted.method, family).description} of {wanted.title}"
-            parts[name] = means.contrast(wanted.method, name="1", **shared, **family)
-    return next(iter(parts.values())) if several is None and len(parts) == 1 else EmmList(parts)
+        title, name = _contrast_names(key, wanted, family_of(wanted.method, family).description)
+        parts[title] = means.contrast(wanted.method, name=name, **shared, **family)
+    if not parts:
+        raise AncovaError("specs asks for no means: the model has no factor.")
+    return next(iter(parts.values())) if len(parts) == 1 else EmmList(parts)
+
+
+def _contrast_names(key: str | int | None, specs: Specs, description: str) -> tuple[str, str]:
+    """R's title for the contrasts of one of a list of specs, and its heading for their labels."""
+    if key is None:
+        return "contrasts", "contrast"
+    if isinstance(key, str):
+        return f"{key} {description}", f"{key}.contrast"
+    return f"{description} of {specs.title}", str(len(specs.names) + len(specs.by))
 
 
 def _marginal(grid: EmmGrid, specs: Specs, weights: Any) -> EmmGrid:

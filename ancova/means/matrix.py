@@ -70,7 +70,7 @@ def pairwise_matrix(
         cells = cells.T if flip else cells
         names, is_filled = np.array(labels, dtype=object)[rows], cells != ""
         across, down = is_filled.any(axis=1), is_filled.any(axis=0)
-        title = f"{', '.join(by)} = {row_labels(grid.take(rows[:1]), by)[0]}" if by else ""
+        title = f"{', '.join(by)} = {row_labels(grid.take(rows[:1]), by)[0]}" if len(groups) > 1 else ""
         squares.append((title, names[across].tolist(), names[down].tolist(), cells[np.ix_(across, down)]))
     sides = ("Lower", "Upper") if flip else ("Upper", "Lower")
     legend = [

@@ -19,18 +19,20 @@ def detect_nesting(cells: Cells, factors: Sequence[str], terms: Sequence[frozens
     factors = [name for name in factors if len(cells.variables[name].levels) > 1]
     nesting: dict[str, list[str]] = {}
     for inner in factors:
-        own = [term for term in terms if inner in term]
         for outer in factors:
             if outer == inner or inner in nesting.get(outer, ()):
                 continue
-            others = [term for term in terms if outer in term]
-            is_only_with = bool(own) and all(outer in term for term in own) and len(others) > len(own)
-            if is_only_with or _determines(cells, inner, outer):
+            if is_only_with(inner, outer, terms) or _determines(cells, inner, outer):
                 nesting.setdefault(inner, []).append(outer)
     found = {inner: tuple(outers) for inner, outers in nesting.items()}
     if found and EMM_OPTIONS.current.msg_nesting:
         warn(f"NOTE: A nesting structure was detected in the fitted model:\n    {nesting_text(found)}")
     return found
+
+
+def is_only_with(inner: str, outer: str, terms: Sequence[frozenset[str]]) -> bool:
+    """Whether the terms are like those of `outer / inner`."""
+    return set() < {term for term in terms if inner in term} < {term for term in terms if outer in term}
 
 
 def _determines(cells: Cells, inner: str, outer: str) -> bool:

@@ -30,7 +30,7 @@ from ancova.printers.result import Table
 SAME: Any = type("Same", (), {"__repr__": lambda _: "<as in the object>"})()
 """The default of an argument such as `by`, for which None means no groups."""
 
-MOST_LEVELS_SHOWN = 20
+MOST_LEVELS_SHOWN = 10
 
 
 class EmmGrid(Grid, Table):
@@ -56,7 +56,7 @@ class EmmGrid(Grid, Table):
         if not chosen.size:
             raise AncovaError(f"Choose one or more rows by their positions from 0 to {len(self) - 1}, not {rows!r}.")
         parent = self.parent and replace(self.parent, weights=None, pairs_within=None)
-        return replace(self.take(chosen), parent=parent, is_reference=False).updated({"adjust": "none", "by": None})
+        return replace(self.take(chosen), parent=parent, is_reference=False).updated({"by": None})
 
     __iter__ = None
 

@@ -38,6 +38,11 @@ def _root(u: Array, power: float) -> Array:
     return u if power == 1 else np.maximum(u, 0) ** (1 / power)
 
 
+def _exponential(u: Array, _: Any) -> Array:
+    """R shows the open end of a one-sided interval as the machine's epsilon."""
+    return np.where(u == -np.inf, np.finfo(np.float64).eps, np.exp(u))
+
+
 def _angle(u: Array) -> Array:
     return np.clip(u, -math.pi / 2, math.pi / 2)
 
@@ -48,7 +53,7 @@ CURVES: dict[str, Curve] = {
     "times": Curve(lambda y, c: y * c, lambda u, c: u / c, lambda u, c: np.full_like(u, 1 / c)),
     "power": Curve(lambda y, p: y**p, _root, lambda u, p: np.maximum(u, 0) ** (1 / p - 1) / p),
     "reciprocal": Curve(lambda y, _: 1 / y, lambda u, _: 1 / u, lambda u, _: -1 / u**2),
-    "log": Curve(lambda y, _: np.log(y), lambda u, _: np.exp(u), lambda u, _: np.exp(u)),
+    "log": Curve(lambda y, _: np.log(y), _exponential, lambda u, _: np.exp(u)),
     "exp": Curve(lambda y, _: np.exp(y), lambda u, _: np.log(u), lambda u, _: 1 / u),
     "asin": Curve(lambda y, _: np.arcsin(y), lambda u, _: np.sin(_angle(u)), lambda u, _: np.cos(_angle(u))),
     "asinh": Curve(lambda y, _: np.arcsinh(y), lambda u, _: np.sinh(u), lambda u, _: np.cosh(u)),

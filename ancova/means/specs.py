@@ -1,6 +1,6 @@
 """Read which means are asked for: names, or a formula such as "pairwise ~ a * b | c"."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
 from ancova.errors import AncovaError
@@ -22,8 +22,13 @@ class Specs(NamedTuple):
         return ", ".join(self.names) + (f" | {', '.join(self.by)}" if self.by else "")
 
 
-def several_specs(specs: Any) -> dict[Any, Any] | None:
-    """Each of a list or dict of specs, under its name or position. None for one, such as a list of plain names."""
+def several_specs(specs: Any, terms: Callable[[], list[tuple[str, ...]]]) -> dict[Any, Any] | None:
+    """Each of a list or dict of specs, under its name or position. None for one, such as a list of plain names.
+
+    "~ ." stands for each of the `terms`.
+    """
+    if isinstance(specs, str) and specs.replace(" ", "") in (".", "~."):
+        return dict(enumerate(terms()))
     if isinstance(specs, Mapping):
         return dict(specs)
     if isinstance(specs, list | tuple) and any(not isinstance(item, str) or "~" in item for item in specs):

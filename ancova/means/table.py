@@ -17,8 +17,9 @@ from ancova.printers.result import Table
 BROOM_NAMES = {
     **dict.fromkeys(("emmean", "prediction", "effect.size"), "estimate"),
     **dict.fromkeys(("t.ratio", "z.ratio", "F.ratio"), "statistic"),
-    **{"SE": "std.error", "lower.CL": "conf.low", "upper.CL": "conf.high"},
-    **{"df1": "num.df", "df2": "den.df", "model term": "term"},
+    **dict.fromkeys(("lower.CL", "asymp.LCL"), "conf.low"),
+    **dict.fromkeys(("upper.CL", "asymp.UCL"), "conf.high"),
+    **{"SE": "std.error", "df1": "num.df", "df2": "den.df", "model term": "term"},
 }
 
 
@@ -72,6 +73,8 @@ class EmmSummary(Table):
             added = {"term": "*".join(self.compared), "contrast": contrast, "null.value": 0.0}
             for position, (name, values) in enumerate(added.items(), len(groups)):
                 frame.insert(position, name, values, allow_duplicates=True)
+        elif self.compared is not None:
+            frame.insert(0, "term", "*".join(self.compared), allow_duplicates=True)
         return frame.rename(columns=BROOM_NAMES | ({"p.value": "adj.p.value"} if self.is_adjusted else {}))
 
 

@@ -11,7 +11,7 @@ from ancova.layout.rounding import round_all, signif, zapsmall
 from ancova.layout.text import pad
 from ancova.settings import OPTIONS
 
-STATISTICS = ("t.ratio", "z.ratio", "F.ratio", "Chisq")
+STATISTICS = ("t.ratio", "z.ratio", "F.ratio")
 LEAST_DIGITS = 3
 
 
@@ -100,8 +100,8 @@ def estimate_table_lines(columns: Columns, estimate: str | None, by: Sequence[st
             values = np.where(np.isnan(numbers[name]) & is_estimable, UNDEFINED, numbers[name])
             values = values if estimate and name != "p.value" else numbers[name]
             cells[name] = np.array(_number_cells(name, values, digits, style), dtype=object)
-    if estimate:
-        cells[estimate][np.isnan(numbers[estimate])] = "nonEst"
+    if estimate and not np.all(is_estimable):
+        cells[estimate][:] = pad(np.where(is_estimable, cells[estimate], "nonEst").tolist(), right=True)
     titles = {name: labels[name].texts(digits) for name in by}
     lines = []
     for rows in group_rows([labels[name] for name in by], len(next(iter(numbers.values())))):
@@ -112,26 +112,25 @@ def estimate_table_lines(columns: Columns, estimate: str | None, by: Sequence[st
 
 
 def _label_cells(name: str, variable: Variable, digits: int) -> tuple[str, list[str]]:
-    """The heading, and a cell for each level. R aligns all but numbers left, counting characters and not their widths."""
+    """The heading, and a cell for each level. R aligns all but numbers left, but measures the heading in characters."""
     texts = variable.texts(digits)
     if not len(variable.codes) or isinstance(variable.levels[0], float):
         return name, texts
     used = np.unique(variable.codes).tolist()
-    padded = dict(zip(used, pad([texts[code] for code in used])))
-    spare = len(name) - len(padded[int(variable.codes[0])])
-    return name + " " * -spare, [padded.get(code, "") + " " * spare for code in range(len(texts))]
+    padded = dict(zip(used, pad([texts[code] for code in used], len(name))))
+    return name.ljust(len(padded[int(variable.codes[0])])), [padded.get(code, "") for code in range(len(texts))]
 
 
 def _number_cells(name: str, values: np.ndarray, digits: int, style: Style) -> list[str]:
+    zapped = zapsmall(values.tolist(), OPTIONS.current.digits) if name not in ("p.value", "df", "df2") else []
     if name == "p.value":
         return p_cells(np.where(np.isnan(values), np.nan, values), style.pval_digits)
     if name in STATISTICS:
-        return fixed_cells(values, 3)
+        return fixed_cells(np.array(zapped), 3)
     if name in ("df", "df2"):
         distinct, positions = np.unique(values, return_inverse=True)
         texts = format_numbers(round_all(distinct.tolist(), 2), digits)
         return [texts[position] for position in positions.tolist()]
-    zapped = zapsmall(values.tolist(), OPTIONS.current.digits)
     if name == "SE" and style.round_se:
         return format_numbers([signif(value, 3) for value in zapped], digits)
     return format_numbers(zapped, digits)
