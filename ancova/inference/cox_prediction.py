@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import match_choice, public
+from ancova.arguments import check_flag, match_choice, public
 from ancova.design.building import new_rows
 from ancova.design.functions.survival import strata_labels, strata_terms
 from ancova.design.rows import ModelFrame
@@ -36,7 +36,7 @@ def predict(
     The first three are relative to the means of the "strata" (the default) or of the "sample" (the default for terms),
     or to "zero". The last two hold at each row's own time, so new data needs the columns of the response.
     """
-    kind = match_choice("type", type, TYPES)
+    kind, se_fit = match_choice("type", type, TYPES), check_flag("se_fit", se_fit)
     default = "sample" if kind == "terms" else "strata"
     reference = match_choice("reference", default if reference is None else reference, ("strata", "sample", "zero"))
     if terms is not None and kind != "terms":
@@ -156,7 +156,8 @@ def _expected(fit: CoxFit, frame: ModelFrame, se_fit: bool) -> tuple[Array, Arra
     if frame is fit.rows and not se_fit:
         return sets.in_data_order(point.expected), np.zeros(frame.n)
     times, strata = _times(fit, frame), strata_of(frame, fit.rows)
-    risks = np.where(np.isnan(times).any(axis=1), np.nan, np.exp(_relative(fit, frame, "sample", True)[0]))
+    predictor = _relative(fit, frame, "sample", True)[0] - point.levels[0 if strata is None else strata]
+    risks = np.where(np.isnan(times).any(axis=1), np.nan, np.exp(predictor))
     hazards, variances = (sets.runs.sum_backwards(part) for part in (point.hazards[0].copy(), point.hazard_variances()))
     moments = sets.runs.sum_backwards(point.hazard_moments()[0]) if se_fit else None
     hazard, variance = np.zeros((2, frame.n))

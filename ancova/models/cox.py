@@ -69,7 +69,8 @@ class CoxFit(Fit):
         robust_root = None
         if is_robust and names:
             root = solution.inverse.root
-            robust_root = root @ (data.at(solution.beta).score_triangle(clusters)[0] @ root).T
+            with np.errstate(all="ignore"):
+                robust_root = root @ (data.at(solution.beta).score_triangle(clusters)[0] @ root).T
         return cls(frame, settings, sets, means, solution, clusters, robust_root)
 
     def refit(self, rows: Rows, **own_arguments: Any) -> Self:
@@ -181,7 +182,10 @@ def _warn_of_trouble(solution: CoxSolution, names: Sequence[str], settings: CoxS
     if settings.control.iter_max <= 1:
         return
     if not solution.has_converged:
-        warn("Ran out of iterations and did not converge. A coefficient may be infinite; if not, raise iter_max.")
+        warn(
+            "Ran out of iterations and did not converge: one or more coefficients may be infinite. "
+            "If not, raise iter_max."
+        )
     elif len(solution.runaway):
         warn(
             f"Loglik converged before variable  {','.join(map(str, solution.runaway + 1))} ; coefficient may be "

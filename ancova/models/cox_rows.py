@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import match_choice
+from ancova.arguments import check_flag, match_choice
 from ancova.design.building import build_rows
 from ancova.design.functions.survival import COUNTING_PROCESS, RIGHT_CENSORED, combinations, is_special, strata_labels
 from ancova.design.rows import ModelFrame, Rows
@@ -60,9 +60,9 @@ class CoxSettings:
         changes: dict[str, Any] = {"control": _changed_control(self.control, arguments)}
         for name, value in arguments.items():
             if name in ("ties", "method"):
-                changes["ties"] = match_choice(name, value, ("efron", "breslow", "exact"))
+                changes["ties"] = match_choice(name, "efron" if value is None else value, ("efron", "breslow", "exact"))
             elif name in ("singular_ok", "robust"):
-                changes[name] = None if value is None and name == "robust" else _flag(name, value)
+                changes[name] = None if value is None and name == "robust" else check_flag(name, value)
             elif name in ("init", "nocenter"):
                 changes[name] = _numbers(name, value) or (None if name == "init" else ())
         if changes.get("ties") == "exact":
@@ -85,18 +85,12 @@ def _changed_control(control: Control, arguments: Mapping[str, Any]) -> Control:
         if name not in CONTROL_NAMES:
             raise unknown("setting in control", name, CONTROL_NAMES)
         if name == "timefix":
-            _flag(name, value)
+            check_flag(name, value)
         elif name == "iter_max" and not (isinstance(value, Real) and 0 <= value < math.inf):
             raise AncovaError(f"iter_max must be a count of iterations, not {value!r}.")
         elif name != "iter_max" and not (isinstance(value, Real) and 0 < value < math.inf):
             raise AncovaError(f"{name} must be a number above zero, not {value!r}.")
     return replace(Control() if "control" in arguments else control, **values)
-
-
-def _flag(name: str, value: object) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise AncovaError(f"{name} must be True or False, not {value!r}.")
-    return bool(value)
 
 
 def _numbers(name: str, value: Any) -> tuple[float, ...]:

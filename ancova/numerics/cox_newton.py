@@ -12,6 +12,8 @@ from ancova.errors import AncovaError
 from ancova.numerics.factored import Array
 from ancova.numerics.partial_likelihood import Information, PartialLikelihood
 
+SMALLEST_SCALE = 1e-140
+
 
 @dataclass(frozen=True)
 class Control:
@@ -81,7 +83,7 @@ def maximize(data: PartialLikelihood, start: Array, control: Control) -> CoxSolu
     if not (math.isfinite(best) and np.isfinite(information.matrix).all()):
         raise AncovaError("The likelihood overflows at the start. Rescale the data, or use a smaller offset or init.")
     inverse = Inverse.of(information, scales, control.toler_chol)
-    score_test = float(information.score @ inverse.step)
+    score_test, estimable = float(information.score @ inverse.step), inverse.root.any(axis=1)
     trial, halvings, iterations, has_converged = beta + inverse.step, 0, 0, not len(inverse.kept)
     while iterations < control.iter_max and not has_converged:
         iterations += 1
@@ -97,9 +99,10 @@ def maximize(data: PartialLikelihood, start: Array, control: Control) -> CoxSolu
             halvings += 1
             trial = (trial + halvings * beta) / (halvings + 1)
     # Where the likelihood has levelled off but the next step would still be long, the maximum is at infinity.
+    # So it is for a column whose information has vanished on the way.
     share = math.sqrt(control.eps) if control.toler_inf is None else control.toler_inf
     limits = np.maximum(control.eps, share * np.abs(beta)) if data.sets.exits is None else share * (1 + np.abs(beta))
-    runaway = np.flatnonzero(np.abs(inverse.step) > limits)
+    runaway = np.flatnonzero((np.abs(inverse.step) > limits) | (estimable & ~inverse.root.any(axis=1)))
     return CoxSolution(beta, inverse, scales, initial_value, best, score_test, iterations, has_converged, runaway)
 
 
@@ -107,4 +110,6 @@ def _scales(data: PartialLikelihood) -> Array:
     """Each column's mean distance from its centre."""
     weights = data.sets.weighted(np.ones(data.matrix.n))
     scales = sum(weights[rows] @ np.abs(block) for rows, block in data.blocks()) / weights.sum()
+    if ((scales > 0) & (scales < SMALLEST_SCALE)).any():
+        raise AncovaError("The data is too small to square in double precision (under about 1e-140). Rescale it.")
     return np.where(scales > 0, scales, 1.0)

@@ -15,11 +15,13 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from ancova.errors import AncovaError
 from ancova.numerics.factored import LEAST_BLOCK_ROWS, Array, FactoredMatrix
 from ancova.numerics.risk_sets import RiskSets
 from ancova.numerics.triangles import triangle_of
 
 PIECE_NUMBERS = 2**15
+MOST_SUMS = 200_000_000
 MOST_HELD = 2**24  # numbers; a larger matrix is built anew, a block at a time, at each pass
 
 
@@ -48,6 +50,12 @@ class PartialLikelihood:
     def __init__(
         self, sets: RiskSets, matrix: FactoredMatrix, centres: Array, offset: Array | None, is_efron: bool
     ) -> None:
+        if sets.size * matrix.width > MOST_SUMS:
+            raise AncovaError(
+                f"The model has {matrix.width:,} columns and {np.count_nonzero(sets.deaths):,} distinct event times, "
+                f"and the limit on their product is {MOST_SUMS:,}. Put a factor with many levels in strata(), or round "
+                "the times."
+            )
         self.sets, self.matrix, self.centres = sets, matrix, centres
         self.offset = None if offset is None else offset[sets.order] - offset.mean()
         self.slices = list(matrix.block_slices())
@@ -100,8 +108,13 @@ class Evaluation:
     """The likelihood at one value of the coefficients. Call it with numpy's warnings off: a wild step overflows."""
 
     def __init__(self, data: PartialLikelihood, predictor: Array) -> None:
-        self.data, self.sets, self.predictor = data, data.sets, predictor
+        self.data, self.sets = data, data.sets
         sets, tied = data.sets, data.tied
+        # Only risks within a stratum are compared, so each has its own level, which keeps them from overflowing.
+        self.levels = np.zeros(1)
+        if len(sizes := sets.stratum_sizes) > 1:
+            self.levels = np.add.reduceat(predictor, np.cumsum(sizes) - sizes) / sizes
+            predictor = predictor - np.repeat(self.levels, sizes)
         self.risks = np.exp(predictor)
         self.weighted_risks = sets.weighted(self.risks)
         by_slot = np.bincount(sets.slots, self.weighted_risks, 2 * sets.size)

@@ -75,6 +75,10 @@ class RiskSets:
         return self.keys // (len(self.distinct_times) + 1)
 
     @cached_property
+    def stratum_sizes(self) -> Array:
+        return np.bincount(self.step_strata.take(self.steps)) if self.step_strata[-1] else np.array([len(self.slots)])
+
+    @cached_property
     def runs(self) -> Runs:
         return Runs(np.bincount(self.step_strata))
 

@@ -6,6 +6,7 @@ import pandas as pd
 from ancova.numerics.factored import Array
 
 SAMPLE = 4_000
+PIECE_ROWS = 2_048
 DIGIT_BITS = 16  # numpy sorts whole numbers of this size in linear time
 
 
@@ -45,7 +46,12 @@ class Runs:
         starts = ends - lengths
         # Long runs are summed one by one, and short ones side by side: a few hundred numpy calls at most either way.
         is_long = lengths > min(len(ends), np.sqrt(ends[-1]))
-        self.long = [slice(start, end) for start, end in zip(starts[is_long].tolist(), ends[is_long].tolist())]
+        # Pieces that fit the cache overlap by a row, which carries the sum from one to the next.
+        self.long = [
+            slice(first, min(end, first + PIECE_ROWS + 1))
+            for start, end in zip(starts[is_long].tolist(), ends[is_long].tolist())
+            for first in range(start, end - 1, PIECE_ROWS)
+        ]
         starts, lengths = starts[~is_long], lengths[~is_long]
         self.side_by_side = [starts[lengths > place] + place for place in range(1, lengths.max(initial=0))]
 
@@ -59,7 +65,7 @@ class Runs:
 
     def sum_backwards(self, values: Array) -> Array:
         """Replace each value (or row) by its sum with those after it in its run."""
-        for run in self.long:
+        for run in reversed(self.long):
             np.cumsum(values[run][::-1], axis=0, out=values[run][::-1])
         for places in reversed(self.side_by_side):
             values[places - 1] += values[places]

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ancova.layout.coefmat import coefmat_lines
 from ancova.layout.grids import matrix_lines
-from ancova.layout.numbers import format_number, format_numbers
+from ancova.layout.numbers import format_number, format_numbers, undefined_if_nan
 from ancova.layout.pvalues import format_pvalue
 from ancova.layout.rounding import round_one
 from ancova.numerics.distributions import chisq_tail, normal_quantile, normal_tail
@@ -176,7 +176,8 @@ class CoxSummary(Table):
             intervals = self.shown.interval_columns(self.level)
             cells = [format_numbers(column, digits) for column in intervals.values()]
             lines += [*matrix_lines(names, list(intervals), cells), ""]
-        value, error = (format_number(round_one(number, 3), digits) for number in self.concordance_and_error)
+        numbers = [round_one(number, 3) for number in self.concordance_and_error]
+        value, error = (format_number(undefined_if_nan(x) if self.nevent else x, digits) for x in numbers)
         return [*lines, f"Concordance= {value}  (se = {error} )", *self._test_lines(digits)]
 
     def _test_lines(self, digits: int) -> list[str]:

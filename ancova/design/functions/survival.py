@@ -60,7 +60,7 @@ def _surv(
     if time2 is not None and (is_backwards := np.greater_equal(*same_length(*times))).any():
         warn("Stop time must be > start time, NA created")
         times[0] = np.where(is_backwards, np.nan, times[0])
-    columns = [*times, np.ones(times[0].shape) if event is None else _status(context, event)]
+    columns = [*times, np.ones(times[0].shape) if event is None else _status(event)]
     if len({column.shape for column in columns}) > 1 or columns[0].ndim != 1:
         raise AncovaError("Time and status are different lengths: each needs one value for every row")
     return Matrix(np.array(columns).T, RIGHT_CENSORED if time2 is None else COUNTING_PROCESS)
@@ -72,7 +72,7 @@ def _times(time: Value) -> Array:
     return as_numeric(time)
 
 
-def _status(context: Context, event: Value) -> Array:
+def _status(event: Value) -> Array:
     """1 for an event and 0 for a censored time. A status that reaches 2 is read as 1 = censored, 2 = event."""
     if isinstance(event, Factor | str):
         raise AncovaError(
@@ -82,7 +82,7 @@ def _status(context: Context, event: Value) -> Array:
     status = as_numeric(event)
     if isinstance(event, Logical):
         return status
-    if context.moments(status).high == 2:
+    if np.fmax.reduce(status, axis=None, initial=0) == 2:
         status = status - 1
     is_valid = (status == 0) | (status == 1) | np.isnan(status)
     if is_valid.all():
