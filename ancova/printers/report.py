@@ -1,0 +1,128 @@
+"""The tables of the ANCOVA report, and the few kinds of block that its text is made of."""
+
+import html
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ancova.layout.text import escape, pad
+from ancova.printers.anova_table import AnovaTable
+from ancova.printers.export import write_table
+from ancova.printers.markup import escape_html, escape_markdown, markdown_paragraph
+from ancova.settings import OPTIONS
+
+GLUE = "\xa0"  # joins words that should stay on one line
+EFFECT_COLUMNS = ("Eta2_partial", "CI_low", "CI_high")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class NestedTest(AnovaTable):
+    """The F test of a smaller model against a larger one. `df` has the numerator's and the denominator's."""
+
+    @property
+    def statistic(self) -> float:
+        return float(self.columns["F"][1])
+
+    @property
+    def df(self) -> tuple[int, int]:
+        return int(self.columns["Df"][1]), int(self.columns["Res.Df"][1])
+
+    @property
+    def p_value(self) -> float:
+        return float(self.columns["Pr(>F)"][1])
+
+
+class EffectTable(AnovaTable):
+    """A table of tests, followed by the columns of each term's partial eta squared and its limits."""
+
+    def table_lines(self, row_names: Sequence[str]) -> list[str]:
+        # R's layout needs the p-values last.
+        names = sorted(self.columns, key=lambda name: name == "Pr(>F)")
+        columns = {
+            name: self.columns[name].round(3) if name in EFFECT_COLUMNS else self.columns[name] for name in names
+        }
+        return AnovaTable([], row_names, columns).table_lines(row_names)
+
+
+class Paragraph(NamedTuple):
+    """`call` is code for the reader to run. A `mark` such as "ok" stands before the text."""
+
+    text: str
+    call: str = ""
+    mark: str = ""
+
+
+class Cells(NamedTuple):
+    """A table of finished text. `aligns` has an "l" or an "r" for each column."""
+
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    aligns: str
+
+
+class Section(NamedTuple):
+    title: str
+    blocks: Sequence[Paragraph | Cells]
+
+
+def text_lines(sections: Sequence[Section]) -> list[str]:
+    lines: list[str] = []
+    for section in sections:
+        lines += ["", *_wrapped(section.title, "", "  ")]
+        for block in section.blocks:
+            lines += _cell_lines(block) if isinstance(block, Cells) else _paragraph_lines(block)
+    return [line.replace(GLUE, " ") for line in lines[1:]]
+
+
+def _wrapped(text: str, first: str, later: str) -> list[str]:
+    return textwrap.wrap(
+        _visible(text), OPTIONS.current.width, initial_indent=first, subsequent_indent=later,
+        break_long_words=False, break_on_hyphens=False,
+    )  # fmt: skip
+
+
+def _visible(text: str) -> str:
+    return text if text.isprintable() else "".join(c if c == "\\" else escape(c) for c in text)
+
+
+def _paragraph_lines(paragraph: Paragraph) -> list[str]:
+    first = f"  {paragraph.mark:<3}" if paragraph.mark else "  "
+    indent = " " * len(first)
+    return [*_wrapped(paragraph.text, first, indent), *([f"{indent}  {paragraph.call}"] if paragraph.call else [])]
+
+
+def _cell_lines(cells: Cells) -> Iterator[str]:
+    columns = zip(cells.headers, *cells.rows)
+    padded = [pad(list(map(_visible, column)), right=align == "r") for column, align in zip(columns, cells.aligns)]
+    return (f"  {'  '.join(row)}".rstrip() for row in zip(*padded))
+
+
+def _marked_up(cells: Cells, style: str) -> str:
+    return write_table(cells.headers, cells.rows, ["right" if a == "r" else "left" for a in cells.aligns], style)
+
+
+def markdown_of(sections: Sequence[Section]) -> str:
+    parts = []
+    for number, section in enumerate(sections):
+        parts.append(f"{'##' if number else '#'} {escape_markdown(section.title)}")
+        for block in section.blocks:
+            if isinstance(block, Cells):
+                parts.append(_marked_up(block, "markdown"))
+                continue
+            parts.append((f"**{block.mark}** " if block.mark else "") + markdown_paragraph(block.text))
+            parts += [f"    {block.call}"] if block.call else []
+    return "\n\n".join(parts) + "\n"
+
+
+def html_of(section: Section, tag: str = "h2") -> str:
+    parts = [f"<{tag}>{escape_html(section.title)}</{tag}>"]
+    for block in section.blocks:
+        if isinstance(block, Cells):
+            parts.append(f'<div class="table">{_marked_up(block, "html")}</div>')
+            continue
+        kind = {"": "plain", "ok": "marked ok", "!!": "marked failed"}.get(block.mark, "marked")
+        mark = f"<b>{escape_html(block.mark)}</b>" if block.mark else ""
+        call = f"<pre>{html.escape(block.call)}</pre>" if block.call else ""
+        parts.append(f'<div class="{kind}">{mark}<p>{escape_html(block.text)}</p>{call}</div>')
+    return "\n".join(parts)

@@ -1,0 +1,117 @@
+"""What each variable of the formula is to the analysis: a factor that makes groups, or a covariate."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ancova.design.rows import ModelFrame
+from ancova.design.values import Factor
+from ancova.errors import AncovaError
+from ancova.formula.deparse import quote_name
+from ancova.formula.formula import Formula, Term
+from ancova.means.predictors import Predictor, data_nodes, predictors_of
+from ancova.reporting.wording import Format, number
+
+FEW_VALUES = 6
+MOST_CODES = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Roles:
+    """`factors` and `covariates` map each variable's label, such as log(x), to the columns of data that it reads."""
+
+    frame: ModelFrame
+    factors: dict[str, str]
+    covariates: dict[str, tuple[str, ...]]
+    columns: dict[str, Predictor]
+
+    @classmethod
+    def of(cls, frame: ModelFrame) -> Roles:
+        formula, columns = frame.spec.formula, predictors_of(frame, {None: MOST_CODES})
+        used = {label for term in formula.terms for label in term}
+        reads = {v: tuple(data_nodes(node, frame)) for v, node in formula.variables.items() if v in used}
+        covariates = {label: names for label, names in reads.items() if not isinstance(frame.variables[label], Factor)}
+        factors = {label: _grouping_column(frame, label, reads, columns) for label in reads if label not in covariates}
+        return cls(frame, factors, covariates, columns)
+
+    @property
+    def covariate_columns(self) -> list[str]:
+        return list(dict.fromkeys(name for names in self.covariates.values() for name in names))
+
+    def parts(self, term: Term) -> tuple[Term, Term]:
+        """A term's factors, and its covariates."""
+        return tuple(v for v in term if v in self.factors), tuple(v for v in term if v in self.covariates)
+
+    def slope_terms(self, formula: Formula) -> list[Term]:
+        """The terms that let slopes differ between groups."""
+        return [term for term in formula.terms if all(self.parts(term))]
+
+    def factor_sets(self, formula: Formula) -> list[list[str]]:
+        """The factors, in sets that interactions tie together."""
+        order = list(self.factors)
+        sets = [{label} for label in order]
+        for term in formula.terms:
+            tied = [each for each in sets if not each.isdisjoint(term)]
+            sets = [each for each in sets if each not in tied] + ([set().union(*tied)] if tied else [])
+        return sorted((sorted(each, key=order.index) for each in sets), key=lambda labels: order.index(labels[0]))
+
+    def values(self, column: str) -> np.ndarray:
+        return self.columns[column].values_in(self.frame)
+
+    def held_at(self, column: str) -> tuple[float, ...]:
+        """Where emmeans holds a covariate: at its mean or, if it has just two values, at both."""
+        predictor = self.columns[column]
+        is_binary = predictor.present is not None and len(predictor.present) == 2
+        return predictor.levels if is_binary else (float(predictor.moments[0].mean),)
+
+    def shown(self, column: str) -> Format:
+        """The format for values of a covariate."""
+        moments = self.columns[column].moments[0]
+        return lambda value: number(value, (moments.high - moments.low) / 10)
+
+    def cell_codes(self, names: Iterable[str]) -> np.ndarray:
+        """Each row's combination of these factor columns, the first varying fastest as in emmeans."""
+        codes, stride = np.zeros(self.frame.n, dtype=np.intp), 1
+        for name in names:
+            codes += stride * self.columns[name].codes_in(self.frame).astype(np.intp)
+            stride *= len(self.columns[name].levels)
+        return codes
+
+    def sole_variable(self, column: str) -> str | None:
+        """The label through which a covariate has one slope: x or log(x), but none for poly(x, 2) or x + I(x^2)."""
+        labels = [label for label, names in self.covariates.items() if column in names]
+        is_sole = len(labels) == 1 and len(self.covariates[labels[0]]) == 1
+        return labels[0] if is_sole and len(self.frame.design.shapes[labels[0]].suffixes) == 1 else None
+
+    def suspected_codes(self) -> list[str]:
+        """Plain covariates that look like groups: a few repeated values, or 1, 2, 3... equally often."""
+        plain = [name for name in self.covariate_columns if self.sole_variable(name) == quote_name(name)]
+        return [name for name in plain if self._looks_coded(name)]
+
+    def _looks_coded(self, name: str) -> bool:
+        present = self.columns[name].present
+        if present is None or self.frame.n < 2 * len(present):
+            return False
+        is_numbered = present[0] in (0, 1) and bool((np.diff(present) == 1).all())
+        counts = np.bincount(self.columns[name].codes_in(self.frame))
+        return counts.min() > 1 if len(present) <= FEW_VALUES else is_numbered and not np.ptp(counts)
+
+
+def _grouping_column(
+    frame: ModelFrame, label: str, reads: dict[str, tuple[str, ...]], columns: dict[str, Predictor]
+) -> str:
+    names: Sequence[str] = reads[label]
+    levels = frame.design.shapes[label].levels or ()
+    if len(names) != 1 or not columns[names[0]].is_factor or len(columns[names[0]].levels) > len(levels):
+        raise AncovaError(
+            f"The groups of {label} are not the values of one column, so they have no adjusted means of their own. "
+            "Put the groups in the data as a column, and name that in the formula."
+        )
+    if len(columns[names[0]].levels) < 2:
+        raise AncovaError(f"{label} has one value in the rows used, so there are no groups to compare.")
+    if others := [other for other, read in reads.items() if other != label and names[0] in read]:
+        raise AncovaError(f"{names[0]} enters the formula both as {label} and as {others[0]}. Keep one of them.")
+    return names[0]
