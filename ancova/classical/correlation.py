@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from ancova.arguments import check_flag, check_level, match_choice, public
-from ancova.classical.alternatives import check_alternative, sided_interval, sided_p, t_p, tail_area
 from ancova.classical.groups import midranks, quotient
 from ancova.classical.rank_distributions import kendall_tails, spearman_tails
 from ancova.classical.samples import formula_variables, paired_samples, vector_names
 from ancova.errors import AncovaError, warn
+from ancova.inference.alternatives import check_alternative, sided_interval, sided_p, t_p, tail_area
 from ancova.numerics.distributions import normal_quantile
 from ancova.printers.htest import HTest
 

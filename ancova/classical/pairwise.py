@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ancova.arguments import check_flag, match_choice, public
-from ancova.classical.alternatives import check_alternative
 from ancova.classical.groups import Groups
 from ancova.classical.samples import aligned, as_factor, numbers, paired_samples, vector_groups
 from ancova.classical.student import mean_difference
 from ancova.errors import AncovaError
+from ancova.inference.alternatives import check_alternative
 from ancova.numerics.distributions import t_tail, t_two_tails
 from ancova.numerics.multiplicity import P_ADJUST_METHODS, adjust_p
 from ancova.printers.pairwise import PairwiseTests

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ancova.arguments import check_flag, check_level, check_number, public
-from ancova.classical.alternatives import check_alternative, sided_interval, t_p, tail_area
 from ancova.classical.groups import rounded_mean
 from ancova.classical.samples import formula_variables, paired_samples, sample, vector_names
 from ancova.errors import AncovaError
+from ancova.inference.alternatives import check_alternative, sided_interval, t_p, tail_area
 from ancova.layout.pvalues import EPSILON
 from ancova.numerics.distributions import t_critical
 from ancova.printers.htest import HTest

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from ancova.arguments import check_level, check_number, match_choice, public
-from ancova.classical.alternatives import check_alternative, sided_interval, sided_p, tail_area
 from ancova.classical.groups import Groups, quotient
 from ancova.classical.samples import Variables, formula_variables, one_way_groups, sample, vector_groups, vector_names
 from ancova.design.columns import to_value
 from ancova.design.values import Factor
 from ancova.errors import AncovaError, listing, warn
+from ancova.inference.alternatives import check_alternative, sided_interval, sided_p, tail_area
 from ancova.layout.numbers import format_number, undefined_if_nan
 from ancova.models.fit import Fit
 from ancova.models.linear import LinearFit

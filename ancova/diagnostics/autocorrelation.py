@@ -15,13 +15,13 @@ import numpy as np
 from scipy.linalg import eigvalsh
 
 from ancova.arguments import check_flag, public
-from ancova.classical.alternatives import check_alternative, sided_p
 from ancova.design.rows import ModelFrame
 from ancova.design.values import Matrix, array_of, is_missing
 from ancova.diagnostics.further_columns import columns_on_rows
 from ancova.diagnostics.subject import linear_subject
 from ancova.errors import AncovaError, warn
 from ancova.formula.formula import Formula
+from ancova.inference.alternatives import check_alternative, sided_p
 from ancova.models.fit import Fit
 from ancova.models.linear import LinearFit
 from ancova.numerics.distributions import normal_tail

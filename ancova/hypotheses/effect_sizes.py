@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from ancova.arguments import check_flag, check_level, public
-from ancova.classical.alternatives import check_alternative, tail_area
 from ancova.errors import AncovaError, unknown, warn
 from ancova.formula.deparse import deparse
 from ancova.formula.parser import parse_expression
 from ancova.formula.syntax import Chain, Name
 from ancova.hypotheses.equations import as_texts
 from ancova.hypotheses.strata_tables import strata_summary
+from ancova.inference.alternatives import check_alternative, tail_area
 from ancova.inference.linear_tables import anova
 from ancova.models.linear import LinearFit
 from ancova.models.strata import StrataFit

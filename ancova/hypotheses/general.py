@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from ancova.arguments import check_level, check_number, public
-from ancova.classical.alternatives import check_alternative, tail_area
 from ancova.errors import AncovaError, listing
 from ancova.hypotheses.adjustments import Adjustment, CriticalValue, JointTest, adjusted
 from ancova.hypotheses.covariance import covariance_root
 from ancova.hypotheses.equations import Equation, as_texts, joint_rhs, read_equation, read_weights
 from ancova.hypotheses.factor_comparisons import MOST_HYPOTHESES, Comparisons, FactorComparisons, comparisons_on
 from ancova.hypotheses.letters import GlhtSummary
+from ancova.inference.alternatives import check_alternative, tail_area
 from ancova.models.fit import Fit, require_fit
 from ancova.models.linear import LinearFit
 from ancova.numerics.distributions import chisq_tail, f_tail, t_critical
