@@ -8,7 +8,19 @@ import numpy as np
 
 from ancova.arguments import match_choice
 from ancova.numerics.factored import Array
-from ancova.plots.canvas import INK, Canvas, Look, height_for, inches_for, is_crowded, looks, matplotlib, name_ticks
+from ancova.plots.canvas import (
+    INK,
+    MOST_NAMED_TICKS,
+    PALE,
+    Canvas,
+    Look,
+    height_for,
+    inches_for,
+    is_crowded,
+    looks,
+    matplotlib,
+    name_ticks,
+)
 from ancova.plots.roles import Grouping, has_few_values
 from ancova.plots.scene import Drawing, Scene
 
@@ -22,14 +34,14 @@ def draw_cells(scene: Scene, axis: Grouping, kind: str | None, given_ax: Any, fi
     """The factor runs down the side if its names would not fit along the bottom."""
     kind = match_choice("kind", kind or ("count" if has_few_values(scene.y, 5) else "box"), ("box", "count"))
     groupings, cells, styles = (scene.panel, axis, scene.by), scene.cells, looks(len(scene.group_names) or 1)
-    count, margin = scene.panel_count, scene.legend_inches
+    count, legend = scene.panel_count, scene.legend
     is_sideways = is_crowded(axis.levels, 56 if count == 1 else 30)
     if is_sideways:
         size = (5.4 if count == 1 else 3.2, height_for(axis.levels, 0.1 + 0.14 * min(len(styles), 4)))
-        margin += inches_for(axis.levels)
-        canvas = Canvas.open(given_ax, fig, count, size, columns=min(count, 4), margin=margin, share=True)
+        margin, columns = inches_for(axis.levels), min(count, 4)
+        canvas = Canvas.open(given_ax, fig, count, size, columns=columns, margin=margin, legend=legend, share=True)
     else:
-        canvas = Canvas.open(given_ax, fig, count, (5.4, 4.2), margin=margin, share=True)
+        canvas = Canvas.open(given_ax, fig, count, (5.4, 4.2), legend=legend, share=True)
     width, span = SLOT / len(styles), float(np.ptp(scene.y))
     marks = {cell: _counted(scene.y[rows], span) for cell, rows in cells.items()} if kind == "count" else {}
     most = max((counts.max() for _, counts in marks.values()), default=1)
@@ -37,6 +49,9 @@ def draw_cells(scene: Scene, axis: Grouping, kind: str | None, given_ax: Any, fi
     for place, ax in enumerate(canvas.panels):
         own = [cell for cell in cells if cell[0] == place]
         name_ticks(ax, axis.levels, vertical=is_sideways)
+        if is_sideways and scene.by and len(axis.levels) <= MOST_NAMED_TICKS:
+            borders = np.arange(len(axis.levels) - 1) + 0.5
+            ax.hlines(borders, 0, 1, color=PALE, linewidth=0.8, transform=ax.get_yaxis_transform(), zorder=0)
         if not own:
             continue
         spots = np.array([code + (shade - (len(styles) - 1) / 2) * width for _, code, shade in own])

@@ -18,6 +18,7 @@ BLUE, RED, INK, GREY, PALE = COLOURS[0], COLOURS[1], "#222222", "#666666", "#e8e
 MOST_IN_LEGEND = len(COLOURS) * len(DASHES)
 MOST_PANELS = 36
 MOST_NAMED_TICKS = 200
+LONGEST_LINE = 60
 SMALL = 9
 ROW_INCHES = 0.24
 LETTER_INCHES = 0.075
@@ -36,6 +37,22 @@ def looks(count: int) -> list[Look]:
     if count > MOST_IN_LEGEND:
         return [Look(BLUE, "o", "-")] * count
     return [Look(COLOURS[j % len(COLOURS)], MARKERS[j % len(MARKERS)], DASHES[j // len(COLOURS)]) for j in range(count)]
+
+
+class Legend(NamedTuple):
+    title: str
+    names: Sequence[str]
+
+    @property
+    def is_shown(self) -> bool:
+        return 0 < len(self.names) <= MOST_IN_LEGEND
+
+    @property
+    def inches(self) -> tuple[float, float]:
+        """Its width, and the height of a figure that has room for it."""
+        texts = [self.title, *self.names]
+        lines = sum(wrapped(text).count("\n") + 1 for text in texts)
+        return (0.6 + inches_for(texts), 1.2 + 0.19 * lines) if self.is_shown else (0, 0)
 
 
 def matplotlib(module: str) -> Any:
@@ -60,9 +77,10 @@ class Canvas:
         *,
         columns: int | None = None,
         margin: float = 0.0,
+        legend: Legend | None = None,
         share: bool = False,
     ) -> Canvas:
-        """`size` is a lone panel's in inches, and `margin` the further width of a legend or long labels.
+        """`size` is a lone panel's in inches, and `margin` the further width of long labels.
 
         pyplot is touched only if neither `ax` nor `fig` is given.
         """
@@ -75,11 +93,12 @@ class Canvas:
             shrink = 1 if count == 1 else 0.7 if count <= 2 else 0.62 if count <= 4 else 0.55 if count <= 9 else 0.42
             width, height = width * shrink, height * (min(1, shrink + 0.2) if count <= 3 else shrink + 0.08)
         rows = math.ceil(count / columns)
+        room = legend.inches if legend else (0, 0)
+        inches = (width * columns + margin + room[0], max(height * rows, room[1]))
         if fig is None:
-            fig = matplotlib("pyplot").figure()
-            fig.set_size_inches(width * columns + margin, height * rows)
+            fig = matplotlib("pyplot").figure(figsize=inches)
         elif _has_default_size(fig):
-            fig.set_size_inches(width * columns + margin, height * rows)
+            fig.set_size_inches(inches)
         if hasattr(fig, "set_layout_engine") and fig.get_layout_engine() is None:
             fig.set_layout_engine("constrained", h_pad=0.08, w_pad=0.08)
         grid = fig.subplots(rows, columns, sharex=share, sharey=share, squeeze=False).ravel().tolist()
@@ -92,6 +111,11 @@ class Canvas:
     def result(self) -> Any:
         return self.panels[0] if self.is_borrowed else self.figure
 
+    @property
+    def _makes_room(self) -> bool:
+        """Without a layout engine, what lies outside a user's panel is cut off."""
+        return not self.is_borrowed or self.figure.figure.get_layout_engine() is not None
+
     def label(self, x: str, y: str, note: str = "") -> None:
         """Name the axes, once for all panels. The note goes below, in small print."""
         for panel in self.panels:
@@ -99,19 +123,22 @@ class Canvas:
             is_alone = len(self.panels) == 1
             is_lowest = is_alone or place.num1 + place.get_gridspec().ncols >= len(self.panels)
             label_axes(panel, x if is_lowest else "", y if is_alone or place.is_first_col() else "")
-        if note and self.is_borrowed:
+        if not (note and self._makes_room):
+            return
+        if self.is_borrowed:
             self.panels[0].annotate(
                 textwrap.fill(note, 70), (0.5, 0), (0, -4), xycoords=self.panels[0].xaxis.label,
                 textcoords="offset points", ha="center", va="top", fontsize=SMALL - 1, color=GREY, **LITERAL,
             )  # fmt: skip
-        elif note:
+        else:
             letters = max(30, int(self.figure.bbox.width / self.figure.dpi * 15))
             self.figure.supxlabel(textwrap.fill(note, letters), fontsize=SMALL - 1, color=GREY, **LITERAL)
 
-    def legend(self, title: str, names: Sequence[str], *, lines: bool = True) -> None:
-        """Beside the panels, where it hides nothing and needs no search for a free corner."""
-        if not 0 < len(names) <= MOST_IN_LEGEND:
+    def add_legend(self, wanted: Legend, *, lines: bool = True) -> None:
+        """Beside the panels, where it hides nothing, if there is room."""
+        if not wanted.is_shown:
             return
+        title, names = wanted
         line = matplotlib("lines").Line2D
         handles = [
             line([], [], color=look.colour, marker=look.marker, markersize=5, linestyle=look.dashes)
@@ -123,7 +150,9 @@ class Canvas:
         settings["labelspacing"] = 0.5 if len(names) < 12 else 0.25
         # matplotlib drops a name that starts with an underscore, so the names go in afterwards.
         blanks = [" "] * len(names)
-        if len(self.panels) == 1:
+        if not self._makes_room and len(names) <= len(COLOURS):
+            legend = self.panels[0].legend(handles, blanks, loc="best", **settings)
+        elif len(self.panels) == 1:
             legend = self.panels[0].legend(handles, blanks, loc="upper left", bbox_to_anchor=(1, 1), **settings)
         else:
             legend = self.figure.legend(handles, blanks, loc="outside right upper", **settings)
@@ -159,12 +188,12 @@ def _styled(panel: Any) -> Any:
     return panel
 
 
-def wrapped(name: str, width: int = 32) -> str:
+def wrapped(name: str, width: int = LONGEST_LINE) -> str:
     return name if len(name) <= width else textwrap.fill(name, width, max_lines=3, placeholder="…")
 
 
 def label_axes(panel: Any, x: str, y: str) -> None:
-    panel.set_xlabel(wrapped(x, 60), **LITERAL)
+    panel.set_xlabel(wrapped(x), **LITERAL)
     panel.set_ylabel(wrapped(y, 40), **LITERAL)
 
 
@@ -177,7 +206,7 @@ def name_ticks(panel: Any, names: Sequence[str], *, vertical: bool) -> None:
     """Put the names at 0, 1, 2..., downwards on a vertical axis. Of very many, every so many are shown."""
     places = range(0, len(names), math.ceil(len(names) / MOST_NAMED_TICKS))
     axis = panel.yaxis if vertical else panel.xaxis
-    axis.set_ticks(places, [wrapped(names[place], 60) for place in places], **LITERAL)
+    axis.set_ticks(places, [wrapped(names[place]) for place in places], **LITERAL)
     if vertical:
         panel.set_ylim(len(names) - 0.4, -0.6)
         panel.tick_params(axis="y", length=0)
@@ -190,23 +219,25 @@ def slant_ticks(panel: Any) -> None:
         label.set(rotation=45, ha="right", rotation_mode="anchor")
 
 
+def slanted_size(names: Sequence[str], size: tuple[float, float]) -> tuple[float, float]:
+    """A panel's size, grown to hold these names at a slant."""
+    reach = 0.7 * inches_for(names)
+    return min(16, max(size[0], 0.32 * len(names))) + max(0, reach - 0.8), size[1] + reach
+
+
 def is_crowded(names: Sequence[str], room: int = 56) -> bool:
     """Whether the names would collide side by side on an axis with room for so many letters."""
     return len(names) * (max(map(len, names)) + 2) > room
 
 
-def inches_for(names: Sequence[str], most_letters: int = 60) -> float:
+def inches_for(names: Sequence[str]) -> float:
     """The width that a column of these names takes."""
-    return min(max(map(len, names), default=0), most_letters) * LETTER_INCHES
-
-
-def legend_inches(title: str, names: Sequence[str]) -> float:
-    return 0.6 + inches_for([title, *names], 32) if 0 < len(names) <= MOST_IN_LEGEND else 0.0
+    return min(max(map(len, names), default=0), LONGEST_LINE) * LETTER_INCHES
 
 
 def height_for(names: Sequence[str], row: float = ROW_INCHES) -> float:
     """The height in inches of a panel with a row for each name."""
-    lines = max(wrapped(name, 60).count("\n") + 1 for name in names)
+    lines = max(wrapped(name).count("\n") + 1 for name in names)
     return 1.3 + max(row, 0.16 * lines) * min(max(len(names), 3), MOST_NAMED_TICKS)
 
 

@@ -22,8 +22,7 @@ def draw_curves(scene: Scene, covariate: Covariate, given_ax: Any, fig: Any) -> 
     by, panel, cells, names = scene.by, scene.panel, scene.cells, scene.group_names
     frame = scene.fit.rows.in_memory("plot_fit()")
     x, per_day = covariate.values(frame), _units_in_a_day(frame, plain_name(covariate.name))
-    height = max(4.2, 0.19 * len(names) + 0.8) if len(names) <= MOST_IN_LEGEND else 4.2
-    canvas = Canvas.open(given_ax, fig, scene.panel_count, (5.8, height), margin=scene.legend_inches, share=True)
+    canvas = Canvas.open(given_ax, fig, scene.panel_count, (5.8, 4.2), legend=scene.legend, share=True)
     styles, is_complete = looks(len(names) or 1), True
     is_many = len(styles) > MOST_IN_LEGEND
     outline = [matplotlib("patheffects").withStroke(linewidth=4, foreground="white")] if len(x) > MOST_DRAWN / 8 else []

@@ -86,8 +86,7 @@ def plot_fit(
     others = transect.held(label for label in predictors(frame) if label not in compared)
     others += ["a typical offset"] if frame.offset is not None else []
     canvas.label(*axis_names, (f"{note} Held fixed: {', '.join(others)}." if others else note).strip())
-    if colours is not None:
-        canvas.legend(colours.name, colours.levels, lines=covariate is not None)
+    canvas.add_legend(scene.legend, lines=covariate is not None)
     if panels is not None:
         for each, name in zip(canvas.panels, panels.levels):
             set_title(each, f"{panels.name} = {name}")

@@ -24,6 +24,7 @@ from ancova.plots.canvas import (
     name_ticks,
     percent,
     slant_ticks,
+    slanted_size,
 )
 from ancova.printers.simultaneous import SimultaneousIntervals
 from ancova.printers.tukey import TukeyTables
@@ -54,7 +55,8 @@ def draw_intervals(
     places, (estimates, lower, upper) = np.array(spots), np.vstack([block.table for block in blocks]).T
     height = height_for(names, 0.17 if len(names) > 40 else ROW_INCHES + 0.04) + len(titles[2]) / 500
     size = (4.8 + inches_for(names), height)
-    canvas = Canvas.open(ax, fig, 1, size if is_sideways else (6.0, 4.2))
+    upright = slanted_size(names, (6.0, 4.0)) if is_crowded(names) else (6.0, 4.2)
+    canvas = Canvas.open(ax, fig, 1, size if is_sideways else upright)
     panel, turn = canvas.panels[0], 1 if is_sideways else -1
     name_ticks(panel, names, vertical=is_sideways)
     if not is_sideways and is_crowded(names):

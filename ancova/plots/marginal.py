@@ -15,7 +15,17 @@ from ancova.means.marginal import emmeans
 from ancova.means.results import EmmGrid, EmmList
 from ancova.means.table import EmmSummary
 from ancova.numerics.factored import Array
-from ancova.plots.canvas import Canvas, Look, is_crowded, legend_inches, looks, name_ticks, set_title, slant_ticks
+from ancova.plots.canvas import (
+    Canvas,
+    Legend,
+    Look,
+    is_crowded,
+    looks,
+    name_ticks,
+    set_title,
+    slant_ticks,
+    slanted_size,
+)
 from ancova.plots.intervals import Block, draw_intervals
 from ancova.printers.marginal import Variable, group_codes
 
@@ -110,9 +120,9 @@ def emmip(
     step = np.diff(places).min() if len(places) > 1 else 1
     title, styles, values = ", ".join(traces), looks(len(trace_names)), _table(table)
     is_slanted = not is_numeric and is_crowded(ticks, 56 if len(panel_names) == 1 else 30)
-    size = (min(16, max(5.6, 0.3 * len(ticks))) if is_slanted else 5.6, 5.0 if is_slanted or len(styles) > 16 else 4.2)
-    margin = legend_inches(title, trace_names if traces else ())
-    canvas = Canvas.open(ax, fig, len(panel_names), size, margin=margin, share=True)
+    size = slanted_size(ticks, (5.6, 4.0)) if is_slanted else (5.6, 4.2)
+    legend = Legend(title, trace_names if traces else ())
+    canvas = Canvas.open(ax, fig, len(panel_names), size, legend=legend, share=True)
     for place, panel in enumerate(canvas.panels):
         for code, look in enumerate(styles):
             rows = np.flatnonzero((panel_codes == place) & (trace_codes == code))
@@ -130,7 +140,7 @@ def emmip(
         if panels:
             set_title(panel, panel_names[place])
     canvas.label(", ".join(along), _axis_name(table), _note(table, with_intervals=CIs or PIs))
-    canvas.legend(title, trace_names if traces else ())
+    canvas.add_legend(legend)
     return canvas.result
 
 

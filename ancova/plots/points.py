@@ -32,7 +32,7 @@ def scatter(panel: Any, x: Array, y: Array, looks: Sequence[Look], groups: Array
     for shade in range(SHADES):
         rows = kept[shades == shade]
         _draw(panel, x[rows], y[rows], codes[rows], looks, 2.6, alpha=0.4 + 0.13 * shade, rasterized=True)
-    _draw(panel, x[lonely], y[lonely], codes[lonely], looks, 3.8, alpha=0.85)
+    _draw(panel, x[lonely], y[lonely], codes[lonely], looks, 3.2, alpha=0.75)
 
 
 def _draw(panel: Any, x: Array, y: Array, codes: Array, looks: Sequence[Look], size: float, **style: Any) -> None:

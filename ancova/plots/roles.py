@@ -22,7 +22,7 @@ from ancova.inference.transects import (
     variables_named,
 )
 from ancova.numerics.factored import Array
-from ancova.plots.canvas import MOST_IN_LEGEND
+from ancova.plots.canvas import COLOURS, MOST_IN_LEGEND
 
 MOST_DEFAULT_PANELS = 12
 RELABELLING = ("factor", "as.factor", "ordered", "as.ordered", "C", "relevel", "fct_relevel", "fct_rev", "fct_infreq")
@@ -118,7 +118,10 @@ def choose_roles(
 
 
 def _default_axis(frame: ModelFrame, free: Sequence[str]) -> str:
-    """The first covariate, as the model has it if that is one column such as log(x); else the first factor."""
+    """The first covariate, as the model has it if that is one column such as log(x).
+
+    Else the first factor, unless another has too many levels for colours.
+    """
     reads = predictors(frame)
     numeric = [label for label in free if not is_factor(frame, label) and reads[label]]
     for label in sorted(numeric, key=lambda label: _is_dummy(frame, label)):
@@ -130,7 +133,8 @@ def _default_axis(frame: ModelFrame, free: Sequence[str]) -> str:
     factors = [label for label in free if is_factor(frame, label)]
     if not factors:
         raise AncovaError("The model has no variable left to put on the x axis.")
-    return factors[0]
+    sizes = {label: len(frame.design.shapes[label].levels or ()) for label in factors}
+    return factors[0] if max(sizes.values()) <= len(COLOURS) else max(sizes, key=sizes.__getitem__)
 
 
 def _axis(frame: ModelFrame, name: Any) -> Covariate | Grouping:

@@ -14,7 +14,7 @@ from ancova.inference.transects import (
 from ancova.means.scales import Scale
 from ancova.models.fit import Fit
 from ancova.numerics.factored import Array
-from ancova.plots.canvas import Canvas, legend_inches
+from ancova.plots.canvas import Canvas, Legend
 from ancova.plots.roles import Grouping
 
 
@@ -57,8 +57,8 @@ class Scene:
         return len(self.panel.levels) if self.panel else 1
 
     @property
-    def legend_inches(self) -> float:
-        return legend_inches(self.by.name, self.by.levels) if self.by else 0.0
+    def legend(self) -> Legend:
+        return Legend(self.by.name if self.by else "", self.group_names)
 
     def predicted(self, values: Array, *settings: tuple[Grouping | None, int]) -> tuple[Array, Array, Array]:
         """The prediction and its lower and upper limits, at these values of the covariate and levels of groupings."""

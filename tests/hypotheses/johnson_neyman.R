@@ -37,4 +37,5 @@ for (adjust in c("none", "tukey", "bonferroni")) show(adjust, pair(m, "Species",
 m <- lm(mpg ~ wt * hp * factor(am), mtcars)
 show("slope", slope(m, "wt", "hp"), -500, 1500)
 show("slope at", slope(m, "wt", "hp", list(am = 1)), -500, 1500)
+show("cox", pair(survival::coxph(survival::Surv(time, status) ~ factor(sex) * age, survival::lung), "sex", "age"), 0, 200)
 show("glm", pair(glm(low ~ factor(smoke) * lwt, binomial, birthwt, control = list(epsilon = 1e-8)), "smoke", "lwt"), 0, 600)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ancova import AncovaError, glm, johnson_neyman, lm, load_dataset, vcovHC
+from ancova import AncovaError, coxph, glm, johnson_neyman, lm, load_dataset, vcovHC
 from ancova.numerics.crossings import line_crossings, state_changes
 
 teengamb, iris, mtcars = map(load_dataset, ("teengamb", "iris", "mtcars"))
@@ -81,6 +81,11 @@ def test_a_glm_uses_z_on_the_scale_of_its_link():
     result = johnson_neyman(glm("low ~ factor(smoke) * lwt", "binomial", load_dataset("birthwt")), "smoke", "lwt")
     assert result.bounds == pytest.approx((122.3605428, 198.2671653))
     assert "logit scale" in str(result)
+
+
+def test_a_cox_model():
+    fit = coxph("Surv(time, status) ~ factor(sex) * age", load_dataset("lung"))
+    assert johnson_neyman(fit, "sex", "age").bounds == pytest.approx((55.08704768, 77.63498061))
 
 
 @pytest.mark.parametrize(("shift", "scale"), [(1e6, 1), (0, 1e-8), (0, 1e12)])

@@ -121,11 +121,18 @@ def test_nineteen_long_names_do_not_collide():
     boxes = [label.get_window_extent() for label in figure.axes[0].get_yticklabels()]
     assert len(boxes) == 19
     assert all(box.count_overlaps(boxes) == 1 and box.x0 >= 0 for box in boxes)
-    figure = plot_fit(lm("sleep_total ~ order + log(bodywt)", msleep), fig=Figure())
+
+
+@pytest.mark.parametrize("ending", ["", " and its relatives" * 4])
+def test_nineteen_long_names_fit_in_the_legend(ending):
+    figure = plot_fit(
+        lm("sleep_total ~ order + log(bodywt)", msleep.assign(order=msleep["order"] + ending)), fig=Figure()
+    )
     figure.draw_without_rendering()
     legend = figure.axes[0].get_legend()
     assert len({(line.get_color(), line.get_marker()) for line in legend.legend_handles}) == 19
     assert all(figure.bbox.contains(*corner) for corner in legend.get_window_extent().corners())
+    assert min(figure.axes[0].bbox.size) > 300
 
 
 def test_labels_stay_text():

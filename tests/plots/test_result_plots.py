@@ -52,7 +52,7 @@ def test_means_under_the_headings_of_their_groups():
 
 def test_ratios_keep_their_adjustment_and_are_held_against_one():
     both = emmeans(PIGS, "pairwise ~ source")
-    ax = plot(both, 2, type="response", ax=new_axes())
+    ax = plot(both, 2, type="response", ax=Figure(layout="constrained").subplots())
     expected = both.contrasts.confint(type="response").to_frame()
     assert intervals(ax) == pytest.approx(expected[["ratio", "lower.CL", "upper.CL"]].to_numpy())
     clear, unclear = lines(ax, "estimate")
