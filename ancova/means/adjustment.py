@@ -20,7 +20,7 @@ TWO_SIDED_ONLY = ("tukey", "scheffe", "dunnettx")
 
 @dataclass(frozen=True, eq=False)
 class Families:
-    """The rows of each group that count: those with an estimate, or with a statistic. A group of one row is not adjusted."""
+    """The rows of each group that count: those with an estimate, or with a statistic."""
 
     grid: Grid
     estimates: Estimates

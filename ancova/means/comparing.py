@@ -11,9 +11,10 @@ from ancova.layout.rounding import signif
 from ancova.means.contrasts import stacked
 from ancova.means.display import CHECKS, SummaryArguments
 from ancova.means.keywords import check_count, check_flag, check_positive, sort_keywords
+from ancova.means.lists import EmmList
 from ancova.means.matrix import PairwiseMatrix, pairwise_matrix
 from ancova.means.rescaling import regridded, standardized
-from ancova.means.results import SAME, EmmGrid, EmmList
+from ancova.means.results import SAME, EmmGrid
 
 
 def _means(function: str, object: Any) -> EmmGrid | EmmList:

@@ -132,7 +132,7 @@ def interaction_contrasted(
     result, weights = grid, sparse.eye_array(len(grid), format="csr")
     plain = replace(request, enhance_levels=request.enhance_levels is not True and request.enhance_levels)
     renamed = {name: f"{name}_{method}" for name, (method, _) in methods.items()}
-    for name, (_, family) in reversed(methods.items()):
+    for name, (_, family) in reversed(list(methods.items())):
         others = [each for each in result.variables if each != name]
         result = contrasted(result, family, others, plain, renamed[name])
         weights = result.parent.weights @ weights if result.parent else weights

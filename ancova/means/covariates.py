@@ -1,6 +1,7 @@
 """Which values each predictor takes in a reference grid: those of `at`, its own levels, or a summary of it."""
 
 import builtins
+import datetime
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -8,8 +9,11 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ancova.arguments import match_choice, public
+from ancova.design.columns import to_value
+from ancova.design.evaluation import Evaluator
 from ancova.design.rows import Rows
 from ancova.errors import AncovaError, unknown
 from ancova.formula.formula import Formula, parse_formula
@@ -99,6 +103,7 @@ class Reduction:
 
     def reduced(self, name: str, predictor: Predictor, rows: Rows) -> tuple[float, ...]:
         rule, moments = self.rules.get(name, self.rules[None]), predictor.moments[0]
+        values: Any
         if isinstance(rule, Interval):
             values = rule.around(moments.mean)
         elif callable(rule):
@@ -125,11 +130,14 @@ def _applied(function: Callable[[np.ndarray], Any], values: np.ndarray) -> Any:
         raise AncovaError(f"Your function in cov_reduce raised {type(error).__name__}: {error}") from error
 
 
-def chosen_levels(name: str, predictor: Predictor, given: Any) -> tuple[Any, ...]:
+def chosen_levels(name: str, predictor: Predictor, given: Any, rows: Rows) -> tuple[Any, ...]:
     """The values that `at` gives, in their order."""
-    items = as_items(given)
+    items = as_items(pd.Series(given) if isinstance(given, np.ndarray) and given.ndim == 1 else given)
     if not predictor.is_factor:
-        return tuple(dict.fromkeys(as_numbers(f"{name} in at", items).tolist()))
+        if items and all(isinstance(item, datetime.date | np.datetime64) for item in items):
+            times = to_value(pd.Series(pd.to_datetime(items)))
+            items = as_items(Evaluator(rows.spec.source, rows.memory.for_new_data(), name).settle(name, times))
+        return tuple(as_numbers(f"{name} in at", items).tolist())
     if not items:
         raise AncovaError(f"at gives no level of {name}.")
     known = {level_text(level): level for level in predictor.levels}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
@@ -93,7 +94,7 @@ def _mean_changes(levels: Sequence[str], reverse: bool = False) -> Coefficients:
     k = len(levels)
     cuts = np.arange(1, k)[:, None]
     matrix = np.where(np.arange(k) < cuts, -1 / cuts, 1 / (k - cuts))
-    return [f"{a}|{b}" for a, b in zip(levels, levels[1:])], -matrix if check_flag("reverse", reverse) else matrix
+    return [f"{a}|{b}" for a, b in itertools.pairwise(levels)], -matrix if check_flag("reverse", reverse) else matrix
 
 
 def _helmert(levels: Sequence[str]) -> Coefficients:

@@ -6,6 +6,7 @@ are differences of means, so all three are grids, and all that is inferred about
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -186,5 +187,5 @@ def text_variable(labels: Sequence[str]) -> Variable:
 def crossed(levels: Mapping[str, Sequence[Any]]) -> dict[str, Variable]:
     """All combinations, the first variable varying fastest."""
     sizes = [len(values) for values in levels.values()]
-    codes = np.indices(sizes[::-1]).reshape(len(sizes), -1)[::-1] if sizes else []
+    codes = np.indices(sizes[::-1]).reshape(len(sizes), math.prod(sizes))[::-1]
     return {name: Variable(tuple(values), each) for (name, values), each in zip(levels.items(), codes)}

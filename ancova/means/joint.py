@@ -52,7 +52,7 @@ def joint_test(grid: Grid, rows: Array, null: Array | float = 0.0) -> JointTest:
     values = (grid.linfct @ basis.beta + grid.offset - null)[kept]
     if not grid.is_estimable[kept].all():
         # Among unit combinations of the rows, keep those that have no part in the null space.
-        triangle = np.linalg.qr((functions / basis.null_space.scales).T, mode="r")
+        triangle = triangle_of((functions / basis.null_space.scales).T)
         functions, values = np.linalg.solve(triangle.T, functions), np.linalg.solve(triangle.T, values)
         directions, outside, _ = np.linalg.svd(functions @ basis.null_space.basis)
         estimable = directions[:, np.count_nonzero(outside**2 > ESTIMABLE) :].T
@@ -109,7 +109,9 @@ def term_tests(
                 # A group with one nested level has nothing to compare, which is no failure to estimate.
                 real = rows[contrasts.linfct[rows].any(axis=1) | ~np.isnan(contrasts.offset[rows])]
                 found.setdefault(_key(contrasts, by, rows), {})[":".join(term)] = joint_test(contrasts, real)
-    labels, tests, firsts = [], [], []
+    labels: list[str] = []
+    tests: list[JointTest] = []
+    firsts: list[int] = []
     for rows in grid.groups(by):
         own = found.get(_key(grid, by, rows), {})
         if showconf and not grid.nesting and not grid.is_estimable[rows].all():

@@ -13,11 +13,12 @@ from ancova.means.families import FAMILY_ARGUMENTS, family_of
 from ancova.means.grid import UPDATES
 from ancova.means.joint import term_subsets, term_tests
 from ancova.means.keywords import as_items, as_names, check_flag, sort_keywords
+from ancova.means.lists import EmmList
 from ancova.means.nesting import enclosing
 from ancova.means.options import EMM_OPTIONS
 from ancova.means.reference import GRID_ARGUMENTS, GridArguments, reference_of, with_offset
 from ancova.means.rescaling import regridded
-from ancova.means.results import EmmGrid, EmmList
+from ancova.means.results import EmmGrid
 from ancova.means.specs import Specs, read_specs, several_specs
 from ancova.means.submodels import projected
 from ancova.means.table import EmmSummary
@@ -37,7 +38,7 @@ class MeansArguments(GridArguments, SummaryArguments, total=False):
 
 @public
 def ref_grid(object: Any, at: Mapping[str, Any] | None = None, *, offset: Any = None, **arguments: Any) -> EmmGrid:
-    """The predictions that adjusted means average: at every combination of factor levels, with covariates at their means.
+    """The predictions that adjusted means average: at all combinations of levels, with covariates at their means.
 
     `at` chooses other values. `cov_reduce` summarizes the covariates in another way, and `cov_keep` names those whose
     values are all kept. The other arguments are `nesting`, `nuisance`, `non_nuisance`, `wt_nuis`, `rg_limit`, `vcov_`,
@@ -82,7 +83,7 @@ def emmeans(
 ) -> Any:
     """Adjusted means: the model's predictions on a reference grid, averaged over the variables not in `specs`.
 
-    `specs` is a name, a list of names, or a formula such as "~ a | b". With a family of contrasts on the formula's left,
+    `specs` is a name, a list of names, or a formula such as "~ a | b". With contrasts named on the formula's left,
     the result is an `EmmList` of `emmeans` and `contrasts`; otherwise it is an `EmmGrid`. `weights` is "equal",
     "proportional", "outer", "cells", "flat" or numbers. Other arguments go to `ref_grid` and `summary`.
 

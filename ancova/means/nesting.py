@@ -15,7 +15,7 @@ from ancova.means.predictors import Cells
 
 
 def detect_nesting(cells: Cells, factors: Sequence[str], terms: Sequence[frozenset[str]]) -> Nesting:
-    """A factor is nested in another if each of its levels meets just one of the other's, or if it is in no term without it."""
+    """A factor is nested in another if each of its levels meets one of the other's, or it is in no term without it."""
     factors = [name for name in factors if len(cells.variables[name].levels) > 1]
     nesting: dict[str, list[str]] = {}
     for inner in factors:
@@ -53,7 +53,7 @@ def given_nesting(given: Any, valid: Collection[str]) -> Nesting:
         given = {names[0]: names[1:] for names in (names_in(parse_expression(each)) for each in statements) if names}
     nesting = {inner: as_names("nesting", as_items(given[inner]), valid) for inner in as_names("nesting", given, valid)}
     for inner in nesting:
-        if inner in enclosing(nesting, [inner]):
+        if not nesting[inner] or inner in enclosing(nesting, [inner]):
             raise AncovaError(f"nesting has {inner} nested in itself.")
     return nesting
 

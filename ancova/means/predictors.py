@@ -16,7 +16,7 @@ from ancova.design.rows import ModelFrame, Rows
 from ancova.design.values import LOGICAL_LEVELS, Column, Factor, Logical, Matrix, as_numeric, take
 from ancova.errors import AncovaError
 from ancova.formula.deparse import deparse
-from ancova.formula.syntax import Chain, Expression, Name, children
+from ancova.formula.syntax import Chain, Expression, Name, children, is_call_to
 from ancova.numerics.factored import Array
 from ancova.printers.marginal import Variable, group_codes
 
@@ -105,7 +105,7 @@ def term_variables(rows: Rows) -> tuple[frozenset[str], ...]:
 
 
 def predictors_of(rows: Rows, most_values: Mapping[str | None, float]) -> dict[str, Predictor]:
-    """One pass over the data. `most_values` says how many distinct values to collect: by name, and under None for the rest."""
+    """One pass over the data. `most_values` limits the distinct values to collect: by name, or under None."""
     formula = rows.spec.formula
     read = {
         name for node in (*formula.variables.values(), *formula.offsets.values()) for name in data_nodes(node, rows)
@@ -115,7 +115,7 @@ def predictors_of(rows: Rows, most_values: Mapping[str | None, float]) -> dict[s
         nodes[STATIC_OFFSET] = rows.spec.row_arguments["offset"]
 
     def survey(frame: ModelFrame) -> dict[str, Predictor]:
-        made = (label for label in formula.variables if _is_declared_factor(frame.variables[label]))
+        made = (label for label, node in formula.variables.items() if _is_made_factor(node, frame.variables[label]))
         coerced = {name for label in made for name in data_nodes(formula.variables[label], rows)}
         return {
             name: _survey(node, _raw(frame, node), name in coerced, most_values.get(name, most_values[None]))
@@ -125,8 +125,11 @@ def predictors_of(rows: Rows, most_values: Mapping[str | None, float]) -> dict[s
     return rows.fold(survey, lambda first, second: {name: first[name].merge(second[name]) for name in first})
 
 
-def _is_declared_factor(value: Column) -> bool:
-    return isinstance(value, Factor) and not value.is_logical and not value.is_text
+def _is_made_factor(node: Expression, value: Column) -> bool:
+    """As in R, `x > 3` and `ifelse(x > 3, "a", "b")` leave x a covariate."""
+    if not isinstance(value, Factor) or value.is_logical:
+        return False
+    return not value.is_text or is_call_to(node, "as.character", "paste", "paste0")
 
 
 def _raw(frame: ModelFrame, node: Expression) -> Column:
@@ -173,7 +176,7 @@ def _distinct(variables: dict[str, Variable], weights: Array | None, n: int) -> 
     sizes = [len(variable.levels) for variable in variables.values()]
     if not sizes or math.prod(sizes) > COUNTED_CELLS:
         cells = group_codes(list(variables.values()), n)
-        first = np.unique(cells, return_index=True)[1] if sizes else []
+        first = np.unique(cells, return_index=True)[1]
         return Cells({name: v.take(first) for name, v in variables.items()}, np.bincount(cells, weights).astype(float))
     cells = np.ravel_multi_index([variable.codes for variable in variables.values()], sizes, mode="clip")
     counts = np.bincount(cells)
@@ -214,7 +217,10 @@ def linear_functions(rows: Rows, columns: Mapping[str, Column], n: int) -> tuple
     """The model's rows and offsets at a grid's `columns`."""
     plain = rows.with_design(rows.design)
     plain.spec = replace(rows.spec, row_arguments={})
-    frame = grid_rows(plain, columns, n)
+    try:
+        frame = grid_rows(plain, columns, n)
+    except AncovaError as error:
+        raise AncovaError(f"The model cannot be evaluated on the grid; choose other values with at=. {error}") from None
     if frame.n < n:
         undefined: Sequence[str] = frame.selection.missing_in
         raise AncovaError(

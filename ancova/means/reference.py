@@ -152,7 +152,7 @@ def _levels_of(
     levels = {}
     for name, predictor in single.items():
         if name in at:
-            levels[name] = chosen_levels(name, predictor, at[name])
+            levels[name] = chosen_levels(name, predictor, at[name], rows)
         elif name in reduction.formulas:
             levels[name] = (predictor.moments[0].mean,)
         else:
@@ -210,7 +210,7 @@ def _occurring(grid: Grid, cells: Cells, nesting: Nesting) -> Grid:
 
 
 def _predicted(rows: Rows, formula: Formula, columns: dict[str, Column], n: int) -> Variable:
-    """A covariate's least-squares predictions from the grid's other variables, learned on the rows of the fit."""
+    """A covariate's predictions from the grid's other variables, learned on the rows of the fit."""
     spec = replace(rows.spec.with_formula(formula), contrasts={}, implicit_intercept=False)
     unused = replace(formula, variables=rows.spec.formula.variables | formula.variables)
     if rows.spec.formula.response is not None:  # so that rows without a response are left out here too

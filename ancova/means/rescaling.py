@@ -7,8 +7,6 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ancova.errors import warn
-from ancova.layout.numbers import format_number
-from ancova.layout.rounding import signif
 from ancova.means.grid import Grid
 from ancova.means.scales import as_scale
 from ancova.means.summaries import bias_sigma

@@ -20,6 +20,7 @@ from ancova.means.scales import NAMED_STEPS, Scale, Step, log_steps, named_scale
 
 FUNCTIONS = {**NAMED_STEPS, "I": (), "qlogis": NAMED_STEPS["logit"], "qnorm": NAMED_STEPS["probit"]}
 FUNCTIONS |= {"asin": (("asin", 0),), "arcsin": (("asin", 0),), "arcsinh": NAMED_STEPS["asinh"]}
+ARITHMETIC = ("+", "-", "*", "/", "^")
 NOT_TRANSFORMATIONS = ("cbind", "Surv", "factor", "as.factor", "as.numeric", "as.integer", "relevel", "ifelse")
 PLAIN_NAMES = ("log", "log2", "log10", "log1p", "sqrt", "exp", "inverse", "reciprocal", "logit", "identity")
 
@@ -33,29 +34,41 @@ def response_scale(rows: Rows) -> Scale | None:
     if node is None or isinstance(node, Name):
         return None
     layers: list[Layer] = []
-    core = node
+    core: Expression = node
     while peeled := _peel(core, rows):
         layer, core = peeled
         layers += [layer] if layer[0] else []
-    names = [name for name, _ in layers]
-    while layers and layers[-1][0] == "*":
-        layers.pop()
-    if not layers:
+    functions = [name for name, _ in layers if name[0].isalpha()]
+    announced = functions[0] if functions else None
+    in_units = layers.copy()
+    while in_units and in_units[-1][0] == "*":
+        in_units.pop()
+    if _is_tangled(core) and all(name == "identity" for name, _ in in_units):
+        return Scale(deparse(node), None, announced)
+    if not in_units:
         return None
-    is_known = all(steps is not None for _, steps in layers)
-    steps = tuple(step for _, each in reversed(layers) for step in each or ()) if is_known else None
-    if (scale := _as_r_names_it(layers, steps)) is not None:
+    if (scale := _as_r_names_it(in_units)) is not None:
         return scale
-    functions = [name for name in names if name[0].isalpha()]
-    name = deparse(_replaced(node, core, Name("mu")))
-    shown = [name for name, _ in layers if name != "identity"]
-    has_ratios = shown == ["log"] and is_known
-    return Scale(name, steps, functions[0] if functions else None, has_ratios=has_ratios)
+    steps = _steps_of(layers)
+    has_ratios = steps is not None and [name for name, _ in layers if name != "identity"] == ["log"]
+    return Scale(deparse(_replaced(node, core, Name("mu"))), steps, announced, has_ratios=has_ratios)
 
 
-def _as_r_names_it(layers: list[Layer], steps: tuple[Step, ...] | None) -> Scale | None:
+def _steps_of(layers: list[Layer]) -> tuple[Step, ...] | None:
+    if any(steps is None for _, steps in layers):
+        return None
+    return tuple(step for _, steps in reversed(layers) for step in steps or ())
+
+
+def _is_tangled(node: Expression) -> bool:
+    """Whether it is arithmetic that uses one variable more than once, like `y / (1 - y)`."""
+    return isinstance(node, Chain) and node.operators[0] in ARITHMETIC and len(names_in(node)) == 1
+
+
+def _as_r_names_it(layers: list[Layer]) -> Scale | None:
     """The forms that R recognizes too: [k *] f(y [+ c])."""
     names, first, last = [name for name, _ in layers], layers[0][1] or (), layers[-1][1] or ()
+    steps = _steps_of(layers)
     if names == ["scale"] and steps:
         return standardizing(-steps[0][1], 1 / steps[1][1])
     prefix = f"{format_number(first[0][1], 15)}*" if names[0] == "*" else ""
@@ -80,7 +93,7 @@ def _peel(node: Expression, rows: Rows) -> tuple[Layer, Expression] | None:
             name = function.removeprefix("np.").rpartition("::")[2]
             if name not in NOT_TRANSFORMATIONS:
                 return ("identity" if name == "I" else name, _call_steps(name, node, rows)), arguments[0][1]
-        case Chain(operands, operators) if operators[-1] in ("+", "-", "*", "/", "^"):
+        case Chain(operands, operators) if operators[-1] in ARITHMETIC:
             left = operands[0] if len(operands) == 2 else Chain(operands[:-1], operators[:-1])
             if (constant := _constant(operands[-1], rows)) is not None:
                 return _with_constant_right(operators[-1], constant), left

@@ -1,9 +1,9 @@
-"""The grid and the list of grids that users hold, with R's methods."""
+"""The grid that users hold, with R's methods."""
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self, Unpack
 
@@ -11,18 +11,17 @@ import numpy as np
 import pandas as pd
 
 from ancova.arguments import check_level, match_choice, public
-from ancova.errors import AncovaError, unknown, warn
-from ancova.formula.deparse import quote_name
-from ancova.layout.numbers import format_numbers
+from ancova.errors import AncovaError
 from ancova.means.contrasts import Request, contrasted, interaction_contrasted, row_labels, stacked
 from ancova.means.display import CHECKS, SummaryArguments
 from ancova.means.families import FAMILY_ARGUMENTS, check_arguments, family_of
-from ancova.means.grid import UPDATES, Grid, level_text
+from ancova.means.grid import UPDATES, Grid
 from ancova.means.joint import joint_table, joint_test
 from ancova.means.keywords import as_items, as_names, check_count, check_flag, sort_keywords
 from ancova.means.letters import SYMBOLS, letter_display
-from ancova.means.nesting import nesting_text
+from ancova.means.lists import EmmList
 from ancova.means.options import EMM_OPTIONS
+from ancova.means.structure import structure_lines
 from ancova.means.summaries import null_values, summarize, summary_of
 from ancova.means.table import EmmSummary, plain_column
 from ancova.printers.result import Table
@@ -30,9 +29,8 @@ from ancova.printers.result import Table
 SAME: Any = type("Same", (), {"__repr__": lambda _: "<as in the object>"})()
 """The default of an argument such as `by`, for which None means no groups."""
 
-MOST_LEVELS_SHOWN = 10
 
-
+@dataclass(frozen=True, eq=False, repr=False)
 class EmmGrid(Grid, Table):
     """A reference grid, adjusted means, trends or contrasts. It prints as its summary.
 
@@ -61,7 +59,7 @@ class EmmGrid(Grid, Table):
     __iter__ = None
 
     def lines(self) -> list[str]:
-        return _structure_lines(self) if self.is_reference else self.summary().lines()
+        return structure_lines(self) if self.is_reference else self.summary().lines()
 
     def to_frame(self) -> pd.DataFrame:
         return self.summary().to_frame()
@@ -101,6 +99,7 @@ class EmmGrid(Grid, Table):
             if rows is not None or status:
                 raise AncovaError("rows and status apply to a joint test. Add joint=True.")
             return summary_of(grid, arguments, "test", infer=[False, True])
+        sort_keywords("test", arguments, ["df"])
         groups, names = grid.groups(grid.by), grid.by
         nulls = null_values(grid.display, groups)
         if rows is not None:
@@ -242,101 +241,3 @@ def _interaction_methods(given: Any, compared: list[str], arguments: dict[str, A
     }
     check_arguments([family for _, family in families.values()], arguments)
     return families
-
-
-def _structure_lines(grid: Grid) -> list[str]:
-    lines = ["'emmGrid' object with variables:"]
-    for name, variable in grid.variables.items():
-        texts = variable.texts(5, is_exact=True)
-        if len(texts) > MOST_LEVELS_SHOWN:
-            texts = [*map(level_text, variable.levels[:9]), "...", level_text(variable.levels[-1])]
-        lines.append(f"    {name} = {'(predicted by other variables)' if name in grid.predicted else ', '.join(texts)}")
-    if grid.nuisance:
-        sizes = ", ".join(f"{name}({size})" for name, size in grid.nuisance.items())
-        lines += ["Nuisance factors that have been collapsed by averaging:", f"    {sizes}"]
-    if grid.nesting:
-        lines.append(f"Nesting structure:  {nesting_text(grid.nesting)}")
-    for title, scale in (("Transformation", grid.scale), ("Additional response transformation", grid.second_scale)):
-        if scale and scale.announced:
-            lines.append(f'{title}: "{scale.announced}" ')
-    if dimension := grid.basis.null_space.basis.shape[1]:
-        lines.append(f"Some things are non-estimable (null space dim = {format_numbers([dimension])[0]})")
-    return lines
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class EmmList(Table):
-    """Several results, by name or by position from 0: `result.emmeans`, `result["contrasts"]`, `result[1]`.
-
-    `summary`, `confint` and `test` apply to each; `contrast`, `pairs` and `cld` apply to the first.
-    """
-
-    parts: dict[str, Any]
-
-    def __getitem__(self, key: str | int) -> Any:
-        if isinstance(key, int) and -len(self) <= key < len(self):
-            return list(self.parts.values())[key]
-        if key not in self.parts:
-            raise unknown("part", key, self.parts)
-        return self.parts[str(key)]
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in self.__dict__.get("parts", ()):
-            raise AttributeError(
-                f"This list has no part '{name}'. It has: {', '.join(self.__dict__.get('parts', ()))}."
-            )
-        return self.parts[name]
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self.parts.values())
-
-    def __len__(self) -> int:
-        return len(self.parts)
-
-    def lines(self) -> list[str]:
-        return [line for name, part in self.parts.items() for line in (f"${quote_name(name)}", *part.lines(), "")]
-
-    def _grids(self) -> list[EmmGrid]:
-        if not all(isinstance(part, EmmGrid) for part in self):
-            raise AncovaError(f"These are finished tables. Take one of them: {', '.join(self.parts)}.")
-        return list(self)
-
-    def to_frame(self) -> pd.DataFrame:
-        """As in R, all parts as one family. `result.contrasts.to_frame()` gives one part as it prints."""
-        if not isinstance(self[0], EmmGrid):
-            return pd.concat([part.to_frame() for part in self], ignore_index=True)
-        warn(
-            f"to_frame() has combined your {len(self)} sets of results into one family, which changes the adjusted "
-            "intervals and P values. For one set as it prints, use result[0].to_frame()."
-        )
-        return stacked(self._grids()).to_frame()
-
-    def _each(self, method: str, *args: Any, **arguments: Any) -> EmmList:
-        return EmmList(
-            {name: getattr(grid, method)(*args, **arguments) for name, grid in zip(self.parts, self._grids())}
-        )
-
-    def summary(self, *args: Any, **arguments: Any) -> EmmList:
-        return self._each("summary", *args, **arguments)
-
-    def confint(self, **arguments: Any) -> EmmList:
-        return self._each("confint", **arguments)
-
-    def test(self, *args: Any, **arguments: Any) -> EmmList:
-        return self._each("test", *args, **arguments)
-
-    def update(self, **arguments: Any) -> EmmList:
-        return self._each("update", **arguments)
-
-    def contrast(self, *args: Any, **arguments: Any) -> Any:
-        return self._grids()[0].contrast(*args, **arguments)
-
-    def pairs(self, *args: Any, **arguments: Any) -> Any:
-        return self._grids()[0].pairs(*args, **arguments)
-
-    def cld(self, *args: Any, **arguments: Any) -> Any:
-        return self._grids()[0].cld(*args, **arguments)
-
-    def tidy(self, **arguments: Any) -> pd.DataFrame:
-        """The parts one below the other, each with its own adjustment."""
-        return pd.concat([part.tidy(**arguments) for part in self], ignore_index=True)

@@ -120,7 +120,7 @@ class Scale:
         return self.back(np.asarray(values, dtype=np.float64))[0]
 
     def back(self, values: Array, sigma: float = 0.0) -> tuple[Array, Array]:
-        """The values on the response's scale, and the slope there. With `sigma`, to second order the mean of noisy ones."""
+        """Values on the response's scale, and their slopes. With `sigma`, the mean under that noise, to second order."""
         with np.errstate(all="ignore"):
             if sigma:
                 (means, slopes), step = self.back(values), 1e-3 * sigma
@@ -186,7 +186,7 @@ def standardizing(centre: float, spread: float) -> Scale:
 def make_tran(type: str = "genlog", alpha: float = 1, beta: float = 0, *, y: Any = None) -> Scale:
     """A transformation to give as `tran=` or to `regrid`, for a response that was transformed before the fit.
 
-    "genlog" is log(y + alpha) to the base beta, "power" is (y - beta)^alpha, "boxcox" is ((y - beta)^alpha - 1) / alpha,
+    "genlog" is log(y + alpha) to the base beta, "power" is (y - beta)^alpha, "boxcox" is that less 1, over alpha,
     "asin.sqrt" is asin(sqrt(y / alpha)), and "scale" standardizes as the values `y` would be.
 
     >>> make_tran("boxcox", 0.5).linkfun([1, 4]).tolist()

@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from ancova.design.rows import Rows
-from ancova.errors import AncovaError
+from ancova.errors import AncovaError, warn
 from ancova.formula.formula import parse_formula
 from ancova.means.basis import Basis
 from ancova.models.linear import LinearFit
@@ -28,6 +28,7 @@ def strata_basis(fit: StrataFit) -> tuple[Rows, Basis]:
     spec, shapes = fit.rows.spec, fit.rows.design.shapes
     coded = {label for term in spec.formula.terms for label in term if shapes[label].levels}
     if changes := {label: "contr.sum" for label in coded if shapes[label].contrasts not in CENTRED_CODINGS}:
+        warn("Note: re-fitting model with sum-to-zero contrasts")
         fit = StrataFit.of(
             replace(spec, formula=parse_formula(spec.formula.text), contrasts=spec.contrasts | changes), fit.tol
         )

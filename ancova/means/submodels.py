@@ -17,7 +17,7 @@ G = TypeVar("G", bound=Grid)
 
 
 def projected(grid: G, submodel: Any) -> G:
-    """`submodel` is a formula; "minimal", for the terms within the grid's variables; or "type2", for the last of those."""
+    """`submodel` is a formula; "minimal", the terms within the grid's variables; or "type2", the last of those."""
     if submodel is None:
         return grid
     if grid.basis.columns is None or not grid.terms:

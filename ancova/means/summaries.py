@@ -60,7 +60,7 @@ def summarize(grid: Grid, is_prediction: bool = False) -> EmmSummary:
         tuple(renamed[each] for each in display.by),
         tuple(notes),
         limit_names,
-        grid.parent and grid.parent.compared,
+        grid.parent.compared if grid.parent else None,
         any(note.startswith("P value adjustment") for note in notes),
     )
 

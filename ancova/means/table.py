@@ -19,7 +19,10 @@ BROOM_NAMES = {
     **dict.fromkeys(("t.ratio", "z.ratio", "F.ratio"), "statistic"),
     **dict.fromkeys(("lower.CL", "asymp.LCL"), "conf.low"),
     **dict.fromkeys(("upper.CL", "asymp.UCL"), "conf.high"),
-    **{"SE": "std.error", "df1": "num.df", "df2": "den.df", "model term": "term"},
+    "SE": "std.error",
+    "df1": "num.df",
+    "df2": "den.df",
+    "model term": "term",
 }
 
 

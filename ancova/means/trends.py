@@ -9,7 +9,7 @@ import numpy as np
 
 from ancova.design.evaluation import Evaluator
 from ancova.design.values import as_numeric
-from ancova.errors import AncovaError, unknown
+from ancova.errors import AncovaError, listing, unknown
 from ancova.formula.parser import parse_expression
 from ancova.formula.syntax import Name, names_in
 from ancova.means.families import degree_name
@@ -30,6 +30,10 @@ def trend_grid(reference: Reference, var: Any, delta_var: Any, max_degree: Any, 
     covariates = [name for name in grid.variables if not reference.predictors[name].is_factor]
     node = Name(var) if var in grid.variables else parse_expression(var) if isinstance(var, str) else Name("")
     names = [name for name in names_in(node) if name in covariates]
+    if var is None:
+        raise AncovaError(
+            f"emtrends() needs var, the covariate to take slopes along. The model has: {listing(covariates) or 'none'}."
+        )
     if len(names) != 1:
         raise unknown("covariate in var", var, covariates)
     name, moments = names[0], reference.predictors[names[0]].moments[0]
@@ -74,4 +78,7 @@ def trend_grid(reference: Reference, var: Any, delta_var: Any, max_degree: Any, 
 def _evaluated(reference: Reference, node: Any, text: str, name: str, values: Array) -> Array:
     source = reference.rows.spec.source.for_new_data(None)
     source.columns = {name: values}
-    return as_numeric(Evaluator(source, reference.rows.memory.for_new_data(), text)(node))
+    result = as_numeric(Evaluator(source, reference.rows.memory.for_new_data(), text)(node))
+    if result.shape != values.shape:
+        raise AncovaError(f"var must give one number for each value of {name}, which {text} does not.")
+    return result
