@@ -27,6 +27,8 @@ from ancova.errors import AncovaError, listing
 from ancova.formula.deparse import deparse
 from ancova.formula.syntax import Expression
 
+SMALLEST, LARGEST = 1e-145, 1e145
+
 
 @dataclass(frozen=True, eq=False)
 class Selection:
@@ -67,7 +69,7 @@ def select_rows(spec: ModelSpec, memory: Memory) -> Selection:
     chosen, is_unknown = (None, None) if subset is None else _chosen_rows(subset, n)
     if chosen is not None:
         values, n = {label: take(value, chosen) for label, value in values.items()}, len(chosen)
-    gaps = {label: is_missing(value) for label, value in values.items() if not _is_finite(value)}
+    gaps = {label: is_missing(value) for label, value in values.items() if not _is_ordinary(value)}
     doubtful = list(gaps)
     if is_unknown is not None:
         gaps["subset="] = is_unknown
@@ -81,7 +83,7 @@ def select_rows(spec: ModelSpec, memory: Memory) -> Selection:
         values, n = {label: take(value, kept) for label, value in values.items()}, len(kept)
         positions = kept if chosen is None else chosen[kept]
     for label in doubtful:
-        _refuse_infinite(label, values[label], spec, positions)
+        _refuse_extreme(label, values[label], spec, positions)
     offsets = [_numbers(label, values[label]) for label in (*formula.offsets, "offset=") if label in values]
     return Selection(
         n,
@@ -137,21 +139,30 @@ def _chosen_rows(subset: Value, n: int) -> tuple[Array, Array | None]:
     return (np.setdiff1d(np.arange(n), positions) if (numbers < 0).any() else positions), None
 
 
-def _is_finite(value: Column) -> bool:
+def _is_ordinary(value: Column) -> bool:
+    """One quick pass that clears nearly every variable: nothing is missing, infinite, or of an extreme size."""
     if isinstance(value, Factor):
         return not value.codes.size or value.codes.min() >= 0
-    return bool(np.isfinite(array_of(value)).all())
+    numbers = array_of(value).ravel("K")
+    return numbers.dtype.kind != "f" or SMALLEST**2 < np.einsum("i,i", numbers, numbers) < LARGEST**2
 
 
-def _refuse_infinite(label: str, value: Column, spec: ModelSpec, positions: Array | None) -> None:
-    if _is_finite(value):
+def _refuse_extreme(label: str, value: Column, spec: ModelSpec, positions: Array | None) -> None:
+    if _is_ordinary(value):
         return
-    row = int(np.nonzero(np.isinf(array_of(value)))[0][0])
-    row = row if positions is None else int(positions[row])
-    name = row if spec.source.index is None else spec.source.index[row]
-    raise AncovaError(
-        f"There are infinite values (Inf) in {label}, first in row {name}. Drop those rows, or recode them."
-    )
+    size = np.abs(array_of(value)).max(initial=0)
+    if size == np.inf:
+        row = int(np.nonzero(np.isinf(array_of(value)))[0][0])
+        row = row if positions is None else int(positions[row])
+        name = row if spec.source.index is None else spec.source.index[row]
+        raise AncovaError(
+            f"There are infinite values (Inf) in {label}, first in row {name}. Drop those rows, or recode them."
+        )
+    if size > LARGEST or 0 < size < SMALLEST:
+        raise AncovaError(
+            f"The values of {label} are too {'large' if size > 1 else 'small'} to square in double precision "
+            f"({size:.0e}; the limits are {SMALLEST:.0e} and {LARGEST:.0e}). Rescale them."
+        )
 
 
 def _numbers(label: str, value: Value) -> Array:

@@ -136,7 +136,8 @@ class Fit(ABC):
 
     @cached_property
     def covariance(self) -> Array:
-        return self.covariance_root @ self.covariance_root.T
+        with np.errstate(over="ignore", invalid="ignore"):
+            return self.covariance_root @ self.covariance_root.T
 
     @property
     def standard_errors(self) -> Array:
