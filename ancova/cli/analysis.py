@@ -28,17 +28,14 @@ class Analysis:
 def analyse(arguments: argparse.Namespace) -> Analysis:
     """Compute all results, and write the report if one is asked for."""
     if arguments.report is not None:
-        if is_folder(arguments.data):
-            raise AncovaError("--report needs all rows in memory. Give it one file, not a folder.")
-        refuse_overwriting(arguments.report, arguments.data)
-        if Path(arguments.report).suffix.lower() not in ("", ".html", ".htm"):
-            raise AncovaError(f"The report is an HTML page, so '{arguments.report}' should end in .html.")
+        _check_report(arguments)
     data = load(arguments)
     fit = _fit(arguments, data)
     means = [(specs, _means(fit, specs, arguments)) for specs in arguments.emmeans]
     analysis = Analysis(fit, ancova.summary(fit), _table(fit, arguments.type), means)
     if arguments.report is not None:
-        report = ancova.ancova(arguments.formula, data, type=3 if arguments.type == 3 else 2)
+        given = {name: value for name in ("subset", "robust", "slopes") if (value := getattr(arguments, name))}
+        report = ancova.ancova(arguments.formula, data, type=3 if arguments.type == 3 else 2, **given)
         write_whole(arguments.report, report.to_html())
     return analysis
 
@@ -50,6 +47,16 @@ def surroundings(arguments: argparse.Namespace) -> contextlib.ExitStack:
         stack.enter_context(import_extra("dask.diagnostics", "dask").ProgressBar(out=sys.stderr))
     stack.enter_context(only_variables({}))
     return stack
+
+
+def _check_report(arguments: argparse.Namespace) -> None:
+    if is_folder(arguments.data):
+        raise AncovaError("--report needs all rows in memory. Give it one file, not a folder.")
+    if _fitting_function(parse_formula(arguments.formula)) is not ancova.lm:
+        raise AncovaError("--report is for a linear model of independent rows, so not for Surv() or Error().")
+    refuse_overwriting(arguments.report, arguments.data)
+    if Path(arguments.report).suffix.lower() not in ("", ".html", ".htm"):
+        raise AncovaError(f"The report is an HTML page, so '{arguments.report}' should end in .html.")
 
 
 def _fit(arguments: argparse.Namespace, data: Any) -> Any:

@@ -11,6 +11,7 @@ from ancova.reading.source import FORMATS
 
 TABLE_TYPES = {"1": 1, "2": 2, "3": 3, "I": 1, "II": 2, "III": 3}
 FAMILIES = ("gaussian", "binomial", "poisson", "Gamma", "inverse.gaussian", "quasibinomial", "quasipoisson")
+NEEDS = {"link": "family", "at": "emmeans", "response": "emmeans", "robust": "report", "slopes": "report"}
 EXAMPLES = """examples:
   ancova teengamb "gamble ~ sex * income"
   ancova trial.xlsx "yield ~ block + variety + rain" --factor block --type 2 --emmeans "pairwise ~ variety"
@@ -92,6 +93,8 @@ def _add_output(group: Any) -> None:
     group.add_argument("--response", action="store_true", help="means on the scale of the response")
     group.add_argument("--json", action="store_true", help="print the results as JSON, at full precision")
     group.add_argument("--report", metavar="FILE", help="also write the checked ANCOVA report, as one HTML page")
+    group.add_argument("--robust", action="store_true", help="HC3 errors in the report")
+    group.add_argument("--slopes", choices=("equal", "separate"), help="the report's slopes, if not by their test")
 
 
 def _add_reading(group: Any) -> None:
@@ -113,12 +116,12 @@ def _add_reading(group: Any) -> None:
 
 
 def _check_combinations(arguments: argparse.Namespace, parser: _Parser) -> None:
-    for option, needed in (("link", "family"), ("at", "emmeans"), ("response", "emmeans")):
+    for option, needed in NEEDS.items():
         if getattr(arguments, option) and not getattr(arguments, needed):
             parser.error(f"--{option} needs --{needed}")
-    for option in ("family", "weights", "subset") if arguments.report is not None else ():
+    for option in ("family", "weights") if arguments.report is not None else ():
         if getattr(arguments, option):
-            parser.error(f"--report is for an unweighted linear model of all rows, so it does not go with --{option}")
+            parser.error(f"--report is for an unweighted linear model, so it does not go with --{option}")
 
 
 def _table_type(text: str) -> int:

@@ -29,6 +29,8 @@ def change_fiber(old, new):
         (["fiber", FORMULA, "--emmeans", "machine", "--at", "diameter"], "income=5,10"),
         (["fiber", FORMULA, "--report", "a.html", "--family", "poisson"], "does not go with --family"),
         (["fiber", FORMULA, "--report", "a.pdf"], "end in .html"),
+        (["fiber", FORMULA, "--robust"], "--robust needs --report"),
+        (["lung", "Surv(time, status) ~ age", "--report", "a.html"], "not for Surv()"),
         (["fiber", FORMULA, "--skip", "1"], "--skip 1 does not apply"),
         (["fiber", FORMULA, "--factor", "machin"], "Did you mean 'machine'"),
         (["fibre", FORMULA], "Did you mean 'fiber'"),

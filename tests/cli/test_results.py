@@ -153,3 +153,11 @@ def test_specs_without_a_tilde_and_values_in_several_options(run, short, specs):
     whole = run(*model, "--emmeans", specs, "--at", "dose=0.5,2")
     assert whole.status == 0
     assert run(*model, "--emmeans", short, "--at", "dose=0.5", "--at", "dose=2") == whole
+
+
+def test_the_report_gets_the_subset_and_its_own_options(run):
+    options = ["--subset", "diameter > 20", "--robust", "--slopes", "separate", "--type", "3"]
+    assert run("fiber", FORMULA, "--report", "out.html", *options).status == 0
+    arguments = {"subset": "diameter > 20", "robust": True, "slopes": "separate", "type": 3}
+    report = ancova.ancova(FORMULA, load_dataset("fiber"), **arguments)
+    assert Path("out.html").read_text(encoding="utf-8") == report.to_html()

@@ -10,6 +10,7 @@ import pytest
 
 import ancova
 from ancova.printers.result import Result, Table
+from ancova.reporting.report import Report
 
 LABELS = {"A": "<b>5%", "B": "x_1 & {y}", "C": "[$a|b]"}
 CALLS = [
@@ -31,6 +32,7 @@ CALLS = [
     "summary(family)",
     "summary(family, test=Ftest())",
     "confint(family)",
+    "cld(family)",
     "ref_grid(m)",
     "emmeans(m, 'pairwise ~ machine')",
     "summary(emmeans(m, 'pairwise ~ machine'))",
@@ -47,6 +49,8 @@ CALLS = [
     "leveneTest('strength ~ machine', fiber)",
     "pairwise_t_test(fiber['strength'], fiber['machine'])",
     "modelsummary([m, cox])",
+    "report.table",
+    "report.slopes_test",
 ]
 PREPARATION = """
 from ancova import *
@@ -55,6 +59,7 @@ fiber["machine"] = fiber["machine"].cat.rename_categories(LABELS)
 m, oneway = lm("strength ~ machine + diameter", fiber), aov("strength ~ machine", fiber)
 strata = aov("yield ~ N + Error(block)", load_dataset("npk"))
 cox = coxph("Surv(strength, diameter > 20) ~ machine", fiber)
+report = ancova("strength ~ machine + diameter", fiber)
 means, family = emmeans(m, "machine"), glht(m, mcp(machine="Tukey"))
 """
 
@@ -72,6 +77,7 @@ def descendants(kind):
 
 def test_the_calls_cover_every_result_with_a_frame():
     kinds = [kind for kind in descendants(Result) if kind.__module__.startswith(ancova.__name__)]
+    kinds.remove(Report)  # a document, whose tables are results of their own
     shown = results().values()
     assert not [kind for kind in kinds if hasattr(kind, "to_frame") and not any(isinstance(r, kind) for r in shown)]
 
