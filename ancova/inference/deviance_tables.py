@@ -8,7 +8,7 @@ import numpy as np
 from ancova.arguments import match_choice, public
 from ancova.errors import AncovaError, warn
 from ancova.inference.comparison import comparable, deviance_tests, differences, model_lines
-from ancova.layout.numbers import UNDEFINED
+from ancova.layout.numbers import UNDEFINED, undefined_if_nan
 from ancova.models.generalized import GeneralizedFit
 from ancova.numerics.factored import Array
 from ancova.printers.anova_table import AnovaTable
@@ -39,6 +39,8 @@ def anova(
         names, columns = ["NULL", *fit.formula.term_labels], _term_by_term(fit, kind == "Rao")
     if kind:
         columns |= _tests(kind, columns, largest)
+    for name, first in (("Resid. Dev", 0), ("Deviance", 1)):
+        columns[name][first:] = [undefined_if_nan(value) for value in columns[name][first:]]
     return AnovaTable(heading, names, columns)
 
 

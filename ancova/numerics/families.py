@@ -167,12 +167,10 @@ class GammaDistribution(Distribution):
         return np.square(mean)
 
     def unit_deviances(self, values: Array, mean: Array) -> Array:
-        ratio = values / mean
-        logarithm = np.log(ratio)
-        ratio -= 1
-        ratio -= logarithm
-        ratio *= 2
-        return ratio
+        shares = (values - mean) / mean
+        shares -= np.log(values / mean)
+        shares *= 2
+        return shares
 
     def minus_twice_log_likelihood(self, outcome: Outcome, means: Callable[[], Array], totals: Totals) -> float:
         shape = np.divide(totals.weight, totals.deviance)
@@ -233,9 +231,10 @@ def fractional(counts: Array) -> Array:
 
 
 def _times_log_ratio(values: Array, mean: Array) -> Array:
-    """y log(y / mean), which is 0 at y = 0, and not finite for a negative mean."""
-    ratio = values / mean
-    np.fmax(ratio, values == 0, out=ratio)
+    """y log(y / mean), which is 0 at y = 0, even if the mean is 0 too."""
+    is_zero = (values == 0).astype(np.float64)
+    ratio = values / (mean + is_zero)
+    ratio += is_zero
     np.log(ratio, out=ratio)
     ratio *= values
     return ratio

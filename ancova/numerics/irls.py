@@ -47,13 +47,13 @@ class Iterated:
 
 def irls(sweep: Sweeper, family: Family, width: int, control: Control, start: Array | None = None) -> Iterated:
     beta = start if width else np.empty(0)
-    here = sweep(beta, True)
+    here = sweep(beta, width > 0)
     if not here.is_valid:
         if not width:
             raise AncovaError("The model has no coefficients, and its offset alone gives no valid means.")
         raise AncovaError(f"Cannot find valid starting values: please specify some. {ADVICE}")
     if beta is not None and not width:
-        return Iterated(beta, beta, _solve(here, control), here.deviance, 0, True, False)
+        return Iterated(beta, beta, least_squares(np.zeros((1, 1))), here.deviance, 0, True, False)
     for iteration in range(1, control.maxit + 1):
         previous, before = beta, here if here.reduced is not None else sweep(beta, True)
         solved = _solve(before, control)
