@@ -1,6 +1,7 @@
 """Predictions from a Cox model: relative risks, and expected counts of events from the baseline hazard."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from ancova.design.values import array_of
 from ancova.errors import AncovaError, warn
 from ancova.inference.coefficients import chosen_columns
 from ancova.models.cox import CoxFit
-from ancova.models.cox_rows import strata_of
+from ancova.models.cox_rows import risk_sets_of, strata_of
 from ancova.numerics.factored import Array
 from ancova.numerics.partial_likelihood import Binning
 from ancova.printers.prediction import Prediction
@@ -124,8 +125,9 @@ def _relative(fit: CoxFit, frame: ModelFrame, reference: str, se_fit: bool) -> t
             errors[rows] = np.linalg.norm(block @ fit.covariance_root, axis=1)
     # R takes an offset as it is in the plain linear predictor, and centres it wherever it has more to work out.
     is_plain = reference == "sample" or not (fit.means.any() if reference == "zero" else strata_labels(fit.formula))
-    is_whole = frame.offset is not None and is_plain and not se_fit
-    return values + (frame.offset if is_whole else _centred_offset(fit, frame)), errors
+    if frame.offset is not None and is_plain and not se_fit:
+        return values + frame.offset, errors
+    return values + _centred_offset(fit, frame), errors
 
 
 def term_shares(
@@ -152,9 +154,12 @@ def term_columns(fit: CoxFit) -> dict[str, Array]:
 
 def _expected(fit: CoxFit, frame: ModelFrame, se_fit: bool) -> tuple[Array, Array]:
     """The hazard that each row gathers over its time at risk. Its variance has a part from the coefficients."""
-    sets, point = fit.sets, fit.evaluation()
-    if frame is fit.rows and not se_fit:
-        return sets.in_data_order(point.expected), np.zeros(frame.n)
+    own = fit.sets.in_data_order(fit.evaluation().expected) if frame is fit.rows else None
+    if own is not None and not se_fit:
+        return own, np.zeros(frame.n)
+    # A new row may span several of the periods into which the fit has cut its strata.
+    sets = fit.sets if fit.sets.exits is None else risk_sets_of(fit.rows, fit.settings.control.timefix)
+    point = replace(fit, sets=sets).evaluation()
     times, strata = _times(fit, frame), strata_of(frame, fit.rows)
     predictor = _relative(fit, frame, "sample", True)[0] - point.levels[0 if strata is None else strata]
     risks = np.where(np.isnan(times).any(axis=1), np.nan, np.exp(predictor))
@@ -169,7 +174,7 @@ def _expected(fit: CoxFit, frame: ModelFrame, se_fit: bool) -> tuple[Array, Arra
             for rows, block in _centred_blocks(fit, frame, "sample"):
                 slopes = (hazards[steps[rows], None] * block - moments[steps[rows]]) @ fit.covariance_root
                 variance[rows] += sign * (variances[steps[rows]] + np.square(slopes).sum(axis=1))
-    return (sets.in_data_order(point.expected) if frame is fit.rows else risks * hazard), risks * np.sqrt(variance)
+    return (risks * hazard if own is None else own), risks * np.sqrt(variance)
 
 
 def _times(fit: CoxFit, frame: ModelFrame) -> Array:

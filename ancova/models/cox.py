@@ -53,7 +53,7 @@ class CoxFit(Fit):
     @classmethod
     def of(cls, rows: Rows, settings: CoxSettings) -> Self:
         frame = rows.in_memory("coxph")
-        sets, names = risk_sets_of(frame, settings.control.timefix), frame.design.names
+        sets, names = risk_sets_of(frame, settings.control.timefix).in_periods(), frame.design.names
         # R weights the means, except for (start, stop] rows.
         means = centres_of(frame.matrix, frame.weights if sets.exits is None else None, settings.nocenter)
         data = PartialLikelihood(sets, frame.matrix, means, frame.offset, settings.is_efron)
@@ -77,7 +77,9 @@ class CoxFit(Fit):
         return self.of(rows, self.settings.changed(own_arguments))
 
     def updated(self, spec: ModelSpec, **own_arguments: Any) -> Self:
-        groupings = {name: own_arguments.pop(name) for name in ("cluster", "id") if name in own_arguments}
+        groupings: dict[str, Any] = {
+            name: own_arguments.pop(name) for name in ("cluster", "id") if name in own_arguments
+        }
         return self.refit(cox_rows(with_groupings(spec, groupings)), **own_arguments)
 
     def submodel(self, columns: Array, rows: Rows | None = None) -> Submodel:

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
-from numbers import Real
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import check_flag, match_choice
+from ancova.arguments import check_flag, check_number, match_choice
 from ancova.design.building import build_rows
 from ancova.design.functions.survival import COUNTING_PROCESS, RIGHT_CENSORED, combinations, is_special, strata_labels
 from ancova.design.rows import ModelFrame, Rows
@@ -20,7 +18,7 @@ from ancova.design.spec import row_argument as row_argument
 from ancova.design.tables import needs_memory
 from ancova.design.values import Matrix, array_of
 from ancova.errors import AncovaError, unknown, warn
-from ancova.formula.syntax import Name, children, names_in
+from ancova.formula.syntax import Expression, Name, children, names_in
 from ancova.numerics.cox_newton import Control
 from ancova.numerics.factored import Array, FactoredMatrix
 from ancova.numerics.risk_sets import RiskSets
@@ -86,9 +84,9 @@ def _changed_control(control: Control, arguments: Mapping[str, Any]) -> Control:
             raise unknown("setting in control", name, CONTROL_NAMES)
         if name == "timefix":
             check_flag(name, value)
-        elif name == "iter_max" and not (isinstance(value, Real) and 0 <= value < math.inf):
+        elif name == "iter_max" and check_number(name, value) < 0:
             raise AncovaError(f"iter_max must be a count of iterations, not {value!r}.")
-        elif name != "iter_max" and not (isinstance(value, Real) and 0 < value < math.inf):
+        elif name != "iter_max" and check_number(name, value) <= 0:
             raise AncovaError(f"{name} must be a number above zero, not {value!r}.")
     return replace(Control() if "control" in arguments else control, **values)
 
@@ -102,7 +100,8 @@ def _numbers(name: str, value: Any) -> tuple[float, ...]:
 
 def with_groupings(spec: ModelSpec, groupings: Mapping[str, Any]) -> ModelSpec:
     """Set or remove cluster= and id=. Like weights, they are evaluated on the data, and a missing one costs its row."""
-    arguments, shown = dict(spec.row_arguments), {}
+    arguments = dict(spec.row_arguments)
+    shown: dict[str, Expression | None] = {}
     for name, value in groupings.items():
         arguments.pop(name, None)
         shown[name] = None

@@ -46,7 +46,30 @@ class RiskSets:
         cls, times: Array, status: Array, strata: Array | None, weights: Array | None, merges_near_ties: bool = True
     ) -> RiskSets:
         """`times` has one column, or two for (start, stop]. `strata` are codes from 0."""
-        distinct, ranks = _ranked(times, merges_near_ties)
+        return cls._from_ranks(*_ranked(times, merges_near_ties), status, strata, weights)
+
+    def in_periods(self) -> RiskSets:
+        """The same likelihood, with a new stratum wherever no row carries over from one event time to the next.
+
+        A row leaves a running sum by subtraction, which would let the high risks of one period swamp the next.
+        """
+        if self.exits is None or self.start_ranks is None:
+            return self
+        is_used = self.exits > self.steps
+        firsts, exits = self.steps[is_used], self.exits[is_used]
+        carried = np.cumsum(np.bincount(firsts + 1, minlength=self.size) - np.bincount(exits, minlength=self.size))
+        periods = np.cumsum(carried == 0)[self.steps]
+        # Periods are numbered by stratum and rising time. Rows that are never at risk go into one of their own.
+        codes = np.where(is_used, (self.step_strata[self.steps] + 1) * (self.size + 1) - periods, 0)
+        ranks = np.array([self.in_data_order(self.start_ranks), self.in_data_order(self.time_ranks)])
+        status, strata = self.in_data_order(self.is_event), self.in_data_order(distinct_values(codes)[1])
+        weights = None if self.weights is None else self.in_data_order(self.weights)
+        return self._from_ranks(self.distinct_times, ranks, status, strata, weights)
+
+    @classmethod
+    def _from_ranks(
+        cls, distinct: Array, ranks: Array, status: Array, strata: Array | None, weights: Array | None
+    ) -> RiskSets:
         span = len(distinct) + 1
         bases = span - 1 if strata is None else strata.astype(np.int64) * span + (span - 1)
         row_keys = 2 * (bases - ranks[-1]) + status.astype(np.int64)

@@ -127,6 +127,17 @@ def test_strata_far_apart_do_not_overflow():
     assert_allclose(far.predict(data.assign(x=data.x + 1e4), "survival"), near.predict(data, "survival"), rtol=1e-5)
 
 
+def test_split_rows_give_the_same_fit_whatever_the_level_of_each_period():
+    data = sample(1, 200, 5).assign(id=np.arange(200))
+    split = data.merge(pd.DataFrame({"cut": np.arange(0, data.stop.max(), 3)}), how="cross").query("cut < stop")
+    whole = coxph("Surv(stop, event) ~ x", data, robust=True)
+    parts = coxph("Surv(cut, pmin(stop, cut + 3), event & stop <= cut + 3) ~ I(x + 40 * cut)", split, cluster="id")
+    assert_allclose(
+        parts.glance(), whole.glance().assign(n=len(split), **parts.glance().filter(like="r.squared")), 1e-6
+    )
+    assert_allclose(parts.residuals(collapse=True), whole.residuals(), atol=1e-7)
+
+
 @pytest.mark.parametrize("highest", [3, 2**16, 2**40])
 def test_stable_order(highest):
     keys = np.random.default_rng(0).integers(highest + 1, size=500).repeat(2)[::-1]
