@@ -66,10 +66,10 @@ def _units_in_a_day(frame: ModelFrame, name: str) -> int | None:
 
 
 def _along(x: Array) -> Array:
-    """Even steps, and more of them near the low end if the values span decades, where a logarithm bends."""
+    """Even steps, and more of them near the low end if the values span a wide ratio, where a logarithm bends."""
     low, high = x.min(), x.max()
     values = np.linspace(low, high, CURVE_POINTS)
-    return np.union1d(values, np.geomspace(low, high, CURVE_POINTS)) if 0 < 20 * low < high else values
+    return np.union1d(values, np.geomspace(low, high, CURVE_POINTS)) if 0 < 5 * low < high else values
 
 
 def _draw_bands(canvas: Canvas, bands: list[Any], is_over_points: bool) -> None:
