@@ -54,6 +54,8 @@ def row_labels(grid: Grid, names: Sequence[str], enhance_levels: bool | tuple[st
 
 def contrasted(grid: G, family: Family, by: Sequence[str], request: Request, name: str = "contrast") -> G:
     compared = [each for each in grid.variables if each not in by]
+    if not compared and grid.nesting:
+        raise AncovaError("There are no factor levels left to contrast. Try taking nested factors out of 'by'.")
     aliases, labels = row_labels(grid, compared), row_labels(grid, compared, request.enhance_levels)
     if pattern := as_pattern(request.parens):
         labels = [pattern[1] + label + pattern[2] if pattern[0].search(label) else label for label in labels]

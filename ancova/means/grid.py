@@ -117,9 +117,10 @@ class Grid:
         """The variables once back-transformed: a difference of logs is labelled as a ratio. R makes them all text."""
         if not (self.parent and self.scale and self.scale.has_ratios):
             return self.variables
+        ordered = {name: variable.in_order() for name, variable in self.variables.items()}
         return {
             name: each._replace(levels=tuple(level_text(level).replace(" - ", sign) for level in each.levels))
-            for name, each in self.variables.items()
+            for name, each in ordered.items()
         }
 
     def groups(self, by: Sequence[str]) -> list[Array]:

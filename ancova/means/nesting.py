@@ -5,18 +5,24 @@ from typing import Any
 
 import numpy as np
 
+from ancova.design.rows import Rows
 from ancova.errors import AncovaError, warn
 from ancova.formula.parser import parse_expression
 from ancova.formula.syntax import names_in
 from ancova.means.grid import Nesting
 from ancova.means.keywords import as_items, as_names
 from ancova.means.options import EMM_OPTIONS
-from ancova.means.predictors import Cells
+from ancova.means.predictors import Cells, data_nodes
 
 
-def detect_nesting(cells: Cells, factors: Sequence[str], terms: Sequence[frozenset[str]]) -> Nesting:
+def detect_nesting(rows: Rows, cells: Cells, factors: Sequence[str]) -> Nesting:
     """A factor is nested in another if each of its levels meets one of the other's, or it is in no term without it."""
-    factors = [name for name in factors if len(cells.variables[name].levels) > 1]
+    formula = rows.spec.formula
+    binned = {name for node in formula.calls_to("cut").values() for name in data_nodes(node, rows)}
+    factors = [name for name in factors if len(cells.variables[name].levels) > 1 and name not in binned]
+    # interaction(a, b) crosses its factors, whatever the other terms are.
+    names = {label: found for label, node in formula.variables.items() if len(found := data_nodes(node, rows)) == 1}
+    terms = [frozenset(name for label in term for name in names.get(label, ())) for term in formula.terms]
     nesting: dict[str, list[str]] = {}
     for inner in factors:
         for outer in factors:
@@ -36,7 +42,7 @@ def is_only_with(inner: str, outer: str, terms: Sequence[frozenset[str]]) -> boo
 
 
 def _determines(cells: Cells, inner: str, outer: str) -> bool:
-    first, second = cells.variables[inner], cells.variables[outer]
+    first, second = (cells.variables[name].take(cells.counts > 0) for name in (inner, outer))
     met = np.zeros(len(first.levels), dtype=np.intp)
     met[first.codes] = second.codes
     return bool((met[first.codes] == second.codes).all())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 from ancova.design.building import grid_rows
+from ancova.design.evaluation import Evaluator
 from ancova.design.memory import Moments
 from ancova.design.rows import ModelFrame, Rows
-from ancova.design.values import LOGICAL_LEVELS, Column, Factor, Logical, Matrix, as_numeric, take
+from ancova.design.values import LOGICAL_LEVELS, Column, Factor, Logical, Matrix, Value, as_numeric, take
 from ancova.errors import AncovaError
 from ancova.formula.deparse import deparse
 from ancova.formula.syntax import Chain, Expression, Name, children, is_call_to
@@ -214,17 +215,38 @@ def grid_columns(predictors: Mapping[str, Predictor], variables: Mapping[str, Va
 
 
 def linear_functions(rows: Rows, columns: Mapping[str, Column], n: int) -> tuple[Array, Array]:
-    """The model's rows and offsets at a grid's `columns`."""
+    """The model's rows and offsets at a grid's `columns`. The offset is NaN in a cell that the model does not have."""
     plain = rows.with_design(rows.design)
     plain.spec = replace(rows.spec, row_arguments={})
+    known = _in_known_cells(rows, columns, n)
     try:
-        frame = grid_rows(plain, columns, n)
+        frame = grid_rows(plain, {name: take(column, known) for name, column in columns.items()}, len(known))
     except AncovaError as error:
         raise AncovaError(f"The model cannot be evaluated on the grid; choose other values with at=. {error}") from None
-    if frame.n < n:
-        undefined: Sequence[str] = frame.selection.missing_in
-        raise AncovaError(
-            f"{' and '.join(undefined)} is not defined at some values of the grid. Choose others with at=."
-        )
-    offset = np.zeros(n) + (0 if frame.offset is None else frame.offset)
-    return np.ascontiguousarray(frame.matrix.dense()), offset + as_numeric(columns.get(STATIC_OFFSET, np.zeros(n)))
+    if frame.n < len(known):
+        undefined = " and ".join(frame.selection.missing_in)
+        raise AncovaError(f"{undefined} is not defined at some values of the grid. Choose others with at=.")
+    linfct, offset = np.zeros((n, frame.matrix.width)), np.full(n, np.nan)
+    linfct[known], offset[known] = frame.matrix.dense(), 0 if frame.offset is None else frame.offset
+    return linfct, offset + as_numeric(columns.get(STATIC_OFFSET, np.zeros(n)))
+
+
+def evaluated_at(rows: Rows, node: Expression, columns: Mapping[str, Column]) -> Value:
+    """An expression on a grid's columns, with what the formula learned from the data."""
+    source = rows.spec.source.for_new_data(None)
+    source.columns = dict(columns)
+    return Evaluator(source, rows.memory.for_new_data(), deparse(node))(node)
+
+
+def _in_known_cells(rows: Rows, columns: Mapping[str, Column], n: int) -> Array:
+    """A factor such as interaction(a, b) has no level for a combination that the data lacks."""
+    is_known = np.ones(n, dtype=bool)
+    for label, node in rows.spec.formula.variables.items():
+        levels = rows.design.shapes[label].levels
+        if (
+            levels
+            and len(data_nodes(node, rows)) > 1
+            and isinstance(value := evaluated_at(rows, node, columns), Factor)
+        ):
+            is_known &= value.with_levels(levels).codes >= 0
+    return np.flatnonzero(is_known)

@@ -107,7 +107,7 @@ def reference_of(function: str, model: Any, arguments: Mapping[str, Any], kind: 
     if "nesting" in arguments:
         nesting = given_nesting(arguments["nesting"], factors)
     else:
-        nesting = detect_nesting(cells, [name for name in factors if predictors[name].is_factor], terms)
+        nesting = detect_nesting(rows, cells, [name for name in factors if predictors[name].is_factor])
     for name in predicted:
         variables[name] = _predicted(rows, reduction.formulas[name], grid_columns(predictors, variables, n), n)
     # Rows that differ in a covariate alone share their count, as do those at values that the data never took.
@@ -198,9 +198,8 @@ def _occurring(grid: Grid, cells: Cells, nesting: Nesting) -> Grid:
     """Without the combinations of a nested factor and its groups that the data does not have."""
     if not nesting:
         return grid
-    ones = np.ones(len(cells.counts))
     occurs = np.all(
-        [counts_at(cells, grid.variables, (inner, *outers), ones) for inner, outers in nesting.items()], axis=0
+        [counts_at(cells, grid.variables, (inner, *outers), cells.counts) for inner, outers in nesting.items()], axis=0
     )
     if not occurs.any():
         raise AncovaError(

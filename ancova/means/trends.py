@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from ancova.design.evaluation import Evaluator
 from ancova.design.values import as_numeric
 from ancova.errors import AncovaError, listing, unknown
 from ancova.formula.parser import parse_expression
@@ -15,6 +14,7 @@ from ancova.formula.syntax import Name, names_in
 from ancova.means.families import degree_name
 from ancova.means.grid import CANCELLED, Grid
 from ancova.means.keywords import check_count
+from ancova.means.predictors import evaluated_at
 from ancova.means.reference import Reference
 from ancova.means.rescaling import regridded
 from ancova.numerics.factored import Array
@@ -76,9 +76,7 @@ def trend_grid(reference: Reference, var: Any, delta_var: Any, max_degree: Any, 
 
 
 def _evaluated(reference: Reference, node: Any, text: str, name: str, values: Array) -> Array:
-    source = reference.rows.spec.source.for_new_data(None)
-    source.columns = {name: values}
-    result = as_numeric(Evaluator(source, reference.rows.memory.for_new_data(), text)(node))
+    result = as_numeric(evaluated_at(reference.rows, node, {name: values}))
     if result.shape != values.shape:
         raise AncovaError(f"var must give one number for each value of {name}, which {text} does not.")
     return result

@@ -28,6 +28,13 @@ class Variable(NamedTuple):
     def take(self, rows: Any) -> "Variable":
         return Variable(self.levels, self.codes[rows])
 
+    def in_order(self) -> "Variable":
+        """With numbers and flags sorted."""
+        if self.is_text:
+            return self
+        levels, codes = np.unique(self.levels, return_inverse=True)
+        return Variable(tuple(levels.tolist()), codes[self.codes])
+
     def texts(self, digits: int, is_exact: bool = False) -> list[str]:
         """The levels as they print in a column."""
         if self.is_text:
@@ -55,10 +62,10 @@ def group_codes(variables: Sequence[Variable], n: int) -> np.ndarray:
 
 
 def group_rows(variables: Sequence[Variable], n: int) -> list[np.ndarray]:
-    """The rows of each combination of levels that occurs."""
+    """The rows of each combination of levels that occurs. As in R, numbers go by size, whatever their order in `at`."""
     if not variables or not n:
         return [np.arange(n)]
-    codes = group_codes(variables, n)
+    codes = group_codes([variable.in_order() for variable in variables], n)
     return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
 
 
