@@ -185,7 +185,8 @@ def _conformed(label: str, value: Column, design: Design) -> Column:
         return value
     conformed = value.with_levels(shape.levels)
     if conformed.codes.size and conformed.codes.min() < 0:
-        unseen = [level for level in value.used_levels() if level not in set(shape.levels)]
+        known = set(shape.levels)
+        unseen = [level for level in value.used_levels() if level not in known]
         raise AncovaError(
             f"The factor {label} has new levels {listing(unseen)}. The fit knows {listing(shape.levels)}."
         )

@@ -160,5 +160,12 @@ def as_labels(value: Value) -> list[str]:
     return [number_label(number) for number in numbers.ravel().tolist()]
 
 
+def as_label(value: Value) -> str:
+    labels = as_labels(value)
+    if len(labels) != 1:
+        raise AncovaError("an argument that must be one string is not")
+    return labels[0]
+
+
 def logical_factor(value: Logical) -> Factor:
     return Factor(np.where(np.isnan(value.values), -1, value.values).astype(np.int8), LOGICAL_LEVELS, is_logical=True)

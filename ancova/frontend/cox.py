@@ -9,11 +9,8 @@ from ancova.errors import AncovaError
 from ancova.formula.formula import Formula
 from ancova.frontend.methods import FitMethods
 from ancova.inference import coefficients, cox_prediction, cox_residuals, cox_summary
-from ancova.inference.proportional_hazards import cox_zph
 from ancova.models.cox import CoxFit
 from ancova.models.cox_rows import CoxSettings, cox_rows, with_groupings
-
-__all__ = ["cox_zph", "coxph", "coxph_control"]
 
 COXPH_ORDER = (
     "formula", "data", "weights", "subset", "na.action", "init", "control", "ties", "singular.ok", "robust", "method",

@@ -9,34 +9,15 @@ from ancova.design.building import build_rows
 from ancova.design.spec import ModelSpec, model_spec
 from ancova.formula.formula import Formula
 from ancova.frontend.families import (
-    Gamma,
     as_control,
     as_family,
     as_written,
-    binomial,
     gaussian,
-    glm_control,
-    inverse_gaussian,
-    poisson,
-    quasibinomial,
-    quasipoisson,
 )
 from ancova.frontend.methods import FitMethods
 from ancova.inference import deviance_tables, generalized_summary, profiles
 from ancova.models.generalized import GeneralizedFit
 from ancova.numerics.irls import Control
-
-__all__ = [
-    "Gamma",
-    "binomial",
-    "gaussian",
-    "glm",
-    "glm_control",
-    "inverse_gaussian",
-    "poisson",
-    "quasibinomial",
-    "quasipoisson",
-]
 
 GLM_ORDER = ("formula", "family", "data", "weights", "subset", "na.action", "start", "offset", "control", "contrasts")
 

@@ -12,7 +12,7 @@ from ancova.errors import AncovaError, held_warnings
 from ancova.formula.formula import Term
 from ancova.formula.syntax import Call, Expression, Name
 from ancova.inference.transects import Transect
-from ancova.means import emmeans
+from ancova.means.marginal import emmeans
 from ancova.models.fit import Fit
 from ancova.numerics.factored import Array
 

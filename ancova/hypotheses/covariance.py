@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ancova.arguments import match_choice
-from ancova.diagnostics import vcovHC
+from ancova.diagnostics.heteroscedastic import vcovHC
 from ancova.errors import AncovaError, warn
 from ancova.inference.coefficients import resolve_vcov
 from ancova.models.fit import Fit

@@ -1,5 +1,1 @@
 """R's rules for setting numbers, vectors, matrices and coefficient tables as lines of text."""
-
-from ancova.layout.printing import rprint
-
-__all__ = ["rprint"]

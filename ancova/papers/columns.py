@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.diagnostics import vcovCL, vcovHC
+from ancova.diagnostics.clustered import vcovCL
+from ancova.diagnostics.heteroscedastic import vcovHC
 from ancova.errors import AncovaError, unknown
 from ancova.inference.coefficients import resolve_vcov, wald_table
 from ancova.models.fit import Fit

@@ -1,5 +1,1 @@
 """Data files as people save them, read into clean data frames."""
-
-from ancova.reading.source import read_data
-
-__all__ = ["read_data"]

@@ -143,8 +143,8 @@ def _quantile(context: Context, x: Value, probs: Value = None, na_rm: Value = No
     numbers = as_numeric(x).ravel()
     if context.moments(numbers).missing and not (na_rm is not None and as_flag(na_rm)):
         return wanted * np.nan
-    present = numbers[~np.isnan(numbers)]
-    return context.memory.quantiles(context.call, present, wanted.ravel().tolist()).reshape(wanted.shape)
+    found = context.memory.quantiles(context.call, numbers[~np.isnan(numbers)], wanted.ravel().tolist())
+    return found if wanted.ndim else found.reshape(())
 
 
 def _median(context: Context, x: Value, na_rm: Value = None) -> Value:
@@ -185,13 +185,13 @@ def _scale(context: Context, x: Value, center: Value = None, scale: Value = None
     numbers = np.atleast_1d(as_numeric(x))
     if center is None or isinstance(center, Logical):
         center = np.asarray(context.moments(numbers).mean if center is None or as_flag(center) else 0.0)
-    centred = numbers - as_numeric(center)
+    centred = np.subtract(*same_length(numbers, as_numeric(center)))
     if scale is None or (isinstance(scale, Logical) and as_flag(scale)):
         moments = context.moments(centred, "centred")
         scale = np.sqrt((moments.squares + moments.count * moments.mean**2) / max(1, moments.count - 1))
     elif isinstance(scale, Logical):
         scale = np.asarray(1.0)
-    return Matrix((centred / as_numeric(scale))[:, None], ("",))
+    return Matrix(np.divide(*same_length(centred, as_numeric(scale)))[:, None], ("",))
 
 
 def _length(context: Context, x: Value) -> Value:

@@ -20,6 +20,7 @@ from ancova.design.values import (
     Value,
     as_count,
     as_flag,
+    as_label,
     as_labels,
     as_numeric,
     code_type,
@@ -37,7 +38,8 @@ def _factor(context: Context, x: Value, levels: Value = None, labels: Value = No
     if levels is None:
         # On new data a label that the fit never saw must survive, to be refused by name.
         used = context.memory.conform((context.call, "used"), factor.with_levels(factor.used_levels()))
-        factor = used.with_levels([level for level in factor.levels if level in set(used.levels)])
+        kept = set(used.levels)
+        factor = used.with_levels([level for level in factor.levels if level in kept])
     return leveling.declare(
         factor,
         None if levels is None else as_labels(levels),
@@ -58,9 +60,7 @@ def _as_character(context: Context, x: Value) -> Value:
 def _relevel(context: Context, x: Value, ref: Value) -> Value:
     if not isinstance(x, Factor):
         raise AncovaError("relevel() takes a factor; wrap the variable in factor()")
-    return leveling.relevel(
-        x, as_labels(ref)[0] if isinstance(ref, str | Factor) else as_count(ref, "ref", 1, MAX_LEVELS)
-    )
+    return leveling.relevel(x, as_label(ref) if isinstance(ref, str | Factor) else as_count(ref, "ref", 1, MAX_LEVELS))
 
 
 def _fct_infreq(context: Context, f: Value) -> Value:
@@ -86,7 +86,7 @@ def crossed(factors: list[Factor], separator: str) -> Factor:
 
 
 def _interaction(context: Context, *parts: Value, drop: Value = None, sep: Value = ".") -> Value:
-    factor = crossed([as_factor(context, part, position) for position, part in enumerate(parts)], as_labels(sep)[0])
+    factor = crossed([as_factor(context, part, position) for position, part in enumerate(parts)], as_label(sep))
     return _factor(context, factor) if drop is not None and as_flag(drop) else factor
 
 

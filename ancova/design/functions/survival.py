@@ -12,7 +12,7 @@ from ancova.design.values import (
     Matrix,
     Value,
     as_flag,
-    as_labels,
+    as_label,
     as_number,
     as_numeric,
     code_type,
@@ -50,13 +50,13 @@ def _surv(
     if event is None:
         time2, event = None, time2
     kind = "right" if time2 is None else "counting"
-    if type is not None and not kind.startswith(as_labels(type)[0]):
+    if type is not None and not kind.startswith(as_label(type)):
         raise AncovaError(
-            f"type '{as_labels(type)[0]}' is not supported with these arguments. "
+            f"type '{as_label(type)}' is not supported with these arguments. "
             "Write Surv(time, status) for right-censored times, or Surv(start, stop, status)"
         )
     zero = 0.0 if origin is None else as_number(origin)
-    times = [_times(given) - zero for given in (time, time2) if given is not None]
+    times = [_times(given) - zero for given in ((time,) if time2 is None else (time, time2))]
     if time2 is not None and (is_backwards := np.greater_equal(*same_length(*times))).any():
         warn("Stop time must be > start time, NA created")
         times[0] = np.where(is_backwards, np.nan, times[0])
@@ -121,7 +121,7 @@ def _strata(
     codes, levels = columns[0], labels[0]
     for column, further in zip(columns[1:], labels[1:]):
         codes, pairs = combinations(codes, column, len(further))
-        levels = [f"{levels[pair // len(further)]}{as_labels(sep)[0]}{further[pair % len(further)]}" for pair in pairs]
+        levels = [f"{levels[pair // len(further)]}{as_label(sep)}{further[pair % len(further)]}" for pair in pairs]
     factor = Factor(codes.astype(code_type(len(levels))), tuple(levels))
     return context.memory.conform(context.call, factor.with_levels(factor.used_levels()))
 

@@ -1,0 +1,125 @@
+# Every public name, and where it is defined.
+
+from .classical.correlation import cor_test as cor_test
+from .classical.normality import shapiro_test as shapiro_test
+from .classical.oneway import kruskal_test as kruskal_test, oneway_test as oneway_test
+from .classical.pairwise import p_adjust as p_adjust, pairwise_t_test as pairwise_t_test
+from .classical.student import t_test as t_test
+from .classical.variance import bartlett_test as bartlett_test, leveneTest as leveneTest, var_test as var_test
+from .datasets.bundled import load_dataset as load_dataset
+from .design.factor_tools import (
+    contr_helmert as contr_helmert,
+    contr_poly as contr_poly,
+    contr_SAS as contr_SAS,
+    contr_sum as contr_sum,
+    contr_treatment as contr_treatment,
+    contrasts as contrasts,
+    factor as factor,
+    fct_infreq as fct_infreq,
+    fct_recode as fct_recode,
+    fct_relevel as fct_relevel,
+    fct_rev as fct_rev,
+    levels as levels,
+    relevel as relevel,
+)
+from .diagnostics.augmenting import augment as augment
+from .diagnostics.autocorrelation import dwtest as dwtest
+from .diagnostics.clustered import vcovCL as vcovCL
+from .diagnostics.coefficient_tests import coefci as coefci, coeftest as coeftest
+from .diagnostics.heteroscedastic import vcovHC as vcovHC
+from .diagnostics.inflation import vif as vif
+from .diagnostics.influence import (
+    cooks_distance as cooks_distance,
+    covratio as covratio,
+    dfbeta as dfbeta,
+    dfbetas as dfbetas,
+    dffits as dffits,
+    hatvalues as hatvalues,
+    rstandard as rstandard,
+    rstudent as rstudent,
+)
+from .diagnostics.outliers import outlierTest as outlierTest
+from .diagnostics.variance_tests import bptest as bptest, ncvTest as ncvTest
+from .errors import AncovaError as AncovaError, AncovaWarning as AncovaWarning
+from .frontend.cox import coxph as coxph, coxph_control as coxph_control
+from .frontend.families import (
+    Gamma as Gamma,
+    binomial as binomial,
+    gaussian as gaussian,
+    glm_control as glm_control,
+    inverse_gaussian as inverse_gaussian,
+    poisson as poisson,
+    quasibinomial as quasibinomial,
+    quasipoisson as quasipoisson,
+)
+from .frontend.generalized import glm as glm
+from .frontend.generics import (
+    anova as anova,
+    coef as coef,
+    coefficients as coefficients,
+    confint as confint,
+    fitted as fitted,
+    glance as glance,
+    predict as predict,
+    resid as resid,
+    residuals as residuals,
+    summary as summary,
+    tidy as tidy,
+    vcov as vcov,
+)
+from .frontend.linear import aov as aov, lm as lm
+from .hypotheses.adjustments import (
+    Chisqtest as Chisqtest,
+    Ftest as Ftest,
+    adjusted as adjusted,
+    adjusted_calpha as adjusted_calpha,
+    univariate as univariate,
+    univariate_calpha as univariate_calpha,
+)
+from .hypotheses.effect_sizes import eta_squared as eta_squared, omega_squared as omega_squared
+from .hypotheses.factor_comparisons import mcp as mcp
+from .hypotheses.general import glht as glht
+from .hypotheses.linear_hypothesis import linearHypothesis as linearHypothesis
+from .hypotheses.mean_tables import model_tables as model_tables
+from .hypotheses.regions import johnson_neyman as johnson_neyman
+from .hypotheses.term_tests import Anova as Anova
+from .hypotheses.tukey import TukeyHSD as TukeyHSD
+from .inference.coefficients import confint_default as confint_default
+from .inference.measures import (
+    AIC as AIC,
+    BIC as BIC,
+    deviance as deviance,
+    df_residual as df_residual,
+    logLik as logLik,
+    model_matrix as model_matrix,
+    nobs as nobs,
+    sigma as sigma,
+)
+from .inference.proportional_hazards import cox_zph as cox_zph
+from .inference.updating import update as update
+from .layout.printing import rprint as rprint
+from .means.comparing import (
+    cld as cld,
+    contrast as contrast,
+    eff_size as eff_size,
+    pairs as pairs,
+    pwpm as pwpm,
+    rbind as rbind,
+    regrid as regrid,
+    test as test,
+)
+from .means.covariates import make_meanint as make_meanint, make_symmint as make_symmint
+from .means.marginal import emmeans as emmeans, emtrends as emtrends, joint_tests as joint_tests, ref_grid as ref_grid
+from .means.options import emm_options as emm_options
+from .means.scales import make_tran as make_tran
+from .papers.side_by_side import modelsummary as modelsummary
+from .plots.added_variable import avPlots as avPlots
+from .plots.fitted import plot_fit as plot_fit
+from .plots.generic import plot as plot
+from .plots.marginal import emmip as emmip
+from .reading.source import read_data as read_data
+from .reporting.report import ancova as ancova
+from .selection.single_terms import add1 as add1, drop1 as drop1, extractAIC as extractAIC
+from .selection.stepwise import step as step
+from .selection.subsets import regsubsets as regsubsets
+from .settings import options as options
