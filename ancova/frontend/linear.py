@@ -50,7 +50,7 @@ class Aov(LinearMethods):
         return coefficients.vcov(self, complete)
 
     @public
-    def tidy(self, intercept: bool = False) -> Any:
+    def tidy(self, intercept: bool = False) -> Any:  # type: ignore[override]
         """The table of the summary, with broom's column names."""
         return self.summary(intercept).tidy()
 

@@ -74,7 +74,7 @@ def _restrictions(given: Any, rhs: Any, names: list[str]) -> tuple[Array, Array]
     return np.array([equation.weights for equation in equations]), joint_rhs(equations, rhs)
 
 
-def _columns(fit: Fit, chi_square: float, df: int, test: str, *, with_sums: bool) -> dict[str, list[float]]:
+def _columns(fit: Fit, chi_square: float, df: int, test: str, *, with_sums: bool) -> dict[str, Any]:
     """The restricted model, and under it the fit."""
     df_residual = fit.df_residual
     columns = {"Res.Df": [df_residual + df, df_residual], "Df": [np.nan, df]}

@@ -71,10 +71,11 @@ def chosen_terms(fit: LinearFit, available: dict[str, Term], wanted: Any) -> dic
     """Terms are named by label, with or without backticks, or numbered from 1."""
     if wanted is None:
         wanted = list(available)
-    keys = {key: name for j, name in enumerate(fit.formula.term_labels, 1) for key in (j, name.replace("`", ""), name)}
+    numbered = enumerate(fit.formula.term_labels, 1)
+    keys: dict[Any, str] = {key: name for j, name in numbered for key in (j, name.replace("`", ""), name)}
     chosen = {}
     for key in wanted if isinstance(wanted, list | tuple | range | np.ndarray) else [wanted]:
-        if not isinstance(key, str | int | np.integer) or keys.get(key) not in available:
+        if not isinstance(key, str | int | np.integer) or keys.get(key, "") not in available:
             raise unknown("term", key, available)
         chosen[keys[key]] = available[keys[key]]
     if not chosen:

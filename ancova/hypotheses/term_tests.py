@@ -164,7 +164,7 @@ def _likelihood_table(fit: Fit, type: str) -> TermTests:
     return _table(deviance_heading(type, response), terms, columns, type)
 
 
-def _like(fit: Fit, error: Any, kind: type) -> Any:
+def _like(fit: Fit, error: Any, kind: type[Fit]) -> Any:
     if not isinstance(error, kind) or error.formula.response_label != fit.formula.response_label:
         raise AncovaError(f"error must be the same kind of fit, with the response {fit.formula.response_label}.")
     return error

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ancova.numerics.triangles import merge_triangles
+
 BLOCK_ROWS = 2**13
 DEPENDENT = 1e-7  # an error column adds nothing if this share of its length is all that the others leave
 
@@ -36,7 +38,7 @@ class Stratum:
     df: int = 0
 
     def absorb(self, rows: np.ndarray, df: int) -> None:
-        self.triangle = np.linalg.qr(np.vstack([self.triangle, rows]), mode="r")
+        self.triangle = merge_triangles(self.triangle, rows)
         self.df += df
 
 

@@ -5,6 +5,7 @@ and interpolated; the outer one uses one lattice of log w for all q. Both use th
 geometrically on smooth integrands that die away. Tails are summed as tails, so they keep their relative accuracy.
 """
 
+import functools
 import math
 
 import numpy as np
@@ -20,6 +21,7 @@ BEND = 5.0  # half of the interpolation nodes lie below about this range
 NEGLIGIBLE = 24.0  # a density that has fallen by a factor of e to this power is cut off
 NORMAL_DF = 1e15  # from here on S is 1
 MOST_AT_ONCE = 2048
+FEW_POINTS = 128
 
 
 def range_tail(q: ArrayLike, means: float, df: ArrayLike) -> Values:
@@ -27,7 +29,7 @@ def range_tail(q: ArrayLike, means: float, df: ArrayLike) -> Values:
     q, df = np.broadcast_arrays(np.asarray(q, dtype=float), np.asarray(df, dtype=float))
     tails = np.full(q.shape, np.nan)
     if 2 <= means < math.inf:
-        distribution = StudentizedRange(means)
+        distribution = _distribution(means)
         for each in set(df[df >= 1].tolist()):
             rows = df == each
             tails[rows] = distribution.tail(q[rows], each)
@@ -39,7 +41,7 @@ def range_critical(alpha: float, means: float, df: ArrayLike) -> Values:
     df = np.asarray(df, dtype=float)
     critical = np.full(df.shape, np.nan)
     if 2 <= means < math.inf and 0 < alpha < 1:
-        distribution = StudentizedRange(means)
+        distribution = _distribution(means)
         for each in set(df[df >= 1].tolist()):
             critical[df == each] = distribution.critical(alpha, each)
     return critical[()]
@@ -74,13 +76,13 @@ class StudentizedRange:
     def critical(self, alpha: float, df: float) -> float:
         """The q with P(Q > q) = alpha, which lies between that of one pair and Bonferroni's for all pairs."""
         low, high = math.sqrt(2) * t_critical([alpha / 2, alpha / (self.means * (self.means - 1))], df)
-        return invert_tail(lambda q: self.tail(q, df), alpha, low, high)
+        return float(low) if self.means == 2 else invert_tail(lambda q: self.tail(q, df), alpha, low, high)
 
     def _known_scale_tail(self, widths: np.ndarray) -> np.ndarray:
         """P(W > w)."""
         capped = np.minimum(widths, WIDEST)
         position = capped / (capped + BEND) * (2 * (WIDEST + BEND) / WIDEST) - 1
-        per_mean = np.exp(chebyshev.chebval(position, self._series)) * special.erfc(widths / 2)
+        per_mean = np.exp(_chebyshev_sum(position, self._series)) * special.erfc(widths / 2)
         return -np.expm1((self.means - 1) * _log_complement(per_mean))
 
     def _mean_over_scale(self, q: np.ndarray, df: float) -> np.ndarray:
@@ -104,6 +106,16 @@ class StudentizedRange:
         weights = _log_scale_density((first * step - log_q)[:, None] + offsets * step, df)
         total = _log_scale_density(offsets * step - below, df).sum()
         return np.minimum(np.einsum("ij,ij->i", weights, tails) / total, 1.0)
+
+
+_distribution = functools.lru_cache(maxsize=16)(StudentizedRange)
+
+
+def _chebyshev_sum(x: np.ndarray, series: np.ndarray) -> np.ndarray:
+    """numpy's recurrence loops over the terms in Python, which for few points costs more than cosines do."""
+    if x.size > FEW_POINTS:
+        return chebyshev.chebval(x, series)
+    return np.cos(np.arccos(np.clip(x, -1, 1))[..., None] * np.arange(len(series))) @ series
 
 
 def _log_scale_density(log_scale: np.ndarray, df: float) -> np.ndarray:

@@ -41,7 +41,7 @@ class HypothesisTest(AnovaTable):
 def left_side(weights: np.ndarray, names: Sequence[str]) -> str:
     """A weighted sum of coefficients in car's spelling, with its uneven spaces and its doubled parenthesis."""
     text = ""
-    for j in np.flatnonzero(weights):
+    for j in np.flatnonzero(weights).tolist():
         size = _number(abs(weights[j])).replace(" + ", "  + ")
         term = names[j] if size == "1" else f"{size} {'(' if names[j] == INTERCEPT else ''}{names[j]}"
         text += f" - {term}" if weights[j] < 0 else f"  + {term}"
