@@ -6,7 +6,8 @@ from typing import Any
 from ancova.errors import AncovaError
 from ancova.hypotheses.general import Glht
 from ancova.hypotheses.regions import JohnsonNeyman
-from ancova.means.results import EmmGrid, EmmList
+from ancova.means.lists import EmmList
+from ancova.means.results import EmmGrid
 from ancova.means.table import EmmSummary
 from ancova.models.fit import Fit
 from ancova.plots import residuals

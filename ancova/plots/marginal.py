@@ -11,8 +11,9 @@ from ancova.arguments import public
 from ancova.errors import AncovaError, warn
 from ancova.formula.formula import split_sides
 from ancova.formula.syntax import Chain, names_in
+from ancova.means.lists import EmmList
 from ancova.means.marginal import emmeans
-from ancova.means.results import EmmGrid, EmmList
+from ancova.means.results import EmmGrid
 from ancova.means.table import EmmSummary
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import (
