@@ -41,6 +41,7 @@ from .diagnostics.influence import (
 from .diagnostics.outliers import outlierTest as outlierTest
 from .diagnostics.variance_tests import bptest as bptest, ncvTest as ncvTest
 from .errors import AncovaError as AncovaError, AncovaWarning as AncovaWarning
+from .frontend.aov import aov as aov
 from .frontend.cox import coxph as coxph, coxph_control as coxph_control
 from .frontend.families import (
     Gamma as Gamma,
@@ -67,7 +68,7 @@ from .frontend.generics import (
     tidy as tidy,
     vcov as vcov,
 )
-from .frontend.linear import aov as aov, lm as lm
+from .frontend.linear import lm as lm
 from .hypotheses.adjustments import (
     Chisqtest as Chisqtest,
     Ftest as Ftest,
