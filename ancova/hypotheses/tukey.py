@@ -45,7 +45,7 @@ def TukeyHSD(
     trt2-trt1  0.865  0.174  1.556  0.012
     """
     if isinstance(x, StrataFit):
-        raise AncovaError("TukeyHSD() does not apply to a fit with Error() strata. Fit the subjects as a factor.")
+        raise AncovaError("TukeyHSD() does not apply to a fit with Error() strata. Use pairs(emmeans(fit, ...)).")
     if not isinstance(x, LinearFit):
         raise AncovaError('TukeyHSD() takes a fit from aov() or lm(). For others, use glht(fit, mcp(f="Tukey")).')
     level, estimated = check_level("conf_level", conf_level), estimated_terms(x)
