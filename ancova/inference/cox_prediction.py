@@ -103,11 +103,8 @@ def _from_stratum_means(fit: CoxFit, frame: ModelFrame) -> Iterator[tuple[slice,
 def _is_estimable(fit: CoxFit, frame: ModelFrame) -> Array:
     """A risk is only ever relative to others in its stratum."""
     is_estimable = np.ones(frame.n, dtype=bool)
-    space = fit.null_space
     for rows, block in _from_stratum_means(fit, frame):
-        # A row at its stratum's mean is all rounding error, so it is measured against a typical row instead.
-        whole = np.maximum(1, np.square(block / space.scales).sum(axis=1))
-        is_estimable[rows] = space.is_negligible(np.square(block @ space.basis).sum(axis=1), whole)
+        is_estimable[rows] = fit.null_space.allows(block)
     if not is_estimable.all():
         warn(f"prediction from rank-deficient fit: {np.sum(~is_estimable)} row(s) cannot be estimated, and are NaN")
     return is_estimable

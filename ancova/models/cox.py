@@ -32,6 +32,24 @@ from ancova.numerics.risk_sets import RiskSets
 from ancova.printers.cox import ChiSquareTest, CoxEstimates, cox_lines, null_model_lines
 from ancova.printers.linear import LogLik
 
+LEAST_SPREAD = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class RelativeNullSpace(NullSpace):
+    """With no intercept, a row's value is known only up to a constant. So its distance from `centre` may serve."""
+
+    centre: Array
+
+    def is_estimable(self, functions: Array) -> Array:
+        as_it_is = super().is_estimable(functions)
+        return as_it_is if super().is_estimable(self.centre) else as_it_is | self.allows(functions - self.centre)
+
+    def allows(self, deviations: Array) -> Array:
+        """A row at a mean differs from it by rounding error alone, so it is measured against a typical deviation."""
+        whole = np.maximum(1, np.square(deviations / self.scales).sum(axis=-1))
+        return self.is_negligible(np.square(deviations @ self.basis).sum(axis=-1), whole)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CoxFit(Fit):
@@ -123,12 +141,16 @@ class CoxFit(Fit):
         return self.solution.inverse.root @ self.solution.inverse.root.T
 
     @cached_property
-    def null_space(self) -> NullSpace:
+    def null_space(self) -> RelativeNullSpace:
         """The combinations of columns that are constant within every risk set."""
-        scales, aliased = self.solution.scales, np.flatnonzero(self.is_aliased)
+        centre, aliased = centres_of(self.rows.matrix, None, ()), np.flatnonzero(self.is_aliased)
+        # The spread of a constant column is rounding error.
+        scales = np.maximum(self.solution.scales, LEAST_SPREAD * np.abs(centre))
         basis = -self.naive_covariance @ self.solution.inverse.information.matrix[:, aliased]
         basis[aliased, np.arange(len(aliased))] = 1
-        return NullSpace(np.linalg.qr(basis * scales[:, None])[0] / scales[:, None] if basis.size else basis, scales)
+        if basis.size:
+            basis = np.linalg.qr(basis * scales[:, None])[0] / scales[:, None]
+        return RelativeNullSpace(basis, scales, centre)
 
     @property
     def link(self) -> str:

@@ -13,8 +13,7 @@ from ancova.arguments import check_flag, check_number, match_choice
 from ancova.design.building import build_rows
 from ancova.design.functions.survival import COUNTING_PROCESS, RIGHT_CENSORED, combinations, is_special, strata_labels
 from ancova.design.rows import ModelFrame, Rows
-from ancova.design.spec import ModelSpec
-from ancova.design.spec import row_argument as row_argument
+from ancova.design.spec import ModelSpec, row_argument as row_argument
 from ancova.design.tables import needs_memory
 from ancova.design.values import Matrix, array_of
 from ancova.errors import AncovaError, unknown, warn

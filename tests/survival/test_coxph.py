@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from ancova import AncovaError, AncovaWarning, anova, cox_zph, coxph, lm, load_dataset, logLik, update
+from ancova import AncovaError, AncovaWarning, anova, cox_zph, coxph, emmeans, lm, load_dataset, logLik, update
 from ancova.numerics import partial_likelihood
 
 LUNG = load_dataset("lung").dropna(subset=["ph.ecog", "inst"])
@@ -103,6 +103,12 @@ def test_what_cannot_be_estimated_is_not_predicted():
     with pytest.warns(AncovaWarning, match="cannot be estimated"):
         values = fit.predict({"age": [60, 60], "months": [720, 700]})
     assert values.isna().tolist() == [False, True]
+
+
+@pytest.mark.parametrize("aliased", ["I(age * 0 + 0.1)", "I(age * 0 + 1)", "I(3.3 * age + 7)", "I(3.3 * age)"])
+def test_marginal_means_beside_an_aliased_column(aliased):
+    means, expected = (emmeans(fit_of(f"factor(sex) + age{more}"), "sex") for more in (f" + {aliased}", ""))
+    assert_allclose(means.summary().to_frame()["emmean"], expected.summary().to_frame()["emmean"])
 
 
 def test_sequential_table_keeps_weights_offset_and_ties():
