@@ -1,6 +1,7 @@
 """The tables of the ANCOVA report, and the few kinds of block that its text is made of."""
 
 import html
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,11 +9,13 @@ from typing import NamedTuple
 
 from ancova.layout.text import escape, pad
 from ancova.printers.anova_table import AnovaTable
+from ancova.printers.effect_size import EffectSizes
 from ancova.printers.export import write_table
 from ancova.printers.markup import escape_html, escape_markdown, markdown_paragraph
 from ancova.settings import OPTIONS
 
-GLUE = "\xa0"  # joins words that should stay on one line
+UNBROKEN = re.compile(r"F\(\d+, \d+\) = \S|\S [=<] \S|% CI|\[[^\s\]]+, ")
+GLUE = "\0"
 EFFECT_COLUMNS = ("Eta2_partial", "CI_low", "CI_high")
 
 
@@ -33,16 +36,15 @@ class NestedTest(AnovaTable):
         return float(self.columns["Pr(>F)"][1])
 
 
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class EffectTable(AnovaTable):
-    """A table of tests, followed by the columns of each term's partial eta squared and its limits."""
+    """Tests whose last columns are each term's partial eta squared and its limits. It prints as R's two tables."""
 
-    def table_lines(self, row_names: Sequence[str]) -> list[str]:
-        # R's layout needs the p-values last.
-        names = sorted(self.columns, key=lambda name: name == "Pr(>F)")
-        columns = {
-            name: self.columns[name].round(3) if name in EFFECT_COLUMNS else self.columns[name] for name in names
-        }
-        return AnovaTable([], row_names, columns).table_lines(row_names)
+    sizes: EffectSizes
+
+    def lines(self) -> list[str]:
+        tests = {name: column for name, column in self.columns.items() if name not in EFFECT_COLUMNS}
+        return [*AnovaTable(self.heading, self.row_names, tests, self.notes).lines(), "", *self.sizes.lines()]
 
 
 class Paragraph(NamedTuple):
@@ -72,14 +74,16 @@ def text_lines(sections: Sequence[Section]) -> list[str]:
         lines += ["", *_wrapped(section.title, "", "  ")]
         for block in section.blocks:
             lines += _cell_lines(block) if isinstance(block, Cells) else _paragraph_lines(block)
-    return [line.replace(GLUE, " ") for line in lines[1:]]
+    return lines[1:]
 
 
 def _wrapped(text: str, first: str, later: str) -> list[str]:
-    return textwrap.wrap(
-        _visible(text), OPTIONS.current.width, initial_indent=first, subsequent_indent=later,
+    glued = UNBROKEN.sub(lambda match: match[0].replace(" ", GLUE), _visible(text))
+    lines = textwrap.wrap(
+        glued, OPTIONS.current.width, initial_indent=first, subsequent_indent=later,
         break_long_words=False, break_on_hyphens=False,
     )  # fmt: skip
+    return [line.replace(GLUE, " ") for line in lines]
 
 
 def _visible(text: str) -> str:

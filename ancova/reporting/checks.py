@@ -2,33 +2,36 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ancova.classical import leveneTest, shapiro_test
-from ancova.classical.normality import MOST as MOST_FOR_SHAPIRO
-from ancova.diagnostics import cooks_distance, ncvTest, outlierTest
+from ancova.classical.normality import MOST as MOST_FOR_SHAPIRO, shapiro_test
+from ancova.classical.variance import leveneTest
+from ancova.diagnostics.influence import cooks_distance
+from ancova.diagnostics.outliers import outlierTest
+from ancova.diagnostics.variance_tests import ncvTest
 from ancova.errors import AncovaError
 from ancova.formula.formula import Formula
 from ancova.formula.syntax import Name
 from ancova.frontend.linear import Lm
+from ancova.inference.updating import update
 from ancova.models.linear import numeric_response
 from ancova.reporting.advice import Calls, literal
 from ancova.reporting.groups import GroupComparison
-from ancova.reporting.models import CHECK_ALPHA, Comparison, compare, robust_covariance
+from ancova.reporting.models import CHECK_ALPHA, Comparison, compare, is_exact, robust_covariance
 from ancova.reporting.roles import Roles
-from ancova.reporting.wording import MOST_NAMED, glued, in_words, p_words, test_words
+from ancova.reporting.wording import MOST_NAMED, in_words, p_words, test_words
 from ancova.selection.scope import with_added
 
 LARGE_COOKS = 0.5
 LARGE_SKEWNESS, LARGE_KURTOSIS = 2, 7
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Check:
     """`passed` is None if the data allows no check. `numbers` has what `finding` says, at full precision."""
 
@@ -38,10 +41,32 @@ class Check:
     numbers: dict[str, Any] = field(default_factory=dict)
     advice: str = ""
     call: str = ""
-    comparison: Comparison | None = field(default=None, repr=False)
+    comparison: Comparison | None = None
 
-    def __str__(self) -> str:
+    @property
+    def text(self) -> str:
         return f"{self.name.capitalize()}: {self.finding}. {self.advice}".rstrip()
+
+    def __repr__(self) -> str:
+        return f"{self.text} {self.call}".rstrip()
+
+
+def _normality(residuals: np.ndarray) -> Check:
+    if len(residuals) <= MOST_FOR_SHAPIRO:
+        test = shapiro_test(residuals)
+        numbers = {"W": float(test.statistic), "p": float(test.p_value)}
+        return Check("normal residuals", numbers["p"] >= CHECK_ALPHA, f"Shapiro-Wilk {p_words(numbers['p'])}", numbers)
+    # A test would flag departures that means of so many rows do not feel.
+    standard = residuals / np.sqrt(np.mean(residuals * residuals))
+    squares = standard * standard
+    skewness, kurtosis = float(np.mean(squares * standard)), float(np.mean(squares * squares)) - 3
+    passed = abs(skewness) < LARGE_SKEWNESS and kurtosis < LARGE_KURTOSIS
+    finding = f"skewness {skewness:z.2f}, excess kurtosis {kurtosis:z.2f}"
+    return Check("normal residuals", passed, finding, {"skewness": skewness, "kurtosis": kurtosis})
+
+
+def _residuals(fit: Lm) -> np.ndarray:
+    return fit.residuals_of(fit.rows.in_memory("ancova()"))
 
 
 def _rows(labels: pd.Index) -> str:
@@ -69,32 +94,25 @@ class Checker:
 
     @cached_property
     def residuals(self) -> np.ndarray:
-        return self.fit.residuals_of(self.roles.frame)
+        return _residuals(self.fit)
 
     @cached_property
     def codes(self) -> np.ndarray:
         return self.roles.cell_codes(self.groups.names)
 
     def normality(self) -> Check:
-        standard = self.residuals / np.sqrt(self.fit.deviance / len(self.residuals))
-        squares = standard * standard
-        numbers = {"skewness": float(np.mean(squares * standard)), "kurtosis": float(np.mean(squares * squares)) - 3}
-        if len(standard) <= MOST_FOR_SHAPIRO:
-            test = shapiro_test(standard)
-            numbers |= {"W": float(test.statistic), "p": float(test.p_value)}
-            passed, finding = numbers["p"] >= CHECK_ALPHA, f"Shapiro-Wilk {p_words(numbers['p'])}"
-        else:  # a test would flag departures that means of so many rows do not feel
-            passed = abs(numbers["skewness"]) < LARGE_SKEWNESS and numbers["kurtosis"] < LARGE_KURTOSIS
-            finding = "skewness {skewness:z.2f}, excess kurtosis {kurtosis:z.2f}".format(**numbers)
-        remedy = () if passed else self._rescaling(numbers["skewness"] > 0, 2)
-        return Check("normal residuals", passed, finding, numbers, *remedy)
-
-    def _rescaling(self, may_help: bool, panel: int) -> tuple[str, str]:
-        lowest = numeric_response(self.roles.frame).min()
-        if not (may_help and lowest >= 0 and isinstance(self.fit.formula.response, Name)):
-            return "See how far they depart:", self.calls.on_fit("plot", f"which={panel}")
-        function, scale = ("log", "log") if lowest > 0 else ("sqrt", "square-root")
-        return f"Try the {scale} scale:", self.calls.with_response(function)
+        """Another scale is recommended only once it has been seen to pass."""
+        check = _normality(self.residuals)
+        if check.passed:
+            return check
+        lowest = numeric_response(self.roles.frame).min() if isinstance(self.fit.formula.response, Name) else -1
+        for function, scale, is_defined in (("log", "log", lowest > 0), ("sqrt", "square-root", lowest >= 0)):
+            fit = update(self.fit, f"{function}(.) ~ .") if is_defined else None
+            if fit and not is_exact(fit) and _normality(_residuals(fit)).passed:
+                return replace(
+                    check, advice=f"They pass on the {scale} scale:", call=self.calls.with_response(function)
+                )
+        return replace(check, advice="See how far they depart:", call=self.calls.on_fit("plot", "which=2"))
 
     def variance(self) -> Check:
         numbers, findings = {}, []
@@ -113,7 +131,7 @@ class Checker:
             return Check("equal variance", True, finding, numbers, "HC3 errors do not need it." if self.robust else "")
         remedy = "Use errors that allow for it:", self.calls.ancova(robust=True)
         if robust_covariance(self.fit) is None:
-            remedy = self._rescaling(True, 3)
+            remedy = "See how it varies:", self.calls.on_fit("plot", "which=3")
         return Check("equal variance", False, finding, numbers, *remedy)
 
     def curvable(self) -> list[str]:
@@ -160,7 +178,8 @@ class Checker:
             outliers = outlierTest(self.fit, CHECK_ALPHA, np.inf)
         except AncovaError:
             return Check(name, None, "too few rows to check")
-        heavy = distances[distances > LARGE_COOKS].sort_values(ascending=False).index
+        large = distances[distances > LARGE_COOKS].sort_values(ascending=False)
+        heavy = large.index
         outlying = outliers.rstudent.index if outliers.signif else heavy[:0]
         rows = list(dict.fromkeys([*heavy, *outlying]))
         numbers = {
@@ -168,27 +187,24 @@ class Checker:
             "largest Cook's D": float(distances.max()),
             "outlier p": float(outliers.bonf_p.iloc[0]),
         }
-        largest = glued(f"Cook's D {distances.max():.2f}")
         if not rows:
-            return Check(name, True, f"none (largest {largest})", numbers)
-        findings, several = [], f"Cook's D from {distances[distances > LARGE_COOKS].min():.2f} to {distances.max():.2f}"
+            return Check(name, True, f"none (largest Cook's D {distances.max():.2f})", numbers)
+        findings = []
         if len(heavy):
-            findings.append(
-                f"{_rows(heavy)} {'has' if len(heavy) == 1 else 'have'} {largest if len(heavy) == 1 else several}"
-            )
+            sizes = " to ".join(dict.fromkeys(f"{size:.2f}" for size in (large.min(), large.max())))
+            findings.append(f"{_rows(heavy)} {'has' if len(heavy) == 1 else 'have'} Cook's D {sizes}")
         if len(outlying):
-            kind = "is an outlier" if len(outlying) == 1 else "are outliers"
-            findings.append(
-                f"{_rows(outlying)} {kind} ({'least ' * (len(outlying) > 1)}Bonferroni {p_words(numbers['outlier p'])})"
-            )
-        return Check(name, False, "; ".join(findings), numbers, *self._leaving_out(rows))
+            subject = "" if outlying.equals(heavy) else f"{_rows(outlying)} "
+            kind = "is an outlier (" if len(outlying) == 1 else "are outliers (least "
+            findings.append(f"{subject}{kind}Bonferroni {p_words(numbers['outlier p'])})")
+        return Check(name, False, " and ".join(findings), numbers, *self._leaving_out(rows))
 
     def _leaving_out(self, rows: list[Any]) -> tuple[str, str]:
         source, them = self.fit.spec.source, "it" if len(rows) == 1 else "them"
         can_drop = (
             self.calls.data_is_pandas
             and len(rows) <= MOST_NAMED + 1
-            and self.fit.df_residual > len(rows) + 1
+            and min(self.fit.df_residual, *(cell.n for cell in self.groups.cells if cell.n)) > len(rows) + 1
             and source.index is not None
             and source.index.is_unique
             and source.columns.keys() <= set(source.known_names())

@@ -14,14 +14,14 @@ import pandas as pd
 
 from ancova.classical.groups import Groups
 from ancova.errors import AncovaError
-from ancova.formula.deparse import quote_name
 from ancova.frontend.linear import Lm
 from ancova.hypotheses.regions import JohnsonNeyman, johnson_neyman
-from ancova.means import emmeans, emtrends
 from ancova.means.grid import level_text
+from ancova.means.marginal import emmeans, emtrends
 from ancova.means.options import EMM_OPTIONS
 from ancova.means.results import EmmGrid
 from ancova.models.linear import numeric_response
+from ancova.printers.regions import Comparison, Region
 from ancova.printers.report import EffectTable
 from ancova.reporting.roles import Roles
 from ancova.reporting.wording import Format, format_for
@@ -124,6 +124,13 @@ def estimates_in(grid: EmmGrid) -> list[Estimate]:
     return [Estimate(*row) for row in np.column_stack(columns).tolist()]
 
 
+def shared_regions(pair: Comparison) -> list[Region]:
+    """The regions cut to the range that both groups cover, since beyond it one of the lines is extrapolated."""
+    low, high = pair.shared or (math.inf, -math.inf)
+    cut = [region._replace(start=max(low, region.start), end=min(high, region.end)) for region in pair.regions]
+    return [region for region in cut if region.start < region.end]
+
+
 def compare_groups(fit: Lm, roles: Roles, table: EffectTable, vcov: Any, level: float) -> list[GroupComparison]:
     """One comparison for each set of interacting factors, unless it has too many groups."""
     sets = roles.factor_sets(fit.formula)
@@ -183,8 +190,7 @@ def _compare(
         points = _points(roles, moderator)
         compared = emmeans(fit, [factor], [*by, moderator], at={moderator: list(points)}, **options)
         for name in moderators:
-            label = roles.sole_variable(name)
-            variable = name if label in (None, quote_name(name)) else label
+            variable = roles.slope_variable(name) or name
             trends[variable] = emtrends(fit, [factor], variable, by=by, **options)
         if len(roles.columns[factor].levels) <= MOST_WITH_REGIONS:
             with contextlib.suppress(AncovaError):  # as when the slopes differ only by another factor

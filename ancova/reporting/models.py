@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.diagnostics import vcovHC
+from ancova.diagnostics.heteroscedastic import vcovHC
 from ancova.errors import AncovaError
 from ancova.formula.formula import Formula
 from ancova.frontend.linear import Lm
-from ancova.hypotheses import Anova, eta_squared, linearHypothesis
+from ancova.hypotheses.effect_sizes import eta_squared
+from ancova.hypotheses.linear_hypothesis import linearHypothesis
+from ancova.hypotheses.term_tests import Anova
 from ancova.printers.report import EFFECT_COLUMNS, EffectTable, NestedTest
 from ancova.reporting.roles import Roles
 from ancova.selection.scope import excluding, with_added
@@ -134,4 +136,4 @@ def effect_table(fit: Lm, type: str, vcov: Any, level: float) -> EffectTable:
     for name, values in zip(EFFECT_COLUMNS, (sizes.estimates, sizes.lower, sizes.upper)):
         columns[name] = np.pad(values, margins, constant_values=np.nan)
     notes = [*plain.notes, *([] if vcov is None else ["Note: F tests use HC3 errors."])]
-    return EffectTable(plain.heading, plain.row_names, columns, notes)
+    return EffectTable(plain.heading, plain.row_names, columns, notes, sizes=sizes)

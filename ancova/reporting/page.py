@@ -7,8 +7,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ancova.errors import AncovaError, held_warnings
-from ancova.plots import plot, plot_fit
 from ancova.plots.canvas import matplotlib
+from ancova.plots.fitted import plot_fit
+from ancova.plots.generic import plot
 from ancova.printers.markup import escape_html
 from ancova.printers.report import Section, html_of
 from ancova.reporting.findings import Findings

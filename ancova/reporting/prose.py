@@ -8,14 +8,13 @@ from ancova.design.shapes import PLAIN_NUMBER
 from ancova.design.values import LOGICAL_LEVELS
 from ancova.inference.transects import plain_name
 from ancova.reporting.findings import Findings
-from ancova.reporting.groups import Difference, GroupComparison, estimates_in
+from ancova.reporting.groups import Difference, GroupComparison, estimates_in, shared_regions
 from ancova.reporting.wording import (
     Format,
     ci_name,
     counted,
     f_words,
     format_for,
-    glued,
     in_words,
     interval,
     p_words,
@@ -38,8 +37,8 @@ def results_text(found: Findings) -> str:
 
 def _design(found: Findings) -> str:
     covariates = in_words(map(plain_name, found.roles.covariates))
-    details = glued(f"N = {found.fit.nobs:,}") + (", HC3 standard errors" if found.robust else "")
-    details += f", {glued(f'alpha = {1 - found.level:.6g}'.replace('0.', '.', 1))}" if found.level != 0.95 else ""
+    details = f"N = {found.fit.nobs:,}" + (", HC3 standard errors" if found.robust else "")
+    details += f", alpha = {1 - found.level:.6g}".replace("0.", ".", 1) if found.level != 0.95 else ""
     kind = "covariance" if covariates else "variance"
     adjusting = f" adjusting for {covariates}" if covariates else ""
     return f"In an analysis of {kind} of {found.fit.formula.response_label}{adjusting} ({details})"
@@ -65,9 +64,7 @@ def _tests(found: Findings) -> str:
         subject = f"the {names} interaction" if len(term) > 1 else f"the effect of {names}"
         p, limits = columns["Pr(>F)"][row], interval(columns["CI_low"][row], columns["CI_high"][row], share)
         test = f_words(columns["F value"][row], (columns["Df"][row], found.fit.df_residual), p)
-        size = (
-            f"partial eta squared {glued('= ' + share(columns['Eta2_partial'][row]))}, {ci_name(found.level)} {limits}"
-        )
+        size = f"partial eta squared = {share(columns['Eta2_partial'][row])}, {ci_name(found.level)} {limits}"
         clauses.append(f"{subject} {_significance(p, 1 - found.level)}, {test}, {size}")
     return f"{_design(found)}, {'; '.join(clauses)}." if clauses else ""
 
@@ -91,10 +88,7 @@ def _means(found: Findings, groups: GroupComparison) -> str:
     is_many = len(cells) > MOST_GROUPS
     if is_many:
         cells = [pick(cells, key=lambda cell: cell.adjusted.value) for pick in (min, max)]
-    texts = [
-        f"{shown(c.adjusted.value)} ({glued(f'SE = {shown(c.adjusted.error)}')}) for {_name(groups, c.levels)}"
-        for c in cells
-    ]
+    texts = [f"{shown(c.adjusted.value)} (SE = {shown(c.adjusted.error)}) for {_name(groups, c.levels)}" for c in cells]
     return f"The {kind} ranged from {texts[0]} to {texts[1]}." if is_many else f"The {kind} were {in_words(texts)}."
 
 
@@ -156,33 +150,32 @@ def _slopes(found: Findings, groups: GroupComparison) -> str:
         f"{shown(s.value)} ({ci_name(found.level)} {interval(s.lower, s.upper, shown)}) for {_name(groups, cell.levels)}"
         for cell, s in slopes
     ]
-    subject = f"The slope on {variable}" + ("" if found.roles.sole_variable(groups.moderators[0]) else " at its mean")
+    subject = f"The slope on {variable}" + ("" if found.roles.slope_variable(groups.moderators[0]) else " at its mean")
     return f"{subject} ranged from {texts[0]} to {texts[1]}." if is_many else f"{subject} was {in_words(texts)}."
 
 
 def _along(found: Findings, groups: GroupComparison, moderator: str) -> str:
     shown, known = found.roles.shown(moderator), groups.known
-    if groups.regions is None or len(groups.regions.comparisons) > 1 or groups.by:
+    pairs = groups.regions.comparisons if groups.regions and not groups.by else ()
+    regions = shared_regions(pairs[0]) if len(pairs) == 1 else []
+    if not regions:
         counts = [
-            f"{sum(d.adjusted.p < 1 - found.level for d in known if d.at == point) or 'none'} at {glued(f'{moderator} = {shown(point)}')}"
+            f"{sum(d.adjusted.p < 1 - found.level for d in known if d.at == point) or 'none'} at {moderator} = {shown(point)}"
             for point in groups.points
         ]
         total = len(groups.differences) // len(groups.points)
         is_all = sum(d.adjusted.p < 1 - found.level for d in known) == len(groups.differences)
         caveat = "" if is_all else "; the others were neither shown nor ruled out"
         return f"Of the {counted(total, 'pairwise difference')}, {in_words(counts)} reached significance{caveat}."
-    (pair,) = groups.regions.comparisons
-    low, high = pair.observed
-    inside = [region for region in pair.regions if region.start < high and region.end > low]
-    higher, lower = (_level(groups, level) for level in pair.levels or ())
+    higher, lower = (_level(groups, level) for level in pairs[0].levels or ())
     clauses = [
-        f"{'higher' if r.sign > 0 else 'lower'} for {higher} than for {lower} where {moderator} was "
-        f"between {shown(max(low, r.start))} and {shown(min(high, r.end))}"
-        for r in inside
-        if abs(r.sign) == 1
+        f"{'higher' if region.sign > 0 else 'lower'} for {higher} than for {lower} "
+        f"from {shown(region.start)} to {shown(region.end)}"
+        for region in regions
+        if abs(region.sign) == 1
     ]
+    scope = f"Over the range of {moderator} that both groups cover (Johnson-Neyman method)"
     if not clauses:
-        return f"The groups did not differ significantly at any observed {moderator}, which does not show that they are alike."
-    rest = "; at other values a difference was neither shown nor ruled out" if len(clauses) < len(inside) else ""
-    response = found.fit.formula.response_label
-    return f"By the Johnson-Neyman method, {response} was significantly {', and '.join(clauses)}{rest}."
+        return f"{scope}, they did not differ significantly, which does not show that they are alike."
+    rest = "; elsewhere a difference was neither shown nor ruled out" if len(clauses) < len(regions) else ""
+    return f"{scope}, {found.fit.formula.response_label} was significantly {', and '.join(clauses)}{rest}."

@@ -2,21 +2,28 @@
 
 import math
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from ancova.design.evaluation import Evaluator
 from ancova.design.functions.arithmetic import NUMPY_SPELLINGS
+from ancova.design.memory import Memory
 from ancova.design.source import Source
-from ancova.design.values import Factor, Logical
+from ancova.design.values import Factor, Logical, Matrix
 from ancova.errors import AncovaError
 from ancova.formula.deparse import deparse, quote_name
-from ancova.formula.syntax import Call, Constant, Expression, Name, call, map_children
+from ancova.formula.parser import parse_expression
+from ancova.formula.syntax import Call, Constant, Expression, Name, Parentheses, call, join, map_children
+from ancova.reporting.roles import Roles
 
 MOST_EMBEDDED = 10_000
 WIDTH = 100
+SUMMARIES = ("mean", "median", "quantile", "sd", "var", "sum", "min", "max", "length")
 CONSTANTS: dict[str, Expression] = {"True": Constant(True), "False": Constant(False), "np.pi": Name("pi")}
 CONSTANTS |= {"np.e": call("exp", Constant(1.0)), "np.nan": Name("NaN")}
 
@@ -47,55 +54,77 @@ def strings(texts: Iterable[str]) -> str:
     return vector(map(string, texts))
 
 
-def in_r(node: Expression) -> str:
-    return deparse(_respelled(node))
+class Speller:
+    """Spells a model so that emmeans reads it rightly in R.
+
+    There, emmeans takes any name or string in a formula for a variable, fails on some names in backticks, and works
+    out mean(x) anew on its grid. So constants are written out, and odd names get plain aliases.
+    """
+
+    def __init__(self, roles: Roles, source: Source) -> None:
+        self.roles, self.source = roles, source
+        self.evaluate = Evaluator(source, Memory(), "")
+        for name, value in (*source.columns.items(), *source.constants.items()):
+            if ("$" in name and name not in source.known_names()) or callable(value) or isinstance(value, Matrix):
+                raise AncovaError(f"{name} cannot be written as R code. Put its values in the data as a plain column.")
+        self.aliases: dict[str, str] = {}
+        for name in source.columns:
+            alias = name if quote_name(name) == name else "x." + re.sub(r"[^A-Za-z0-9]+", ".", name)
+            while alias != name and alias in (*source.columns, *self.aliases.values()):
+                alias += "."
+            self.aliases[name] = alias
+
+    def names(self, columns: Iterable[str]) -> str:
+        return strings(self.aliases[name] for name in columns)
+
+    def code(self, node: Expression) -> str:
+        return deparse(self._respelled(node))
+
+    def _respelled(self, node: Expression) -> Expression:
+        if isinstance(node, Name) and node.name in self.aliases:
+            return Name(self.aliases[node.name])
+        if isinstance(node, Call) and (column := self.roles.factors.get(deparse(node))):
+            return call("factor", Name(self.aliases[column]))  # no result depends on the coding
+        if isinstance(node, Name) and node.name not in self.source.constants:
+            return CONSTANTS.get(node.name, node)
+        function = NUMPY_SPELLINGS.get(node.function, node.function) if isinstance(node, Call) else ""
+        if isinstance(node, Name) or function in SUMMARIES:
+            return parse_expression(_values(self.evaluate(node)))
+        node = map_children(node, self._respelled)
+        if not isinstance(node, Call):
+            return node
+        if function in ("np.power", "np.square"):
+            operands = [*(Parentheses(value) for _, value in node.arguments), Constant(2.0)]
+            return call("I", join("^", operands[:2]))
+        return replace(node, function=function)
+
+    def data_lines(self, file: Any) -> Iterator[str]:
+        """Define `d`, with all rows: a transformation such as scale(x) sees also those that the model drops."""
+        if not isinstance(file, str | os.PathLike | None):
+            raise AncovaError(f"file must be the path of a CSV file that holds the data, not {file!r}.")
+        index, columns = self.source.index, {name: self.evaluate(Name(name)) for name in self.source.columns}
+        assert index is not None
+        if file is None and len(index) > MOST_EMBEDDED:
+            yield '# The data is too large for a script. Save it from Python: data.to_csv("data.csv", index=False)'
+            file = "data.csv"
+        if file is None:
+            yield f"d <- data.frame(row.names = {_row_names(index)})"
+            yield from (f"d[[{string(name)}]] <- {_values(value)}" for name, value in columns.items())
+        else:
+            yield f'd <- read.csv({string(os.fspath(file))}, check.names = FALSE, colClasses = "character")'
+            for name, value in columns.items():
+                yield f"d[[{string(name)}]] <- {_converted(f'd[[{string(name)}]]', value)}"
+        yield from (f"d${alias} <- d[[{string(name)}]]" for name, alias in self.aliases.items() if alias != name)
 
 
-def _respelled(node: Expression) -> Expression:
-    """numpy's names become R's."""
-    node = map_children(node, _respelled)
-    if isinstance(node, Name):
-        return CONSTANTS.get(node.name, node)
-    if not isinstance(node, Call):
-        return node
-    if node.function in ("np.power", "np.square"):
-        return call("pow", *[*(value for _, value in node.arguments), Constant(2.0)][:2])
-    return replace(node, function=NUMPY_SPELLINGS.get(node.function, node.function))
+def _converted(text: str, value: Any) -> str:
+    if isinstance(value, Factor):
+        return f"factor({text}, {strings(value.levels)}{', ordered = TRUE' * value.ordered})"
+    return f"as.{'logical' if isinstance(value, Logical) else 'numeric'}({text})"
 
 
-def data_lines(source: Source, file: Any) -> Iterator[str]:
-    """Define `d`, with all rows: a transformation such as scale(x) sees also those that the model drops."""
-    if not isinstance(file, str | os.PathLike | None):
-        raise AncovaError(f"file must be the path of a CSV file that holds the data, not {file!r}.")
-    for name, value in (*source.columns.items(), *source.constants.items()):
-        if "$" in name and name not in source.known_names() or not _is_plain(value):
-            raise AncovaError(f"{name} cannot be written as R code. Put its values in the data as a plain column.")
-    assert source.index is not None
-    if file is None and len(source.index) > MOST_EMBEDDED:
-        yield '# The data is too large for a script. Save it from Python first: data.to_csv("data.csv", index=False)'
-        file = "data.csv"
-    if file is None:
-        yield f"d <- data.frame(row.names = {_row_names(source)})"
-        yield from (f"d[[{string(name)}]] <- {_values(value)}" for name, value in source.columns.items())
-    else:
-        factors = {name: value for name, value in source.columns.items() if isinstance(value, Factor)}
-        classes = "".join(f', {quote_name(name)} = "character"' for name in factors).removeprefix(", ")
-        yield f"d <- read.csv({string(os.fspath(file))}, check.names = FALSE, colClasses = c({classes or 'NA'}))"
-        for name, value in source.columns.items():
-            column = f"d[[{string(name)}]]"
-            if isinstance(value, Factor):
-                yield f"{column} <- factor({column}, {strings(value.levels)}{', ordered = TRUE' * value.ordered})"
-            elif isinstance(value, Logical):
-                yield f"{column} <- as.logical({column})"
-    yield from (f"{quote_name(name)} <- {_values(value)}" for name, value in source.constants.items())
-
-
-def _is_plain(value: Any) -> bool:
-    return isinstance(value, str | Factor | Logical | np.ndarray)
-
-
-def _row_names(source: Source) -> str:
-    labels = [str(label) for label in source.index]
+def _row_names(index: pd.Index) -> str:
+    labels = [str(label) for label in index]
     if len(set(labels)) < len(labels):
         return f"1:{len(labels)}"
     start = int(labels[0]) if labels[0].isdecimal() else 0

@@ -13,7 +13,7 @@ from ancova.formula.formula import Formula, parse_formula
 from ancova.formula.syntax import Name
 from ancova.frontend.linear import Lm, lm
 from ancova.hypotheses.term_tests import TYPES
-from ancova.printers.report import GLUE, markdown_of, text_lines
+from ancova.printers.report import markdown_of, text_lines
 from ancova.printers.result import Result
 from ancova.reporting.advice import Calls
 from ancova.reporting.checks import Checker
@@ -39,7 +39,7 @@ class Report(Findings, Result):
     @property
     def text(self) -> str:
         """The sentences for a results section, in APA style."""
-        return results_text(self).replace(GLUE, " ")
+        return results_text(self)
 
     def to_frame(self) -> pd.DataFrame:
         """The table of tests and effect sizes."""

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ancova.design.functions.arithmetic import NUMPY_SPELLINGS, ROW_BY_ROW
 from ancova.design.rows import ModelFrame
 from ancova.design.values import Factor
 from ancova.errors import AncovaError
 from ancova.formula.deparse import quote_name
 from ancova.formula.formula import Formula, Term
+from ancova.formula.syntax import Call, walk
 from ancova.means.predictors import Predictor, data_nodes, predictors_of
 from ancova.reporting.wording import Format, number
 
@@ -21,7 +23,10 @@ MOST_CODES = 12
 
 @dataclass(frozen=True, eq=False)
 class Roles:
-    """`factors` and `covariates` map each variable's label, such as log(x), to the columns of data that it reads."""
+    """`factors` and `covariates` map each variable's label, such as log(x), to the columns of data that it reads.
+
+    `frame` has the rows and variables of every model in the report, but the columns of the formula as written.
+    """
 
     frame: ModelFrame
     factors: dict[str, str]
@@ -35,6 +40,12 @@ class Roles:
         reads = {v: tuple(data_nodes(node, frame)) for v, node in formula.variables.items() if v in used}
         covariates = {label: names for label, names in reads.items() if not isinstance(frame.variables[label], Factor)}
         factors = {label: _grouping_column(frame, label, reads, columns) for label in reads if label not in covariates}
+        for label, names in covariates.items():
+            if not names or any(columns[name].is_factor or len(columns[name].moments) != 1 for name in names):
+                raise AncovaError(
+                    f"The covariate {label} is not made from plain number columns, so it has no mean to adjust to. "
+                    "Put its values in the data as a column, and name that in the formula."
+                )
         return cls(frame, factors, covariates, columns)
 
     @property
@@ -85,6 +96,17 @@ class Roles:
         labels = [label for label, names in self.covariates.items() if column in names]
         is_sole = len(labels) == 1 and len(self.covariates[labels[0]]) == 1
         return labels[0] if is_sole and len(self.frame.design.shapes[labels[0]].suffixes) == 1 else None
+
+    def slope_variable(self, column: str) -> str | None:
+        """What a covariate has a constant slope on, as emtrends names it: x or log(x). None for a curve."""
+        label = self.sole_variable(column)
+        if label is None:
+            return None
+        node = self.frame.spec.formula.variables[label]
+        functions = {NUMPY_SPELLINGS.get(part.function, part.function) for part in walk(node) if isinstance(part, Call)}
+        if label in (quote_name(column), f"scale({quote_name(column)})"):
+            return column
+        return label if functions <= {"I", "log", *ROW_BY_ROW} else None
 
     def suspected_codes(self) -> list[str]:
         """Plain covariates that look like groups: a few repeated values, or 1, 2, 3... equally often."""

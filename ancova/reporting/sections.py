@@ -9,17 +9,16 @@ import numpy as np
 
 from ancova.inference.transects import plain_name
 from ancova.means.grid import level_text
-from ancova.printers.regions import Comparison
+from ancova.printers.regions import Comparison, Region
 from ancova.printers.report import Cells, Paragraph, Section
 from ancova.reporting.findings import Findings
-from ancova.reporting.groups import Estimate, GroupComparison, estimates_in
+from ancova.reporting.groups import Estimate, GroupComparison, estimates_in, shared_regions
 from ancova.reporting.prose import results_text
 from ancova.reporting.wording import (
     Format,
     ci_name,
     counted,
     format_for,
-    glued,
     in_words,
     interval,
     p_cell,
@@ -35,7 +34,7 @@ def sections_of(found: Findings, most_rows: int) -> list[Section]:
     """Where slopes differ, what depends on the covariate comes before the table."""
     sloping = [groups for groups in found.comparisons.values() if groups.moderator]
     level = [groups for groups in found.comparisons.values() if not groups.moderator]
-    checks = [Paragraph(str(check), check.call, MARKS[check.passed]) for check in found.checks.values()]
+    checks = [Paragraph(check.text, check.call, MARKS[check.passed]) for check in found.checks.values()]
     has_failed = any(check.passed is False for check in found.checks.values())
     return [
         _opening(found),
@@ -139,7 +138,7 @@ def _held(found: Findings, groups: GroupComparison, but: str | None = None) -> s
     roles = found.roles
     names = [name for name in roles.covariate_columns if name != but]
     single = [name for name in names if len(roles.held_at(name)) == 1]
-    at = [glued(f"{name} = {roles.shown(name)(roles.held_at(name)[0])}") for name in single]
+    at = [f"{name} = {roles.shown(name)(roles.held_at(name)[0])}" for name in single]
     over = [name for name in (*roles.factors.values(), *names) if name not in (*groups.names, *single)]
     return "".join(f", {words} {in_words(items)}" for words, items in (("at", at), ("averaged over", over)) if items)
 
@@ -181,11 +180,17 @@ def _means(found: Findings, groups: GroupComparison, most_rows: int) -> Section:
         notes.append(f"No rows have {in_words(f'({each})' for each in empty)}.")
     if any(math.isnan(cell.adjusted.value) for cell in cells):
         notes.append("A mean marked - cannot be estimated from these rows.")
+    bent = [name for name in found.roles.covariate_columns if found.roles.slope_variable(name) not in (name, None)]
+    if bent and groups is found.groups:
+        notes.append(f"The mean of {in_words(bent)} is taken before its transformation.")
+    if groups.means.scale and groups is found.groups:
+        notes.append('To undo the transformation, use .means.summary(type="response").')
     if len(cells) > most_rows:
         notes.append(f"{len(cells) - most_rows:,} more are in {_where(found, groups, 'mean_table', 'mean_frame()')}.")
     table = Cells(headers, rows, "l" * len(groups.names) + "rrrrrrl")
     title = f"Means of {found.fit.formula.response_label}{_held(found, groups)}"
-    return Section(title, [table if is_adjusted else _without(table, -4), *_notes(notes)])
+    table = table if is_adjusted else _without(table, -4)
+    return Section(title, [table if has_letters else _without(table, len(table.headers) - 1), *_notes(notes)])
 
 
 def _without(table: Cells, column: int) -> Cells:
@@ -209,7 +214,7 @@ def _differences(found: Findings, groups: GroupComparison, most_rows: int) -> Se
         for d in (known[row] for row in clearest)
     ]
     is_adjusted = found.is_adjusted(groups)
-    numbers = [*filter(None, [moderator]), "crude", "adjusted" if is_adjusted else "difference", "SE"]
+    numbers = [*["at"] * bool(moderator), "crude", "adjusted" if is_adjusted else "difference", "SE"]
     table = Cells(
         [*groups.names, *numbers, ci_name(found.level), "p"], rows, "l" * len(groups.names) + "r" * (len(numbers) + 2)
     )
@@ -234,7 +239,7 @@ def _separate_slopes(found: Findings, groups: GroupComparison, most_rows: int) -
         shown = format_for(slope.error for _, slope in slopes)
         rows = [[*cell.levels, *_estimate_cells(slope, shown), p_cell(slope.p)] for cell, slope in slopes[:most_rows]]
         table = Cells([*groups.names, "slope", "SE", ci_name(found.level), "p"], rows, "l" * len(groups.names) + "rrrr")
-        place = "" if found.roles.sole_variable(column) else ", at its mean"
+        place = "" if found.roles.slope_variable(column) else ", at its mean"
         notes = [f"{len(slopes) - most_rows:,} more are in {_where(found, groups, 'trends', 'trends')}."]
         yield Section(
             f"Slopes of {found.fit.formula.response_label} on {variable}{place}",
@@ -248,14 +253,12 @@ def _separate_slopes(found: Findings, groups: GroupComparison, most_rows: int) -
             where = _where(found, groups, "johnson_neyman", "regions")
             blocks.append(Paragraph(f"{len(pairs) - len(blocks):,} more pairs are in {where}."))
         over = f", averaged over {in_words(groups.by)}" if groups.by else ""
-        yield Section(f"{REGIONS}, within the observed {groups.moderator}{over}", blocks)
+        yield Section(f"{REGIONS} of {groups.moderator}, where both groups have data{over}", blocks)
 
 
 def _region_words(pair: Comparison, shown: Format) -> str:
-    low, high = pair.observed
-    stretches = [
-        f"{pair.finding(region)} from {shown(max(low, region.start))} to {shown(min(high, region.end))}"
-        for region in pair.regions
-        if region.start < high and region.end > low
-    ]
-    return f"{in_words(reversed(pair.levels or ()))}: {'; '.join(stretches)}."
+    def finding(region: Region) -> str:
+        return " > ".join((pair.levels or ())[:: int(region.sign)]) if abs(region.sign) == 1 else pair.finding(region)
+
+    stretches = [f"{finding(each)} from {shown(each.start)} to {shown(each.end)}" for each in shared_regions(pair)]
+    return f"{in_words(reversed(pair.levels or ()))}: {'; '.join(stretches) or 'their ranges do not overlap'}."

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 
 from ancova.printers.export import paper_number, paper_pvalue
-from ancova.printers.report import GLUE, NestedTest
+from ancova.printers.report import NestedTest
 
 MOST_NAMED = 5
 MOST_DECIMALS = 7
@@ -39,11 +39,11 @@ def p_cell(p: float) -> str:
 
 def p_words(p: float) -> str:
     cell = p_cell(p)
-    return glued(f"p < {cell[1:]}" if cell.startswith("<") else f"p = {cell}")
+    return f"p < {cell[1:]}" if cell.startswith("<") else f"p = {cell}"
 
 
 def f_words(statistic: float, df: Sequence[float], p: float) -> str:
-    return glued(f"F({df[0]:.0f}, {df[1]:.0f}) = {statistic:.2f},") + f" {p_words(p)}"
+    return f"F({df[0]:.0f}, {df[1]:.0f}) = {statistic:.2f}, {p_words(p)}"
 
 
 def test_words(test: NestedTest) -> str:
@@ -51,15 +51,11 @@ def test_words(test: NestedTest) -> str:
 
 
 def interval(lower: float, upper: float, shown: Format) -> str:
-    return "" if math.isnan(lower) else glued(f"[{shown(lower)}, {shown(upper)}]")
+    return "" if math.isnan(lower) else f"[{shown(lower)}, {shown(upper)}]"
 
 
 def ci_name(level: float) -> str:
-    return glued(f"{100 * level:.6g}% CI")
-
-
-def glued(text: str) -> str:
-    return text.replace(" ", GLUE)
+    return f"{100 * level:.6g}% CI"
 
 
 def counted(count: int, noun: str) -> str:
