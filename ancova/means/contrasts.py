@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 from scipy import sparse
 
+from ancova.collation import sorted_as_r
 from ancova.errors import AncovaError
 from ancova.means.families import Family, coefficients
 from ancova.means.grid import Grid, Parent, level_text, text_variable
@@ -71,7 +72,7 @@ def contrasted(grid: G, family: Family, by: Sequence[str], request: Request, nam
     own, shared = {name: text_variable(names)}, {each: grid.variables[each].take(firsts) for each in by}
     result = grid.combined(
         weights,
-        shared | own if grid.nesting else own | shared,
+        _as_sorted_text(shared) | own if grid.nesting else own | shared,
         counts=None,
         nesting={},
         predicted=(),
@@ -84,6 +85,16 @@ def contrasted(grid: G, family: Family, by: Sequence[str], request: Request, nam
     )
     offset = result.offset if request.offset is None else result.offset + recycled("offset", request.offset, len(names))
     return replace(result, offset=np.where([label == NOTHING for label in names], np.nan, offset))
+
+
+def _as_sorted_text(variables: dict[str, Variable]) -> dict[str, Variable]:
+    """R joins the contrasts of each nest as text, and so loses the order of the groups."""
+    converted = {}
+    for name, variable in variables.items():
+        texts = [level_text(level) for level in variable.levels]
+        position = {text: code for code, text in enumerate(sorted_as_r(set(texts)))}
+        converted[name] = Variable(tuple(position), np.array([position[text] for text in texts])[variable.codes])
+    return converted
 
 
 def _blocks(

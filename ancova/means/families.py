@@ -16,11 +16,11 @@ from scipy import sparse
 
 from ancova.design.codings import polynomial_coding
 from ancova.errors import AncovaError, ArgumentError, listing, unknown
-from ancova.means.grid import check_entries
 from ancova.means.keywords import as_items, as_numbers, check_count, check_flag
 from ancova.numerics.factored import Array
 
 FAMILY_ARGUMENTS = ("ref", "reverse", "exclude", "include", "max_degree", "scores", "wts", "family")
+MAX_PAIRS = 500_000
 DEGREE_NAMES = ("linear", "quadratic", "cubic", "quartic")
 
 Coefficients = tuple[list[str], Any]
@@ -33,6 +33,11 @@ class Family(NamedTuple):
     build: Callable[..., Coefficients]
     adjust: str
     description: str
+    passed_on: tuple[str, ...] = ()
+
+    @property
+    def arguments(self) -> tuple[str, ...]:
+        return (*inspect.signature(self.build).parameters, *self.passed_on)
 
     @property
     def is_pairwise(self) -> bool:
@@ -56,7 +61,11 @@ def _differences(levels: Sequence[str], first: Array, second: Array, reverse: bo
 
 
 def _pairwise(levels: Sequence[str], reverse: bool = False) -> Coefficients:
-    check_entries(math.comb(len(levels), 2), len(levels))
+    if math.comb(len(levels), 2) > MAX_PAIRS:
+        raise AncovaError(
+            f"There would be {math.comb(len(levels), 2):,} comparisons in a group, and the limit is {MAX_PAIRS:,}. "
+            "Choose fewer levels with at=, or compare within groups with by=."
+        )
     indices = np.tril_indices(len(levels), -1) if check_flag("reverse", reverse) else np.triu_indices(len(levels), 1)
     return _differences(levels, *indices)
 
@@ -164,12 +173,12 @@ def family_of(method: Any, arguments: Mapping[str, Any]) -> Family:
 
 def _normalized(family: Family) -> Family:
     def build(levels: Sequence[str], **arguments: Any) -> Coefficients:
+        arguments.pop("family")
         labels, matrix = family.build(levels, **arguments)
         dense = sparse.csr_array(matrix).toarray()
         return labels, dense / np.linalg.norm(dense, axis=1, keepdims=True)
 
-    build.__signature__ = inspect.signature(family.build)  # type: ignore[attr-defined]
-    return family._replace(build=build)
+    return family._replace(build=build, passed_on=(*family.arguments, "family"))
 
 
 def _own(given: Any, levels: Sequence[str]) -> Coefficients:
@@ -190,8 +199,8 @@ def _own(given: Any, levels: Sequence[str]) -> Coefficients:
 
 
 def check_arguments(families: Sequence[Family], arguments: Mapping[str, Any]) -> None:
-    for name in arguments.keys() - {"exclude", "include", "family"}:
-        if not any(name in inspect.signature(family.build).parameters for family in families):
+    for name in arguments.keys() - {"exclude", "include"}:
+        if not any(name in family.arguments for family in families):
             raise ArgumentError(f"The argument '{name}' does not apply to {families[0].description}.")
 
 
@@ -208,7 +217,7 @@ def coefficients(
     if "include" in arguments:
         left_out = set(range(len(levels))) - set(_positions("include", arguments["include"], levels, aliases))
     used = [i for i in range(len(levels)) if i not in left_out]
-    own = {name: value for name, value in arguments.items() if name in inspect.signature(family.build).parameters}
+    own = {name: value for name, value in arguments.items() if name in family.arguments}
     if "ref" in own:
         controls = _positions("ref", own["ref"], levels, aliases)
         if not controls or left_out & set(controls):

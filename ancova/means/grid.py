@@ -160,7 +160,10 @@ class Grid:
             scale = replace(scale, label=str(label))
         display = self.display.changed(given)
         as_names("by", display.by, self.variables)
-        return replace(self, display=display, scale=scale, estimate_name=name)
+        result = replace(self, display=display, scale=scale, estimate_name=name)
+        if back := result.back_scale(display.type):
+            back.known_steps()  # refuse now, and not when it is printed
+        return result
 
 
 def check_entries(rows: int, width: int) -> None:

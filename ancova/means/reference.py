@@ -209,7 +209,7 @@ def _occurring(grid: Grid, cells: Cells, nesting: Nesting) -> Grid:
 
 
 def _predicted(rows: Rows, formula: Formula, columns: dict[str, Column], n: int) -> Variable:
-    """A covariate's predictions from the grid's other variables, learned on the rows of the fit."""
+    """A covariate as the grid's other variables predict it, learned on the rows of the fit."""
     spec = replace(rows.spec.with_formula(formula), contrasts={}, implicit_intercept=False)
     unused = replace(formula, variables=rows.spec.formula.variables | formula.variables)
     if rows.spec.formula.response is not None:  # so that rows without a response are left out here too

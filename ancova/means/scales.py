@@ -38,11 +38,6 @@ def _root(u: Array, power: float) -> Array:
     return u if power == 1 else np.maximum(u, 0) ** (1 / power)
 
 
-def _exponential(u: Array, _: Any) -> Array:
-    """R shows the open end of a one-sided interval as the machine's epsilon."""
-    return np.where(u == -np.inf, np.finfo(np.float64).eps, np.exp(u))
-
-
 def _angle(u: Array) -> Array:
     return np.clip(u, -math.pi / 2, math.pi / 2)
 
@@ -53,7 +48,7 @@ CURVES: dict[str, Curve] = {
     "times": Curve(lambda y, c: y * c, lambda u, c: u / c, lambda u, c: np.full_like(u, 1 / c)),
     "power": Curve(lambda y, p: y**p, _root, lambda u, p: np.maximum(u, 0) ** (1 / p - 1) / p),
     "reciprocal": Curve(lambda y, _: 1 / y, lambda u, _: 1 / u, lambda u, _: -1 / u**2),
-    "log": Curve(lambda y, _: np.log(y), _exponential, lambda u, _: np.exp(u)),
+    "log": Curve(lambda y, _: np.log(y), lambda u, _: np.exp(u), lambda u, _: np.exp(u)),
     "exp": Curve(lambda y, _: np.exp(y), lambda u, _: np.log(u), lambda u, _: 1 / u),
     "asin": Curve(lambda y, _: np.arcsin(y), lambda u, _: np.sin(_angle(u)), lambda u, _: np.cos(_angle(u))),
     "asinh": Curve(lambda y, _: np.arcsinh(y), lambda u, _: np.sinh(u), lambda u, _: np.cosh(u)),
@@ -99,7 +94,7 @@ class Scale:
     label: str = "response"
     has_ratios: bool = False
 
-    def _known_steps(self) -> tuple[Step, ...]:
+    def known_steps(self) -> tuple[Step, ...]:
         if self.steps is None:
             raise AncovaError(
                 f"Cannot back-transform from the scale {self.name}, as its inverse is not known. Stay on the model's "
@@ -111,7 +106,7 @@ class Scale:
         """From the response to the model's scale."""
         values = np.asarray(values, dtype=np.float64)
         with np.errstate(all="ignore"):
-            for name, parameter in self._known_steps():
+            for name, parameter in self.known_steps():
                 values = CURVES[name].forward(values, parameter)
         return values
 
@@ -120,7 +115,7 @@ class Scale:
         return self.back(np.asarray(values, dtype=np.float64))[0]
 
     def back(self, values: Array, sigma: float = 0.0) -> tuple[Array, Array]:
-        """Values on the response's scale, and their slopes. With `sigma`, the mean under that noise, to second order."""
+        """Values on the response's scale, and their slopes. With `sigma`, the mean under noise, to second order."""
         with np.errstate(all="ignore"):
             if sigma:
                 (means, slopes), step = self.back(values), 1e-3 * sigma
@@ -128,7 +123,7 @@ class Scale:
                 bend, twist = (above - below) / (2 * step), (above - 2 * slopes + below) / step**2
                 return means + bend * sigma**2 / 2, slopes + twist * sigma**2 / 2
             slopes = np.ones_like(values)
-            for name, parameter in reversed(self._known_steps()):
+            for name, parameter in reversed(self.known_steps()):
                 curve = CURVES[name]
                 values, slopes = np.asarray(curve.back(values, parameter)), slopes * curve.slope(values, parameter)
         return values, slopes
@@ -141,12 +136,14 @@ class Scale:
             with np.errstate(all="ignore"):
                 mapped, direction = self.back(end, sigma)[0], np.sign(slopes * (end - centres))
                 ends.append(np.where(direction * (mapped - means) < -1e-12 * np.abs(means), direction * np.inf, mapped))
+        if self.steps == NAMED_STEPS["log"]:  # R shows the open end as the machine's epsilon
+            ends[0] = np.where(low == -np.inf, np.finfo(np.float64).eps, ends[0])
         is_falling = slopes < 0
         return np.where(is_falling, ends[1], ends[0]), np.where(is_falling, ends[0], ends[1])
 
     def after(self, first: Scale) -> Scale:
         """This link, applied to a response that was itself transformed."""
-        steps = None if first.steps is None else (*first.steps, *self._known_steps())
+        steps = None if first.steps is None else (*first.steps, *self.known_steps())
         return Scale(f"{first.name}[{self.name}]", steps, self.announced, first.label)
 
     def of_ratios(self) -> Scale:
