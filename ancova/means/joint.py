@@ -22,6 +22,8 @@ from ancova.numerics.triangles import triangle_of
 from ancova.numerics.wald import wald_chi_square
 from ancova.printers.marginal import Variable
 
+LEAST_BLOCK = 64
+DEPENDENT = 1e-9
 REMARKS = {"d": "df1 reduced due to linear dependence", "e": "df1 reduced due to non-estimability"}
 
 
@@ -38,9 +40,14 @@ class JointTest(NamedTuple):
 
 
 def independent_rows(grid: Grid, rows: Array) -> Array:
-    """Those that are no combination of earlier ones."""
-    scaled = grid.linfct[rows] / grid.basis.null_space.scales
-    return rows[least_squares(triangle_of(np.column_stack([scaled.T, np.zeros(scaled.shape[1])])), 1e-9).kept]
+    """Those that are no combination of earlier ones. They are sought in blocks, as most pairs of many levels are."""
+    width = grid.linfct.shape[1]
+    kept, step = rows[:0], max(width, LEAST_BLOCK)
+    for start in range(0, len(rows), step):
+        candidates = np.concatenate([kept, rows[start : start + step]])
+        scaled = grid.linfct[candidates] / grid.basis.null_space.scales
+        kept = candidates[least_squares(triangle_of(np.column_stack([scaled.T, np.zeros(width)])), DEPENDENT).kept]
+    return kept
 
 
 def joint_test(grid: Grid, rows: Array, null: Array | float = 0.0) -> JointTest:
@@ -49,7 +56,7 @@ def joint_test(grid: Grid, rows: Array, null: Array | float = 0.0) -> JointTest:
     if len(kept) < len(known) and np.any(null):
         raise AncovaError("The rows are linearly dependent, so they can be tested jointly only against a null of 0.")
     functions = grid.linfct[kept]
-    values = (grid.linfct @ basis.beta + grid.offset - null)[kept]
+    values = functions @ basis.beta + (grid.offset - null)[kept]
     if not grid.is_estimable[kept].all():
         # Among unit combinations of the rows, keep those that have no part in the null space.
         triangle = triangle_of((functions / basis.null_space.scales).T)
@@ -115,7 +122,7 @@ def term_tests(
     for rows in grid.groups(by):
         own = found.get(_key(grid, by, rows), {})
         if showconf and not grid.nesting and not grid.is_estimable[rows].all():
-            own["(confounded)"] = _confounded(grid, rows, list(own.values()))
+            own["(confounded)"] = _confounded(grid.take(rows), list(own.values()))
         shown = {label: test for label, test in own.items() if test.df1 or (show0df and label != "(confounded)")}
         labels, tests, firsts = [*labels, *shown], [*tests, *shown.values()], firsts + [rows[0]] * len(shown)
     groups = {name: grid.variables[name].take(np.array(firsts, dtype=np.intp)) for name in by}
@@ -127,7 +134,7 @@ def _key(grid: Grid, by: Sequence[str], rows: Array) -> tuple[int, ...]:
 
 
 def term_subsets(grid: Grid, names: list[str]) -> list[tuple[str, ...]]:
-    """The subsets of the model's terms, smallest first. Without terms, as after `regrid`, all subsets."""
+    """The subsets of the model's terms, smallest first. Without terms, as for contrasts, all subsets."""
     covering = [term.union(enclosing(grid.nesting, term)) for term in grid.terms] or [frozenset(names)]
     positions = [[i for i, name in enumerate(names) if name in term] for term in covering]
     subsets = {
@@ -136,12 +143,11 @@ def term_subsets(grid: Grid, names: list[str]) -> list[tuple[str, ...]]:
     return [tuple(names[i] for i in subset) for subset in sorted(subsets, key=lambda subset: (len(subset), subset))]
 
 
-def _confounded(grid: Grid, rows: Array, tests: list[JointTest]) -> JointTest:
+def _confounded(grid: Grid, tests: list[JointTest]) -> JointTest:
     """What is left of the test of all contrasts among the rows, after that of all terms together."""
-    differences = replace(
-        grid, linfct=grid.linfct - grid.linfct[rows[0]], offset=grid.offset - np.nan_to_num(grid.offset[rows[0]])
-    )
-    whole = joint_test(differences, rows[1:])
+    base = np.argmax(~np.isnan(grid.offset))
+    differences = replace(grid, linfct=grid.linfct - grid.linfct[base], offset=grid.offset - grid.offset[base])
+    whole = joint_test(differences, np.arange(len(grid)))
     values, rooted = [test.values for test in tests], [test.rooted for test in tests]
     chi_square, df1 = _wald(np.concatenate([[], *values]), np.vstack([whole.rooted[:0], *rooted]))
     # R takes the difference of the two F ratios as it prints them.

@@ -97,6 +97,7 @@ def reference_of(function: str, model: Any, arguments: Mapping[str, Any], kind: 
     levels = _levels_of(rows, predictors, reduction, at)
     predicted = [name for name in reduction.formulas if name not in at]
     kept = [name for name in levels if reduction.keeps(name, predictors[name]) and name not in predicted]
+    kept = [name for name in kept if predictors[name].is_factor or name not in at]
     nuisance = _nuisance_factors(arguments, [name for name in levels if name not in predicted], terms)
     sizes = {name: len(values) for name, values in levels.items() if name not in nuisance}
     _check_size(sizes, check_count("rg_limit", arguments.get("rg_limit", options.rg_limit)), len(basis.beta))

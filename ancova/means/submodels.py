@@ -20,7 +20,7 @@ def projected(grid: G, submodel: Any) -> G:
     """`submodel` is a formula; "minimal", the terms within the grid's variables; or "type2", the last of those."""
     if submodel is None:
         return grid
-    if grid.basis.columns is None or not grid.terms:
+    if grid.basis.columns is None:
         raise AncovaError("submodel applies to an lm, aov or glm fit, before any regrid().")
     reduced, design = grid.basis.columns
     terms = [frozenset(term) for term in design.formula.terms]

@@ -34,7 +34,7 @@ def summarize(grid: Grid, is_prediction: bool = False) -> EmmSummary:
     name = scale.label if scale else grid.estimate_name
     if is_prediction:
         sigma = _error_sd(grid)
-        estimates, name = estimates._replace(errors=np.hypot(estimates.errors, sigma)), name if scale else "prediction"
+        estimates, name = estimates._replace(errors=np.hypot(estimates.errors, sigma)), "prediction"
         notes.append(f"Prediction intervals and SEs are based on an error SD of {format_number(signif(sigma, 5))}")
     families = Families(grid, estimates, grid.groups(display.by), grid.is_estimable)
     values, slopes = scale.back(estimates.values, bias) if scale else (estimates.values, np.ones(len(grid)))
