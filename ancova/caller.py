@@ -52,12 +52,15 @@ def only_variables(variables: Mapping[str, Any]) -> Iterator[None]:
         _confined.variables = previous
 
 
-def name_of(value: object, variables: Mapping[str, Any] | None = None) -> str | None:
-    """The user's own name for an object, which R would print in a call."""
-    variables = caller_variables() if variables is None else variables
+def name_of(value: object, must_be_mentioned: bool = False) -> str | None:
+    """The user's own name for an object, which R would print in a call. Names in the calling code come first."""
+    variables, code = caller_variables(), _first_outside_frame()[0].f_code
+    other = None
     for scope in variables.maps if isinstance(variables, ChainMap) else [variables]:
         # Copied, as another thread may add a global meanwhile. Notebooks keep past outputs under "_" names.
         for name, candidate in list(scope.items()):
             if candidate is value and not name.startswith(("_", ".", "@")):
-                return name
-    return None
+                if name in (*code.co_names, *code.co_varnames, *code.co_cellvars, *code.co_freevars):
+                    return name
+                other = other or name
+    return None if must_be_mentioned else other

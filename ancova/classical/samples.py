@@ -28,7 +28,9 @@ LARGEST = 1e140
 def vector_names(**vectors: Any) -> str:
     """R's "x and y": the caller's names for the vectors, else their column names, else the arguments' names."""
     given = {argument: vector for argument, vector in vectors.items() if vector is not None}
-    return " and ".join(name_of(vector) or _column_name(vector) or argument for argument, vector in given.items())
+    # pandas 2 hands out the same Series for a column each time, so d["x"] may be some other variable's very object.
+    names = (name_of(x, must_be_mentioned=True) or _column_name(x) or argument for argument, x in given.items())
+    return " and ".join(names)
 
 
 def _column_name(vector: Any) -> str | None:

@@ -85,7 +85,7 @@ def glm(
     with the counts of trials as `weights`. `start` has a value for each coefficient. `epsilon`, `maxit` and `trace`
     are those of `glm_control`. The other arguments are those of `lm`.
 
-    >>> from ancova import load_dataset
+    >>> from ancova import binomial, load_dataset
     >>> birthwt = load_dataset("birthwt")
     >>> glm("low ~ lwt + smoke", binomial, birthwt).coef().round(3).to_dict()
     {'(Intercept)': 0.622, 'lwt': -0.013, 'smoke': 0.677}

@@ -7,10 +7,14 @@ broadcast, scalars give scalars, an infinite denominator df gives the limit, and
 from typing import Any, TypeAlias
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 from scipy import special
 
 Values: TypeAlias = Any  # a float for scalar arguments, else an array of floats
+
+# Older versions of scipy find the quantiles of t to only eight digits or so, which shows in printed intervals.
+HAS_PRECISE_T = np.lib.NumpyVersion(scipy.__version__) >= "1.17.0"
 
 
 def normal_tail(z: ArrayLike) -> Values:
@@ -38,7 +42,16 @@ def t_quantile(p: ArrayLike, df: ArrayLike) -> Values:
     normal = special.ndtri(p)
     # stdtrit's answers at p = 0, 1/2 and 1 vary between versions of scipy.
     as_normal = np.equal(df, np.inf) | ((np.isinf(normal) | (normal == 0)) & np.greater(df, 0))
-    return np.where(as_normal, normal, special.stdtrit(df, p))[()]
+    t = special.stdtrit(df, p)
+    return np.where(as_normal, normal, t if HAS_PRECISE_T else _newton_step(t, p, df))[()]
+
+
+def _newton_step(t: Values, p: ArrayLike, df: ArrayLike) -> Values:
+    with np.errstate(all="ignore"):
+        half = np.divide(df, 2)
+        log_density = -(half + 0.5) * np.log1p(t * t / df) - np.log(df) / 2 - special.betaln(half, 0.5)
+        step = (special.stdtr(df, t) - p) / np.exp(log_density)
+        return np.where(np.isfinite(step), t - step, t)
 
 
 def t_critical(alpha: ArrayLike, df: ArrayLike) -> Values:
@@ -72,7 +85,8 @@ def f_tail(f: ArrayLike, df1: ArrayLike, df2: ArrayLike) -> Values:
 def f_lower_tail(f: ArrayLike, df1: ArrayLike, df2: ArrayLike) -> Values:
     """P(F <= f)."""
     f, df1 = np.maximum(f, 0.0), _positive(df1)
-    tail = np.where(np.isposinf(f), 1.0, special.fdtr(df1, _positive(df2), f))
+    upper = special.fdtrc(df1, _positive(df2), f)
+    tail = np.where(upper < 0.5, 1 - upper, special.fdtr(df1, _positive(df2), f))
     return np.where(np.equal(df2, np.inf), special.chdtr(df1, f * df1), tail)[()]
 
 

@@ -85,8 +85,8 @@ def test_a_whole_weight_is_a_repeated_row(data, right):
 
 
 def test_ill_conditioned_polynomials_come_back_exactly():
-    x = np.arange(30.0)
-    fit = lm("y ~ poly(x, 6, raw = TRUE)", {"x": x, "y": sum(x**power for power in range(7))})
+    powers = {f"x{power}": np.arange(30) ** power for power in range(1, 7)}
+    fit = lm("y ~ .", {**powers, "y": 1 + sum(powers.values())})
     np.testing.assert_allclose(coef(fit), 1, rtol=1e-14)
 
 

@@ -90,7 +90,7 @@ def test_a_sheet_as_people_lay_it_out():
         [None, "South", "NA", day, True],
     ]
     frame = read_data(workbook(*rows, merge="B4:B5"))
-    assert frame.fillna({"yield": -1}).to_dict("list") == {
+    assert {name: column.tolist() for name, column in frame.fillna({"yield": -1}).items()} == {
         "plot": ["North", "North", "South"],
         "yield": [1.5, 2.5, -1],
         "day": [pd.Timestamp(day)] * 3,
