@@ -85,7 +85,7 @@ def pairwise_matrix(
 
 
 def _p_cells(p: np.ndarray) -> np.ndarray:
-    cells = [cell.strip() for cell in fixed_cells(p, 4)]
+    cells = fixed_cells(p, 4)
     return np.array(["<.0001" if value < 1e-4 else cell for value, cell in zip(p.tolist(), cells)], dtype=object)
 
 

@@ -21,7 +21,7 @@ def detect_nesting(rows: Rows, cells: Cells, factors: Sequence[str]) -> Nesting:
     binned = {name for node in formula.calls_to("cut").values() for name in data_nodes(node, rows)}
     factors = [name for name in factors if len(cells.variables[name].levels) > 1 and name not in binned]
     # interaction(a, b) crosses its factors, whatever the other terms are.
-    names = {label: found for label, node in formula.variables.items() if len(found := data_nodes(node, rows)) == 1}
+    names = {label: read for label, node in formula.variables.items() if len(read := data_nodes(node, rows)) == 1}
     terms = [frozenset(name for label in term for name in names.get(label, ())) for term in formula.terms]
     nesting: dict[str, list[str]] = {}
     for inner in factors:

@@ -189,8 +189,8 @@ def _check_size(sizes: dict[str, int], limit: int, width: int) -> None:
             f"{name} ({size:,})" for name, size in sorted(sizes.items(), key=lambda item: -item[1]) if size > 1
         )
         raise AncovaError(
-            f"The reference grid would have {n:,} rows, and the limit is {limit:,}. Its variables are {largest}. Choose "
-            "fewer values with at=, name factors that are only averaged over in nuisance=, or raise rg_limit=."
+            f"The reference grid would have {n:,} rows, and the limit is {limit:,}. Its variables are {largest}. "
+            "Choose fewer values with at=, name factors that are only averaged over in nuisance=, or raise rg_limit=."
         )
     check_entries(n, width)
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from ancova import AncovaError, aov, emm_options, emmeans, lm, load_dataset, pairs, ref_grid
+from ancova import AncovaError, aov, eff_size, emm_options, emmeans, lm, load_dataset, pairs, ref_grid
 from ancova.numerics.multiplicity import tukey_p
 
 pytestmark = pytest.mark.filterwarnings("ignore::ancova.AncovaWarning")
@@ -105,3 +105,19 @@ def test_a_far_tail_of_tukey_is_not_zero():
     differences = pairs(emmeans(lm("y ~ g", data), "g"))
     assert_allclose(differences.p_value, differences.test(adjust="bonferroni").p_value, rtol=0.2)
     assert differences.p_value.max() < 1e-25
+
+
+def test_leaving_levels_out_does_not_make_a_factor_nested(trial):
+    data = trial[(trial.group == "low") | ((trial.group == "ctl") == (trial.site == "north"))]
+    fit = lm("y ~ group + site", data)
+    assert len(emmeans(fit, "~ site | group", at={"group": ["ctl", "high"]})) == 4
+
+
+def test_scheffe_for_two_means_has_its_note(trial):
+    table = emmeans(lm("y ~ site", trial), "site").confint(adjust="scheffe")
+    assert table.notes[-1] == "Conf-level adjustment: scheffe method with rank 2"
+
+
+def test_effect_sizes_with_error_strata_have_the_df_of_their_contrasts():
+    means = emmeans(aov("yield ~ N + Error(block)", load_dataset("npk")), "N")
+    assert_allclose(eff_size(means, sigma=4, edf=17).df, pairs(means).df)
