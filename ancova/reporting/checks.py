@@ -167,9 +167,10 @@ class Checker:
         name = "other slopes equal"
         if comparison.test is None:
             return Check(name, None, "too few rows to check")
-        remedy = ("Let them all differ:", self.calls.ancova(slopes="separate")) if comparison.is_significant else ()
         numbers = {"F": comparison.test.statistic, "p": comparison.test.p_value}
-        return Check(name, not remedy, test_words(comparison.test), numbers, *remedy, comparison=comparison)
+        check = Check(name, not comparison.is_significant, test_words(comparison.test), numbers, comparison=comparison)
+        call = self.calls.ancova(slopes="separate")
+        return check if check.passed else replace(check, advice="Let them all differ:", call=call)
 
     def influence(self) -> Check:
         name = "influential rows"
@@ -182,7 +183,7 @@ class Checker:
         heavy = large.index
         outlying = outliers.rstudent.index if outliers.signif else heavy[:0]
         rows = list(dict.fromkeys([*heavy, *outlying]))
-        numbers = {
+        numbers: dict[str, Any] = {
             "rows": rows,
             "largest Cook's D": float(distances.max()),
             "outlier p": float(outliers.bonf_p.iloc[0]),

@@ -51,7 +51,7 @@ class Findings:
     @property
     def slopes_test(self) -> NestedTest | None:
         """The test of equal slopes; None without covariates, or if the groups are too small for it."""
-        return self.choice.equality and self.choice.equality.test
+        return self.choice.equality.test if self.choice.equality else None
 
     def is_adjusted(self, groups: GroupComparison) -> bool:
         """Whether the model has more than these groups, so that its means may differ from the raw ones."""

@@ -69,7 +69,7 @@ class Difference(NamedTuple):
 class GroupComparison:
     """The levels of `factor`, within each combination of the factors `by`.
 
-    If slopes differ, `trends` has each group's slopes, by covariate. The groups are then compared at the values `points`
+    If slopes differ, `trends` has each group's slopes, by covariate. The groups are then compared at the `points`
     of `moderator`, the covariate whose slopes differ most clearly.
     """
 
@@ -101,7 +101,7 @@ class GroupComparison:
     @property
     def shown(self) -> Format:
         """The format for means and their differences."""
-        return format_for(each.adjusted.error for each in (*self.cells, *self.differences))
+        return format_for([c.adjusted.error for c in self.cells] + [d.adjusted.error for d in self.differences])
 
     def mean_frame(self) -> pd.DataFrame:
         rows = [(*cell.levels, cell.n, cell.raw, cell.sd, *cell.adjusted[:4], cell.letters) for cell in self.cells]
@@ -185,9 +185,9 @@ def _compare(
     factor, by = names[0], names[1:]
     means = compared = emmeans(fit, [factor], by, **options)
     cells = _cells(roles, names, means, "" if moderators else _letters_for(roles, factor), options["level"])
-    moderator, points, regions, trends = next(iter(moderators), None), (), None, {}
+    moderator, regions, trends = next(iter(moderators), None), None, {}
+    points = () if moderator is None else _points(roles, moderator)
     if moderator is not None:
-        points = _points(roles, moderator)
         compared = emmeans(fit, [factor], [*by, moderator], at={moderator: list(points)}, **options)
         for name in moderators:
             variable = roles.slope_variable(name) or name
@@ -200,8 +200,8 @@ def _compare(
     contrasts = compared.pairs(level=options["level"], type="link")
     differences = _differences(contrasts, cells, points)
     return GroupComparison(
-        factor, tuple(by), options.get("nuisance", ()), means, contrasts, cells, differences, trends, moderators, points,
-        regions,
+        factor, tuple(by), options.get("nuisance", ()), means, contrasts, cells, differences, trends, moderators,
+        points, regions,
     )  # fmt: skip
 
 

@@ -44,12 +44,12 @@ def page_of(found: Findings, sections: Sequence[Section]) -> str:
     return (
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<title>{escape_html(sections[0].title)}</title>\n</head>\n<body>\n{fragment_of(found, sections)}\n</body>\n</html>\n"
+        f"<title>{_ascii(escape_html(sections[0].title))}</title>\n</head>\n"
+        f"<body>\n{fragment_of(found, sections)}\n</body>\n</html>\n"
     )
 
 
 def fragment_of(found: Findings, sections: Sequence[Section]) -> str:
-    """Only ASCII, so that it survives being written in any encoding."""
     groups, fit = found.groups, found.fit
     parts = [html_of(sections[0], "h1"), _image("The data and the fitted model", lambda fig: _fit_plot(found, fig))]
     regions = groups.regions if groups.regions and len(groups.regions.comparisons) <= MOST_PAIRS_PLOTTED else None
@@ -60,13 +60,18 @@ def fragment_of(found: Findings, sections: Sequence[Section]) -> str:
             regions = None
         elif section.title == CHECKS:
             parts.append(_image("Diagnostic plots of the residuals", lambda fig: plot(fit, fig=fig)))
-    text = "\n".join([f"<style>{STYLE}</style>", '<div class="ancova">', *dict.fromkeys(parts), "</div>"])
+    text = "\n".join([f"<style>{STYLE}</style>", '<div class="ancova">', *parts, "</div>"])
+    return _ascii(text)
+
+
+def _ascii(text: str) -> str:
+    """So that the page survives being written in any encoding."""
     return text.encode("ascii", "xmlcharrefreplace").decode()
 
 
 def _fit_plot(found: Findings, figure: Any) -> None:
     groups, covariates = found.groups, found.roles.covariate_columns
-    names = [*([groups.moderator or covariates[0]] if covariates else []), *groups.names, False, False]
+    names: list[Any] = [*([groups.moderator or covariates[0]] if covariates else []), *groups.names, False, False]
     plot_fit(found.fit, *names[:3], level=found.level, vcov_=found.vcov, fig=figure)
 
 

@@ -147,30 +147,31 @@ def _slopes(found: Findings, groups: GroupComparison) -> str:
     if is_many:
         slopes = [pick(slopes, key=lambda pair: pair[1].value) for pick in (min, max)]
     texts = [
-        f"{shown(s.value)} ({ci_name(found.level)} {interval(s.lower, s.upper, shown)}) for {_name(groups, cell.levels)}"
-        for cell, s in slopes
+        f"{shown(s.value)} ({ci_name(found.level)} {interval(s.lower, s.upper, shown)}) for {_name(groups, c.levels)}"
+        for c, s in slopes
     ]
     subject = f"The slope on {variable}" + ("" if found.roles.slope_variable(groups.moderators[0]) else " at its mean")
     return f"{subject} ranged from {texts[0]} to {texts[1]}." if is_many else f"{subject} was {in_words(texts)}."
 
 
 def _along(found: Findings, groups: GroupComparison, moderator: str) -> str:
-    shown, known = found.roles.shown(moderator), groups.known
+    shown = found.roles.shown(moderator)
     pairs = groups.regions.comparisons if groups.regions and not groups.by else ()
     regions = shared_regions(pairs[0]) if len(pairs) == 1 else []
     if not regions:
-        counts = [
-            f"{sum(d.adjusted.p < 1 - found.level for d in known if d.at == point) or 'none'} at {moderator} = {shown(point)}"
-            for point in groups.points
-        ]
+        reached = [d.at for d in groups.known if d.adjusted.p < 1 - found.level]
+        if not reached:
+            places = f"{moderator} = {in_words(map(shown, groups.points))}"
+            return f"At {places}, no pair of groups differed significantly, which does not show that they are alike."
+        counts = [f"{reached.count(point) or 'none'} at {moderator} = {shown(point)}" for point in groups.points]
         total = len(groups.differences) // len(groups.points)
-        is_all = sum(d.adjusted.p < 1 - found.level for d in known) == len(groups.differences)
+        is_all = len(reached) == len(groups.differences)
         caveat = "" if is_all else "; the others were neither shown nor ruled out"
         return f"Of the {counted(total, 'pairwise difference')}, {in_words(counts)} reached significance{caveat}."
     higher, lower = (_level(groups, level) for level in pairs[0].levels or ())
     clauses = [
         f"{'higher' if region.sign > 0 else 'lower'} for {higher} than for {lower} "
-        f"from {shown(region.start)} to {shown(region.end)}"
+        f"at values from {shown(region.start)} to {shown(region.end)}"
         for region in regions
         if abs(region.sign) == 1
     ]

@@ -65,7 +65,7 @@ class Speller:
         self.roles, self.source = roles, source
         self.evaluate = Evaluator(source, Memory(), "")
         for name, value in (*source.columns.items(), *source.constants.items()):
-            if ("$" in name and name not in source.known_names()) or callable(value) or isinstance(value, Matrix):
+            if callable(value) or isinstance(value, Matrix):
                 raise AncovaError(f"{name} cannot be written as R code. Put its values in the data as a plain column.")
         self.aliases: dict[str, str] = {}
         for name in source.columns:
@@ -94,7 +94,7 @@ class Speller:
         if not isinstance(node, Call):
             return node
         if function in ("np.power", "np.square"):
-            operands = [*(Parentheses(value) for _, value in node.arguments), Constant(2.0)]
+            operands: list[Expression] = [*(Parentheses(value) for _, value in node.arguments), Constant(2.0)]
             return call("I", join("^", operands[:2]))
         return replace(node, function=function)
 

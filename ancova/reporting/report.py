@@ -8,9 +8,10 @@ from typing import Any
 import pandas as pd
 
 from ancova.arguments import check_flag, check_level, match_choice, public
+from ancova.design.cluster import is_dask
 from ancova.errors import AncovaError, held_warnings, unknown
 from ancova.formula.formula import Formula, parse_formula
-from ancova.formula.syntax import Name
+from ancova.formula.syntax import Chain, Name, walk
 from ancova.frontend.linear import Lm, lm
 from ancova.hypotheses.term_tests import TYPES
 from ancova.printers.report import markdown_of, text_lines
@@ -93,6 +94,8 @@ def ancova(
         raise AncovaError('subset must be a condition such as "age > 30". For other choices, pass just those rows.')
     type, slopes = TYPES[str(type)], match_choice("slopes", slopes, ("auto", "equal", "separate"))
     robust, level = check_flag("robust", robust), check_level("level", level)
+    if is_dask(data):
+        raise AncovaError("The report needs all rows in memory. Use data.compute(), or lm(), Anova() and emmeans().")
     _refuse_other_models(parse_formula(formula))
     written = lm(formula, data, subset, data_name=data_name)
     roles = Roles.of(written.rows.in_memory("ancova()"))
@@ -127,6 +130,8 @@ def _data_name(fit: Lm) -> str | None:
 def _refuse_other_models(formula: Formula) -> None:
     if formula.calls_to("Error"):
         raise AncovaError("The report is for independent rows. For Error() strata, use aov() and emmeans().")
+    if any(isinstance(node, Chain) and "$" in node.operators for node in walk(formula.expression)):
+        raise AncovaError('Name the columns without $, and give the data beside the formula: ancova("y ~ g + x", d).')
     if formula.offsets or not formula.intercept:
         raise AncovaError("The report needs an intercept and no offset. Take them out, or use lm() and emmeans().")
 
@@ -159,6 +164,6 @@ def _covariance(fit: Lm, robust: bool) -> pd.DataFrame | None:
 def _require_differences(groups: GroupComparison) -> None:
     if not groups.known:
         raise AncovaError(
-            f"No difference between the levels of {groups.factor} can be estimated, as it is confounded with another "
-            "term: a covariate that is constant within its groups, say, or a factor nested in it. Leave that term out."
+            f"No difference between the levels of {groups.factor} can be estimated, as terms are confounded: a "
+            "covariate is constant within groups or repeats another, or a factor is nested in it. Leave that term out."
         )

@@ -110,9 +110,9 @@ def _tests(found: Findings) -> Section:
             "" if math.isnan(f) else f"{f:.2f}",
             p_cell(p),
             share(eta),
-            interval(*ci, share),
+            interval(low, high, share),
         )
-        for name, squares, df, f, p, eta, *ci in zip(table.row_names, *table.columns.values())
+        for name, squares, df, f, p, eta, low, high in zip(table.row_names, *table.columns.values())
         if name != "(Intercept)"
     ]
     headers = ("", "Sum Sq", "df", "F", "p", "partial eta^2", ci_name(found.level))
