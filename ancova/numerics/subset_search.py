@@ -108,7 +108,7 @@ class SubsetSearch:
             rss = self._try_each_column(nodes)
             if not np.isfinite(rss).any():
                 return
-            nodes = self._split(nodes, _first_least(rss[0])[None]).take(slice(1))
+            nodes = self._split(nodes, _first_least(rss[0])).take(slice(1))
 
     def backward(self, widely: bool) -> None:
         """Remove the least useful column at each step, starting from all that are not aliased."""
@@ -215,4 +215,4 @@ def _without(vectors: Array, directions: Array) -> Array:
 
 
 def _first_least(values: Array) -> Array:
-    return np.argmax(values <= values.min() * (1 + TIE))
+    return np.argmax(values <= values.min() * (1 + TIE), keepdims=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -20,7 +20,7 @@ class RefittedCandidate(Candidate):
     fit: Fit
     formula: Formula
 
-    tests = ("none", "Chisq")
+    tests: ClassVar[tuple[str, ...]] = ("none", "Chisq")
 
     @property
     def own(self) -> Submodel:

@@ -22,8 +22,12 @@ from ancova.selection.scope import Scope, excluding, label_of, terms_to_add, ter
 UNCHANGED = "<none>"
 
 
-def starting_point(function: str, object: Any, scale: float, k: float, test: str) -> tuple[Candidate, Scoring]:
+def starting_point(
+    function: str, object: Any, scale: float, k: float, test: str, data: Any = None
+) -> tuple[Candidate, Scoring]:
     fit = require_fit(function, object)
+    if data is not None:
+        fit = fit.updated(fit.spec.with_formula(fit.formula, data))
     candidate: Candidate
     if isinstance(fit, LinearFit):
         candidate = LinearCandidate.of(fit)
@@ -69,17 +73,19 @@ def drop1(object: Fit, scope: Scope | None = None, scale: float = 0, *, test: st
 
 
 @public
-def add1(object: Fit, scope: Scope | None = None, scale: float = 0, test: str = "none", *, k: float = 2) -> AnovaTable:
+def add1(
+    object: Fit, scope: Scope | None = None, scale: float = 0, test: str = "none", *, k: float = 2, data: Any = None
+) -> AnovaTable:
     """Compare a model with each one that has one more term.
 
     `scope` is a list of terms, or the largest model as a formula, of which the terms whose margins are present are
-    tried. The other arguments are those of `drop1`.
+    tried. `data` supplies further columns to a fit that was pickled. The other arguments are those of `drop1`.
 
     >>> from ancova import lm, load_dataset
     >>> add1(lm("gamble ~ sex + income", load_dataset("teengamb")), "~ .^2 + verbal")["Df"].dropna().to_dict()
     {'verbal': 1.0, 'sex:income': 1.0}
     """
-    candidate, scoring = starting_point("add1", object, scale, k, test)
+    candidate, scoring = starting_point("add1", object, scale, k, test, data)
     terms = terms_to_add(candidate.formula, scope)
     return _table(
         "Single term additions", candidate, terms, reaching(candidate, terms).additions(terms, scoring), scoring

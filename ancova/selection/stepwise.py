@@ -47,18 +47,20 @@ def step(
     steps: int = 1000,
     k: float = 2,
     test: str = "none",
+    data: Any = None,
 ) -> F:
     """Add or drop one term at a time while that lowers the AIC, and return the last fit.
 
     `scope` is the largest model as a formula, or {"lower": formula, "upper": formula}. `direction` is "both",
     "backward" or "forward"; by default "both" with a scope and "backward" without. `k=log(n)` selects by BIC, and
-    `trace=0` prints nothing. The fit's `.steps` lists the path, as `$anova` does in R.
+    `trace=0` prints nothing. The fit's `.steps` lists the path, as `$anova` does in R. `data` supplies further
+    columns to a fit that was pickled.
 
     >>> from ancova import lm, load_dataset
     >>> step(lm("mpg ~ .", load_dataset("mtcars")), trace=0).formula
     mpg ~ wt + qsec + am
     """
-    candidate, scoring = starting_point("step", object, scale, k, test)
+    candidate, scoring = starting_point("step", object, scale, k, test, data)
     if not (isinstance(steps, Real) and steps >= 0):
         raise AncovaError(f"steps must be the largest number of steps to take, such as 1000, not {steps!r}.")
     default = "backward" if scope is None else "both"

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import match_choice, public
+from ancova.arguments import check_flag, match_choice, public
 from ancova.design.building import build_rows
 from ancova.design.call import spelled_in_r
 from ancova.design.spec import ModelSpec, model_spec
@@ -134,11 +134,12 @@ def regsubsets(
     given = {"nbest": nbest, "nvmax": nvmax, "force.in": force_in, "force.out": force_out, "intercept": intercept}
     call = _call_text(spec, given | {"method": method, "really.big": really_big})
     method = match_choice("method", method, METHODS)
+    intercept, really_big = check_flag("intercept", intercept), check_flag("really_big", really_big)
     rows = build_rows(spec)
     names, reduced = rows.design.names, reduced_rows(rows)
     if rows.design.has_intercept and not intercept:
         names, reduced = names[1:], triangle_of(reduced[:, 1:].copy())
-    intercept = bool(intercept) and rows.design.has_intercept
+    intercept = intercept and rows.design.has_intercept
     forced, barred = (
         _positions("force_in", force_in, names, intercept),
         _positions("force_out", force_out, names, intercept),
@@ -185,7 +186,7 @@ def _run(search: SubsetSearch, method: str, really_big: bool) -> None:
 
 
 def _count(name: str, value: Any) -> int:
-    if not (isinstance(value, Real) and value >= 1 and float(value).is_integer()):
+    if not (isinstance(value, Real) and float(value) >= 1 and float(value).is_integer()):
         raise AncovaError(f"{name} must be a whole number from 1, not {value!r}.")
     return int(float(value))
 

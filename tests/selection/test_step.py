@@ -78,6 +78,15 @@ def test_a_pickled_fit_can_step_backward(cars):
     assert step(pickle.loads(pickle.dumps(fit)), trace=0).formula.text == step(fit, trace=0).formula.text
 
 
+def test_a_pickled_fit_takes_further_columns_from_data(cars):
+    fit = lm("mpg ~ wt", cars)
+    stored = pickle.loads(pickle.dumps(fit))
+    with pytest.raises(AncovaError, match="data="):
+        add1(stored, "~ . + hp")
+    assert str(add1(stored, "~ . + hp", data=cars)) == str(add1(fit, "~ . + hp"))
+    assert step(stored, "~ . + hp", trace=0, data=cars).formula.text == "mpg ~ wt + hp"
+
+
 def test_strata_stay_in_a_cox_model():
     fit = coxph("Surv(time, status) ~ I(age %% 2) + strata(sex)", load_dataset("lung"))
     assert step(fit, k=10, trace=0).formula.term_labels == ("strata(sex)",)
