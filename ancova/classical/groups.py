@@ -10,6 +10,7 @@ import numpy as np
 from ancova.errors import AncovaError, listing
 from ancova.layout.numbers import UNDEFINED
 from ancova.numerics.distributions import f_tail
+from ancova.numerics.sorted_runs import distinct_values
 
 # Exact sums are slow, and a long sample's mean seldom ends in a 5 just past the printed digits.
 MOST_SUMMED_EXACTLY = 2000
@@ -91,5 +92,6 @@ def quotient(numerator: float, denominator: float) -> float:
 
 def midranks(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Ranks from 1, with ties sharing their mean rank; and the size of each set of ties."""
-    _, position, counts = np.unique(values, return_inverse=True, return_counts=True)
+    position = distinct_values(values)[1]
+    counts = np.bincount(position)
     return (np.cumsum(counts) - (counts - 1) / 2)[position], counts.astype(float)

@@ -54,7 +54,7 @@ def _same_rows(first: Fit, other: Fit) -> bool:
 
 def _sorted_positions(frame: ModelFrame) -> Array:
     positions = frame.selection.positions
-    return np.arange(frame.n) if positions is None else np.sort(positions)
+    return np.arange(frame.n) if positions is None else np.sort(positions, kind="stable")  # quick, if sorted
 
 
 def _response_numbers(frame: ModelFrame) -> Array:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from ancova.numerics.critical_values import invert_tail
 from ancova.numerics.distributions import Values, f_critical, f_tail, t_critical, t_two_tails
+from ancova.numerics.sorted_runs import rising_order
 from ancova.numerics.studentized_range import StudentizedRange, range_critical, range_tail
 
 
@@ -64,11 +65,11 @@ def adjust_p(p: ArrayLike, method: str, n: int | None = None) -> np.ndarray:
     """R's p.adjust, keeping the shape of p. NaN stays NaN and is not counted; `n` is at least the count of the rest."""
     adjusted = np.array(p, dtype=float, order="C")
     flat = adjusted.reshape(-1)
-    known = np.flatnonzero(~np.isnan(flat))
-    n = len(known) if n is None else n
+    is_known = ~np.isnan(flat)
+    count = np.count_nonzero(is_known)
+    n = count if n is None else n
     if n > 1:
-        # Tied p-values get equal results in any order, and two methods need no order at all.
-        rising = known if method in ("bonferroni", "none") else known[np.argsort(flat[known])]
+        rising = is_known if method in ("bonferroni", "none") else rising_order(flat)[:count]  # NaN sorts last
         flat[rising] = np.minimum(_ADJUSTERS[method](flat[rising], n), 1.0)
     return adjusted
 

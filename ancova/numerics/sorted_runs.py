@@ -6,6 +6,7 @@ import pandas as pd
 from ancova.numerics.factored import Array
 
 SAMPLE = 4_000
+WORTH_RADIX = 1_000
 PIECE_ROWS = 2_048
 DIGIT_BITS = 16  # numpy sorts whole numbers of this size in linear time
 
@@ -18,13 +19,28 @@ def is_first_of_run(values: Array) -> Array:
 
 
 def distinct_values(values: Array) -> tuple[Array, Array]:
-    """The distinct values in rising order, and each value's position among them."""
+    """The distinct values in rising order, and each value's position among them. The values hold no NaN."""
     if len(values) > 4 * SAMPLE and len(pd.unique(values[:: len(values) // SAMPLE])) < 0.8 * SAMPLE:
         # Where values repeat, hashing leaves far fewer to sort.
         codes, found = pd.factorize(values)
         distinct, places = np.unique(found, return_inverse=True)
         return distinct, places.take(codes)
-    return np.unique(values, return_inverse=True)
+    order = rising_order(values)
+    ordered, places = values.take(order), np.empty(len(values), dtype=np.intp)
+    is_first = is_first_of_run(ordered)
+    places[order] = np.cumsum(is_first) - 1
+    return ordered[is_first], places
+
+
+def rising_order(values: Array) -> Array:
+    """A stable argsort. A radix sort in single precision leaves numpy's adaptive sort almost nothing to do."""
+    if len(values) < WORTH_RADIX:
+        return np.argsort(values, kind="stable")
+    with np.errstate(over="ignore"):
+        bits = (values.astype(np.float32) + 0).view(np.int32)  # adding zero makes -0 and 0 alike
+    # With the sign flipped, and all other bits of a negative number too, the bits rise as the numbers do.
+    order = stable_order((bits ^ (bits >> 31 | np.int32(-(2**31)))).view(np.uint32))
+    return order.take(np.argsort(values.take(order), kind="stable"))
 
 
 def stable_order(keys: Array) -> Array:
