@@ -18,7 +18,7 @@ from ancova.numerics.triangles import triangle_of
 
 RUN = 2**14
 SORTED_AT_ONCE = 2**15
-LEAST_ROWS_A_CELL = 1_000
+LEAST_ROWS_A_CELL = 3_000
 # Cross-products stand in for QR where each column has this share of its length to itself: at most 4 digits are lost.
 WELL_APART = 1e-2
 
