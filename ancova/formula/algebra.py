@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from formulaic.parser.algos.tokens_to_ast import tokens_to_ast
-from formulaic.parser.types import Factor, Operator, OperatorResolver, OrderedSet, Term, Token
+from formulaic.parser.types import ASTNode, Factor, Operator, OperatorResolver, OrderedSet, Term, Token
 
 from ancova.errors import AncovaError
 from ancova.formula.deparse import deparse
@@ -42,13 +42,25 @@ def is_term_operation(node: Expression) -> bool:
 def expand(right: Expression, response: Expression | None) -> Expansion:
     """Expand to terms in R's order: by degree, and within a term by each variable's first appearance."""
     reader = _Reader({} if response is None else {deparse(response): response})
-    tree: Any = tokens_to_ast(list(reader.tokens(right, removing=False)), operator_resolver=R_OPERATORS)
+    tree = tokens_to_ast(list(reader.tokens(right, removing=False)), operator_resolver=R_OPERATORS)
     order = {label: position for position, label in enumerate(reader.variables)}
     terms = [
         tuple(sorted((factor.expr for factor in term.factors), key=order.__getitem__))
-        for term in sorted(tree.to_terms(), key=lambda term: term.degree)
+        for term in sorted(_evaluate(tree), key=lambda term: term.degree)
     ]
     return Expansion(reader.variables, terms, reader.intercept)
+
+
+def _evaluate(node: Any) -> Any:
+    """Several times quicker than the tree's own `to_terms`. A long sum leans to the left, so that side is a loop."""
+    above = []
+    while isinstance(node, ASTNode):
+        above.append(node)
+        node = node.args[0]
+    value = node.value
+    for parent in reversed(above):
+        value = MEANINGS[parent.operator.symbol](value, _evaluate(parent.args[1]))
+    return value
 
 
 class _Operand(Token):
@@ -57,9 +69,6 @@ class _Operand(Token):
     def __init__(self, value: Terms | int) -> None:
         super().__init__("operand", kind="name")
         self.value = value
-
-    def to_terms(self, *, context: Any = None) -> Any:
-        return self.value
 
 
 class _Reader:
@@ -154,23 +163,22 @@ def _power(terms: Terms, exponent: int) -> Terms:
     return functools.reduce(lambda product, _: _interact(terms, product), range(min(exponent, len(terms)) - 1), terms)
 
 
+MEANINGS: dict[str, Callable[..., Terms]] = {
+    "+": _add,
+    "-": _remove,
+    "*": _cross,
+    "/": _nest,
+    "%in%": _within,
+    ":": _interact,
+    "^": _power,
+}
+
+
 class _ROperators(OperatorResolver):
     @property
     def operators(self) -> list[Operator]:
-        meanings: dict[str, Callable[..., Terms]] = {
-            "+": _add,
-            "-": _remove,
-            "*": _cross,
-            "/": _nest,
-            "%in%": _within,
-            ":": _interact,
-            "^": _power,
-        }
         strengths = BINARY | {"%in%": BINARY["%%"]}
-        return [
-            Operator(symbol, arity=2, precedence=strengths[symbol], associativity="left", to_terms=meaning)
-            for symbol, meaning in meanings.items()
-        ]
+        return [Operator(symbol, arity=2, precedence=strengths[symbol], associativity="left") for symbol in MEANINGS]
 
 
 R_OPERATORS = _ROperators()
