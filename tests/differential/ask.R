@@ -1,15 +1,20 @@
 # Answer drawn cases, a line of JSON each. With a `seed` above 0, on shuffled rows that are off by a few units in the last
-# place: whatever changes then is rounding noise, or a rounding tie.
+# place: whatever changes then is rounding noise, or a rounding tie. `mends` names entries of mends.R to apply first.
 here <- commandArgs(TRUE)[1]
 source(file.path(here, "steps.R"))
+source(commandArgs(TRUE)[2])
 JITTERED <- c("y", "x", "z", "p", "twice")
 
 answer <- function(case, seed) {
   options(DEFAULTS)
   env <- new.env(parent = globalenv())
   env$d <- read_data(case$folder, "d", seed)
+  env$new <- read_data(case$folder, "new", 0)
   if (seed > 0) for (column in JITTERED)
     env$d[[column]] <- env$d[[column]] * (1 + (-1)^seed * runif(1, 1, 2) * 2^-52 * 4^(seed %/% 2))
+  env$upper <- case$upper
+  options(tukey.at.1.df = FALSE)
+  for (name in case$mends) MENDS[[name]](env)
   lapply(case$calls, function(call) {
     e <- str2lang(call)
     tryCatch(run_step(e, env, case$folder, seed), error = function(problem)
@@ -17,6 +22,7 @@ answer <- function(case, seed) {
   })
 }
 
+options(try.outFile = nullfile())
 input <- file("stdin", "r")
 while (length(line <- readLines(input, 1))) {
   case <- jsonlite::fromJSON(line)

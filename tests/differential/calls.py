@@ -86,6 +86,8 @@ def linear(draw):
         *draw.some(4, tables),
         *(["Anova(m, type = 3)"] if coding else []),
         *_means(draw, right, draw.maybe(0.5 if response != "y" else 0, ', type = "response"')),
+        draw.one(["predict(m, new)", *(f'predict(m, new, interval = "{kind}")' for kind in ("conf", "pred"))]),
+        *filter(None, [draw.maybe(0.4, "step(m)")]),
     ]
 
 
@@ -107,6 +109,7 @@ def generalized(draw):
         "summary(m)",
         *draw.some(3, tables),
         *_means(draw, right, draw.maybe(0.5, ', type = "response"'))[:2],
+        draw.one(["predict(m, new)", 'predict(m, new, type = "response")', "step(m)"]),
     ]
 
 
@@ -120,6 +123,7 @@ def survival(draw):
         "summary(m)",
         *draw.some(3, tables),
         *_means(draw, right)[:1],
+        draw.one(["predict(m, new)", 'predict(m, new, type = "risk")', *([] if strata else ["step(m)"])]),
     ]
 
 

@@ -67,6 +67,13 @@ def draw_data(random):
     return frame, factors
 
 
-def write_data(folder, frame, factors):
-    frame.to_csv(folder / "d.csv", index=False, na_rep="NA")
-    (folder / "factors.json").write_text(json.dumps({"d": factors}))
+def draw_new_rows(random, frame):
+    """Each column is sampled by itself, so a row may fall into an empty cell or have a gap."""
+    new = pd.DataFrame({name: random.choice(column.to_numpy(), 6) for name, column in frame.items()})
+    return new.assign(twice=2 * new["x"])
+
+
+def write_data(folder, frames, factors):
+    for name, frame in frames.items():
+        frame.to_csv(folder / f"{name}.csv", index=False, na_rep="NA")
+    (folder / "factors.json").write_text(json.dumps(dict.fromkeys(frames, factors)))

@@ -1,22 +1,28 @@
 """Run one drawn case in R and in ancova, and say of each answer whether it agrees, and if not, why."""
 
+import itertools
 import json
 import subprocess
 import tempfile
-from dataclasses import dataclass
+import traceback
+import warnings
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 import ancova
+from ancova.printers.tukey import TukeyTables
 from tests.differential.calls import draw_calls
-from tests.differential.data import draw_data, write_data
-from tests.differential.known import known_difference
+from tests.differential.data import draw_data, draw_new_rows, write_data
+from tests.differential.known import candidates
+from tests.differential.noise import is_noise
 from tests.support import transcripts
 from tests.support.state import restored_state
 
+HERE = Path(__file__).parent
 RERUNS = range(1, 11)
 SAME, BOTH_REFUSE, NOISE, DIFFERENT = "same", "both refuse", "rounding noise or a tie in R", "UNEXPLAINED"
 
@@ -31,37 +37,82 @@ class Verdict(NamedTuple):
     details: str = ""
 
 
+class Outcome(NamedTuple):
+    """What ancova did. A `fault`, which is a crash or a stray warning, has no excuse."""
+
+    result: Any = None
+    printed: str = ""
+    refusal: str = ""
+    fault: str = ""
+
+    def problem_with(self, answer):
+        if self.fault:
+            return self.fault
+        if self.refusal:
+            return None if answer.kind == "fails" else f"ancova refuses: {self.refusal}"
+        return transcripts.compare(answer, self.result, self.printed, "")
+
+
 class Judge:
     def __init__(self, rscript):
-        command = [rscript, Path(__file__).with_name("ask.R"), transcripts.FIXTURES]
+        command = [rscript, HERE / "ask.R", transcripts.FIXTURES, HERE / "mends.R"]
         self.r = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8")
 
     def verdicts(self, seed):
         random = np.random.default_rng(seed)
         with tempfile.TemporaryDirectory() as name, restored_state():
             folder = Path(name)
-            write_data(folder, *draw_data(random))
+            frame, factors = draw_data(random)
             case = {"folder": name, "calls": draw_calls(random)}
+            write_data(folder, {"d": frame, "new": draw_new_rows(random, frame)}, factors)
             scope = {name: getattr(ancova, name) for name in ancova.__all__}
-            scope |= {"np": np, "pd": pd, "d": transcripts.load("d", folder)}
-            steps = self._ask(case, 0)
-            for position, step in enumerate(steps):
-                problem = transcripts.run(step, scope)
-                if not problem:
-                    if step.kind:
-                        yield Verdict(BOTH_REFUSE if step.kind == "fails" else SAME)
-                elif difference := known_difference(step, problem, scope):
-                    yield Verdict(difference)
-                else:
-                    earlier = [before.r for before in steps[:position] if not before.kind]
-                    alone = case | {"calls": [*earlier, step.r]}
-                    is_noise = _is_noise(step, problem, (self._ask(alone, rerun)[-1] for rerun in RERUNS))
-                    details = "\n".join([f"seed {seed}, {len(scope['d'])} rows", *earlier, step.r, step.error, problem])
-                    yield Verdict(NOISE if is_noise else DIFFERENT, details)
+            scope |= {"np": np, "pd": pd} | {name: transcripts.load(name, folder) for name in ("d", "new")}
+            earlier = []
+            for step in self._ask(case):
+                outcome = _run(step, scope)
+                if problem := outcome.problem_with(step):
+                    kind, attempts = self._explain(step, outcome, case | {"calls": [*earlier, step.r]})
+                    where = f"seed {seed}, {len(frame)} rows"
+                    yield Verdict(
+                        kind, "\n".join(filter(None, [where, *earlier, step.r, step.error, problem, attempts]))
+                    )
+                elif step.kind:
+                    yield Verdict(BOTH_REFUSE if step.kind == "fails" else SAME)
                 if " <- " in step.r and (problem or step.kind == "fails"):
                     return
+                if not step.kind:
+                    earlier.append(step.r)
 
-    def _ask(self, case, rerun):
+    def _explain(self, step, outcome, case):
+        if outcome.fault:
+            return Verdict(DIFFERENT)
+        model = next(call for call in case["calls"] if call.startswith("m <- "))
+        rules = candidates(step.r, model, step.error)
+        if isinstance(outcome.result, TukeyTables):
+            case = case | {"upper": outcome.result.to_frame()["upr"].tolist()}
+        mended = [(case, step)]
+        for some in (some for count in range(len(rules)) for some in itertools.combinations(rules, count + 1)):
+            attempt = case | {"mends": [rule.mend for rule in some]}
+            answer = self._ask(attempt)[-1]
+            if answer.kind != "fails" and not outcome.problem_with(answer):
+                return Verdict(f"listed: {some[0].name}")
+            if all((answer.lines, answer.error) != (seen.lines, seen.error) for _, seen in mended):
+                mended.append((attempt, answer))
+        kind = NOISE if any(self._is_noise(attempt, answer, outcome) for attempt, answer in mended) else DIFFERENT
+        tried = (f"== with {how['mends']}: {said.error or outcome.problem_with(said)}" for how, said in mended[1:])
+        return Verdict(kind, "\n".join(tried))
+
+    def _is_noise(self, case, answer, outcome):
+        reruns = (self._ask(case, rerun)[-1] for rerun in RERUNS)
+        if outcome.refusal:
+            return answer.kind != "fails" and not case.get("mends") and any(r.kind == "fails" for r in reruns)
+        if answer.kind == "fails":
+            answer = next((rerun for rerun in reruns if rerun.kind != "fails"), None)
+            if answer is None or not outcome.problem_with(answer):
+                return answer is not None
+        return is_noise(answer, outcome.result, outcome.printed, reruns)
+
+    def _ask(self, case, rerun=0):
         print(json.dumps(case | {"seed": rerun}), file=self.r.stdin, flush=True)
         return [_step(fields) for fields in json.loads(self.r.stdout.readline())]
 
@@ -71,16 +122,14 @@ def _step(fields):
     return Answer(0, first["r"], first["py"], first["kind"], fields.get("lines") or [], first["error"])
 
 
-def _is_noise(step, problem, reruns):
-    """Whether R itself changes each part on which the two disagree."""
-    disputed = {line[1:-1] for line in problem.split("\n")[2:] if line.startswith("-")}
-    for rerun in reruns:
-        if rerun.kind != step.kind:
-            return True
-        if step.kind == "values":
-            first, again = (json.loads(answer.lines[0])["values"] for answer in (step, rerun))
-            if transcripts.compare_numbers(first, pd.DataFrame(again).T):
-                return True
-        elif disputed and not (disputed := disputed.intersection(rerun.lines)):
-            return True
-    return False
+def _run(step, scope):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            outcome = Outcome(*transcripts.execute(replace(step, kind="") if " <- " in step.r else step, scope))
+        except ancova.AncovaError as error:
+            outcome = Outcome(refusal=str(error))
+        except Exception:
+            outcome = Outcome(fault=traceback.format_exc(limit=-4))
+    stray = [f"{w.filename}:{w.lineno}: {w.message!r}" for w in caught if issubclass(w.category, RuntimeWarning)]
+    return outcome._replace(fault="\n".join(stray)) if stray else outcome

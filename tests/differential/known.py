@@ -1,5 +1,49 @@
-"""The differences that docs/differences.md lists, as far as the drawn calls can meet them."""
+"""The differences that docs/differences.md lists, as far as the drawn calls can meet them.
+
+A rule excuses nothing by itself. It names an entry of mends.R that makes R answer the question rightly, and ancova must
+match that answer.
+"""
+
+import re
+from typing import NamedTuple
+
+MEANS = r"emmeans\(|emtrends\(|ref_grid\("
+MEASURED = r"\b(x|z|twice)\b"
 
 
-def known_difference(step, problem, scope):
-    return None
+class Known(NamedTuple):
+    """`call`, `model` and `error` are patterns that the R call, the call that fitted `m`, and R's error must hold."""
+
+    name: str
+    mend: str
+    call: str
+    model: str = ""
+    error: str = ""
+
+
+KNOWN = [
+    Known("qtukey's last digit", "exact_qtukey", r"^TukeyHSD"),
+    Known("no Tukey distribution at 1 df", "tukey_at_1_df", MEANS, r"<- (lm|glm|aov)"),
+    Known("emmeans overlooks the baseline hazard", "cox_null_space", MEANS, "coxph"),
+    Known("emmeans depends on units", "ordinary_units_in_formula", MEANS, MEASURED),
+    Known("emmeans nests a covariate", "only_factors_nested", MEANS, r"cut\(q|/|%in%|:"),
+    Known("emmeans drops values of at", "bins_as_numbers", r"at = ", r"cut\(q"),
+    Known("emmeans estimates an empty cell", "crossed_factors", MEANS, r"interaction\("),
+    Known("Anova depends on units", "ordinary_units", r"^Anova", MEASURED),
+    Known("Anova refuses a small response", "heavy_weights", r"^Anova", r"<- (lm|aov)", "sum of squares is 0"),
+    Known("cox.zph depends on units", "solve_at_any_scale", r"^cox.zph", "coxph", "singular"),
+    Known("cox.zph refuses integer weights", "real_weights", r"^cox.zph", "weights = k", "REAL"),
+    Known("Cox Wald test depends on units", "wald_test_of_z_values", r"^summary\(m", "coxph"),
+    Known("Cox robust score misplaces the offset", "robust_score_with_offset", r"^summary\(m", "coxph.*offset.*= w"),
+    Known("Cox anova drops weights and offset", "sequential_cox_refits", r"^anova\(m", "coxph.*(offset|weights)"),
+    Known("Cox Anova drops the offset", "type_2_cox_refits", r"^Anova", "coxph.*offset"),
+    Known("Cox Anova refuses aliased columns", "type_2_cox_refits", r"^Anova", "coxph", "aliased"),
+    Known("a deviance near 0 loses digits", "exact_binary_deviance", r"^(glance|summary)\(m", r"glm\(e ~"),
+    Known("predict gives what is not estimable", "estimable_predictions", r"^predict"),
+]
+
+
+def candidates(call, model, error):
+    """The rules that could bear on this call."""
+    texts = (call, model, error)
+    return [rule for rule in KNOWN if all(map(re.search, (rule.call, rule.model, rule.error), texts))]

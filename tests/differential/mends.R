@@ -1,0 +1,179 @@
+# For each difference in known.py, the way to get ancova's answer from R. A mend changes the data in `env`, or puts a
+# wrapper there in front of one of R's functions. ancova must then match R byte for byte.
+
+wrap <- function(env, names, wrapper) for (name in names) local({
+  inner <- get(name, env)
+  assign(name, function(...) wrapper(inner, ...), env)
+})
+
+refit <- function(m, env, ...) eval(as.call(modifyList(as.list(getCall(m)), list(...))), env)
+
+with_terms_replaced <- function(m, env, replacements) {
+  text <- deparse1(formula(m))
+  for (pattern in names(replacements)) text <- gsub(pattern, replacements[[pattern]], text, perl = TRUE)
+  refit(m, env, formula = as.formula(text, env))
+}
+
+MEASURED <- c("x", "z", "twice")
+CUT <- "cut\\(q, c\\(0, 3, 6, 9\\)\\)"
+MEANS <- c("emmeans", "emtrends", "ref_grid")
+units_of <- function(d) sapply(MEASURED, function(name) 2^round(log2(mean(abs(d[[name]]), na.rm = TRUE))))
+
+# The log-likelihood and rank of a Cox model with some of its terms, on the same rows, weights, offset and strata.
+cox_submodel <- function(m, terms) {
+  frame <- model.frame(m)
+  x <- model.matrix(m)[, unlist(m$assign[terms]), drop = FALSE]
+  shift <- model.offset(frame) %||% numeric(nrow(x))
+  group <- frame[["strata(k)"]] %||% numeric(nrow(x))
+  formula <- if (ncol(x)) m$y ~ x + offset(shift) + strata(group) else m$y ~ offset(shift) + strata(group)
+  fit <- coxph(formula, weights = model.weights(frame), ties = m$method, robust = FALSE)
+  c(loglik = tail(fit$loglik, 1), rank = sum(!is.na(coef(fit))))
+}
+
+stratum_columns <- function(frame) {
+  group <- frame[["strata(k)"]]
+  if (is.null(group)) matrix(1, nrow(frame)) else diag(nlevels(group))[group, , drop = FALSE]
+}
+
+# A Cox model's baseline hazard acts as an intercept. It gets a coefficient of zero, and counts in what is estimable.
+emm_basis.relative <- function(object, ...) {
+  class(object) <- class(object)[-1]
+  basis <- emm_basis(object, ...)
+  x <- model.matrix(object)
+  sizes <- pmax(apply(abs(x), 2, max), 1e-300)
+  centred <- zapsmall(qr.resid(qr(stratum_columns(model.frame(object))), t(t(x) / sizes)), 12)
+  null <- MASS::Null(t(centred)) / sizes
+  if (!ncol(null)) return(basis)
+  modifyList(basis, list(X = cbind(basis$X, 1), bhat = c(basis$bhat, 0), V = rbind(cbind(basis$V, 0), 0),
+                         nbasis = qr.Q(qr(rbind(null, -colMeans(x) %*% null)))))
+}
+.S3method("emm_basis", "relative", emm_basis.relative)
+
+chi_square_p <- function(statistic, df) ifelse(df > 0, pchisq(statistic, df, lower.tail = FALSE), NA)
+
+# emmeans looks these two up among its imports.
+local({
+  tail_at_1_df <- Vectorize(function(q, means) if (is.na(q)) NA else
+    integrate(function(s) 2 * dnorm(s) * stats::ptukey(q * s, means, Inf, lower.tail = FALSE), 0, min(9, 20 / q))$value)
+  applies <- function(df) getOption("tukey.at.1.df", FALSE) && all(df == 1, na.rm = TRUE)
+  imports <- parent.env(asNamespace("emmeans"))
+  for (name in c("ptukey", "qtukey")) unlockBinding(name, imports)
+  imports$ptukey <- function(q, nmeans, df, lower.tail = TRUE)
+    if (applies(df)) abs(lower.tail - tail_at_1_df(q, nmeans)) else stats::ptukey(q, nmeans, df, lower.tail = lower.tail)
+  root <- Vectorize(function(p, means, df) uniroot(function(q) 1 - tail_at_1_df(q, means) - p, c(1, 1e3), tol = 1e-9)$root)
+  imports$qtukey <- function(p, nmeans, df) if (applies(df)) root(p, nmeans, df) else stats::qtukey(p, nmeans, df)
+})
+
+MENDS <- list(
+  # ancova's limits stand in for R's where the margin is within 1e-7 of the root of R's ptukey, which is no better.
+  exact_qtukey = function(env) wrap(env, "TukeyHSD", function(inner, o) {
+    result <- inner(o)
+    table <- result[[1]]
+    means <- length(o$xlevels[[1]])
+    rough <- qtukey(0.95, means, o$df.residual)
+    root <- uniroot(function(q) ptukey(q, means, o$df.residual) - 0.95, rough * c(0.99, 1.01), tol = 1e-14)$root
+    margin <- env$upper - table[, "diff"]
+    stopifnot(abs(margin / (table[, "upr"] - table[, "diff"]) * rough / root - 1) < 1e-7)
+    result[[1]][, c("lwr", "upr")] <- table[, "diff"] + cbind(-margin, margin)
+    result
+  }),
+
+  tukey_at_1_df = function(env) options(tukey.at.1.df = TRUE),
+
+  ordinary_units = function(env) {
+    units <- units_of(env$d)
+    for (name in MEASURED) env$d[[name]] <- env$d[[name]] / units[[name]]
+  },
+
+  # The grid and the trends stay in the data's units.
+  ordinary_units_in_formula = function(env) wrap(env, MEANS, function(inner, m, ...) {
+    scaled <- sprintf("I(%s / %.17g)", MEASURED, units_of(env$d))
+    inner(with_terms_replaced(m, env, setNames(scaled, sprintf("(?<!scale\\()\\b%s\\b", MEASURED))), ...)
+  }),
+
+  only_factors_nested = function(env) wrap(env, MEANS, function(inner, m, ...) {
+    uncut <- with_terms_replaced(m, env, setNames("q", CUT))
+    found <- emmeans::ref_grid(uncut)@model.info$nesting
+    found <- Filter(length, lapply(found[setdiff(names(found), c(MEASURED, "q"))], setdiff, c(MEASURED, "q")))
+    inner(m, ..., nesting = if (length(found)) found)
+  }),
+
+  bins_as_numbers = function(env) wrap(env, MEANS, function(inner, m, ...)
+    inner(with_terms_replaced(m, env, setNames("I(0 + cbind(q <= 3, q > 3 & q <= 6, q > 6))", CUT)), ...)),
+
+  cox_null_space = function(env) wrap(env, MEANS, function(inner, m, ...)
+    inner(structure(m, class = c("relative", class(m))), ...)),
+
+  crossed_factors = function(env) wrap(env, MEANS, function(inner, m, ...)
+    inner(with_terms_replaced(m, env, c("interaction\\(f, g\\)" = "f * g")), ...)),
+
+  heavy_weights = function(env) wrap(env, "Anova", function(inner, m, ...) {
+    table <- inner(refit(m, env, weights = bquote(2^80 * .(getCall(m)$weights %||% quote(same / 7)))), ...)
+    table[["Sum Sq"]] <- table[["Sum Sq"]] / 2^80
+    table
+  }),
+
+  solve_at_any_scale = function(env) {
+    env$cox.zph <- cox.zph
+    environment(env$cox.zph) <- list2env(list(solve = function(...) solve(..., tol = 0)), parent = asNamespace("survival"))
+  },
+
+  exact_binary_deviance = function(env) wrap(env, c("glance", "summary"), function(inner, m) {
+    stopifnot(m$deviance < 1e-6)
+    m$deviance <- -2 * sum(m$prior.weights * log(abs(1 - m$y - m$fitted.values)))
+    inner(m)
+  }),
+
+  real_weights = function(env) env$d$k <- as.numeric(env$d$k),
+
+  wald_test_of_z_values = function(env) wrap(env, "summary", function(inner, m) {
+    kept <- !is.na(coef(m))
+    z <- (coef(m) / sqrt(diag(vcov(m))))[kept]
+    m$wald.test <- coxph.wtest(cov2cor(vcov(m)[kept, kept, drop = FALSE]), z, toler.chol = 1e-15)$test
+    inner(m)
+  }),
+
+  robust_score_with_offset = function(env) wrap(env, "summary", function(inner, m) {
+    scores <- as.matrix(residuals(refit(m, env, iter.max = 0), "score", weighted = TRUE))[, !is.na(coef(m)), drop = FALSE]
+    m$rscore <- sum(qr.fitted(qr(scores), rep(1, nrow(scores))))
+    inner(m)
+  }),
+
+  sequential_cox_refits = function(env) wrap(env, "anova", function(inner, m) {
+    table <- inner(m)
+    fits <- sapply(0:length(m$assign), function(count) cox_submodel(m, seq_len(count)))
+    table[1:3] <- list(fits["loglik", ], c(NA, 2 * diff(fits["loglik", ])), c(NA, diff(fits["rank", ])))
+    table[[4]] <- chi_square_p(table[[2]], table[[3]])
+    table
+  }),
+
+  type_2_cox_refits = function(env) wrap(env, "Anova", function(inner, m) {
+    has <- attr(terms(m), "factors")[, names(m$assign), drop = FALSE] > 0
+    changes <- sapply(colnames(has), function(term) {
+      others <- colnames(has)[colSums(has[has[, term], , drop = FALSE]) < sum(has[, term])]
+      cox_submodel(m, c(others, term)) - cox_submodel(m, others)
+    })
+    statistic <- ifelse(changes["rank", ] > 0, 2 * changes["loglik", ], NA)
+    table <- data.frame(statistic, changes["rank", ], chi_square_p(statistic, changes["rank", ]), row.names = colnames(has))
+    structure(setNames(table, c("LR Chisq", "Df", "Pr(>Chisq)")), class = c("anova", "data.frame"),
+              heading = "Analysis of Deviance Table (Type II tests)")
+  }),
+
+  estimable_predictions = function(env) wrap(env, "predict", function(inner, m, new, ...) {
+    terms <- delete.response(terms(m))
+    frame <- model.frame(terms, new, na.action = na.pass, xlev = m$xlevels)
+    if (inherits(m, "coxph")) {
+      rows <- cbind(model.matrix(m, frame), stratum_columns(frame))
+      fitted <- cbind(model.matrix(m), stratum_columns(model.frame(m)))
+    } else {
+      rows <- model.matrix(terms, frame, m$contrasts)
+      fitted <- model.matrix(m)[(weights(m) %||% 1) > 0, , drop = FALSE]
+    }
+    sizes <- apply(abs(fitted), 2, max)
+    sizes[sizes == 0] <- 1
+    left <- qr.resid(qr(t(fitted) / sizes), t(replace(rows, is.na(rows), 0)) / sizes)
+    result <- inner(m, new, ...)
+    result[rep_len(colSums(left^2) > 1e-10, length(result))] <- NA
+    result
+  })
+)
