@@ -20,6 +20,19 @@ class GlhtSummary(SimultaneousTests):
             raise AncovaError('Letters need two-sided tests of all pairs of one factor: glht(fit, mcp(f="Tukey")).')
         count = len(family.levels)
         pairs = itertools.compress(itertools.combinations(range(count), 2), self.table[:, -1] < level)
-        sets, is_reversed = letter_sets(count, pairs), check_flag("decreasing", decreasing)
-        labels = letter_labels(count, sets, string.ascii_letters, is_reversed)
+        sets = _without_idle_members(sorted(letter_sets(count, pairs), key=len))
+        direction = -1 if check_flag("decreasing", decreasing) else 1
+        sets.sort(key=lambda members: (direction * min(members), len(members)))
+        labels = letter_labels(count, sets, string.ascii_letters)
         return Letters(family.factors[0], family.levels, [label.replace(" ", "") for label in labels])
+
+
+def _without_idle_members(sets: list[list[int]]) -> list[list[int]]:
+    """Piepho's sweep: a level leaves a set if other sets already join it to each of its fellows."""
+    swept = [set(members) for members in sets]
+    for members in swept:
+        for level in sorted(members):
+            others = [other for other in swept if other is not members and level in other]
+            if others and members <= set().union(*others):
+                members.remove(level)
+    return [sorted(members) for members in swept if members]

@@ -60,6 +60,8 @@ def sigma(object: Fit) -> float:
     3.046
     """
     fit = require_fit("sigma", object)
+    if fit.spec.implicit_intercept:
+        raise AncovaError("A Cox model has no residual standard deviation. Judge its fit by logLik() or summary().")
     if hasattr(fit, "sigma"):
         return float(fit.sigma)
     return math.sqrt(fit.deviance / fit.df_residual) if fit.df_residual > 0 else math.nan
@@ -103,7 +105,7 @@ def BIC(object: Fit, /, *others: Fit) -> Any:
     >>> round(BIC(lm("mpg ~ wt", load_dataset("mtcars"))), 2)
     170.43
     """
-    return _criterion("BIC", [object, *others], math.log)
+    return _criterion("BIC", [object, *others], lambda count: math.log(count) if count else math.nan)
 
 
 def _criterion(name: str, fits: list[Fit], penalty: Callable[[int], float]) -> Any:

@@ -26,18 +26,19 @@ CAUTION = (
 
 
 def letter_sets(count: int, separated: Iterable[tuple[int, int]]) -> list[list[int]]:
-    """Sets of items such that two items share one unless they are separated, in the order of their first members."""
+    """Sets of items such that two items share one unless they are separated, in the order in which they arise."""
     sets = [(1 << count) - 1]
     for first, second in separated:
         both = 1 << first | 1 << second
-        split = [members for members in sets if members & both == both]
-        sets = [members for members in sets if members & both != both]
-        for part in (members & ~(1 << item) for members in split for item in (second, first)):
-            if not any(part & other == part for other in sets):
-                sets.append(part)
+        whole = [members for members in sets if members & both != both]
+        parts = [members & ~(1 << second) if members & both == both else members for members in sets]
+        parts += [members & ~(1 << first) for members in sets if members & both == both]
+        # No set lies within another, so a part can be absorbed only by a set that was not split.
+        kept = set(whole)
+        sets = [part for part in parts if part in kept or not any(part & other == part for other in whole)]
         if len(sets) > MAX_SETS:
             raise AncovaError(f"The display would need over {MAX_SETS:,} letters. Use pairs() or pwpm() instead.")
-    return sorted([item for item in range(count) if members >> item & 1] for members in sets)
+    return [[item for item in range(count) if members >> item & 1] for members in sets]
 
 
 def letter_labels(count: int, sets: list[list[int]], symbols: Sequence[str], is_reversed: bool = False) -> list[str]:
@@ -73,7 +74,7 @@ def letter_display(
             next(p_values)
         apart = [(int(known[j]), int(known[i])) for j, i, p in pairs if p == p and (p < alpha) != joins_significant]
         count = int(known[-1]) + 1
-        texts = iter(letter_labels(count, letter_sets(count, apart) if count else [], symbols, is_reversed))
+        texts = iter(letter_labels(count, sorted(letter_sets(count, apart)) if count else [], symbols, is_reversed))
         labels += [" " + next(texts) if is_estimable else "" for is_estimable in grid.is_estimable[rows]]
         order.append(rows[::-1] if sort and is_reversed else rows)
     rows = np.concatenate(order)

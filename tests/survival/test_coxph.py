@@ -7,7 +7,20 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from ancova import AncovaError, AncovaWarning, anova, cox_zph, coxph, emmeans, lm, load_dataset, logLik, update
+from ancova import (
+    BIC,
+    AncovaError,
+    AncovaWarning,
+    anova,
+    cox_zph,
+    coxph,
+    emmeans,
+    lm,
+    load_dataset,
+    logLik,
+    sigma,
+    update,
+)
 from ancova.numerics import partial_likelihood
 
 LUNG = load_dataset("lung").dropna(subset=["ph.ecog", "inst"])
@@ -150,3 +163,9 @@ def test_cox_zph_arguments():
     for call in (lambda: cox_zph(lm("age ~ sex", LUNG)), lambda: cox_zph(fit_of("1")), lambda: cox_zph(fit, len)):
         with pytest.raises(AncovaError):
             call()
+
+
+def test_measures_that_a_cox_fit_lacks():
+    assert np.isnan(BIC(coxph("Surv(time, 0 * status) ~ age", LUNG)))
+    with pytest.raises(AncovaError, match="no residual standard deviation"):
+        sigma(fit_of("age"))
