@@ -11,6 +11,7 @@ from scipy.linalg import block_diag
 from ancova.design.design import Design
 from ancova.inference.coefficients import resolve_vcov
 from ancova.means.scales import Scale, named_scale
+from ancova.models.cox import RelativeNullSpace
 from ancova.models.fit import Fit
 from ancova.models.generalized import GeneralizedFit
 from ancova.models.linear import LinearFit
@@ -24,7 +25,8 @@ class Basis:
     """`root @ root.T` is the covariance of `beta`.
 
     With error strata, `strata` has the columns of `root` that each one's mean square scales, and its df. `columns` has
-    the triangle of a fit by least squares and the design that it is of, from which submodels are found.
+    the triangle of a fit by least squares and the design that it is of, from which submodels are found. The
+    model's rows are measured from `origin`.
     """
 
     beta: Array
@@ -34,6 +36,7 @@ class Basis:
     sigma: float | None = None
     strata: tuple[tuple[slice, float], ...] = ()
     columns: tuple[Array, Design] | None = None
+    origin: Array | float = 0.0
 
     def df_of(self, rooted: Array) -> Array:
         """The df for each row of functions @ root: Satterthwaite's where it draws on several strata."""
@@ -63,7 +66,8 @@ def basis_of(fit: Fit, vcov_: Any) -> Basis:
         df = fit.df_residual if fit.family.name in ("gaussian", "Gamma") else np.inf
         sigma = fit.sigma if fit.family.name == "gaussian" else None
         return replace(basis, df=df, sigma=sigma, columns=(fit.solved.reduced, fit.design))
-    return basis
+    space = fit.null_space
+    return replace(basis, origin=space.origin) if isinstance(space, RelativeNullSpace) else basis
 
 
 def link_scale(fit: Fit) -> Scale | None:

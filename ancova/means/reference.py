@@ -81,7 +81,7 @@ class Reference:
             varied[name] = Variable(levels, np.arange(k))
             functions, offsets = linear_functions(self.rows, grid_columns(self.predictors, varied, k), k)
             linfct, offset = linfct + weights @ (functions - functions[0]), offset + weights @ (offsets - offsets[0])
-        return linfct, offset
+        return linfct - self.grid.basis.origin, offset
 
 
 def reference_of(function: str, model: Any, arguments: Mapping[str, Any], kind: type[Grid]) -> Reference:

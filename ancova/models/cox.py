@@ -37,13 +37,15 @@ LEAST_SPREAD = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class RelativeNullSpace(NullSpace):
-    """With no intercept, a row's value is known only up to a constant. So its distance from `centre` may serve."""
+    """With no intercept, only differences between rows can be estimated.
 
-    centre: Array
+    `origin` is a row whose value is zero and from which the data's rows differ by what can be estimated.
+    """
+
+    origin: Array
 
     def is_estimable(self, functions: Array) -> Array:
-        as_it_is = super().is_estimable(functions)
-        return as_it_is if super().is_estimable(self.centre) else as_it_is | self.allows(functions - self.centre)
+        return self.allows(functions) if self.origin.any() else super().is_estimable(functions)
 
     def allows(self, deviations: Array) -> Array:
         """A row at a mean differs from it by rounding error alone, so it is measured against a typical deviation."""
@@ -148,9 +150,12 @@ class CoxFit(Fit):
         scales = np.maximum(self.solution.scales, LEAST_SPREAD * np.abs(centre))
         basis = -self.naive_covariance @ self.solution.inverse.information.matrix[:, aliased]
         basis[aliased, np.arange(len(aliased))] = 1
+        origin = np.zeros(len(centre))
+        origin[aliased] = centre @ basis
         if basis.size:
             basis = np.linalg.qr(basis * scales[:, None])[0] / scales[:, None]
-        return RelativeNullSpace(basis, scales, centre)
+        is_needed = not NullSpace(basis, scales).is_estimable(centre)
+        return RelativeNullSpace(basis, scales, origin * is_needed)
 
     @property
     def link(self) -> str:

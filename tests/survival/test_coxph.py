@@ -124,6 +124,15 @@ def test_marginal_means_beside_an_aliased_column(aliased):
     assert_allclose(means.summary().to_frame()["emmean"], expected.summary().to_frame()["emmean"])
 
 
+def test_an_empty_reference_cell_has_no_mean_and_no_contrast():
+    """R shows 0 for the cell, and another cell's contrast."""
+    rows = LUNG[(LUNG["ph.ecog"] < 3) & ((LUNG.sex == 2) | (LUNG["ph.ecog"] > 0))]
+    means = emmeans(coxph("Surv(time, status) ~ factor(sex) * factor(ph.ecog)", rows), "~ sex | ph.ecog")
+    assert means.is_estimable.tolist() == [False, *[True] * 5]
+    for reverse in (False, True):
+        assert means.pairs(reverse=reverse).is_estimable.tolist() == [False, True, True]
+
+
 def test_sequential_table_keeps_weights_offset_and_ties():
     """R leaves the weights and the offset out of the rows between the first and the last."""
     fit = fit_of("age + sex + offset(ph.ecog / 2)", weights="ph.ecog + 1", ties="breslow")
