@@ -10,10 +10,11 @@ import numpy as np
 from ancova.errors import AncovaError, listing
 from ancova.layout.numbers import UNDEFINED
 from ancova.numerics.distributions import f_tail
-from ancova.numerics.sorted_runs import distinct_values
+from ancova.numerics.sorted_runs import distinct_values, stable_order
 
 # Exact sums are slow, and a long sample's mean seldom ends in a 5 just past the printed digits.
 MOST_SUMMED_EXACTLY = 2000
+FEW_GROUPS = 6  # a pass for each is then quicker than sorting
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +73,9 @@ class Groups:
 
     def split(self) -> list[np.ndarray]:
         """The values of each group, in their order in the data."""
-        return np.split(self.values[np.argsort(self.codes, kind="stable")], np.cumsum(self.counts)[:-1])
+        if len(self.levels) <= FEW_GROUPS:
+            return [self.values.compress(self.codes == code) for code in range(len(self.levels))]
+        return np.split(self.values.take(stable_order(self.codes)), np.cumsum(self.counts)[:-1])
 
 
 def rounded_mean(values: np.ndarray) -> float:

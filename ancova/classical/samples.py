@@ -68,7 +68,7 @@ def numbers(name: str, vector: Any, ordinal: bool = False) -> np.ndarray:
             return np.where(value.codes < 0, np.nan, value.codes)
         raise AncovaError(f"'{name}' must be numeric, but it is {kind_of(value)}.")
     values = np.atleast_1d(as_numeric(value))
-    if (np.abs(values) > LARGEST).any():
+    if (values > LARGEST).any() or (values < -LARGEST).any():
         kind = "infinite values (Inf)" if np.isinf(values).any() else f"values beyond {LARGEST:g}"
         raise AncovaError(f"There are {kind} in '{name}'. Drop them, or recode them.")
     return values
@@ -109,9 +109,10 @@ def paired_samples(x: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
 def _grouped(values: np.ndarray, factor: Factor, data_name: str) -> Groups:
     _check_lengths(values, factor.codes)
     complete = (values == values) & (factor.codes >= 0)
-    factor = replace(factor, codes=factor.codes[complete])
+    if not complete.all():
+        values, factor = values[complete], replace(factor, codes=factor.codes[complete])
     factor = factor.with_levels(factor.used_levels())
-    return Groups(values[complete], factor.codes.astype(np.intp), factor.levels, data_name)
+    return Groups(values, factor.codes.astype(np.intp), factor.levels, data_name)
 
 
 def _several(groups: Groups) -> Groups:
