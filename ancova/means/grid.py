@@ -191,5 +191,6 @@ def text_variable(labels: Sequence[str]) -> Variable:
 def crossed(levels: Mapping[str, Sequence[Any]]) -> dict[str, Variable]:
     """All combinations, the first variable varying fastest."""
     sizes = [len(values) for values in levels.values()]
-    codes = np.indices(sizes[::-1]).reshape(len(sizes), math.prod(sizes))[::-1]
+    rows = np.arange(math.prod(sizes))
+    codes = [rows // math.prod(sizes[:place]) % size for place, size in enumerate(sizes)]
     return {name: Variable(tuple(values), each) for (name, values), each in zip(levels.items(), codes)}

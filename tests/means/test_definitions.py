@@ -174,3 +174,11 @@ def test_notes_are_warnings_that_can_be_turned_off(trial, recwarn):
 
 def test_pytest_does_not_collect_the_function_named_test():
     assert ancova.test.__test__ is False
+
+
+def test_more_covariates_than_an_array_has_axes():
+    data = pd.DataFrame(np.random.default_rng(1).normal(size=(200, 70))).add_prefix("x")
+    means, data["g"] = data.mean().to_dict(), ["a", "b"] * 100
+    fit = lm("x0 ~ .", data)
+    expected = fit.predict(pd.DataFrame({**means, "g": ["a", "b"]}))
+    assert_allclose(emmeans(fit, "g").to_frame()["emmean"], expected)
