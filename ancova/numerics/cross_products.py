@@ -56,8 +56,9 @@ class CrossProducts:
                 table = group.table[rows]
                 varies = (table != table[:, :1]).any()
                 self.parts.append(_Part(number if varies else None, m, group.columns[rows], _compact(table, varies)))
-        pairs = itertools.combinations_with_replacement(self.parts, 2)
-        self.sums_by_cell = [key for key in dict.fromkeys(itertools.starmap(_Sum.of, pairs)) if key.groups]
+        self.plain = [part for part in self.parts if part.group is None]
+        varying = [part for part in self.parts if part.group is not None]
+        self.pairs = [*itertools.product(varying, self.plain), *itertools.combinations_with_replacement(varying, 2)]
 
     def triangle(self, is_last_resort: bool) -> Array | None:
         """As `reduce_rows` gives it, or None. As a last resort, it accepts a greater loss of digits."""
@@ -100,10 +101,14 @@ class CrossProducts:
     def _products(self, centres: Array) -> Array:
         overall, by_cell = self._sums(centres)
         products = np.zeros((self.matrix.width + 1,) * 2, order="F")
-        for first, second in itertools.combinations_with_replacement(self.parts, 2):
-            key = _Sum.of(first, second)
-            sums = by_cell[key] if key.groups else overall[key.numerics]
-            if key.groups and first.group == second.group:
+        # Columns that are the same in all cells may be hundreds, so they are not taken pair by pair.
+        columns = np.concatenate([part.columns for part in self.plain])
+        multipliers = np.concatenate([part.table[:, 0] for part in self.plain])
+        numerics = [part.numeric for part in self.plain for _ in part.columns]
+        products[np.ix_(columns, columns)] = np.outer(multipliers, multipliers) * overall[np.ix_(numerics, numerics)]
+        for first, second in self.pairs:
+            sums = by_cell[_Sum.of(first, second)]
+            if first.group == second.group:
                 block = first.table @ (second.table * sums).T
             else:
                 block = first.table @ (second.table @ np.reshape(sums, (first.table.shape[1], -1)).T).T
@@ -116,7 +121,8 @@ class CrossProducts:
         """One pass over the rows, in runs that stay in the processor's cache."""
         matrix, width = self.matrix, len(centres)
         counts = [group.table.shape[1] for group in matrix.groups]
-        by_cell = {key: np.zeros(np.prod([counts[g] for g in key.groups])) for key in self.sums_by_cell}
+        keys = dict.fromkeys(itertools.starmap(_Sum.of, self.pairs))
+        by_cell = {key: np.zeros(np.prod([counts[g] for g in key.groups])) for key in keys}
         overall = np.zeros((width, width), order="F")
         size = min(matrix.n, max([RUN_NUMBERS // width, 1_000, *(4 * len(sums) for sums in by_cell.values())]))
         space = np.empty(width * size)

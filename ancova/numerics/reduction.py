@@ -14,6 +14,7 @@ from ancova.numerics.triangles import NARROW, merge_triangles, triangle_of
 
 FEW_NUMBERS = 2**15  # so small a matrix is quicker to code row by row than to sort into cells
 CHEAP_QR, SLOW_QR = 2 * 10**7, 10**10  # rows times columns squared
+QR_FOR_A_NUMERIC = 5 * 10**5  # what setting up the cross-products of one numeric column costs
 FEW_CELLS = 128
 CACHED_NUMBERS = 2**18
 TALLEST_NUMBERS = 2**15
@@ -45,12 +46,12 @@ def _quicker_cross_products(
     matrix: FactoredMatrix, response: Array, weights: Array | None, has_few_cells: bool
 ) -> CrossProducts | None:
     numeric_count = len(matrix.numerics) + 2
-    if matrix.n * matrix.width**2 < CHEAP_QR or matrix.n < 2 * matrix.width:
+    if matrix.n * matrix.width**2 < max(CHEAP_QR, QR_FOR_A_NUMERIC * numeric_count) or matrix.n < 2 * matrix.width:
         return None
     if has_few_cells and numeric_count <= NARROW and matrix.groups[0].table.shape[1] <= FEW_CELLS:
         return None
     products = CrossProducts(matrix, response, weights)
-    return None if has_few_cells and len(products.sums_by_cell) > 4 * numeric_count else products
+    return None if has_few_cells and len(products.pairs) > 4 * numeric_count else products
 
 
 def _runs(count: int, size: int) -> Iterator[slice]:
