@@ -2,10 +2,11 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from math import isfinite
-from numbers import Real
-from typing import Any, ParamSpec, TypeVar
+from numbers import Integral, Real
+from types import NoneType, UnionType
+from typing import Any, ParamSpec, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -14,24 +15,56 @@ from ancova.errors import AncovaError, ArgumentError, suggestion, unknown
 P = ParamSpec("P")
 R = TypeVar("R")
 
+KINDS: dict[Any, tuple[Any, str]] = {
+    bool: (int | np.bool_, "True or False"),
+    int: (Integral, "a whole number"),
+    float: (Real, "a number"),
+    str: (str, "text"),
+    Mapping: (Mapping, "a dict"),
+    Sequence: (list | tuple | range | np.ndarray, "a list"),
+    NoneType: (NoneType, "None"),
+}
+
 
 def public(function: Callable[P, R]) -> Callable[P, R]:
     """Make an unknown or missing argument an AncovaError that lists the arguments there are.
 
+    So is a flag that is not one (the text "FALSE" is true), and any failure on an argument that belies its annotation.
     As in R, the first words of an argument's name will do: `test=` for `test_statistic=`, `vcov=` for `vcov_=`.
     """
+    flags = {name for name, hint in function.__annotations__.items() if hint in (bool, "bool", bool | None)}
+    by_position = function.__code__.co_varnames[: function.__code__.co_argcount]
 
     @functools.wraps(function)
     def checked(*args: P.args, **kwargs: P.kwargs) -> R:
+        for name, value in (*zip(by_position, args), *kwargs.items()) if flags else ():
+            if name in flags and value is not None:
+                check_flag(name, value)
         try:
             return function(*args, **kwargs)
-        except TypeError:
+        except (TypeError, ValueError, AttributeError) as error:
             completed = _completed_keywords(function, args, kwargs)
             if completed.keys() == kwargs.keys():
+                if not isinstance(error, AncovaError):
+                    _refuse_wrong_types(function, dict(zip(by_position, args)) | kwargs)
                 raise
-        return function(*args, **completed)
+        return checked(*args, **completed)
 
     return checked
+
+
+def _refuse_wrong_types(function: Callable[..., Any], given: dict[str, Any]) -> None:
+    try:
+        hints = get_type_hints(function)
+    except NameError:  # an annotation names an optional dependency
+        return
+    for name, value in given.items():
+        hint = hints.get(name)
+        parts = get_args(hint) if get_origin(hint) in (Union, UnionType) else [hint]
+        if all((get_origin(part) or part) in KINDS for part in parts):
+            classes, words = zip(*(KINDS[get_origin(part) or part] for part in parts))
+            if not isinstance(value, classes):
+                raise ArgumentError(f"{name} must be {' or '.join(words)}, not {type(value).__name__}.") from None
 
 
 def _completed_keywords(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:

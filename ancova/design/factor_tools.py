@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import public
+from ancova.arguments import check_number, public
 from ancova.design import leveling
 from ancova.design.codings import coding_frame, coding_of, polynomial_coding, treatment_coding
 from ancova.design.columns import Times, label_of, to_pandas, to_series, to_value
@@ -202,6 +202,6 @@ def contr_poly(n: Levels, scores: Sequence[float] | None = None) -> pd.DataFrame
     ['.L', '.Q', '.C']
     """
     names = _level_names(n)
-    if scores is not None and (len(set(scores)) != len(scores) or len(scores) != len(names)):
+    if scores is not None and not len({check_number("each score", s) for s in scores}) == len(scores) == len(names):
         raise AncovaError(f"scores must be {len(names)} different numbers, one for each level.")
     return coding_frame(polynomial_coding(len(names), scores), names, is_named=True).reset_index(drop=True)

@@ -47,12 +47,14 @@ def declare(factor: Factor, levels: Sequence[str] | None, labels: Sequence[str] 
         if len(labels) != count:
             raise AncovaError(f"There are {len(labels)} labels for the {count} levels {listing(factor.levels)}.")
         factor = merged_labels(replace(factor, levels=tuple(labels)), list(dict.fromkeys(labels)))
-    return Factor(factor.codes, factor.levels, factor.ordered if ordered is None else ordered)
+    return Factor(factor.codes, factor.levels, factor.ordered if ordered is None else bool(ordered))
 
 
 def move_to_front(factor: Factor, levels: Sequence[str], after: float = 0) -> Factor:
     for level in set(levels).difference(factor.levels):
         raise unknown("level", level, factor.levels)
+    if not after >= 0:
+        raise AncovaError(f"after must be a count of levels, from 0 up, not {after}.")
     moved = dict.fromkeys(levels)
     rest = [level for level in factor.levels if level not in moved]
     position = int(min(after, len(rest)))

@@ -55,7 +55,7 @@ class ModelSpec:
                 if node == Name(f"({name})"):
                     source.columns[f"({name})"] = self.source.columns[f"({name})"]
         elif changes.get("data_name") is not None:
-            shown["data"] = Name(changes["data_name"])
+            shown["data"] = _data_label(None, changes["data_name"])
         return _with_arguments(replace(self, formula=formula, source=source, call=self.call.changed(shown)), changes)
 
 
@@ -84,6 +84,8 @@ def model_spec(
 
 
 def _data_label(data: Any, data_name: str | None) -> Expression:
+    if not isinstance(data_name, str | None):
+        raise AncovaError(f"data_name must be text, not {type(data_name).__name__}.")
     attributes = getattr(data, "attrs", None)
     name = data_name or name_of(data) or (attributes.get("name") if isinstance(attributes, dict) else None)
     return Name(str(name or "data"))

@@ -88,6 +88,6 @@ def outlierTest(
 
 
 def _checked(labels: Any, n: int) -> pd.Index:
-    if np.shape(labels) != (n,):
+    if np.asarray(labels, dtype=object).shape != (n,):
         raise AncovaError(f"labels must hold one label for each of the {n} rows that were fitted.")
     return pd.Index(labels)

@@ -1,7 +1,8 @@
 """Coefficients, their covariance, and Wald tests and intervals, for any fit."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -88,9 +89,9 @@ def chosen_columns(names: Sequence[str], parm: Parm) -> list[int]:
     if parm is None:
         return list(range(len(names)))
     positions: dict[Any, int] = {key: j for j, name in enumerate(names) for key in (name, j + 1)}
-    wanted = [parm] if isinstance(parm, str | int) else list(parm)
+    wanted: list[Any] = list(parm) if isinstance(parm, Iterable) and not isinstance(parm, str) else [parm]
     for key in wanted:
-        if key not in positions:
+        if not isinstance(key, str | Real) or key not in positions:
             raise unknown("coefficient", key, names)
     return [positions[key] for key in wanted]
 
@@ -129,6 +130,7 @@ def confint_default(object: Fit, parm: Parm = None, level: float = 0.95) -> pd.D
 @public
 def tidy(fit: Any, conf_int: bool = False, conf_level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
     """One row for each coefficient, with broom's column names."""
+    check_level("conf_level", conf_level)
     table = wald_table(fit.estimates, fit.standard_errors, fit.df_test).T
     columns = dict(zip(("estimate", "std.error", "statistic", "p.value"), table))
     if conf_int:

@@ -94,6 +94,7 @@ def predict(
     For prediction intervals, a new observation's variance is `pred_var`, else the residual variance over `weights`.
     """
     kind = match_choice("interval", interval, ("none", "confidence", "prediction"))
+    check_level("level", level)
     if kind != "prediction" and not (pred_var is None and weights is None):
         raise AncovaError('pred_var and weights go with interval="prediction".')
     rows = rows_to_predict(fit, newdata)
@@ -112,7 +113,7 @@ def predict(
     if kind == "none":
         values = rows.per_row(predictor.values)
     else:
-        critical = t_critical((1 - check_level("level", level)) / 2, fit.df_residual)
+        critical = t_critical((1 - level) / 2, fit.df_residual)
         noise = _new_variance(fit, rows, pred_var, weights) if kind == "prediction" else lambda _: 0.0
 
         def bounds(frame: ModelFrame) -> dict[str, Array]:

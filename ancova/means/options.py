@@ -70,7 +70,7 @@ def emm_options(
     }
     defaults = {"ref_grid": ref_grid, "emmeans": emmeans, "contrast": contrast, "summary": summary}
     for name, given in defaults.items():
-        if given and not isinstance(given, Mapping):
+        if not isinstance(given, Mapping | None):
             raise AncovaError(f'{name} must be a dict of arguments of summary(), such as {{"level": 0.9}}.')
         Display().changed(given or {})
     if pval_digits is not None and not (isinstance(pval_digits, Real) and pval_digits == pval_digits):

@@ -186,12 +186,13 @@ class EmmGrid(Grid, Table):
 
         if simple is None:
             return within(grid._grouped(by).by).updated(updates)
-        if simple == "each" and simple not in grid.variables:
+        if isinstance(simple, str) and simple == "each" and simple not in grid.variables:
             simple = [[each] for each in grid.variables]
         if all(isinstance(item, str) for item in as_items(simple)) and not check_flag("combine", combine):
             return simple_contrasts(simple).updated(updates)
         parts = {
-            f"simple contrasts for {'*'.join(as_items(names))}": simple_contrasts(names) for names in as_items(simple)
+            f"simple contrasts for {'*'.join(as_names('simple', names))}": simple_contrasts(names)
+            for names in as_items(simple)
         }
         if combine:
             return stacked(list(parts.values())).updated(updates)

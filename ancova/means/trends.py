@@ -28,7 +28,7 @@ def trend_grid(reference: Reference, var: Any, delta_var: Any, max_degree: Any, 
     """As in R, the step is a thousandth of the covariate's range, and offsets take no part."""
     grid, degrees = reference.grid, min(check_count("max_degree", max_degree), MAX_DEGREE)
     covariates = [name for name in grid.variables if not reference.predictors[name].is_factor]
-    node = Name(var) if var in grid.variables else parse_expression(var) if isinstance(var, str) else Name("")
+    node = Name("") if not isinstance(var, str) else Name(var) if var in grid.variables else parse_expression(var)
     names = [name for name in names_in(node) if name in covariates]
     if var is None:
         raise AncovaError(

@@ -48,7 +48,7 @@ def export(frame: pd.DataFrame, style: str, digits: int = 3) -> str:
 
 def check_decimals(digits: object, argument: str = "digits") -> None:
     """Refuse a `digits` that is no count of decimals."""
-    if not isinstance(digits, Integral) or not 0 <= int(digits) <= 15:
+    if isinstance(digits, bool) or not isinstance(digits, Integral) or not 0 <= int(digits) <= 15:
         raise AncovaError(f"{argument} must be a whole number from 0 to 15, not {digits!r}.")
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import match_choice, public
+from ancova.arguments import check_flag, match_choice, public
 from ancova.design.functions.survival import strata_terms
 from ancova.errors import AncovaError
 from ancova.formula.formula import Formula, Term
@@ -63,6 +63,7 @@ def step(
     candidate, scoring = starting_point("step", object, scale, k, test, data)
     if not (isinstance(steps, Real) and steps >= 0):
         raise AncovaError(f"steps must be the largest number of steps to take, such as 1000, not {steps!r}.")
+    check_flag("trace", trace)
     default = "backward" if scope is None else "both"
     direction = match_choice("direction", direction or default, ("both", "backward", "forward"))
     lower, upper = range_of(candidate.formula, scope)
