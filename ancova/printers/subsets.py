@@ -40,15 +40,19 @@ class SubsetsSummary(Table):
     @property
     def outmat(self) -> pd.DataFrame:
         """The printed table: a star for each variable in each model, labelled by size and rank."""
-        marks = self.which.drop(columns="(Intercept)", errors="ignore")
-        sizes = marks.index.tolist()
+        return pd.DataFrame(*self._marks())
+
+    def _marks(self) -> tuple[np.ndarray, list[str], list[str]]:
+        names, sizes = self.which.columns.tolist(), self.which.index.tolist()
+        first = int("(Intercept)" in names[:1])
+        marks = self.which.to_numpy(copy=True)[:, first:]
         labels = [f"{size}  ( {row - sizes.index(size) + 1} )" for row, size in enumerate(sizes)]
-        return pd.DataFrame(marks.values if self.matrix_logical else np.where(marks, "*", " "), labels, marks.columns)
+        return marks if self.matrix_logical else np.where(marks, "*", " "), labels, names[first:]
 
     def lines(self) -> list[str]:
-        marks = self.outmat
-        cells = [[str(mark).upper() if self.matrix_logical else f'"{mark}"' for mark in row] for row in marks.values.T]
-        return [*self.heading, *matrix_lines(list(marks.index), list(marks.columns), cells, right=self.matrix_logical)]
+        marks, labels, names = self._marks()
+        cells = [[str(mark).upper() if self.matrix_logical else f'"{mark}"' for mark in row] for row in marks.T]
+        return [*self.heading, *matrix_lines(labels, names, cells, right=self.matrix_logical)]
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each model: its size, its variables and its criteria."""

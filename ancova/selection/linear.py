@@ -23,6 +23,7 @@ from ancova.numerics.distributions import chisq_tail
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import LeastSquares, least_squares, on_columns
 from ancova.numerics.triangles import triangle_of
+from ancova.numerics.wald import wald_chi_square
 from ancova.selection.candidate import (
     Candidate,
     Columns,
@@ -38,6 +39,7 @@ from ancova.selection.candidate import (
 )
 from ancova.selection.scope import with_added
 
+MANY_COLUMNS = 40
 PERFECT = 1e-10  # R's bound on the ratio of residual to fitted sums of squares
 
 
@@ -104,8 +106,16 @@ class LinearCandidate(Candidate):
             return rss / scoring.scale - n if scoring.scale else n * np.log(rss / n)
 
     def deletions(self, terms: Sequence[Term], scoring: Scoring) -> Columns:
-        smaller = self._fitted(self.solved.reduced, columns_without(self.design, terms))
+        if self.solved.rank == self.solved.width > MANY_COLUMNS:
+            smaller = [self._without(self.design.columns_of(term)) for term in terms]
+        else:
+            smaller = self._fitted(self.solved.reduced, columns_without(self.design, terms))
         return self._table([self.own, *smaller], 1, scoring)
+
+    def _without(self, columns: Array) -> Submodel:
+        """At full rank, the rise in RSS is Wald's statistic for an error variance of 1, which needs no new fit."""
+        rise, df = wald_chi_square(self.solved.solution[columns], self.solved.root[columns])
+        return Submodel(self.own.deviance + rise, self.solved.rank - df)
 
     def additions(self, terms: Sequence[Term], scoring: Scoring) -> Columns:
         design, reduced = self.pool.coded(with_added(self.formula, terms))

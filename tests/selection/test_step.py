@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from ancova import AncovaError, AncovaWarning, add1, coxph, drop1, extractAIC, glm, lm, load_dataset, regsubsets, step
@@ -123,3 +124,14 @@ def test_a_dask_frame_gives_the_same_search(cars, capsys):
 def test_bad_arguments_are_named(cars, arguments, words):
     with pytest.raises(AncovaError, match=words):
         step(lm("mpg ~ wt", cars), **arguments)
+
+
+def test_deletions_from_many_columns_agree_with_refits():
+    random = np.random.default_rng(1)
+    data = pd.DataFrame(1e4 + random.normal(size=(200, 45))).add_prefix("x").assign(g=list("abcd") * 50)
+    fit = lm("x0 ~ .", data)
+    table = drop1(fit)
+    for term, df in (("g", 3), ("x1", 1), ("x44", 1)):
+        smaller = lm(f"x0 ~ . - {term}", data)
+        assert table["Df"][term] == df
+        assert table["RSS"][term] == pytest.approx(smaller.deviance, rel=1e-10)
