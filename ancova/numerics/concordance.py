@@ -86,15 +86,15 @@ def _inversions(slots: Array, weights: Array) -> Array:
 
     Two slots differ first at some bit. From the top bit down, the rows are split stably by that bit, so that those
     which agree so far stand together. One running sum then counts the rows of the other kind before each row. It also
-    takes in the groups that stand earlier, but that surplus depends on the slot alone, and is tabulated.
+    takes in the groups that stand earlier, but that surplus depends on the group alone, and is tabulated.
     """
     n, bits = len(slots), int(slots.max()).bit_length()
     if n <= FEW_ROWS:
         signs, is_event = np.sign(slots[:, None] - slots) * np.tri(n, dtype=bool), slots & 1
         return is_event * ((signs > 0) @ weights) - (signs < 0) @ (weights * is_event)
     tagged, sums = slots | (np.arange(n) << 32), np.zeros(n)
-    counts = np.bincount(slots, minlength=1 << bits)
-    surplus, groups, ramp = np.zeros(1 << bits), np.zeros(1, dtype=np.intp), np.arange(n)
+    sizes, ramp = _sizes_after_splits(slots, bits), np.arange(n)
+    surplus, event_surplus = np.zeros((2, 1))
     is_unweighted = bool((weights == 1).all())
     for bit in reversed(range(bits)):
         is_high = (tagged & (1 << bit)) != 0
@@ -108,15 +108,24 @@ def _inversions(slots: Array, weights: Array) -> Array:
         high -= ramp[: n - split]
         sums[split:] += is_event * (high if is_unweighted else low_weight.take(high))
         sums[:split] -= high_events.take(low - ramp[:split])
-        sizes = counts.reshape(-1, 2, 1 << bit).sum(axis=2)[groups]
-        earlier = np.cumsum(sizes, axis=0) - sizes
-        table = surplus.reshape(-1, 2, 1 << bit)
-        table[groups, 0] -= high_events[earlier[:, 1], None]
-        table[groups, 1, 1 if bit else 0 :: 2] += low_weight.take(earlier[:, 0], mode="clip")[:, None]
-        groups = np.concatenate([2 * groups, 2 * groups + 1])
+        earlier_low, earlier_high = np.cumsum(sizes[bit], axis=1) - sizes[bit]
+        surplus = np.concatenate([surplus - high_events.take(earlier_high), surplus])
+        event_surplus = np.concatenate([event_surplus, event_surplus + low_weight.take(earlier_low, mode="clip")])
+    surplus[len(surplus) // 2 :] += event_surplus[len(surplus) // 2 :]  # the last split put the events second
     restored = np.empty(n)
-    restored[tagged >> 32] = sums
-    return restored - surplus[slots]
+    restored[tagged >> 32] = sums - np.repeat(surplus, sizes[0].ravel())
+    return restored
+
+
+def _sizes_after_splits(slots: Array, bits: int) -> list[Array]:
+    """For each bit, the sizes of the low and the high groups once it has split them, in the order that they stand."""
+    groups = np.zeros(1, dtype=np.intp)
+    for _ in range(bits):
+        groups = np.concatenate([2 * groups, 2 * groups + 1])
+    sizes = [np.bincount(slots, minlength=1 << bits).take(groups).reshape(2, -1)]
+    while len(sizes) < bits:
+        sizes.append(sizes[-1].sum(axis=0).reshape(2, -1))
+    return sizes
 
 
 def _sums_before(values: Array) -> Array:
