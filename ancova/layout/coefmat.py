@@ -18,8 +18,6 @@ def coefmat_lines(
     *,
     digits: int | None = None,
     signif_stars: bool | None = None,
-    signif_legend: bool = True,
-    dig_tst: int | None = None,
     cs_ind: Sequence[int] | None = None,
     tst_ind: Sequence[int] | None = None,
     zap_ind: Sequence[int] = (),
@@ -35,7 +33,7 @@ def coefmat_lines(
     """
     options = OPTIONS.current
     digits = digits or max(3, options.digits - 2)
-    dig_tst = dig_tst or max(1, min(5, digits - 1))
+    dig_tst = max(1, min(5, digits - 1))
     numbers = [as_list(column) for column in columns]
     if has_pvalue is None:
         has_pvalue = len(numbers) >= 4 and column_names[-1].startswith(("Pr(", "p-v"))
@@ -56,7 +54,7 @@ def coefmat_lines(
     if not starred:
         return matrix_lines(row_names, column_names, cells)
     lines = matrix_lines(row_names, [*column_names, ""], [*cells, pad([stars(p) for p in p_values])])
-    return lines + legend_lines() if signif_legend else lines
+    return lines + legend_lines()
 
 
 def _number_cells(

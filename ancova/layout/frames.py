@@ -58,11 +58,7 @@ def format_column(column: Iterable[Any], digits: int | None = None) -> list[str]
 
 
 def frame_lines(
-    columns: Mapping[str, Iterable[Any]],
-    row_names: Sequence[str] | None = None,
-    *,
-    digits: int | None = None,
-    right: bool = True,
+    columns: Mapping[str, Iterable[Any]], row_names: Sequence[str] | None = None, *, digits: int | None = None
 ) -> list[str]:
     """R's print of a data frame. Without `row_names` it is R's `row.names=FALSE`.
 
@@ -70,4 +66,4 @@ def frame_lines(
     [' group mean', '     a  1.5', '     b 10.0']
     """
     cells = [format_column(column, digits) for column in columns.values()]
-    return matrix_lines([""] * len(cells[0]) if row_names is None else row_names, list(columns), cells, right=right)
+    return matrix_lines([""] * len(cells[0]) if row_names is None else row_names, list(columns), cells)

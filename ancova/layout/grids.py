@@ -6,13 +6,13 @@ from ancova.layout.text import display_width, escape_all, pad, widest
 from ancova.settings import OPTIONS
 
 
-def vector_lines(cells: Sequence[str], *, right: bool = True, gap: int = 1) -> list[str]:
+def vector_lines(cells: Sequence[str], *, right: bool = True) -> list[str]:
     """A vector without names: each line starts with the position of its first cell."""
     cells = pad(cells, right=right)
     margin = len(str(len(cells))) + 2
-    count = max(1, (OPTIONS.current.width - margin) // (widest(cells[:1]) + gap))
+    count = max(1, (OPTIONS.current.width - margin) // (widest(cells[:1]) + 1))
     return [
-        (" " * gap).join([f"[{start + 1}]".rjust(margin), *cells[start : start + count]])
+        " ".join([f"[{start + 1}]".rjust(margin), *cells[start : start + count]])
         for start in range(0, len(cells), count)
     ]
 

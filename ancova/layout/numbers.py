@@ -50,15 +50,14 @@ def format_numbers(
     return [pattern % (value + 0.0) if -inf < value < inf else _word(value).rjust(width) for value in values]
 
 
-def format_number(value: float, digits: int | None = None, *, nsmall: int = 0, scientific: bool | None = None) -> str:
+def format_number(value: float, digits: int | None = None) -> str:
     """R's format(value, digits), which is also what cat() shows. For paste() and as.character(), use 15 digits."""
-    return format_numbers([float(value)], digits, nsmall=nsmall, scientific=scientific)[0].lstrip()
+    return format_numbers([float(value)], digits)[0].lstrip()
 
 
-def format_c(value: float, digits: int, style: str = "g", width: int | None = None) -> str:
-    """R's formatC(value, digits, format=style), which pads to `digits + 1` unless told a width."""
-    text = f"{value:.{digits}{style}}" if -inf < value < inf else _word(value)
-    return text.rjust(digits + 1 if width is None else width)
+def format_c(value: float, digits: int) -> str:
+    """R's formatC(value, digits), which pads to `digits + 1`."""
+    return (f"{value:.{digits}g}" if -inf < value < inf else _word(value)).rjust(digits + 1)
 
 
 def _word(value: float) -> str:

@@ -33,9 +33,9 @@ def format_pvalues(values: Iterable[float], digits: int, eps: float = EPSILON, n
     ]
 
 
-def format_pvalue(value: float, digits: int, eps: float = EPSILON) -> str:
+def format_pvalue(value: float, digits: int) -> str:
     """R's format.pval of one value."""
-    return format_pvalues([float(value)], digits, eps)[0]
+    return format_pvalues([float(value)], digits)[0]
 
 
 def _bound(eps: float, digits: int, neighbours: list[str]) -> str:

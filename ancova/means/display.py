@@ -63,10 +63,10 @@ class Display:
     sigma: float | None = None
     scheffe_rank: float | None = None
 
-    def changed(self, arguments: Mapping[str, Any], function: str = "summary") -> Display:
+    def changed(self, arguments: Mapping[str, Any]) -> Display:
         if not arguments:
             return self
-        (given,) = sort_keywords(function, arguments, CHECKS)
+        (given,) = sort_keywords("summary", arguments, CHECKS)
         return replace(self, **{name: CHECKS[name](value) for name, value in given.items()})
 
     def inherited(self, **changes: Any) -> Display:

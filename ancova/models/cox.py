@@ -102,9 +102,8 @@ class CoxFit(Fit):
         }
         return self.refit(cox_rows(with_groupings(spec, groupings)), **own_arguments)
 
-    def submodel(self, columns: Array, rows: Rows | None = None) -> Submodel:
-        """`rows` may be the fit's own rows under a wider design, of which `columns` are then taken."""
-        frame = (rows or self.rows).in_memory("coxph")
+    def submodel(self, columns: Array) -> Submodel:
+        frame = self.rows
         matrix = frame.matrix.select(np.asarray(columns, dtype=np.intp))
         centres = centres_of(matrix, frame.weights, self.settings.nocenter)
         data = PartialLikelihood(self.sets, matrix, centres, frame.offset, self.settings.is_efron)

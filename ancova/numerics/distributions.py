@@ -64,11 +64,6 @@ def chisq_tail(x: ArrayLike, df: ArrayLike) -> Values:
     return special.chdtrc(_positive(df), np.maximum(x, 0.0))
 
 
-def chisq_lower_tail(x: ArrayLike, df: ArrayLike) -> Values:
-    """P(chi-square <= x)."""
-    return special.chdtr(_positive(df), np.maximum(x, 0.0))
-
-
 def chisq_critical(alpha: ArrayLike, df: ArrayLike) -> Values:
     """The x with P(chi-square > x) = alpha."""
     return special.chdtri(_positive(df), alpha)

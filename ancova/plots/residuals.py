@@ -80,11 +80,11 @@ class Diagnosis:
     def standardized_name(self) -> str:
         return self.words("Standardized residuals", "Std. Pearson resid.")
 
-    def points(self, panel: Any, x: Array, y: Array, sizes: Array, *, smooth: bool = True) -> None:
+    def points(self, panel: Any, x: Array, y: Array, sizes: Array) -> None:
         """Draw the rows and their trend, and name those of the greatest `sizes`."""
         scatter(panel, x, y, looks(1))
         is_finite = np.isfinite(x) & np.isfinite(y)
-        if smooth and self.add_smooth and is_finite.sum() > 2:
+        if self.add_smooth and is_finite.sum() > 2:
             trend = lowess(x[is_finite], y[is_finite], iterations=3 if self.is_linear else 0)
             panel.plot(*trend, color=RED, linewidth=1.5, gid="smooth")
         self.name(panel, x, y, sizes)

@@ -29,7 +29,7 @@ MOST_GROUPS = 4
 def results_text(found: Findings) -> str:
     groups = found.groups
     if groups.moderator:
-        sentences = [_interaction(found, groups), _slopes(found, groups), _along(found, groups, groups.moderator)]
+        sentences = [_interaction(found), _slopes(found, groups), _along(found, groups, groups.moderator)]
     else:
         sentences = [_tests(found), _means(found, groups), _contrast(found, groups)]
     return " ".join(filter(None, sentences))
@@ -125,7 +125,7 @@ def _difference_words(found: Findings, groups: GroupComparison, difference: Diff
     return f"{pair}, was {shown(value)}, {ci_name(found.level)} {interval(lower, upper, shown)}, {p_words(p)}"
 
 
-def _interaction(found: Findings, groups: GroupComparison) -> str:
+def _interaction(found: Findings) -> str:
     test, factors = found.slopes_test, in_words(found.roles.factors[label] for label in _sloping_factors(found))
     if test is None:
         return f"{_design(found)}, the slopes were allowed to differ by {factors}."

@@ -62,9 +62,9 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def in_words(items: Iterable[object], most: int = MOST_NAMED) -> str:
+def in_words(items: Iterable[object]) -> str:
     """ "a, b and c", cut short if it is long."""
     texts = [str(item) for item in items]
-    if len(texts) > most + 1:
-        texts[most:] = [f"{len(texts) - most:,} more"]
+    if len(texts) > MOST_NAMED + 1:
+        texts[MOST_NAMED:] = [f"{len(texts) - MOST_NAMED:,} more"]
     return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))

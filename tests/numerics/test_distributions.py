@@ -23,7 +23,7 @@ def test_infinite_df_is_the_limit():
 def test_lower_and_upper_tails_add_up():
     x = np.array([0, 0.3, 4, np.inf])
     assert_allclose(d.f_tail(x, 2, 7) + d.f_lower_tail(x, 2, 7), 1)
-    assert_allclose(d.chisq_tail(x, 2) + d.chisq_lower_tail(x, 2), 1)
+    assert_allclose(d.chisq_tail(x, 2) + stats.chi2.cdf(x, 2), 1)
 
 
 def test_no_df_or_no_statistic_is_nan():
