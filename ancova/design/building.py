@@ -54,16 +54,24 @@ def new_rows(rows: Rows, data: Any) -> Rows:
     return PartitionedRows(spec, rows.design, Partitions.knowing(spec, rows.memory.for_new_data()))
 
 
-def grid_rows(rows: Rows, columns: Mapping[str, Column], n: int) -> ModelFrame:
-    """Like `new_rows`, from R values for each of `rows.raw_names()`. It skips pandas, and so suits reference grids."""
+def grid_rows(
+    rows: Rows, columns: Mapping[str, Column], n: int, stand_ins: Mapping[str, Column] | None = None
+) -> ModelFrame:
+    """Like `new_rows`, from R values for each of `rows.raw_names()`. It skips pandas, and so suits reference grids.
+
+    `stand_ins` take the place of some of the formula's variables, by label.
+    """
     source = rows.spec.source.for_new_data(None)
     source.index, source.columns = pd.RangeIndex(n), dict(columns)
-    return _predictor_rows(rows, source)
+    return _predictor_rows(rows, source, stand_ins)
 
 
-def _predictor_rows(rows: Rows, source: Source) -> ModelFrame:
+def _predictor_rows(rows: Rows, source: Source, stand_ins: Mapping[str, Column] | None = None) -> ModelFrame:
     spec, memory = _predictor_spec(rows, source), rows.memory.for_new_data()
-    return ModelFrame(spec, memory, rows.design, select_rows(spec, memory))
+    selection = select_rows(spec, memory)
+    if stand_ins and selection.positions is None:
+        selection = replace(selection, variables={**selection.variables, **stand_ins})
+    return ModelFrame(spec, memory, rows.design, selection)
 
 
 def _predictor_spec(rows: Rows, source: Source) -> ModelSpec:

@@ -67,8 +67,8 @@ def predict(
 
 @public
 def fitted(fit: CoxFit) -> Any:
-    """The linear predictor, relative to the sample's means."""
-    return predict(fit, reference="sample")
+    """The linear predictor, relative to the sample's means. As in R, na.exclude adds no rows."""
+    return predict(fit, reference="sample").dropna()
 
 
 def _frame_for(fit: CoxFit, newdata: Any, needs_strata: bool) -> ModelFrame:

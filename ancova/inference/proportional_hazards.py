@@ -101,8 +101,23 @@ def _trend_score(fit: CoxFit, point: Evaluation, scaled_times: Array) -> tuple[A
     trend = np.zeros(fit.sets.size)
     trend[fit.sets.steps[fit.sets.is_event]] = (scaled_times - scaled_times.mean()) / np.ptp(scaled_times)
     linear = point.information(trend)
+    quadratic = point.information(trend**2).matrix
+    _check_information(fit, linear.matrix * np.ptp(scaled_times), quadratic * np.ptp(scaled_times) ** 2)
     explained = linear.matrix @ fit.solution.inverse.root
-    return linear.score, point.information(trend**2).matrix - explained @ explained.T
+    return linear.score, quadratic - explained @ explained.T
+
+
+def _check_information(fit: CoxFit, linear: Array, quadratic: Array) -> None:
+    """R refuses whenever the information is singular to working precision, which mere units can also make it."""
+    if fit.solution.has_converged and not len(fit.solution.runaway):
+        return
+    kept = np.concatenate([fit.kept, fit.kept + len(fit.beta)])
+    whole = np.block([[fit.solution.inverse.information.matrix, linear], [linear, quadratic]])[np.ix_(kept, kept)]
+    if not np.linalg.cond(whole, 1) * np.finfo(float).eps < 1:
+        raise AncovaError(
+            "The test's system is computationally singular, as a coefficient may be infinite. "
+            "Drop the term that the fit warned of, or merge its rare levels."
+        )
 
 
 def _test(score: Array, covariance: Array, own: Array, direction: Array | None) -> ChiSquareTest:

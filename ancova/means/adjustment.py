@@ -101,8 +101,15 @@ class Families:
         df = np.nan_to_num(self.estimates.df[rows], nan=1, posinf=np.inf).mean()
         return units @ units.T, max(1.0, float(np.floor(df + 0.25)))
 
+    def _means_compared(self) -> int:
+        """R has no note on Scheffe's method for two."""
+        parent = self.grid.parent
+        if parent is None:
+            return len(self.grid)
+        return math.prod(len(parent.variables[name].levels) for name in parent.compared)
+
     def _notes(self, subject: str, method: str, unit: str) -> list[str]:
-        if method == "none":
+        if method == "none" or (method == "scheffe" and self._means_compared() <= 2):
             return []
         is_complete, is_grouped = self.is_counted.all(), len(self.groups) > 1
         sized = [group for group in self.groups if len(group) > 1] or self.groups

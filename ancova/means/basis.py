@@ -52,6 +52,17 @@ class Basis:
         null_space = NullSpace(np.pad(self.null_space.basis, ((0, 1), (0, 0))), np.append(self.null_space.scales, 1))
         return replace(self, beta=np.append(self.beta, 0), root=block_diag(self.root, error), null_space=null_space)
 
+    def with_unknown(self, count: int) -> Basis:
+        """Further coefficients, of which the data says nothing."""
+        if not count:
+            return self
+        space, more = self.null_space, (0, count)
+        space = replace(
+            space, basis=block_diag(space.basis, np.eye(count)), scales=np.append(space.scales, np.ones(count))
+        )
+        root = np.pad(self.root, (more, (0, 0)))
+        return replace(self, beta=np.pad(self.beta, more), root=root, null_space=space, columns=None)
+
 
 def basis_of(fit: Fit, vcov_: Any) -> Basis:
     root = fit.covariance_root

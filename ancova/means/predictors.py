@@ -215,12 +215,22 @@ def grid_columns(predictors: Mapping[str, Predictor], variables: Mapping[str, Va
 
 
 def linear_functions(rows: Rows, columns: Mapping[str, Column], n: int) -> tuple[Array, Array]:
-    """The model's rows and offsets at a grid's `columns`. The offset is NaN in a cell that the model does not have."""
+    """The model's rows and offsets at a grid's `columns`.
+
+    Where a main effect lacks a cell's level, its first stands in, and `unseen_effects` has the difference. Where a
+    factor within an interaction does, the offset is NaN.
+    """
     plain = rows.with_design(rows.design)
     plain.spec = replace(rows.spec, row_arguments={})
-    known = _in_known_cells(rows, columns, n)
+    is_known, stand_ins = np.ones(n, dtype=bool), {}
+    for label, factor in _with_unseen_levels(rows, columns).items():
+        factor = factor.with_levels(rows.design.shapes[label].levels or ())
+        is_known &= (factor.codes >= 0) | _is_additive(label, rows)
+        stand_ins[label] = replace(factor, codes=np.maximum(factor.codes, 0))
+    known = np.flatnonzero(is_known)
+    chosen = [{name: take(column, known) for name, column in each.items()} for each in (columns, stand_ins)]
     try:
-        frame = grid_rows(plain, {name: take(column, known) for name, column in columns.items()}, len(known))
+        frame = grid_rows(plain, chosen[0], len(known), chosen[1])
     except AncovaError as error:
         raise AncovaError(f"The model cannot be evaluated on the grid; choose other values with at=. {error}") from None
     if frame.n < len(known):
@@ -238,15 +248,28 @@ def evaluated_at(rows: Rows, node: Expression, columns: Mapping[str, Column]) ->
     return Evaluator(source, rows.memory.for_new_data(), deparse(node))(node)
 
 
-def _in_known_cells(rows: Rows, columns: Mapping[str, Column], n: int) -> Array:
+def unseen_effects(rows: Rows, columns: Mapping[str, Column], n: int) -> Array:
+    """An indicator for each level of a main effect that the data lacks. Its effect is unknown, but may cancel."""
+    indicators = [
+        factor.codes == code
+        for label, factor in _with_unseen_levels(rows, columns).items()
+        for code in np.unique(factor.codes)
+        if _is_additive(label, rows) and factor.levels[code] not in (rows.design.shapes[label].levels or ())
+    ]
+    return np.array(indicators, dtype=np.float64).reshape(-1, n).T
+
+
+def _with_unseen_levels(rows: Rows, columns: Mapping[str, Column]) -> dict[str, Factor]:
     """A factor such as interaction(a, b) has no level for a combination that the data lacks."""
-    is_known = np.ones(n, dtype=bool)
+    factors = {}
     for label, node in rows.spec.formula.variables.items():
         levels = rows.design.shapes[label].levels
-        if (
-            levels
-            and len(data_nodes(node, rows)) > 1
-            and isinstance(value := evaluated_at(rows, node, columns), Factor)
-        ):
-            is_known &= value.with_levels(levels).codes >= 0
-    return np.flatnonzero(is_known)
+        if levels and len(data_nodes(node, rows)) > 1:
+            value = evaluated_at(rows, node, columns)
+            if isinstance(value, Factor) and (value.with_levels(levels).codes < 0).any():
+                factors[label] = value
+    return factors
+
+
+def _is_additive(label: str, rows: Rows) -> bool:
+    return all(len(term) == 1 for term in rows.spec.formula.terms if label in term)

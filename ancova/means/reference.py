@@ -30,6 +30,7 @@ from ancova.means.predictors import (
     linear_functions,
     predictors_of,
     term_variables,
+    unseen_effects,
 )
 from ancova.means.response import response_scale
 from ancova.means.scales import Scale
@@ -74,14 +75,15 @@ class Reference:
         n = len(self.grid)
         first = {name: Variable(levels, np.zeros(n, dtype=np.intp)) for name, (levels, _) in self.nuisance.items()}
         variables = {**variables, **first}
-        linfct, offset = linear_functions(self.rows, grid_columns(self.predictors, variables, n), n)
+        columns = grid_columns(self.predictors, variables, n)
+        linfct, offset = linear_functions(self.rows, columns, n)
         for name, (levels, weights) in self.nuisance.items():
             k = len(levels)
             varied = {other: each.take(np.zeros(k, dtype=np.intp)) for other, each in variables.items()}
             varied[name] = Variable(levels, np.arange(k))
             functions, offsets = linear_functions(self.rows, grid_columns(self.predictors, varied, k), k)
             linfct, offset = linfct + weights @ (functions - functions[0]), offset + weights @ (offsets - offsets[0])
-        return linfct - self.grid.basis.origin, offset
+        return np.hstack([linfct - self.grid.basis.origin, unseen_effects(self.rows, columns, n)]), offset
 
 
 def reference_of(function: str, model: Any, arguments: Mapping[str, Any], kind: type[Grid]) -> Reference:
@@ -122,7 +124,8 @@ def reference_of(function: str, model: Any, arguments: Mapping[str, Any], kind: 
     weights = {name: (levels[name], _shares(cells, name, levels[name], arguments)) for name in nuisance}
     reference = Reference(_occurring(grid, cells, nesting), rows, predictors, weights)
     linfct, offset = reference.functions_at(reference.grid.variables)
-    return replace(reference, grid=replace(reference.grid, linfct=linfct, offset=offset))
+    basis = basis.with_unknown(linfct.shape[1] - len(basis.beta))
+    return replace(reference, grid=replace(reference.grid, linfct=linfct, offset=offset, basis=basis))
 
 
 def _parts_of(function: str, model: Any, vcov_: Any) -> tuple[Rows, Basis, list[Scale]]:

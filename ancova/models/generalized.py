@@ -228,7 +228,11 @@ class GeneralizedFit(Fit):
         response, family, has_intercept = self.response, self.family, self.design.has_intercept
         if has_intercept and (self.formula.offsets or "offset" in self.spec.row_arguments):
             problem = Problem(response, np.zeros(1, dtype=np.intp), begin_at=self.iterated.beta)
-            null = problem.solve(self.rows, self.control._replace(trace=False))
+            try:
+                null = problem.solve(self.rows, self.control._replace(trace=False))
+            except AncovaError:
+                warn("The intercept and the offset alone give no valid fit, so the null deviance is NaN.")
+                return math.nan
             if not null.converged:
                 warn("fitting to calculate the null deviance did not converge -- increase 'maxit'?")
             return null.deviance

@@ -130,6 +130,11 @@ def _best_move(candidate: Candidate, bounds: Range, direction: str, scoring: Sco
         moves += [Move("+", term) for term in terms]
     if not table:
         return None
+    if "Cp" not in table and "AIC" not in table:
+        raise AncovaError(
+            "AIC is not defined for this model, so 'step' cannot proceed. "
+            "It leaves nothing to estimate the dispersion from: start from a smaller one."
+        )
     ranked = np.argsort(table["Cp" if "Cp" in table else "AIC"], kind="stable")
     ranked = ranked[table["Df"][ranked] != 0]
     if trace:

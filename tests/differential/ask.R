@@ -6,18 +6,22 @@ source(commandArgs(TRUE)[2])
 JITTERED <- c("y", "x", "z", "p", "twice")
 
 answer <- function(case, seed) {
-  options(DEFAULTS)
+  options(c(DEFAULTS, list(emmeans = NULL)))
   env <- new.env(parent = globalenv())
   env$d <- read_data(case$folder, "d", seed)
   env$new <- read_data(case$folder, "new", 0)
   if (seed > 0) for (column in JITTERED)
     env$d[[column]] <- env$d[[column]] * (1 + (-1)^seed * runif(1, 1, 2) * 2^-52 * 4^(seed %/% 2))
   env$upper <- case$upper
-  options(tukey.at.1.df = FALSE)
+  on.exit(for (undo in env$undo) undo())
   for (name in case$mends) MENDS[[name]](env)
   lapply(case$calls, function(call) {
     e <- str2lang(call)
-    tryCatch(run_step(e, env, case$folder, seed), error = function(problem)
+    tryCatch({
+      step <- run_step(e, env, case$folder, seed)
+      if (startsWith(call, "m <- ") && !is.null(env$after_fit)) env$m <- env$after_fit(env$m)
+      step
+    }, error = function(problem)
       list(r = call, py = if (seed == 0) to_python(e, env), kind = "fails", error = conditionMessage(problem)))
   })
 }

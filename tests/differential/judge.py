@@ -93,7 +93,9 @@ class Judge:
         mended = [(case, step)]
         for some in (some for count in range(len(rules)) for some in itertools.combinations(rules, count + 1)):
             attempt = case | {"mends": [rule.mend for rule in some]}
-            answer = self._ask(attempt)[-1]
+            *before, answer = self._ask(attempt)
+            if any(earlier.error for earlier in before):
+                continue
             if answer.kind != "fails" and not outcome.problem_with(answer):
                 return Verdict(f"listed: {some[0].name}")
             if all((answer.lines, answer.error) != (seen.lines, seen.error) for _, seen in mended):

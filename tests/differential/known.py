@@ -8,6 +8,7 @@ import re
 from typing import NamedTuple
 
 MEANS = r"emmeans\(|emtrends\(|ref_grid\("
+LEAST_SQUARES = r"<- (lm|aov|glm)"
 MEASURED = r"\b(x|z|twice)\b"
 
 
@@ -21,24 +22,32 @@ class Known(NamedTuple):
     error: str = ""
 
 
+# Where several mends are needed they apply in this order, and the verdict names the first.
 KNOWN = [
     Known("qtukey's last digit", "exact_qtukey", r"^TukeyHSD"),
-    Known("no Tukey distribution at 1 df", "tukey_at_1_df", MEANS, r"<- (lm|glm|aov)"),
+    Known(
+        "Cox errors when the iterations run out", "cox_errors_at_the_estimates", r"^(?!step|predict|cox.zph)", "coxph"
+    ),
+    Known("Tukey's distribution at few df", "tukey_at_few_df", "pairwise|tukey|trt", LEAST_SQUARES),
     Known("emmeans overlooks the baseline hazard", "cox_null_space", MEANS, "coxph"),
+    Known("emmeans estimates an empty cell", "unseen_cells", MEANS, r"interaction\("),
     Known("emmeans depends on units", "ordinary_units_in_formula", MEANS, MEASURED),
     Known("emmeans nests a covariate", "only_factors_nested", MEANS, r"cut\(q|/|%in%|:"),
     Known("emmeans drops values of at", "bins_as_numbers", r"at = ", r"cut\(q"),
-    Known("emmeans estimates an empty cell", "crossed_factors", MEANS, r"interaction\("),
+    Known("emmeans estimates what is nearly estimable", "strict_estimability", MEANS, LEAST_SQUARES),
+    Known("Scheffe's rank is too large", "true_scheffe_rank", "scheffe"),
     Known("Anova depends on units", "ordinary_units", r"^Anova", MEASURED),
     Known("Anova refuses a small response", "heavy_weights", r"^Anova", r"<- (lm|aov)", "sum of squares is 0"),
-    Known("cox.zph depends on units", "solve_at_any_scale", r"^cox.zph", "coxph", "singular"),
+    Known("Anova refits an aliased lm wrongly", "car_refits_the_same_rows", r"^Anova", r"<- (lm|aov)"),
+    Known("glm stops at the null model", "null_fit_may_fail", r"^m <- glm", "offset", "no valid set"),
+    Known("a deviance near 0 loses digits", "exact_binary_deviance", r"^(glance|summary)\(m", r"glm\(e ~"),
     Known("cox.zph refuses integer weights", "real_weights", r"^cox.zph", "weights = k", "REAL"),
+    Known("cox.zph depends on units", "solve_at_any_scale", r"^cox.zph", MEASURED, "singular|REAL"),
     Known("Cox Wald test depends on units", "wald_test_of_z_values", r"^summary\(m", "coxph"),
-    Known("Cox robust score misplaces the offset", "robust_score_with_offset", r"^summary\(m", "coxph.*offset.*= w"),
+    Known("Cox robust score depends on units and offset", "robust_score_by_qr", r"^summary\(m", "coxph.*weights = w"),
     Known("Cox anova drops weights and offset", "sequential_cox_refits", r"^anova\(m", "coxph.*(offset|weights)"),
     Known("Cox Anova drops the offset", "type_2_cox_refits", r"^Anova", "coxph.*offset"),
-    Known("Cox Anova refuses aliased columns", "type_2_cox_refits", r"^Anova", "coxph", "aliased"),
-    Known("a deviance near 0 loses digits", "exact_binary_deviance", r"^(glance|summary)\(m", r"glm\(e ~"),
+    Known("Cox Anova refuses aliased columns", "type_2_cox_refits", r"^Anova", "coxph", "aliased|NAs are not"),
     Known("predict gives what is not estimable", "estimable_predictions", r"^predict"),
 ]
 

@@ -6,6 +6,17 @@ wrap <- function(env, names, wrapper) for (name in names) local({
   assign(name, function(...) wrapper(inner, ...), env)
 })
 
+# Replace a function that a package uses, until the next case.
+patch <- function(env, where, name, value) {
+  original <- where[[name]]
+  env$undo <- c(env$undo, function() assign(name, original, where))
+  unlockBinding(name, where)
+  assign(name, value, where)
+}
+
+# A copy of a function that sees these functions in place of its package's.
+seeing <- function(original, ...) `environment<-`(original, list2env(list(...), parent = environment(original)))
+
 refit <- function(m, env, ...) eval(as.call(modifyList(as.list(getCall(m)), list(...))), env)
 
 with_terms_replaced <- function(m, env, replacements) {
@@ -37,7 +48,7 @@ stratum_columns <- function(frame) {
 
 # A Cox model's baseline hazard acts as an intercept. It gets a coefficient of zero, and counts in what is estimable.
 emm_basis.relative <- function(object, ...) {
-  class(object) <- class(object)[-1]
+  class(object) <- setdiff(class(object), "relative")
   basis <- emm_basis(object, ...)
   x <- model.matrix(object)
   sizes <- pmax(apply(abs(x), 2, max), 1e-300)
@@ -49,36 +60,65 @@ emm_basis.relative <- function(object, ...) {
 }
 .S3method("emm_basis", "relative", emm_basis.relative)
 
-chi_square_p <- function(statistic, df) ifelse(df > 0, pchisq(statistic, df, lower.tail = FALSE), NA)
+# Each level that interaction(f, g) lacks gets a coefficient that cannot be estimated.
+emm_basis.unseen <- function(object, trms, xlev, grid, ...) {
+  class(object) <- setdiff(class(object), "unseen")
+  basis <- emm_basis(object, trms, xlev, grid, ...)
+  cells <- paste(grid$f, grid$g, sep = ".")
+  unseen <- outer(cells, setdiff(cells, model.frame(object)[["interaction(f, g)"]]), "==") + 0
+  if (!ncol(unseen)) return(basis)
+  null <- if (anyNA(basis$nbasis)) matrix(0, ncol(basis$X), 0) else basis$nbasis
+  modifyList(basis, list(X = cbind(basis$X, unseen), bhat = c(basis$bhat, rep(NA, ncol(unseen))),
+                         nbasis = as.matrix(Matrix::bdiag(null, diag(ncol(unseen))))))
+}
+.S3method("emm_basis", "unseen", emm_basis.unseen)
 
-# emmeans looks these two up among its imports.
-local({
-  tail_at_1_df <- Vectorize(function(q, means) if (is.na(q)) NA else
-    integrate(function(s) 2 * dnorm(s) * stats::ptukey(q * s, means, Inf, lower.tail = FALSE), 0, min(9, 20 / q))$value)
-  applies <- function(df) getOption("tukey.at.1.df", FALSE) && all(df == 1, na.rm = TRUE)
-  imports <- parent.env(asNamespace("emmeans"))
-  for (name in c("ptukey", "qtukey")) unlockBinding(name, imports)
-  imports$ptukey <- function(q, nmeans, df, lower.tail = TRUE)
-    if (applies(df)) abs(lower.tail - tail_at_1_df(q, nmeans)) else stats::ptukey(q, nmeans, df, lower.tail = lower.tail)
-  root <- Vectorize(function(p, means, df) uniroot(function(q) 1 - tail_at_1_df(q, means) - p, c(1, 1e3), tol = 1e-9)$root)
-  imports$qtukey <- function(p, nmeans, df) if (applies(df)) root(p, nmeans, df) else stats::qtukey(p, nmeans, df)
-})
+range_tail <- Vectorize(function(q, means, df) if (is.na(q + df)) NA else integrate(rel.tol = 1e-10, function(p)
+  ptukey(q * sqrt(qchisq(p^4, df) / df), means, Inf, lower.tail = FALSE) * 4 * p^3, 0, 1)$value)
+range_quantile <- Vectorize(function(p, means, df) if (is.na(df)) NA else
+  uniroot(function(q) 1 - range_tail(q, means, df) - p, c(1, 200), tol = 1e-11)$root)
 
 MENDS <- list(
-  # ancova's limits stand in for R's where the margin is within 1e-7 of the root of R's ptukey, which is no better.
+  # Twelve digits may be printed, which R cannot get right. So ancova's limits stand in where they agree to eight.
   exact_qtukey = function(env) wrap(env, "TukeyHSD", function(inner, o) {
-    result <- inner(o)
+    result <- seeing(stats:::TukeyHSD.aov, qtukey = range_quantile, ptukey = function(q, nmeans, df, ...)
+      range_tail(q, nmeans, df))(o)
     table <- result[[1]]
-    means <- length(o$xlevels[[1]])
-    rough <- qtukey(0.95, means, o$df.residual)
-    root <- uniroot(function(q) ptukey(q, means, o$df.residual) - 0.95, rough * c(0.99, 1.01), tol = 1e-14)$root
     margin <- env$upper - table[, "diff"]
-    stopifnot(abs(margin / (table[, "upr"] - table[, "diff"]) * rough / root - 1) < 1e-7)
+    stopifnot(abs(margin / (table[, "upr"] - table[, "diff"]) - 1) < 1e-8)
     result[[1]][, c("lwr", "upr")] <- table[, "diff"] + cbind(-margin, margin)
     result
   }),
 
-  tukey_at_1_df = function(env) options(tukey.at.1.df = TRUE),
+  tukey_at_few_df = function(env) {
+    imports <- parent.env(asNamespace("emmeans"))
+    is_few <- function(df) all(df <= 5, na.rm = TRUE)
+    patch(env, imports, "ptukey", function(q, nmeans, df, lower.tail = TRUE)
+      if (is_few(df)) abs(lower.tail - range_tail(q, nmeans, df)) else ptukey(q, nmeans, df, lower.tail = lower.tail))
+    patch(env, imports, "qtukey", function(p, nmeans, df) (if (is_few(df)) range_quantile else qtukey)(p, nmeans, df))
+  },
+
+  true_scheffe_rank = function(env) wrap(env, "summary", function(inner, pairs, ...) {
+    means <- (1 + sqrt(1 + 8 * nlevels(factor(pairs@grid$contrast)))) / 2
+    inner(pairs, ..., scheffe.rank = means - 1)
+  }),
+
+  strict_estimability = function(env) options(emmeans = list(estble.tol = 1e-10)),
+
+  car_refits_the_same_rows = function(env) patch(env, asNamespace("car"), "lm2glm", function(m) {
+    m$call[[1]] <- quote(glm)
+    refit(m, env, epsilon = 1e-4)  # glm sets a column aside at epsilon / 1000, which is then lm's 1e-7
+  }),
+
+  null_fit_may_fail = function(env) env$glm <- seeing(glm, glm.fit = function(x, ..., mustart = NULL)
+    tryCatch(glm.fit(x, ..., mustart = mustart), error = function(problem)
+      if (is.null(mustart)) stop(problem) else list(deviance = NaN, converged = TRUE))),
+
+  cox_errors_at_the_estimates = function(env) env$after_fit <- function(m) {
+    stopifnot(m$iter > coxph.control()$iter.max)
+    at_estimates <- refit(m, env, init = replace(coef(m), is.na(coef(m)), 0), iter.max = 0)
+    modifyList(m, at_estimates[intersect(c("var", "naive.var"), names(m))])
+  },
 
   ordinary_units = function(env) {
     units <- units_of(env$d)
@@ -104,8 +144,8 @@ MENDS <- list(
   cox_null_space = function(env) wrap(env, MEANS, function(inner, m, ...)
     inner(structure(m, class = c("relative", class(m))), ...)),
 
-  crossed_factors = function(env) wrap(env, MEANS, function(inner, m, ...)
-    inner(with_terms_replaced(m, env, c("interaction\\(f, g\\)" = "f * g")), ...)),
+  unseen_cells = function(env) wrap(env, MEANS, function(inner, m, ...)
+    inner(structure(m, class = c("unseen", class(m))), ...)),
 
   heavy_weights = function(env) wrap(env, "Anova", function(inner, m, ...) {
     table <- inner(refit(m, env, weights = bquote(2^80 * .(getCall(m)$weights %||% quote(same / 7)))), ...)
@@ -113,10 +153,7 @@ MENDS <- list(
     table
   }),
 
-  solve_at_any_scale = function(env) {
-    env$cox.zph <- cox.zph
-    environment(env$cox.zph) <- list2env(list(solve = function(...) solve(..., tol = 0)), parent = asNamespace("survival"))
-  },
+  solve_at_any_scale = function(env) env$cox.zph <- seeing(cox.zph, solve = function(...) solve(..., tol = 0)),
 
   exact_binary_deviance = function(env) wrap(env, c("glance", "summary"), function(inner, m) {
     stopifnot(m$deviance < 1e-6)
@@ -133,7 +170,7 @@ MENDS <- list(
     inner(m)
   }),
 
-  robust_score_with_offset = function(env) wrap(env, "summary", function(inner, m) {
+  robust_score_by_qr = function(env) wrap(env, "summary", function(inner, m) {
     scores <- as.matrix(residuals(refit(m, env, iter.max = 0), "score", weighted = TRUE))[, !is.na(coef(m)), drop = FALSE]
     m$rscore <- sum(qr.fitted(qr(scores), rep(1, nrow(scores))))
     inner(m)
@@ -143,7 +180,7 @@ MENDS <- list(
     table <- inner(m)
     fits <- sapply(0:length(m$assign), function(count) cox_submodel(m, seq_len(count)))
     table[1:3] <- list(fits["loglik", ], c(NA, 2 * diff(fits["loglik", ])), c(NA, diff(fits["rank", ])))
-    table[[4]] <- chi_square_p(table[[2]], table[[3]])
+    table[[4]] <- pchisq(table[[2]], table[[3]], lower.tail = FALSE)
     table
   }),
 
@@ -154,7 +191,8 @@ MENDS <- list(
       cox_submodel(m, c(others, term)) - cox_submodel(m, others)
     })
     statistic <- ifelse(changes["rank", ] > 0, 2 * changes["loglik", ], NA)
-    table <- data.frame(statistic, changes["rank", ], chi_square_p(statistic, changes["rank", ]), row.names = colnames(has))
+    p <- pchisq(statistic, changes["rank", ], lower.tail = FALSE)
+    table <- data.frame(statistic, changes["rank", ], p, row.names = colnames(has))
     structure(setNames(table, c("LR Chisq", "Df", "Pr(>Chisq)")), class = c("anova", "data.frame"),
               heading = "Analysis of Deviance Table (Type II tests)")
   }),

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from ancova import AncovaError, aov, eff_size, emm_options, emmeans, lm, load_dataset, pairs, ref_grid
+from ancova import AncovaError, aov, eff_size, emm_options, emmeans, emtrends, lm, load_dataset, pairs, ref_grid
 from ancova.numerics.multiplicity import tukey_p
 
 pytestmark = pytest.mark.filterwarnings("ignore::ancova.AncovaWarning")
@@ -83,6 +83,16 @@ def test_a_cell_that_interaction_has_no_level_for_cannot_be_estimated(trial):
     assert str(cells) == str(crossed)
 
 
+def test_such_a_cell_cancels_from_other_contrasts_and_from_trends():
+    cars = load_dataset("mtcars")
+    fits = [
+        lm(f"mpg ~ factor(am) + wt + {cells}", cars) for cells in ("interaction(cyl, vs)", "factor(cyl) * factor(vs)")
+    ]
+    for table in (lambda fit: pairs(emmeans(fit, "am")), lambda fit: emtrends(fit, "am", var="wt")):
+        assert "nonEst" not in str(table(fits[0]))
+        assert str(table(fits[0])) == str(table(fits[1]))
+
+
 def test_a_joint_test_counts_the_offset(trial):
     means = emmeans(lm("y ~ 1 + offset(x)", trial), "~ 1")
     assert_allclose(means.test(joint=True).p_value, means.test().p_value)
@@ -111,11 +121,6 @@ def test_leaving_levels_out_does_not_make_a_factor_nested(trial):
     data = trial[(trial.group == "low") | ((trial.group == "ctl") == (trial.site == "north"))]
     fit = lm("y ~ group + site", data)
     assert len(emmeans(fit, "~ site | group", at={"group": ["ctl", "high"]})) == 4
-
-
-def test_scheffe_for_two_means_has_its_note(trial):
-    table = emmeans(lm("y ~ site", trial), "site").confint(adjust="scheffe")
-    assert table.notes[-1] == "Conf-level adjustment: scheffe method with rank 2"
 
 
 def test_effect_sizes_with_error_strata_have_the_df_of_their_contrasts():
