@@ -40,15 +40,17 @@ def is_term_operation(node: Expression) -> bool:
 
 
 def expand(right: Expression, response: Expression | None) -> Expansion:
-    """Expand to terms in R's order: by degree, and within a term by each variable's first appearance."""
     reader = _Reader({} if response is None else {deparse(response): response})
     tree = tokens_to_ast(list(reader.tokens(right, removing=False)), operator_resolver=R_OPERATORS)
-    order = {label: position for position, label in enumerate(reader.variables)}
-    terms = [
-        tuple(sorted((factor.expr for factor in term.factors), key=order.__getitem__))
-        for term in sorted(_evaluate(tree), key=lambda term: term.degree)
-    ]
-    return Expansion(reader.variables, terms, reader.intercept)
+    terms = ([factor.expr for factor in term.factors] for term in _evaluate(tree))
+    return in_order(reader.variables, terms, reader.intercept)
+
+
+def in_order(variables: dict[str, Expression], terms: Iterable[Iterable[str]], intercept: bool) -> Expansion:
+    """R's order: by degree, and within a term by each variable's first appearance."""
+    order = {label: position for position, label in enumerate(variables)}
+    distinct = dict.fromkeys(tuple(sorted(term, key=order.__getitem__)) for term in terms)
+    return Expansion(variables, sorted(distinct, key=len), intercept)
 
 
 def _evaluate(node: Any) -> Any:

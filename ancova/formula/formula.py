@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from ancova.errors import AncovaError
-from ancova.formula.algebra import expand, is_term_operation
+from ancova.formula.algebra import Expansion, expand, in_order, is_term_operation
 from ancova.formula.deparse import deparse, deparse_lines
 from ancova.formula.parser import parse_expression
 from ancova.formula.syntax import (
@@ -83,7 +83,11 @@ class Formula:
 
     def with_terms(self, terms: Iterable[Term]) -> Formula:
         """The formula that R would write for these terms, with the same response, offsets and intercept."""
-        return _formula(self.response, self._sum_of(terms))
+        terms = list(terms)
+        variables = {} if self.response is None else {deparse(self.response): self.response}
+        variables |= {label: self.variables.get(label) or parse_expression(label) for term in terms for label in term}
+        expansion = in_order(variables | self.offsets, terms, self.intercept)
+        return _formula(self.response, self._sum_of(terms, variables), expansion)
 
     def ignoring(self, terms: Iterable[Term]) -> Formula:
         """The same text and variables, but with no columns for these terms."""
@@ -100,9 +104,9 @@ class Formula:
         changed = _formula(response, _substitute(right, self.right))
         return changed.with_terms(changed.terms)
 
-    def _sum_of(self, terms: Iterable[Term]) -> Expression:
+    def _sum_of(self, terms: Iterable[Term], variables: dict[str, Expression]) -> Expression:
         def operand(label: str) -> Expression:
-            node = self.variables.get(label) or parse_expression(label)
+            node = variables[label]
             return Parentheses(node) if isinstance(node, Chain | Unary) else node
 
         parts = [join(":", [operand(label) for label in term]) for term in terms]
@@ -159,8 +163,8 @@ def _tilde(response: Expression | None, right: Expression) -> Expression:
     return Unary("~", right) if response is None else Chain((response, right), ("~",))
 
 
-def _formula(response: Expression | None, right: Expression) -> Formula:
-    expansion = expand(right, response)
+def _formula(response: Expression | None, right: Expression, expansion: Expansion | None = None) -> Formula:
+    expansion = expansion or expand(right, response)
     offsets = {label: node for label, node in expansion.variables.items() if is_call_to(node, "offset")}
     own = None if response is None else deparse(response)
     terms = tuple(term for term in expansion.terms if term != (own,) and offsets.keys().isdisjoint(term))
