@@ -5,10 +5,10 @@ import contextlib
 import sys
 import tempfile
 
-from tests.benchmarks import headline, scale
+from tests.benchmarks import headline, scale, wide
 from tests.benchmarks.tools import Tools
 
-PARTS = {"headline": headline, "scale": scale}
+PARTS = {"headline": headline, "wide": wide, "scale": scale}
 
 parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
 parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
