@@ -191,3 +191,8 @@ def _conformed(label: str, value: Column, design: Design) -> Column:
             f"The factor {label} has new levels {listing(unseen)}. The fit knows {listing(shape.levels)}."
         )
     return conformed
+
+
+def merge_each(*merges: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """A `merge` for summaries that are tuples, from one for each of their parts."""
+    return lambda first, second: tuple(merge(a, b) for merge, a, b in zip(merges, first, second))

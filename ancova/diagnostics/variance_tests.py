@@ -7,7 +7,7 @@ import numpy as np
 
 from ancova.arguments import check_flag, public
 from ancova.design.building import build_rows
-from ancova.design.rows import ModelFrame, Rows
+from ancova.design.rows import ModelFrame, Rows, merge_each
 from ancova.diagnostics.cases import require_regression, require_residuals
 from ancova.diagnostics.subject import linear_subject
 from ancova.errors import AncovaError, warn
@@ -92,7 +92,7 @@ def bptest(
         counted = excess if frame.weights is None else excess[frame.weights > 0]
         return reduce_rows(frame.matrix, excess, frame.weights), counted @ counted
 
-    reduced, total = rows.fold(summarize, lambda a, b: (merge_triangles(a[0], b[0]), a[1] + b[1]))
+    reduced, total = rows.fold(summarize, merge_each(merge_triangles, np.add))
     solved = least_squares(reduced)
     if solved.rank < 2:
         raise AncovaError("The auxiliary variance regression requires at least an intercept and a regressor.")

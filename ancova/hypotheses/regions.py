@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import math
-import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ancova.arguments import check_level, match_choice, public
-from ancova.design.rows import ModelFrame
+from ancova.design.rows import ModelFrame, merge_each
 from ancova.design.values import Factor
 from ancova.errors import AncovaError, unknown
 from ancova.formula.syntax import Name
@@ -159,10 +158,10 @@ def johnson_neyman(
     critical = _critical(adjust, 1 - level, fit.df_test, len(settings), effects[0], grid)
     cuts = [_straight_cuts(e, critical) if grid is None else _curved_cuts(e, critical, grid) for e in effects]
     groups = [pair if levels else (0,) for pair in pairs]
-    ranges, counts = _coverage(fit, label, moderator, groups, cuts)
+    lowest, highest, counts = _coverage(fit, label, moderator, groups, cuts)
     comparisons = []
     for effect, group, edges, rows in zip(effects, groups, cuts, counts):
-        lows, highs = ranges[:, list(group)]
+        lows, highs = lowest[list(group)], highest[list(group)]
         observed = (float(lows.min()), float(highs.max()))
         shared = (float(lows.max()), float(highs.min())) if lows.max() <= highs.min() else None
         ends = (-math.inf, math.inf) if grid is None else (float(grid[0]), float(grid[-1]))
@@ -254,22 +253,18 @@ def _regions(effect: Effect, critical: float, edges: Sequence[float], counts: Ar
 
 def _coverage(
     fit: Fit, label: str, moderator: Covariate, groups: Sequence[Sequence[int]], cuts: Sequence[Sequence[float]]
-) -> tuple[Array, list[Array]]:
+) -> tuple[Array, Array, list[Array]]:
     """The lowest and the highest value of the moderator in each level, and the rows in each region of each effect."""
     levels = fit.design.shapes[label].levels
 
-    def summarize(frame: ModelFrame) -> tuple[Array, list[Array]]:
+    def summarize(frame: ModelFrame) -> tuple[Array, Array, list[Array]]:
         values, factor = moderator.values(frame), frame.variables[label]
         codes = factor.codes if isinstance(factor, Factor) else np.zeros(frame.n, dtype=np.int8)
         if frame.weights is not None:
             codes = np.where(frame.weights > 0, codes, -1)
         parts = [np.sort(values[codes == code]) for code in range(len(levels or "0"))]
-        ranges = np.array([part[[0, -1]] if len(part) else [np.inf, -np.inf] for part in parts]).T
+        lows, highs = np.array([part[[0, -1]] if len(part) else [np.inf, -np.inf] for part in parts]).T
         below = [sum(np.searchsorted(parts[g], [*edges, np.inf]) for g in group) for group, edges in zip(groups, cuts)]
-        return ranges, [np.diff(counts, prepend=0) for counts in below]
+        return lows, highs, [np.diff(counts, prepend=0) for counts in below]
 
-    def merge(first: Any, second: Any) -> tuple[Array, list[Array]]:
-        ranges = np.array([np.minimum(first[0][0], second[0][0]), np.maximum(first[0][1], second[0][1])])
-        return ranges, list(map(operator.add, first[1], second[1]))
-
-    return fit.rows.fold(summarize, merge)
+    return fit.rows.fold(summarize, merge_each(np.minimum, np.maximum, lambda a, b: list(map(np.add, a, b))))

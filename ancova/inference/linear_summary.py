@@ -1,13 +1,14 @@
 """The summary of a linear model, and its values row by row."""
 
 import math
+import operator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ancova.arguments import match_choice, public
-from ancova.design.rows import ModelFrame
+from ancova.design.rows import ModelFrame, merge_each
 from ancova.errors import warn
 from ancova.inference.coefficients import wald_table
 from ancova.inference.measures import AIC, BIC
@@ -47,7 +48,9 @@ def lm_summary(fit: LinearFit, correlation: bool = False) -> LmSummary:
     if fit.df_residual > FEW_DF:
         shown = fit.rows.quantiles(fit.weighted_residuals_of, QUARTILES)
     else:
-        residual_names, values = fit.rows.fold(lambda frame: _labelled_residuals(fit, frame), _concatenate)
+        residual_names, values = fit.rows.fold(
+            lambda frame: _labelled_residuals(fit, frame), merge_each(operator.add, operator.add)
+        )
         shown = np.array(values)
     return LmSummary(
         fit.call,
@@ -68,10 +71,6 @@ def lm_summary(fit: LinearFit, correlation: bool = False) -> LmSummary:
 
 def _labelled_residuals(fit: LinearFit, frame: ModelFrame) -> tuple[list[str], list[float]]:
     return [str(label) for label in frame.index], fit.weighted_residuals_of(frame).tolist()
-
-
-def _concatenate(a: tuple[list[Any], list[Any]], b: tuple[list[Any], list[Any]]) -> tuple[list[Any], list[Any]]:
-    return a[0] + b[0], a[1] + b[1]
 
 
 def _weights_vary(fit: LinearFit) -> bool:

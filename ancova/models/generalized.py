@@ -11,11 +11,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from ancova.design.rows import ModelFrame, Rows
+from ancova.design.rows import ModelFrame, Rows, merge_each
 from ancova.errors import AncovaError, listing, warn
 from ancova.models.fit import Fit, Submodel
 from ancova.models.outcomes import Response
-from ancova.numerics.cell_runs import slices
+from ancova.numerics.cell_runs import equal_runs
 from ancova.numerics.factored import Array
 from ancova.numerics.families import Family, Outcome, Totals, quietly
 from ancova.numerics.irls import Control, Iterated, irls
@@ -123,7 +123,7 @@ class GeneralizedFit(Fit):
             return problem.observations(frame).columns.reduce(residuals, weights), sums
 
         rows = rows or self.rows
-        reduced, (weight, total) = rows.fold(summarize, lambda a, b: (merge_triangles(a[0], b[0]), a[1] + b[1]))
+        reduced, (weight, total) = rows.fold(summarize, merge_each(merge_triangles, np.add))
         effects = least_squares(reduced, self.control.tol).effects
         is_centred = self.design.has_intercept if centred is None else centred
         return float(effects @ effects - (total**2 / weight if is_centred else 0))
@@ -246,7 +246,9 @@ class GeneralizedFit(Fit):
             outcome, deviance = response.outcome_of(frame), family.distribution.deviance
             if not (has_intercept or 0 < mean.min() <= mean.max() < 1):
                 outcome = outcome._replace(is_binary=False)
-            return sum(deviance(outcome.take(run), mean if len(mean) == 1 else mean[run]) for run in slices(frame.n))
+            return sum(
+                deviance(outcome.take(run), mean if len(mean) == 1 else mean[run]) for run in equal_runs(frame.n)
+            )
 
         return self.rows.fold(share, operator.add)
 

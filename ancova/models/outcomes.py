@@ -14,7 +14,7 @@ from ancova.design.rows import ModelFrame, Rows
 from ancova.design.values import Factor, Matrix
 from ancova.errors import AncovaError, listing, warn
 from ancova.models.linear import numeric_response
-from ancova.numerics.cell_runs import slices
+from ancova.numerics.cell_runs import equal_runs
 from ancova.numerics.factored import Array
 from ancova.numerics.families import Binomial, Family, Normal, Outcome, Poisson, fractional, quietly
 from ancova.numerics.links import extremes
@@ -69,7 +69,7 @@ class Response:
 
     def _surveyed(self, frame: ModelFrame) -> Survey:
         outcome = self.outcome_of(frame)
-        return functools.reduce(Survey.merge, (self._survey_of(outcome.take(rows)) for rows in slices(frame.n)))
+        return functools.reduce(Survey.merge, (self._survey_of(outcome.take(rows)) for rows in equal_runs(frame.n)))
 
     @quietly
     def _survey_of(self, outcome: Outcome) -> Survey:

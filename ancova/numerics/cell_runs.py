@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack
 
-from ancova.numerics.factored import Array, FactoredMatrix
+from ancova.numerics.factored import Array, FactoredMatrix, runs_of
 from ancova.numerics.triangles import triangle_of
 
 RUN = 2**14
@@ -23,7 +23,7 @@ LEAST_ROWS_A_CELL = 3_000
 WELL_APART = 1e-2
 
 
-def slices(stop: int, start: int = 0) -> Iterator[slice]:
+def equal_runs(stop: int, start: int = 0) -> Iterator[slice]:
     """Equal runs that cover these rows."""
     count = -((start - stop) // RUN)
     ends = [start + (stop - start) * i // count for i in range(1, count + 1)]
@@ -86,7 +86,7 @@ class SortedRows:
             loadings = np.zeros((len(used) + 1, matrix.width + 1))
             loadings[np.searchsorted(used, group.numeric), group.columns] = group.table[:, cell]
             loadings[-1, -1] = 1
-            result.runs.extend(Run(rows, [x[rows] for x in numerics], loadings) for rows in slices(stop, start))
+            result.runs.extend(Run(rows, [x[rows] for x in numerics], loadings) for rows in equal_runs(stop, start))
         return result
 
     def sort(self, values: Array) -> Array:
@@ -99,7 +99,7 @@ class SortedRows:
 
 def _places_by_cell(cells: Array, count: int) -> tuple[Array, list[int]]:
     """Where a stable sort puts each row, and where each cell ends. It sorts as much at once as the cache holds."""
-    parts = [slice(start, start + SORTED_AT_ONCE) for start in range(0, len(cells), SORTED_AT_ONCE)]
+    parts = list(runs_of(len(cells), SORTED_AT_ONCE))
     sizes = np.array([np.bincount(cells[part], minlength=count) for part in parts])
     ends = np.cumsum(sizes.T).reshape(count, -1).T
     places = np.empty(len(cells), dtype=np.intp)

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import blas, lapack
 
-from ancova.numerics.factored import Array, FactoredMatrix
+from ancova.numerics.factored import Array, FactoredMatrix, runs_of
 from ancova.numerics.triangles import triangle_of
 
 # Pivots of the unit-diagonal cross-products: as good as QR, still good, and rounding error.
@@ -126,9 +126,8 @@ class CrossProducts:
         overall = np.zeros((width, width), order="F")
         size = min(matrix.n, max([RUN_NUMBERS // width, 1_000, *(4 * len(sums) for sums in by_cell.values())]))
         space = np.empty(width * size)
-        for start in range(0, matrix.n, size):
-            run = slice(start, min(matrix.n, start + size))
-            block = space[: width * (run.stop - start)].reshape(width, -1)
+        for run in runs_of(matrix.n, size):
+            block = space[: width * (run.stop - run.start)].reshape(width, -1)
             block[0] = 1 if self.weights is None else np.sqrt(self.weights[run])
             for row, column, centre in zip(block[1:], self.numerics, centres[1:]):
                 np.subtract(column[run], centre, out=row)

@@ -90,8 +90,7 @@ class FactoredMatrix:
 
     def block_slices(self) -> Iterator[slice]:
         """Runs of rows that are small enough to hold dense."""
-        size = max(LEAST_BLOCK_ROWS, BLOCK_NUMBERS // max(1, self.width))
-        return (slice(start, start + size) for start in range(0, self.n, size))
+        return runs_of(self.n, max(LEAST_BLOCK_ROWS, BLOCK_NUMBERS // max(1, self.width)))
 
     def blocks(self) -> Iterator[tuple[slice, Array]]:
         return ((rows, self.take(rows).dense()) for rows in self.block_slices())
@@ -103,8 +102,7 @@ class FactoredMatrix:
             for group in self.groups
         ]
         result = np.zeros(self.n)
-        for start in range(0, self.n, BLOCK_NUMBERS // 4):
-            rows = slice(start, start + BLOCK_NUMBERS // 4)
+        for rows in runs_of(self.n, BLOCK_NUMBERS // 4):
             total = result[rows]
             for slopes, codes in zip(tables, self.cells):
                 cells = None if codes is None else codes[rows].astype(np.intp)
@@ -177,3 +175,8 @@ def paired(first: Piece, second: Piece) -> tuple[Array | None, Array | None]:
         cells = np.multiply(first.cells, len(second.loadings), dtype=np.intp)
         cells += second.cells
     return cells, times(first.values, second.values)
+
+
+def runs_of(count: int, size: int) -> Iterator[slice]:
+    """Consecutive runs of `size` rows, the last one shorter, that cover `count` rows."""
+    return (slice(start, min(count, start + size)) for start in range(0, count, size))

@@ -16,7 +16,7 @@ import numpy as np
 from scipy import sparse
 
 from ancova.errors import AncovaError
-from ancova.numerics.factored import LEAST_BLOCK_ROWS, Array, FactoredMatrix
+from ancova.numerics.factored import LEAST_BLOCK_ROWS, Array, FactoredMatrix, runs_of
 from ancova.numerics.risk_sets import RiskSets
 from ancova.numerics.triangles import triangle_of
 
@@ -229,7 +229,6 @@ def _squares(block: Array, weights: Array) -> Array:
     """The weighted cross-products, from pieces that stay in the processor's nearest cache."""
     width = block.shape[1]
     size, total = max(LEAST_BLOCK_ROWS, PIECE_NUMBERS // max(1, width)), np.zeros((width, width))
-    for start in range(0, len(block), size):
-        piece = block[start : start + size]
-        total += piece.T @ np.einsum("ij,i->ij", piece, weights[start : start + size])
+    for rows in runs_of(len(block), size):
+        total += block[rows].T @ np.einsum("ij,i->ij", block[rows], weights[rows])
     return total

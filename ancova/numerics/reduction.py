@@ -4,12 +4,12 @@ The rows of a cell can be replaced by the triangular factor of [1, numeric colum
 into model columns. Triangles stack and reduce again, so blocks of rows and partitions on a cluster work alike.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from ancova.numerics.cross_products import CrossProducts
-from ancova.numerics.factored import Array, FactoredMatrix, Group
+from ancova.numerics.factored import Array, FactoredMatrix, Group, runs_of
 from ancova.numerics.triangles import NARROW, merge_triangles, triangle_of
 
 FEW_NUMBERS = 2**15  # so small a matrix is quicker to code row by row than to sort into cells
@@ -36,7 +36,7 @@ def reduce_rows(matrix: FactoredMatrix, response: Array, weights: Array | None =
         return _reduce_by_cell(matrix, response, weights)
     size = max(8 * matrix.width, CACHED_NUMBERS // matrix.width)
     held: list[Array] = []
-    for run in _runs(matrix.n, size):
+    for run in runs_of(matrix.n, size):
         held.append(_reduce_dense(matrix.take(run), response[run], None if weights is None else weights[run]))
         held = held if len(held) < TRIANGLES_HELD else [merge_triangles(*held)]
     return merge_triangles(*held)
@@ -54,10 +54,6 @@ def _quicker_cross_products(
     return None if has_few_cells and len(products.pairs) > 4 * numeric_count else products
 
 
-def _runs(count: int, size: int) -> Iterator[slice]:
-    return (slice(start, min(count, start + size)) for start in range(0, count, size))
-
-
 def _reduce_dense(matrix: FactoredMatrix, response: Array, weights: Array | None) -> Array:
     rows = matrix.dense(spare_columns=1)
     rows[:, -1] = response
@@ -71,7 +67,7 @@ def _reduce_by_cell(matrix: FactoredMatrix, response: Array, weights: Array | No
     cell_count, width = group.table.shape[1], len(columns) + 1
     size = TALLEST_NUMBERS // width if cells is None else CACHED_NUMBERS // width
     by_cell: list[list[Array]] = [[] for _ in range(cell_count)]
-    for run in _runs(matrix.n, max(size, cell_count * max(LEAST_ROWS_A_CELL, 8 * width))):
+    for run in runs_of(matrix.n, max(size, cell_count * max(LEAST_ROWS_A_CELL, 8 * width))):
         order, counts = _sort_by_cell(None if cells is None else cells[run], run.stop - run.start, cell_count)
         block = _gather([column[run] for column in columns], None if weights is None else weights[run], order)
         stop = 0

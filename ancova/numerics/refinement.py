@@ -13,7 +13,7 @@ import numpy as np
 
 from ancova.numerics import compensated
 from ancova.numerics.compensated import Pair
-from ancova.numerics.factored import Array, FactoredMatrix
+from ancova.numerics.factored import Array, FactoredMatrix, runs_of
 from ancova.numerics.least_squares import LeastSquares, back_substitute
 
 # A small fit is refined as soon as it would lose three digits. A large one, where each step costs real time, at six.
@@ -81,8 +81,7 @@ def precise_residuals(matrix: FactoredMatrix, response: Array, coefficients: Arr
 def misfit(matrix: FactoredMatrix, response: Array, weights: Array | None, coefficients: Array) -> Misfit:
     total = Misfit((np.zeros(matrix.width), np.zeros(matrix.width)), 0.0)
     size = max(RUN, *(group.table.size for group in matrix.groups))
-    for start in range(0, matrix.n, size):
-        run = slice(start, start + size)
+    for run in runs_of(matrix.n, size):
         part = matrix.take(run)
         residuals = precise_residuals(part, response[run], coefficients)
         weighted = residuals if weights is None else compensated.multiply(residuals, weights[run])
