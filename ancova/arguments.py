@@ -113,3 +113,28 @@ def check_number(argument: str, value: object) -> float:
     if not isinstance(value, Real) or not isfinite(value):
         raise AncovaError(f"{argument} must be a single number, not {value!r}.")
     return float(value)
+
+
+def check_positive(argument: str, value: object, *, may_be_infinite: bool = False) -> float:
+    """Refuse what is not one number above zero."""
+    if not (isinstance(value, Real) and float(value) > 0 and (may_be_infinite or isfinite(value))):
+        raise AncovaError(f"{argument} must be a number above zero, not {value!r}.")
+    return float(value)
+
+
+def check_count(argument: str, value: object, low: int = 1, high: int | None = None) -> int:
+    """Refuse what is not a whole number in this range. As in R, 3.0 is one."""
+    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else np.nan
+    if not (number.is_integer() and low <= number and (high is None or number <= high)):
+        span = f"from {low} up" if high is None else f"from {low} to {high}"
+        raise AncovaError(f"{argument} must be a whole number {span}, not {value!r}.")
+    return int(number)
+
+
+def finite_numbers(value: Any) -> np.ndarray | None:
+    """A number or an array of them as doubles of our own, or None if any is not a finite number."""
+    try:
+        numbers = np.array(value, dtype=np.float64, ndmin=1)
+    except (TypeError, ValueError):
+        return None
+    return numbers if np.isfinite(numbers).all() else None

@@ -3,10 +3,9 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import Any, Generic, TypeVar
 
-from ancova.arguments import public
+from ancova.arguments import check_count, public
 from ancova.errors import AncovaError, unknown
 
 T = TypeVar("T")
@@ -86,18 +85,14 @@ def options(
     ...     rprint([3.14159, 2.71828])
     [1] 3.14 2.72
     """
-    ranges = {"width": (width, 10, 10_000), "digits": (digits, 1, 22), "scipen": (scipen, -9, 9_999)}
-    for name, (value, low, high) in ranges.items():
-        if value is not None and not (isinstance(value, Integral) and low <= value <= high):
-            raise AncovaError(f"{name} must be a whole number from {low} to {high}, not {value!r}.")
     if contrasts is not None:
         if not isinstance(contrasts, list | tuple) or len(contrasts) != 2:
             raise AncovaError('contrasts takes two names, for plain and ordered factors: ["contr.sum", "contr.poly"].')
         contrasts = tuple(r_name("contrasts", name, CONTRAST_NAMES) for name in contrasts)
     return OPTIONS.change(
-        width=width,
-        digits=digits,
-        scipen=scipen,
+        width=None if width is None else check_count("width", width, 10, 10_000),
+        digits=None if digits is None else check_count("digits", digits, 1, 22),
+        scipen=None if scipen is None else check_count("scipen", scipen, -9, 9_999),
         show_signif_stars=show_signif_stars,
         useFancyQuotes=useFancyQuotes,
         contrasts=contrasts,

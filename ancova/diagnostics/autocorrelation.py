@@ -8,13 +8,12 @@ that lie one or two apart.
 from __future__ import annotations
 
 import math
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import eigvalsh
 
-from ancova.arguments import check_flag, public
+from ancova.arguments import check_count, check_flag, public
 from ancova.design.rows import ModelFrame
 from ancova.design.values import Matrix, array_of, is_missing
 from ancova.diagnostics.further_columns import columns_on_rows
@@ -82,8 +81,7 @@ def dwtest(
     0.0102
     """
     alternative = check_alternative(alternative)
-    if not isinstance(iterations, Integral) or not 1 <= iterations <= MOST_ITERATIONS:
-        raise AncovaError(f"iterations must be a whole number from 1 to {MOST_ITERATIONS}, not {iterations!r}.")
+    iterations = check_count("iterations", iterations, 1, MOST_ITERATIONS)
     fit, name = linear_subject("dwtest", formula, data)
     if fit.is_weighted and not fit.rows.fold(lambda frame: bool(np.all(frame.weights == 1)), min):
         raise AncovaError("dwtest(): weighted regressions are not supported. Test the unweighted fit.")

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ancova.arguments import finite_numbers
 from ancova.errors import AncovaError, listing, unknown
 from ancova.formula.deparse import deparse
 from ancova.formula.parser import TOKEN, parse_expression
@@ -149,13 +150,10 @@ def read_weights(given: Any, names: Sequence[str], what: str = "coefficient") ->
 
 def read_rhs(rhs: Any, count: int) -> np.ndarray:
     """One finite number for each hypothesis; a single number serves all."""
-    try:
-        values = np.broadcast_to(np.ravel(np.asarray(rhs, dtype=float)), count).copy()
-    except (TypeError, ValueError):
-        values = np.array([np.nan])
-    if not np.isfinite(values).all():
+    values = finite_numbers(rhs)
+    if values is None or values.size not in (1, count):
         raise AncovaError(f"rhs must be one finite number, or one for each of the {count} hypotheses, not {rhs!r}.")
-    return values
+    return np.resize(values, count)
 
 
 def joint_rhs(equations: Sequence[Equation], rhs: Any) -> np.ndarray:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import check_level, match_choice, public
+from ancova.arguments import check_level, finite_numbers, match_choice, public
 from ancova.design.rows import ModelFrame, merge_each
 from ancova.design.values import Factor
 from ancova.errors import AncovaError, unknown
@@ -92,13 +92,10 @@ class JohnsonNeyman(Table):
     @public
     def band(self, values: Any, contrast: str | None = None) -> pd.DataFrame:
         """Each effect, or the one that `contrast` names, with confidence limits at these values of the moderator."""
-        try:
-            points = np.array(values, dtype=np.float64).ravel()
-        except (TypeError, ValueError):
-            points = np.empty(0)
-        if not (points.size and np.isfinite(points).all()):
+        points = finite_numbers(values)
+        if points is None or not points.size:
             raise AncovaError(f"values must be finite numbers, at which to hold {self.modx}.")
-        labels = [comparison.label for comparison in self.comparisons]
+        points, labels = points.ravel(), [comparison.label for comparison in self.comparisons]
         if contrast is not None and contrast not in labels:
             raise unknown("contrast", contrast, labels)
         chosen = [(label, e) for label, e in zip(labels, self._effects) if contrast in (None, label)]

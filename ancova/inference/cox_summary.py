@@ -6,7 +6,7 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import check_level, match_choice, public
+from ancova.arguments import check_level, check_positive, match_choice, public
 from ancova.design.functions.survival import strata_labels, strata_terms
 from ancova.errors import AncovaError
 from ancova.formula.deparse import deparse
@@ -30,11 +30,9 @@ def summary(fit: CoxFit, conf_int: float = 0.95, scale: float = 1) -> CoxSummary
     With `scale`, the ratios are for that many units of each column.
     """
     level = None if isinstance(conf_int, Real) and not conf_int else check_level("conf_int", conf_int)
-    if not (isinstance(scale, Real) and 0 < scale < math.inf):
-        raise AncovaError(f"scale must be a number above zero, not {scale!r}.")
     solution, rows = fit.solution, fit.rows
     likelihoods = solution.initial_log_likelihood, solution.log_likelihood
-    shown = fit.shown_estimates(scale)
+    shown = fit.shown_estimates(check_positive("scale", scale))
     return CoxSummary(
         fit.call, shown, level, rows.n, fit.nobs, rows.n_missing, likelihoods, fit.concordance, _tests(fit)
     )

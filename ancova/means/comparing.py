@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
-from ancova.arguments import public
+from ancova.arguments import check_count, check_positive, public
 from ancova.errors import AncovaError, warn
 from ancova.layout.numbers import format_number
 from ancova.layout.rounding import signif
 from ancova.means.contrasts import stacked
 from ancova.means.display import CHECKS, SummaryArguments
-from ancova.means.keywords import check_count, check_flag, check_positive, sort_keywords
+from ancova.means.keywords import check_flag, sort_keywords
 from ancova.means.lists import EmmList
 from ancova.means.matrix import PairwiseMatrix, pairwise_matrix
 from ancova.means.rescaling import regridded, standardized

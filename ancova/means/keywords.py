@@ -73,18 +73,6 @@ def check_flag(argument: str, value: Any) -> bool:
     return bool(value)
 
 
-def check_count(argument: str, value: Any) -> int:
-    if not (isinstance(value, Real) and float(value) >= 1 and float(value).is_integer()):
-        raise AncovaError(f"{argument} must be a whole number from 1 up, not {value!r}.")
-    return int(float(value))
-
-
-def check_positive(argument: str, value: Any, *, may_be_infinite: bool = False) -> float:
-    if not (isinstance(value, Real) and float(value) > 0 and (may_be_infinite or np.isfinite(float(value)))):
-        raise AncovaError(f"{argument} must be a number above zero, not {value!r}.")
-    return float(value)
-
-
 def as_pattern(parens: Any) -> tuple[re.Pattern[str], str, str] | None:
     """R's `parens`: which labels to enclose, and optionally in what."""
     parts = as_items(parens)

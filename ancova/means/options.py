@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
-from ancova.arguments import public
+from ancova.arguments import check_count, public
 from ancova.errors import AncovaError
 from ancova.means.display import Display
-from ancova.means.keywords import as_pattern, check_count, check_flag
+from ancova.means.keywords import as_pattern, check_flag
 from ancova.settings import Change, PerThread
 
 

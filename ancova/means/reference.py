@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from ancova.arguments import match_choice
+from ancova.arguments import check_count, match_choice
 from ancova.design.building import build_rows, grid_rows
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.values import Column
@@ -18,7 +18,7 @@ from ancova.formula.formula import Formula
 from ancova.means.basis import Basis, basis_of, link_scale
 from ancova.means.covariates import Reduction, chosen_levels
 from ancova.means.grid import Grid, Nesting, check_entries, crossed
-from ancova.means.keywords import as_names, as_numbers, check_count
+from ancova.means.keywords import as_names, as_numbers
 from ancova.means.nesting import detect_nesting, given_nesting
 from ancova.means.options import EMM_OPTIONS
 from ancova.means.predictors import (

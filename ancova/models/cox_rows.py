@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import check_flag, check_number, match_choice
+from ancova.arguments import check_count, check_flag, check_positive, finite_numbers, match_choice
 from ancova.design.building import build_rows
 from ancova.design.functions.survival import COUNTING_PROCESS, RIGHT_CENSORED, combinations, is_special, strata_labels
 from ancova.design.rows import ModelFrame, Rows
@@ -83,18 +83,17 @@ def _changed_control(control: Control, arguments: Mapping[str, Any]) -> Control:
             raise unknown("setting in control", name, CONTROL_NAMES)
         if name == "timefix":
             check_flag(name, value)
-        elif name == "iter_max" and check_number(name, value) < 0:
-            raise AncovaError(f"iter_max must be a count of iterations, not {value!r}.")
-        elif name != "iter_max" and check_number(name, value) <= 0:
-            raise AncovaError(f"{name} must be a number above zero, not {value!r}.")
+        elif name == "iter_max":
+            check_count(name, value, 0)
+        else:
+            check_positive(name, value)
     return replace(Control() if "control" in arguments else control, **values)
 
 
 def _numbers(name: str, value: Any) -> tuple[float, ...]:
-    try:
-        return tuple(np.asarray_chkfinite([] if value is None else value, dtype=np.float64).ravel().tolist())
-    except (TypeError, ValueError):
-        raise AncovaError(f"{name} must hold finite numbers, not {value!r}.") from None
+    if (numbers := finite_numbers([] if value is None else value)) is None:
+        raise AncovaError(f"{name} must hold finite numbers, not {value!r}.")
+    return tuple(numbers.ravel().tolist())
 
 
 def with_groupings(spec: ModelSpec, groupings: Mapping[str, Any]) -> ModelSpec:

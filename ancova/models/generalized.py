@@ -11,6 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from ancova.arguments import finite_numbers
 from ancova.design.rows import ModelFrame, Rows, merge_each
 from ancova.errors import AncovaError, listing, warn
 from ancova.models.fit import Fit, Submodel
@@ -314,11 +315,8 @@ class GeneralizedFit(Fit):
 
 
 def _checked_start(start: Any, names: tuple[str, ...]) -> Array:
-    try:
-        values = np.array(start, dtype=np.float64, ndmin=1)
-    except (TypeError, ValueError):
-        values = np.array([np.nan])
-    if values.shape != (len(names),) or not np.isfinite(values).all():
+    values = finite_numbers(start)
+    if values is None or values.shape != (len(names),):
         raise AncovaError(
             f"The length of 'start' should equal {len(names)}, with a finite number for each of {listing(names)}."
         )

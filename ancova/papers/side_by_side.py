@@ -68,7 +68,7 @@ def modelsummary(
     R2   0.753    0.827
     --------------------
     """
-    check_decimals(fmt, "fmt")
+    fmt = check_decimals(fmt, "fmt")
     statistics = [match_choice("statistic", name, STATISTICS) for name in _as_list(statistic)]
     conf_level, marks = check_level("conf_level", conf_level), _marks(stars)
     names, fits = _named_fits(models, len(vcov_) if _is_list(vcov_) else 1)

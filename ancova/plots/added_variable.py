@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import public
+from ancova.arguments import check_count, public
 from ancova.design.design import INTERCEPT
 from ancova.diagnostics.cases import Cases, require_regression
 from ancova.errors import AncovaError, unknown
 from ancova.models.fit import Fit
 from ancova.models.linear import LinearFit
 from ancova.plots.canvas import RED, Canvas, label_axes, looks
-from ancova.plots.labels import check_label_count, label_points, largest
+from ancova.plots.labels import MOST_LABELS, label_points, largest
 from ancova.plots.points import scatter
 
 
@@ -38,7 +38,7 @@ def avPlots(
     >>> [panel.get_xlabel() for panel in figure.axes]
     ['wt | others', 'hp | others']
     """
-    fit, count = require_regression("avPlots", model), check_label_count(id_n)
+    fit, count = require_regression("avPlots", model), check_count("id_n", id_n, 0, MOST_LABELS)
     columns = _columns(fit, terms, intercept)
     frame = fit.rows.in_memory("avPlots()")
     cases = Cases(fit, frame)

@@ -3,24 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from ancova.errors import AncovaError
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import GREY, INK, LITERAL, SMALL
 
 MOST_LABELS = 100
 LETTER, LINE, GAP = 4.8, 10.0, 4.0  # in points
 SIDES, SHIFTS = (part.ravel() for part in np.meshgrid([1, -1], [0, 7, -7, 14, -14, 21, -21, 32, -32]))
-
-
-def check_label_count(id_n: Any) -> int:
-    if not isinstance(id_n, Integral) or not 0 <= int(id_n) <= MOST_LABELS:
-        raise AncovaError(f"id_n must be a whole number from 0 to {MOST_LABELS}, not {id_n!r}.")
-    return int(id_n)
 
 
 def largest(sizes: Array, count: int) -> Array:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import public
+from ancova.arguments import check_count, public
 from ancova.design.rows import ModelFrame
 from ancova.design.values import Factor, array_of
 from ancova.diagnostics.cases import Cases, require_regression
@@ -34,7 +34,7 @@ from ancova.plots.canvas import (
     set_title,
     slant_ticks,
 )
-from ancova.plots.labels import check_label_count, label_points, largest
+from ancova.plots.labels import MOST_LABELS, label_points, largest
 from ancova.plots.points import MOST_DRAWN, scatter
 
 GUIDE: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 1, "zorder": 1}
@@ -247,7 +247,7 @@ def plot(
         )
     frame, numbers = fit.rows.in_memory("plot()"), sorted(set(numbers))
     names = frame.index if labels_id is None else _row_names(frame, labels_id)
-    rows = Diagnosis(Cases(fit, frame), names, check_label_count(id_n), bool(add_smooth), levels)
+    rows = Diagnosis(Cases(fit, frame), names, check_count("id_n", id_n, 0, MOST_LABELS), bool(add_smooth), levels)
     canvas = Canvas.open(ax, fig, len(numbers), (6.4, 4.6))
     with np.errstate(all="ignore"):
         for number, panel in zip(numbers, canvas.panels):

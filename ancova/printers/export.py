@@ -3,12 +3,11 @@
 import re
 from collections.abc import Callable, Sequence
 from math import floor, isfinite, log10
-from numbers import Integral
 from typing import Any
 
 import pandas as pd
 
-from ancova.errors import AncovaError
+from ancova.arguments import check_count
 from ancova.layout.frames import has_labels, is_absent, is_factor, plain_values, storage_mode
 from ancova.printers.markup import escape_html, escape_latex, escape_markdown
 
@@ -28,7 +27,7 @@ STYLES: dict[str, tuple[str, Callable[[str], str]]] = {
 
 def export(frame: pd.DataFrame, style: str, digits: int = 3) -> str:
     """Round a frame for reading, and write it in one of `STYLES`. Labels in its index become the first columns."""
-    check_decimals(digits)
+    digits = check_decimals(digits)
     headers: list[str] = []
     columns: list[list[str]] = []
     if has_labels(frame.index) or frame.index.name is not None:
@@ -46,10 +45,9 @@ def export(frame: pd.DataFrame, style: str, digits: int = 3) -> str:
     return write_table(headers, list(zip(*columns)), ["right" if flag else "left" for flag in is_number], style)
 
 
-def check_decimals(digits: object, argument: str = "digits") -> None:
+def check_decimals(digits: object, argument: str = "digits") -> int:
     """Refuse a `digits` that is no count of decimals."""
-    if isinstance(digits, bool) or not isinstance(digits, Integral) or not 0 <= int(digits) <= 15:
-        raise AncovaError(f"{argument} must be a whole number from 0 to 15, not {digits!r}.")
+    return check_count(argument, digits, 0, 15)
 
 
 def write_table(headers: Sequence[str], rows: Sequence[Sequence[str]], alignments: Sequence[str], style: str) -> str:

@@ -103,9 +103,7 @@ class ModelTable(Table):
         return [*_align_points(cells[:-1]), cells[-1]] if self.error_kinds else _align_points(cells)
 
     def _write(self, style: str, digits: int | None) -> str:
-        digits = self.digits if digits is None else digits
-        check_decimals(digits)
-        upper, lower = self._rows(digits)
+        upper, lower = self._rows(self.digits if digits is None else check_decimals(digits))
         return write_table(["", *self.models], upper + lower, ["left", *["center"] * len(self.models)], style)
 
     def _rows(self, digits: int) -> tuple[list[list[str]], list[list[str]]]:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import check_flag, match_choice, public
+from ancova.arguments import check_count, check_flag, match_choice, public
 from ancova.design.building import build_rows
 from ancova.design.call import spelled_in_r
 from ancova.design.spec import ModelSpec, model_spec
@@ -151,10 +151,10 @@ def regsubsets(
     rank = least_squares(reduced).rank
     if rank < len(names):
         warn(f"{len(names) - rank}  linear dependencies found")
-    nvmax = min(len(names) if nvmax is None else _count("nvmax", nvmax), rank - intercept)
+    nvmax = min(len(names) if nvmax is None else check_count("nvmax", nvmax), rank - intercept)
     if not free or nvmax <= len(forced):
         raise AncovaError("There is nothing to select: nvmax, and the count of variables, must exceed those forced in.")
-    leaders = Leaders(min(nvmax - len(forced), len(free)), _count("nbest", nbest))
+    leaders = Leaders(min(nvmax - len(forced), len(free)), check_count("nbest", nbest))
     _run(_search_beside(reduced, fixed, free, leaders), method, really_big)
     models = [[*fixed, *(free[j] for j in subset)] for subset in leaders.subsets()]
     return Subsets(call, names, reduced, rows.n, intercept, forced, barred, method, leaders.count, nvmax, models)
@@ -183,12 +183,6 @@ def _run(search: SubsetSearch, method: str, really_big: bool) -> None:
             "or step(). With really_big=True it runs anyway."
         )
     search.exhaustive()
-
-
-def _count(name: str, value: Any) -> int:
-    if not (isinstance(value, Real) and float(value) >= 1 and float(value).is_integer()):
-        raise AncovaError(f"{name} must be a whole number from 1, not {value!r}.")
-    return int(float(value))
 
 
 def _positions(argument: str, given: Any, names: tuple[str, ...], intercept: bool) -> list[int]:
