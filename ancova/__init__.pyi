@@ -41,7 +41,7 @@ from .diagnostics.influence import (
 from .diagnostics.outliers import outlierTest as outlierTest
 from .diagnostics.variance_tests import bptest as bptest, ncvTest as ncvTest
 from .errors import AncovaError as AncovaError, AncovaWarning as AncovaWarning
-from .frontend.aov import aov as aov
+from .frontend.aov import aov as aov, summary_aov as summary_aov, summary_lm as summary_lm
 from .frontend.cox import coxph as coxph, coxph_control as coxph_control
 from .frontend.families import (
     Gamma as Gamma,

@@ -3,12 +3,16 @@
 import contextlib
 import sys
 import threading
+import weakref
 from collections import ChainMap
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from types import FrameType
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 _confined = threading.local()
+_latest = threading.local()
 
 
 def _is_ours(frame: FrameType) -> bool:
@@ -64,3 +68,17 @@ def name_of(value: object, must_be_mentioned: bool = False) -> str | None:
                     return name
                 other = other or name
     return None if must_be_mentioned else other
+
+
+def note_origin(value: T, function: Callable[..., Any], fit: object) -> T:
+    """Remember that `function(fit)` gave this value, since R would print a test of it under that name."""
+    _latest.origin = (weakref.ref(value), function, weakref.ref(fit))
+    return value
+
+
+def origin_of(value: object) -> str | None:
+    """Such as "residuals(m)", for the latest value that was noted."""
+    noted, function, fit = getattr(_latest, "origin", (None, None, None))
+    if noted is None or noted() is not value or fit() is None or not (name := name_of(fit())):
+        return None
+    return f"{name_of(function, must_be_mentioned=True) or function.__name__}({name})"

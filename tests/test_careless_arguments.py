@@ -40,3 +40,14 @@ def test_the_error_names_the_argument(named, call):
 
 def test_a_coefficient_may_be_chosen_by_a_numpy_integer():
     assert a.confint(FIT, np.int64(4)).index.tolist() == ["wt"]
+
+
+@pytest.mark.parametrize("result", [FIT, a.coeftest(FIT), a.leveneTest("mpg ~ factor(cyl)", data=CARS)])
+def test_nothing_can_be_assigned_to_a_result(result):
+    with pytest.raises(AttributeError):
+        result.covariance = SQUARE
+
+
+def test_the_numbers_of_a_result_cannot_be_changed_in_place():
+    with pytest.raises(ValueError, match="read-only"):
+        a.summary(FIT).table[0] = 0

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.caller import caller_variables, name_of
+from ancova.caller import caller_variables, name_of, origin_of
 from ancova.classical.groups import Groups
 from ancova.design.building import select_in_memory
 from ancova.design.cluster import is_dask
@@ -34,9 +34,9 @@ def vector_names(**vectors: Any) -> str:
 
 
 def _column_name(vector: Any) -> str | None:
-    """R's `d$x` for a column of one of the caller's data frames."""
+    """R's `d$x` for a column of one of the caller's data frames, or `residuals(m)`."""
     if getattr(vector, "name", None) is None:
-        return None
+        return origin_of(vector)
     name = vector.name
     for owner, frame in list(caller_variables().items()) if isinstance(vector, pd.Series) else ():
         shares_rows = isinstance(frame, pd.DataFrame) and not owner.startswith("_") and frame.index.is_(vector.index)

@@ -23,10 +23,13 @@ class ModelCall:
     function: str
     arguments: dict[str, Expression | None]
 
+    @property
+    def expression(self) -> Call:
+        return Call(self.function, tuple((name, value) for name, value in self.arguments.items() if value is not None))
+
     @cached_property
     def text(self) -> str:
-        given = tuple((name, value) for name, value in self.arguments.items() if value is not None)
-        return "\n".join(deparse_lines(Call(self.function, given)))
+        return "\n".join(deparse_lines(self.expression))
 
     def changed(self, changes: Mapping[str, Expression | None]) -> ModelCall:
         return ModelCall(self.function, {**self.arguments, **changes})

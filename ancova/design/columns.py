@@ -3,6 +3,7 @@
 import datetime
 from dataclasses import dataclass
 from numbers import Real
+from types import MethodType
 from typing import Any
 
 import numpy as np
@@ -47,7 +48,8 @@ def to_series(source: Any) -> pd.Series:
         return pd.Series(source)
     if hasattr(source, "__array__") and np.ndim(source) <= 1:
         return pd.Series(np.atleast_1d(source), copy=False)
-    raise AncovaError(f"Expected a column of data, but got {type(source).__name__}.")
+    advice = f" Call it: .{source.__name__}()" if isinstance(source, MethodType) else ""
+    raise AncovaError(f"Expected a column of data, but got {type(source).__name__}.{advice}")
 
 
 def to_matrix(source: Any) -> Matrix:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ancova.design.evaluation import Evaluator
 from ancova.design.memory import Memory
+from ancova.design.operators import positions_from_one
 from ancova.design.spec import ModelSpec
 from ancova.design.values import (
     Array,
@@ -114,6 +115,7 @@ def _common_length(values: dict[str, Any], spec: ModelSpec) -> int:
             found = f"has {rows[0]} values" if rows else "is a single value"
             raise AncovaError(
                 f"Variable lengths differ: {label} {found}, but one is needed for each of {n or 'the'} rows."
+                + (" To fit some rows only, use subset=." if "[" in label else "")
             )
     if n is None:
         raise AncovaError("The model has no variables and no data, so it has no rows.")
@@ -128,15 +130,7 @@ def _chosen_rows(subset: Value, n: int) -> tuple[Array, Array | None]:
         truth = np.broadcast_to(subset.values, n)
         chosen = np.flatnonzero(truth != 0)
         return chosen, np.isnan(truth[chosen])
-    numbers = np.atleast_1d(_numbers("subset=", subset))
-    sizes = np.abs(numbers)
-    if not ((sizes >= 1) & (sizes <= n) & (sizes == np.floor(sizes))).all() or len(set(np.sign(numbers))) > 1:
-        raise AncovaError(
-            f"subset must be true or false for each row, or row numbers that count from 1 to {n} as in R "
-            "(all negative, to leave those rows out)."
-        )
-    positions = sizes.astype(np.intp) - 1
-    return (np.setdiff1d(np.arange(n), positions) if (numbers < 0).any() else positions), None
+    return positions_from_one(_numbers("subset=", subset), n, "subset, unless true or false for each row,"), None
 
 
 def _is_ordinary(value: Column) -> bool:

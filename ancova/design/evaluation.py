@@ -1,5 +1,6 @@
 """The interpreter of R expressions. It knows a fixed table of functions, and never calls `eval`."""
 
+import contextlib
 import functools
 import inspect
 from collections.abc import Callable
@@ -10,10 +11,11 @@ import numpy as np
 
 from ancova.design import operators
 from ancova.design.columns import SECONDS_A_DAY, Times, to_pandas, to_value
-from ancova.design.functions import FUNCTIONS
+from ancova.design.functions import FUNCTIONS, REPLACEABLE
 from ancova.design.functions.context import Context, Function
+from ancova.design.functions.vectors import GROUP_SUMMARIES
 from ancova.design.memory import Memory
-from ancova.design.source import Source
+from ancova.design.source import READERS, Source
 from ancova.design.values import Factor, Logical, Value, is_missing, kind_of
 from ancova.errors import AncovaError, listing, suggestion
 from ancova.formula.deparse import deparse, quote_name
@@ -31,8 +33,10 @@ R_CONSTANTS: dict[str, Any] = {
     "False": False,
 }
 R_CONSTANTS |= {"NaN": np.nan, "np.nan": np.nan, "np.inf": np.inf, "NA": Logical(np.asarray(np.nan))}
-R_PACKAGES = ("base", "stats", "splines", "survival", "forcats")
+R_PACKAGES = ("base", "stats", "splines", "survival", "forcats", "car")
 CONTRAST_WORDS = {*CONTRAST_NAMES, *(name.removeprefix("contr.") for name in CONTRAST_NAMES)}
+# Bare names that stand for themselves, after the first argument of these functions.
+WORDS = {"C": CONTRAST_WORDS, "ave": {*GROUP_SUMMARIES}, "reorder": {*GROUP_SUMMARIES}}
 
 
 class _Explained(AncovaError):
@@ -123,22 +127,27 @@ class Evaluator:
         raise AncovaError("$ takes the name of a data frame and the name of a column")
 
     def _call(self, node: Call) -> Value:
+        match node:
+            case Call(reader, ((None, Name(owner)),)) if reader in READERS:
+                with contextlib.suppress(KeyError):
+                    return self.settle(deparse(node), self.source.read(owner, reader, deparse(node)))
+                if self.memory.is_new_data and not self.source.function(reader):
+                    raise AncovaError("this belongs to the fitted rows. For new data, make it a column before fitting")
         package, _, name = node.function.rpartition("::")
         function = FUNCTIONS.get(name) if not package or package in R_PACKAGES else None
-        own = None if function else self.source.function(node.function)
+        own = None if function and name not in REPLACEABLE else self.source.function(node.function)
         if not function and not own:
             raise self._unknown_function(node.function)
         positional, named = [], {}
         for position, (keyword, argument) in enumerate(node.arguments):
-            names_contrasts = (
-                name == "C" and position and isinstance(argument, Name) and argument.name in CONTRAST_WORDS
-            )
-            value = deparse(argument) if names_contrasts else self._evaluate(argument)
+            is_word = not own and position and isinstance(argument, Name) and argument.name in WORDS.get(name, ())
+            is_word = is_word and (name == "C" or keyword == "FUN" or (name == "reorder" and position == 2))
+            value = deparse(argument) if is_word else self._evaluate(argument)
             if keyword is None:
                 positional.append(value)
             else:
                 named[keyword.replace(".", "_")] = value
-        if function:
+        if function and not own:
             return _call_ours(function, Context(node, self.memory), positional, named)
         return self._call_theirs(own, node, positional, named)
 
@@ -205,5 +214,5 @@ def _call_ours(function: Function, context: Context, positional: list[Value], na
     try:
         signature.bind(context, *positional, **named)
     except TypeError as mismatch:
-        raise AncovaError(f"{mismatch}. It takes: {', '.join(names).replace('_', '.')}") from None
+        raise AncovaError(f"{mismatch}. It takes: {', '.join(n.strip('_') for n in names).replace('_', '.')}") from None
     return function(context, *positional, **named)

@@ -60,6 +60,18 @@ def same_length(*arrays: Array) -> tuple[Array, ...]:
     return arrays
 
 
+def positions_from_one(numbers: Array, n: int, what: str) -> Array:
+    """The positions that R's numbers choose among `n`: those named, or with all negative, all others."""
+    numbers = np.atleast_1d(numbers)
+    sizes = np.abs(numbers)
+    if not ((sizes >= 1) & (sizes <= n) & (sizes == np.floor(sizes))).all() or len(np.unique(np.sign(numbers))) > 1:
+        raise AncovaError(
+            f"{what} must be numbers that count from 1 to {n} as in R (all negative, to leave those out)."
+        )
+    positions = sizes.astype(np.intp) - 1
+    return np.setdiff1d(np.arange(n), positions) if (numbers < 0).any() else positions
+
+
 def unary(symbol: str, value: Value) -> Value:
     if symbol == "!":
         numbers = as_numeric(value)

@@ -17,6 +17,9 @@ from ancova.design.values import Value, array_of
 from ancova.errors import AncovaError
 
 WORTH_SHARING = 50_000
+# What a formula may read from one of the caller's fits or data frames: R's function, and the attribute behind it.
+READERS = {"fitted": "fitted", "fitted.values": "fitted", "predict": "predict", "resid": "residuals"}
+READERS |= {"residuals": "residuals", "rownames": "index", "row.names": "index", "nrow": "index"}
 
 
 class Source:
@@ -85,17 +88,41 @@ class Source:
         """R's `owner$name`, for a data frame among the caller's variables."""
         key = f"{owner}${name}"
         if key not in self.columns:
-            column = Table(self.outside_variables()[owner]).column(name)
+            holder = self.outside_variables()[owner]
+            if _is_fit(holder):
+                if name not in ("residuals", "fitted", "fitted.values"):
+                    raise AncovaError("of a fit, a formula can read the residuals and the fitted.values")
+                if name == "residuals" and holder.link != "identity":  # R's would be the working residuals
+                    raise AncovaError(f"write residuals({owner}), or add the kind that you want as a column")
+                return self.read(owner, name, key)
+            column = Table(holder).column(name)
             if column is None:
                 raise AncovaError(f"'{owner}' has no column '{name}'")
             self.columns[key] = self.own(column, key)
         return self.columns[key]
+
+    def read(self, owner: str, reader: str, key: str) -> Value | Times:
+        """`fitted(m)` or `rownames(d)`, kept under `key`. Raises KeyError if the caller has no such fit or frame."""
+        if key in self.columns or key in self.constants:
+            return self.lookup(key)
+        holder = self.outside_variables()[owner]
+        if READERS[reader] != "index" and _is_fit(holder):
+            self.columns[key] = self.own(getattr(holder, READERS[reader])(), key)
+        elif reader == "nrow" and isinstance(holder, pd.DataFrame):
+            self.constants[key] = to_value(len(holder))
+        elif READERS[reader] == "index" and isinstance(holder, pd.DataFrame):
+            self.columns[key] = self.own(pd.Series(holder.index.map(str), index=holder.index), key)
+        else:
+            raise KeyError(owner)
+        return self.lookup(key)
 
     def function(self, name: str) -> Callable[..., Any] | None:
         """The caller's function of that bare name. Builtins and classes do not count."""
         found = self.constants.get(f"{name}()") or self.outside_variables().get(name)
         if not callable(found) or inspect.isbuiltin(found) or inspect.isclass(found):
             return None
+        if name == "levels" and getattr(found, "__module__", "").startswith("ancova."):
+            return None  # the formula's own serves
         self.constants[f"{name}()"] = found
         return found
 
@@ -135,6 +162,10 @@ class Source:
             self.index = pd.RangeIndex(len(rows))
         (self.columns if is_column else self.constants)[name] = value
         return value
+
+
+def _is_fit(value: Any) -> bool:
+    return isinstance(getattr(getattr(value, "spec", None), "source", None), Source) and hasattr(value, "fitted")
 
 
 def needs_a_column(description: str) -> AncovaError:

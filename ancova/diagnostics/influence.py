@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ancova.arguments import match_choice, public
+from ancova.caller import note_origin
 from ancova.design.rows import ModelFrame
 from ancova.diagnostics.cases import Cases, Regression, is_padded, per_case, require_regression
 from ancova.inference.coefficients import labels
@@ -38,7 +39,8 @@ def rstandard(model: Fit, *, type: str | None = None) -> pd.Series:
     kind = match_choice("type", choices[0] if type is None else type, choices)
     if kind == "predictive":
         return per_case(fit, lambda cases: cases.deviance / cases.slack)
-    return per_case(fit, lambda cases: cases.standardized(cases.pearson if kind == "pearson" else cases.deviance))
+    values = per_case(fit, lambda cases: cases.standardized(cases.pearson if kind == "pearson" else cases.deviance))
+    return note_origin(values, rstandard, fit) if type is None else values
 
 
 @public
@@ -49,7 +51,7 @@ def rstudent(model: Fit) -> pd.Series:
     >>> print(rstudent(lm("mpg ~ wt", load_dataset("mtcars"))).max().round(3))
     2.538
     """
-    return per_case(require_regression("rstudent", model), Cases.studentized)
+    return note_origin(per_case(require_regression("rstudent", model), Cases.studentized), rstudent, model)
 
 
 @public

@@ -7,6 +7,7 @@ from ancova.layout.numbers import format_number
 
 CALL_WIDTH = 60
 TIGHT_OPERATORS = frozenset(("/", "^", ":", "$", "%%", "%/%"))
+BRACKETS = {"[": "[", "[,": "[, "}
 SYNTACTIC_NAME = re.compile(r"(?:[^\W\d_]|\.(?!\d))[\w.]*")
 RESERVED = frozenset(
     ["if", "else", "repeat", "while", "function", "for", "in", "next", "break", "TRUE", "FALSE", "NULL", "Inf"]
@@ -97,6 +98,15 @@ class _Writer:
 
     def call(self, node: Call) -> None:
         outer = self.indent
+        if node.function in BRACKETS and len(node.arguments) == 2:
+            self.node(node.arguments[0][1])
+            self.write(BRACKETS[node.function])
+            if node.function == "[,":
+                self.break_if_long(outer + 1)
+            self.node(node.arguments[1][1])
+            self.write("]")
+            self.indent = outer
+            return
         self.write((node.function if "::" in node.function else quote_name(node.function)) + "(")
         for position, (name, value) in enumerate(node.arguments):
             if position:

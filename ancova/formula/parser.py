@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from ancova.errors import AncovaError
-from ancova.formula.syntax import UNARY, Call, Chain, Constant, Expression, Name, Parentheses, Unary, strength
+from ancova.formula.syntax import BINARY, UNARY, Call, Chain, Constant, Expression, Name, Parentheses, Unary, strength
 
 MAX_CHARACTERS = 500_000
 MAX_NESTING = 100
@@ -17,7 +17,7 @@ TOKEN = re.compile(
     |(?P<name>(?:[^\W\d]|\.)(?:[\w.]|[^\x00-\x7f\s\u2010-\u2bff\u00a0-\u00bf\u00d7\u00f7])*(?:::[\w.]+)?)
     |(?P<quoted>`(?:[^`\\]|\\.)+`)
     |(?P<string>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')
-    |(?P<operator>%[^%\s]*%|\*\*|&&|\|\||[<>=!]=|[-+*/^:~<>!&|$(),=])""",
+    |(?P<operator>%[^%\s]*%|\*\*|&&|\|\||[<>=!]=|[-+*/^:~<>!&|$(),=\[\]])""",
     re.VERBOSE | re.DOTALL,
 )
 ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)", re.DOTALL)
@@ -107,7 +107,11 @@ class _Parser:
         if self.depth > MAX_NESTING:
             raise AncovaError(f"The formula is nested more than {MAX_NESTING} deep, which is the limit.")
         left = self.operand()
-        while (level := self.binary_strength()) > floor:
+        while True:
+            if floor < BINARY["$"] and self.accept("["):
+                left = self.indexed(left)
+            if (level := self.binary_strength()) <= floor:
+                break
             operands, operators = [left], []
             while self.binary_strength() == level:
                 operator = self.next.text
@@ -133,6 +137,18 @@ class _Parser:
             return Constant(WORDS[text])
         name = _unescape(text) if kind == "quoted" else text
         return self.call(name) if self.accept("(") else Name(name)
+
+    def indexed(self, owner: Expression) -> Expression:
+        """x[i] is a call to "[", and x[, j] one to "[,"."""
+        function = "[," if self.accept(",") else "["
+        if self.next.text == "[":
+            raise self.unexpected(" For a column of a data frame, write data$name.")
+        node = Call(function, ((None, owner), (None, self.expression(0))))
+        if not self.accept("]"):
+            raise self.unexpected(" A closing ']' is due here. To fit some rows only, use subset=.")
+        if self.next.text == "$":
+            raise self.unexpected(" To fit some rows only, use subset=.")
+        return node
 
     def unary(self, operator: str) -> Expression:
         return Unary(operator, self.expression(UNARY[operator]))

@@ -1,17 +1,25 @@
 """aov, with or without error strata."""
 
+import copy
 from collections.abc import Mapping
+from dataclasses import fields, replace
 from typing import Any, cast
 
 from ancova.arguments import public
+from ancova.caller import name_of
 from ancova.design.building import build_rows
+from ancova.design.call import ModelCall
 from ancova.design.spec import model_spec
+from ancova.errors import AncovaError
 from ancova.formula.formula import Formula
+from ancova.formula.syntax import Name
 from ancova.frontend.linear import LinearMethods
 from ancova.hypotheses import strata_tables
 from ancova.inference import coefficients, linear_summary, linear_tables
-from ancova.models.linear import DEFAULT_TOL
+from ancova.models.linear import DEFAULT_TOL, LinearFit
 from ancova.models.strata import StrataFit
+from ancova.printers.anova_table import AovSummary
+from ancova.printers.linear import LmSummary
 
 AOV_ORDER = ("formula", "data", "contrasts")
 
@@ -44,6 +52,7 @@ class AovList(StrataFit):
 
     summary = strata_tables.strata_summary
     coef = strata_tables.strata_coef
+    lines = strata_tables.strata_lines
 
     @public
     def tidy(self) -> Any:
@@ -51,12 +60,12 @@ class AovList(StrataFit):
         return self.summary().tidy()
 
     def __repr__(self) -> str:
-        return "\n".join(strata_tables.strata_lines(self))
+        return "\n".join(self.lines())
 
 
 @public
 def aov(
-    formula: str | Formula,
+    formula: str | Formula | LinearFit,
     data: Any = None,
     *,
     contrasts: Mapping[str, Any] | None = None,
@@ -67,7 +76,7 @@ def aov(
     tol: float = DEFAULT_TOL,
     data_name: str | None = None,
 ) -> Aov:
-    """Fit an analysis of variance. The arguments are those of `lm`.
+    """Fit an analysis of variance. The arguments are those of `lm`, or an `lm` fit alone.
 
     With a term such as `Error(subject/time)`, each effect is tested within its stratum, and the fit is an `AovList`.
 
@@ -79,6 +88,11 @@ def aov(
     ---
     Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1
     """
+    if isinstance(formula, LinearFit):
+        others = (data, contrasts, subset, weights, na_action, offset, data_name)
+        if tol is not DEFAULT_TOL or any(other is not None for other in others):
+            raise AncovaError("aov() takes a fit alone, or a formula with the other arguments.")
+        return _as_aov(formula)
     spec = model_spec(
         "aov", AOV_ORDER, formula, data, data_name,
         subset=subset, weights=weights, na_action=na_action, contrasts=contrasts, offset=offset,
@@ -86,3 +100,43 @@ def aov(
     spec = spec if tol is DEFAULT_TOL else spec.showing(tol=tol)
     # Editors are told of the usual kind of fit: a union would make them flag its methods.
     return cast(Aov, AovList.of(spec, tol)) if spec.formula.calls_to("Error") else Aov.of(build_rows(spec), tol)
+
+
+def _as_aov(fit: LinearFit) -> Aov:
+    name, rows = name_of(fit), copy.copy(fit.rows)
+    call = fit.spec.call.expression  # R shows an inner call as typed, which is seldom with "formula ="
+    shown = {
+        "formula": Name(name) if name else replace(call, arguments=((None, call.arguments[0][1]), *call.arguments[1:]))
+    }
+    rows.spec = replace(fit.spec, call=ModelCall("aov", dict.fromkeys(AOV_ORDER) | shown))
+    return Aov(**{field.name: getattr(fit, field.name) for field in fields(fit)} | {"rows": rows})
+
+
+def _linear(function: str, object: Any) -> LinearFit:
+    if not isinstance(object, LinearFit):
+        raise AncovaError(f"{function}() takes a fit of lm() or aov() without Error(), not {type(object).__name__}.")
+    return object
+
+
+@public
+def summary_lm(object: LinearFit, correlation: bool = False) -> LmSummary:
+    """The summary by coefficients, also of an `aov` fit.
+
+    >>> from ancova import load_dataset
+    >>> round(summary_lm(aov("weight ~ group", load_dataset("PlantGrowth"))).r_squared, 4)
+    0.2641
+    """
+    return linear_summary.lm_summary(_linear("summary_lm", object), correlation)
+
+
+@public
+def summary_aov(
+    object: LinearFit, intercept: bool = False, split: linear_tables.Split | None = None, expand_split: bool = True
+) -> AovSummary:
+    """The summary by terms, also of an `lm` fit.
+
+    >>> from ancova import lm, load_dataset
+    >>> summary_aov(lm("weight ~ group", load_dataset("PlantGrowth")))["Df"].tolist()
+    [2.0, 27.0]
+    """
+    return linear_tables.aov_summary(_linear("summary_aov", object), intercept, split, expand_split)

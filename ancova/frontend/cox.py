@@ -31,6 +31,26 @@ class Coxph(FitMethods, CoxFit):
     tidy = cox_summary.tidy  # type: ignore[assignment]
     vcov = cox_summary.vcov
 
+    @property
+    def linear_predictors(self) -> Any:
+        """The log hazard of each row, relative to a row at `means`."""
+        return self.fitted()
+
+    @property
+    def loglik(self) -> tuple[float, float]:
+        """The partial log-likelihood at the initial coefficients, and at the estimates."""
+        return self.solution.initial_log_likelihood, self.solution.log_likelihood
+
+    @property
+    def n(self) -> int:
+        """The count of rows used."""
+        return self.rows.n
+
+    @property
+    def nevent(self) -> int:
+        """The count of events."""
+        return self.nobs
+
 
 @public
 def coxph(

@@ -22,8 +22,12 @@ class GlmFamily(Family):
 
     written: Call | None = None
 
+    def lines(self) -> list[str]:
+        """R's text."""
+        return ["", f"Family: {self.name} ", f"Link function: {self.link.name} ", ""]
+
     def __repr__(self) -> str:
-        return f"\nFamily: {self.name} \nLink function: {self.link.name} \n"
+        return "\n".join(self.lines())
 
 
 @dataclass(frozen=True, eq=False, repr=False)

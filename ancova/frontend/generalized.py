@@ -36,6 +36,11 @@ class Glm(FitMethods, GeneralizedFit):
     summary = generalized_summary.summary
     vcov = generalized_summary.vcov
 
+    @property
+    def linear_predictors(self) -> Any:
+        """The fitted values on the scale of the link."""
+        return self.predict()
+
     def updated(self, spec: ModelSpec, **own_arguments: Any) -> Self:
         if spec.formula.terms != self.formula.terms or spec.formula.intercept != self.formula.intercept:
             own_arguments.setdefault("start", None)  # they belong to the old coefficients

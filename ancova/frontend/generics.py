@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, ParamSpec, Protocol, TypeVar
 
+from ancova.caller import note_origin
 from ancova.errors import AncovaError
 
 P = ParamSpec("P")
@@ -79,7 +80,7 @@ def anova(object: HasAnova[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
 
 
 def coef(object: HasCoef[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
-    """The coefficients.
+    """The coefficients; of a summary, their table.
 
     >>> from ancova import lm, load_dataset
     >>> fit = lm("mpg ~ wt", load_dataset("mtcars"))
@@ -132,7 +133,8 @@ def residuals(object: HasResiduals[P, R], *args: P.args, **kwargs: P.kwargs) -> 
     >>> print(round(residuals(fit)["Mazda RX4"], 3))
     -2.283
     """
-    return _method(object, "residuals")(*args, **kwargs)
+    values = _method(object, "residuals")(*args, **kwargs)
+    return values if args or kwargs else note_origin(values, residuals, object)
 
 
 def fitted(object: HasFitted[P, R], *args: P.args, **kwargs: P.kwargs) -> R:

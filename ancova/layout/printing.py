@@ -16,10 +16,11 @@ from ancova.settings import OPTIONS, options
 
 
 @public
-def rprint(x: Any, digits: int | None = None) -> None:
+def rprint(x: Any, digits: int | None = None, *, signif_stars: bool | None = None) -> None:
     """Print a Series, DataFrame, array, list, dict, Categorical or number as R prints a vector, matrix or factor.
 
-    pandas' default labels, 0 to n - 1, count as no labels. A result of ancova's prints as usual, to `digits`.
+    pandas' default labels, 0 to n - 1, count as no labels. A result of ancova's prints as usual, to `digits`, and
+    without stars if `signif_stars` is false. A list of tables prints as R's list.
 
     >>> rprint({"low": 0.5, "high": 12.25})
       low  high
@@ -30,7 +31,7 @@ def rprint(x: Any, digits: int | None = None) -> None:
     [2,]    2 0.333
     """
     if hasattr(x, "lines"):
-        with options(digits=_option_behind(x, digits)):
+        with options(digits=_option_behind(x, digits), show_signif_stars=signif_stars):
             print(x)
         return
     with options(digits=digits):
@@ -52,6 +53,8 @@ def object_lines(x: Any) -> list[str]:
         return ["NULL"]
     if isinstance(x, pd.DataFrame):
         return _table_lines(x)
+    if isinstance(x, list) and x and all(isinstance(item, pd.Series | pd.DataFrame) for item in x):
+        return [line for i, item in enumerate(x, 1) for line in (f"[[{i}]]", *object_lines(item), "")]
     if isinstance(x, Mapping):
         x = pd.Series(list(x.values()), index=[str(name) for name in x], dtype=object)
     names = _labels(x.index) if isinstance(x, pd.Series) else None
@@ -62,7 +65,8 @@ def object_lines(x: Any) -> list[str]:
         return _table_lines(pd.DataFrame(array))
     values = plain_values(np.atleast_1d(array) if array.ndim == 0 else array)
     if array.ndim > 2 or not all(map(pd.api.types.is_scalar, values)):
-        raise AncovaError(f"rprint() takes a number, a vector or a table, not this {type(x).__name__}. Use print().")
+        advice = "Call it, with ()." if callable(x) else "Use print()."
+        raise AncovaError(f"rprint() takes a number, a vector or a table, not this {type(x).__name__}. {advice}")
     return _vector_lines(values, names)
 
 

@@ -17,6 +17,7 @@ from ancova.formula.formula import Formula
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import NullSpace
 from ancova.printers.linear import LogLik
+from ancova.printers.result import Immutable
 
 
 class Submodel(NamedTuple):
@@ -26,7 +27,7 @@ class Submodel(NamedTuple):
     rank: int
 
 
-class Fit(ABC):
+class Fit(Immutable, ABC):
     """Arrays cover all of the design's columns, with zeros at the aliased ones, so that they multiply as they are.
 
     A sibling is a frozen dataclass, and `refit` keeps its class, so that the public methods come along.

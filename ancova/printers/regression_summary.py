@@ -45,6 +45,10 @@ class RegressionSummary(Table):
         scale = np.sqrt(np.diag(self.unscaled))
         return self.cov_unscaled / np.outer(scale, scale)
 
+    def coef(self) -> pd.DataFrame:
+        """The table of coefficients."""
+        return self.coefficients
+
     def to_frame(self) -> pd.DataFrame:
         """The table of coefficients."""
         return self.coefficients

@@ -1,8 +1,10 @@
 """The bases of all results."""
 
 from abc import ABC, abstractmethod
+from dataclasses import FrozenInstanceError
 from typing import ClassVar
 
+import numpy as np
 import pandas as pd
 
 from ancova.arguments import public
@@ -10,11 +12,24 @@ from ancova.printers.export import export
 from ancova.settings import OPTIONS
 
 
-class Result(ABC):
+class Immutable:
+    """A frozen dataclass guards only its own fields; this guards the classes derived from it too."""
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise FrozenInstanceError(f"cannot assign to '{name}': fits and results are immutable")
+
+
+class Result(Immutable, ABC):
     """Prints as R's text. A subclass is a `@dataclass(frozen=True, repr=False, eq=False)` that defines `lines`."""
 
     # How many digits fewer than the `digits` option R shows of this kind of result.
     fewer_digits: ClassVar[int] = 0
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if isinstance(value, np.ndarray):
+                vars(self)[name] = guarded = value.view()
+                guarded.flags.writeable = False
 
     @abstractmethod
     def lines(self) -> list[str]:

@@ -20,6 +20,7 @@ from ancova.design.values import (
     as_count,
     as_flag,
     as_labels,
+    as_number,
     as_numeric,
     is_missing,
     logical,
@@ -198,6 +199,25 @@ def _length(context: Context, x: Value) -> Value:
     moments = context.moments(np.zeros(1 if isinstance(x, str | None) else array_of(x).shape[:1]))
     return np.asarray(float(moments.count))
 
+
+def _logit(_: Context, p: Value) -> Value:
+    numbers = as_numeric(p)
+    if ((numbers <= 0) | (numbers >= 1)).any():  # car would take percentages, or shrink all values towards a half
+        raise AncovaError("the values must lie strictly between 0 and 1; rescale them")
+    return special.logit(numbers)
+
+
+def _box_cox(_: Context, U: Value, lambda_: Value) -> Value:
+    if (as_numeric(U) <= 0).any():
+        raise AncovaError("the values must be above zero")
+    return special.boxcox(as_numeric(U), as_number(lambda_))
+
+
+def _interquartile_range(context: Context, x: Value, na_rm: Value = None) -> Value:
+    return np.diff(as_numeric(_quantile(context, x, np.array([0.25, 0.75]), na_rm))).reshape(())
+
+
+LESS_USUAL: dict[str, Function] = {"logit": _logit, "bcPower": _box_cox, "IQR": _interquartile_range, "logb": _log}
 
 STATISTICS: dict[str, Callable[[Moments], float]] = {
     "mean": lambda moments: moments.mean,

@@ -142,4 +142,4 @@ def _ns(
     return Matrix(basis[:, first:] @ without_curvature, numbered(without_curvature.shape[1]))
 
 
-FUNCTIONS: dict[str, Function] = {"poly": _poly, "bs": _bs, "ns": _ns}
+FUNCTIONS: dict[str, Function] = {"poly": _poly, "polym": _poly, "bs": _bs, "ns": _ns}
