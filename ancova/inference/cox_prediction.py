@@ -84,15 +84,15 @@ def _frame_for(fit: CoxFit, newdata: Any, needs_strata: bool) -> ModelFrame:
 
 def _centred_blocks(fit: CoxFit, frame: ModelFrame, reference: str) -> Iterator[tuple[slice, Array]]:
     if reference == "strata" and strata_labels(fit.formula):
-        return _from_stratum_means(fit, frame)
+        return _from_stratum_means(fit, frame, fit.rows.weights)
     return ((rows, block - fit.means * (reference != "zero")) for rows, block in frame.matrix.blocks())
 
 
-def _from_stratum_means(fit: CoxFit, frame: ModelFrame) -> Iterator[tuple[slice, Array]]:
+def _from_stratum_means(fit: CoxFit, frame: ModelFrame, weights: Array | None) -> Iterator[tuple[slice, Array]]:
     own, wanted = (strata_of(each, fit.rows) for each in (fit.rows, frame))
     if own is None or wanted is None:
         own, wanted = np.zeros(fit.rows.n, dtype=np.intp), np.zeros(frame.n, dtype=np.intp)
-    weights = np.ones(fit.rows.n) if fit.rows.weights is None else fit.rows.weights
+    weights = np.ones(fit.rows.n) if weights is None else weights
     totals = np.bincount(own, weights)
     means = np.zeros((len(totals), len(fit.means)))
     for rows, block in fit.rows.matrix.blocks():
@@ -103,7 +103,7 @@ def _from_stratum_means(fit: CoxFit, frame: ModelFrame) -> Iterator[tuple[slice,
 def _is_estimable(fit: CoxFit, frame: ModelFrame) -> Array:
     """A risk is only ever relative to others in its stratum."""
     is_estimable = np.ones(frame.n, dtype=bool)
-    for rows, block in _from_stratum_means(fit, frame):
+    for rows, block in _from_stratum_means(fit, frame, fit.anchor_weights()):
         is_estimable[rows] = fit.null_space.allows(block)
     if not is_estimable.all():
         warn(f"prediction from rank-deficient fit: {np.sum(~is_estimable)} row(s) cannot be estimated, and are NaN")

@@ -20,6 +20,7 @@ from ancova.models.cox_rows import (
     cox_rows,
     group_codes,
     risk_sets_of,
+    strata_of,
     with_groupings,
 )
 from ancova.models.fit import Fit, Submodel, linear_predictor
@@ -141,10 +142,19 @@ class CoxFit(Fit):
         """The inverse of the information, whether or not the fit is robust."""
         return self.solution.inverse.root @ self.solution.inverse.root.T
 
+    def anchor_weights(self) -> Array:
+        """Each stratum's rows, as represented by its events. A row that is never at risk informs of nothing."""
+        strata = strata_of(self.rows, self.rows)
+        strata = np.zeros(self.rows.n, dtype=np.intp) if strata is None else strata
+        is_event = self.sets.in_data_order(self.sets.is_event)
+        events, sizes = np.bincount(strata, is_event)[strata], np.bincount(strata)[strata]
+        return np.where(events > 0, is_event * sizes / np.maximum(events, 1), 1.0)
+
     @cached_property
     def null_space(self) -> RelativeNullSpace:
         """The combinations of columns that are constant within every risk set."""
-        centre, aliased = centres_of(self.rows.matrix, None, ()), np.flatnonzero(self.is_aliased)
+        aliased = np.flatnonzero(self.is_aliased)
+        centre = centres_of(self.rows.matrix, self.anchor_weights() if aliased.size else None, ())
         # The spread of a constant column is rounding error.
         scales = np.maximum(self.solution.scales, LEAST_SPREAD * np.abs(centre))
         basis = -self.naive_covariance @ self.solution.inverse.information.matrix[:, aliased]

@@ -25,6 +25,7 @@ from tests.support.state import restored_state
 HERE = Path(__file__).parent
 RERUNS = range(1, 11)
 SAME, BOTH_REFUSE, NOISE, DIFFERENT = "same", "both refuse", "rounding noise or a tie in R", "UNEXPLAINED"
+DIVERGED = "no answer to compare with: R's Cox fit diverged"
 
 
 @dataclass
@@ -100,9 +101,16 @@ class Judge:
                 return Verdict(f"listed: {some[0].name}")
             if all((answer.lines, answer.error) != (seen.lines, seen.error) for _, seen in mended):
                 mended.append((attempt, answer))
-        kind = NOISE if any(self._is_noise(attempt, answer, outcome) for attempt, answer in mended) else DIFFERENT
+        if any(self._is_noise(attempt, answer, outcome) for attempt, answer in mended):
+            kind = NOISE
+        else:
+            kind = DIVERGED if "coxph" in model and self._has_diverged(case, model) else DIFFERENT
         tried = (f"== with {how['mends']}: {said.error or outcome.problem_with(said)}" for how, said in mended[1:])
         return Verdict(kind, "\n".join(tried))
+
+    def _has_diverged(self, case, model):
+        answer = self._ask(case | {"calls": [model, "has_diverged(m)"]})[-1]
+        return answer.kind == "values" and json.loads(answer.lines[0])["values"] == [[True]]
 
     def _is_noise(self, case, answer, outcome):
         reruns = (self._ask(case, rerun)[-1] for rerun in RERUNS)

@@ -47,7 +47,8 @@ KNOWN = [
     Known("Cox robust score depends on units and offset", "robust_score_by_qr", r"^summary\(m", "coxph.*weights = w"),
     Known("Cox anova drops weights and offset", "sequential_cox_refits", r"^anova\(m", "coxph.*(offset|weights)"),
     Known("Cox Anova drops the offset", "type_2_cox_refits", r"^Anova", "coxph.*offset"),
-    Known("Cox Anova refuses aliased columns", "type_2_cox_refits", r"^Anova", "coxph", "aliased|NAs are not"),
+    Known("Cox Anova refuses aliased columns", "type_2_cox_refits", r"^Anova", "coxph", "aliased"),
+    Known("Cox Anova refuses aliased columns", "type_2_cox_wald_tests", r"^Anova", "coxph", "NAs are not"),
     Known("predict gives what is not estimable", "estimable_predictions", r"^predict"),
 ]
 

@@ -41,22 +41,51 @@ cox_submodel <- function(m, terms) {
   c(loglik = tail(fit$loglik, 1), rank = sum(!is.na(coef(fit))))
 }
 
+containing <- function(m, term) {
+  has <- attr(terms(m), "factors")[, names(m$assign), drop = FALSE] > 0
+  colnames(has)[colSums(has[has[, term], , drop = FALSE]) == sum(has[, term])]
+}
+
+anova_table <- function(columns, statistic, after_title, ...) {
+  columns[["Pr(>Chisq)"]] <- pchisq(columns[[statistic]], columns$Df, lower.tail = FALSE)
+  structure(data.frame(columns, check.names = FALSE), class = c("anova", "data.frame"),
+            heading = c(paste0("Analysis of Deviance Table (Type II tests)", after_title), ...))
+}
+
+null_space <- function(x) with(svd(x, nv = ncol(x)), v[, c(d, numeric(ncol(x)))[seq_len(ncol(x))] < 1e-9, drop = FALSE])
+
 stratum_columns <- function(frame) {
   group <- frame[["strata(k)"]]
   if (is.null(group)) matrix(1, nrow(frame)) else diag(nlevels(group))[group, , drop = FALSE]
+}
+
+# The rows of a Cox model that are at risk at some event, beside indicators of their strata.
+rows_at_risk <- function(m) {
+  strata <- stratum_columns(model.frame(m))
+  first_event <- ave(ifelse(m$y[, "status"] == 1, m$y[, "time"], Inf), max.col(strata), FUN = min)
+  is_at_risk <- m$y[, "time"] >= first_event
+  list(x = model.matrix(m)[is_at_risk, , drop = FALSE], strata = strata[is_at_risk, , drop = FALSE])
+}
+
+# Whether the likelihood has no maximum, and R went on until it ran out of iterations or lost a column to rounding.
+has_diverged <- function(m) {
+  rows <- rows_at_risk(m)
+  m$iter > coxph.control()$iter.max || sum(!is.na(coef(m))) < qr(cbind(rows$strata, rows$x))$rank - qr(rows$strata)$rank
 }
 
 # A Cox model's baseline hazard acts as an intercept. It gets a coefficient of zero, and counts in what is estimable.
 emm_basis.relative <- function(object, ...) {
   class(object) <- setdiff(class(object), "relative")
   basis <- emm_basis(object, ...)
-  x <- model.matrix(object)
-  sizes <- pmax(apply(abs(x), 2, max), 1e-300)
-  centred <- zapsmall(qr.resid(qr(stratum_columns(model.frame(object))), t(t(x) / sizes)), 12)
-  null <- MASS::Null(t(centred)) / sizes
+  rows <- rows_at_risk(object)
+  sizes <- apply(abs(rows$x), 2, max)
+  sizes[sizes == 0] <- 1
+  null <- null_space(qr.resid(qr(rows$strata), t(t(rows$x) / sizes))) / sizes
   if (!ncol(null)) return(basis)
+  counts <- colSums(stratum_columns(model.frame(object))) / pmax(colSums(rows$strata), 1)
+  centre <- apply(rows$x, 2, weighted.mean, rows$strata %*% counts)
   modifyList(basis, list(X = cbind(basis$X, 1), bhat = c(basis$bhat, 0), V = rbind(cbind(basis$V, 0), 0),
-                         nbasis = qr.Q(qr(rbind(null, -colMeans(x) %*% null)))))
+                         nbasis = qr.Q(qr(rbind(null, -centre %*% null)))))
 }
 .S3method("emm_basis", "relative", emm_basis.relative)
 
@@ -73,9 +102,9 @@ emm_basis.unseen <- function(object, trms, xlev, grid, ...) {
 }
 .S3method("emm_basis", "unseen", emm_basis.unseen)
 
-range_tail <- Vectorize(function(q, means, df) if (is.na(q + df)) NA else integrate(rel.tol = 1e-10, function(p)
+range_tail <- Vectorize(function(q, means, df) if (!is.finite(q + df)) NA else integrate(rel.tol = 1e-10, function(p)
   ptukey(q * sqrt(qchisq(p^4, df) / df), means, Inf, lower.tail = FALSE) * 4 * p^3, 0, 1)$value)
-range_quantile <- Vectorize(function(p, means, df) if (is.na(df)) NA else
+range_quantile <- Vectorize(function(p, means, df) if (!is.finite(df)) NA else
   uniroot(function(q) 1 - range_tail(q, means, df) - p, c(1, 200), tol = 1e-11)$root)
 
 MENDS <- list(
@@ -92,7 +121,7 @@ MENDS <- list(
 
   tukey_at_few_df = function(env) {
     imports <- parent.env(asNamespace("emmeans"))
-    is_few <- function(df) all(df <= 5, na.rm = TRUE)
+    is_few <- function(df) any(df <= 5, na.rm = TRUE)
     patch(env, imports, "ptukey", function(q, nmeans, df, lower.tail = TRUE)
       if (is_few(df)) abs(lower.tail - range_tail(q, nmeans, df)) else ptukey(q, nmeans, df, lower.tail = lower.tail))
     patch(env, imports, "qtukey", function(p, nmeans, df) (if (is_few(df)) range_quantile else qtukey)(p, nmeans, df))
@@ -144,8 +173,10 @@ MENDS <- list(
   cox_null_space = function(env) wrap(env, MEANS, function(inner, m, ...)
     inner(structure(m, class = c("relative", class(m))), ...)),
 
-  unseen_cells = function(env) wrap(env, MEANS, function(inner, m, ...)
-    inner(structure(m, class = c("unseen", class(m))), ...)),
+  unseen_cells = function(env) wrap(env, MEANS, function(inner, m, ...) {
+    if (class(m)[1] == "lm") m <- refit(m, env, contrasts = list("interaction(f, g)" = "contr.treatment"))
+    inner(structure(m, class = c("unseen", class(m))), ...)
+  }),
 
   heavy_weights = function(env) wrap(env, "Anova", function(inner, m, ...) {
     table <- inner(refit(m, env, weights = bquote(2^80 * .(getCall(m)$weights %||% quote(same / 7)))), ...)
@@ -185,16 +216,23 @@ MENDS <- list(
   }),
 
   type_2_cox_refits = function(env) wrap(env, "Anova", function(inner, m) {
-    has <- attr(terms(m), "factors")[, names(m$assign), drop = FALSE] > 0
-    changes <- sapply(colnames(has), function(term) {
-      others <- colnames(has)[colSums(has[has[, term], , drop = FALSE]) < sum(has[, term])]
+    changes <- sapply(names(m$assign), function(term) {
+      others <- setdiff(names(m$assign), containing(m, term))
       cox_submodel(m, c(others, term)) - cox_submodel(m, others)
     })
-    statistic <- ifelse(changes["rank", ] > 0, 2 * changes["loglik", ], NA)
-    p <- pchisq(statistic, changes["rank", ], lower.tail = FALSE)
-    table <- data.frame(statistic, changes["rank", ], p, row.names = colnames(has))
-    structure(setNames(table, c("LR Chisq", "Df", "Pr(>Chisq)")), class = c("anova", "data.frame"),
-              heading = "Analysis of Deviance Table (Type II tests)")
+    statistic <- setNames(ifelse(changes["rank", ] > 0, 2 * changes["loglik", ], NA), colnames(changes))
+    anova_table(list("LR Chisq" = statistic, Df = changes["rank", ]), "LR Chisq", "")
+  }),
+
+  type_2_cox_wald_tests = function(env) wrap(env, "Anova", function(inner, m) {
+    wald <- function(terms) {
+      own <- intersect(unlist(m$assign[terms]), which(!is.na(coef(m))))
+      z <- coef(m)[own] / sqrt(diag(vcov(m)))[own]
+      c(length(own), if (length(own)) z %*% solve(cov2cor(vcov(m)[own, own, drop = FALSE]), z) else 0)
+    }
+    tests <- sapply(names(m$assign), function(term) wald(containing(m, term)) - wald(setdiff(containing(m, term), term)))
+    tests[2, tests[1, ] == 0] <- NA
+    anova_table(list(Df = tests[1, ], Chisq = tests[2, ]), "Chisq", "\n", "Response: Surv(time, status)")
   }),
 
   estimable_predictions = function(env) wrap(env, "predict", function(inner, m, new, ...) {
@@ -202,14 +240,14 @@ MENDS <- list(
     frame <- model.frame(terms, new, na.action = na.pass, xlev = m$xlevels)
     if (inherits(m, "coxph")) {
       rows <- cbind(model.matrix(m, frame), stratum_columns(frame))
-      fitted <- cbind(model.matrix(m), stratum_columns(model.frame(m)))
+      fitted <- do.call(cbind, rows_at_risk(m))
     } else {
       rows <- model.matrix(terms, frame, m$contrasts)
       fitted <- model.matrix(m)[(weights(m) %||% 1) > 0, , drop = FALSE]
     }
     sizes <- apply(abs(fitted), 2, max)
     sizes[sizes == 0] <- 1
-    left <- qr.resid(qr(t(fitted) / sizes), t(replace(rows, is.na(rows), 0)) / sizes)
+    left <- crossprod(null_space(t(t(fitted) / sizes)), t(replace(rows, is.na(rows), 0)) / sizes)
     result <- inner(m, new, ...)
     result[rep_len(colSums(left^2) > 1e-10, length(result))] <- NA
     result

@@ -133,6 +133,22 @@ def test_an_empty_reference_cell_has_no_mean_and_no_contrast():
         assert means.pairs(reverse=reverse).is_estimable.tolist() == [False, True, True]
 
 
+def test_a_level_that_is_never_at_risk_spoils_no_other():
+    rows = LUNG.assign(group=LUNG.sex.astype(str))
+    rows.loc[rows.index[0], ["time", "status", "group"]] = 1, 1, "3"
+    fit = coxph("Surv(time, status) ~ group", rows)
+    assert emmeans(fit, "group").is_estimable.tolist() == [True, True, False]
+    with pytest.warns(AncovaWarning, match="cannot be estimated"):
+        assert fit.predict({"group": ["1", "2", "3"]}).isna().tolist() == [False, False, True]
+
+
+def test_no_test_of_proportional_hazards_where_the_fit_has_diverged():
+    with pytest.warns(AncovaWarning, match="infinite"):
+        fit = fit_of("I(age * 1e6) + I(status == 1)")
+    with pytest.raises(AncovaError, match="computationally singular"):
+        cox_zph(fit)
+
+
 def test_sequential_table_keeps_weights_offset_and_ties():
     """R leaves the weights and the offset out of the rows between the first and the last."""
     fit = fit_of("age + sex + offset(ph.ecog / 2)", weights="ph.ecog + 1", ties="breslow")
