@@ -1,14 +1,21 @@
-"""The one error class and the one warning class that users meet."""
+"""The one error class and the one warning class that users meet, and the means to keep other warnings from them."""
 
 import contextlib
 import difflib
+import functools
 import importlib
 import threading
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import ModuleType
+from typing import ParamSpec, TypeVar
+
+import numpy as np
 
 from ancova.caller import depth_of_caller
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 MOST_LISTED = 20
 
@@ -58,6 +65,17 @@ def held_warnings() -> Iterator[list[str]]:
         _holding.messages = previous
 
 
+def quietly(function: Callable[P, T]) -> Callable[P, T]:
+    """Run without numpy's warnings. As a decorator, `np.errstate` itself is not thread-safe before numpy 2."""
+
+    @functools.wraps(function)
+    def quiet(*args: P.args, **kwargs: P.kwargs) -> T:
+        with np.errstate(all="ignore"):
+            return function(*args, **kwargs)
+
+    return quiet
+
+
 def listing(items: Iterable[object]) -> str:
     """Quote items for a message, cutting a long list short."""
     texts = [f"'{item}'" for item in items]
@@ -77,6 +95,13 @@ def unknown(what: str, word: object, valid: Iterable[object]) -> AncovaError:
     valid = list(valid)
     choices = f"Valid: {listing(valid)}." if valid else "There is none to choose from."
     return AncovaError(f"Unknown {what} '{word}'. {choices} {suggestion(word, valid)}".rstrip())
+
+
+def look_up(what: str, name: object, known: Mapping[str, T]) -> T:
+    """The entry that a user names."""
+    if not isinstance(name, str) or name not in known:
+        raise unknown(what, name, known)
+    return known[name]
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

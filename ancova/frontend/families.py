@@ -9,7 +9,7 @@ from typing import Any, ParamSpec, TypeVar
 from ancova.arguments import public
 from ancova.caller import name_of
 from ancova.design.call import spelled_in_r
-from ancova.errors import AncovaError, unknown
+from ancova.errors import AncovaError, look_up, unknown
 from ancova.formula.syntax import Call, Expression, Name
 from ancova.numerics.families import Binomial, Distribution, Family, GammaDistribution, InverseNormal, Normal, Poisson
 from ancova.numerics.irls import Control
@@ -64,9 +64,7 @@ def as_written(value: Any, fallback: str) -> Expression:
 
 
 def _family(name: str, distribution: Distribution, link: str) -> GlmFamily:
-    if not isinstance(link, str) or link not in LINKS:
-        raise unknown("link", link, LINKS)
-    return GlmFamily(name, distribution, LINKS[link])
+    return GlmFamily(name, distribution, look_up("link", link, LINKS))
 
 
 @_remembering_call

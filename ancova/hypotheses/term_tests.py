@@ -6,7 +6,7 @@ import numpy as np
 
 from ancova.arguments import check_flag, match_choice, public
 from ancova.design.functions.survival import strata_terms
-from ancova.errors import AncovaError, unknown, warn
+from ancova.errors import AncovaError, look_up, warn
 from ancova.hypotheses.covariance import check_residuals, chosen_vcov
 from ancova.hypotheses.term_statistics import TermStatistics, deviance_changes, wald_statistics
 from ancova.inference import cox_summary
@@ -83,12 +83,11 @@ def Anova(
 
 
 def _type_for(fit: Fit, given: str | int) -> str:
-    if str(given) not in TYPES:
-        raise unknown("type", given, TYPES)
-    if TYPES[str(given)] == "II" and fit.design.names == ("(Intercept)",):
+    type = look_up("type", str(given), TYPES)
+    if type == "II" and fit.design.names == ("(Intercept)",):
         warn("the model contains only an intercept: Type III test substituted")
         return "III"
-    return TYPES[str(given)]
+    return type
 
 
 def _refuse(case: str, **arguments: Any) -> None:

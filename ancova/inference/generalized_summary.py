@@ -8,14 +8,13 @@ import pandas as pd
 
 from ancova.arguments import match_choice, public
 from ancova.design.rows import ModelFrame
-from ancova.errors import AncovaError, warn
+from ancova.errors import AncovaError, quietly, warn
 from ancova.inference import coefficients
 from ancova.inference.linear_summary import likelihood_columns
 from ancova.inference.prediction import Predictor, rows_to_predict, term_predictions
 from ancova.models.fit import linear_predictor
 from ancova.models.generalized import GeneralizedFit
 from ancova.numerics.factored import Array
-from ancova.numerics.families import quietly
 from ancova.printers.generalized import GlmSummary
 from ancova.printers.prediction import Prediction
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from ancova.errors import AncovaError, unknown, warn
+from ancova.errors import AncovaError, look_up, warn
 from ancova.formula.deparse import quote_name
 from ancova.means.contrasts import stacked
 from ancova.means.grid import Grid
@@ -27,9 +27,7 @@ class EmmList(Table):
     def __getitem__(self, key: str | int) -> Any:
         if isinstance(key, int) and -len(self) <= key < len(self):
             return list(self.parts.values())[key]
-        if key not in self.parts:
-            raise unknown("part", key, self.parts)
-        return self.parts[str(key)]
+        return look_up("part", key, self.parts)
 
     def __getattr__(self, name: str) -> Any:
         if name not in self.__dict__.get("parts", ()):

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ancova.arguments import public
-from ancova.errors import unknown
+from ancova.errors import look_up
 from ancova.means.options import EMM_OPTIONS
 from ancova.printers.marginal import Style, Variable, estimate_table_lines, note_lines
 from ancova.printers.result import Table
@@ -43,9 +43,7 @@ class EmmSummary(Table):
     is_adjusted: bool = False
 
     def __getitem__(self, name: str) -> pd.Series:
-        if name not in self.columns:
-            raise unknown("column", name, self.columns)
-        return pd.Series(plain_column(self.columns[name]), name=name)
+        return pd.Series(plain_column(look_up("column", name, self.columns)), name=name)
 
     def __getattr__(self, name: str) -> pd.Series:
         columns = {column.replace(".", "_"): column for column in self.__dict__.get("columns", ())}

@@ -13,12 +13,12 @@ import numpy as np
 
 from ancova.arguments import finite_numbers
 from ancova.design.rows import ModelFrame, Rows, merge_each
-from ancova.errors import AncovaError, listing, warn
+from ancova.errors import AncovaError, listing, quietly, warn
 from ancova.models.fit import Fit, Submodel
 from ancova.models.outcomes import Response
 from ancova.numerics.cell_runs import equal_runs
 from ancova.numerics.factored import Array
-from ancova.numerics.families import Family, Outcome, Totals, quietly
+from ancova.numerics.families import Family, Outcome, Totals
 from ancova.numerics.irls import Control, Iterated, irls
 from ancova.numerics.least_squares import LeastSquares, NullSpace, least_squares
 from ancova.numerics.sweeps import Observations, Sweep, Sweeper, columns_of

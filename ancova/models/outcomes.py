@@ -12,11 +12,11 @@ import numpy as np
 
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.values import Factor, Matrix
-from ancova.errors import AncovaError, listing, warn
+from ancova.errors import AncovaError, listing, quietly, warn
 from ancova.models.linear import numeric_response
 from ancova.numerics.cell_runs import equal_runs
 from ancova.numerics.factored import Array
-from ancova.numerics.families import Binomial, Family, Normal, Outcome, Poisson, fractional, quietly
+from ancova.numerics.families import Binomial, Family, Normal, Outcome, Poisson, fractional
 from ancova.numerics.links import extremes
 
 NEARLY_WHOLE = 1e-3

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack
 
-from ancova.errors import AncovaError
+from ancova.errors import AncovaError, quietly
 from ancova.numerics.factored import Array
 from ancova.numerics.partial_likelihood import Information, PartialLikelihood
 
@@ -73,7 +73,7 @@ class CoxSolution:
     runaway: Array
 
 
-@np.errstate(all="ignore")
+@quietly
 def maximize(data: PartialLikelihood, start: Array, control: Control) -> CoxSolution:
     scales = _scales(data)
     beta, initial = start, data.at(start)

@@ -5,12 +5,11 @@ The functions take and return float arrays, and leave `np.errstate` to the calle
 
 from __future__ import annotations
 
-import functools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, ParamSpec, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -18,21 +17,7 @@ from scipy import special
 from ancova.numerics.factored import Array
 from ancova.numerics.links import Link, extremes
 
-P = ParamSpec("P")
-R = TypeVar("R")
-
 STIRLING_FROM = 1e3
-
-
-def quietly(function: Callable[P, R]) -> Callable[P, R]:
-    """Run without numpy's warnings. As a decorator, `np.errstate` itself is not thread-safe before numpy 2."""
-
-    @functools.wraps(function)
-    def quiet(*args: P.args, **kwargs: P.kwargs) -> R:
-        with np.errstate(all="ignore"):
-            return function(*args, **kwargs)
-
-    return quiet
 
 
 class Outcome(NamedTuple):

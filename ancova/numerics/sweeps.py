@@ -15,9 +15,10 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from ancova.errors import quietly
 from ancova.numerics.cell_runs import SortedRows
 from ancova.numerics.factored import Array, FactoredMatrix
-from ancova.numerics.families import Family, Outcome, quietly
+from ancova.numerics.families import Family, Outcome
 from ancova.numerics.links import extremes
 from ancova.numerics.reduction import reduce_rows
 from ancova.numerics.triangles import triangle_of

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ancova.arguments import public
-from ancova.errors import AncovaError, unknown
+from ancova.errors import AncovaError, look_up
 from ancova.hypotheses.general import Glht
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import (
@@ -113,10 +113,8 @@ def draw_intervals(
 def plot_tukey(x: TukeyTables, which: str | Sequence[str] | None = None, *, ax: Any = None, fig: Any = None) -> Any:
     """The differences of all terms, or of those that `which` names."""
     terms = list(x.terms) if which is None else np.ravel(which).tolist()
-    for term in terms:
-        if term not in x.terms:
-            raise unknown("term", term, x.terms)
-    blocks = [Block(term if len(terms) > 1 else "", x.terms[term].labels, x.terms[term].table[:, :3]) for term in terms]
+    chosen = [(term, look_up("term", term, x.terms)) for term in terms]
+    blocks = [Block(term if len(terms) > 1 else "", each.labels, each.table[:, :3]) for term, each in chosen]
     values = "Difference in means" + (f" between levels of {terms[0]}" if len(terms) == 1 else "")
     return draw_intervals(blocks, 0, (values, "", f"Tukey's {percent(x.conf_level)} family-wise intervals."), ax, fig)
 

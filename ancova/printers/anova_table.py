@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ancova.arguments import public
-from ancova.errors import unknown
+from ancova.errors import look_up
 from ancova.layout.coefmat import coefmat_lines
 from ancova.layout.text import pad
 from ancova.printers.pieces import missingness_lines
@@ -73,9 +73,8 @@ class AnovaTable(Table):
         )
 
     def __getitem__(self, column: str) -> pd.Series:
-        if not isinstance(column, str) or column not in self.columns:
-            raise unknown("column", column, self.columns)
-        return pd.Series(self.columns[column], index=self._index(), name=column, dtype=float, copy=True)
+        values = look_up("column", column, self.columns)
+        return pd.Series(values, index=self._index(), name=column, dtype=float, copy=True)
 
     def _index(self) -> list[str]:
         return [name.strip() for name in self.row_names]
@@ -134,10 +133,7 @@ class StrataSummary(Table):
         return [line for name, table in self.strata.items() for line in ("", f"Error: {name}", *table.lines())]
 
     def __getitem__(self, stratum: str) -> AovSummary:
-        name = str(stratum).removeprefix("Error: ")
-        if name not in self.strata:
-            raise unknown("stratum", name, self.strata)
-        return self.strata[name]
+        return look_up("stratum", str(stratum).removeprefix("Error: "), self.strata)
 
     def to_frame(self) -> pd.DataFrame:
         """All strata, indexed by stratum and term."""

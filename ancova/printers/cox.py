@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ancova.errors import quietly
 from ancova.layout.coefmat import coefmat_lines
 from ancova.layout.grids import matrix_lines
 from ancova.layout.numbers import format_number, format_numbers, undefined_if_nan
@@ -52,7 +53,7 @@ class CoxEstimates:
     def used_errors(self) -> np.ndarray:
         return self.errors if self.robust_errors is None else self.robust_errors
 
-    @np.errstate(all="ignore")
+    @quietly
     def columns(self, p_name: str = "Pr(>|z|)") -> dict[str, np.ndarray]:
         z = self.estimates / self.used_errors
         columns = {"coef": self.estimates, "exp(coef)": np.exp(self.estimates), "se(coef)": self.errors}
@@ -60,7 +61,7 @@ class CoxEstimates:
             columns["robust se"] = self.robust_errors
         return columns | {"z": z, p_name: 2 * normal_tail(np.abs(z))}
 
-    @np.errstate(all="ignore")
+    @quietly
     def interval_columns(self, level: float) -> dict[str, np.ndarray]:
         margins, percent = (
             normal_quantile((1 + level) / 2) * self.used_errors,

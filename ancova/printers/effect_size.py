@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.errors import unknown
+from ancova.errors import look_up
 from ancova.layout.numbers import format_number
 from ancova.layout.text import display_width, pad
 from ancova.printers.result import Table
@@ -49,9 +49,7 @@ class EffectSizes(Table):
         return pd.DataFrame(self._columns(), copy=True)
 
     def __getitem__(self, column: str) -> pd.Series:
-        if not isinstance(column, str) or column not in self._columns():
-            raise unknown("column", column, self._columns())
-        return self.to_frame()[column]
+        return look_up("column", column, dict(self.to_frame().items()))
 
     def __getattr__(self, name: str) -> pd.Series:
         if name[:1].isupper() and name in self._columns():

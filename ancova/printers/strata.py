@@ -6,7 +6,7 @@ from typing import Self
 
 import pandas as pd
 
-from ancova.errors import unknown
+from ancova.errors import look_up
 from ancova.layout.grids import named_vector_lines
 from ancova.layout.numbers import format_number, format_numbers
 from ancova.printers.result import Table
@@ -33,9 +33,7 @@ class StrataCoefficients(Table):
         return cls({**({} if grand_mean is None else {INTERCEPT: pd.Series({INTERCEPT: grand_mean})}), **strata})
 
     def __getitem__(self, stratum: str) -> pd.Series:
-        if not isinstance(stratum, str) or stratum not in self.strata:
-            raise unknown("stratum", stratum, self.strata)
-        return self.strata[stratum].copy()
+        return look_up("stratum", stratum, self.strata).copy()
 
     def to_frame(self) -> pd.DataFrame:
         """All coefficients, indexed by stratum and term."""

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ancova.arguments import public
-from ancova.errors import unknown
+from ancova.errors import look_up
 from ancova.formula.deparse import quote_name
 from ancova.layout.grids import matrix_lines
 from ancova.layout.numbers import format_number, format_numbers
@@ -40,9 +40,7 @@ class TukeyTables(Table):
     adjusted: Sequence[str] = ()
 
     def __getitem__(self, term: str) -> pd.DataFrame:
-        if not isinstance(term, str) or term not in self.terms:
-            raise unknown("term", term, self.terms)
-        labels, table = self.terms[term]
+        labels, table = look_up("term", term, self.terms)
         return pd.DataFrame(table, index=list(labels), columns=list(COLUMNS), copy=True)
 
     def __getattr__(self, name: str) -> pd.DataFrame:

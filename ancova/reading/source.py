@@ -12,7 +12,7 @@ from typing import IO, Any
 import pandas as pd
 
 from ancova.arguments import public
-from ancova.errors import AncovaError, suggestion, unknown, warn
+from ancova.errors import AncovaError, look_up, suggestion, warn
 from ancova.reading.delimited import read_delimited
 from ancova.reading.factors import make_factors
 from ancova.reading.request import Request
@@ -117,9 +117,7 @@ def read_source(source: Source, request: Request) -> pd.DataFrame:
     if isinstance(content, bytes) and content.startswith(GZIP_SIGNATURE):
         content = _unpacked(content)
     name = request.format or _format_of(content, extension)
-    if name not in FORMATS:
-        raise unknown("format", name, FORMATS)
-    kind = FORMATS[name]
+    kind = look_up("format", name, FORMATS)
     request.refuse_all_but(COMMON_OPTIONS + kind.options, kind.title)
     if isinstance(content, str) and (name != "csv" or request.encoding):
         raise AncovaError("The file is open as text, so it is already decoded. Open it with mode 'rb'.")

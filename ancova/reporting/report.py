@@ -9,7 +9,7 @@ import pandas as pd
 
 from ancova.arguments import check_flag, check_level, match_choice, public
 from ancova.design.cluster import is_dask
-from ancova.errors import AncovaError, held_warnings, unknown
+from ancova.errors import AncovaError, held_warnings, look_up
 from ancova.formula.formula import Formula, parse_formula
 from ancova.formula.syntax import Chain, Name, walk
 from ancova.frontend.linear import Lm, lm
@@ -88,11 +88,9 @@ def ancova(
     >>> round(report.slopes_test.p_value, 4), report.means.emmean.round(2).tolist()
     (0.6293, [40.38, 41.42, 38.8])
     """
-    if str(type) not in TYPES:
-        raise unknown("type", type, TYPES)
     if not isinstance(subset, str | None):
         raise AncovaError('subset must be a condition such as "age > 30". For other choices, pass just those rows.')
-    type, slopes = TYPES[str(type)], match_choice("slopes", slopes, ("auto", "equal", "separate"))
+    type, slopes = look_up("type", str(type), TYPES), match_choice("slopes", slopes, ("auto", "equal", "separate"))
     robust, level = check_flag("robust", robust), check_level("level", level)
     if is_dask(data):
         raise AncovaError("The report needs all rows in memory. Use data.compute(), or lm(), Anova() and emmeans().")
