@@ -86,12 +86,16 @@ class Cases:
     def pearson(self) -> Array:
         return self.deviance if isinstance(self.fit, LinearFit) else self.fit.residuals_of(self.frame, "pearson")
 
+    @property
+    def working(self) -> Array:
+        """The residuals of the least squares, unweighted."""
+        fit, frame = self.fit, self.frame
+        return fit.residuals_of(frame) if isinstance(fit, LinearFit) else fit.residuals_of(frame, "working")
+
     @cached_property
     def scores(self) -> Array:
         """What multiplies each row of X in the equations that the coefficients solve."""
-        fit, frame = self.fit, self.frame
-        residuals = fit.residuals_of(frame) if isinstance(fit, LinearFit) else fit.residuals_of(frame, "working")
-        return residuals if self.weights is None else np.where(self.weights > 0, residuals * self.weights, 0)
+        return self.working if self.weights is None else np.where(self.weights > 0, self.working * self.weights, 0)
 
     @property
     def dispersion(self) -> float:

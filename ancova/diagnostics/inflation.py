@@ -32,7 +32,7 @@ def vif(mod: Fit, type: str = "terms") -> pd.Series | pd.DataFrame:
     """
     fit, kind = require_fit("vif", mod), match_choice("type", type, ("terms", "predictor"))
     design, formula = fit.design, fit.formula
-    if fit.is_aliased.any():
+    if fit.has_aliased:
         aliased = listing(name for name, flag in zip(design.names, fit.is_aliased) if flag)
         raise AncovaError(f"There are aliased coefficients in the model: {aliased}. Drop them, and try again.")
     if kind == "terms" and any(len(term) > 1 for term in formula.terms):

@@ -110,7 +110,7 @@ def dfbetas(model: Fit) -> pd.DataFrame:
 
 
 def _changes(fit: Regression, scaled: bool) -> pd.DataFrame:
-    rows, names = fit.rows, [fit.design.names[j] for j in fit.kept]
+    rows, names = fit.rows, fit.kept_names
     if isinstance(rows, ModelFrame) and fit.nobs == rows.n and not is_padded(fit):
         # The result is as large as the model matrix, and this way it is not copied.
         with np.errstate(all="ignore"):

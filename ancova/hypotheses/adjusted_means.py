@@ -27,7 +27,7 @@ def adjusted_mean_rows(fit: Fit, term: Term) -> Array:
     covariates = {label: shape for label, shape in design.shapes.items() if shape.levels is None}
     settings |= {v: np.zeros((1, len(shape.suffixes))) for v, shape in covariates.items() if v not in involved}
     is_tied = not involved.isdisjoint(covariates)
-    if (is_tied or fit.rank < len(fit.beta)) and (on_grid := _grid_rows(fit, term, sizes)) is not None:
+    if (is_tied or fit.has_aliased) and (on_grid := _grid_rows(fit, term, sizes)) is not None:
         return on_grid
     transect = Transect.of(fit.rows, None) if is_tied else Transect(fit.rows, None, {}, {})
     return transect.setting(settings).design_rows(np.zeros(len(codes[0])))

@@ -15,7 +15,6 @@ from ancova.numerics.factored import Array
 from ancova.numerics.wald import root_of
 
 WHITE_TYPES = ("hc3", "hc0", "hc1", "hc2", "hc4")
-ROUNDING = 1e-13  # residuals this much shorter than the response are rounding errors
 SLACK = 1e-4  # as a correlation
 
 
@@ -36,7 +35,7 @@ def chosen_vcov(fit: Fit, vcov_: Any, white_adjust: bool | str) -> Any:
 def check_residuals(fit: LinearFit) -> None:
     if not fit.df_residual:
         raise AncovaError("residual df = 0: the model has a coefficient for each row. Leave out a term.")
-    if fit.deviance <= (ROUNDING * fit.solved.norms[-1]) ** 2:
+    if fit.is_exact:
         raise AncovaError("residual sum of squares is 0 (within rounding error), so nothing can be tested.")
 
 

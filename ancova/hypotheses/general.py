@@ -176,12 +176,12 @@ def _hypotheses(fit: Fit, linfct: Any) -> Comparisons:
     if (texts := as_texts(linfct)) is not None:
         return Comparisons([read_equation(text, names) for text in texts])
     if linfct is None:
-        labels, rows = [names[column] for column in fit.kept], np.eye(len(names))[fit.kept]
+        labels, rows = fit.kept_names, np.eye(len(names))[fit.kept]
     else:
         try:
             labels, rows = read_weights(linfct, names)
         except AncovaError:  # an aov fit shows only its estimated coefficients, so weights may cover just those
-            labels, rows = read_weights(linfct, [names[column] for column in fit.kept])
+            labels, rows = read_weights(linfct, fit.kept_names)
             rows = rows @ np.eye(len(names))[fit.kept]
     return Comparisons([Equation(label, row, 0.0, "two.sided") for label, row in zip(labels, rows)])
 

@@ -39,9 +39,9 @@ def linearHypothesis(
     fit = require_fit("linearHypothesis", model)
     is_linear = isinstance(fit, LinearFit)
     test = match_choice("test", test or ("F" if is_linear else "Chisq"), ("F", "Chisq"))
-    if not check_flag("singular_ok", singular_ok) and fit.is_aliased.any():
+    if not check_flag("singular_ok", singular_ok) and fit.has_aliased:
         raise AncovaError("there are aliased coefficients in the model. Drop them, or give singular_ok=True.")
-    names = [fit.design.names[column] for column in fit.kept]
+    names = fit.kept_names
     weights, rhs = _restrictions(hypothesis_matrix, rhs, names)
     vcov_ = chosen_vcov(fit, vcov_, white_adjust)
     values, root = weights @ fit.beta[fit.kept] - rhs, weights @ covariance_root(fit, vcov_)[fit.kept]

@@ -28,7 +28,7 @@ def wald_statistics(fit: Fit, type: str, vcov_: Any = None) -> TermStatistics:
     recoding = Recoding.of(fit.rows, type)
     beta, root = fit.beta, covariance_root(fit, vcov_)
     if recoding.factors:
-        if fit.rank < len(beta):
+        if fit.has_aliased:
             raise AncovaError("Type III Wald tests need a model without aliased coefficients. Use type II or LR tests.")
         mapping = recoding.coefficient_map()
         beta, root = mapping @ beta, mapping @ root

@@ -57,7 +57,7 @@ def Anova(
     fit = require_fit("Anova", mod)
     type = _type_for(fit, type)
     singular_ok = type == "II" if singular_ok is None else check_flag("singular_ok", singular_ok)
-    if fit.rank < len(fit.beta) and not singular_ok:
+    if fit.has_aliased and not singular_ok:
         raise AncovaError(
             "there are aliased coefficients in the model, as from an empty cell or a redundant term. "
             "Use type II tests, simplify the model, or give singular_ok=True."
@@ -97,10 +97,10 @@ def _refuse(case: str, **arguments: Any) -> None:
 
 
 def _linear_table(fit: LinearFit, type: str, error: Fit | None, vcov_: Any) -> TermTests:
-    residual, is_aliased = _residual_of(fit), fit.rank < len(fit.beta)
+    residual = _residual_of(fit)
     if vcov_ is not None:
         _refuse("tests with white_adjust or vcov_", error=error)
-        if is_aliased:
+        if fit.has_aliased:
             raise AncovaError("white_adjust and vcov_ need a model without aliased coefficients. Simplify the model.")
         terms = wald_statistics(fit, type, vcov_)
         ratios = terms.values / terms.dfs
@@ -110,7 +110,7 @@ def _linear_table(fit: LinearFit, type: str, error: Fit | None, vcov_: Any) -> T
             "Pr(>F)": [*f_tail(ratios, terms.dfs, residual.df), np.nan],
         }
         return _table(deviance_heading(type, fit.formula.response_label), terms, columns, type)
-    if is_aliased:
+    if fit.has_aliased:
         warn("Note: model has aliased coefficients: sums of squares computed by model comparison")
         terms = deviance_changes(fit, type)
     else:
@@ -118,7 +118,7 @@ def _linear_table(fit: LinearFit, type: str, error: Fit | None, vcov_: Any) -> T
         terms = terms._replace(values=terms.values * fit.sigma**2)
     if error is not None:
         residual = _residual_of(_like(fit, error, LinearFit))
-    columns = _f_columns(terms, residual, as_drop1=is_aliased and type == "III")
+    columns = _f_columns(terms, residual, as_drop1=fit.has_aliased and type == "III")
     return _table(variance_heading(type, fit.formula.response_label), terms, columns, type)
 
 

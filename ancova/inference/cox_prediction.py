@@ -59,7 +59,7 @@ def predict(
         elif kind == "risk":
             values = np.exp(values)
             errors = errors * np.sqrt(values)  # R's rule; the delta method would multiply by the risk itself
-    if kind != "terms" and frame is not fit.rows and fit.rank < len(fit.beta):
+    if kind != "terms" and frame is not fit.rows and fit.has_aliased:
         values, errors = np.where(_is_estimable(fit, frame), (values, errors), np.nan)
     predictions = frame.per_row(lambda _: values)
     return Prediction(predictions, frame.per_row(lambda _: errors)) if se_fit else predictions
@@ -77,7 +77,7 @@ def _frame_for(fit: CoxFit, newdata: Any, needs_strata: bool) -> ModelFrame:
     rows, formula = fit.rows, fit.formula
     absorbed = strata_terms(formula)
     others = formula.with_terms(term for term in formula.terms if term not in absorbed) if absorbed else formula
-    if absorbed and not needs_strata and not strata_labels(others) and fit.rank == len(fit.beta):
+    if absorbed and not needs_strata and not strata_labels(others) and not fit.has_aliased:
         rows = rows.recoded(others)
     return new_rows(rows, newdata).in_memory("predict() for a Cox model")
 

@@ -25,13 +25,12 @@ def summary(fit: GeneralizedFit, dispersion: float | None = None, correlation: b
     fit = fit.with_dispersion(dispersion)
     if fit.estimates_dispersion and fit.df_residual > 0 and fit.nobs < fit.rows.n:
         warn("observations with zero weight not used for calculating dispersion")
-    kept = fit.kept
-    unscaled = fit.solved.unscaled if fit.rank == len(fit.beta) else fit.solved.unscaled[np.ix_(kept, kept)]
+    unscaled = fit.solved.kept_unscaled
     return GlmSummary(
         fit.call,
         fit.design.names,
         fit.is_aliased,
-        coefficients.wald_table(fit.beta[kept], np.sqrt(fit.dispersion * unscaled.diagonal()), fit.df_test),
+        coefficients.wald_table(fit.beta[fit.kept], np.sqrt(fit.dispersion * unscaled.diagonal()), fit.df_test),
         unscaled,
         fit.family.name,
         fit.dispersion,

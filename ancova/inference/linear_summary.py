@@ -40,10 +40,10 @@ def explained(fit: LinearFit) -> tuple[float, float, FTest | None]:
 @public
 def lm_summary(fit: LinearFit, correlation: bool = False) -> LmSummary:
     """Coefficients with t tests, R squared and the overall F test; on request, the coefficients' correlations."""
-    kept, sigma = fit.kept, fit.sigma
+    sigma = fit.sigma
     if sigma**2 < PERFECT_FIT * fit.solved.norms[-1] ** 2 / fit.nobs:
         warn("essentially perfect fit: summary may be unreliable")
-    unscaled = fit.solved.unscaled if fit.rank == len(fit.beta) else fit.solved.unscaled[np.ix_(kept, kept)]
+    unscaled = fit.solved.kept_unscaled
     residual_names: list[str] = []
     if fit.df_residual > FEW_DF:
         shown = fit.rows.quantiles(fit.weighted_residuals_of, QUARTILES)

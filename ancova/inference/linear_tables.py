@@ -17,7 +17,6 @@ from ancova.printers.linear import aov_lines
 
 Split = Mapping[str, Mapping[str, int | Sequence[int]]]
 
-PERFECT_FIT = 1e-10
 BALANCED = np.finfo(float).eps ** 0.5
 
 
@@ -59,7 +58,7 @@ def anova(fit: LinearFit, *others: LinearFit, scale: float = 0, test: str | None
         return _compare(fits, scale, test and match_choice("test", test, ("F", "Chisq", "LRT", "Cp")))
     if scale or test != "F":
         raise AncovaError("scale and test apply to a comparison of several fits. The table of one fit has F tests.")
-    if fit.deviance < PERFECT_FIT * np.square(fit.solved.effects).sum():
+    if fit.solved.is_essentially_perfect:
         warn("ANOVA F-tests on an essentially perfect fit are unreliable")
     variations = sequential_sums(fit)
     return AnovaTable(

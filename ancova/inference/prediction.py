@@ -33,7 +33,7 @@ class Predictor:
     @classmethod
     def of(cls, fit: Fit, rows: Rows) -> "Predictor":
         """The fitted rows are estimable by construction, unless some had no weight."""
-        is_sure = fit.rank == len(fit.beta) or (rows is fit.rows and "weights" not in fit.spec.row_arguments)
+        is_sure = not fit.has_aliased or (rows is fit.rows and not fit.is_weighted)
         return cls(fit.beta, fit.covariance_root, None if is_sure else fit.null_space)
 
     def values(self, frame: ModelFrame) -> Array:

@@ -216,7 +216,7 @@ def estimates_of(fit: Fit, weights: Array, root: Array) -> tuple[Array, Array]:
     """Estimates and standard errors for rows of weights on the coefficients, NaN where there are none."""
     with np.errstate(all="ignore"):
         estimates, errors = weights @ fit.beta, np.linalg.norm(weights @ root, axis=1)
-        is_known = np.isfinite(estimates) & (fit.rank == len(fit.beta) or fit.null_space.is_estimable(weights))
+        is_known = np.isfinite(estimates) & (not fit.has_aliased or fit.null_space.is_estimable(weights))
     return np.where(is_known, estimates, np.nan), np.where(is_known, errors, np.nan)
 
 

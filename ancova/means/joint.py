@@ -17,7 +17,7 @@ from ancova.means.nesting import enclosing, is_only_with
 from ancova.means.table import EmmSummary
 from ancova.numerics.distributions import f_tail
 from ancova.numerics.factored import Array
-from ancova.numerics.least_squares import ESTIMABLE, least_squares
+from ancova.numerics.least_squares import ESTIMABLE, without_response
 from ancova.numerics.triangles import triangle_of
 from ancova.numerics.wald import wald_chi_square
 from ancova.printers.marginal import Variable
@@ -41,12 +41,11 @@ class JointTest(NamedTuple):
 
 def independent_rows(grid: Grid, rows: Array) -> Array:
     """Those that are no combination of earlier ones. They are sought in blocks, as most pairs of many levels are."""
-    width = grid.linfct.shape[1]
-    kept, step = rows[:0], max(width, LEAST_BLOCK)
+    kept, step = rows[:0], max(grid.linfct.shape[1], LEAST_BLOCK)
     for start in range(0, len(rows), step):
         candidates = np.concatenate([kept, rows[start : start + step]])
         scaled = grid.linfct[candidates] / grid.basis.null_space.scales
-        kept = candidates[least_squares(triangle_of(np.column_stack([scaled.T, np.zeros(width)])), DEPENDENT).kept]
+        kept = candidates[without_response(scaled.T, DEPENDENT).kept]
     return kept
 
 

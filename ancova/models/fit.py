@@ -131,9 +131,22 @@ class Fit(Immutable, ABC):
         return aliased
 
     @property
+    def has_aliased(self) -> bool:
+        return self.rank < len(self.beta)
+
+    @property
+    def kept_names(self) -> list[str]:
+        """The names of the coefficients that are not aliased."""
+        return [self.design.names[column] for column in self.kept]
+
+    @property
+    def is_weighted(self) -> bool:
+        return "weights" in self.spec.row_arguments
+
+    @property
     def estimates(self) -> Array:
         """The coefficients as R shows them, with NaN where aliased."""
-        return self.beta.copy() if self.rank == len(self.beta) else np.where(self.is_aliased, np.nan, self.beta)
+        return np.where(self.is_aliased, np.nan, self.beta) if self.has_aliased else self.beta.copy()
 
     @cached_property
     def covariance(self) -> Array:

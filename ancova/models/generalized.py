@@ -267,7 +267,7 @@ class GeneralizedFit(Fit):
 
         if self.family.is_quasi:
             value = math.nan
-        elif survey.is_binary and not survey.most_trials and "weights" not in self.spec.row_arguments:
+        elif survey.is_binary and not survey.most_trials and not self.is_weighted:
             value = self.deviance
         else:
             value = self.rows.fold(share, operator.add)

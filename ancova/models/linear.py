@@ -24,6 +24,7 @@ from ancova.numerics.triangles import merge_triangles
 from ancova.printers.linear import LogLik, lm_lines
 
 DEFAULT_TOL = 1e-7
+ROUNDING = 1e-13  # residuals this much shorter than the response are rounding errors
 
 
 def numeric_response(frame: ModelFrame) -> Array:
@@ -129,8 +130,9 @@ class LinearFit(Fit):
         return math.sqrt(self.solved.rss / self.df_residual) if self.df_residual else math.nan
 
     @property
-    def is_weighted(self) -> bool:
-        return "weights" in self.spec.row_arguments
+    def is_exact(self) -> bool:
+        """Whether the residuals are rounding errors, so that nothing can be tested against them."""
+        return bool(self.deviance <= (ROUNDING * self.solved.norms[-1]) ** 2)
 
     @cached_property
     def log_likelihood(self) -> LogLik:

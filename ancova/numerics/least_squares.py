@@ -16,6 +16,7 @@ from ancova.numerics.factored import Array
 from ancova.numerics.triangles import triangle_of
 
 PANEL = 48
+ESSENTIALLY_PERFECT = 1e-10  # R's bound on the ratio of residual to fitted sums of squares
 ESTIMABLE = 1e-10  # the share of a row's squared length that may lie in the null space
 
 
@@ -77,6 +78,16 @@ class LeastSquares:
         """The inverse of X'WX, with zeros for aliased columns."""
         return self.root @ self.root.T
 
+    @property
+    def kept_unscaled(self) -> Array:
+        """The same without the aliased columns."""
+        return self.unscaled if self.rank == self.width else self.unscaled[np.ix_(self.kept, self.kept)]
+
+    @property
+    def is_essentially_perfect(self) -> bool:
+        """Where R warns that tests and comparisons are unreliable."""
+        return bool(self.rss < ESSENTIALLY_PERFECT * (self.effects @ self.effects))
+
     @cached_property
     def null_space(self) -> NullSpace:
         norms = self.norms[:-1]
@@ -120,6 +131,11 @@ def least_squares(reduced: Array, tol: float = 1e-7) -> LeastSquares:
 def on_columns(reduced: Array, columns: Array, tol: float = 1e-7) -> LeastSquares:
     """The same regression on some of the columns, in the order given."""
     return least_squares(triangle_of(reduced[:, [*columns, -1]]), tol)
+
+
+def without_response(columns: Array, tol: float) -> LeastSquares:
+    """The factor of some columns, and which of them are kept, where there is nothing to regress."""
+    return least_squares(triangle_of(np.column_stack([columns, np.zeros(len(columns))])), tol)
 
 
 def _independent_columns(triangle: Array, floors: Array, first_doubtful: int) -> Array:

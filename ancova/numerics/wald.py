@@ -3,8 +3,7 @@
 import numpy as np
 
 from ancova.numerics.factored import Array
-from ancova.numerics.least_squares import back_substitute, least_squares
-from ancova.numerics.triangles import triangle_of
+from ancova.numerics.least_squares import back_substitute, without_response
 
 DEPENDENT = 1e-10  # an estimate adds nothing if this share of its standard error is all that the earlier ones leave
 ROUNDING = 1e-14
@@ -15,7 +14,7 @@ def wald_chi_square(values: Array, root: Array, given: int = 0) -> tuple[float, 
 
     The first `given` values are taken to be zero already. A value that depends on earlier ones is passed over.
     """
-    solved = least_squares(triangle_of(np.column_stack([root.T, np.zeros(root.shape[1])])), DEPENDENT)
+    solved = without_response(root.T, DEPENDENT)
     scores = back_substitute(solved.factor, values[solved.kept], transposed=True)[solved.kept >= given]
     return float(scores @ scores), len(scores)
 

@@ -56,7 +56,7 @@ def coefficient_frame(fit: Fit, errors: np.ndarray, conf_level: float, exponenti
             estimate, low, high = np.exp([estimate, low, high])
             error = error * estimate  # the delta method
     columns = {"estimate": estimate, "std.error": error, "statistic": statistic, "p.value": p_value}
-    return pd.DataFrame(columns | {"conf.low": low, "conf.high": high}, [fit.design.names[j] for j in fit.kept])
+    return pd.DataFrame(columns | {"conf.low": low, "conf.high": high}, fit.kept_names)
 
 
 def fit_statistics(fit: Any) -> Mapping[str, float]:

@@ -12,7 +12,6 @@ from ancova.design.design import INTERCEPT
 from ancova.diagnostics.cases import Cases, require_regression
 from ancova.errors import AncovaError, unknown
 from ancova.models.fit import Fit
-from ancova.models.linear import LinearFit
 from ancova.plots.canvas import RED, Canvas, label_axes, looks
 from ancova.plots.labels import MOST_LABELS, label_points, largest
 from ancova.plots.points import scatter
@@ -43,8 +42,7 @@ def avPlots(
     frame = fit.rows.in_memory("avPlots()")
     cases = Cases(fit, frame)
     canvas = Canvas.open(ax, fig, len(columns), (5.8, 4.4))
-    residuals = fit.residuals_of(frame) if isinstance(fit, LinearFit) else fit.residuals_of(frame, "working")
-    residuals = np.where(cases.has_weight, residuals, np.nan)
+    residuals = np.where(cases.has_weight, cases.working, np.nan)
     for column, panel in zip(columns, canvas.panels):
         # A column of the inverse of X'WX holds the regression of that column on the others, so nothing is refitted.
         inverse = fit.solved.unscaled[:, column]

@@ -22,7 +22,7 @@ from ancova.inference.updating import update
 from ancova.models.linear import numeric_response
 from ancova.reporting.advice import Calls, literal
 from ancova.reporting.groups import GroupComparison
-from ancova.reporting.models import CHECK_ALPHA, Comparison, compare, is_exact, robust_covariance
+from ancova.reporting.models import CHECK_ALPHA, Comparison, compare, robust_covariance
 from ancova.reporting.roles import Roles
 from ancova.reporting.wording import MOST_NAMED, in_words, p_words, test_words
 from ancova.selection.scope import with_added
@@ -108,7 +108,7 @@ class Checker:
         lowest = numeric_response(self.roles.frame).min() if isinstance(self.fit.formula.response, Name) else -1
         for function, scale, is_defined in (("log", "log", lowest > 0), ("sqrt", "square-root", lowest >= 0)):
             fit = update(self.fit, f"{function}(.) ~ .") if is_defined else None
-            if fit and not is_exact(fit) and _normality(_residuals(fit)).passed:
+            if fit and not fit.is_exact and _normality(_residuals(fit)).passed:
                 return replace(
                     check, advice=f"They pass on the {scale} scale:", call=self.calls.with_response(function)
                 )

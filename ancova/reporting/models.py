@@ -21,7 +21,6 @@ from ancova.reporting.roles import Roles
 from ancova.selection.scope import excluding, with_added
 
 CHECK_ALPHA = 0.05
-ROUNDING = 1e-13  # residuals this much shorter than the response are rounding errors
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +93,7 @@ def compare(smaller: Lm, formula: Formula, robust: bool) -> Comparison:
         larger = _refit(smaller, formula)
     except AncovaError:  # too many columns
         return Comparison(smaller, None, None)
-    if larger.rank <= smaller.rank or larger.rows.n != smaller.rows.n or is_exact(larger):
+    if larger.rank <= smaller.rank or larger.rows.n != smaller.rows.n or larger.is_exact:
         return Comparison(smaller, larger, None)
     if not robust:
         table = smaller.anova(larger)
@@ -107,19 +106,15 @@ def compare(smaller: Lm, formula: Formula, robust: bool) -> Comparison:
     return Comparison(smaller, larger, NestedTest(heading, table.row_names, table.columns))
 
 
-def is_exact(fit: Lm) -> bool:
-    return bool(fit.deviance <= (ROUNDING * fit.solved.norms[-1]) ** 2)
-
-
 def robust_covariance(fit: Lm) -> pd.DataFrame | None:
     """HC3, unless a coefficient is aliased or rests on one row."""
-    vcov = None if fit.is_aliased.any() else vcovHC(fit)
+    vcov = None if fit.has_aliased else vcovHC(fit)
     return vcov if vcov is not None and np.isfinite(vcov.to_numpy()).all() else None
 
 
 def effect_table(fit: Lm, type: str, vcov: Any, level: float) -> EffectTable:
     """Sums of squares, and so effect sizes, do not depend on the covariance that the tests use."""
-    if type == "III" and fit.is_aliased.any():
+    if type == "III" and fit.has_aliased:
         raise AncovaError(
             "Type III tests are not defined here, as a cell is empty or a term is redundant. Use type=2, the default."
         )

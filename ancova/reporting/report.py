@@ -20,7 +20,7 @@ from ancova.reporting.advice import Calls
 from ancova.reporting.checks import Checker
 from ancova.reporting.findings import Findings
 from ancova.reporting.groups import GroupComparison, compare_groups
-from ancova.reporting.models import choose_slopes, effect_table, is_exact, robust_covariance
+from ancova.reporting.models import choose_slopes, effect_table, robust_covariance
 from ancova.reporting.page import fragment_of, page_of
 from ancova.reporting.prose import results_text
 from ancova.reporting.r_script import script_of
@@ -145,7 +145,7 @@ def _require_groups(roles: Roles, calls: Calls) -> None:
 
 
 def _covariance(fit: Lm, robust: bool) -> pd.DataFrame | None:
-    if is_exact(fit):
+    if fit.is_exact:
         cause = (
             "the response is constant or follows exactly from the rest" if fit.df_residual else "it has too few rows"
         )

@@ -40,7 +40,6 @@ from ancova.selection.candidate import (
 from ancova.selection.scope import with_added
 
 MANY_COLUMNS = 40
-PERFECT = 1e-10  # R's bound on the ratio of residual to fitted sums of squares
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +124,7 @@ class LinearCandidate(Candidate):
         return [self._submodel(on_columns(reduced, columns, self.fit.tol)) for columns in column_sets]
 
     def _table(self, models: list[Submodel], sign: int, scoring: Scoring) -> Columns:
-        if self.solved.rss < PERFECT * (self.solved.effects @ self.solved.effects):
+        if self.solved.is_essentially_perfect:
             warn("attempting model selection on an essentially perfect fit is nonsense")
         rss, ranks = np.array(models, dtype=float).T
         misfit, df = self._misfit(rss, scoring), changes(ranks, -sign)
