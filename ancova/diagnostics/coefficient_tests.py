@@ -1,17 +1,14 @@
 """Wald tests and intervals for the coefficients of any fit, under a covariance of the user's choice."""
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import check_level, public
+from ancova.arguments import public
 from ancova.errors import AncovaError, ArgumentError
-from ancova.inference.coefficients import Parm, chosen_columns, interval_frame, resolve_vcov, wald_table
+from ancova.inference.coefficients import Parm, resolve_vcov, tidy_frame, wald_df, wald_intervals, wald_table
 from ancova.models.fit import Fit, require_fit
-from ancova.models.linear import LinearFit
-from ancova.numerics.distributions import t_critical
 from ancova.printers.diagnostics import CoefficientTable
 
 
@@ -21,10 +18,7 @@ class CoefTest(CoefficientTable):
     @public
     def confint(self, parm: Parm = None, level: float = 0.95) -> pd.DataFrame:
         """Intervals that agree with the tests."""
-        chosen = chosen_columns(self.names, parm)
-        critical = t_critical((1 - check_level("level", level)) / 2, self.df)
-        bounds = self.values[chosen, :1] + np.outer(self.values[chosen, 1], [-critical, critical])
-        return interval_frame([self.names[j] for j in chosen], bounds, level)
+        return wald_intervals(self.names, self.values[:, 0], self.values[:, 1], self.df, parm, level)
 
     @public
     def coef(self) -> pd.Series:
@@ -34,10 +28,7 @@ class CoefTest(CoefficientTable):
     @public
     def tidy(self, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
         """One row for each coefficient, with broom's column names."""
-        columns = dict(zip(("estimate", "std.error", "statistic", "p.value"), self.values.T))
-        if conf_int:
-            columns |= zip(("conf.low", "conf.high"), self.confint(level=conf_level).to_numpy().T)
-        return pd.DataFrame({"term": list(self.names), **columns})
+        return tidy_frame(self.names, self.values, self.confint(level=conf_level) if conf_int else None)
 
 
 @public
@@ -76,10 +67,7 @@ def _tests(function: str, model: Any, vcov_: Any, df: float | None, arguments: d
             f"{function}() got the unexpected argument '{next(iter(arguments))}'. "
             "Further arguments go to vcov_, which must then be a function such as vcovHC."
         )
-    if df is None:
-        df = fit.df_residual if isinstance(fit, LinearFit) and fit.df_residual else np.inf
-    if not isinstance(df, Real) or not df >= 0:
-        raise AncovaError(f"df must be a positive number, or 0 or infinity for z tests, not {df!r}.")
+    degrees = float(wald_df(fit, df))
     if not fit.rank:
         raise AncovaError(f"{function}() has nothing to test: the fit has no coefficients.")
     given = vcov_(fit, **arguments) if callable(vcov_) else vcov_
@@ -89,7 +77,6 @@ def _tests(function: str, model: Any, vcov_: Any, df: float | None, arguments: d
     # An aliased coefficient keeps its row only if both coef() and the covariance have one for it.
     lacks_aliased = fit.rank < len(errors) and fit.rank in (len(fit.coef()), len(errors if given is None else given))
     shown = fit.kept if lacks_aliased else np.arange(len(errors))
-    degrees = float(df) or np.inf
     table = wald_table(fit.estimates, errors, degrees)[shown]
     table.flags.writeable = False
     return CoefTest(tuple(fit.design.names[j] for j in shown), table, degrees)

@@ -16,8 +16,8 @@ from ancova.hypotheses.equations import Equation, as_texts, joint_rhs, read_equa
 from ancova.hypotheses.factor_comparisons import MOST_HYPOTHESES, Comparisons, FactorComparisons, comparisons_on
 from ancova.hypotheses.letters import GlhtSummary
 from ancova.inference.alternatives import check_alternative, tail_area
+from ancova.inference.coefficients import wald_df
 from ancova.models.fit import Fit, require_fit
-from ancova.models.linear import LinearFit
 from ancova.numerics.distributions import chisq_tail, f_tail, t_critical
 from ancova.numerics.factored import Array
 from ancova.numerics.multivariate_t import max_t_critical
@@ -166,7 +166,7 @@ def glht(
     for holds, problem in ((is_testable, "cannot be estimated from this fit"), (root.any(axis=1), "have no variance")):
         if not holds.all():
             raise AncovaError(f"These hypotheses {problem}: {listing(np.array(family.names())[~holds])}.")
-    return Glht(family, fit.design.names, weights, weights @ fit.beta, root, _test_df(fit, df))
+    return Glht(family, fit.design.names, weights, weights @ fit.beta, root, wald_df(fit, df))
 
 
 def _hypotheses(fit: Fit, linfct: Any) -> Comparisons:
@@ -194,11 +194,3 @@ def _alternative(equations: list[Equation], given: str | None) -> str:
     if len(written) > 1:
         raise AncovaError("All hypotheses of a family need the same sign (=, <= or >=), which alternative must match.")
     return written.pop()
-
-
-def _test_df(fit: Fit, df: float | None) -> float:
-    if df is None:
-        return fit.df_residual if isinstance(fit, LinearFit) else math.inf
-    if not isinstance(df, Real) or not df >= 0:
-        raise AncovaError(f"df must be a positive number, or 0 for the normal distribution, not {df!r}.")
-    return df or math.inf

@@ -12,6 +12,7 @@ from ancova.arguments import check_level, public
 from ancova.errors import AncovaError, unknown
 from ancova.layout.numbers import format_numbers
 from ancova.models.fit import Fit, require_fit
+from ancova.models.linear import LinearFit
 from ancova.numerics.distributions import t_critical, t_two_tails
 from ancova.numerics.factored import Array
 
@@ -102,17 +103,18 @@ def interval_frame(names: Sequence[str], bounds: Array, level: float) -> pd.Data
     return pd.DataFrame(bounds, index=labels(names), columns=labels([f"{text.strip()} %" for text in percents]))
 
 
-def wald_intervals(fit: Fit, parm: Parm, level: float, df: float) -> pd.DataFrame:
-    columns = chosen_columns(fit.design.names, parm)
-    margins = t_critical((1 - check_level("level", level)) / 2, df) * fit.standard_errors
-    bounds = (fit.estimates + np.outer([-1, 1], margins)).T
-    return interval_frame([fit.design.names[column] for column in columns], bounds[columns], level)
+def wald_intervals(
+    names: Sequence[str], estimates: Array, errors: Array, df: float, parm: Parm, level: float
+) -> pd.DataFrame:
+    chosen = chosen_columns(names, parm)
+    margins = t_critical((1 - check_level("level", level)) / 2, df) * errors
+    return interval_frame([names[j] for j in chosen], (estimates + np.outer([-1, 1], margins)).T[chosen], level)
 
 
 @public
 def wald_confint(fit: Fit, parm: Parm = None, level: float = 0.95) -> pd.DataFrame:
     """Confidence intervals for the coefficients that `parm` names or numbers; by default all."""
-    return wald_intervals(fit, parm, level, fit.df_test)
+    return wald_intervals(fit.design.names, fit.estimates, fit.standard_errors, fit.df_test, parm, level)
 
 
 @public
@@ -124,18 +126,33 @@ def confint_default(object: Fit, parm: Parm = None, level: float = 0.95) -> pd.D
         2.5 %  97.5 %
     wt  -6.44   -4.25
     """
-    return wald_intervals(require_fit("confint_default", object), parm, level, np.inf)
+    fit = require_fit("confint_default", object)
+    return wald_intervals(fit.design.names, fit.estimates, fit.standard_errors, np.inf, parm, level)
 
 
 @public
 def tidy(fit: Any, conf_int: bool = False, conf_level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
     """One row for each coefficient, with broom's column names."""
     check_level("conf_level", conf_level)
-    table = wald_table(fit.estimates, fit.standard_errors, fit.df_test).T
-    columns = dict(zip(("estimate", "std.error", "statistic", "p.value"), table))
-    if conf_int:
-        columns |= zip(("conf.low", "conf.high"), fit.confint(level=conf_level).to_numpy().T)
+    table = wald_table(fit.estimates, fit.standard_errors, fit.df_test)
+    return tidy_frame(fit.design.names, table, fit.confint(level=conf_level) if conf_int else None, exponentiate)
+
+
+def tidy_frame(names: Sequence[str], table: Array, intervals: Any, exponentiate: bool = False) -> pd.DataFrame:
+    """A `wald_table` and any intervals under broom's column names. As in broom, errors are not exponentiated."""
+    columns = dict(zip(("estimate", "std.error", "statistic", "p.value"), table.T))
+    if intervals is not None:
+        columns |= zip(("conf.low", "conf.high"), intervals.to_numpy().T)
     if exponentiate:
         with np.errstate(over="ignore"):
             columns |= {name: np.exp(columns[name]) for name in columns.keys() & {"estimate", "conf.low", "conf.high"}}
-    return pd.DataFrame({"term": list(fit.design.names), **columns})
+    return pd.DataFrame({"term": list(names), **columns})
+
+
+def wald_df(fit: Fit, df: float | None) -> float:
+    """The `df=` of lmtest and multcomp: by default t tests for a linear model, and z tests, like 0, for others."""
+    if df is None:
+        df = fit.df_residual if isinstance(fit, LinearFit) else 0
+    if not isinstance(df, Real) or not df >= 0:
+        raise AncovaError(f"df must be a positive number, or 0 or infinity for z tests, not {df!r}.")
+    return df or np.inf

@@ -11,8 +11,8 @@ from ancova.design.building import new_rows
 from ancova.design.functions.survival import strata_labels, strata_terms
 from ancova.design.rows import ModelFrame
 from ancova.design.values import array_of
-from ancova.errors import AncovaError, warn
 from ancova.inference.coefficients import chosen_columns
+from ancova.inference.prediction import prediction_type, warn_if_not_estimable
 from ancova.models.cox import CoxFit
 from ancova.models.cox_rows import risk_sets_of, strata_of
 from ancova.numerics.factored import Array
@@ -37,11 +37,9 @@ def predict(
     The first three are relative to the means of the "strata" (the default) or of the "sample" (the default for terms),
     or to "zero". The last two hold at each row's own time, so new data needs the columns of the response.
     """
-    kind, se_fit = match_choice("type", type, TYPES), check_flag("se_fit", se_fit)
+    kind, se_fit = prediction_type(type, TYPES, terms), check_flag("se_fit", se_fit)
     default = "sample" if kind == "terms" else "strata"
     reference = match_choice("reference", default if reference is None else reference, ("strata", "sample", "zero"))
-    if terms is not None and kind != "terms":
-        raise AncovaError('terms goes with type="terms".')
     is_absolute = kind in ("expected", "survival")
     frame = _frame_for(fit, newdata, needs_strata=is_absolute or reference == "strata")
     values: Any
@@ -105,8 +103,7 @@ def _is_estimable(fit: CoxFit, frame: ModelFrame) -> Array:
     is_estimable = np.ones(frame.n, dtype=bool)
     for rows, block in _from_stratum_means(fit, frame, fit.anchor_weights()):
         is_estimable[rows] = fit.null_space.allows(block)
-    if not is_estimable.all():
-        warn(f"prediction from rank-deficient fit: {np.sum(~is_estimable)} row(s) cannot be estimated, and are NaN")
+    warn_if_not_estimable(is_estimable)
     return is_estimable
 
 

@@ -8,10 +8,10 @@ import pandas as pd
 
 from ancova.arguments import match_choice, public
 from ancova.design.rows import ModelFrame
-from ancova.errors import AncovaError, quietly, warn
+from ancova.errors import quietly, warn
 from ancova.inference import coefficients
 from ancova.inference.linear_summary import likelihood_columns
-from ancova.inference.prediction import Predictor, rows_to_predict, term_predictions
+from ancova.inference.prediction import Predictor, prediction_type, rows_to_predict, term_predictions
 from ancova.models.fit import linear_predictor
 from ancova.models.generalized import GeneralizedFit
 from ancova.numerics.factored import Array
@@ -78,14 +78,12 @@ def predict(
     terms: str | Sequence[str] | None = None,
 ) -> Any:
     """Predictions on the scale of the "link" or the "response", or by "terms". With `se_fit`, a Prediction."""
-    kind = match_choice("type", type, ("link", "response", "terms"))
+    kind = prediction_type(type, ("link", "response", "terms"), terms)
     rows = rows_to_predict(fit, newdata)
     fit = fit.with_dispersion(dispersion)
     if kind == "terms":
         values = term_predictions(fit, rows, terms)
         return Prediction(values, term_predictions(fit, rows, terms, True), None, fit.sigma) if se_fit else values
-    if terms is not None:
-        raise AncovaError('terms goes with type="terms".')
     predictor, link = Predictor.of(fit, rows), fit.family.link
 
     @quietly

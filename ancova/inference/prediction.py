@@ -39,9 +39,9 @@ class Predictor:
     def values(self, frame: ModelFrame) -> Array:
         """The linear predictor, with NaN and a warning where it cannot be estimated."""
         values, is_estimable = linear_predictor(frame, self.beta), self._is_estimable(frame)
-        if is_estimable is None or is_estimable.all():
+        if is_estimable is None:
             return values
-        warn(f"prediction from rank-deficient fit: {np.sum(~is_estimable)} row(s) cannot be estimated, and are NaN")
+        warn_if_not_estimable(is_estimable)
         return np.where(is_estimable, values, np.nan)
 
     def variances(self, frame: ModelFrame) -> Array:
@@ -57,6 +57,18 @@ class Predictor:
 
 def rows_to_predict(fit: Fit, newdata: Any) -> Rows:
     return fit.rows if newdata is None else new_rows(fit.rows, newdata)
+
+
+def prediction_type(type: object, choices: Sequence[str], terms: object) -> str:
+    kind = match_choice("type", type, choices)
+    if terms is not None and kind != "terms":
+        raise AncovaError('terms goes with type="terms".')
+    return kind
+
+
+def warn_if_not_estimable(is_estimable: Array) -> None:
+    if not is_estimable.all():
+        warn(f"prediction from rank-deficient fit: {np.sum(~is_estimable)} row(s) cannot be estimated, and are NaN")
 
 
 def term_predictions(fit: Fit, rows: Rows, terms: str | Sequence[str] | None, errors: bool = False) -> Any:
@@ -98,7 +110,7 @@ def predict(
     if kind != "prediction" and not (pred_var is None and weights is None):
         raise AncovaError('pred_var and weights go with interval="prediction".')
     rows = rows_to_predict(fit, newdata)
-    if match_choice("type", type, ("response", "terms")) == "terms":
+    if prediction_type(type, ("response", "terms"), terms) == "terms":
         if kind != "none":
             raise AncovaError('type="terms" gives no intervals. Use se_fit=True for its standard errors.')
         values = term_predictions(fit, rows, terms)
@@ -107,8 +119,6 @@ def predict(
             if se_fit
             else values
         )
-    if terms is not None:
-        raise AncovaError('terms goes with type="terms".')
     predictor = Predictor.of(fit, rows)
     if kind == "none":
         values = rows.per_row(predictor.values)

@@ -12,6 +12,7 @@ from ancova.layout.frames import frame_lines
 from ancova.layout.numbers import format_number, undefined_if_nan
 from ancova.layout.pvalues import format_pvalue
 from ancova.layout.rounding import signif
+from ancova.printers.pieces import wald_headings
 from ancova.printers.result import Table
 from ancova.settings import OPTIONS
 
@@ -87,7 +88,7 @@ class CoefficientTable(Table):
     @property
     def columns(self) -> list[str]:
         """R's headings."""
-        return ["Estimate", "Std. Error", f"{self._letter} value", f"Pr(>|{self._letter}|)"]
+        return wald_headings(self._letter)
 
     @property
     def _letter(self) -> str:

@@ -2,12 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-import numpy as np
-
-from ancova.layout.coefmat import coefmat_lines
-from ancova.layout.grids import matrix_lines, named_vector_lines
-from ancova.layout.numbers import as_list, format_numbers, undefined_if_nan
-from ancova.layout.rounding import round_all, zapsmall
+from ancova.layout.grids import named_vector_lines
+from ancova.layout.numbers import as_list, format_numbers
+from ancova.layout.rounding import zapsmall
 
 QUANTILE_NAMES = ("Min", "1Q", "Median", "3Q", "Max")
 
@@ -33,29 +30,6 @@ def estimate_lines(names: Sequence[str], estimates: Iterable[float], digits: int
     return named_vector_lines(names, format_numbers(estimates, digits), gap=2)
 
 
-def coefficient_lines(
-    names: Sequence[str], is_aliased: Iterable[bool], column_names: Sequence[str], table: np.ndarray, digits: int
-) -> list[str]:
-    """A summary's coefficients under their title. `table` lacks the aliased ones, which get rows of NA."""
-    if not len(names):
-        return ["No Coefficients"]
-    columns = table.T.tolist()
-    if np.isnan(table).any():
-        columns = [[undefined_if_nan(value) for value in column] for column in columns]
-    title = "Coefficients:"
-    if len(table) < len(names):
-        title += f" ({len(names) - len(table)} not defined because of singularities)"
-        flags = list(is_aliased)
-        columns = [[np.nan if flag else next(rest) for flag in flags] for rest in map(iter, columns)]
-    return [title, *coefmat_lines(names, column_names, columns, digits=digits)]
-
-
-def correlation_lines(names: Sequence[str], correlation: np.ndarray, digits: int) -> list[str]:
-    """The lower triangle of the correlations between coefficients, after a blank line."""
-    size = len(names)
-    if size < 2:
-        return []
-    values = [undefined_if_nan(value) for value in correlation.ravel().tolist()]
-    cells = format_numbers(round_all(values, 2), digits, nsmall=2)
-    columns = [[cells[i * size + j] if i > j else "" for i in range(1, size)] for j in range(size - 1)]
-    return ["", "Correlation of Coefficients:", *matrix_lines(names[1:], names[:-1], columns, right=False)]
+def wald_headings(letter: str) -> list[str]:
+    """The columns of a table of "t" or "z" tests."""
+    return ["Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"]

@@ -6,7 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from ancova.printers.pieces import coefficient_lines, correlation_lines
+from ancova.layout.coefmat import coefmat_lines
+from ancova.layout.grids import matrix_lines
+from ancova.layout.numbers import format_numbers, undefined_if_nan
+from ancova.layout.rounding import round_all
+from ancova.printers.pieces import wald_headings
 from ancova.printers.result import Table
 
 
@@ -27,7 +31,7 @@ class RegressionSummary(Table):
     @property
     def coefficients(self) -> pd.DataFrame:
         """Estimates, standard errors and Wald tests, without the aliased coefficients."""
-        return pd.DataFrame(self.table, index=self._estimated_names(), columns=self._column_names(), copy=True)
+        return pd.DataFrame(self.table, index=self._estimated_names(), columns=wald_headings(self.statistic), copy=True)
 
     @property
     def aliased(self) -> pd.Series:
@@ -56,13 +60,24 @@ class RegressionSummary(Table):
     def _estimated_names(self) -> list[str]:
         return [name for name, aliased in zip(self.names, self.is_aliased) if not aliased]
 
-    def _column_names(self) -> list[str]:
-        return ["Estimate", "Std. Error", f"{self.statistic} value", f"Pr(>|{self.statistic}|)"]
-
     def _coefficient_lines(self, digits: int) -> list[str]:
-        return coefficient_lines(self.names, self.is_aliased, self._column_names(), self.table, digits)
+        """Under their title. Aliased ones get rows of NA."""
+        if not len(self.names):
+            return ["No Coefficients"]
+        title, columns = "Coefficients:", self.table.T.tolist()
+        if np.isnan(self.table).any():
+            columns = [[undefined_if_nan(value) for value in column] for column in columns]
+        if aliased := len(self.names) - len(self.table):
+            title += f" ({aliased} not defined because of singularities)"
+            columns = [[np.nan if flag else next(rest) for flag in self.is_aliased] for rest in map(iter, columns)]
+        return [title, *coefmat_lines(self.names, wald_headings(self.statistic), columns, digits=digits)]
 
     def _correlation_lines(self, digits: int) -> list[str]:
-        if not self.show_correlation:
+        """The lower triangle, after a blank line."""
+        if not self.show_correlation or len(self.table) < 2:
             return []
-        return correlation_lines(self._estimated_names(), self.correlation.to_numpy(), digits)
+        names, size = self._estimated_names(), len(self.table)
+        values = [undefined_if_nan(value) for value in self.correlation.to_numpy().ravel().tolist()]
+        cells = format_numbers(round_all(values, 2), digits, nsmall=2)
+        columns = [[cells[i * size + j] if i > j else "" for i in range(1, size)] for j in range(size - 1)]
+        return ["", "Correlation of Coefficients:", *matrix_lines(names[1:], names[:-1], columns, right=False)]
