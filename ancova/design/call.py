@@ -31,6 +31,12 @@ class ModelCall:
     def text(self) -> str:
         return "\n".join(deparse_lines(self.expression))
 
+    @property
+    def as_typed(self) -> Call:
+        """With the formula unnamed, as people write it."""
+        given = [(name, node) for name, node in self.arguments.items() if node is not None]
+        return Call(self.function, tuple((None if name == "formula" else name, node) for name, node in given))
+
     def changed(self, changes: Mapping[str, Expression | None]) -> ModelCall:
         return ModelCall(self.function, {**self.arguments, **changes})
 

@@ -8,9 +8,10 @@ import pandas as pd
 from ancova.arguments import check_flag, check_level, match_choice, public
 from ancova.design.building import new_rows
 from ancova.design.cluster import is_dask
+from ancova.design.columns import to_pandas
 from ancova.design.rows import ModelFrame
 from ancova.design.tables import Table
-from ancova.design.values import Column, Factor, Logical, Matrix, as_numeric
+from ancova.design.values import Column, Factor, Matrix, as_numeric
 from ancova.diagnostics.cases import Cases, Regression, is_padded
 from ancova.errors import AncovaError
 from ancova.formula.syntax import Name, names_in
@@ -148,11 +149,7 @@ def _model_frame(frame: ModelFrame, padded: bool) -> Columns:
 
 
 def _as_pandas(value: Column) -> Any:
-    if isinstance(value, Logical):
-        return value.values == 1
-    if not isinstance(value, Factor):
-        return value
-    return value.codes == 1 if value.is_logical else pd.Categorical.from_codes(value.codes, value.levels, value.ordered)
+    return value.codes == 1 if isinstance(value, Factor) and value.is_logical else to_pandas(value)
 
 
 def _given_rows(frame: ModelFrame, data: Any, count: int) -> pd.DataFrame:

@@ -19,12 +19,12 @@ from ancova.models.fit import require_fit
 from ancova.models.generalized import GeneralizedFit
 from ancova.models.linear import LinearFit
 from ancova.numerics.factored import Array
+from ancova.numerics.links import EPSILON
 from ancova.numerics.products import product
 
 Regression = LinearFit | GeneralizedFit
 
 MOST_GROWTH = 4_000  # of rounding errors with the count of rows
-EPSILON = float(np.finfo(float).eps)
 NO_WEIGHT, MEASURE = "(no weight)", "(measure)"
 
 

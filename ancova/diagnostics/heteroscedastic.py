@@ -7,11 +7,12 @@ import pandas as pd
 
 from ancova.arguments import match_choice, public
 from ancova.design.rows import ModelFrame
-from ancova.diagnostics.cases import EPSILON, Cases, Regression, require_regression
+from ancova.diagnostics.cases import Cases, Regression, require_regression
 from ancova.errors import MOST_LISTED, AncovaError, warn
 from ancova.inference.coefficients import covariance_frame
 from ancova.models.fit import Fit
 from ancova.numerics.factored import Array
+from ancova.numerics.links import EPSILON
 from ancova.numerics.products import weighted_triangle
 from ancova.numerics.triangles import merge_triangles
 

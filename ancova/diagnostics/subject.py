@@ -12,8 +12,6 @@ from ancova.diagnostics.cases import Regression, require_regression, require_res
 from ancova.errors import AncovaError, warn
 from ancova.formula.deparse import deparse
 from ancova.formula.formula import Formula, parse_formula
-from ancova.formula.syntax import Call
-from ancova.models.fit import Fit
 from ancova.models.linear import LinearFit
 
 
@@ -25,7 +23,8 @@ def linear_subject(function: str, formula: Any, data: Any, weights: Any = None) 
     elif weights is not None:
         raise AncovaError("weights goes with a formula. A fit brings its own.")
     else:
-        fit, name = _least_squares(function, require_regression(function, formula)), _name(formula)
+        fit = _least_squares(function, require_regression(function, formula))
+        name = name_of(formula) or deparse(formula.spec.call.as_typed)
     require_residuals(function, fit)
     return fit, name
 
@@ -45,10 +44,3 @@ def _least_squares(function: str, fit: Regression) -> LinearFit:
 
 def _has_one_numeric_response(frame: ModelFrame) -> bool:
     return not isinstance(frame.response, Factor | Matrix)
-
-
-def _name(fit: Fit) -> str:
-    """The caller's name for the fit, else its call as people type it."""
-    call = fit.spec.call
-    given = [(None if name == "formula" else name, node) for name, node in call.arguments.items() if node is not None]
-    return name_of(fit) or deparse(Call(call.function, tuple(given)))

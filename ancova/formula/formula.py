@@ -63,7 +63,7 @@ class Formula:
 
     @functools.cached_property
     def term_labels(self) -> tuple[str, ...]:
-        return tuple(":".join(term) for term in self.terms)
+        return tuple(map(term_label, self.terms))
 
     @functools.cached_property
     def has_dot(self) -> bool:
@@ -113,6 +113,10 @@ class Formula:
         parts = [*parts, *self.offsets.values()] or [Constant(1.0)]
         operators = ("+",) * (len(parts) - 1)
         return join("+", parts) if self.intercept else Chain((*parts, Constant(1.0)), (*operators, "-"))
+
+
+def term_label(term: Term) -> str:
+    return ":".join(term)
 
 
 def parse_formula(formula: str | Formula) -> Formula:

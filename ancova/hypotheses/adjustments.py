@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ancova.arguments import match_choice, public
-from ancova.numerics.distributions import t_tail
+from ancova.numerics.distributions import t_sided_tail
 from ancova.numerics.multiplicity import P_ADJUST_METHODS, adjust_p
 from ancova.numerics.multivariate_t import max_t_tail
 from ancova.numerics.step_down import STEP_DOWN_METHODS, step_down_p
@@ -24,7 +24,7 @@ class Adjustment:
             return max_t_tail(t, correlation, df, sides)
         if self.type in STEP_DOWN_METHODS:
             return step_down_p(t, correlation, df, sides, self.type)
-        single = sides * t_tail(np.abs(t) if sides == 2 else t, df)
+        single = t_sided_tail(t, df, sides)
         return single if self.type == UNIVARIATE else adjust_p(single, self.type)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ancova.arguments import check_flag, check_level, public
+from ancova.design.design import INTERCEPT
 from ancova.errors import AncovaError, unknown, warn
 from ancova.formula.deparse import deparse
 from ancova.formula.parser import parse_expression
@@ -22,7 +23,7 @@ from ancova.printers.anova_table import AnovaTable, StrataSummary
 from ancova.printers.effect_size import EffectSizes
 from ancova.printers.term_tests import TermTests
 
-NOT_TERMS = ("(Intercept)", "Residuals")
+NOT_TERMS = (INTERCEPT, "Residuals")
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ancova.arguments import check_flag, match_choice, public
+from ancova.design.design import INTERCEPT
 from ancova.design.functions.survival import strata_terms
 from ancova.errors import AncovaError, look_up, warn
 from ancova.hypotheses.covariance import check_residuals, chosen_vcov
@@ -84,7 +85,7 @@ def Anova(
 
 def _type_for(fit: Fit, given: str | int) -> str:
     type = look_up("type", str(given), TYPES)
-    if type == "II" and fit.design.names == ("(Intercept)",):
+    if type == "II" and fit.design.names == (INTERCEPT,):
         warn("the model contains only an intercept: Type III test substituted")
         return "III"
     return type

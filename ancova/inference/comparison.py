@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,11 +10,9 @@ import pandas as pd
 from ancova.design.rows import ModelFrame
 from ancova.design.values import Factor, array_of
 from ancova.errors import AncovaError, warn
-from ancova.models.fit import Fit
+from ancova.models.fit import F, Fit
 from ancova.numerics.distributions import chisq_tail, f_tail
 from ancova.numerics.factored import Array
-
-F = TypeVar("F", bound=Fit)
 
 
 def comparable(first: F, others: Sequence[Any], kind: type[F]) -> list[F]:

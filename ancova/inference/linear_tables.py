@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ancova.arguments import match_choice, public
+from ancova.design.design import INTERCEPT
 from ancova.errors import AncovaError, unknown, warn
 from ancova.inference.comparison import comparable, deviance_tests, differences, model_lines
 from ancova.layout.numbers import UNDEFINED
@@ -30,7 +31,7 @@ class Variation(NamedTuple):
 
 def sequential_sums(fit: LinearFit, intercept: bool = False) -> list[Variation]:
     """What each term adds to those before it. A wholly aliased term has no row."""
-    names = ["(Intercept)", *fit.formula.term_labels]
+    names = [INTERCEPT, *fit.formula.term_labels]
     terms = fit.design.assign[fit.kept]
     counts = np.bincount(terms, minlength=len(names)).tolist()
     sums = np.bincount(terms, np.square(fit.solved.effects), len(names)).tolist()

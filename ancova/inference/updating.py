@@ -1,15 +1,13 @@
 """Fit a changed model."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from ancova.arguments import public
 from ancova.design.spec import ROW_ARGUMENTS
 from ancova.errors import unknown
 from ancova.formula.formula import Formula
-from ancova.models.fit import Fit, require_fit
+from ancova.models.fit import F, require_fit
 from ancova.printers.result import Result
-
-F = TypeVar("F", bound=Fit)
 
 SPEC_ARGUMENTS = ("data", "data_name", "na_action", "contrasts", *ROW_ARGUMENTS)
 

@@ -11,7 +11,7 @@ from ancova.layout.numbers import format_number
 from ancova.means.grid import Estimates, Grid
 from ancova.means.joint import independent_rows
 from ancova.numerics import multiplicity
-from ancova.numerics.distributions import t_critical, t_tail
+from ancova.numerics.distributions import t_critical, t_sided_tail
 from ancova.numerics.factored import Array
 from ancova.numerics.multivariate_t import max_t_critical, max_t_tail
 
@@ -30,7 +30,7 @@ class Families:
     def p_values(self, t: Array, sides: int) -> tuple[Array, list[str]]:
         """With one side, a large t speaks against the hypothesis."""
         method, df = self._method(sides), self.estimates.df
-        p = sides * t_tail(np.abs(t) if sides == 2 else t, df)
+        p = t_sided_tail(t, df, sides)
         if method in ("tukey", "dunnettx", "scheffe"):
             adjust = {"tukey": multiplicity.tukey_p, "dunnettx": multiplicity.dunnettx_p}.get(
                 method, multiplicity.scheffe_p
@@ -81,7 +81,7 @@ class Families:
         if method == "scheffe":
             return self.grid.display.scheffe_rank or max(1, len(independent_rows(self.grid, group)))
         count = max(1, int(np.count_nonzero(self.is_counted[group])))
-        return (1 + math.sqrt(1 + 8 * count)) / 2 if method == "tukey" else count
+        return multiplicity.means_with_pairs(count) if method == "tukey" else count
 
     def _by_size(self, method: str, values: Array, compute: Callable[[Array, float], Array]) -> None:
         """Families of one size share a distribution, which is costly to set up."""

@@ -2,20 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from ancova.arguments import match_choice
 from ancova.errors import AncovaError
-from ancova.means.grid import Grid, text_variable
+from ancova.means.grid import G, Grid, text_variable
 from ancova.means.keywords import as_numbers
 from ancova.means.nesting import enclosing
 from ancova.numerics.factored import Array
 from ancova.printers.marginal import group_codes
-
-G = TypeVar("G", bound=Grid)
 
 WEIGHTS = ("equal", "proportional", "outer", "cells", "flat")
 

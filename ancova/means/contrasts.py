@@ -1,26 +1,24 @@
 """Contrasts among a grid's rows, within each group of the `by` variables."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from ancova.collation import sorted_as_r
+from ancova.design.columns import label_of
+from ancova.design.shapes import PLAIN_NUMBER
 from ancova.errors import AncovaError
 from ancova.means.families import Family, coefficients
-from ancova.means.grid import Grid, Parent, level_text, text_variable
+from ancova.means.grid import G, Grid, Parent, text_variable
 from ancova.means.keywords import as_pattern, recycled
 from ancova.means.options import EMM_OPTIONS
 from ancova.means.scales import SPELLED_OUT
 from ancova.printers.marginal import Variable
 
-G = TypeVar("G", bound=Grid)
-
-NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
 NOTHING = "(nothing)"
 STILL_TRANSFORMED = (
     "Note: contrasts are still on the {} scale. Consider using\n"
@@ -45,9 +43,9 @@ def row_labels(grid: Grid, names: Sequence[str], enhance_levels: bool | tuple[st
     columns = []
     for name in names:
         variable = grid.variables[name]
-        texts = [level_text(level) for level in variable.levels]
+        texts = [label_of(level) for level in variable.levels]
         is_enhanced = name in enhance_levels if isinstance(enhance_levels, tuple) else enhance_levels
-        if is_enhanced and (enhance_levels is not True or all(map(NUMBER.fullmatch, texts))):
+        if is_enhanced and (enhance_levels is not True or all(map(PLAIN_NUMBER.fullmatch, texts))):
             texts = [name + text for text in texts]
         columns.append([texts[code] for code in variable.codes.tolist()])
     return list(map(EMM_OPTIONS.current.sep.join, zip(*columns))) if columns else [""] * len(grid)
@@ -91,7 +89,7 @@ def _as_sorted_text(variables: dict[str, Variable]) -> dict[str, Variable]:
     """R joins the contrasts of each nest as text, and so loses the order of the groups."""
     converted = {}
     for name, variable in variables.items():
-        texts = [level_text(level) for level in variable.levels]
+        texts = [label_of(level) for level in variable.levels]
         position = {text: code for code, text in enumerate(sorted_as_r(set(texts)))}
         converted[name] = Variable(tuple(position), np.array([position[text] for text in texts])[variable.codes])
     return converted
@@ -187,6 +185,6 @@ def stacked(grids: Sequence[G]) -> G:
         averaged_over=tuple(over),
         is_averaged_unevenly=True,
         notes=(),
-        parent=first.parent and replace(first.parent, weights=None, pairs_within=None),
+        parent=first.former_parent,
         is_reference=False,
     )

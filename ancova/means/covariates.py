@@ -12,13 +12,12 @@ import numpy as np
 import pandas as pd
 
 from ancova.arguments import check_count, check_positive, match_choice, public
-from ancova.design.columns import to_value
+from ancova.design.columns import label_of, to_value
 from ancova.design.evaluation import Evaluator
 from ancova.design.rows import Rows
 from ancova.errors import AncovaError, unknown
 from ancova.formula.formula import Formula, parse_formula
 from ancova.formula.syntax import Name
-from ancova.means.grid import level_text
 from ancova.means.keywords import as_items, as_names, as_numbers
 from ancova.means.predictors import Predictor
 
@@ -140,10 +139,10 @@ def chosen_levels(name: str, predictor: Predictor, given: Any, rows: Rows) -> tu
         return tuple(as_numbers(f"{name} in at", items).tolist())
     if not items:
         raise AncovaError(f"at gives no level of {name}.")
-    known = {level_text(level): level for level in predictor.levels}
+    known = {label_of(level): level for level in predictor.levels}
     levels = []
     for item in items:
-        text = level_text(item if isinstance(item, bool) else float(item)) if isinstance(item, Real) else str(item)
+        text = label_of(item if isinstance(item, bool) else float(item)) if isinstance(item, Real) else str(item)
         if text in known or str(item) in known:
             levels.append(known[text if text in known else str(item)])
         elif predictor.is_numeric and isinstance(item, Real):  # cut(x, 3) takes any number, and factor(x) refuses later

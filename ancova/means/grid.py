@@ -10,12 +10,12 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from scipy import sparse
 
-from ancova.design.values import number_label
+from ancova.design.columns import label_of
 from ancova.errors import AncovaError
 from ancova.means.basis import Basis
 from ancova.means.display import CHECKS, Display
@@ -94,6 +94,11 @@ class Grid:
         """The values of each variable."""
         return {name: list(variable.levels) for name, variable in self.variables.items()}
 
+    @property
+    def former_parent(self) -> Parent | None:
+        """The `parent` for a grid of other rows, to which neither its weights nor Tukey's method apply."""
+        return self.parent and replace(self.parent, weights=None, pairs_within=None)
+
     @cached_property
     def is_estimable(self) -> Array:
         null_space = self.basis.null_space
@@ -119,7 +124,7 @@ class Grid:
             return self.variables
         ordered = {name: variable.in_order() for name, variable in self.variables.items()}
         return {
-            name: each._replace(levels=tuple(level_text(level).replace(" - ", sign) for level in each.levels))
+            name: each._replace(levels=tuple(label_of(level).replace(" - ", sign) for level in each.levels))
             for name, each in ordered.items()
         }
 
@@ -166,19 +171,15 @@ class Grid:
         return result
 
 
+G = TypeVar("G", bound=Grid)
+
+
 def check_entries(rows: int, width: int) -> None:
     if rows * max(width, 1) > MAX_ENTRIES:
         raise AncovaError(
             f"The result would have {rows:,} rows on {width:,} coefficients, and their product is limited to "
             f"{MAX_ENTRIES:,}. Choose fewer levels with at=, or compare within groups with by=."
         )
-
-
-def level_text(level: Any) -> str:
-    """A level as R's as.character() gives it."""
-    if isinstance(level, str):
-        return level
-    return str(level).upper() if isinstance(level, bool) else number_label(level)
 
 
 def text_variable(labels: Sequence[str]) -> Variable:

@@ -200,7 +200,7 @@ def _marginal(grid: EmmGrid, specs: Specs, weights: Any) -> EmmGrid:
             by=tuple(dict.fromkeys([*enclosing(grid.nesting, specs.by), *specs.by])),
             calc=grid.display.calc,
         ),
-        parent=grid.parent and replace(grid.parent, weights=None, pairs_within=None),
+        parent=grid.former_parent,
     ).updated(EMM_OPTIONS.current.emmeans)
 
 

@@ -2,17 +2,15 @@
 
 import math
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from ancova.errors import warn
-from ancova.means.grid import Grid
+from ancova.means.grid import G
 from ancova.means.scales import as_scale
 from ancova.means.summaries import bias_sigma
 from ancova.numerics.factored import Array
-
-G = TypeVar("G", bound=Grid)
 
 
 def _linearized(grid: G, values: Array, slopes: Array, **changes: Any) -> G:

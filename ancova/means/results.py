@@ -53,8 +53,7 @@ class EmmGrid(Grid, Table):
             chosen = np.arange(0)
         if not chosen.size:
             raise AncovaError(f"Choose one or more rows by their positions from 0 to {len(self) - 1}, not {rows!r}.")
-        parent = self.parent and replace(self.parent, weights=None, pairs_within=None)
-        return replace(self.take(chosen), parent=parent, is_reference=False).updated({"by": None})
+        return replace(self.take(chosen), parent=self.former_parent, is_reference=False).updated({"by": None})
 
     __iter__ = None
 

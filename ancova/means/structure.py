@@ -1,6 +1,7 @@
 """How a reference grid prints: its variables and their values, not its predictions."""
 
-from ancova.means.grid import Grid, level_text
+from ancova.design.columns import label_of
+from ancova.means.grid import Grid
 from ancova.means.nesting import nesting_text
 
 MOST_LEVELS_SHOWN = 10
@@ -11,7 +12,7 @@ def structure_lines(grid: Grid) -> list[str]:
     for name, variable in grid.variables.items():
         texts = variable.texts(5, is_exact=True)
         if len(texts) > MOST_LEVELS_SHOWN:
-            texts = [*map(level_text, variable.levels[:9]), "...", level_text(variable.levels[-1])]
+            texts = [*map(label_of, variable.levels[:9]), "...", label_of(variable.levels[-1])]
         lines.append(f"    {name} = {'(predicted by other variables)' if name in grid.predicted else ', '.join(texts)}")
     if grid.nuisance:
         sizes = ", ".join(f"{name}({size})" for name, size in grid.nuisance.items())

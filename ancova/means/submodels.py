@@ -2,18 +2,16 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from ancova.arguments import match_choice
 from ancova.errors import AncovaError, unknown
 from ancova.formula.formula import parse_formula
-from ancova.means.grid import Grid
+from ancova.means.grid import G
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import on_columns, solve
-
-G = TypeVar("G", bound=Grid)
 
 
 def projected(grid: G, submodel: Any) -> G:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -161,6 +161,9 @@ class Fit(Immutable, ABC):
 
     def __repr__(self) -> str:
         return "\n".join(self.lines())
+
+
+F = TypeVar("F", bound=Fit)
 
 
 def linear_predictor(frame: ModelFrame, beta: Array) -> Array:

@@ -37,6 +37,11 @@ def t_two_tails(t: ArrayLike, df: ArrayLike) -> Values:
     return 2 * t_tail(np.abs(t), df)
 
 
+def t_sided_tail(t: ArrayLike, df: ArrayLike, sides: int) -> Values:
+    """The p-value with two sides, or with one against which a large t speaks."""
+    return t_two_tails(t, df) if sides == 2 else t_tail(t, df)
+
+
 def t_quantile(p: ArrayLike, df: ArrayLike) -> Values:
     """The t with P(T <= t) = p."""
     normal = special.ndtri(p)

@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ancova.numerics.critical_values import invert_tail
+from ancova.numerics.critical_values import for_each_df, invert_tail
 from ancova.numerics.distributions import Values, f_critical, f_tail, t_critical, t_two_tails
 from ancova.numerics.sorted_runs import rising_order
 from ancova.numerics.studentized_range import StudentizedRange, range_critical, range_tail
@@ -111,12 +111,12 @@ def tukey_critical(alpha: float, means: float, df: ArrayLike) -> Values:
 
 def dunnettx_p(t: ArrayLike, tests: float, df: ArrayLike) -> Values:
     """Two-sided p-values for comparisons with a control: a mixture of Tukey's and Sidak's that is near Dunnett's."""
-    return _dunnettx_mixture(tukey_p(t, _means_with_pairs(tests), df), t, tests, df)
+    return _dunnettx_mixture(tukey_p(t, means_with_pairs(tests), df), t, tests, df)
 
 
 def dunnettx_critical(alpha: float, tests: float, df: ArrayLike) -> Values:
     """The |t| at which `dunnettx_p` is alpha."""
-    ranges = StudentizedRange(_means_with_pairs(tests))
+    ranges = StudentizedRange(means_with_pairs(tests))
 
     def solve(df: float) -> float:
         def tail(t: np.ndarray) -> np.ndarray:
@@ -124,14 +124,10 @@ def dunnettx_critical(alpha: float, tests: float, df: ArrayLike) -> Values:
 
         return invert_tail(tail, alpha, t_critical(alpha / 2, df), bonferroni_critical(alpha, tests, df))
 
-    dfs = np.asarray(df, dtype=float)
-    critical = np.full(dfs.shape, np.nan)
-    for each in set(dfs[dfs >= 1].tolist()):
-        critical[dfs == each] = solve(each)
-    return critical[()]
+    return for_each_df(solve, df)
 
 
-def _means_with_pairs(pairs: float) -> float:
+def means_with_pairs(pairs: float) -> float:
     """The number of means, seldom whole, that have this many pairs."""
     return (1 + math.sqrt(1 + 8 * pairs)) / 2
 

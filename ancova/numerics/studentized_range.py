@@ -13,7 +13,7 @@ from numpy.polynomial import chebyshev
 from numpy.typing import ArrayLike
 from scipy import special
 
-from ancova.numerics.critical_values import invert_tail
+from ancova.numerics.critical_values import for_each_df, invert_tail
 from ancova.numerics.distributions import Values, t_critical
 
 WIDEST = 20.0  # past this range, two pairs of means that both exceed it are too rare to matter
@@ -38,13 +38,8 @@ def range_tail(q: ArrayLike, means: float, df: ArrayLike) -> Values:
 
 def range_critical(alpha: float, means: float, df: ArrayLike) -> Values:
     """The q with P(Q > q) = alpha."""
-    df = np.asarray(df, dtype=float)
-    critical = np.full(df.shape, np.nan)
-    if 2 <= means < math.inf and 0 < alpha < 1:
-        distribution = _distribution(means)
-        for each in set(df[df >= 1].tolist()):
-            critical[df == each] = distribution.critical(alpha, each)
-    return critical[()]
+    is_defined = 2 <= means < math.inf and 0 < alpha < 1
+    return for_each_df(lambda each: _distribution(means).critical(alpha, each) if is_defined else math.nan, df)
 
 
 class StudentizedRange:

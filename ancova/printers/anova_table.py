@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ancova.arguments import public
+from ancova.design.design import INTERCEPT
 from ancova.errors import look_up
 from ancova.layout.coefmat import coefmat_lines
 from ancova.layout.text import pad
@@ -117,7 +118,7 @@ class AovSummary(AnovaTable):
     fewer_digits = 3
 
     def lines(self) -> list[str]:
-        row_names = pad(self.row_names, len("(Intercept)") if self.intercept else 0)
+        row_names = pad(self.row_names, len(INTERCEPT) if self.intercept else 0)
         return [*self.heading, *self.table_lines(row_names), *missingness_lines(self.n_missing), *self.notes]
 
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ancova.arguments import public
+from ancova.design.design import INTERCEPT
 from ancova.layout.numbers import format_number
 from ancova.printers.anova_table import AnovaTable
 
-INTERCEPT = "(Intercept)"
 TIDY_ORDER = ("statistic", "p.value", "df.residual", "rss", "df", "sumsq")
 
 

@@ -6,12 +6,11 @@ from typing import Self
 
 import pandas as pd
 
+from ancova.design.design import INTERCEPT
 from ancova.errors import look_up
 from ancova.layout.grids import named_vector_lines
 from ancova.layout.numbers import format_number, format_numbers
 from ancova.printers.result import Table
-
-INTERCEPT = "(Intercept)"
 
 
 def aovlist_lines(call: str, grand_mean: float | None, strata: Mapping[str, list[str]]) -> list[str]:

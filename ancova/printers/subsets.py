@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ancova.design.design import INTERCEPT
 from ancova.layout.grids import matrix_lines
 from ancova.printers.result import Table
 
@@ -44,7 +45,7 @@ class SubsetsSummary(Table):
 
     def _marks(self) -> tuple[np.ndarray, list[str], list[str]]:
         names, sizes = self.which.columns.tolist(), self.which.index.tolist()
-        first = int("(Intercept)" in names[:1])
+        first = int(INTERCEPT in names[:1])
         marks = self.which.to_numpy(copy=True)[:, first:]
         labels = [f"{size}  ( {row - sizes.index(size) + 1} )" for row, size in enumerate(sizes)]
         return marks if self.matrix_logical else np.where(marks, "*", " "), labels, names[first:]
@@ -56,8 +57,6 @@ class SubsetsSummary(Table):
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each model: its size, its variables and its criteria."""
-        variables = [
-            " + ".join(self.which.columns[row].drop("(Intercept)", errors="ignore")) for row in self.which.values
-        ]
+        variables = [" + ".join(self.which.columns[row].drop(INTERCEPT, errors="ignore")) for row in self.which.values]
         criteria = {name: getattr(self, name) for name in ("rsq", "rss", "adjr2", "cp", "bic")}
         return pd.DataFrame({"size": self.which.index, "variables": variables, **criteria})

@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 
 from ancova.classical.groups import Groups
+from ancova.design.columns import label_of
 from ancova.errors import AncovaError
 from ancova.frontend.linear import Lm
 from ancova.hypotheses.regions import JohnsonNeyman, johnson_neyman
-from ancova.means.grid import level_text
 from ancova.means.marginal import emmeans, emtrends
 from ancova.means.options import EMM_OPTIONS
 from ancova.means.results import EmmGrid
@@ -230,7 +230,7 @@ def _cells(roles: Roles, names: list[str], means: EmmGrid, symbols: str, level: 
             display = means.cld(sort=False, Letters=symbols, alpha=1 - level)
             letters = ["".join(text.split()) for text in display[".group"]]
     variables = [means.variables[name] for name in names]
-    levels = zip(*([level_text(variable.levels[code]) for code in variable.codes] for variable in variables))
+    levels = zip(*([label_of(variable.levels[code]) for code in variable.codes] for variable in variables))
     return list(map(Cell, levels, counts.tolist(), raw.tolist(), spreads.tolist(), estimates_in(means), letters))
 
 

@@ -7,24 +7,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from ancova.design.columns import label_of
+from ancova.design.design import INTERCEPT
 from ancova.inference.transects import plain_name
-from ancova.means.grid import level_text
 from ancova.printers.regions import Comparison, Region
 from ancova.printers.report import Cells, Paragraph, Section
 from ancova.reporting.findings import Findings
 from ancova.reporting.groups import Estimate, GroupComparison, estimates_in, shared_regions
 from ancova.reporting.prose import results_text
-from ancova.reporting.wording import (
-    Format,
-    ci_name,
-    counted,
-    format_for,
-    in_words,
-    interval,
-    p_cell,
-    share,
-    test_words,
-)
+from ancova.reporting.wording import Format, ci_name, counted, format_for, in_words, interval, p_cell, share, test_words
 
 MARKS = {True: "ok", False: "!!", None: "--"}
 REGIONS, CHECKS, RESULTS = "Johnson-Neyman regions", "Checks", "For a results section"
@@ -62,7 +53,7 @@ def _opening(found: Findings) -> Section:
     listed = [f"{kind}{'s' * (len(names) > 1)}: {', '.join(names)}." for kind, names in kinds.items() if names]
     blocks = [Paragraph(" ".join([f"{rows}.", *listed, *["Errors are robust (HC3)."] * found.robust]))]
     for name in roles.suspected_codes():
-        values = in_words(map(level_text, roles.columns[name].levels))
+        values = in_words(map(label_of, roles.columns[name].levels))
         text = f"{name} has only the values {values}. If they stand for groups:"
         blocks.append(Paragraph(text, found.calls.with_factor(name)))
     if roles.covariates:
@@ -113,7 +104,7 @@ def _tests(found: Findings) -> Section:
             interval(low, high, share),
         )
         for name, squares, df, f, p, eta, low, high in zip(table.row_names, *table.columns.values())
-        if name != "(Intercept)"
+        if name != INTERCEPT
     ]
     headers = ("", "Sum Sq", "df", "F", "p", "partial eta^2", ci_name(found.level))
     notes = []

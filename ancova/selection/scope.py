@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ancova.errors import AncovaError, listing, unknown
-from ancova.formula.formula import Formula, Term
+from ancova.formula.formula import Formula, Term, term_label
 
 Scope = str | Formula | Sequence[str]
 
@@ -14,10 +14,6 @@ class Range(NamedTuple):
 
     lower: tuple[Term, ...]
     upper: tuple[Term, ...]
-
-
-def label_of(term: Term) -> str:
-    return ":".join(term)
 
 
 def excluding(terms: Iterable[Term], others: Iterable[Term]) -> list[Term]:
@@ -55,7 +51,7 @@ def terms_to_drop(formula: Formula, scope: Scope | None) -> list[Term]:
     own = {frozenset(term): term for term in terms}
     named = _named_terms(formula, scope)
     for term in excluding(named, terms):
-        raise unknown("term in scope", label_of(term), map(label_of, terms))
+        raise unknown("term in scope", term_label(term), map(term_label, terms))
     return [own[frozenset(term)] for term in named]
 
 
@@ -80,7 +76,7 @@ def range_of(formula: Formula, scope: Any) -> Range:
     kept = () if lower is None else _formula_terms(formula, lower)
     if absent := excluding(kept, formula.terms):
         raise AncovaError(
-            f"The lower scope has {listing(map(label_of, absent))}, not included in the model. "
+            f"The lower scope has {listing(map(term_label, absent))}, not included in the model. "
             "Start from a model that has all terms of the lower scope."
         )
     return Range(kept, () if upper is None else _upper(formula, upper))
@@ -90,7 +86,7 @@ def _upper(formula: Formula, scope: Any) -> tuple[Term, ...]:
     upper = _formula_terms(formula, scope)
     if absent := excluding(formula.terms, upper):
         raise AncovaError(
-            f"The upper scope must include the model, but lacks {listing(map(label_of, absent))}. "
+            f"The upper scope must include the model, but lacks {listing(map(term_label, absent))}. "
             'A dot stands for the terms of the model, as in "~ . + x".'
         )
     return upper

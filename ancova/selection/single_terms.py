@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ancova.arguments import match_choice, public
-from ancova.formula.formula import Term
+from ancova.formula.formula import Term, term_label
 from ancova.layout.numbers import format_number
 from ancova.models.fit import Fit, require_fit
 from ancova.models.generalized import GeneralizedFit
@@ -17,7 +17,7 @@ from ancova.selection.candidate import Candidate, Columns, Scoring
 from ancova.selection.generalized import GeneralizedCandidate
 from ancova.selection.linear import LinearCandidate
 from ancova.selection.refitted import RefittedCandidate
-from ancova.selection.scope import Scope, excluding, label_of, terms_to_add, terms_to_drop, with_added
+from ancova.selection.scope import Scope, excluding, terms_to_add, terms_to_drop, with_added
 
 UNCHANGED = "<none>"
 
@@ -96,4 +96,4 @@ def _table(title: str, candidate: Candidate, terms: Sequence[Term], columns: Col
     heading = [title, "", "Model:", *candidate.formula.lines()]
     if scoring.scale:
         heading += ["", f"scale:  {format_number(scoring.scale)} ", ""]
-    return AnovaTable(heading, [UNCHANGED, *map(label_of, terms)], columns)
+    return AnovaTable(heading, [UNCHANGED, *map(term_label, terms)], columns)

@@ -3,7 +3,7 @@
 import copy
 import math
 from numbers import Real
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -11,16 +11,14 @@ import pandas as pd
 from ancova.arguments import check_flag, match_choice, public
 from ancova.design.functions.survival import strata_terms
 from ancova.errors import AncovaError
-from ancova.formula.formula import Formula, Term
+from ancova.formula.formula import Formula, Term, term_label
 from ancova.layout.numbers import format_number
 from ancova.layout.rounding import round_one
-from ancova.models.fit import Fit
+from ancova.models.fit import F
 from ancova.printers.anova_table import AnovaTable
 from ancova.selection.candidate import Candidate, Columns, Scoring
-from ancova.selection.scope import Range, addable, droppable, label_of, range_of, with_added, with_dropped
+from ancova.selection.scope import Range, addable, droppable, range_of, with_added, with_dropped
 from ancova.selection.single_terms import UNCHANGED, reaching, starting_point
-
-F = TypeVar("F", bound=Fit)
 
 NO_WORSE = 1e-7
 
@@ -33,7 +31,7 @@ class Move(NamedTuple):
         return with_added(formula, [self.term]) if self.sign == "+" else with_dropped(formula, self.term)
 
     def __str__(self) -> str:
-        return f"{self.sign} {label_of(self.term)}"
+        return f"{self.sign} {term_label(self.term)}"
 
 
 @public

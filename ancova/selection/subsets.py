@@ -202,7 +202,7 @@ def _positions(argument: str, given: Any, names: tuple[str, ...], intercept: boo
 
 
 def _call_text(spec: ModelSpec, given: Mapping[str, Any]) -> str:
-    shown = [(name if name != "formula" else None, node) for name, node in spec.call.arguments.items() if node]
+    shown = list(spec.call.as_typed.arguments)
     for name, value in given.items():
         if not (value is DEFAULTS.get(name) or (np.isscalar(value) and value == DEFAULTS.get(name))):
             shown.append((name, spelled_in_r(value, name)))
