@@ -14,8 +14,7 @@ from ancova.errors import AncovaError
 from ancova.formula.formula import Formula
 from ancova.formula.syntax import Name
 from ancova.frontend.linear import LinearMethods
-from ancova.hypotheses import strata_tables
-from ancova.inference import coefficients, linear_summary, linear_tables
+from ancova.inference import aov_tables, coefficients, linear_summary
 from ancova.models.linear import DEFAULT_TOL, LinearFit
 from ancova.models.strata import StrataFit
 from ancova.printers.anova_table import AovSummary
@@ -27,9 +26,9 @@ AOV_ORDER = ("formula", "data", "contrasts")
 class Aov(LinearMethods):
     """A linear model that prints and summarizes as an analysis of variance, as `aov` returns it."""
 
-    summary = linear_tables.aov_summary
+    summary = aov_tables.aov_summary
     glance = linear_summary.aov_glance
-    lines = linear_tables.aov_fit_lines
+    lines = aov_tables.aov_fit_lines
 
     @public
     def coef(self, complete: bool = False) -> Any:
@@ -50,9 +49,9 @@ class Aov(LinearMethods):
 class AovList(StrataFit):
     """An analysis of variance in several error strata, as `aov` returns it for a formula with `Error()`."""
 
-    summary = strata_tables.strata_summary
-    coef = strata_tables.strata_coef
-    lines = strata_tables.strata_lines
+    summary = aov_tables.strata_summary
+    coef = aov_tables.strata_coef
+    lines = aov_tables.strata_lines
 
     @public
     def tidy(self) -> Any:
@@ -131,7 +130,7 @@ def summary_lm(object: LinearFit, correlation: bool = False) -> LmSummary:
 
 @public
 def summary_aov(
-    object: LinearFit, intercept: bool = False, split: linear_tables.Split | None = None, expand_split: bool = True
+    object: LinearFit, intercept: bool = False, split: aov_tables.Split | None = None, expand_split: bool = True
 ) -> AovSummary:
     """The summary by terms, also of an `lm` fit.
 
@@ -139,4 +138,4 @@ def summary_aov(
     >>> summary_aov(lm("weight ~ group", load_dataset("PlantGrowth")))["Df"].tolist()
     [2.0, 27.0]
     """
-    return linear_tables.aov_summary(_linear("summary_aov", object), intercept, split, expand_split)
+    return aov_tables.aov_summary(_linear("summary_aov", object), intercept, split, expand_split)

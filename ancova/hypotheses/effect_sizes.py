@@ -13,8 +13,8 @@ from ancova.formula.deparse import deparse
 from ancova.formula.parser import parse_expression
 from ancova.formula.syntax import Chain, Name
 from ancova.hypotheses.equations import as_texts
-from ancova.hypotheses.strata_tables import strata_summary
 from ancova.inference.alternatives import check_alternative, tail_area
+from ancova.inference.aov_tables import strata_summary
 from ancova.inference.linear_tables import anova
 from ancova.models.linear import LinearFit
 from ancova.models.strata import StrataFit
