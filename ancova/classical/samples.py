@@ -207,8 +207,7 @@ def read_formula(formula: Any, data: Any, subset: Any, na_action: str | None) ->
     if written.offsets:
         raise AncovaError("A classical test takes no offset. Subtract it from the response, inside I().")
     selection = select_in_memory(spec)
-    used = {label for term in written.terms for label in term}
-    return Variables(written, selection.response, {k: v for k, v in selection.variables.items() if k in used})
+    return Variables(written, selection.response, {v: selection.variables[v] for v in written.used_variables})
 
 
 def formula_variables(

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ancova.design.design import Design, design_of
 from ancova.design.evaluated import Selection, select_rows
+from ancova.design.evaluation import Evaluator
 from ancova.design.memory import Memory
 from ancova.design.partitioned import PartitionedRows
 from ancova.design.partitions import Partitions
@@ -16,9 +17,10 @@ from ancova.design.shapes import Census, shapes_of
 from ancova.design.source import Source
 from ancova.design.spec import ModelSpec
 from ancova.design.tables import needs_memory
-from ancova.design.values import Column
+from ancova.design.values import Column, Value
 from ancova.errors import AncovaError
-from ancova.formula.syntax import Name
+from ancova.formula.deparse import deparse
+from ancova.formula.syntax import Expression, Name
 
 
 def build_rows(spec: ModelSpec, keep_unused_levels: bool = False) -> Rows:
@@ -66,6 +68,13 @@ def grid_rows(
     return _predictor_rows(rows, source, stand_ins)
 
 
+def evaluated_at(rows: Rows, node: Expression, columns: Mapping[str, Column]) -> Value:
+    """An expression on made-up columns, with what the formula learned from the data."""
+    source = rows.spec.source.for_new_data(None)
+    source.columns = dict(columns)
+    return Evaluator(source, rows.memory.for_new_data(), deparse(node))(node)
+
+
 def _predictor_rows(rows: Rows, source: Source, stand_ins: Mapping[str, Column] | None = None) -> ModelFrame:
     spec, memory = _predictor_spec(rows, source), rows.memory.for_new_data()
     selection = select_rows(spec, memory)
@@ -76,11 +85,9 @@ def _predictor_rows(rows: Rows, source: Source, stand_ins: Mapping[str, Column] 
 
 def _predictor_spec(rows: Rows, source: Source) -> ModelSpec:
     formula = rows.spec.formula
-    used = {label for term in formula.terms for label in term}
-    variables = {label: node for label, node in formula.variables.items() if label in used}
     return replace(
         rows.spec,
-        formula=replace(formula, response=None, variables=variables),
+        formula=replace(formula, response=None, variables=formula.used_variables),
         source=source,
         na_action="na.exclude",
         row_arguments={name: node for name, node in rows.spec.row_arguments.items() if name == "offset"},

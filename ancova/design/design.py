@@ -57,11 +57,20 @@ class Design:
     def columns_of(self, term: Term) -> Array:
         return np.flatnonzero(self.assign == self.formula.terms.index(term) + 1)
 
+    def levels_of(self, label: str) -> tuple[str, ...]:
+        """A numeric variable has none."""
+        return self.shapes[label].levels or ()
+
     def matrix(self, variables: Mapping[str, Column], n: int) -> FactoredMatrix:
         """`variables` are complete, and their factors have the levels of `shapes`."""
         cells = tuple(_cells([variables[label] for label in labels]) for labels in self.factor_sets)
         numerics = tuple(_product(variables, product) for product in self.products)
         return FactoredMatrix(n, len(self.names), self.groups, cells, numerics)
+
+    def term_block(self, term: Term, values: Mapping[str, Array]) -> Array:
+        """A term's columns on made-up rows, in which a factor is a row of weights on its levels."""
+        coding = self.codings[term]
+        return row_products([values[v] @ coding[v].values if v in coding else values[v] for v in term])
 
     def loadings_on(self, wide: Design) -> Array:
         """M such that X = wide's X @ M, where `wide` is the `indicator_design` of a formula with all these terms."""
@@ -76,6 +85,15 @@ class Design:
             reordered = block.reshape(*(len(part) for part in reversed(parts)), -1).transpose(*axes, len(term))
             loadings[np.ix_(wide.columns_of(theirs), self.columns_of(term))] = reordered.reshape(block.shape)
         return loadings
+
+
+def row_products(parts: Sequence[Array]) -> Array:
+    """In each row, the product of one column of each part, the first varying fastest. A single row serves all."""
+    block = parts[0]
+    for part in parts[1:]:
+        products = part[:, :, None] * block[:, None, :]
+        block = products.reshape(len(products), -1)
+    return block
 
 
 def design_of(formula: Formula, shapes: Mapping[str, Shape], implicit_intercept: bool = False) -> Design:
@@ -99,7 +117,7 @@ def _design(formula: Formula, items: tuple[tuple[str, Shape], ...], implicit_int
     uses_contrasts = uses_contrasts_in(formula.terms, shapes, formula.intercept or implicit_intercept)
     for term in strata_terms(formula) if implicit_intercept else ():
         del uses_contrasts[term]
-    _check_size(uses_contrasts, shapes)
+    _check_size(term_widths(uses_contrasts, shapes))
     labels = {label for choices in uses_contrasts.values() for label in choices}
     contrasts = {v: coding_of(s.contrasts or "", s.levels or (), v) for v, s in items if v in labels}
     codings = {
@@ -129,11 +147,15 @@ def uses_contrasts_in(terms: Sequence[Term], shapes: dict[str, Shape], intercept
     return choices
 
 
-def _check_size(uses_contrasts: dict[Term, dict[str, bool]], shapes: dict[str, Shape]) -> None:
-    widths = {
+def term_widths(uses_contrasts: dict[Term, dict[str, bool]], shapes: dict[str, Shape]) -> dict[Term, int]:
+    """How many columns each term gets."""
+    return {
         term: math.prod(len(shapes[v].levels or shapes[v].suffixes) - choices.get(v, False) for v in term)
         for term, choices in uses_contrasts.items()
     }
+
+
+def _check_size(widths: dict[Term, int]) -> None:
     if sum(widths.values()) > MAX_COLUMNS:
         widest = max(widths, key=widths.__getitem__)
         raise AncovaError(

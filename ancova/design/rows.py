@@ -84,13 +84,15 @@ class Rows(ABC):
         other.spec = replace(spec, contrasts={**spec.contrasts, **changes})
         return other
 
+    def columns_read(self, node: Expression) -> list[str]:
+        """The columns of data that an expression reads."""
+        return [name for name in names_in(node) if self.spec.source.is_column(name)]
+
     def raw_names(self) -> list[str]:
         """The columns of data that the right side and any offset read: x for log(x), and no constant such as pi."""
         formula, offset = self.spec.formula, self.spec.row_arguments.get("offset")
-        used = {label for term in formula.terms for label in term}
-        nodes = [*(node for label, node in formula.variables.items() if label in used), *formula.offsets.values()]
-        names = dict.fromkeys(name for node in [*nodes, *filter(None, [offset])] for name in names_in(node))
-        return [name for name in names if self.spec.source.is_column(name)]
+        nodes = [*formula.used_variables.values(), *formula.offsets.values(), *filter(None, [offset])]
+        return list(dict.fromkeys(name for node in nodes for name in self.columns_read(node)))
 
 
 class ModelFrame(Rows):

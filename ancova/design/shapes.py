@@ -77,7 +77,7 @@ def shapes_of(spec: ModelSpec, census: Census, keep_unused_levels: bool = False)
 
 def _factor_shape(spec: ModelSpec, label: str, factor: Factor, levels: tuple[str, ...], n: int) -> Shape:
     is_bare_text = factor.is_text and isinstance(spec.formula.variables[label], Name)
-    if is_bare_text and len(levels) >= SEVERAL_LEVELS and any(label in term for term in spec.formula.terms):
+    if is_bare_text and len(levels) >= SEVERAL_LEVELS and label in spec.formula.used_variables:
         _refuse_numbers_as_text(label, levels, n)
     own = factor.contrasts
     if own is not None and levels != factor.levels:

@@ -11,8 +11,8 @@ from ancova.design.call import ModelCall, spelled_in_r
 from ancova.design.codings import Contrasts, as_contrasts
 from ancova.design.source import Source
 from ancova.errors import AncovaError, unknown, warn
-from ancova.formula.deparse import deparse, quote_name
-from ancova.formula.formula import Formula, expand_dot, parse_formula
+from ancova.formula.deparse import quote_name
+from ancova.formula.formula import Formula, expand_dot, parse_formula, respelled
 from ancova.formula.parser import parse_expression
 from ancova.formula.syntax import Expression, Name
 from ancova.settings import NA_ACTIONS, OPTIONS, r_name
@@ -127,15 +127,8 @@ def _contrasts_by_label(given: Any, formula: Formula) -> dict[str, Contrasts]:
     for name, value in given.items():
         label = quote_name(str(name))
         if label not in formula.variables:
-            label = _as_label(str(name))
+            label = respelled(str(name))
         if label not in formula.variables:
             raise unknown("variable in contrasts", name, formula.variables)
         contrasts[label] = as_contrasts(value)
     return contrasts
-
-
-def _as_label(text: str) -> str:
-    try:
-        return deparse(parse_expression(text))
-    except AncovaError:
-        return text

@@ -135,8 +135,9 @@ def as_count(value: Value | int, name: str, low: int, high: int) -> int:
     return int(number)
 
 
-def as_flag(value: Value | bool) -> bool:
-    return bool(as_number(value))
+def as_flag(value: Value | bool, default: bool = False) -> bool:
+    """None is an argument that was left out."""
+    return default if value is None else bool(as_number(value))
 
 
 def logical(truth: Array, missing: Array | bool = False) -> Logical:

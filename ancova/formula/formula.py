@@ -69,6 +69,12 @@ class Formula:
     def has_dot(self) -> bool:
         return "." in self.variables
 
+    @functools.cached_property
+    def used_variables(self) -> dict[str, Expression]:
+        """Those that are in some term."""
+        used = {label for term in self.terms for label in term}
+        return {label: node for label, node in self.variables.items() if label in used}
+
     def lines(self) -> list[str]:
         """The formula as R's deparse breaks it into lines."""
         return deparse_lines(self.expression)
@@ -149,6 +155,14 @@ def split_sides(formula: str | Formula) -> tuple[Expression | None, Expression]:
     if any(isinstance(node, Unary) and node.operator == "~" for node in walk(sides[1])):
         raise AncovaError(f"A formula has exactly one ~. This has more: {deparse(tree)}")
     return sides
+
+
+def respelled(text: str) -> str:
+    """A user's name for a variable as R would label it, if it is an expression: "log( x )" is "log(x)"."""
+    try:
+        return deparse(parse_expression(text))
+    except AncovaError:
+        return text
 
 
 def expand_dot(formula: Formula, columns: Sequence[str]) -> Formula:

@@ -20,7 +20,7 @@ from ancova.numerics.factored import Array
 def adjusted_mean_rows(fit: Fit, term: Term) -> Array:
     """A row for each cell, the first factor varying fastest. They are right up to a part that all share."""
     design = fit.design
-    sizes = [len(design.shapes[label].levels or ()) for label in term]
+    sizes = [len(design.levels_of(label)) for label in term]
     codes = np.unravel_index(np.arange(np.prod(sizes)), sizes, order="F")
     settings = {label: np.eye(size)[code] for label, size, code in zip(term, sizes, codes)}
     involved = {label for other in design.codings if not set(term).isdisjoint(other) for label in other}
@@ -45,7 +45,7 @@ def _grid_rows(fit: Fit, term: Term, sizes: list[int]) -> Array | None:
         return None
     codes = []
     for label, column in zip(term, columns):
-        variable, levels = grid.variables[column], fit.design.shapes[label].levels or ()
+        variable, levels = grid.variables[column], fit.design.levels_of(label)
         names = [label_of(level) for level in variable.levels]
         if set(names) != set(levels):
             return None

@@ -18,7 +18,7 @@ MOST_CELLS = 1_000_000
 
 def level_counts(rows: Rows, factor: str) -> Array:
     """The number of rows at each level."""
-    size = len(rows.design.shapes[factor].levels or ())
+    size = len(rows.design.levels_of(factor))
     return rows.fold(lambda frame: np.bincount(_codes(frame.variables[factor], None), minlength=size), np.add)
 
 

@@ -79,12 +79,12 @@ def comparisons_on(fit: Fit, asked: FactorComparisons) -> Comparisons:
         equations += [replace(equation, weights=equation.weights @ loadings) for equation in on_levels]
         factors += [name] * len(on_levels)
         kinds.append(kind)
-        levels += fit.design.shapes[label].levels or ()
+        levels += fit.design.levels_of(label)
     return Comparisons(equations, factors, ", ".join(dict.fromkeys(kinds)), levels)
 
 
 def _on_levels(fit: Fit, label: str, request: Any) -> tuple[str, list[Equation]]:
-    levels = fit.design.shapes[label].levels or ()
+    levels = fit.design.levels_of(label)
     kind, texts = USER_DEFINED, as_texts(request)
     if isinstance(request, str) and request.isalpha():
         kind = match_choice("family of contrasts", request, FAMILIES)
@@ -100,7 +100,7 @@ def _on_levels(fit: Fit, label: str, request: Any) -> tuple[str, list[Equation]]
 
 def _level_loadings(design: Design, label: str, asked: FactorComparisons) -> Array:
     """A row of weights on the coefficients for each level: its main effect, and the interactions that are asked for."""
-    loadings = np.zeros((len(design.shapes[label].levels or ()), len(design.names)))
+    loadings = np.zeros((len(design.levels_of(label)), len(design.names)))
     is_partial = False
     for term, coding in design.codings.items():
         has_factors, has_covariates = len(coding) > 1, len(coding) < len(term)

@@ -4,13 +4,12 @@ Beside an interaction, the columns of a main effect mean "at the point where the
 That is the average of its levels only if those contrasts sum to zero: under R's default it is the first level.
 """
 
-import functools
 import math
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from ancova.design.design import Design
+from ancova.design.design import Design, row_products
 from ancova.design.rows import Rows
 from ancova.design.values import Matrix
 from ancova.errors import AncovaError
@@ -90,16 +89,10 @@ class _Probe:
             self.values[label] = draws - draws.mean(axis=1, keepdims=True) + 1 / len(levels) if levels else draws
 
     def columns(self, design: Design) -> Array:
-        blocks = [
-            self._product([self.values[v] @ coding[v].values if v in coding else self.values[v] for v in term])
-            for term, coding in design.codings.items()
-        ]
+        blocks = [design.term_block(term, self.values) for term in design.codings]
         return np.hstack([np.ones((self.count, int(design.has_intercept))), *blocks])
 
     def absorbed(self) -> list[Array]:
         """What a Cox model's baseline takes up: a constant, and the strata that its interactions involve."""
         strata = [t for t in self.design.formula.terms if t not in self.design.codings and set(t) <= self.values.keys()]
-        return [np.ones((self.count, 1)), *(self._product([self.values[v][:, 1:] for v in term]) for term in strata)]
-
-    def _product(self, parts: list[Array]) -> Array:
-        return functools.reduce(lambda a, b: (b[:, :, None] * a[:, None, :]).reshape(self.count, -1), parts)
+        return [np.ones((self.count, 1)), *(row_products([self.values[v][:, 1:] for v in term]) for term in strata)]

@@ -17,7 +17,8 @@ from ancova.design.values import Factor
 from ancova.errors import AncovaError, unknown
 from ancova.formula.syntax import Name
 from ancova.hypotheses.covariance import covariance_root
-from ancova.inference.transects import Covariate, Transect, estimates_of, plain_name, predictors, variables_named
+from ancova.inference.transects import Covariate, Transect, estimates_of
+from ancova.inference.variables import plain_name, predictors, variables_named
 from ancova.models.fit import Fit, require_fit
 from ancova.numerics.crossings import line_crossings, state_changes
 from ancova.numerics.distributions import t_critical

@@ -57,7 +57,7 @@ def TukeyHSD(
     if which is None and len(factorial) < len(estimated):
         warn(f"non-factors ignored: {', '.join(name for name in estimated if name not in factorial)}")
     for name, term in terms.items():
-        if math.prod(len(x.design.shapes[label].levels or ()) for label in term) > MOST_MEANS:
+        if math.prod(len(x.design.levels_of(label)) for label in term) > MOST_MEANS:
             raise AncovaError(f"{name} has over {MOST_MEANS:,} means, too many to pair. Name other terms in which.")
     unadjusted = sequential_tables(x, terms, "means")
     results = {name: _differences(x, term, unadjusted[name], ordered, level) for name, term in terms.items()}

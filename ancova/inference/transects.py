@@ -13,10 +13,9 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from ancova.design.building import evaluated_at
 from ancova.design.columns import label_of
-from ancova.design.evaluation import Evaluator
 from ancova.design.memory import Moments
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.values import (
@@ -32,56 +31,12 @@ from ancova.design.values import (
     take,
 )
 from ancova.errors import AncovaError, unknown
-from ancova.formula.deparse import deparse, quote_name
-from ancova.formula.parser import parse_expression
+from ancova.formula.deparse import deparse
 from ancova.formula.syntax import Expression, names_in
+from ancova.inference.variables import is_factor, predictors, shared_columns, variables_named
 from ancova.layout.numbers import format_number
 from ancova.models.fit import Fit
 from ancova.numerics.factored import Array
-
-
-def predictors(rows: Rows) -> dict[str, list[str]]:
-    """Each variable of the model's terms, with the columns of data that it reads."""
-    formula = rows.spec.formula
-    used = {label for term in rows.design.codings for label in term}
-    return {label: columns_read(rows, node) for label, node in formula.variables.items() if label in used}
-
-
-def columns_read(rows: Rows, node: Expression) -> list[str]:
-    return [name for name in names_in(node) if rows.spec.source.is_column(name)]
-
-
-def shared_columns(rows: Rows, label: str) -> list[str]:
-    """The columns of data that a variable reads, and another variable too."""
-    reads = predictors(rows)
-    return [name for name in reads[label] if sum(name in columns for columns in reads.values()) > 1]
-
-
-def variables_named(rows: Rows, argument: str, name: Any) -> list[str]:
-    """The variables that a user means: log(x) by that label, or by x all that read the column x."""
-    reads = predictors(rows)
-    if isinstance(name, str):
-        found = [label for label, columns in reads.items() if name in columns]
-        found = found or [label for label in reads if label in (name, quote_name(name), _respelled(name))]
-        if found:
-            return found
-    raise unknown(argument, name, dict.fromkeys([*(c for columns in reads.values() for c in columns), *reads]))
-
-
-def _respelled(name: str) -> str:
-    try:
-        return deparse(parse_expression(name))
-    except AncovaError:
-        return name
-
-
-def plain_name(label: str) -> str:
-    """A variable's label without the backticks round a bare name."""
-    return label[1:-1] if label.startswith("`") and label.endswith("`") and label.count("`") == 2 else label
-
-
-def is_factor(rows: Rows, label: str) -> bool:
-    return rows.design.shapes[label].levels is not None
 
 
 @dataclass(frozen=True)
@@ -153,15 +108,10 @@ class Transect:
         design, parts = self.rows.design, dict(self.fixed)
         matrix = np.zeros((len(values), len(design.names)))
         matrix[:, : design.has_intercept and containing is None] = 1
-        for term, coding in design.codings.items():
+        for term in design.codings:
             if containing is None or containing in term:
-                block = np.ones((len(values), 1))
-                for label in term:
-                    if label not in parts:
-                        parts[label] = self._variable(label, values)
-                    part = parts[label] @ coding[label].values if label in coding else parts[label]
-                    block = (part[:, :, None] * block[:, None, :]).reshape(len(values), -1)
-                matrix[:, design.columns_of(term)] = block
+                parts |= {label: self._variable(label, values) for label in term if label not in parts}
+                matrix[:, design.columns_of(term)] = design.term_block(term, parts)
         return matrix
 
     def offset(self, values: Array) -> Array:
@@ -203,13 +153,11 @@ class Transect:
         return self.chosen | ({self.covariate.name: values} if self.covariate and self.covariate.is_column else {})
 
     def _evaluate(self, node: Expression, values: Array) -> Any:
-        known, source = self.means | self._given(values), self.rows.spec.source.for_new_data(None)
-        source.index = pd.RangeIndex(len(values))
-        for name in columns_read(self.rows, node):
+        known, names = self.means | self._given(values), self.rows.columns_read(node)
+        for name in names:
             if name not in known:
                 raise AncovaError(f'{deparse(node)} needs a value for {name}. Give one in at={{"{name}": ...}}.')
-            source.columns[name] = _repeated(known[name], len(values))
-        return Evaluator(source, self.rows.memory.for_new_data(), deparse(node))(node)
+        return evaluated_at(self.rows, node, {name: _repeated(known[name], len(values)) for name in names})
 
 
 def estimates_of(fit: Fit, weights: Array, root: Array) -> tuple[Array, Array]:

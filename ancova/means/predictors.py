@@ -10,11 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ancova.design.building import grid_rows
-from ancova.design.evaluation import Evaluator
+from ancova.design.building import evaluated_at, grid_rows
 from ancova.design.memory import Moments
 from ancova.design.rows import ModelFrame, Rows
-from ancova.design.values import LOGICAL_LEVELS, Column, Factor, Logical, Matrix, Value, as_numeric, take
+from ancova.design.values import LOGICAL_LEVELS, Column, Factor, Logical, Matrix, as_numeric, take
 from ancova.errors import AncovaError
 from ancova.formula.deparse import deparse
 from ancova.formula.syntax import Chain, Expression, Name, children, is_call_to
@@ -224,7 +223,7 @@ def linear_functions(rows: Rows, columns: Mapping[str, Column], n: int) -> tuple
     plain.spec = replace(rows.spec, row_arguments={})
     is_known, stand_ins = np.ones(n, dtype=bool), {}
     for label, factor in _with_unseen_levels(rows, columns).items():
-        factor = factor.with_levels(rows.design.shapes[label].levels or ())
+        factor = factor.with_levels(rows.design.levels_of(label))
         is_known &= (factor.codes >= 0) | _is_additive(label, rows)
         stand_ins[label] = replace(factor, codes=np.maximum(factor.codes, 0))
     known = np.flatnonzero(is_known)
@@ -241,20 +240,13 @@ def linear_functions(rows: Rows, columns: Mapping[str, Column], n: int) -> tuple
     return linfct, offset + as_numeric(columns.get(STATIC_OFFSET, np.zeros(n)))
 
 
-def evaluated_at(rows: Rows, node: Expression, columns: Mapping[str, Column]) -> Value:
-    """An expression on a grid's columns, with what the formula learned from the data."""
-    source = rows.spec.source.for_new_data(None)
-    source.columns = dict(columns)
-    return Evaluator(source, rows.memory.for_new_data(), deparse(node))(node)
-
-
 def unseen_effects(rows: Rows, columns: Mapping[str, Column], n: int) -> Array:
     """An indicator for each level of a main effect that the data lacks. Its effect is unknown, but may cancel."""
     indicators = [
         factor.codes == code
         for label, factor in _with_unseen_levels(rows, columns).items()
         for code in np.unique(factor.codes)
-        if _is_additive(label, rows) and factor.levels[code] not in (rows.design.shapes[label].levels or ())
+        if _is_additive(label, rows) and factor.levels[code] not in (rows.design.levels_of(label))
     ]
     return np.array(indicators, dtype=np.float64).reshape(-1, n).T
 

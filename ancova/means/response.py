@@ -148,7 +148,7 @@ def _with_constant_left(operator: str, constant: float) -> Layer:
 def _constant(node: Expression, rows: Rows) -> float | None:
     """The value of an expression that is the same for all rows, such as `1/3` or `max(y) + 1`."""
     source = rows.spec.source
-    if not any(source.is_column(name) for name in names_in(node)) and "$" not in deparse(node):
+    if not rows.columns_read(node) and "$" not in deparse(node):
         value: Any = Evaluator(source.extended(), Memory(), deparse(node))(node)
     elif any(isinstance(part, Call) for part in walk(node)):
         value = rows.fold(lambda frame: _if_scalar(frame.evaluate(node)), lambda first, _: first)

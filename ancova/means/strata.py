@@ -26,7 +26,7 @@ def strata_basis(fit: StrataFit) -> tuple[Rows, Basis]:
     if fit.grand_mean is None:
         raise AncovaError("Adjusted means of a fit with Error() strata need an intercept. Put it back in the formula.")
     spec, shapes = fit.rows.spec, fit.rows.design.shapes
-    coded = {label for term in spec.formula.terms for label in term if shapes[label].levels}
+    coded = {label for label in spec.formula.used_variables if shapes[label].levels}
     if changes := {label: "contr.sum" for label in coded if shapes[label].contrasts not in CENTRED_CODINGS}:
         warn("Note: re-fitting model with sum-to-zero contrasts")
         fit = StrataFit.of(

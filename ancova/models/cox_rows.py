@@ -117,7 +117,7 @@ def cox_rows(spec: ModelSpec) -> Rows:
     for label, node in formula.variables.items():
         for function in (function for function in UNSUPPORTED_TERMS if is_special(node, function)):
             raise AncovaError(f"{function}() terms are not supported. {UNSUPPORTED_TERMS[function]}")
-        if isinstance(node, Name) and node.name in on_left and any(label in term for term in formula.terms):
+        if isinstance(node, Name) and node.name in on_left and label in formula.used_variables:
             warn(f"a variable appears on both the left and right sides of the formula: {label}")
     return build_rows(replace(_with_cluster_as_argument(spec), implicit_intercept=True), keep_unused_levels=True)
 

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import functools
-import math
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from ancova.design.building import build_rows
-from ancova.design.design import Shape, uses_contrasts_in
+from ancova.design.design import Shape, row_products, term_widths, uses_contrasts_in
 from ancova.design.rows import ModelFrame
 from ancova.design.spec import ModelSpec
 from ancova.design.values import Factor, array_of
@@ -101,10 +99,7 @@ def _error_term(rows: ModelFrame, term: Term) -> ErrorTerm:
     numerics = [
         np.reshape(array_of(value), (rows.n, -1)).astype(float) for value in values if not isinstance(value, Factor)
     ]
-    if not numerics:
-        return ErrorTerm(_groups(rows, term))
-    products = functools.reduce(lambda a, b: (a[:, :, None] * b[:, None, :]).reshape(rows.n, -1), numerics)
-    return ErrorTerm(_groups(rows, term), products)
+    return ErrorTerm(_groups(rows, term), row_products(numerics[::-1]) if numerics else None)
 
 
 def _groups(rows: ModelFrame, labels: Term) -> Array:
@@ -120,10 +115,7 @@ def _groups(rows: ModelFrame, labels: Term) -> Array:
 
 def _width(error: Formula, shapes: dict[str, Shape], intercept: bool) -> int:
     """How many columns R's matrix for the error model has, beside the intercept."""
-    return sum(
-        math.prod(len(shapes[label].levels or shapes[label].suffixes) - choices.get(label, False) for label in term)
-        for term, choices in uses_contrasts_in(error.terms, shapes, intercept).items()
-    )
+    return sum(term_widths(uses_contrasts_in(error.terms, shapes, intercept), shapes).values())
 
 
 def _fit(pooled: LinearFit, stratum: Stratum) -> StratumFit:

@@ -8,7 +8,8 @@ import numpy as np
 
 from ancova.design.columns import SECONDS_A_DAY, Times
 from ancova.design.rows import ModelFrame
-from ancova.inference.transects import Covariate, plain_name
+from ancova.inference.transects import Covariate
+from ancova.inference.variables import plain_name
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import MOST_IN_LEGEND, Canvas, looks, matplotlib
 from ancova.plots.points import MOST_DRAWN, scatter

@@ -13,7 +13,8 @@ from ancova.design.values import Factor, Matrix
 from ancova.diagnostics.cases import Cases, Regression, require_regression
 from ancova.errors import AncovaError, warn
 from ancova.hypotheses.covariance import covariance_root
-from ancova.inference.transects import Covariate, Transect, columns_read, predictors
+from ancova.inference.transects import Covariate, Transect
+from ancova.inference.variables import predictors
 from ancova.means.basis import link_scale
 from ancova.means.response import response_scale
 from ancova.means.scales import Scale
@@ -23,11 +24,7 @@ from ancova.models.linear import LinearFit, numeric_response
 from ancova.numerics.distributions import t_critical
 from ancova.numerics.factored import Array
 from ancova.plots.boxes import draw_cells
-from ancova.plots.canvas import (
-    COLOURS,
-    percent,
-    set_title,
-)
+from ancova.plots.canvas import COLOURS, percent, set_title
 from ancova.plots.curves import draw_curves
 from ancova.plots.roles import choose_roles, rows_by_cell
 from ancova.plots.scene import Scene
@@ -123,6 +120,6 @@ def _response(fit: Fit, frame: ModelFrame, type: str | None) -> tuple[Array, str
     if not isinstance(own, Scale) or fit.formula.response is None:
         return y, name, link
     y = own.linkinv(y)
-    columns = [(column, frame.raw(column)) for column in columns_read(frame, fit.formula.response)]
+    columns = [(column, frame.raw(column)) for column in frame.columns_read(fit.formula.response)]
     same = (column for column, raw in columns if isinstance(raw, np.ndarray) and np.allclose(raw, y))
     return y, next(same, f"{name}, back-transformed"), link.after(own) if link else own

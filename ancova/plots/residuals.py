@@ -15,7 +15,7 @@ from ancova.design.values import Factor, array_of
 from ancova.diagnostics.cases import Cases, require_regression
 from ancova.errors import AncovaError, listing, warn
 from ancova.formula.syntax import Name
-from ancova.inference.transects import is_factor, plain_name, predictors
+from ancova.inference.variables import is_factor, plain_name, predictors
 from ancova.models.fit import Fit, linear_predictor
 from ancova.models.linear import LinearFit
 from ancova.numerics.distributions import normal_quantile

@@ -12,15 +12,8 @@ from ancova.design.rows import ModelFrame
 from ancova.design.values import Column, Factor, as_labels, take
 from ancova.errors import AncovaError
 from ancova.formula.syntax import Name, children, is_call_to
-from ancova.inference.transects import (
-    Covariate,
-    Transect,
-    is_factor,
-    plain_name,
-    predictors,
-    shared_columns,
-    variables_named,
-)
+from ancova.inference.transects import Covariate, Transect
+from ancova.inference.variables import is_factor, plain_name, predictors, shared_columns, variables_named
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import COLOURS, MOST_IN_LEGEND
 
@@ -133,7 +126,7 @@ def _default_axis(frame: ModelFrame, free: Sequence[str]) -> str:
     factors = [label for label in free if is_factor(frame, label)]
     if not factors:
         raise AncovaError("The model has no variable left to put on the x axis.")
-    sizes = {label: len(frame.design.shapes[label].levels or ()) for label in factors}
+    sizes = {label: len(frame.design.levels_of(label)) for label in factors}
     return factors[0] if max(sizes.values()) <= len(COLOURS) else max(sizes, key=sizes.__getitem__)
 
 

@@ -6,7 +6,7 @@ import math
 
 from ancova.design.shapes import PLAIN_NUMBER
 from ancova.design.values import LOGICAL_LEVELS
-from ancova.inference.transects import plain_name
+from ancova.inference.variables import plain_name
 from ancova.reporting.findings import Findings
 from ancova.reporting.groups import Difference, GroupComparison, estimates_in, shared_regions
 from ancova.reporting.wording import (

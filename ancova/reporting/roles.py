@@ -36,8 +36,7 @@ class Roles:
     @classmethod
     def of(cls, frame: ModelFrame) -> Roles:
         formula, columns = frame.spec.formula, predictors_of(frame, {None: MOST_CODES})
-        used = {label for term in formula.terms for label in term}
-        reads = {v: tuple(data_nodes(node, frame)) for v, node in formula.variables.items() if v in used}
+        reads = {v: tuple(data_nodes(node, frame)) for v, node in formula.used_variables.items()}
         covariates = {label: names for label, names in reads.items() if not isinstance(frame.variables[label], Factor)}
         factors = {label: _grouping_column(frame, label, reads, columns) for label in reads if label not in covariates}
         for label, names in covariates.items():
@@ -126,7 +125,7 @@ def _grouping_column(
     frame: ModelFrame, label: str, reads: dict[str, tuple[str, ...]], columns: dict[str, Predictor]
 ) -> str:
     names: Sequence[str] = reads[label]
-    levels = frame.design.shapes[label].levels or ()
+    levels = frame.design.levels_of(label)
     if len(names) != 1 or not columns[names[0]].is_factor or len(columns[names[0]].levels) > len(levels):
         raise AncovaError(
             f"The groups of {label} are not the values of one column, so they have no adjusted means of their own. "

@@ -9,7 +9,7 @@ import numpy as np
 
 from ancova.design.columns import label_of
 from ancova.design.design import INTERCEPT
-from ancova.inference.transects import plain_name
+from ancova.inference.variables import plain_name
 from ancova.printers.regions import Comparison, Region
 from ancova.printers.report import Cells, Paragraph, Section
 from ancova.reporting.findings import Findings

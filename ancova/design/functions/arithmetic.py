@@ -118,7 +118,7 @@ def _text_branch(value: Value) -> Factor:
 def _parallel(
     strict: np.ufunc, lenient: np.ufunc, _: Context, first: Value, *others: Value, na_rm: Value = None
 ) -> Value:
-    pick = lenient if na_rm is not None and as_flag(na_rm) else strict
+    pick = lenient if as_flag(na_rm) else strict
     return elementwise(lambda *arrays: functools.reduce(pick, arrays), first, *others)
 
 
@@ -134,7 +134,7 @@ def _rounded(rule: Callable[[float, int], float], default: int, _: Context, x: V
 
 def _statistic(pick: Callable[[Moments], float], context: Context, x: Value, *, na_rm: Value = None) -> Value:
     moments = context.moments(as_numeric(x))
-    return np.asarray(np.nan if moments.missing and not (na_rm is not None and as_flag(na_rm)) else pick(moments))
+    return np.asarray(np.nan if moments.missing and not as_flag(na_rm) else pick(moments))
 
 
 def _quantile(context: Context, x: Value, probs: Value = None, na_rm: Value = None) -> Value:
@@ -142,7 +142,7 @@ def _quantile(context: Context, x: Value, probs: Value = None, na_rm: Value = No
     if not ((wanted >= 0) & (wanted <= 1)).all():
         raise AncovaError("probs must lie between 0 and 1")
     numbers = as_numeric(x).ravel()
-    if context.moments(numbers).missing and not (na_rm is not None and as_flag(na_rm)):
+    if context.moments(numbers).missing and not as_flag(na_rm):
         return wanted * np.nan
     found = context.memory.quantiles(context.call, numbers[~np.isnan(numbers)], wanted.ravel().tolist())
     return found if wanted.ndim else found.reshape(())
@@ -185,7 +185,7 @@ def _scale(context: Context, x: Value, center: Value = None, scale: Value = None
         raise AncovaError("scale each column by itself")
     numbers = np.atleast_1d(as_numeric(x))
     if center is None or isinstance(center, Logical):
-        center = np.asarray(context.moments(numbers).mean if center is None or as_flag(center) else 0.0)
+        center = np.asarray(context.moments(numbers).mean if as_flag(center, True) else 0.0)
     centred = np.subtract(*same_length(numbers, as_numeric(center)))
     if scale is None or (isinstance(scale, Logical) and as_flag(scale)):
         moments = context.moments(centred, "centred")

@@ -23,7 +23,7 @@ def _poly(context: Context, x: Value, *more: Value, degree: Value = None, raw: V
     highest = 1 if degree is None else as_count(degree, "degree", 1, MAX_DEGREE)
     if len({len(column) for column in columns}) > 1 or (highest + 1) ** len(columns) > 100 * MAX_BASIS:
         raise AncovaError("poly() takes a few columns of one length, and then degree=")
-    is_raw = raw is not None and as_flag(raw)
+    is_raw = as_flag(raw)
     bases = [
         [column**power for power in range(highest + 1)] if is_raw else _orthogonal(context, position, column, highest)
         for position, column in enumerate(columns)
@@ -109,7 +109,7 @@ def _bs(
 ) -> Value:
     numbers = np.atleast_1d(as_numeric(x))
     power = 3 if degree is None else as_count(degree, "degree", 1, MAX_DEGREE)
-    keeps_first = intercept is not None and as_flag(intercept)
+    keeps_first = as_flag(intercept)
     inner_count = 0 if df is None else as_count(df, "df", 1, MAX_BASIS) - power - keeps_first
     if inner_count < 0 and knots is None:
         warn(f"'df' was too small; have used {power + keeps_first}")
@@ -130,7 +130,7 @@ def _ns(
 ) -> Value:
     """Cubic splines that are straight lines beyond the boundary knots."""
     numbers = np.atleast_1d(as_numeric(x))
-    first = 0 if intercept is not None and as_flag(intercept) else 1
+    first = 0 if as_flag(intercept) else 1
     inner_count = 0 if df is None else as_count(df, "df", 1, MAX_BASIS) - 2 + first
     inner, ends = _knots(context, numbers, inner_count, knots, Boundary_knots)
     splines = _b_splines(inner, ends, 3)

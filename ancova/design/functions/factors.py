@@ -57,7 +57,7 @@ def _as_character(context: Context, x: Value) -> Value:
     return text_factor(factor.codes, list(factor.levels))
 
 
-def _relevel(context: Context, x: Value, ref: Value) -> Value:
+def _relevel(_: Context, x: Value, ref: Value) -> Value:
     if not isinstance(x, Factor):
         raise AncovaError("relevel() takes a factor; wrap the variable in factor()")
     return leveling.relevel(x, as_label(ref) if isinstance(ref, str | Factor) else as_count(ref, "ref", 1, MAX_LEVELS))
@@ -87,7 +87,7 @@ def crossed(factors: list[Factor], separator: str) -> Factor:
 
 def _interaction(context: Context, *parts: Value, drop: Value = None, sep: Value = ".") -> Value:
     factor = crossed([as_factor(context, part, position) for position, part in enumerate(parts)], as_label(sep))
-    return _factor(context, factor) if drop is not None and as_flag(drop) else factor
+    return _factor(context, factor) if as_flag(drop) else factor
 
 
 def _paste(context: Context, *parts: Value, sep: Value = " ") -> Value:
@@ -106,8 +106,8 @@ def _cut(
 ) -> Value:
     numbers = as_numeric(x)
     edges = _breaks(context, numbers, breaks)
-    is_right = right is None or as_flag(right)
-    closes_end = include_lowest is not None and as_flag(include_lowest)
+    is_right = as_flag(right, True)
+    closes_end = as_flag(include_lowest)
     codes = np.searchsorted(edges, numbers, side="left" if is_right else "right") - 1
     if closes_end:
         codes = np.where(numbers == edges[0 if is_right else -1], 0 if is_right else len(edges) - 2, codes)
@@ -116,7 +116,7 @@ def _cut(
         return np.where(codes < 0, np.nan, codes + 1)
     digits = 3 if dig_lab is None else as_count(dig_lab, "dig.lab", 1, 22)
     factor = Factor(codes, _interval_names(edges, digits, is_right, closes_end))
-    is_ordered = ordered_result is not None and as_flag(ordered_result)
+    is_ordered = as_flag(ordered_result)
     return leveling.declare(factor, None, None if labels is None else as_labels(labels), is_ordered)
 
 

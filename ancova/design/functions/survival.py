@@ -34,8 +34,7 @@ def is_special(node: Expression, function: str) -> bool:
 
 def strata_labels(formula: Formula) -> list[str]:
     """The calls to strata() that some term uses."""
-    calls = [label for label, node in formula.variables.items() if is_special(node, "strata")]
-    return [label for label in calls if any(label in term for term in formula.terms)]
+    return [label for label, node in formula.used_variables.items() if is_special(node, "strata")]
 
 
 def strata_terms(formula: Formula) -> list[Term]:
@@ -45,7 +44,7 @@ def strata_terms(formula: Formula) -> list[Term]:
 
 
 def _surv(
-    context: Context, time: Value, time2: Value = None, event: Value = None, type: Value = None, origin: Value = None
+    _: Context, time: Value, time2: Value = None, event: Value = None, type: Value = None, origin: Value = None
 ) -> Value:
     if event is None:
         time2, event = None, time2
@@ -110,11 +109,11 @@ def _strata(
     if not parts:
         raise AncovaError("at least one variable is needed")
     factors = [as_factor(context, part, text) for text, part in parts.items()]
-    if na_group is not None and as_flag(na_group):
+    if as_flag(na_group):
         factors = [_with_missing_level(factor) for factor in factors]
     is_short = not named and all(isinstance(part, Factor) for part in positional)
     labels = [list(factor.levels) for factor in factors]
-    if not (is_short if shortlabel is None else as_flag(shortlabel)):
+    if not as_flag(shortlabel, is_short):
         labels = [[f"{text}={level}" for level in levels] for text, levels in zip(parts, labels)]
         labels[1:] = map(pad, labels[1:])
     columns = np.broadcast_arrays(*same_length(*(factor.codes for factor in factors)))

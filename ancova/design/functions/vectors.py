@@ -173,7 +173,7 @@ def _ave(context: Context, x: Value, first: Value, *others: Value, FUN: Value = 
 def _reorder(context: Context, x: Value, X: Value, FUN: Value = "mean", *, decreasing: Value = None) -> Value:
     factor = as_factor(context, x, "levels")
     scores = _by_level(context, X, factor, FUN)
-    order = np.argsort(-scores if decreasing is not None and as_flag(decreasing) else scores, kind="stable")
+    order = np.argsort(-scores if as_flag(decreasing) else scores, kind="stable")
     return leveling.declare(factor, [factor.levels[code] for code in order], None, None)
 
 
