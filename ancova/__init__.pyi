@@ -7,13 +7,15 @@ from .classical.pairwise import p_adjust as p_adjust, pairwise_t_test as pairwis
 from .classical.student import t_test as t_test
 from .classical.variance import bartlett_test as bartlett_test, leveneTest as leveneTest, var_test as var_test
 from .datasets.bundled import load_dataset as load_dataset
-from .design.factor_tools import (
+from .design.contrast_tools import (
     contr_helmert as contr_helmert,
     contr_poly as contr_poly,
     contr_SAS as contr_SAS,
     contr_sum as contr_sum,
     contr_treatment as contr_treatment,
     contrasts as contrasts,
+)
+from .design.factor_tools import (
     factor as factor,
     fct_infreq as fct_infreq,
     fct_recode as fct_recode,
@@ -79,10 +81,10 @@ from .hypotheses.adjustments import (
 )
 from .hypotheses.effect_sizes import eta_squared as eta_squared, omega_squared as omega_squared
 from .hypotheses.factor_comparisons import mcp as mcp
-from .hypotheses.general import glht as glht
+from .hypotheses.glht import glht as glht
+from .hypotheses.johnson_neyman import johnson_neyman as johnson_neyman
 from .hypotheses.linear_hypothesis import linearHypothesis as linearHypothesis
 from .hypotheses.mean_tables import model_tables as model_tables
-from .hypotheses.regions import johnson_neyman as johnson_neyman
 from .hypotheses.term_tests import Anova as Anova
 from .hypotheses.tukey import TukeyHSD as TukeyHSD
 from .inference.coefficients import confint_default as confint_default

@@ -10,8 +10,8 @@ import pandas as pd
 from ancova.caller import caller_variables, name_of, origin_of
 from ancova.classical.groups import Groups
 from ancova.design.building import select_in_memory
-from ancova.design.cluster import is_dask
 from ancova.design.columns import to_value
+from ancova.design.dask_tasks import is_dask
 from ancova.design.leveling import to_factor
 from ancova.design.memory import Memory
 from ancova.design.spec import model_spec

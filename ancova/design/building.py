@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 
 from ancova.design.design import Design, design_of
-from ancova.design.evaluated import Selection, select_rows
 from ancova.design.evaluation import Evaluator
 from ancova.design.memory import Memory
 from ancova.design.partitioned import PartitionedRows
 from ancova.design.partitions import Partitions
+from ancova.design.row_choice import Selection, select_rows
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.shapes import Census, shapes_of
 from ancova.design.source import Source

@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from ancova.design.cluster import fold_partitions, map_partitions
+from ancova.design.dask_tasks import fold_partitions, map_partitions
 from ancova.design.design import Design
 from ancova.design.partitions import Partitions
 from ancova.design.rows import ModelFrame, PerRow, Rows

@@ -12,10 +12,10 @@ from typing import Any
 
 import pandas as pd
 
-from ancova.design.cluster import fold_partitions
-from ancova.design.evaluated import Selection, select_rows
+from ancova.design.dask_tasks import fold_partitions
 from ancova.design.evaluation import Evaluator
 from ancova.design.memory import Memory, Summary, Unlearned
+from ancova.design.row_choice import Selection, select_rows
 from ancova.design.shapes import Census
 from ancova.design.source import Source, needs_a_column
 from ancova.design.spec import ModelSpec

@@ -18,9 +18,9 @@ import pandas as pd
 
 from ancova.design.codings import Contrasts
 from ancova.design.design import Design, design_of
-from ancova.design.evaluated import Selection
 from ancova.design.evaluation import Evaluator
 from ancova.design.memory import Memory
+from ancova.design.row_choice import Selection
 from ancova.design.source import needs_a_column
 from ancova.design.spec import ModelSpec
 from ancova.design.values import Array, Column, Factor, Value, array_of, take

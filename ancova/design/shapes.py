@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ancova.design.design import Shape
-from ancova.design.evaluated import Selection
+from ancova.design.row_choice import Selection
 from ancova.design.spec import ModelSpec
 from ancova.design.values import Column, Factor, Matrix, take
 from ancova.errors import AncovaError, listing, warn

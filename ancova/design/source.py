@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from ancova.caller import caller_variables
-from ancova.design.cluster import is_dask, without_rows
 from ancova.design.columns import Times, to_value
+from ancova.design.dask_tasks import is_dask, without_rows
 from ancova.design.tables import Table, align
 from ancova.design.values import Value, array_of
 from ancova.errors import AncovaError

@@ -7,8 +7,8 @@ import narwhals.stable.v1 as nw
 import numpy as np
 import pandas as pd
 
-from ancova.design.cluster import is_dask
 from ancova.design.columns import to_series
+from ancova.design.dask_tasks import is_dask
 from ancova.errors import AncovaError, listing
 
 HAS_COPY_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3

@@ -7,8 +7,8 @@ import pandas as pd
 
 from ancova.arguments import check_flag, check_level, match_choice, public
 from ancova.design.building import new_rows
-from ancova.design.cluster import is_dask
 from ancova.design.columns import to_pandas
+from ancova.design.dask_tasks import is_dask
 from ancova.design.rows import ModelFrame
 from ancova.design.tables import Table
 from ancova.design.values import Column, Factor, Matrix, as_numeric

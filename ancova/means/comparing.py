@@ -12,7 +12,7 @@ from ancova.means.contrasts import stacked
 from ancova.means.display import CHECKS, SummaryArguments
 from ancova.means.keywords import check_flag, sort_keywords
 from ancova.means.lists import EmmList
-from ancova.means.matrix import PairwiseMatrix, pairwise_matrix
+from ancova.means.pairwise_matrix import PairwiseMatrix, pairwise_matrix
 from ancova.means.rescaling import regridded, standardized
 from ancova.means.results import SAME, EmmGrid
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from ancova.errors import AncovaError
-from ancova.hypotheses.general import Glht
-from ancova.hypotheses.regions import JohnsonNeyman
+from ancova.hypotheses.glht import Glht
+from ancova.hypotheses.johnson_neyman import JohnsonNeyman
 from ancova.means.lists import EmmList
 from ancova.means.results import EmmGrid
 from ancova.means.table import EmmSummary

@@ -9,7 +9,7 @@ import numpy as np
 
 from ancova.arguments import public
 from ancova.errors import AncovaError, look_up
-from ancova.hypotheses.general import Glht
+from ancova.hypotheses.glht import Glht
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import (
     BLUE,

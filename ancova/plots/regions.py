@@ -8,7 +8,7 @@ import numpy as np
 
 from ancova.arguments import public
 from ancova.errors import unknown
-from ancova.hypotheses.regions import JohnsonNeyman
+from ancova.hypotheses.johnson_neyman import JohnsonNeyman
 from ancova.layout.numbers import format_number
 from ancova.plots.canvas import BLUE, GREY, INK, SMALL, Canvas, percent, set_title
 from ancova.printers.regions import Comparison

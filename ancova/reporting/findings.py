@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from ancova.frontend.linear import Lm
-from ancova.hypotheses.regions import JohnsonNeyman
+from ancova.hypotheses.johnson_neyman import JohnsonNeyman
 from ancova.means.results import EmmGrid
 from ancova.printers.report import EffectTable, NestedTest
 from ancova.reporting.advice import Calls

@@ -16,7 +16,7 @@ from ancova.classical.groups import Groups
 from ancova.design.columns import label_of
 from ancova.errors import AncovaError
 from ancova.frontend.linear import Lm
-from ancova.hypotheses.regions import JohnsonNeyman, johnson_neyman
+from ancova.hypotheses.johnson_neyman import JohnsonNeyman, johnson_neyman
 from ancova.means.marginal import emmeans, emtrends
 from ancova.means.options import EMM_OPTIONS
 from ancova.means.results import EmmGrid

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from ancova.arguments import check_flag, check_level, match_choice, public
-from ancova.design.cluster import is_dask
+from ancova.design.dask_tasks import is_dask
 from ancova.errors import AncovaError, held_warnings, look_up
 from ancova.formula.formula import Formula, parse_formula
 from ancova.formula.syntax import Chain, Name, walk

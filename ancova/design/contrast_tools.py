@@ -1,0 +1,99 @@
+"""R's functions that give the coding of a factor as a data frame."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ancova.arguments import check_number, public
+from ancova.design.codings import coding_frame, coding_of, polynomial_coding, treatment_coding
+from ancova.design.columns import to_series, to_value
+from ancova.design.design import MAX_COLUMNS
+from ancova.design.factor_tools import as_factor, labels_of
+from ancova.errors import AncovaError
+from ancova.settings import OPTIONS
+
+Levels = int | Sequence[Any]
+
+
+@public
+def contrasts(x: Any) -> pd.DataFrame:
+    """The coding that a model gives this factor under the current options.
+
+    >>> contrasts(["a", "b", "c"]).columns.tolist()
+    ['b', 'c']
+    """
+    if isinstance(to_value(to_series(x)), np.ndarray):
+        raise AncovaError("Contrasts apply only to factors. Use factor() on this numeric column first.")
+    made = as_factor(x)
+    return _named_coding(OPTIONS.current.contrasts[made.ordered], made.levels)
+
+
+def _level_names(n: Levels) -> list[str]:
+    count = int(n) if isinstance(n, int | np.integer) else len(labels_of(n))
+    if not 2 <= count <= MAX_COLUMNS:
+        raise AncovaError(f"n must be a count of levels from 2 to {MAX_COLUMNS:,}, or a list of their names.")
+    return labels_of(range(1, count + 1) if isinstance(n, int | np.integer) else n)
+
+
+def _named_coding(name: str, n: Levels) -> pd.DataFrame:
+    names = _level_names(n)
+    frame = coding_frame(coding_of(name, names, "given"), names, is_named=name not in ("contr.sum", "contr.helmert"))
+    return frame.reset_index(drop=True) if name == "contr.poly" else frame
+
+
+@public
+def contr_treatment(n: Levels, base: int = 1) -> pd.DataFrame:
+    """Compare each level with the one at position `base`. `n` is the count of levels, or their names.
+
+    >>> contr_treatment(["a", "b", "c"], base=2).columns.tolist()
+    ['a', 'c']
+    """
+    names = _level_names(n)
+    if base not in range(1, len(names) + 1):
+        raise AncovaError(f"base must be a position from 1 to {len(names)}, not {base!r}.")
+    return coding_frame(treatment_coding(names, int(base) - 1), names, is_named=True)
+
+
+@public
+def contr_SAS(n: Levels) -> pd.DataFrame:
+    """Compare each level with the last.
+
+    >>> contr_SAS(3).to_numpy().tolist()
+    [[1.0, 0.0], [0.0, 1.0], [0.0, 0.0]]
+    """
+    return _named_coding("contr.SAS", n)
+
+
+@public
+def contr_sum(n: Levels) -> pd.DataFrame:
+    """Compare each level but the last with the mean of all levels.
+
+    >>> contr_sum(3).to_numpy().tolist()
+    [[1.0, 0.0], [0.0, 1.0], [-1.0, -1.0]]
+    """
+    return _named_coding("contr.sum", n)
+
+
+@public
+def contr_helmert(n: Levels) -> pd.DataFrame:
+    """Compare each level with the mean of those before it.
+
+    >>> contr_helmert(3).to_numpy().tolist()
+    [[-1.0, -1.0], [1.0, -1.0], [0.0, 2.0]]
+    """
+    return _named_coding("contr.helmert", n)
+
+
+@public
+def contr_poly(n: Levels, scores: Sequence[float] | None = None) -> pd.DataFrame:
+    """Orthogonal polynomial trends over the levels, which stand at `scores` or at equal steps.
+
+    >>> contr_poly(4).columns.tolist()
+    ['.L', '.Q', '.C']
+    """
+    names = _level_names(n)
+    if scores is not None and not len({check_number("each score", s) for s in scores}) == len(scores) == len(names):
+        raise AncovaError(f"scores must be {len(names)} different numbers, one for each level.")
+    return coding_frame(polynomial_coding(len(names), scores), names, is_named=True).reset_index(drop=True)
