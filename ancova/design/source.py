@@ -12,7 +12,7 @@ import pandas as pd
 from ancova.caller import caller_variables
 from ancova.design.columns import Times, to_value
 from ancova.design.dask_tasks import is_dask, without_rows
-from ancova.design.tables import Table, align
+from ancova.design.tables import DataTable, align
 from ancova.design.values import Value, array_of
 from ancova.errors import AncovaError
 
@@ -31,7 +31,7 @@ class Source:
 
     def __init__(self, data: Any, outside: Mapping[str, Any] | None = None) -> None:
         self.partitioned = data.copy() if is_dask(data) else None
-        self.table = None if data is None else Table(data if self.partitioned is None else without_rows(data))
+        self.table = None if data is None else DataTable(data if self.partitioned is None else without_rows(data))
         self.index = None if self.table is None else self.table.index
         self.columns: dict[str, Value | Times] = {}
         self.constants: dict[str, Any] = {}
@@ -95,7 +95,7 @@ class Source:
                 if name == "residuals" and holder.link != "identity":  # R's would be the working residuals
                     raise AncovaError(f"write residuals({owner}), or add the kind that you want as a column")
                 return self.read(owner, name, key)
-            column = Table(holder).column(name)
+            column = DataTable(holder).column(name)
             if column is None:
                 raise AncovaError(f"'{owner}' has no column '{name}'")
             self.columns[key] = self.own(column, key)
@@ -132,7 +132,7 @@ class Source:
             self.columns[name] = self.own(values, description)
         elif is_dask(values):
             self.partitioned = self.partitioned.assign(**{name: values})
-            self.table = Table(without_rows(self.partitioned))
+            self.table = DataTable(without_rows(self.partitioned))
         else:
             raise needs_a_column(description)
 

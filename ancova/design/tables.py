@@ -14,7 +14,7 @@ from ancova.errors import AncovaError, listing
 HAS_COPY_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
 
 
-class Table:
+class DataTable:
     """Reads columns one at a time, so that those which a formula does not name cost nothing."""
 
     def __init__(self, data: Any) -> None:

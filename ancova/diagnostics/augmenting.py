@@ -10,7 +10,7 @@ from ancova.design.building import new_rows
 from ancova.design.columns import to_pandas
 from ancova.design.dask_tasks import is_dask
 from ancova.design.rows import ModelFrame
-from ancova.design.tables import Table
+from ancova.design.tables import DataTable
 from ancova.design.values import Column, Factor, Matrix, as_numeric
 from ancova.diagnostics.cases import Cases, Regression, is_padded
 from ancova.errors import AncovaError
@@ -72,7 +72,7 @@ def augment(
         return (fitted.to_frame(".fitted") if newdata is None else newdata).assign(**columns)
     added = {name: np.asarray(column) for name, column in columns.items()}
     if newdata is not None:
-        table = Table(newdata).to_pandas()
+        table = DataTable(newdata).to_pandas()
     elif data is not None:
         table = _given_rows(fit.rows.in_memory("augment()"), data, len(fitted))
     else:
@@ -154,7 +154,7 @@ def _as_pandas(value: Column) -> Any:
 
 def _given_rows(frame: ModelFrame, data: Any, count: int) -> pd.DataFrame:
     """`data` has a row for each of the results, or is the data that was fitted."""
-    table, selection, index = Table(data).to_pandas(), frame.selection, frame.spec.source.index
+    table, selection, index = DataTable(data).to_pandas(), frame.selection, frame.spec.source.index
     positions = selection.chosen if count > frame.n else selection.positions
     if index is not None and len(table) == len(index):
         if isinstance(data, pd.DataFrame) and not table.index.equals(index) and table.index.isin(index).all():

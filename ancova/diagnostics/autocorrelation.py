@@ -37,7 +37,7 @@ HARMLESS_ERROR = 0.05
 CLAIMS = {"greater": "greater than", "two.sided": "not", "less": "less than"}
 
 
-class Run(NamedTuple):
+class Neighbours(NamedTuple):
     """Consecutive rows of [U, e]: the first and last two, and sums over neighbours. `rows` holds U, if it is wanted."""
 
     head: Array
@@ -47,10 +47,10 @@ class Run(NamedTuple):
     two_apart: float
     rows: Array
 
-    def merge(self, later: Run) -> Run:
+    def merge(self, later: Neighbours) -> Neighbours:
         before, after = self.tail[:, :-1], later.head[:, :-1]
         straddling = [before[i - 2] @ after[i] for i in range(len(after)) if len(before) >= 2 - i]
-        return Run(
+        return Neighbours(
             np.vstack([self.head, later.head])[:2],
             np.vstack([self.tail, later.tail])[-2:],
             self.squared_steps + later.squared_steps + (later.head[0, -1] - self.tail[-1, -1]) ** 2,
@@ -90,7 +90,7 @@ def dwtest(
     if exact and n > MOST_EXACT:
         raise AncovaError(f"An exact p-value is limited to {MOST_EXACT:,} rows, and there are {n:,}. Use exact=False.")
     order = None if order_by is None else _order(fit, order_by, data)
-    run = fit.rows.fold(lambda frame: _run(fit, frame, order, exact), Run.merge)
+    run = fit.rows.fold(lambda frame: _run(fit, frame, order, exact), Neighbours.merge)
     statistic = run.squared_steps / fit.deviance
     if fit.df_residual < 2 or (n < 5 and not exact):
         warn(f"not enough observations for computing {'a' if exact else 'an approximate'} p value, set to 1")
@@ -113,7 +113,7 @@ def _order(fit: LinearFit, order_by: Any, data: Any) -> Array:
     return np.argsort(array_of(columns[0]), kind="stable")
 
 
-def _run(fit: LinearFit, frame: ModelFrame, order: Array | None, exact: bool) -> Run:
+def _run(fit: LinearFit, frame: ModelFrame, order: Array | None, exact: bool) -> Neighbours:
     matrix, residuals, root = frame.matrix, fit.residuals_of(frame), fit.solved.root
     if order is not None:
         matrix, residuals = matrix.take(order), residuals[order]
@@ -123,7 +123,7 @@ def _run(fit: LinearFit, frame: ModelFrame, order: Array | None, exact: bool) ->
     steps = np.diff(residuals)
     one_apart, two_apart = lagged_products(matrix, root, (1, 2))
     rows = matrix.dense() @ root if exact else np.empty((0, fit.rank))
-    return Run(head, tail, float(steps @ steps), one_apart, float(two_apart.trace()), rows)
+    return Neighbours(head, tail, float(steps @ steps), one_apart, float(two_apart.trace()), rows)
 
 
 def _eigenvalues(basis: Array) -> Array:
@@ -148,7 +148,7 @@ def _exact_tails(weights: Array, iterations: int, normal: tuple[float, float]) -
     return (tail, 1 - tail) if is_lower else (1 - tail, tail)
 
 
-def _normal_tails(run: Run, n: int, statistic: float) -> tuple[float, float]:
+def _normal_tails(run: Neighbours, n: int, statistic: float) -> tuple[float, float]:
     """Durbin and Watson's (1950) mean and variance, from the traces of MA and of its square."""
     (first, second), (next_to_last, last) = run.head[:, :-1], run.tail[:, :-1]
     rank, df = len(first), n - len(first)

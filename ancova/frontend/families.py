@@ -12,7 +12,7 @@ from ancova.design.call import spelled_in_r
 from ancova.errors import AncovaError, look_up, unknown
 from ancova.formula.syntax import Call, Expression, Name
 from ancova.numerics.families import Binomial, Distribution, Family, GammaDistribution, InverseNormal, Normal, Poisson
-from ancova.numerics.irls import Control
+from ancova.numerics.irls import IrlsControl
 from ancova.numerics.links import LINKS
 
 
@@ -34,7 +34,7 @@ class GlmFamily(Family):
 class GlmControl:
     """The settings of the iterations, as `glm_control` returns them."""
 
-    control: Control
+    control: IrlsControl
     written: Call | None = None
 
     def __repr__(self) -> str:
@@ -173,16 +173,16 @@ def glm_control(epsilon: float = 1e-8, maxit: int = 25, trace: bool = False) -> 
     return GlmControl(as_control({"epsilon": epsilon, "maxit": maxit, "trace": trace}))
 
 
-def as_control(settings: Any) -> Control:
+def as_control(settings: Any) -> IrlsControl:
     if isinstance(settings, GlmControl):
         return settings.control
     if not isinstance(settings, Mapping):
         raise AncovaError('control must be glm_control(...), or a dict such as {"maxit": 50}.')
-    for name in settings.keys() - set(Control._fields):
-        raise unknown("setting in control", name, Control._fields)
-    epsilon, maxit, trace = Control(**settings)
+    for name in settings.keys() - set(IrlsControl._fields):
+        raise unknown("setting in control", name, IrlsControl._fields)
+    epsilon, maxit, trace = IrlsControl(**settings)
     if not (isinstance(epsilon, Real) and 0 < epsilon < float("inf")):
         raise AncovaError(f"The value of 'epsilon' must be > 0, such as 1e-8, not {epsilon!r}.")
     if not (isinstance(maxit, Real) and 1 <= maxit < float("inf")):
         raise AncovaError(f"The maximum number of iterations must be > 0, such as maxit=25, not {maxit!r}.")
-    return Control(float(epsilon), int(maxit), bool(trace))
+    return IrlsControl(float(epsilon), int(maxit), bool(trace))

@@ -8,16 +8,11 @@ from ancova.arguments import public
 from ancova.design.building import build_rows
 from ancova.design.spec import ModelSpec, model_spec
 from ancova.formula.formula import Formula
-from ancova.frontend.families import (
-    as_control,
-    as_family,
-    as_written,
-    gaussian,
-)
+from ancova.frontend.families import as_control, as_family, as_written, gaussian
 from ancova.frontend.methods import FitMethods
 from ancova.inference import deviance_tables, generalized_summary, profiles
 from ancova.models.generalized import GeneralizedFit
-from ancova.numerics.irls import Control
+from ancova.numerics.irls import IrlsControl
 
 GLM_ORDER = ("formula", "family", "data", "weights", "subset", "na.action", "start", "offset", "control", "contrasts")
 
@@ -25,7 +20,7 @@ GLM_ORDER = ("formula", "family", "data", "weights", "subset", "na.action", "sta
 class Glm(FitMethods, GeneralizedFit):
     """A generalized linear model, as `glm` returns it."""
 
-    own_arguments = ("family", "start", "control", *Control._fields)
+    own_arguments = ("family", "start", "control", *IrlsControl._fields)
 
     anova = deviance_tables.anova
     confint = profiles.confint
@@ -53,11 +48,11 @@ def _showing(spec: ModelSpec, given: Mapping[str, Any]) -> ModelSpec:
     return replace(spec, call=spec.call.changed(shown))
 
 
-def _settings(given: Mapping[str, Any], control: Control) -> dict[str, Any]:
+def _settings(given: Mapping[str, Any], control: IrlsControl) -> dict[str, Any]:
     """The model's own arguments as the fit takes them. Single settings such as maxit change those of `control`."""
     if "control" in given:
-        control = Control() if given["control"] is None else as_control(given["control"])
-    if single := {name: given[name] for name in Control._fields if given.get(name) is not None}:
+        control = IrlsControl() if given["control"] is None else as_control(given["control"])
+    if single := {name: given[name] for name in IrlsControl._fields if given.get(name) is not None}:
         control = as_control(control._asdict() | single)
     settings: dict[str, Any] = {"control": control}
     if "family" in given:
@@ -97,7 +92,7 @@ def glm(
     """
     own = {"family": family, "start": start, "control": control, "epsilon": epsilon, "maxit": maxit, "trace": trace}
     given = {name: value for name, value in own.items() if value is not None}
-    settings = _settings(own, Control())
+    settings = _settings(own, IrlsControl())
     spec = model_spec(
         "glm", GLM_ORDER, formula, data, data_name,
         subset=subset, weights=weights, na_action=na_action, contrasts=contrasts, offset=offset,

@@ -29,7 +29,7 @@ class Adjustment:
 
 
 @dataclass(frozen=True)
-class JointTest:
+class GlobalTestChoice:
     """The request for one test of a whole family, by its "F" or "Chisq" statistic."""
 
     statistic: str
@@ -66,7 +66,7 @@ def univariate() -> Adjustment:
 
 
 @public
-def Ftest() -> JointTest:
+def Ftest() -> GlobalTestChoice:
     """Ask a glht's summary for one F test of all its hypotheses.
 
     >>> from ancova import aov, glht, load_dataset, mcp
@@ -74,11 +74,11 @@ def Ftest() -> JointTest:
               F  DF1  DF2   Pr(>F)
     0  4.846088    2   27  0.01591
     """
-    return JointTest("F")
+    return GlobalTestChoice("F")
 
 
 @public
-def Chisqtest() -> JointTest:
+def Chisqtest() -> GlobalTestChoice:
     """Ask a glht's summary for one chi-square test of all its hypotheses.
 
     >>> from ancova import aov, glht, load_dataset, mcp
@@ -86,7 +86,7 @@ def Chisqtest() -> JointTest:
           Chisq  DF  Pr(>Chisq)
     0  9.692176   2    0.007859
     """
-    return JointTest("Chisq")
+    return GlobalTestChoice("Chisq")
 
 
 @public

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ancova.arguments import check_level, check_number, public
 from ancova.errors import AncovaError, listing
-from ancova.hypotheses.adjustments import Adjustment, CriticalValue, JointTest, adjusted
+from ancova.hypotheses.adjustments import Adjustment, CriticalValue, GlobalTestChoice, adjusted
 from ancova.hypotheses.covariance import covariance_root
 from ancova.hypotheses.equations import Equation, as_texts, joint_rhs, read_equation, read_weights
 from ancova.hypotheses.factor_comparisons import MOST_HYPOTHESES, Comparisons, FactorComparisons, comparisons_on
@@ -23,14 +23,14 @@ from ancova.numerics.factored import Array
 from ancova.numerics.multivariate_t import max_t_critical
 from ancova.numerics.wald import wald_chi_square
 from ancova.printers.result import Table
-from ancova.printers.simultaneous import Family, GlobalTest, Letters, SimultaneousIntervals
+from ancova.printers.simultaneous import GlobalTest, HypothesisFamily, Letters, SimultaneousIntervals
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Glht(Table):
     """A family of hypotheses about one fit. `root @ root.T` is the covariance of the `estimates`."""
 
-    family: Family
+    family: HypothesisFamily
     coefficient_names: tuple[str, ...]
     weights: Array
     estimates: Array
@@ -75,10 +75,10 @@ class Glht(Table):
         return pd.DataFrame(self.root @ self.root.T, index=self.family.names(), columns=self.family.names())
 
     @public
-    def summary(self, test: Adjustment | JointTest | None = None) -> Any:
+    def summary(self, test: Adjustment | GlobalTestChoice | None = None) -> Any:
         """Test each hypothesis, by `adjusted(...)` or `univariate()`, or all at once, by `Ftest()` or `Chisqtest()`."""
         test = adjusted() if test is None else test
-        if isinstance(test, JointTest):
+        if isinstance(test, GlobalTestChoice):
             return self._global_test(test.statistic)
         if not isinstance(test, Adjustment):
             raise AncovaError(f'test must be adjusted("..."), univariate(), Ftest() or Chisqtest(), not {test!r}.')
@@ -158,7 +158,7 @@ def glht(
         raise AncovaError(f"glht takes from 1 to {MOST_HYPOTHESES:,} hypotheses, and these are {len(equations):,}.")
     labels = [equation.label for equation in equations]
     alternative = _alternative(equations, alternative)
-    family = Family(fit.call, labels, joint_rhs(equations, rhs), alternative, factors, kind, levels)
+    family = HypothesisFamily(fit.call, labels, joint_rhs(equations, rhs), alternative, factors, kind, levels)
     weights = np.array([equation.weights for equation in equations])
     root = weights @ covariance_root(fit, vcov_)
     # Weights that the user puts on the estimated coefficients alone speak of the model without the aliased ones.

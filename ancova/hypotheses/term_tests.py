@@ -24,7 +24,7 @@ TYPES = {"II": "II", "2": "II", "III": "III", "3": "III"}
 ERROR_ESTIMATES = {"pearson": "Pearson residuals", "dispersion": "estimated dispersion", "deviance": "deviance"}
 
 
-class ErrorTerm(NamedTuple):
+class Denominator(NamedTuple):
     """The denominator of F tests."""
 
     sum_of_squares: float
@@ -136,7 +136,7 @@ def _generalized_f_table(fit: GeneralizedFit, type: str, error: Fit, error_estim
     else:
         total = source.deviance if estimate == "deviance" else source.pearson_chi_square
     terms = deviance_changes(fit, type)
-    columns = _f_columns(terms, ErrorTerm(total, source.df_residual), as_drop1=type == "III")
+    columns = _f_columns(terms, Denominator(total, source.df_residual), as_drop1=type == "III")
     return _table(deviance_heading(type, fit.formula.response_label, ERROR_ESTIMATES[estimate]), terms, columns, type)
 
 
@@ -170,12 +170,12 @@ def _like(fit: Fit, error: Any, kind: type[Fit]) -> Any:
     return error
 
 
-def _residual_of(fit: LinearFit) -> ErrorTerm:
+def _residual_of(fit: LinearFit) -> Denominator:
     check_residuals(fit)
-    return ErrorTerm(fit.deviance, fit.df_residual)
+    return Denominator(fit.deviance, fit.df_residual)
 
 
-def _f_columns(terms: TermStatistics, residual: ErrorTerm, *, as_drop1: bool) -> dict[str, Any]:
+def _f_columns(terms: TermStatistics, residual: Denominator, *, as_drop1: bool) -> dict[str, Any]:
     """The type III tables that R makes by dropping terms have their own heading, and a zero for a redundant term."""
     with np.errstate(all="ignore"):
         ratios = terms.values / terms.dfs * residual.df / residual.sum_of_squares

@@ -128,7 +128,7 @@ def term_shares(
     fit: CoxFit, frame: ModelFrame, terms: str | Sequence[str] | None = None, reference: str = "sample"
 ) -> tuple[dict[str, Array], dict[str, Array]]:
     """Each term's share of the linear predictor, and its standard error."""
-    columns = term_columns(fit)
+    columns = columns_by_term(fit)
     labels = list(columns)
     chosen = [labels[j] for j in chosen_columns(labels, terms)]
     values, errors = ({label: np.empty(frame.n) for label in chosen} for _ in range(2))
@@ -140,7 +140,7 @@ def term_shares(
     return values, errors
 
 
-def term_columns(fit: CoxFit) -> dict[str, Array]:
+def columns_by_term(fit: CoxFit) -> dict[str, Array]:
     """The columns of each term that has some."""
     columns = {label: fit.design.columns_of(term) for label, term in zip(fit.formula.term_labels, fit.formula.terms)}
     return {label: own for label, own in columns.items() if len(own)}

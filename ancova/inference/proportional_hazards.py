@@ -8,7 +8,7 @@ import pandas as pd
 
 from ancova.arguments import check_flag, match_choice, public
 from ancova.errors import AncovaError
-from ancova.inference.cox_prediction import term_columns
+from ancova.inference.cox_prediction import columns_by_term
 from ancova.inference.cox_residuals import events_by_time, time_index
 from ancova.models.cox import CoxFit
 from ancova.numerics.factored import Array
@@ -47,7 +47,7 @@ def cox_zph(
         check_flag(argument, flag)
     sets = fit.sets
     name, scaled_times = _transformed(sets, transform)
-    columns = term_columns(fit) if terms else {name: np.array([j]) for j, name in enumerate(fit.design.names)}
+    columns = columns_by_term(fit) if terms else {name: np.array([j]) for j, name in enumerate(fit.design.names)}
     columns = {label: own[~fit.is_aliased[own]] for label, own in columns.items() if not fit.is_aliased[own].all()}
     with np.errstate(all="ignore"):
         point = fit.evaluation()

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from math import floor, inf, log10
 
 from ancova.layout.grids import matrix_lines
-from ancova.layout.numbers import as_list, format_numbers, is_missing
+from ancova.layout.numbers import as_list, format_numbers, prints_as_na
 from ancova.layout.pvalues import EPSILON, format_pvalues, legend_lines, stars
 from ancova.layout.rounding import round_all, zapsmall
 from ancova.layout.text import pad
@@ -48,7 +48,7 @@ def coefmat_lines(
         cells.append(format_pvalues(p_values, dig_tst, eps_pvalue))
     for column, texts in zip([*numbers, p_values], cells):
         for i in [i for i, value in enumerate(column) if value != value]:
-            texts[i] = na_print if is_missing(column[i]) else "NaN"
+            texts[i] = na_print if prints_as_na(column[i]) else "NaN"
 
     starred = (options.show_signif_stars if signif_stars is None else signif_stars) and any(p < 0.1 for p in p_values)
     if not starred:

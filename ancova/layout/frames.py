@@ -27,7 +27,7 @@ def is_absent(value: Any) -> bool:
     return value is None or value != value
 
 
-def is_factor(column: Any) -> bool:
+def is_categorical(column: Any) -> bool:
     """Whether the column holds labels, even if they look like numbers."""
     return isinstance(getattr(column, "dtype", None), pd.CategoricalDtype)
 
@@ -49,7 +49,7 @@ def storage_mode(values: Sequence[Any]) -> str:
 def format_column(column: Iterable[Any], digits: int | None = None) -> list[str]:
     """The cells of a data frame's column: numbers share a format, and anything else is text."""
     values = plain_values(column)
-    mode = "character" if is_factor(column) else storage_mode(values)
+    mode = "character" if is_categorical(column) else storage_mode(values)
     if mode == "numeric":
         return format_numbers([np.nan if value is None else value for value in values], digits)
     if mode == "character":

@@ -26,7 +26,7 @@ def undefined_if_nan(value: float) -> float:
     return value if value == value else UNDEFINED
 
 
-def is_missing(value: float) -> bool:
+def prints_as_na(value: float) -> bool:
     """Whether the value prints as NA."""
     return value != value and struct.pack("<d", value) != _UNDEFINED_BITS
 
@@ -63,7 +63,7 @@ def format_c(value: float, digits: int) -> str:
 def _word(value: float) -> str:
     if value == value:
         return "Inf" if value > 0 else "-Inf"
-    return "NA" if is_missing(value) else "NaN"
+    return "NA" if prints_as_na(value) else "NaN"
 
 
 def _notation(finite: list[float], digits: int, nsmall: int, scientific: bool | None) -> tuple[int, str]:

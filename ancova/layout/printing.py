@@ -9,7 +9,7 @@ import pandas as pd
 
 from ancova.arguments import public
 from ancova.errors import AncovaError
-from ancova.layout.frames import format_column, has_labels, is_absent, is_factor, plain_values, storage_mode
+from ancova.layout.frames import format_column, has_labels, is_absent, is_categorical, plain_values, storage_mode
 from ancova.layout.grids import matrix_lines, named_vector_lines, vector_lines
 from ancova.layout.text import display_width, escape, pad
 from ancova.settings import OPTIONS, options
@@ -58,7 +58,7 @@ def object_lines(x: Any) -> list[str]:
     if isinstance(x, Mapping):
         x = pd.Series(list(x.values()), index=[str(name) for name in x], dtype=object)
     names = _labels(x.index) if isinstance(x, pd.Series) else None
-    if is_factor(x):
+    if is_categorical(x):
         return _factor_lines(pd.Categorical(x), names)
     array = x if isinstance(x, np.ndarray | pd.Series) else np.array(x, dtype=object)
     if array.ndim == 2:
@@ -93,7 +93,7 @@ def _table_lines(frame: pd.DataFrame) -> list[str]:
     if frame.empty:
         return [f"data frame with {frame.shape[1]} columns and {len(frame)} rows"]
     columns = [column for _, column in frame.items()]
-    modes = {"factor" if is_factor(column) else storage_mode(plain_values(column)) for column in columns}
+    modes = {"factor" if is_categorical(column) else storage_mode(plain_values(column)) for column in columns}
     if rows is None:
         numbers = range(1, len(frame) + 1)
         is_matrix = names is None or modes <= {"integer", "numeric"}

@@ -19,7 +19,7 @@ TWO_SIDED_ONLY = ("tukey", "scheffe", "dunnettx")
 
 
 @dataclass(frozen=True, eq=False)
-class Families:
+class Multiplicity:
     """The rows of each group that count: those with an estimate, or with a statistic."""
 
     grid: Grid

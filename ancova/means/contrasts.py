@@ -12,7 +12,7 @@ from ancova.collation import sorted_as_r
 from ancova.design.columns import label_of
 from ancova.design.shapes import PLAIN_NUMBER
 from ancova.errors import AncovaError
-from ancova.means.families import Family, coefficients
+from ancova.means.families import ContrastFamily, coefficients
 from ancova.means.grid import G, Grid, Parent, text_variable
 from ancova.means.keywords import as_pattern, recycled
 from ancova.means.options import EMM_OPTIONS
@@ -27,7 +27,7 @@ STILL_TRANSFORMED = (
 
 
 @dataclass(frozen=True)
-class Request:
+class ContrastRequest:
     """What `contrast` was asked for, other than the family and the groups. `arguments` are the family's own."""
 
     arguments: Mapping[str, Any] = field(default_factory=dict)
@@ -51,7 +51,9 @@ def row_labels(grid: Grid, names: Sequence[str], enhance_levels: bool | tuple[st
     return list(map(EMM_OPTIONS.current.sep.join, zip(*columns))) if columns else [""] * len(grid)
 
 
-def contrasted(grid: G, family: Family, by: Sequence[str], request: Request, name: str = "contrast") -> G:
+def contrasted(
+    grid: G, family: ContrastFamily, by: Sequence[str], request: ContrastRequest, name: str = "contrast"
+) -> G:
     compared = [each for each in grid.variables if each not in by]
     if not compared and grid.nesting:
         raise AncovaError("There are no factor levels left to contrast. Try taking nested factors out of 'by'.")
@@ -96,7 +98,12 @@ def _as_sorted_text(variables: dict[str, Variable]) -> dict[str, Variable]:
 
 
 def _blocks(
-    grid: Grid, groups: list[Any], family: Family, labels: list[str], aliases: list[str], arguments: Mapping[str, Any]
+    grid: Grid,
+    groups: list[Any],
+    family: ContrastFamily,
+    labels: list[str],
+    aliases: list[str],
+    arguments: Mapping[str, Any],
 ) -> tuple[list[str], list[sparse.csr_array]]:
     """The labels of all contrasts, and the coefficients in each group. Groups with the same levels share theirs."""
     wts = arguments.get("wts")
@@ -137,7 +144,7 @@ def _scale_after(grid: Grid, may_be_ratios: bool) -> dict[str, Any]:
 
 
 def interaction_contrasted(
-    grid: G, methods: Mapping[str, tuple[str, Family]], by: Sequence[str], request: Request
+    grid: G, methods: Mapping[str, tuple[str, ContrastFamily]], by: Sequence[str], request: ContrastRequest
 ) -> G:
     """Contrasts of contrasts: each variable in `methods` in turn, by the family that is given with its name."""
     result, weights = grid, sparse.eye_array(len(grid), format="csr")

@@ -28,7 +28,7 @@ Coefficients = tuple[list[str], Any]
 """The label of each contrast, and a matrix with a row for each."""
 
 
-class Family(NamedTuple):
+class ContrastFamily(NamedTuple):
     """`build` takes the labels of the levels, and the family's own arguments."""
 
     build: Callable[..., Coefficients]
@@ -139,26 +139,26 @@ def _unit_polynomials(levels: Sequence[str], max_degree: int = 6, scores: Any = 
     return labels, polynomial_coding(len(levels), points).values.T[: len(labels)]
 
 
-FAMILIES: dict[str, Family] = {
-    "pairwise": Family(_pairwise, "tukey", "pairwise differences"),
-    "revpairwise": Family(lambda levels: _pairwise(levels, True), "tukey", "pairwise differences"),
-    "tukey": Family(_pairwise, "tukey", "pairwise differences"),
-    "trt.vs.ctrl": Family(_against_control, "dunnettx", "differences from control"),
-    "trt.vs.ctrl1": Family(_against_control, "dunnettx", "differences from control"),
-    "trt.vs.ctrlk": Family(_against_last, "dunnettx", "differences from control"),
-    "dunnett": Family(_against_control, "dunnettx", "differences from control"),
-    "consec": Family(_consecutive, "mvt", "changes between consecutive levels"),
-    "mean_chg": Family(_mean_changes, "mvt", "mean after minus mean before"),
-    "poly": Family(_polynomials, "none", "polynomial contrasts"),
-    "opoly": Family(_unit_polynomials, "none", "normalized polynomial contrasts"),
-    "eff": Family(_effects, "fdr", "differences from grand mean"),
-    "del.eff": Family(_effects_against_others, "fdr", "differences from mean of others"),
-    "helmert": Family(_helmert, "none", "Helmert contrasts"),
-    "identity": Family(lambda levels: (list(levels), np.eye(len(levels))), "none", "Identity"),
+FAMILIES: dict[str, ContrastFamily] = {
+    "pairwise": ContrastFamily(_pairwise, "tukey", "pairwise differences"),
+    "revpairwise": ContrastFamily(lambda levels: _pairwise(levels, True), "tukey", "pairwise differences"),
+    "tukey": ContrastFamily(_pairwise, "tukey", "pairwise differences"),
+    "trt.vs.ctrl": ContrastFamily(_against_control, "dunnettx", "differences from control"),
+    "trt.vs.ctrl1": ContrastFamily(_against_control, "dunnettx", "differences from control"),
+    "trt.vs.ctrlk": ContrastFamily(_against_last, "dunnettx", "differences from control"),
+    "dunnett": ContrastFamily(_against_control, "dunnettx", "differences from control"),
+    "consec": ContrastFamily(_consecutive, "mvt", "changes between consecutive levels"),
+    "mean_chg": ContrastFamily(_mean_changes, "mvt", "mean after minus mean before"),
+    "poly": ContrastFamily(_polynomials, "none", "polynomial contrasts"),
+    "opoly": ContrastFamily(_unit_polynomials, "none", "normalized polynomial contrasts"),
+    "eff": ContrastFamily(_effects, "fdr", "differences from grand mean"),
+    "del.eff": ContrastFamily(_effects_against_others, "fdr", "differences from mean of others"),
+    "helmert": ContrastFamily(_helmert, "none", "Helmert contrasts"),
+    "identity": ContrastFamily(lambda levels: (list(levels), np.eye(len(levels))), "none", "Identity"),
 }
 
 
-def family_of(method: Any, arguments: Mapping[str, Any]) -> Family:
+def family_of(method: Any, arguments: Mapping[str, Any]) -> ContrastFamily:
     """A family by name, or the user's own: coefficients by label, or a function from the levels to those."""
     if isinstance(method, str):
         if method == "nrmlz":
@@ -167,12 +167,12 @@ def family_of(method: Any, arguments: Mapping[str, Any]) -> Family:
         if method.replace("_", ".") not in names:
             raise unknown("contrast method", method, (*FAMILIES, "nrmlz"))
         return FAMILIES[names[method.replace("_", ".")]]
-    return Family(
+    return ContrastFamily(
         lambda levels: _own(method(list(levels)) if callable(method) else method, levels), "none", "contrasts"
     )
 
 
-def _normalized(family: Family) -> Family:
+def _normalized(family: ContrastFamily) -> ContrastFamily:
     def build(levels: Sequence[str], **arguments: Any) -> Coefficients:
         arguments.pop("family")
         labels, matrix = family.build(levels, **arguments)
@@ -199,14 +199,14 @@ def _own(given: Any, levels: Sequence[str]) -> Coefficients:
     return list(rows), np.array(list(rows.values()))
 
 
-def check_arguments(families: Sequence[Family], arguments: Mapping[str, Any]) -> None:
+def check_arguments(families: Sequence[ContrastFamily], arguments: Mapping[str, Any]) -> None:
     for name in arguments.keys() - {"exclude", "include"}:
         if not any(name in family.arguments for family in families):
             raise ArgumentError(f"The argument '{name}' does not apply to {families[0].description}.")
 
 
 def coefficients(
-    family: Family, levels: Sequence[str], aliases: Sequence[str], arguments: Mapping[str, Any]
+    family: ContrastFamily, levels: Sequence[str], aliases: Sequence[str], arguments: Mapping[str, Any]
 ) -> tuple[list[str], sparse.csr_array]:
     """Levels that are excluded get no weight. An argument may name a level by its label or by its alias."""
     if not arguments and len(levels) > 1:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ancova.errors import AncovaError
 from ancova.layout.rounding import round_all, round_one
-from ancova.means.contrasts import Request, interaction_contrasted
+from ancova.means.contrasts import ContrastRequest, interaction_contrasted
 from ancova.means.families import FAMILIES
 from ancova.means.grid import Grid, text_variable
 from ancova.means.nesting import enclosing, is_only_with
@@ -110,7 +110,7 @@ def term_tests(
         means = means_of([*term, *by])
         if set(outers) <= set(term) and inner:
             methods = dict.fromkeys(inner, ("consec", FAMILIES["consec"]))
-            contrasts = interaction_contrasted(means, methods, by, Request(parens=None))
+            contrasts = interaction_contrasted(means, methods, by, ContrastRequest(parens=None))
             for rows in contrasts.groups(by):
                 # A group with one nested level has nothing to compare, which is no failure to estimate.
                 real = rows[contrasts.linfct[rows].any(axis=1) | ~np.isnan(contrasts.offset[rows])]

@@ -9,7 +9,7 @@ import numpy as np
 
 from ancova.errors import AncovaError
 from ancova.layout.numbers import format_number
-from ancova.means.contrasts import Request, contrasted
+from ancova.means.contrasts import ContrastRequest, contrasted
 from ancova.means.families import FAMILIES
 from ancova.means.grid import Grid, text_variable
 from ancova.means.keywords import as_items
@@ -63,7 +63,7 @@ def letter_display(
         groups = [rows[np.argsort(values[rows], kind="stable")] for rows in groups]
     grid = grid.take(np.concatenate(groups))
     tests = {name: value for name, value in arguments.items() if name != "infer"}
-    comparisons = summary_of(contrasted(grid, FAMILIES["revpairwise"], by, Request()), tests, "cld")
+    comparisons = summary_of(contrasted(grid, FAMILIES["revpairwise"], by, ContrastRequest()), tests, "cld")
     joins_significant = signif_sets or bool(arguments.get("delta"))
     p_values = iter(np.asarray(comparisons.columns["p.value"]).tolist())
     labels, order = [], []

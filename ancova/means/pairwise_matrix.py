@@ -11,7 +11,7 @@ import pandas as pd
 from ancova.errors import AncovaError
 from ancova.layout.grids import matrix_lines
 from ancova.layout.numbers import UNDEFINED, format_number, format_numbers
-from ancova.means.contrasts import Request, contrasted, row_labels
+from ancova.means.contrasts import ContrastRequest, contrasted, row_labels
 from ancova.means.families import FAMILIES
 from ancova.means.grid import Grid
 from ancova.means.options import EMM_OPTIONS
@@ -48,7 +48,7 @@ def pairwise_matrix(
     by, groups = grid.by, grid.groups(grid.by)
     if min(map(len, groups)) < 2 or not any(shown):
         raise AncovaError("pwpm() needs two or more estimates in each group, and one of pvals, means and diffs.")
-    pairs = contrasted(grid, FAMILIES["revpairwise" if reverse else "pairwise"], by, Request()).updated(
+    pairs = contrasted(grid, FAMILIES["revpairwise" if reverse else "pairwise"], by, ContrastRequest()).updated(
         arguments, "pwpm"
     )
     means = summarize(grid.updated({"infer": False, "type": pairs.display.type}))

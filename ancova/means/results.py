@@ -12,7 +12,7 @@ import pandas as pd
 
 from ancova.arguments import check_count, check_level, match_choice, public
 from ancova.errors import AncovaError
-from ancova.means.contrasts import Request, contrasted, interaction_contrasted, row_labels, stacked
+from ancova.means.contrasts import ContrastRequest, contrasted, interaction_contrasted, row_labels, stacked
 from ancova.means.display import CHECKS, SummaryArguments
 from ancova.means.families import FAMILY_ARGUMENTS, check_arguments, family_of
 from ancova.means.grid import UPDATES, Grid
@@ -161,7 +161,7 @@ class EmmGrid(Grid, Table):
             else as_names("enhance_levels", enhance_levels, self.variables)
         )
         parens = EMM_OPTIONS.current.parens if parens is SAME else parens
-        request = Request(own, enhanced, parens, check_flag("ratios", ratios), scale, offset)
+        request = ContrastRequest(own, enhanced, parens, check_flag("ratios", ratios), scale, offset)
         grid = self.updated({key: updates[key] for key in updates.keys() & {"type"}})
 
         def within(groups: Sequence[str]) -> EmmGrid:

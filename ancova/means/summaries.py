@@ -12,7 +12,7 @@ from ancova.errors import AncovaError, warn
 from ancova.formula.parser import parse_expression
 from ancova.layout.numbers import format_number
 from ancova.layout.rounding import signif
-from ancova.means.adjustment import Families, cross_adjusted
+from ancova.means.adjustment import Multiplicity, cross_adjusted
 from ancova.means.display import Display
 from ancova.means.grid import Grid
 from ancova.means.options import EMM_OPTIONS
@@ -36,7 +36,7 @@ def summarize(grid: Grid, is_prediction: bool = False) -> EmmSummary:
         sigma = _error_sd(grid)
         estimates, name = estimates._replace(errors=np.hypot(estimates.errors, sigma)), "prediction"
         notes.append(f"Prediction intervals and SEs are based on an error SD of {format_number(signif(sigma, 5))}")
-    families = Families(grid, estimates, grid.groups(display.by), grid.is_estimable)
+    families = Multiplicity(grid, estimates, grid.groups(display.by), grid.is_estimable)
     values, slopes = scale.back(estimates.values, bias) if scale else (estimates.values, np.ones(len(grid)))
     columns: Columns = dict(grid.ratio_variables(" / ") if scale else grid.variables)
     with np.errstate(invalid="ignore"):
@@ -107,7 +107,7 @@ def _calculated(grid: Grid, columns: Columns) -> Columns:
     return {name: data[name] for name in grid.display.calc}
 
 
-def _limits(families: Families, scale: Scale | None, bias: float, notes: list[str]) -> tuple[Array, Array]:
+def _limits(families: Multiplicity, scale: Scale | None, bias: float, notes: list[str]) -> tuple[Array, Array]:
     display, estimates = families.grid.display, families.estimates
     critical, adjustment = families.critical_values(display.level, 1 if display.side else 2)
     notes += [f"Confidence level used: {format_number(display.level, 15)}", *adjustment]
@@ -121,7 +121,7 @@ def _limits(families: Families, scale: Scale | None, bias: float, notes: list[st
     return scale.limits(estimates.values, low, high, bias)
 
 
-def _tests(families: Families, scale: Scale | None, bias: float, statistic: str, notes: list[str]) -> Columns:
+def _tests(families: Multiplicity, scale: Scale | None, bias: float, statistic: str, notes: list[str]) -> Columns:
     display, estimates = families.grid.display, families.estimates
     null = null_values(display, families.groups)
     gaps = estimates.values - null

@@ -15,10 +15,10 @@ from ancova.design.spec import ModelSpec
 from ancova.errors import AncovaError, listing, warn
 from ancova.models.cox_rows import (
     CoxSettings,
+    argument_codes,
     centres_of,
     clusters_of,
     cox_rows,
-    group_codes,
     risk_sets_of,
     strata_of,
     with_groupings,
@@ -210,7 +210,7 @@ class CoxFit(Fit):
         rows = self.rows
         if not self.design.names:
             return null_model_lines(self.call, self.solution.log_likelihood, rows.n, rows.n_missing)
-        ids = group_codes(rows, "id")
+        ids = argument_codes(rows, "id")
         counts = {"n": rows.n, **({} if ids is None else {"unique id": ids.max() + 1}), "number of events": self.nobs}
         return cox_lines(self.call, self.shown_estimates(), self.likelihood_ratio_test, counts, rows.n_missing)
 

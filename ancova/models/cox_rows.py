@@ -18,11 +18,11 @@ from ancova.design.tables import needs_memory
 from ancova.design.values import Matrix, array_of
 from ancova.errors import AncovaError, unknown, warn
 from ancova.formula.syntax import Expression, Name, children, names_in
-from ancova.numerics.cox_newton import Control
+from ancova.numerics.cox_newton import CoxControl
 from ancova.numerics.factored import Array, FactoredMatrix
 from ancova.numerics.risk_sets import RiskSets
 
-CONTROL_NAMES = tuple(setting.name for setting in fields(Control))
+CONTROL_NAMES = tuple(setting.name for setting in fields(CoxControl))
 UNSUPPORTED_TERMS = {
     "tt": "Split the follow-up into Surv(start, stop, status) rows, each with the covariate's value at the time.",
     "pspline": "Use ns() or bs() for a spline with fixed degrees of freedom.",
@@ -39,7 +39,7 @@ class CoxSettings:
 
     ties: str = "efron"
     init: tuple[float, ...] | None = None
-    control: Control = field(default_factory=Control)
+    control: CoxControl = field(default_factory=CoxControl)
     singular_ok: bool = True
     robust: bool | None = None
     nocenter: tuple[float, ...] = (-1, 0, 1)
@@ -72,7 +72,7 @@ class CoxSettings:
         return np.zeros(width) if self.init is None else np.array(self.init)
 
 
-def _changed_control(control: Control, arguments: Mapping[str, Any]) -> Control:
+def _changed_control(control: CoxControl, arguments: Mapping[str, Any]) -> CoxControl:
     given = arguments.get("control") or {}
     if not isinstance(given, Mapping):
         raise AncovaError('control must be a dict such as {"iter_max": 50}, or what coxph_control() returns.')
@@ -87,7 +87,7 @@ def _changed_control(control: Control, arguments: Mapping[str, Any]) -> Control:
             check_count(name, value, 0)
         else:
             check_positive(name, value)
-    return replace(Control() if "control" in arguments else control, **values)
+    return replace(CoxControl() if "control" in arguments else control, **values)
 
 
 def _numbers(name: str, value: Any) -> tuple[float, ...]:
@@ -163,7 +163,7 @@ def strata_of(frame: ModelFrame, fitted: ModelFrame | None = None) -> Array | No
     return (np.cumsum(is_fitted) - 1)[codes[len(codes) - frame.n :]]
 
 
-def group_codes(frame: ModelFrame, argument: str) -> Array | None:
+def argument_codes(frame: ModelFrame, argument: str) -> Array | None:
     """The values of cluster= or id= as codes from 0, if that was given."""
     node = frame.spec.row_arguments.get(argument)
     if node is None:
@@ -177,7 +177,7 @@ def group_codes(frame: ModelFrame, argument: str) -> Array | None:
 def clusters_of(frame: ModelFrame, sets: RiskSets, robust: bool | None) -> tuple[bool, Array | None]:
     """Whether the covariance is robust, by R's rule, and the clusters in step order if they are not single rows."""
     has_cluster = "cluster" in frame.spec.row_arguments
-    codes = group_codes(frame, "cluster" if has_cluster else "id")
+    codes = argument_codes(frame, "cluster" if has_cluster else "id")
     codes = None if codes is None else codes[sets.order]
     if robust is None:
         has_fractions = frame.weights is not None and bool((frame.weights != np.floor(frame.weights)).any())

@@ -19,7 +19,7 @@ from ancova.models.outcomes import Response
 from ancova.numerics.cell_runs import equal_runs
 from ancova.numerics.factored import Array
 from ancova.numerics.families import Family, Outcome, Totals
-from ancova.numerics.irls import Control, Iterated, irls
+from ancova.numerics.irls import IrlsControl, Iterated, irls
 from ancova.numerics.least_squares import LeastSquares, NullSpace, least_squares
 from ancova.numerics.sweeps import Observations, Sweep, Sweeper, columns_of
 from ancova.numerics.triangles import merge_triangles
@@ -57,7 +57,7 @@ class Problem:
             None if self.begin_at is None else whole.predictor(self.begin_at),
         )
 
-    def solve(self, rows: Rows, control: Control, start: Array | None = None) -> Iterated:
+    def solve(self, rows: Rows, control: IrlsControl, start: Array | None = None) -> Iterated:
         width = len(rows.design.names if self.columns is None else self.columns)
         return irls(self._sweeper(rows), self.response.family, width, control, start)
 
@@ -78,13 +78,13 @@ class GeneralizedFit(Fit):
 
     rows: Rows
     response: Response
-    control: Control
+    control: IrlsControl
     start: Array | None
     iterated: Iterated
     given_dispersion: float | None = None
 
     @classmethod
-    def of(cls, rows: Rows, family: Family, control: Control, start: Any = None) -> Self:
+    def of(cls, rows: Rows, family: Family, control: IrlsControl, start: Any = None) -> Self:
         response = Response.of(rows, family)
         start = None if start is None else _checked_start(start, rows.design.names)
         return cls(rows, response, control, start, Problem(response).solve(rows, control, start))

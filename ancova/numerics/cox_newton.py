@@ -16,7 +16,7 @@ SMALLEST_SCALE = 1e-140
 
 
 @dataclass(frozen=True)
-class Control:
+class CoxControl:
     """R's coxph.control."""
 
     eps: float = 1e-9
@@ -27,7 +27,7 @@ class Control:
 
 
 @dataclass(frozen=True, eq=False)
-class Inverse:
+class InverseInformation:
     """`root @ root.T` is the inverse of the information on the `kept` columns, and zero elsewhere."""
 
     information: Information
@@ -35,7 +35,7 @@ class Inverse:
     root: Array
 
     @classmethod
-    def of(cls, information: Information, scales: Array, tolerance: float) -> Inverse:
+    def of(cls, information: Information, scales: Array, tolerance: float) -> InverseInformation:
         """Columns are taken in order. One whose pivot is negligible, in units of `scales`, is set aside."""
         matrix = information.matrix / scales / scales[:, None]
         floors = tolerance * np.maximum(information.gross / scales**2, matrix.diagonal().max(initial=0))
@@ -63,7 +63,7 @@ class CoxSolution:
     """`score_test` and `initial_log_likelihood` are taken at the starting values. `runaway` lists columns."""
 
     beta: Array
-    inverse: Inverse
+    inverse: InverseInformation
     scales: Array
     initial_log_likelihood: float
     log_likelihood: float
@@ -74,7 +74,7 @@ class CoxSolution:
 
 
 @quietly
-def maximize(data: PartialLikelihood, start: Array, control: Control) -> CoxSolution:
+def maximize(data: PartialLikelihood, start: Array, control: CoxControl) -> CoxSolution:
     scales = _scales(data)
     beta, initial = start, data.at(start)
     best = initial_value = initial.log_likelihood
@@ -82,7 +82,7 @@ def maximize(data: PartialLikelihood, start: Array, control: Control) -> CoxSolu
     del initial
     if not (math.isfinite(best) and np.isfinite(information.matrix).all()):
         raise AncovaError("The likelihood overflows at the start. Rescale the data, or use a smaller offset or init.")
-    inverse = Inverse.of(information, scales, control.toler_chol)
+    inverse = InverseInformation.of(information, scales, control.toler_chol)
     score_test, estimable = float(information.score @ inverse.step), inverse.root.any(axis=1)
     trial, halvings, iterations, has_converged = beta + inverse.step, 0, 0, not len(inverse.kept)
     while iterations < control.iter_max and not has_converged:
@@ -93,7 +93,7 @@ def maximize(data: PartialLikelihood, start: Array, control: Control) -> CoxSolu
         is_acceptable = is_level or best <= value < math.inf
         if is_acceptable and np.isfinite((information := point.information()).matrix).all():
             beta, best, has_converged = trial, value, is_level
-            inverse = Inverse.of(information, scales, control.toler_chol)
+            inverse = InverseInformation.of(information, scales, control.toler_chol)
             trial, halvings = beta + inverse.step, 0
         else:
             halvings += 1

@@ -19,7 +19,7 @@ from ancova.numerics.sweeps import Sweep, Sweeper
 ADVICE = "Give start=, with a value for each coefficient, or try the family's default link."
 
 
-class Control(NamedTuple):
+class IrlsControl(NamedTuple):
     """R's glm.control."""
 
     epsilon: float = 1e-8
@@ -45,7 +45,7 @@ class Iterated:
     boundary: bool
 
 
-def irls(sweep: Sweeper, family: Family, width: int, control: Control, start: Array | None = None) -> Iterated:
+def irls(sweep: Sweeper, family: Family, width: int, control: IrlsControl, start: Array | None = None) -> Iterated:
     beta = start if width else np.empty(0)
     here = sweep(beta, width > 0)
     if not here.is_valid:
@@ -75,13 +75,13 @@ def irls(sweep: Sweeper, family: Family, width: int, control: Control, start: Ar
     return fit
 
 
-def _solve(sweep: Sweep, control: Control) -> LeastSquares:
+def _solve(sweep: Sweep, control: IrlsControl) -> LeastSquares:
     if sweep.reduced is None or not math.isfinite(np.vdot(sweep.reduced, sweep.reduced)):
         raise AncovaError(f"The working weights are not finite. Rescale any huge numbers in the data. {ADVICE}")
     return least_squares(sweep.reduced, control.tol)
 
 
-def _enough(sweep: Sweep, control: Control) -> float:
+def _enough(sweep: Sweep, control: IrlsControl) -> float:
     """A change in deviance below this ends the iterations."""
     return control.epsilon * (abs(sweep.deviance) + 0.1)
 
@@ -91,7 +91,9 @@ def _expected_gain(solved: LeastSquares, step: Array) -> float:
     return float(moved.dot(moved))
 
 
-def _halve(sweep: Sweeper, beta: Array, previous: Array | None, here: Sweep, control: Control) -> tuple[Array, Sweep]:
+def _halve(
+    sweep: Sweeper, beta: Array, previous: Array | None, here: Sweep, control: IrlsControl
+) -> tuple[Array, Sweep]:
     """Go back toward the previous coefficients until the deviance is finite, and then until the means are valid."""
     if previous is None:
         raise AncovaError(f"No valid set of coefficients has been found: please supply starting values. {ADVICE}")

@@ -15,14 +15,14 @@ from ancova.files import write_whole
 from ancova.models.fit import Fit, require_fit
 from ancova.papers.columns import FIT_LABELS, coefficient_frame, fit_statistics, standard_errors
 from ancova.printers.export import check_decimals
-from ancova.printers.model_table import ModelTable
+from ancova.printers.side_by_side import SideBySide
 
 STATISTICS = ("std.error", "conf.int", "statistic", "p.value")
 STARS = {"+": 0.1, "*": 0.05, "**": 0.01, "***": 0.001}
-WRITERS: dict[str, Callable[[ModelTable], str]] = {
-    ".md": ModelTable.to_markdown,
-    ".tex": ModelTable.to_latex,
-    ".html": ModelTable.to_html,
+WRITERS: dict[str, Callable[[SideBySide], str]] = {
+    ".md": SideBySide.to_markdown,
+    ".tex": SideBySide.to_latex,
+    ".html": SideBySide.to_html,
     ".txt": str,
 }
 
@@ -47,7 +47,7 @@ def modelsummary(
     gof_omit: str | None = None,
     title: str | None = None,
     notes: str | Sequence[str] = (),
-) -> ModelTable:
+) -> SideBySide:
     """Set lm, glm and coxph fits side by side, as R's modelsummary does. A dict of fits names the columns.
 
     - `output`: a .md, .tex, .html or .txt file to write. `fmt` is the number of decimals.
@@ -77,7 +77,7 @@ def modelsummary(
     frames = [coefficient_frame(fit, error, conf_level, flag) for fit, error, flag in zip(fits, errors, flags)]
     terms, frames = _align_terms(frames, coef_map, coef_omit, coef_rename)
     legend = [", ".join(f"{mark} p < {limit:g}" for mark, limit in marks.items())] if marks else []
-    table = ModelTable(
+    table = SideBySide(
         names,
         terms,
         {name: np.column_stack([frame[name] for frame in frames]) for name in frames[0]},
@@ -180,7 +180,7 @@ def _fit_rows(rows: list[Mapping[str, float]], chosen: Names | None, omit: str |
     return {label: row for label, row in values.items() if not is_omitted(label) and not np.isnan(row).all()}
 
 
-def _save(table: ModelTable, output: Any) -> None:
+def _save(table: SideBySide, output: Any) -> None:
     suffix = Path(output).suffix.lower() if isinstance(output, str | os.PathLike) else None
     if suffix not in WRITERS:
         raise AncovaError(

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from ancova.arguments import check_count
-from ancova.layout.frames import has_labels, is_absent, is_factor, plain_values, storage_mode
+from ancova.layout.frames import has_labels, is_absent, is_categorical, plain_values, storage_mode
 from ancova.printers.markup import escape_html, escape_latex, escape_markdown
 
 P_VALUE_NAME = re.compile(r"Pr?\(.*[<>].*\)|(.*[._ ])?p[._ -]?(value|adj)|.* p", re.IGNORECASE)
@@ -37,7 +37,7 @@ def export(frame: pd.DataFrame, style: str, digits: int = 3) -> str:
     is_number = [False] * len(columns)
     for name, column in frame.items():
         values = plain_values(column)
-        is_number.append(not is_factor(column) and storage_mode(values) in ("integer", "numeric"))
+        is_number.append(not is_categorical(column) and storage_mode(values) in ("integer", "numeric"))
         headers.append(str(name))
         # A bare "p" is a p-value at the end of a test's row, and elsewhere someone's variable.
         is_p = bool(P_VALUE_NAME.fullmatch(str(name))) or (name == "p" == frame.columns[-1] and frame.shape[1] > 1)

@@ -55,7 +55,7 @@ class Paragraph(NamedTuple):
     mark: str = ""
 
 
-class Cells(NamedTuple):
+class TextTable(NamedTuple):
     """A table of finished text. `aligns` has an "l" or an "r" for each column."""
 
     headers: Sequence[str]
@@ -65,7 +65,7 @@ class Cells(NamedTuple):
 
 class Section(NamedTuple):
     title: str
-    blocks: Sequence[Paragraph | Cells]
+    blocks: Sequence[Paragraph | TextTable]
 
 
 def text_lines(sections: Sequence[Section]) -> list[str]:
@@ -73,7 +73,7 @@ def text_lines(sections: Sequence[Section]) -> list[str]:
     for section in sections:
         lines += ["", *_wrapped(section.title, "", "  ")]
         for block in section.blocks:
-            lines += _cell_lines(block) if isinstance(block, Cells) else _paragraph_lines(block)
+            lines += _cell_lines(block) if isinstance(block, TextTable) else _paragraph_lines(block)
     return lines[1:]
 
 
@@ -96,13 +96,13 @@ def _paragraph_lines(paragraph: Paragraph) -> list[str]:
     return [*_wrapped(paragraph.text, first, indent), *([f"{indent}  {paragraph.call}"] if paragraph.call else [])]
 
 
-def _cell_lines(cells: Cells) -> Iterator[str]:
+def _cell_lines(cells: TextTable) -> Iterator[str]:
     columns = zip(cells.headers, *cells.rows)
     padded = [pad(list(map(_visible, column)), right=align == "r") for column, align in zip(columns, cells.aligns)]
     return (f"  {'  '.join(row)}".rstrip() for row in zip(*padded))
 
 
-def _marked_up(cells: Cells, style: str) -> str:
+def _marked_up(cells: TextTable, style: str) -> str:
     return write_table(cells.headers, cells.rows, ["right" if a == "r" else "left" for a in cells.aligns], style)
 
 
@@ -111,7 +111,7 @@ def markdown_of(sections: Sequence[Section]) -> str:
     for number, section in enumerate(sections):
         parts.append(f"{'##' if number else '#'} {escape_markdown(section.title)}")
         for block in section.blocks:
-            if isinstance(block, Cells):
+            if isinstance(block, TextTable):
                 parts.append(_marked_up(block, "markdown"))
                 continue
             parts.append((f"**{block.mark}** " if block.mark else "") + markdown_paragraph(block.text))
@@ -122,7 +122,7 @@ def markdown_of(sections: Sequence[Section]) -> str:
 def html_of(section: Section, tag: str = "h2") -> str:
     parts = [f"<{tag}>{escape_html(section.title)}</{tag}>"]
     for block in section.blocks:
-        if isinstance(block, Cells):
+        if isinstance(block, TextTable):
             parts.append(f'<div class="table">{_marked_up(block, "html")}</div>')
             continue
         kind = {"": "plain", "ok": "marked ok", "!!": "marked failed"}.get(block.mark, "marked")

@@ -23,7 +23,7 @@ INTEGRATED = (SINGLE_STEP, "free", "Westfall")
 
 
 @dataclass(frozen=True)
-class Family:
+class HypothesisFamily:
     """What a family of hypotheses says. The rest is known if it compares the `levels` of factors."""
 
     call: str
@@ -64,7 +64,7 @@ class Family:
 class SimultaneousTests(Table):
     """The summary of a glht. As in R, `test.pvalues`, `.coefficients`, `.sigma` and `.tstat` are its columns."""
 
-    family: Family
+    family: HypothesisFamily
     table: np.ndarray
     df: float
     type: str
@@ -126,7 +126,7 @@ class SimultaneousTests(Table):
 class SimultaneousIntervals(Table):
     """The confidence intervals of a glht. `calpha` is the multiple of the standard error that they span."""
 
-    family: Family
+    family: HypothesisFamily
     table: np.ndarray
     level: float
     calpha: float
@@ -168,7 +168,7 @@ class SimultaneousIntervals(Table):
 class GlobalTest(Table):
     """One F or chi-square test of a whole family."""
 
-    family: Family
+    family: HypothesisFamily
     estimates: np.ndarray
     columns: dict[str, list[float]]
 

@@ -22,7 +22,7 @@ from ancova.inference.updating import update
 from ancova.models.linear import numeric_response
 from ancova.reporting.advice import Calls, literal
 from ancova.reporting.groups import GroupComparison
-from ancova.reporting.models import CHECK_ALPHA, Comparison, compare, robust_covariance
+from ancova.reporting.models import CHECK_ALPHA, NestedModels, compare, robust_covariance
 from ancova.reporting.roles import Roles
 from ancova.reporting.wording import MOST_NAMED, in_words, p_words, test_words
 from ancova.selection.scope import with_added
@@ -41,7 +41,7 @@ class Check:
     numbers: dict[str, Any] = field(default_factory=dict)
     advice: str = ""
     call: str = ""
-    comparison: Comparison | None = None
+    comparison: NestedModels | None = None
 
     @property
     def text(self) -> str:
@@ -81,7 +81,7 @@ class Checker:
     calls: Calls
     robust: bool
 
-    def all(self, other_slopes: Comparison | None) -> dict[str, Check]:
+    def all(self, other_slopes: NestedModels | None) -> dict[str, Check]:
         checks = [
             self.normality(),
             self.variance(),
@@ -163,7 +163,7 @@ class Checker:
         terms = [tuple(f"I({v}^2)" if v == label else v for v in term) for term in written.terms if label in term]
         return with_added(written, terms)
 
-    def other_slopes(self, comparison: Comparison) -> Check:
+    def other_slopes(self, comparison: NestedModels) -> Check:
         name = "other slopes equal"
         if comparison.test is None:
             return Check(name, None, "too few rows to check")

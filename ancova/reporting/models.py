@@ -24,7 +24,7 @@ CHECK_ALPHA = 0.05
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class NestedModels:
     """Two nested models, and their test if the data allows one."""
 
     smaller: Lm
@@ -45,8 +45,8 @@ class Slopes:
 
     fit: Lm
     reason: str
-    equality: Comparison | None = None
-    others: Comparison | None = None
+    equality: NestedModels | None = None
+    others: NestedModels | None = None
 
 
 def choose_slopes(written: Lm, roles: Roles, slopes: str, robust: bool) -> Slopes:
@@ -87,23 +87,23 @@ def _refit(fit: Lm, formula: Formula) -> Lm:
     return fit.updated(fit.spec.with_formula(formula))
 
 
-def compare(smaller: Lm, formula: Formula, robust: bool) -> Comparison:
+def compare(smaller: Lm, formula: Formula, robust: bool) -> NestedModels:
     """Test the terms that `formula` has beyond those of a fit."""
     try:
         larger = _refit(smaller, formula)
     except AncovaError:  # too many columns
-        return Comparison(smaller, None, None)
+        return NestedModels(smaller, None, None)
     if larger.rank <= smaller.rank or larger.rows.n != smaller.rows.n or larger.is_exact:
-        return Comparison(smaller, larger, None)
+        return NestedModels(smaller, larger, None)
     if not robust:
         table = smaller.anova(larger)
-        return Comparison(smaller, larger, NestedTest(table.heading, table.row_names, table.columns))
+        return NestedModels(smaller, larger, NestedTest(table.heading, table.row_names, table.columns))
     if (vcov := robust_covariance(larger)) is None:
-        return Comparison(smaller, larger, None)
+        return NestedModels(smaller, larger, None)
     added = np.concatenate([larger.design.columns_of(t) for t in excluding(formula.terms, smaller.formula.terms)])
     table = linearHypothesis(larger, np.eye(larger.rank)[added], vcov_=vcov)
     heading = ["Wald test with HC3 errors", "", f"Model 1: {smaller.formula}", f"Model 2: {formula}"]
-    return Comparison(smaller, larger, NestedTest(heading, table.row_names, table.columns))
+    return NestedModels(smaller, larger, NestedTest(heading, table.row_names, table.columns))
 
 
 def robust_covariance(fit: Lm) -> pd.DataFrame | None:

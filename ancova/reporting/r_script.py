@@ -9,7 +9,7 @@ from ancova.formula.parser import parse_expression
 from ancova.formula.syntax import Name, is_call_to, walk
 from ancova.reporting.findings import Findings
 from ancova.reporting.groups import GroupComparison
-from ancova.reporting.models import Comparison
+from ancova.reporting.models import NestedModels
 from ancova.reporting.r_data import Speller, number, string, vector
 
 
@@ -63,7 +63,7 @@ class Script:
         yield "used <- d[rownames(model.frame(fit)), , drop = FALSE]"
         yield "response <- as.vector(model.response(model.frame(fit)))"
 
-    def nested(self, title: str, comparison: Comparison | None) -> Iterator[str]:
+    def nested(self, title: str, comparison: NestedModels | None) -> Iterator[str]:
         if comparison is None or comparison.test is None or comparison.larger is None:
             return
         yield f"# {title}"

@@ -11,7 +11,7 @@ from ancova.design.columns import label_of
 from ancova.design.design import INTERCEPT
 from ancova.inference.variables import plain_name
 from ancova.printers.regions import Comparison, Region
-from ancova.printers.report import Cells, Paragraph, Section
+from ancova.printers.report import Paragraph, Section, TextTable
 from ancova.reporting.findings import Findings
 from ancova.reporting.groups import Estimate, GroupComparison, estimates_in, shared_regions
 from ancova.reporting.prose import results_text
@@ -114,7 +114,7 @@ def _tests(found: Findings) -> Section:
         notes.append("A factor whose slopes differ is tested here where the covariates are 0.")
     if found.robust:
         notes.append("Sums of squares and effect sizes are the ordinary ones.")
-    return Section(f"Type {found.type} tests", [Cells(headers, rows, "lrrrrrr"), *_notes(notes)])
+    return Section(f"Type {found.type} tests", [TextTable(headers, rows, "lrrrrrr"), *_notes(notes)])
 
 
 def _notes(sentences: Sequence[str]) -> list[Paragraph]:
@@ -178,15 +178,15 @@ def _means(found: Findings, groups: GroupComparison, most_rows: int) -> Section:
         notes.append('To undo the transformation, use .means.summary(type="response").')
     if len(cells) > most_rows:
         notes.append(f"{len(cells) - most_rows:,} more are in {_where(found, groups, 'mean_table', 'mean_frame()')}.")
-    table = Cells(headers, rows, "l" * len(groups.names) + "rrrrrrl")
+    table = TextTable(headers, rows, "l" * len(groups.names) + "rrrrrrl")
     title = f"Means of {found.fit.formula.response_label}{_held(found, groups)}"
     table = table if is_adjusted else _without(table, -4)
     return Section(title, [table if has_letters else _without(table, len(table.headers) - 1), *_notes(notes)])
 
 
-def _without(table: Cells, column: int) -> Cells:
+def _without(table: TextTable, column: int) -> TextTable:
     headers, aligns, *rows = ([*row[:column], *row[column + 1 :]] for row in (table.headers, table.aligns, *table.rows))
-    return Cells(headers, rows, "".join(aligns))
+    return TextTable(headers, rows, "".join(aligns))
 
 
 def _differences(found: Findings, groups: GroupComparison, most_rows: int) -> Section:
@@ -206,7 +206,7 @@ def _differences(found: Findings, groups: GroupComparison, most_rows: int) -> Se
     ]
     is_adjusted = found.is_adjusted(groups)
     numbers = [*["at"] * bool(moderator), "crude", "adjusted" if is_adjusted else "difference", "SE"]
-    table = Cells(
+    table = TextTable(
         [*groups.names, *numbers, ci_name(found.level), "p"], rows, "l" * len(groups.names) + "r" * (len(numbers) + 2)
     )
     notes = []
@@ -229,7 +229,9 @@ def _separate_slopes(found: Findings, groups: GroupComparison, most_rows: int) -
         slopes = [pair for pair in zip(groups.cells, estimates_in(trends)) if pair[0].n]
         shown = format_for(slope.error for _, slope in slopes)
         rows = [[*cell.levels, *_estimate_cells(slope, shown), p_cell(slope.p)] for cell, slope in slopes[:most_rows]]
-        table = Cells([*groups.names, "slope", "SE", ci_name(found.level), "p"], rows, "l" * len(groups.names) + "rrrr")
+        table = TextTable(
+            [*groups.names, "slope", "SE", ci_name(found.level), "p"], rows, "l" * len(groups.names) + "rrrr"
+        )
         place = "" if found.roles.slope_variable(column) else ", at its mean"
         notes = [f"{len(slopes) - most_rows:,} more are in {_where(found, groups, 'trends', 'trends')}."]
         yield Section(

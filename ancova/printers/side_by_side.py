@@ -21,7 +21,7 @@ NOTE_WIDTH = 52
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class ModelTable(Table):
+class SideBySide(Table):
     """Coefficients above fit statistics, with one column for each model.
 
     `coefficients` maps broom's column names to arrays of terms by models, NaN where a model lacks the term.
