@@ -7,13 +7,15 @@ from math import ceil, copysign, floor, isfinite, log10
 LARGEST_EXPONENT = 308
 # A double of this size has no digits after the point to round away.
 NO_FRACTION = 1e15
+# Up to this power of ten a double is exact.
+EXACT_POWERS = 22
 
 
 def round_all(values: Iterable[float], digits: int = 0) -> list[float]:
     """Round to `digits` decimals: to the nearer of the two candidate doubles, and to the even one at a tie."""
     if digits > LARGEST_EXPONENT:
         return list(values)
-    scale = 10.0**digits
+    scale = 10.0**digits if digits <= EXACT_POWERS else _power_by_squaring(digits)
     rounded = []
     for value in values:
         size = abs(value)
@@ -25,6 +27,14 @@ def round_all(values: Iterable[float], digits: int = 0) -> list[float]:
             value = copysign(down if below < above or (below == above and whole % 2 == 0) else up, value)
         rounded.append(value)
     return rounded
+
+
+def _power_by_squaring(exponent: int) -> float:
+    """A power of ten with R's rounding errors, which decide how a later tie is printed."""
+    power, square = 1.0, 10.0
+    for bit in reversed(f"{exponent:b}"):
+        power, square = power * square if bit == "1" else power, square * square
+    return power
 
 
 def round_one(value: float, digits: int = 0) -> float:

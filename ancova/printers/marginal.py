@@ -129,9 +129,9 @@ def _label_cells(name: str, variable: Variable, digits: int) -> tuple[str, list[
 
 
 def _number_cells(name: str, values: np.ndarray, digits: int, style: Style) -> list[str]:
-    zapped = zapsmall(values.tolist(), OPTIONS.current.digits) if name not in ("p.value", "df", "df2") else []
+    zapped = zapsmall(values.tolist(), OPTIONS.current.digits) if name not in ("df", "df2") else []
     if name == "p.value":
-        return p_cells(np.where(np.isnan(values), np.nan, values), style.pval_digits)
+        return p_cells(np.where(np.isnan(values), np.nan, zapped), style.pval_digits)
     if name in STATISTICS:
         return fixed_cells(np.array(zapped), 3)
     if name in ("df", "df2"):

@@ -66,3 +66,7 @@ def lay_out(case):
 @pytest.mark.parametrize("case", read_cases(RECORDED), ids=lambda case: case.kind)
 def test_text_is_as_in_r(case):
     assert lay_out(case) == case.text
+
+
+def test_a_tie_after_rounding_to_over_22_decimals_prints_as_in_r():
+    assert format_numbers(round_all([4.904548193e-19], 23), 4) == ["4.905e-19"]
