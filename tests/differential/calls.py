@@ -129,4 +129,5 @@ def survival(draw):
 
 def draw_calls(random):
     draw = Draw(random)
-    return draw.one([linear, linear, linear, analysis_of_variance, generalized, generalized, survival])(draw)
+    calls = draw.one([linear, linear, linear, analysis_of_variance, generalized, generalized, survival])(draw)
+    return [*filter(None, [draw.maybe(0.15, f"options(digits = {draw.one([3, 4, 5, 8])})")]), *calls]

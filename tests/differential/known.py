@@ -28,7 +28,7 @@ KNOWN = [
     Known(
         "Cox errors when the iterations run out", "cox_errors_at_the_estimates", r"^(?!step|predict|cox.zph)", "coxph"
     ),
-    Known("Tukey's distribution at few df", "tukey_at_few_df", "pairwise|tukey|trt", LEAST_SQUARES),
+    Known("Tukey's distribution is inexact", "tukey_by_integration", "pairwise|tukey|trt", LEAST_SQUARES),
     Known("emmeans overlooks the baseline hazard", "cox_null_space", MEANS, "coxph"),
     Known("emmeans estimates an empty cell", "unseen_cells", MEANS, r"interaction\("),
     Known("emmeans depends on units", "ordinary_units_in_formula", MEANS, MEASURED),
@@ -43,6 +43,7 @@ KNOWN = [
     Known("a deviance near 0 loses digits", "exact_binary_deviance", r"^(glance|summary)\(m", r"glm\(e ~"),
     Known("cox.zph refuses integer weights", "real_weights", r"^cox.zph", "weights = k", "REAL"),
     Known("cox.zph depends on units", "solve_at_any_scale", r"^cox.zph", MEASURED, "singular|REAL"),
+    Known("cox.zph refuses aliased columns", "without_aliased_columns", r"^cox.zph", "coxph", "dimnames|REAL"),
     Known("Cox Wald test depends on units", "wald_test_of_z_values", r"^summary\(m", "coxph"),
     Known("Cox robust score depends on units and offset", "robust_score_by_qr", r"^summary\(m", "coxph.*weights = w"),
     Known("Cox anova drops weights and offset", "sequential_cox_refits", r"^anova\(m", "coxph.*(offset|weights)"),

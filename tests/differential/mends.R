@@ -119,12 +119,12 @@ MENDS <- list(
     result
   }),
 
-  tukey_at_few_df = function(env) {
+  tukey_by_integration = function(env) {
     imports <- parent.env(asNamespace("emmeans"))
-    is_few <- function(df) any(df <= 5, na.rm = TRUE)
     patch(env, imports, "ptukey", function(q, nmeans, df, lower.tail = TRUE)
-      if (is_few(df)) abs(lower.tail - range_tail(q, nmeans, df)) else ptukey(q, nmeans, df, lower.tail = lower.tail))
-    patch(env, imports, "qtukey", function(p, nmeans, df) (if (is_few(df)) range_quantile else qtukey)(p, nmeans, df))
+      if (any(is.finite(df))) abs(lower.tail - range_tail(q, nmeans, df)) else ptukey(q, nmeans, df, lower.tail = lower.tail))
+    patch(env, imports, "qtukey", function(p, nmeans, df)
+      if (any(is.finite(df))) range_quantile(p, nmeans, df) else qtukey(p, nmeans, df))
   },
 
   true_scheffe_rank = function(env) wrap(env, "summary", function(inner, pairs, ...) {
@@ -186,10 +186,24 @@ MENDS <- list(
 
   solve_at_any_scale = function(env) env$cox.zph <- seeing(cox.zph, solve = function(...) solve(..., tol = 0)),
 
+  without_aliased_columns = function(env) wrap(env, "cox.zph", function(inner, m) {
+    kept <- Filter(length, lapply(m$assign, intersect, which(!is.na(coef(m)))))
+    frame <- model.frame(m)
+    data <- c(setNames(lapply(kept, function(own) model.matrix(m)[, own]), paste0("term", seq_along(kept))),
+              list(y = m$y, group = max.col(stratum_columns(frame)), shift = model.offset(frame) %||% numeric(m$n),
+                   w = as.numeric(model.weights(frame) %||% rep(1, m$n))))
+    formula <- reformulate(c(names(data)[seq_along(kept)], "strata(group)", "offset(shift)"), "y", env = list2env(data))
+    result <- inner(eval(bquote(coxph(.(formula), weights = w, ties = .(m$method)))))
+    rownames(result$table) <- c(names(kept), "GLOBAL")
+    result
+  }),
+
   exact_binary_deviance = function(env) wrap(env, c("glance", "summary"), function(inner, m) {
     stopifnot(m$deviance < 1e-6)
     m$deviance <- -2 * sum(m$prior.weights * log(abs(1 - m$y - m$fitted.values)))
-    inner(m)
+    result <- inner(m)
+    if ("logLik" %in% names(result) && !is.na(m$aic)) result$logLik <- -m$deviance / 2
+    result
   }),
 
   real_weights = function(env) env$d$k <- as.numeric(env$d$k),
