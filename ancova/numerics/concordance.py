@@ -88,7 +88,7 @@ def _inversions(slots: Array, weights: Array) -> Array:
     which agree so far stand together. One running sum then counts the rows of the other kind before each row. It also
     takes in the groups that stand earlier, but that surplus depends on the group alone, and is tabulated.
     """
-    n, bits = len(slots), int(slots.max()).bit_length()
+    n, bits = len(slots), int(slots.max(initial=1)).bit_length()
     if n <= FEW_ROWS:
         signs, is_event = np.sign(slots[:, None] - slots) * np.tri(n, dtype=bool), slots & 1
         return is_event * ((signs > 0) @ weights) - (signs < 0) @ (weights * is_event)
