@@ -30,7 +30,7 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
     """Make an unknown or missing argument an AncovaError that lists the arguments there are.
 
     So is a flag that is not one (the text "FALSE" is true), and any failure on an argument that belies its annotation.
-    As in R, the first words of an argument's name will do: `test=` for `test_statistic=`, `vcov=` for `vcov_=`.
+    As in R, a name may be cut after its first word: `test=` for `test_statistic=`, `p_adj=` for `p_adjust_method=`.
     """
     flags = {name for name, hint in function.__annotations__.items() if hint in (bool, "bool", bool | None)}
     by_position = function.__code__.co_varnames[: function.__code__.co_argcount]
@@ -72,7 +72,8 @@ def _completed_keywords(function: Callable[..., Any], args: tuple[Any, ...], kwa
     names = [name for name in signature.parameters if name not in ("self", "fit")]
     completed = {}
     for keyword, value in kwargs.items():
-        longer = [name for name in names if name.startswith(f"{keyword}_") and name not in kwargs]
+        start = keyword if "_" in keyword else f"{keyword}_"  # weight= is more likely a slip than short for weights=
+        longer = [name for name in names if name.startswith(start) and name not in kwargs]
         completed[longer[0] if len(longer) == 1 and keyword not in names else keyword] = value
     try:
         signature.bind(*args, **completed)

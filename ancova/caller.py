@@ -78,7 +78,9 @@ def note_origin(value: T, function: Callable[..., Any], fit: object) -> T:
 
 def origin_of(value: object) -> str | None:
     """Such as "residuals(m)", for the latest value that was noted."""
-    noted, function, fit = getattr(_latest, "origin", (None, None, None))
-    if noted is None or noted() is not value or fit() is None or not (name := name_of(fit())):
+    if not hasattr(_latest, "origin"):
+        return None
+    noted, function, fit = _latest.origin
+    if noted() is not value or fit() is None or not (name := name_of(fit())):
         return None
     return f"{name_of(function, must_be_mentioned=True) or function.__name__}({name})"

@@ -15,6 +15,7 @@ import numpy as np
 from ancova.design.rows import ModelFrame
 from ancova.errors import AncovaError
 from ancova.inference.linear_summary import PERFECT_FIT
+from ancova.layout.numbers import UNDEFINED
 from ancova.models.fit import require_fit
 from ancova.models.generalized import GeneralizedFit
 from ancova.models.linear import LinearFit
@@ -158,6 +159,8 @@ def per_case(fit: Regression, measure: Callable[[Cases], Any], fill: float = mat
         cases = Cases(fit, frame)
         with np.errstate(all="ignore"):
             values = measure(cases)
+        if isinstance(values, np.ndarray) and np.isnan(values).any():
+            values = np.where(np.isnan(values), UNDEFINED, values)  # at a leverage of 1 R prints NaN, and not NA
         if not has_weightless_rows:
             return values
         return {**(values if isinstance(values, Mapping) else {MEASURE: values}), NO_WEIGHT: 1.0 - cases.has_weight}

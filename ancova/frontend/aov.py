@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Mapping
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any, cast
 
 from ancova.arguments import public
@@ -108,7 +108,7 @@ def _as_aov(fit: LinearFit) -> Aov:
         "formula": Name(name) if name else replace(call, arguments=((None, call.arguments[0][1]), *call.arguments[1:]))
     }
     rows.spec = replace(fit.spec, call=ModelCall("aov", dict.fromkeys(AOV_ORDER) | shown))
-    return Aov(**{field.name: getattr(fit, field.name) for field in fields(fit)} | {"rows": rows})
+    return Aov.of(rows, fit.tol)
 
 
 def _linear(function: str, object: Any) -> LinearFit:

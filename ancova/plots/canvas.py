@@ -24,6 +24,11 @@ ROW_INCHES = 0.24
 LETTER_INCHES = 0.075
 # A label is the user's text, so neither $ nor _ may start mathematics.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+# matplotlib's own font has no Chinese, Japanese or Korean. Those of these that are installed stand in for it.
+WIDE_FONTS = (
+    "Noto Sans CJK JP", "Noto Sans CJK SC", "Droid Sans Fallback", "WenQuanYi Zen Hei", "Hiragino Sans", "PingFang SC",
+    "Arial Unicode MS", "Microsoft YaHei", "Yu Gothic", "Malgun Gothic",
+)  # fmt: skip
 
 
 class Look(NamedTuple):
@@ -109,7 +114,9 @@ class Canvas:
 
     @property
     def result(self) -> Any:
-        return self.panels[0] if self.is_borrowed else self.figure
+        drawn = self.panels[0] if self.is_borrowed else self.figure
+        _add_wide_fonts(drawn)
+        return drawn
 
     @property
     def _makes_room(self) -> bool:
@@ -190,6 +197,13 @@ def _styled(panel: Any) -> Any:
 
 def wrapped(name: str, width: int = LONGEST_LINE) -> str:
     return name if len(name) <= width else textwrap.fill(name, width, max_lines=3, placeholder="…")
+
+
+def _add_wide_fonts(drawn: Any) -> None:
+    texts = [text for text in drawn.findobj(matplotlib("text").Text) if max(text.get_text(), default="") > "\u2e7f"]
+    installed = {font.name for font in matplotlib("font_manager").fontManager.ttflist} if texts else set()
+    for text in texts:
+        text.set_fontfamily([*text.get_fontfamily(), *(name for name in WIDE_FONTS if name in installed)])
 
 
 def label_axes(panel: Any, x: str, y: str) -> None:

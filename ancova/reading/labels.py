@@ -1,7 +1,8 @@
 """Group labels, which must not split one group in two."""
 
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -20,6 +21,13 @@ def tidy_text(text: str) -> str:
 
 def _likeness(label: str) -> str:
     return unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+
+
+def look_alikes(labels: Sequence[str]) -> list[str]:
+    """The labels that differ from another only in case, spacing or the like."""
+    keys = [_likeness(tidy_text(label)) for label in labels]
+    counts = Counter(keys)
+    return [label for label, key in zip(labels, keys) if counts[key] > 1]
 
 
 def settle_similar(name: str, labels: list[str | None], counts: np.ndarray, request: Request) -> list[str | None]:

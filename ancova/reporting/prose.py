@@ -64,7 +64,8 @@ def _tests(found: Findings) -> str:
         subject = f"the {names} interaction" if len(term) > 1 else f"the effect of {names}"
         p, limits = columns["Pr(>F)"][row], interval(columns["CI_low"][row], columns["CI_high"][row], share)
         test = f_words(columns["F value"][row], (columns["Df"][row], found.fit.df_residual), p)
-        size = f"partial eta squared = {share(columns['Eta2_partial'][row])}, {ci_name(found.level)} {limits}"
+        eta = f"= {share(columns['Eta2_partial'][row])}".replace("= .00", "< .01")  # .00 would read as no effect
+        size = f"partial eta squared {eta}, {ci_name(found.level)} {limits}"
         clauses.append(f"{subject} {_significance(p, 1 - found.level)}, {test}, {size}")
     return f"{_design(found)}, {'; '.join(clauses)}." if clauses else ""
 

@@ -12,6 +12,7 @@ from ancova.design.design import INTERCEPT
 from ancova.inference.variables import plain_name
 from ancova.printers.regions import Comparison, Region
 from ancova.printers.report import Paragraph, Section, TextTable
+from ancova.reading.labels import look_alikes
 from ancova.reporting.findings import Findings
 from ancova.reporting.groups import Estimate, GroupComparison, estimates_in, shared_regions
 from ancova.reporting.prose import results_text
@@ -52,6 +53,10 @@ def _opening(found: Findings) -> Section:
     kinds = {"Factor": factors, "Covariate": list(map(plain_name, roles.covariates))}
     listed = [f"{kind}{'s' * (len(names) > 1)}: {', '.join(names)}." for kind, names in kinds.items() if names]
     blocks = [Paragraph(" ".join([f"{rows}.", *listed, *["Errors are robust (HC3)."] * found.robust]))]
+    for name in roles.factors.values():
+        if alike := look_alikes(list(map(label_of, roles.columns[name].levels))):
+            text = f"{name} has labels that differ only in case or spacing, taken as different groups:"
+            blocks.append(Paragraph(f"{text} {in_words(map(repr, alike))}. If they mean one, correct the data."))
     for name in roles.suspected_codes():
         values = in_words(map(label_of, roles.columns[name].levels))
         text = f"{name} has only the values {values}. If they stand for groups:"
@@ -244,7 +249,7 @@ def _separate_slopes(found: Findings, groups: GroupComparison, most_rows: int) -
         blocks = [Paragraph(_region_words(pair, shown)) for pair in pairs[: most_rows // 2]]
         if len(pairs) > len(blocks):
             where = _where(found, groups, "johnson_neyman", "regions")
-            blocks.append(Paragraph(f"{len(pairs) - len(blocks):,} more pairs are in {where}."))
+            blocks.append(Paragraph(f"For {counted(len(pairs) - len(blocks), 'more pair')}, see {where}."))
         over = f", averaged over {in_words(groups.by)}" if groups.by else ""
         yield Section(f"{REGIONS} of {groups.moderator}, where both groups have data{over}", blocks)
 

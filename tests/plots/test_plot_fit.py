@@ -221,3 +221,10 @@ def test_dates_are_drawn_as_dates(step):
     assert drawn(ax, "points")[:, 0] == pytest.approx(date2num(days), abs=1e-6)
     assert drawn(ax, "fit")[-1] == pytest.approx([date2num(days[-1]), 8], abs=1e-6)
     assert isinstance(ax.xaxis.get_major_formatter(), ConciseDateFormatter)
+
+
+def test_an_installed_font_stands_in_for_wide_labels(monkeypatch):
+    monkeypatch.setattr("ancova.plots.canvas.WIDE_FONTS", ("No Such Font", "DejaVu Serif"))
+    data = load_dataset("teengamb").rename(columns={"income": "収入"})
+    (panel,) = plot_fit(lm("gamble ~ 収入", data), fig=Figure()).axes
+    assert panel.xaxis.label.get_fontfamily() == [*panel.yaxis.label.get_fontfamily(), "DejaVu Serif"]

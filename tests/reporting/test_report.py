@@ -259,3 +259,15 @@ def test_what_cannot_be_reported_is_explained(formula, arguments, message):
     data = simulated().assign(code=np.resize([1, 2, 3], 120), flag=lambda d: d.z > 0)
     with pytest.raises(AncovaError, match=message):
         ancova(formula, data, **arguments)
+
+
+def test_labels_that_look_alike_are_pointed_out():
+    data = DATA["teengamb"].astype({"sex": str})
+    assert "differ only in case" not in str(ancova("gamble ~ sex + income", data))
+    data.loc[data.index[-5:], "sex"] = "male "
+    assert "'Male' and 'male '" in " ".join(str(ancova("gamble ~ sex + income", data)).split())
+
+
+def test_a_tiny_effect_is_not_worded_as_none():
+    data = {"y": [1, 5, 9, 1.1, 5, 9], "g": list("aaabbb")}
+    assert "partial eta squared < .01" in ancova("y ~ g", data).text
