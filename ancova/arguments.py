@@ -15,6 +15,7 @@ from ancova.errors import AncovaError, ArgumentError, suggestion, unknown
 P = ParamSpec("P")
 R = TypeVar("R")
 
+OPTIONAL_FLAG = (bool | None, "bool | None")
 KINDS: dict[Any, tuple[Any, str]] = {
     bool: (int | np.bool_, "True or False"),
     int: (Integral, "a whole number"),
@@ -32,13 +33,14 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
     So is a flag that is not one (the text "FALSE" is true), and any failure on an argument that belies its annotation.
     As in R, a name may be cut after its first word: `test=` for `test_statistic=`, `p_adj=` for `p_adjust_method=`.
     """
-    flags = {name for name, hint in function.__annotations__.items() if hint in (bool, "bool", bool | None)}
+    hints = function.__annotations__.items()
+    flags = {name: hint in OPTIONAL_FLAG for name, hint in hints if hint in (bool, "bool", *OPTIONAL_FLAG)}
     by_position = function.__code__.co_varnames[: function.__code__.co_argcount]
 
     @functools.wraps(function)
     def checked(*args: P.args, **kwargs: P.kwargs) -> R:
         for name, value in (*zip(by_position, args), *kwargs.items()) if flags else ():
-            if name in flags and value is not None:
+            if name in flags and not (value is None and flags[name]):
                 check_flag(name, value)
         try:
             return function(*args, **kwargs)

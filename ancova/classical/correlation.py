@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import check_flag, check_level, match_choice, public
+from ancova.arguments import check_level, match_choice, public
 from ancova.classical.groups import midranks, quotient
 from ancova.classical.rank_distributions import kendall_tails, spearman_tails
 from ancova.classical.samples import formula_variables, paired_samples, vector_names
@@ -49,8 +49,7 @@ def cor_test(
     0.2333
     """
     alternative, method = check_alternative(alternative), match_choice("method", method, METHODS)
-    conf_level, continuity = check_level("conf_level", conf_level), check_flag("continuity", continuity)
-    exact = None if exact is None else check_flag("exact", exact)
+    conf_level, continuity = check_level("conf_level", conf_level), bool(continuity)
     variables = formula_variables(x, y, formula, data, subset, na_action)
     if variables is None:
         data_name = vector_names(x=x, y=y)
@@ -120,7 +119,7 @@ def _spearman(x: np.ndarray, y: np.ndarray, alternative: str, exact: bool | None
     n, rho = len(x), _correlation(x_ranks, y_ranks)
     expected = (n**3 - n) / 6
     squares = expected * (1 - rho)
-    if _can_be_exact(exact is not False, n, x_ties, y_ties) and n <= SPEARMAN_EXACT_UP_TO:
+    if _can_be_exact(exact is None or exact, n, x_ties, y_ties) and n <= SPEARMAN_EXACT_UP_TO:
         squares = round(squares)
         # Small squares mean a large correlation, so the tails change places.
         upper, lower = spearman_tails(squares, n)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import check_flag, public
+from ancova.arguments import public
 from ancova.classical.groups import Groups, midranks, quotient
 from ancova.classical.samples import formula_variables, one_way_groups, read_formula
 from ancova.formula.deparse import deparse
@@ -27,7 +27,7 @@ def oneway_test(
     variables = read_formula(formula, data, subset, na_action)
     groups = variables.several_groups(crossed=True)
     method, df = "One-way analysis of means", len(groups.levels) - 1
-    if check_flag("var_equal", var_equal):
+    if var_equal:
         f, df_error = groups.f_test()[0], float(groups.df_within)
     else:
         method += " (not assuming equal variances)"

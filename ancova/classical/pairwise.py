@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import check_flag, match_choice, public
+from ancova.arguments import match_choice, public
 from ancova.classical.groups import Groups
 from ancova.classical.samples import aligned, as_factor, numbers, paired_samples, vector_groups
 from ancova.classical.student import mean_difference
@@ -60,8 +60,8 @@ def pairwise_t_test(
     trt2  0.175  0.013
     """
     adjustment = match_choice("p_adjust_method", p_adjust_method, P_ADJUST_METHODS)
-    alternative, paired = check_alternative(alternative), check_flag("paired", paired)
-    pool_sd = not paired if pool_sd is None else check_flag("pool_sd", pool_sd)
+    alternative = check_alternative(alternative)
+    pool_sd = not paired if pool_sd is None else pool_sd
     if pool_sd and paired:
         raise AncovaError("Pooling of SD is incompatible with paired tests. Leave out pool_sd.")
     groups = vector_groups(x, g)
@@ -79,7 +79,7 @@ def pairwise_t_test(
                 mean_difference(np.subtract(*paired_samples(samples[i], samples[j]))) for i, j in zip(later, earlier)
             ]
         else:
-            samples, var_equal = groups.split(), check_flag("var_equal", var_equal)
+            samples = groups.split()
             tests = [mean_difference(samples[i], samples[j], var_equal) for i, j in zip(later, earlier)]
         t, df = np.array([(test.estimate / test.stderr, test.df) for test in tests]).T
     p = t_two_tails(t, df) if alternative == "two.sided" else t_tail(t if alternative == "greater" else -t, df)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ancova.arguments import check_flag, check_level, check_number, public
+from ancova.arguments import check_level, check_number, public
 from ancova.classical.groups import rounded_mean
 from ancova.classical.samples import formula_variables, paired_samples, sample, vector_names
 from ancova.errors import AncovaError
@@ -70,7 +70,6 @@ def t_test(
     0.06063
     """
     alternative, mu = check_alternative(alternative), check_number("mu", mu)
-    paired, var_equal = check_flag("paired", paired), check_flag("var_equal", var_equal)
     conf_level = check_level("conf_level", conf_level)
     labels, tested = ["mean of x", "mean of y"], "difference in means"
     variables = formula_variables(x, y, formula, data, subset, na_action)

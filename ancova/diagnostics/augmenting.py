@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import check_flag, check_level, match_choice, public
+from ancova.arguments import check_level, match_choice, public
 from ancova.design.building import new_rows
 from ancova.design.columns import to_pandas
 from ancova.design.dask_tasks import is_dask
@@ -46,7 +46,7 @@ def augment(
     """
     fit: Any = require_fit("augment", x)
     interval = match_choice("interval", interval, ("none", "confidence", "prediction"))
-    se_fit, level = check_flag("se_fit", se_fit), check_level("conf_level", conf_level)
+    level = check_level("conf_level", conf_level)
     if isinstance(fit, LinearFit):
         if type_predict is not None or type_residuals is not None:
             raise AncovaError("type_predict and type_residuals are for glm and coxph fits, not for a linear model.")

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.linalg import eigvalsh
 
-from ancova.arguments import check_count, check_flag, public
+from ancova.arguments import check_count, public
 from ancova.design.rows import ModelFrame
 from ancova.design.values import Matrix, array_of, is_missing
 from ancova.diagnostics.further_columns import columns_on_rows
@@ -86,7 +86,7 @@ def dwtest(
     if fit.is_weighted and not fit.rows.fold(lambda frame: bool(np.all(frame.weights == 1)), min):
         raise AncovaError("dwtest(): weighted regressions are not supported. Test the unweighted fit.")
     n = fit.nobs
-    exact = n < EXACT_BELOW if exact is None else check_flag("exact", exact)
+    exact = n < EXACT_BELOW if exact is None else exact
     if exact and n > MOST_EXACT:
         raise AncovaError(f"An exact p-value is limited to {MOST_EXACT:,} rows, and there are {n:,}. Use exact=False.")
     order = None if order_by is None else _order(fit, order_by, data)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import check_flag, match_choice, public
+from ancova.arguments import match_choice, public
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.tables import needs_memory
 from ancova.design.values import Column, Factor, array_of, is_missing, take
@@ -81,7 +81,6 @@ def vcovCL(
     fit = require_regression("vcovCL", x)
     default = "HC1" if fit.spec.call.function == "lm" else "HC0"
     kind = match_choice("type", default if type is None else type, ("HC", "HC0", "HC1", *POWERS))
-    fix, cadjust, multi0 = check_flag("fix", fix), check_flag("cadjust", cadjust), check_flag("multi0", multi0)
     rows, total = fit.rows.reading(*named_variables(cluster)), np.zeros_like(fit.solved.unscaled)
     if not fit.df_residual or not fit.rank:
         return covariance_frame(fit, total * np.nan)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import check_flag, public
+from ancova.arguments import public
 from ancova.design.rows import ModelFrame
 from ancova.diagnostics.cases import Cases, require_regression, require_residuals
 from ancova.errors import AncovaError
@@ -53,7 +53,7 @@ def outlierTest(
              rstudent unadjusted p-value Bonferroni p
     Fiat 128 2.537801           0.016788       0.5372
     """
-    fit, order = require_regression("outlierTest", model), check_flag("order", order)
+    fit = require_regression("outlierTest", model)
     for name, value, least in (("cutoff", cutoff, 0), ("n_max", n_max, 1)):
         if not isinstance(value, Real) or not float(value) >= least:
             raise AncovaError(f"{name} must be a number of at least {least}, not {value!r}.")

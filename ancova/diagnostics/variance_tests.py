@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import check_flag, public
+from ancova.arguments import public
 from ancova.design.building import build_rows
 from ancova.design.rows import ModelFrame, Rows, merge_each
 from ancova.diagnostics.cases import require_regression, require_residuals
@@ -76,7 +76,6 @@ def bptest(
     >>> print(round(bptest(lm("mpg ~ wt", load_dataset("mtcars"))).p_value, 4))
     0.8406
     """
-    studentize = check_flag("studentize", studentize)
     fit, name = linear_subject("bptest", formula, data, weights)
     rows = fit.rows if varformula is None else _variance_rows(fit, varformula, data)
     if rows.n != fit.rows.n:

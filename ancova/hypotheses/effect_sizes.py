@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import check_flag, check_level, public
+from ancova.arguments import check_level, public
 from ancova.design.design import INTERCEPT
 from ancova.errors import AncovaError, unknown, warn
 from ancova.formula.deparse import deparse
@@ -77,7 +77,7 @@ def eta_squared(
     <BLANKLINE>
     - One-sided CIs: upper bound fixed at [1.00].
     """
-    variance, partial = _variance_of(model), check_flag("partial", partial)
+    variance = _variance_of(model)
     observed = _observed_variables(generalized)
     variant = "generalized" if observed is not None else "partial" if partial else ""
     if observed is not None:
@@ -104,7 +104,7 @@ def omega_squared(
     tension      |             0.22
     wool:tension |             0.11
     """
-    variance, partial = _variance_of(model), check_flag("partial", partial)
+    variance = _variance_of(model)
     error_means = variance.error_sums / np.maximum(variance.error_dfs, 1)
     if not partial:
         totals = np.array(variance.total + error_means[0])
@@ -131,7 +131,7 @@ def _effect_sizes(
     level = None if ci is None else check_level("ci", ci)
     alternative = check_alternative(alternative)
     is_plain_after_all = variance.is_one_way and bool(variant)
-    if check_flag("verbose", verbose) and is_plain_after_all:
+    if verbose and is_plain_after_all:
         name = f"{measure.removesuffix('2').lower()} squared"
         warn(f"For one-way between subjects designs, {variant} {name} is equivalent to {name}. Returning {name}.")
     if variant == "generalized" or (variant and not is_plain_after_all):

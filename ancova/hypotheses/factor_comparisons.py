@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ancova.arguments import check_flag, match_choice, public
+from ancova.arguments import match_choice, public
 from ancova.design.design import Design
 from ancova.errors import AncovaError, unknown, warn
 from ancova.formula.deparse import quote_name
@@ -59,11 +59,7 @@ def mcp(
     """
     if not isinstance(factors, Mapping | None) or not (factors or named):
         raise AncovaError('mcp() needs a factor and how to compare its levels, as in mcp(group="Tukey").')
-    averages = (
-        check_flag("interaction_average", interaction_average),
-        check_flag("covariate_average", covariate_average),
-    )
-    return FactorComparisons({**(factors or {}), **named}, *averages)
+    return FactorComparisons({**(factors or {}), **named}, interaction_average, covariate_average)
 
 
 def comparisons_on(fit: Fit, asked: FactorComparisons) -> Comparisons:

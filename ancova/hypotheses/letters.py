@@ -3,7 +3,7 @@
 import itertools
 import string
 
-from ancova.arguments import check_flag, check_level, public
+from ancova.arguments import check_level, public
 from ancova.errors import AncovaError
 from ancova.means.letters import letter_labels, letter_sets
 from ancova.printers.simultaneous import Letters, SimultaneousTests
@@ -21,7 +21,7 @@ class GlhtSummary(SimultaneousTests):
         count = len(family.levels)
         pairs = itertools.compress(itertools.combinations(range(count), 2), self.table[:, -1] < level)
         sets = _without_idle_members(sorted(letter_sets(count, pairs), key=len))
-        direction = -1 if check_flag("decreasing", decreasing) else 1
+        direction = -1 if decreasing else 1
         sets.sort(key=lambda members: (direction * min(members), len(members)))
         labels = letter_labels(count, sets, string.ascii_letters)
         return Letters(family.factors[0], family.levels, [label.replace(" ", "") for label in labels])

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import check_flag, match_choice, public
+from ancova.arguments import match_choice, public
 from ancova.errors import AncovaError
 from ancova.hypotheses.covariance import chosen_vcov, covariance_root
 from ancova.hypotheses.equations import as_texts, joint_rhs, read_equation, read_rhs, read_weights
@@ -39,7 +39,7 @@ def linearHypothesis(
     fit = require_fit("linearHypothesis", model)
     is_linear = isinstance(fit, LinearFit)
     test = match_choice("test", test or ("F" if is_linear else "Chisq"), ("F", "Chisq"))
-    if not check_flag("singular_ok", singular_ok) and fit.has_aliased:
+    if not singular_ok and fit.has_aliased:
         raise AncovaError("there are aliased coefficients in the model. Drop them, or give singular_ok=True.")
     names = fit.kept_names
     weights, rhs = _restrictions(hypothesis_matrix, rhs, names)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import check_flag, match_choice, public
+from ancova.arguments import match_choice, public
 from ancova.errors import AncovaError, unknown, warn
 from ancova.formula.formula import Term
 from ancova.hypotheses.cells import cell_means
@@ -36,7 +36,7 @@ def model_tables(
     """
     if not isinstance(x, LinearFit | StrataFit):
         raise AncovaError(f"model_tables() takes a fit from aov(), not {x.__class__.__name__}.")
-    type, se = match_choice("type", type, ("effects", "means")), check_flag("se", se)
+    type = match_choice("type", type, ("effects", "means"))
     fit = x if isinstance(x, LinearFit) else x.pooled
     terms = chosen_terms(fit, estimated_terms(fit), cterms)
     sigmas = dict.fromkeys(terms, fit.sigma) if isinstance(x, LinearFit) else _strata_sigmas(x, terms)

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ancova.arguments import check_flag, match_choice, public
+from ancova.arguments import match_choice, public
 from ancova.design.design import INTERCEPT
 from ancova.design.functions.survival import strata_terms
 from ancova.errors import AncovaError, look_up, warn
@@ -57,7 +57,7 @@ def Anova(
         raise AncovaError("Anova() does not apply to a fit with Error() strata. Use summary().")
     fit = require_fit("Anova", mod)
     type = _type_for(fit, type)
-    singular_ok = type == "II" if singular_ok is None else check_flag("singular_ok", singular_ok)
+    singular_ok = type == "II" if singular_ok is None else singular_ok
     if fit.has_aliased and not singular_ok:
         raise AncovaError(
             "there are aliased coefficients in the model, as from an empty cell or a redundant term. "

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ancova.arguments import check_flag, check_level, public
+from ancova.arguments import check_level, public
 from ancova.errors import AncovaError, warn
 from ancova.formula.formula import Term
 from ancova.hypotheses.adjusted_means import adjusted_mean_rows
@@ -49,7 +49,6 @@ def TukeyHSD(
     if not isinstance(x, LinearFit):
         raise AncovaError('TukeyHSD() takes a fit from aov() or lm(). For others, use glht(fit, mcp(f="Tukey")).')
     level, estimated = check_level("conf_level", conf_level), estimated_terms(x)
-    ordered = check_flag("ordered", ordered)
     factorial = {name: term for name, term in estimated.items() if is_factorial(x, term)}
     if not factorial:
         raise AncovaError("no factors in the fitted model. To compare the values of a number, write factor(x).")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import check_flag, match_choice, public
+from ancova.arguments import match_choice, public
 from ancova.design.building import new_rows
 from ancova.design.functions.survival import strata_labels, strata_terms
 from ancova.design.rows import ModelFrame
@@ -37,7 +37,7 @@ def predict(
     The first three are relative to the means of the "strata" (the default) or of the "sample" (the default for terms),
     or to "zero". The last two hold at each row's own time, so new data needs the columns of the response.
     """
-    kind, se_fit = prediction_type(type, TYPES, terms), check_flag("se_fit", se_fit)
+    kind = prediction_type(type, TYPES, terms)
     default = "sample" if kind == "terms" else "strata"
     reference = match_choice("reference", default if reference is None else reference, ("strata", "sample", "zero"))
     is_absolute = kind in ("expected", "survival")

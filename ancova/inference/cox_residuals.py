@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import xlogy
 
-from ancova.arguments import check_flag, match_choice, public
+from ancova.arguments import match_choice, public
 from ancova.design.columns import to_pandas
 from ancova.errors import AncovaError
 from ancova.formula.parser import parse_expression
@@ -26,8 +26,7 @@ def residuals(fit: CoxFit, type: str = "martingale", collapse: Any = False, weig
     or for each group of `collapse` (True for the fit's clusters). By default only dfbeta(s) are `weighted`.
     """
     kind = match_choice("type", type, TYPES)
-    is_weighted = kind.startswith("dfbeta") if weighted is None else check_flag("weighted", weighted)
-    is_weighted &= fit.sets.weights is not None
+    is_weighted = fit.sets.weights is not None and (kind.startswith("dfbeta") if weighted is None else weighted)
     if not fit.design.names and kind not in ("martingale", "deviance"):
         raise AncovaError(f"A null model has no {kind} residuals, only martingale and deviance ones.")
     groups = _groups(fit, collapse)

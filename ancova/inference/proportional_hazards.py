@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import check_flag, match_choice, public
+from ancova.arguments import match_choice, public
 from ancova.errors import AncovaError
 from ancova.inference.cox_prediction import columns_by_term
 from ancova.inference.cox_residuals import events_by_time, time_index
@@ -43,8 +43,6 @@ def cox_zph(
         raise AncovaError(f"cox_zph() takes the result of coxph(), not {type(fit).__name__}.")
     if not fit.rank:
         raise AncovaError("There are no score residuals for a Null model: the fit has no coefficient to test.")
-    for argument, flag in {"terms": terms, "singledf": singledf, "global_": global_}.items():
-        check_flag(argument, flag)
     sets = fit.sets
     name, scaled_times = _transformed(sets, transform)
     columns = columns_by_term(fit) if terms else {name: np.array([j]) for j, name in enumerate(fit.design.names)}

@@ -10,7 +10,7 @@ from ancova.layout.numbers import format_number
 from ancova.layout.rounding import signif
 from ancova.means.contrasts import stacked
 from ancova.means.display import CHECKS, SummaryArguments
-from ancova.means.keywords import check_flag, sort_keywords
+from ancova.means.keywords import sort_keywords
 from ancova.means.lists import EmmList
 from ancova.means.pairwise_matrix import PairwiseMatrix, pairwise_matrix
 from ancova.means.rescaling import regridded, standardized
@@ -167,9 +167,8 @@ def pwpm(
     """
     (given,) = sort_keywords("pwpm", arguments, CHECKS)
     grid = _one_grid("pwpm", emm).update(by=by)
-    shown = check_flag("pvals", pvals), check_flag("means", means), check_flag("diffs", diffs)
     places = None if digits is None else min(check_count("digits", digits), 22)
-    return pairwise_matrix(grid, check_flag("reverse", reverse), shown, check_flag("flip", flip), places, given)
+    return pairwise_matrix(grid, reverse, (pvals, means, diffs), flip, places, given)
 
 
 @public

@@ -67,12 +67,6 @@ def recycled(argument: str, value: Any, count: int) -> Array:
     return np.resize(numbers, count)
 
 
-def check_flag(argument: str, value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise AncovaError(f"{argument} must be True or False, not {value!r}.")
-    return bool(value)
-
-
 def as_pattern(parens: Any) -> tuple[re.Pattern[str], str, str] | None:
     """R's `parens`: which labels to enclose, and optionally in what."""
     parts = as_items(parens)

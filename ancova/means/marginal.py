@@ -12,7 +12,7 @@ from ancova.means.display import SummaryArguments
 from ancova.means.families import FAMILY_ARGUMENTS, family_of
 from ancova.means.grid import UPDATES
 from ancova.means.joint import term_subsets, term_tests
-from ancova.means.keywords import as_items, as_names, check_flag, sort_keywords
+from ancova.means.keywords import as_items, as_names, sort_keywords
 from ancova.means.lists import EmmList
 from ancova.means.nesting import enclosing
 from ancova.means.options import EMM_OPTIONS
@@ -236,6 +236,6 @@ def joint_tests(
         grid,
         groups,
         lambda names: projected(averaged(grid, names, weights), submodel),
-        check_flag("show0df", show0df),
-        check_flag("showconf", showconf) and submodel is None,
+        show0df,
+        showconf and submodel is None,
     )

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from ancova.arguments import check_count, public
 from ancova.errors import AncovaError
 from ancova.means.display import Display
-from ancova.means.keywords import as_pattern, check_flag
+from ancova.means.keywords import as_pattern
 from ancova.settings import Change, PerThread
 
 
@@ -68,6 +70,9 @@ def emm_options(
         "msg_nesting": msg_nesting,
         "back_bias_adj": back_bias_adj,
     }
+    for name, flag in flags.items():
+        if not isinstance(flag, bool | np.bool_ | None):
+            raise AncovaError(f"{name} must be True or False, not {flag!r}.")
     defaults = {"ref_grid": ref_grid, "emmeans": emmeans, "contrast": contrast, "summary": summary}
     for name, given in defaults.items():
         if not isinstance(given, Mapping | None):
@@ -84,6 +89,6 @@ def emm_options(
         sep=sep,
         parens=parens,
         cov_keep=cov_keep,
-        **{name: check_flag(name, flag) for name, flag in flags.items() if flag is not None},
+        **flags,
         **{name: dict(given) for name, given in defaults.items() if given is not None},
     )

@@ -17,7 +17,7 @@ from ancova.means.display import CHECKS, SummaryArguments
 from ancova.means.families import FAMILY_ARGUMENTS, check_arguments, family_of
 from ancova.means.grid import UPDATES, Grid
 from ancova.means.joint import joint_table, joint_test
-from ancova.means.keywords import as_items, as_names, check_flag, sort_keywords
+from ancova.means.keywords import as_items, as_names, sort_keywords
 from ancova.means.letters import SYMBOLS, letter_display
 from ancova.means.lists import EmmList
 from ancova.means.options import EMM_OPTIONS
@@ -94,7 +94,7 @@ class EmmGrid(Grid, Table):
     ) -> EmmSummary:
         """Test each estimate against `null`; or, if `joint`, all in each group at once, or these `rows` (from 1)."""
         grid = self._grouped(by).updated({"null": null, **arguments}, "test")
-        if not check_flag("joint", joint):
+        if not joint:
             if rows is not None or status:
                 raise AncovaError("rows and status apply to a joint test. Add joint=True.")
             return summary_of(grid, arguments, "test", infer=[False, True])
@@ -161,7 +161,7 @@ class EmmGrid(Grid, Table):
             else as_names("enhance_levels", enhance_levels, self.variables)
         )
         parens = EMM_OPTIONS.current.parens if parens is SAME else parens
-        request = ContrastRequest(own, enhanced, parens, check_flag("ratios", ratios), scale, offset)
+        request = ContrastRequest(own, enhanced, parens, ratios, scale, offset)
         grid = self.updated({key: updates[key] for key in updates.keys() & {"type"}})
 
         def within(groups: Sequence[str]) -> EmmGrid:
@@ -187,7 +187,7 @@ class EmmGrid(Grid, Table):
             return within(grid._grouped(by).by).updated(updates)
         if isinstance(simple, str) and simple == "each" and simple not in grid.variables:
             simple = [[each] for each in grid.variables]
-        if all(isinstance(item, str) for item in as_items(simple)) and not check_flag("combine", combine):
+        if all(isinstance(item, str) for item in as_items(simple)) and not combine:
             return simple_contrasts(simple).updated(updates)
         parts = {
             f"simple contrasts for {'*'.join(as_names('simple', names))}": simple_contrasts(names)
@@ -200,7 +200,7 @@ class EmmGrid(Grid, Table):
     @public
     def pairs(self, reverse: bool = False, **arguments: Any) -> Any:
         """All pairwise differences in each group."""
-        return self.contrast("revpairwise" if check_flag("reverse", reverse) else "pairwise", **arguments)
+        return self.contrast("revpairwise" if reverse else "pairwise", **arguments)
 
     @public
     def cld(
@@ -218,9 +218,8 @@ class EmmGrid(Grid, Table):
         """A compact letter display. See the function `cld`."""
         (given,) = sort_keywords("cld", arguments, CHECKS)
         grid = self._grouped(by).updated({key: given[key] for key in given.keys() & {"type"}})
-        is_reversed = check_flag("reversed", reversed) or check_flag("decreasing", decreasing)
         means, comparisons = letter_display(
-            grid, check_flag("sort", sort), check_level("alpha", alpha), Letters, is_reversed, signif_sets, given
+            grid, sort, check_level("alpha", alpha), Letters, reversed or decreasing, signif_sets, given
         )
         return EmmList({"emmeans": means, "comparisons": comparisons}) if details else means
 
