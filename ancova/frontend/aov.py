@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, cast
 
+import pandas as pd
+
 from ancova.arguments import public
 from ancova.caller import name_of
 from ancova.design.building import build_rows
@@ -31,17 +33,17 @@ class Aov(LinearMethods):
     lines = aov_tables.aov_fit_lines
 
     @public
-    def coef(self, complete: bool = False) -> Any:
+    def coef(self, complete: bool = False) -> pd.Series:
         """The coefficients. As in R, aliased ones are left out unless `complete`."""
         return coefficients.coef(self, complete)
 
     @public
-    def vcov(self, complete: bool = False) -> Any:
+    def vcov(self, complete: bool = False) -> pd.DataFrame:
         """The covariance of the coefficients, without the aliased ones unless `complete`."""
         return coefficients.vcov(self, complete)
 
     @public
-    def tidy(self, intercept: bool = False) -> Any:  # type: ignore[override]
+    def tidy(self, intercept: bool = False) -> pd.DataFrame:  # type: ignore[override]
         """The table of the summary, with broom's column names."""
         return self.summary(intercept).tidy()
 
@@ -54,7 +56,7 @@ class AovList(StrataFit):
     lines = aov_tables.strata_lines
 
     @public
-    def tidy(self) -> Any:
+    def tidy(self) -> pd.DataFrame:
         """The tables of the summary as one, with broom's column names."""
         return self.summary().tidy()
 

@@ -45,7 +45,7 @@ def _grid_rows(fit: Fit, term: Term, sizes: list[int]) -> Array | None:
         return None
     codes = []
     for label, column in zip(term, columns):
-        variable, levels = grid.variables[column], fit.design.levels_of(label)
+        variable, levels = grid.variables[str(column)], fit.design.levels_of(label)
         names = [label_of(level) for level in variable.levels]
         if set(names) != set(levels):
             return None

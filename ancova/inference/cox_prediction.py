@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ancova.arguments import match_choice, public
 from ancova.design.building import new_rows
@@ -64,7 +65,7 @@ def predict(
 
 
 @public
-def fitted(fit: CoxFit) -> Any:
+def fitted(fit: CoxFit) -> pd.Series:
     """The linear predictor, relative to the sample's means. As in R, na.exclude adds no rows."""
     return predict(fit, reference="sample").dropna()
 

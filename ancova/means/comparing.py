@@ -15,6 +15,7 @@ from ancova.means.lists import EmmList
 from ancova.means.pairwise_matrix import PairwiseMatrix, pairwise_matrix
 from ancova.means.rescaling import regridded, standardized
 from ancova.means.results import SAME, EmmGrid
+from ancova.means.table import EmmSummary
 
 
 def _means(function: str, object: Any) -> EmmGrid | EmmList:
@@ -41,7 +42,7 @@ def contrast(
     scale: Any = None,
     name: str = "contrast",
     **arguments: Any,
-) -> Any:
+) -> EmmGrid | EmmList:
     """Contrasts among adjusted means, within each group of `by`.
 
     `method` names a family ("pairwise", "trt.vs.ctrl", "consec", "poly", "eff", ...) or is a dict of coefficients by
@@ -62,7 +63,7 @@ def contrast(
 
 
 @public
-def pairs(x: EmmGrid | EmmList, reverse: bool = False, **arguments: Any) -> Any:
+def pairs(x: EmmGrid | EmmList, reverse: bool = False, **arguments: Any) -> EmmGrid | EmmList:
     """All pairwise differences of adjusted means, by Tukey's method. It takes the arguments of `contrast`.
 
     >>> from ancova import emmeans, lm, load_dataset
@@ -74,7 +75,7 @@ def pairs(x: EmmGrid | EmmList, reverse: bool = False, **arguments: Any) -> Any:
 
 
 @public
-def test(object: EmmGrid | EmmList, null: Any = 0, joint: bool = False, **arguments: Any) -> Any:
+def test(object: EmmGrid | EmmList, null: Any = 0, joint: bool = False, **arguments: Any) -> EmmSummary | EmmList:
     """Test estimates against `null`, each or jointly. `side` makes a test one-sided, and `delta` one of equivalence.
 
     >>> from ancova import emmeans, lm, load_dataset

@@ -80,7 +80,7 @@ def emmeans(
     weights: Any = None,
     offset: Any = None,
     **arguments: Unpack[MeansArguments],
-) -> Any:
+) -> EmmGrid | EmmList:
     """Adjusted means: the model's predictions on a reference grid, averaged over the variables not in `specs`.
 
     `specs` is a name, a list of names, or a formula such as "~ a | b". With contrasts named on the formula's left,
@@ -113,7 +113,7 @@ def emtrends(
     contr: Any = None,
     weights: Any = None,
     **arguments: Unpack[MeansArguments],
-) -> Any:
+) -> EmmGrid | EmmList:
     """The slopes along the covariate `var`, or along a function of it, averaged and compared as `emmeans` does means.
 
     >>> from ancova import lm, load_dataset
@@ -171,7 +171,7 @@ def _means(
         parts[title] = means = means.updated({name: value for name, value in updates.items() if name != "adjust"})
         shared = {name: value for name, value in updates.items() if name not in ("estName", "inv_lbl")}
         title, name = _contrast_names(key, wanted, family_of(wanted.method, family).description)
-        parts[title] = means.contrast(wanted.method, name=name, **shared, **family)
+        parts[title] = cast(EmmGrid, means.contrast(wanted.method, name=name, **shared, **family))
     if not parts:
         raise AncovaError("specs asks for no means: the model has no factor.")
     return next(iter(parts.values())) if len(parts) == 1 else EmmList(parts)

@@ -152,7 +152,7 @@ class EmmGrid(Grid, Table):
         parens: Any = SAME,
         enhance_levels: bool | str | Sequence[str] = True,
         **arguments: Any,
-    ) -> Any:
+    ) -> EmmGrid | EmmList:
         """Contrasts among the rows of each group. See the function `contrast`."""
         own, updates = sort_keywords("contrast", arguments, FAMILY_ARGUMENTS, UPDATES)
         enhanced = (
@@ -198,7 +198,7 @@ class EmmGrid(Grid, Table):
         return EmmList({title: part.updated(updates) for title, part in parts.items()})
 
     @public
-    def pairs(self, reverse: bool = False, **arguments: Any) -> Any:
+    def pairs(self, reverse: bool = False, **arguments: Any) -> EmmGrid | EmmList:
         """All pairwise differences in each group."""
         return self.contrast("revpairwise" if reverse else "pairwise", **arguments)
 
@@ -214,7 +214,7 @@ class EmmGrid(Grid, Table):
         decreasing: bool = False,
         signif_sets: bool = False,
         **arguments: Unpack[SummaryArguments],
-    ) -> Any:
+    ) -> EmmSummary | EmmList:
         """A compact letter display. See the function `cld`."""
         (given,) = sort_keywords("cld", arguments, CHECKS)
         grid = self._grouped(by).updated({key: given[key] for key in given.keys() & {"type"}})

@@ -12,7 +12,7 @@ from ancova.design.design import INTERCEPT
 from ancova.diagnostics.cases import Cases, require_regression
 from ancova.errors import AncovaError, unknown
 from ancova.models.fit import Fit
-from ancova.plots.canvas import RED, Canvas, label_axes, looks
+from ancova.plots.canvas import RED, Canvas, Drawn, label_axes, looks
 from ancova.plots.labels import MOST_LABELS, label_points, largest
 from ancova.plots.points import scatter
 
@@ -26,7 +26,7 @@ def avPlots(
     id_n: int = 2,
     ax: Any = None,
     fig: Any = None,
-) -> Any:
+) -> Drawn:
     """A panel for each column of the model: the response against it, both freed of all other columns.
 
     The line's slope is the coefficient. `terms` is a formula such as "~ income + sex" or "~ . - sex", or names of terms

@@ -6,9 +6,17 @@ import math
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from ancova.errors import AncovaError, import_extra
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+else:
+    Figure = Any
+
+# What a plot returns: the figure or, if one was given, the user's own Axes.
+Drawn: TypeAlias = Figure | Any
 
 # Okabe and Ito's palette, which holds up under every common colour blindness. Its yellow is too pale for lines.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#222222")
@@ -113,7 +121,7 @@ class Canvas:
         return cls(fig, [_styled(panel) for panel in grid[:count]], False)
 
     @property
-    def result(self) -> Any:
+    def result(self) -> Drawn:
         drawn = self.panels[0] if self.is_borrowed else self.figure
         _add_wide_fonts(drawn)
         return drawn

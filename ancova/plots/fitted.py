@@ -24,7 +24,7 @@ from ancova.models.linear import LinearFit, numeric_response
 from ancova.numerics.distributions import t_critical
 from ancova.numerics.factored import Array
 from ancova.plots.boxes import draw_cells
-from ancova.plots.canvas import COLOURS, percent, set_title
+from ancova.plots.canvas import COLOURS, Drawn, percent, set_title
 from ancova.plots.curves import draw_curves
 from ancova.plots.roles import choose_roles, rows_by_cell
 from ancova.plots.scene import Scene
@@ -47,7 +47,7 @@ def plot_fit(
     kind: str | None = None,
     ax: Any = None,
     fig: Any = None,
-) -> Any:
+) -> Drawn:
     """Draw the data, with a line and a band for each group. Returns the figure, or `ax` if that was given.
 
     By default `x` is the first covariate, `by` the first factor and `panel` the second; False leaves one out. Other

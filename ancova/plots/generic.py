@@ -11,6 +11,7 @@ from ancova.means.results import EmmGrid
 from ancova.means.table import EmmSummary
 from ancova.models.fit import Fit
 from ancova.plots import residuals
+from ancova.plots.canvas import Drawn
 from ancova.plots.intervals import plot_glht, plot_simultaneous, plot_tukey
 from ancova.plots.marginal import plot_grid, plot_list, plot_summary
 from ancova.plots.regions import plot_regions
@@ -29,7 +30,7 @@ PLOTTERS: dict[type, Callable[..., Any]] = {
 }
 
 
-def plot(x: Any, *args: Any, **kwargs: Any) -> Any:
+def plot(x: Any, *args: Any, **kwargs: Any) -> Drawn:
     """Draw a fit's diagnostics, or a result of emmeans, contrast, TukeyHSD, glht or johnson_neyman.
 
     Returns the figure. `ax=` draws a single panel in that Axes and returns it, and `fig=` draws in an empty Figure.

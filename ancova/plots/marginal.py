@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from ancova.means.table import EmmSummary
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import (
     Canvas,
+    Drawn,
     Legend,
     Look,
     is_crowded,
@@ -39,13 +40,13 @@ RATIOS = ("ratio", "odds.ratio")
 @public
 def plot_grid(
     x: EmmGrid, *, PIs: bool = False, horizontal: bool = True, ax: Any = None, fig: Any = None, **arguments: Any
-) -> Any:
+) -> Drawn:
     """Estimates with confidence intervals, or with prediction intervals if `PIs`. Other arguments go to `summary`."""
     return plot_summary(_with_limits(x.update(**arguments), PIs), horizontal=horizontal, ax=ax, fig=fig)
 
 
 @public
-def plot_list(x: EmmList, which: int | str = 1, **arguments: Any) -> Any:
+def plot_list(x: EmmList, which: int | str = 1, **arguments: Any) -> Drawn:
     """One part of the list, by name or by its place from 1."""
     if not isinstance(which, str) and which not in range(1, len(x) + 1):
         raise AncovaError(f"which must be a number from 1 to {len(x)}, or one of: {', '.join(x.parts)}.")
@@ -54,7 +55,7 @@ def plot_list(x: EmmList, which: int | str = 1, **arguments: Any) -> Any:
 
 
 @public
-def plot_summary(x: EmmSummary, *, horizontal: bool = True, ax: Any = None, fig: Any = None) -> Any:
+def plot_summary(x: EmmSummary, *, horizontal: bool = True, ax: Any = None, fig: Any = None) -> Drawn:
     """The intervals of a finished table, such as confint gives. That of cld shows its letters too."""
     if not (x.estimate_name and x.limit_names):
         raise AncovaError("This table has no intervals to plot. Plot the means or contrasts themselves, or confint().")
@@ -104,7 +105,7 @@ def emmip(
     """
     traces, along, panels = _roles(formula)
     arguments |= {} if type is None else {"type": type}
-    means = emmeans(object, [*traces, *along, *panels], **arguments)
+    means = cast(EmmGrid, emmeans(object, [*traces, *along, *panels], **arguments))
     table = _with_limits(means.update(by=None), PIs)
     if not plotit:
         return table.to_frame()

@@ -10,14 +10,14 @@ from ancova.arguments import public
 from ancova.errors import unknown
 from ancova.hypotheses.johnson_neyman import JohnsonNeyman
 from ancova.layout.numbers import format_number
-from ancova.plots.canvas import BLUE, GREY, INK, SMALL, Canvas, percent, set_title
+from ancova.plots.canvas import BLUE, GREY, INK, SMALL, Canvas, Drawn, percent, set_title
 from ancova.printers.regions import Comparison
 
 STEPS = 101
 
 
 @public
-def plot_regions(x: JohnsonNeyman, contrast: str | None = None, *, ax: Any = None, fig: Any = None) -> Any:
+def plot_regions(x: JohnsonNeyman, contrast: str | None = None, *, ax: Any = None, fig: Any = None) -> Drawn:
     """A panel for each comparison, or for the one that `contrast` names, over the range of its data."""
     chosen = [each for each in x.comparisons if contrast in (None, each.label)]
     if not chosen:

@@ -27,6 +27,7 @@ from ancova.plots.canvas import (
     RED,
     SMALL,
     Canvas,
+    Drawn,
     is_crowded,
     label_axes,
     looks,
@@ -228,7 +229,7 @@ def plot(
     add_smooth: bool = True,
     ax: Any = None,
     fig: Any = None,
-) -> Any:
+) -> Drawn:
     """R's diagnostic panels. The `id_n` most extreme rows of each are named by their index, or by `labels_id`.
 
     `which`: 1 residuals against fitted values, 2 Q-Q, 3 scale-location, 4 Cook's distances, 5 residuals against

@@ -7,7 +7,7 @@ import math
 import string
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -183,21 +183,21 @@ def _compare(
     fit: Lm, roles: Roles, names: list[str], moderators: list[str], options: Mapping[str, Any]
 ) -> GroupComparison:
     factor, by = names[0], names[1:]
-    means = compared = emmeans(fit, [factor], by, **options)
+    means = compared = cast(EmmGrid, emmeans(fit, [factor], by, **options))
     cells = _cells(roles, names, means, "" if moderators else _letters_for(roles, factor), options["level"])
     moderator, regions, trends = next(iter(moderators), None), None, {}
     points = () if moderator is None else _points(roles, moderator)
     if moderator is not None:
-        compared = emmeans(fit, [factor], [*by, moderator], at={moderator: list(points)}, **options)
+        compared = cast(EmmGrid, emmeans(fit, [factor], [*by, moderator], at={moderator: list(points)}, **options))
         for name in moderators:
             variable = roles.slope_variable(name) or name
-            trends[variable] = emtrends(fit, [factor], variable, by=by, **options)
+            trends[variable] = cast(EmmGrid, emtrends(fit, [factor], variable, by=by, **options))
         if len(roles.columns[factor].levels) <= MOST_WITH_REGIONS:
             with contextlib.suppress(AncovaError):  # as when the slopes differ only by another factor
                 regions = johnson_neyman(
                     fit, factor, moderator, level=options["level"], vcov_=options["vcov_"], adjust="tukey"
                 )
-    contrasts = compared.pairs(level=options["level"], type="link")
+    contrasts = cast(EmmGrid, compared.pairs(level=options["level"], type="link"))
     differences = _differences(contrasts, cells, points)
     return GroupComparison(
         factor, tuple(by), options.get("nuisance", ()), means, contrasts, cells, differences, trends, moderators,
