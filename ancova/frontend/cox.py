@@ -8,7 +8,7 @@ from ancova.design.spec import model_spec
 from ancova.errors import AncovaError
 from ancova.formula.formula import Formula
 from ancova.frontend.methods import FitMethods
-from ancova.inference import coefficients, cox_prediction, cox_residuals, cox_summary
+from ancova.inference import coefficients, cox_prediction, cox_residuals, cox_summary, cox_tables
 from ancova.models.cox import CoxFit
 from ancova.models.cox_rows import CoxSettings, cox_rows, with_groupings
 
@@ -21,7 +21,7 @@ COXPH_ORDER = (
 class Coxph(FitMethods, CoxFit):
     """A Cox proportional hazards model, as `coxph` returns it."""
 
-    anova = cox_summary.anova
+    anova = cox_tables.anova
     confint = coefficients.wald_confint
     fitted = cox_prediction.fitted
     glance = cox_summary.glance

@@ -10,7 +10,7 @@ from ancova.design.spec import ModelSpec, model_spec
 from ancova.formula.formula import Formula
 from ancova.frontend.families import as_control, as_family, as_written, gaussian
 from ancova.frontend.methods import FitMethods
-from ancova.inference import deviance_tables, generalized_summary, profiles
+from ancova.inference import generalized_prediction, generalized_summary, generalized_tables, profiles
 from ancova.models.generalized import GeneralizedFit
 from ancova.numerics.irls import IrlsControl
 
@@ -22,12 +22,12 @@ class Glm(FitMethods, GeneralizedFit):
 
     own_arguments = ("family", "start", "control", *IrlsControl._fields)
 
-    anova = deviance_tables.anova
+    anova = generalized_tables.anova
     confint = profiles.confint
-    fitted = generalized_summary.fitted
+    fitted = generalized_prediction.fitted
     glance = generalized_summary.glance
-    predict = generalized_summary.predict
-    residuals = generalized_summary.residuals
+    predict = generalized_prediction.predict
+    residuals = generalized_prediction.residuals
     summary = generalized_summary.summary
     vcov = generalized_summary.vcov
 

@@ -17,9 +17,9 @@ LM_ORDER = ("formula", "data", "subset", "weights", "na.action", "contrasts", "o
 class LinearMethods(FitMethods, LinearFit):
     anova = linear_tables.anova
     confint = coefficients.wald_confint
-    fitted = linear_summary.fitted
+    fitted = prediction.fitted
     predict = prediction.predict
-    residuals = linear_summary.residuals
+    residuals = prediction.residuals
 
 
 class Lm(LinearMethods):

@@ -10,7 +10,7 @@ from ancova.design.functions.survival import strata_terms
 from ancova.errors import AncovaError, look_up, warn
 from ancova.hypotheses.covariance import check_residuals, chosen_vcov
 from ancova.hypotheses.term_statistics import TermStatistics, deviance_changes, wald_statistics
-from ancova.inference import cox_summary
+from ancova.inference import cox_tables
 from ancova.models.cox import CoxFit
 from ancova.models.fit import Fit, require_fit
 from ancova.models.generalized import GeneralizedFit
@@ -79,7 +79,7 @@ def Anova(
     if vcov_ is not None:
         raise AncovaError('vcov_ does not apply to LR tests. Give test_statistic="Wald" with it.')
     if isinstance(fit, CoxFit) and len(fit.formula.terms) == 1:
-        return cox_summary.anova(fit)
+        return cox_tables.anova(fit)
     return _likelihood_table(fit, type)
 
 

@@ -1,21 +1,18 @@
-"""The summary of a linear model, and its values row by row."""
+"""The summary of a linear model, and its row for broom."""
 
 import math
 import operator
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import match_choice, public
+from ancova.arguments import public
 from ancova.design.rows import ModelFrame, merge_each
 from ancova.errors import warn
 from ancova.inference.coefficients import wald_table
-from ancova.inference.measures import AIC, BIC
-from ancova.models.fit import linear_predictor
+from ancova.inference.measures import likelihood_columns
 from ancova.models.linear import LinearFit
 from ancova.numerics.distributions import f_tail
-from ancova.numerics.factored import Array
 from ancova.printers.linear import FEW_DF, FTest, LmSummary
 
 QUARTILES = (0, 0.25, 0.5, 0.75, 1)
@@ -91,27 +88,7 @@ def glance(fit: LinearFit) -> pd.DataFrame:
     return pd.DataFrame([row | likelihood_columns(fit)])
 
 
-def likelihood_columns(fit: Any) -> dict[str, float]:
-    """The columns with which broom ends the row of any fit."""
-    row = {"logLik": float(fit.log_likelihood), "AIC": AIC(fit), "BIC": BIC(fit), "deviance": fit.deviance}
-    return row | {"df.residual": fit.df_residual, "nobs": fit.nobs}
-
-
 @public
 def aov_glance(fit: LinearFit) -> pd.DataFrame:
     """The whole fit in one row, with broom's column names for an aov fit."""
     return glance(fit)[["logLik", "AIC", "BIC", "deviance", "nobs", "r.squared"]]
-
-
-@public
-def residuals(fit: LinearFit, type: str = "working") -> pd.Series:
-    """Observed minus fitted values. "pearson" and "deviance" residuals are times the root of the weights."""
-    is_weighted = match_choice("type", type, ("working", "response", "deviance", "pearson")) in ("deviance", "pearson")
-    return fit.rows.per_row(fit.weighted_residuals_of if is_weighted else fit.residuals_of)
-
-
-@public
-def fitted(fit: LinearFit) -> pd.Series:
-    """The fitted values."""
-    beta: Array = fit.beta
-    return fit.rows.per_row(lambda frame: linear_predictor(frame, beta))

@@ -143,3 +143,9 @@ def model_matrix(
     for run, block in frame.matrix.blocks():
         np.add(block, 0, out=values[run])  # 0 times a negative number is -0, which pandas would show
     return pd.DataFrame(values, index=frame.index.view(), columns=labels(rows.design.names), copy=False)
+
+
+def likelihood_columns(fit: Any) -> dict[str, float]:
+    """The columns with which broom ends the row of any fit."""
+    row = {"logLik": float(fit.log_likelihood), "AIC": AIC(fit), "BIC": BIC(fit), "deviance": fit.deviance}
+    return row | {"df.residual": fit.df_residual, "nobs": fit.nobs}

@@ -1,10 +1,11 @@
-"""Predictions on the scale of the linear predictor, for any fit, and the intervals of a linear model."""
+"""Predictions on the scale of the linear predictor, for any fit, and the intervals and residuals of a linear model."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ancova.arguments import check_level, match_choice, public
 from ancova.design.building import new_rows
@@ -166,3 +167,17 @@ def _for_each_row(name: str, given: Any, frame: ModelFrame) -> Array:
     if (numbers < 0).any():
         raise AncovaError(f"{name} must not be negative.")
     return numbers
+
+
+@public
+def residuals(fit: LinearFit, type: str = "working") -> pd.Series:
+    """Observed minus fitted values. "pearson" and "deviance" residuals are times the root of the weights."""
+    is_weighted = match_choice("type", type, ("working", "response", "deviance", "pearson")) in ("deviance", "pearson")
+    return fit.rows.per_row(fit.weighted_residuals_of if is_weighted else fit.residuals_of)
+
+
+@public
+def fitted(fit: LinearFit) -> pd.Series:
+    """The fitted values."""
+    beta: Array = fit.beta
+    return fit.rows.per_row(lambda frame: linear_predictor(frame, beta))
