@@ -37,7 +37,7 @@ class ModelCall:
     @property
     def as_typed(self) -> Call:
         """With the formula unnamed, as people write it."""
-        given = [(name, node) for name, node in self.arguments.items() if node is not None]
+        given = self.expression.arguments
         return Call(self.function, tuple((None if name == "formula" else name, node) for name, node in given))
 
     def changed(self, changes: Mapping[str, Expression | None]) -> ModelCall:

@@ -30,7 +30,7 @@ class Source:
     """
 
     def __init__(self, data: Any, outside: Mapping[str, Any] | None = None) -> None:
-        self.partitioned = data.copy() if is_dask(data) else None
+        self.partitioned: Any = data.copy() if is_dask(data) else None
         self.table = None if data is None else DataTable(data if self.partitioned is None else without_rows(data))
         self.index = None if self.table is None else self.table.index
         self.columns: dict[str, Value | Times] = {}

@@ -105,10 +105,7 @@ def aov(
 
 def _as_aov(fit: LinearFit) -> Aov:
     name, rows = name_of(fit), copy.copy(fit.rows)
-    call = fit.spec.call.expression  # R shows an inner call as typed, which is seldom with "formula ="
-    shown = {
-        "formula": Name(name) if name else replace(call, arguments=((None, call.arguments[0][1]), *call.arguments[1:]))
-    }
+    shown = {"formula": Name(name) if name else fit.spec.call.as_typed}
     rows.spec = replace(fit.spec, call=ModelCall("aov", dict.fromkeys(AOV_ORDER) | shown))
     return Aov.of(rows, fit.tol)
 

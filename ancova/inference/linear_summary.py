@@ -75,7 +75,7 @@ def _weights_vary(fit: LinearFit) -> bool:
         weights = np.asarray(frame.weights)
         return {weights.min(), weights.max()} if frame.n else set()
 
-    return len(fit.rows.fold(extremes, set.union)) > 1
+    return len(fit.rows.fold(extremes, operator.or_)) > 1
 
 
 @public

@@ -1,5 +1,6 @@
 """Predictions on the scale of the linear predictor, for any fit, and the intervals and residuals of a linear model."""
 
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -78,7 +79,7 @@ def term_predictions(fit: Fit, rows: Rows, terms: str | Sequence[str] | None, er
     chosen = {labels[j]: design.assign == j + 1 for j in chosen_columns(labels, terms)}
     centre = np.zeros(len(beta))
     if design.has_intercept or fit.spec.implicit_intercept:
-        centre = fit.rows.fold(lambda frame: frame.matrix.transposed_dot(np.ones(frame.n)), np.add) / fit.rows.n
+        centre = fit.rows.fold(lambda frame: frame.matrix.column_sums(), operator.add) / fit.rows.n
 
     def share(frame: ModelFrame, own: Array) -> Array:
         if not errors:

@@ -50,7 +50,7 @@ def strata_basis(fit: StrataFit) -> tuple[Rows, Basis]:
         dfs.append(float(stratum.fit.df_residual))
     root, ends = np.hstack(roots), itertools.accumulate((each.shape[1] for each in roots), initial=0)
     # The grand mean belongs to the covariates' means, not to their zeros.
-    centres = rows.matrix.transposed_dot(np.ones(rows.n)) / rows.n
+    centres = rows.matrix.column_sums() / rows.n
     for group in rows.design.groups:
         centres[group.columns[group.numeric == 0]] = 0
     beta[0], root[0] = beta[0] - centres @ beta, root[0] - centres @ root

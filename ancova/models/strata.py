@@ -55,7 +55,7 @@ class StrataFit:
         treatments, error = _split_formula(spec.formula)
         rows = build_rows(replace(spec, formula=treatments)).in_memory("aov with Error()")
         pooled, response = LinearFit.of(rows, tol), numeric_response(rows)
-        centres = np.append(rows.matrix.transposed_dot(np.ones(rows.n)), response.sum()) / rows.n
+        centres = np.append(rows.matrix.column_sums(), response.sum()) / rows.n
         strata = _reduce(rows, response, centres * treatments.intercept, error)
         if sum(each.df for each in strata[:-1]) < _width(error, rows.design.shapes, treatments.intercept):
             warn("Error() model is singular")

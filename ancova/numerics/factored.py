@@ -120,6 +120,9 @@ class FactoredMatrix:
                 result[group.columns[rows]] = group.table[rows] @ sums
         return result
 
+    def column_sums(self) -> Array:
+        return self.transposed_dot(np.ones(self.n))
+
     def pieces(self) -> list[Piece]:
         """The matrix as a sum of pieces whose numeric columns are centred, so that their products lose few digits."""
         centres = [column.mean() for column in self.numerics]

@@ -65,7 +65,7 @@ def adjust_p(p: ArrayLike, method: str, n: int | None = None) -> np.ndarray:
     """R's p.adjust, keeping the shape of p. NaN stays NaN and is not counted; `n` is at least the count of the rest."""
     adjusted = np.array(p, dtype=float, order="C")
     flat = adjusted.reshape(-1)
-    count = np.count_nonzero(flat == flat)
+    count = int(np.count_nonzero(flat == flat))
     n = count if n is None else n
     if n > 1:
         rising = slice(None) if method in ("bonferroni", "none") else rising_order(flat)[:count]  # NaN sorts last

@@ -43,11 +43,11 @@ class _Bracket(NamedTuple):
     @classmethod
     def of(cls, values: Array, low: float, high: float) -> "_Bracket":
         reaches = values >= low
-        below = len(values) - np.count_nonzero(reaches)
+        below = len(values) - int(np.count_nonzero(reaches))
         reaches &= values <= high
         near = values[reaches]
         inside = near[(near > low) & (near < high)]
-        return cls(below, below + np.count_nonzero(near == low), below + len(near), [inside])
+        return cls(below, below + int(np.count_nonzero(near == low)), below + len(near), [inside])
 
     def holds(self, ranks: list[int]) -> bool:
         return self.below <= ranks[0] and ranks[-1] < self.up_to_high
