@@ -17,7 +17,7 @@ from ancova.caller import depth_of_caller
 P = ParamSpec("P")
 T = TypeVar("T")
 
-MOST_LISTED = 20
+MAX_LISTED = 20
 
 _holding = threading.local()
 
@@ -79,8 +79,8 @@ def quietly(function: Callable[P, T]) -> Callable[P, T]:
 def listing(items: Iterable[object]) -> str:
     """Quote items for a message, cutting a long list short."""
     texts = [f"'{item}'" for item in items]
-    rest = f" and {len(texts) - MOST_LISTED} more" if len(texts) > MOST_LISTED else ""
-    return ", ".join(texts[:MOST_LISTED]) + rest
+    rest = f" and {len(texts) - MAX_LISTED} more" if len(texts) > MAX_LISTED else ""
+    return ", ".join(texts[:MAX_LISTED]) + rest
 
 
 def suggestion(word: object, valid: Iterable[object]) -> str:

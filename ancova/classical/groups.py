@@ -13,7 +13,7 @@ from ancova.numerics.distributions import f_tail
 from ancova.numerics.sorted_runs import distinct_values, stable_order
 
 # Exact sums are slow, and a long sample's mean seldom ends in a 5 just past the printed digits.
-MOST_SUMMED_EXACTLY = 2000
+MAX_SUMMED_EXACTLY = 2000
 FEW_GROUPS = 6  # a pass for each is then quicker than sorting
 
 
@@ -81,7 +81,7 @@ class Groups:
 def rounded_mean(values: np.ndarray) -> float:
     """The double nearest to the true mean, as in R. The last bit decides how a mean such as 20.090625 prints."""
     rough = float(values.mean())
-    if len(values) > MOST_SUMMED_EXACTLY:
+    if len(values) > MAX_SUMMED_EXACTLY:
         return rough
     return rough + fsum([*values.tolist(), *[-rough] * len(values)]) / len(values)
 

@@ -10,7 +10,7 @@ from ancova.errors import AncovaError
 from ancova.printers.htest import HTest
 
 # The range of sample sizes for which Royston's approximation of the p-value holds.
-FEWEST, MOST = 3, 5000
+MIN_SIZE, MAX_SIZE = 3, 5000
 
 
 @public
@@ -23,9 +23,9 @@ def shapiro_test(x: Any) -> HTest:
     from scipy.stats import shapiro  # noqa: PLC0415
 
     values = sample("x", x)
-    if not FEWEST <= len(values) <= MOST:
-        advice = " For so many values, judge a normal quantile plot." if len(values) > MOST else ""
-        raise AncovaError(f"The sample size must be between {FEWEST} and {MOST}, not {len(values)}.{advice}")
+    if not MIN_SIZE <= len(values) <= MAX_SIZE:
+        advice = " For so many values, judge a normal quantile plot." if len(values) > MAX_SIZE else ""
+        raise AncovaError(f"The sample size must be between {MIN_SIZE} and {MAX_SIZE}, not {len(values)}.{advice}")
     spread = np.ptp(values)
     if spread == 0:
         raise AncovaError("All 'x' values are identical, so their shape cannot be tested.")

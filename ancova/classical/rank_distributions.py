@@ -7,7 +7,7 @@ import numpy as np
 from ancova.numerics.distributions import normal_tail
 
 # As in R, Spearman's statistic is enumerated up to this many pairs, and comes from a series beyond.
-MOST_ENUMERATED = 9
+MAX_ENUMERATED = 9
 
 
 def kendall_tails(concordant: int, n: int) -> tuple[float, float]:
@@ -21,7 +21,7 @@ def kendall_tails(concordant: int, n: int) -> tuple[float, float]:
 
 def spearman_tails(squares: int, n: int) -> tuple[float, float]:
     """P(S <= squares) and P(S >= squares), where S, always even, sums the squared differences of n ranks."""
-    if n > MOST_ENUMERATED:
+    if n > MAX_ENUMERATED:
         # S is symmetric about half its largest value.
         return _edgeworth_tail((n**3 - n) // 3 - squares, n), _edgeworth_tail(squares, n)
     density = _spearman_counts(n) / factorial(n)

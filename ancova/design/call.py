@@ -16,7 +16,7 @@ from ancova.formula.deparse import deparse_lines
 from ancova.formula.syntax import Call, Constant, Expression, Name, Unary, call
 from ancova.settings import CONTRAST_NAMES
 
-LONGEST_SPELLED_OUT = 50
+MAX_SPELLED_OUT = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,13 +58,13 @@ def spelled_in_r(value: Any, fallback: str) -> Expression:
         return Name(name)
     if isinstance(value, Mapping):
         return Call("list", tuple((str(key), spelled_in_r(item, fallback)) for key, item in value.items()))
-    if isinstance(value, pd.DataFrame) and 1 < len(value) <= LONGEST_SPELLED_OUT:
+    if isinstance(value, pd.DataFrame) and 1 < len(value) <= MAX_SPELLED_OUT:
         for name in CONTRAST_NAMES:
             if np.array_equal(value, coding_of(name, list(map(str, range(len(value)))), name).values):
                 return call(name, Constant(float(len(value))))
-    if isinstance(value, np.ndarray) and value.ndim == 2 and value.size <= LONGEST_SPELLED_OUT:
+    if isinstance(value, np.ndarray) and value.ndim == 2 and value.size <= MAX_SPELLED_OUT:
         return call("cbind", *(spelled_in_r(column, fallback) for column in value.T.tolist()))
-    if isinstance(value, list | tuple) and len(value) <= LONGEST_SPELLED_OUT:
+    if isinstance(value, list | tuple) and len(value) <= MAX_SPELLED_OUT:
         return call("c", *(spelled_in_r(item, fallback) for item in value))
     label = getattr(value, "name", None)
     return Name(label if isinstance(label, str) and label else fallback)

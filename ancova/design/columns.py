@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from ancova.collation import sorted_as_r
-from ancova.design.values import Array, Column, Factor, Logical, Matrix, Value, code_type, number_label
+from ancova.design.values import Column, Factor, Logical, Matrix, Value, code_type, number_label
 from ancova.errors import AncovaError
+from ancova.numerics.factored import Array
 
 SECONDS_A_DAY = 86_400
 NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")

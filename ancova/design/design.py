@@ -13,10 +13,10 @@ import numpy as np
 
 from ancova.design.codings import Contrasts, coding_of
 from ancova.design.functions.survival import strata_terms
-from ancova.design.values import Array, Column, Matrix, as_numeric, code_type
+from ancova.design.values import Column, Matrix, as_numeric, code_type
 from ancova.errors import AncovaError
 from ancova.formula.formula import Formula, Term
-from ancova.numerics.factored import FactoredMatrix, Group
+from ancova.numerics.factored import Array, FactoredMatrix, Group
 
 MAX_COLUMNS = 10_000
 INTERCEPT = "(Intercept)"

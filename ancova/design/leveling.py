@@ -8,8 +8,9 @@ import pandas as pd
 
 from ancova.design.columns import merged_labels, text_factor
 from ancova.design.memory import Distinct, Memory
-from ancova.design.values import Array, Factor, Logical, Value, as_labels, as_numeric, logical_factor
+from ancova.design.values import Factor, Logical, Value, as_labels, as_numeric, logical_factor
 from ancova.errors import AncovaError, listing, unknown
+from ancova.numerics.factored import Array
 
 
 def to_factor(value: Value, memory: Memory, key: Hashable) -> Factor:

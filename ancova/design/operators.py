@@ -8,7 +8,6 @@ import numpy as np
 
 from ancova.collation import sorted_as_r
 from ancova.design.values import (
-    Array,
     Factor,
     Logical,
     Matrix,
@@ -20,6 +19,7 @@ from ancova.design.values import (
     logical_factor,
 )
 from ancova.errors import AncovaError
+from ancova.numerics.factored import Array
 
 MAX_SEQUENCE = 100_000_000
 

@@ -17,9 +17,9 @@ from ancova.design.rows import ModelFrame, PerRow, Rows
 from ancova.design.shapes import Census
 from ancova.design.spec import ModelSpec
 from ancova.design.tables import needs_memory
-from ancova.design.values import Array
 from ancova.errors import held_warnings, warn
 from ancova.formula.syntax import Expression
+from ancova.numerics.factored import Array
 from ancova.numerics.quantiles import quantiles_in_parts
 
 T = TypeVar("T")

@@ -12,7 +12,6 @@ from ancova.design.memory import Memory
 from ancova.design.operators import positions_from_one
 from ancova.design.spec import ModelSpec
 from ancova.design.values import (
-    Array,
     Column,
     Factor,
     Logical,
@@ -27,6 +26,7 @@ from ancova.design.values import (
 from ancova.errors import AncovaError, listing
 from ancova.formula.deparse import deparse
 from ancova.formula.syntax import Expression
+from ancova.numerics.factored import Array
 
 SMALLEST, LARGEST = 1e-145, 1e145
 

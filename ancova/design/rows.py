@@ -23,12 +23,12 @@ from ancova.design.memory import Memory
 from ancova.design.row_choice import Selection
 from ancova.design.source import needs_a_column
 from ancova.design.spec import ModelSpec
-from ancova.design.values import Array, Column, Factor, Value, array_of, take
+from ancova.design.values import Column, Factor, Value, array_of, take
 from ancova.errors import AncovaError, listing
 from ancova.formula.deparse import deparse
 from ancova.formula.formula import Formula
 from ancova.formula.syntax import Expression, Name, names_in
-from ancova.numerics.factored import FactoredMatrix
+from ancova.numerics.factored import Array, FactoredMatrix
 from ancova.numerics.quantiles import quantiles_of
 
 T = TypeVar("T")

@@ -30,9 +30,9 @@ from ancova.numerics.quadratic_form import chance_of_negative, pan_chance_of_neg
 from ancova.printers.htest import HTest
 
 EXACT_BELOW = 100
-MOST_EXACT = 3_000
-MOST_ITERATIONS = 500
-MOST_FOR_PAN = 200
+MAX_EXACT = 3_000
+MAX_ITERATIONS = 500
+MAX_FOR_PAN = 200
 HARMLESS_ERROR = 0.05
 CLAIMS = {"greater": "greater than", "two.sided": "not", "less": "less than"}
 
@@ -81,14 +81,14 @@ def dwtest(
     0.0102
     """
     alternative = check_alternative(alternative)
-    iterations = check_count("iterations", iterations, 1, MOST_ITERATIONS)
+    iterations = check_count("iterations", iterations, 1, MAX_ITERATIONS)
     fit, name = linear_subject("dwtest", formula, data)
     if fit.is_weighted and not fit.rows.fold(lambda frame: bool(np.all(frame.weights == 1)), min):
         raise AncovaError("dwtest(): weighted regressions are not supported. Test the unweighted fit.")
     n = fit.nobs
     exact = n < EXACT_BELOW if exact is None else exact
-    if exact and n > MOST_EXACT:
-        raise AncovaError(f"An exact p-value is limited to {MOST_EXACT:,} rows, and there are {n:,}. Use exact=False.")
+    if exact and n > MAX_EXACT:
+        raise AncovaError(f"An exact p-value is limited to {MAX_EXACT:,} rows, and there are {n:,}. Use exact=False.")
     order = None if order_by is None else _order(fit, order_by, data)
     run = fit.rows.fold(lambda frame: _run(fit, frame, order, exact), Neighbours.merge)
     statistic = run.squared_steps / fit.deviance
@@ -141,7 +141,7 @@ def _exact_tails(weights: Array, iterations: int, normal: tuple[float, float]) -
     is_lower = 2 * np.count_nonzero(weights < 0) < len(weights)
     weights = weights if is_lower else -weights
     tail = chance_of_negative(weights)
-    if len(weights) <= MOST_FOR_PAN:
+    if len(weights) <= MAX_FOR_PAN:
         as_in_r = pan_chance_of_negative(weights, iterations)
         as_in_r = as_in_r if 0 <= as_in_r <= 1 else normal[0 if is_lower else 1]
         tail = as_in_r if abs(as_in_r - tail) <= HARMLESS_ERROR * min(tail, 1 - tail) else tail

@@ -25,7 +25,7 @@ from ancova.numerics.products import product
 
 Regression = LinearFit | GeneralizedFit
 
-MOST_GROWTH = 4_000  # of rounding errors with the count of rows
+MAX_GROWTH = 4_000  # of rounding errors with the count of rows
 NO_WEIGHT, MEASURE = "(no weight)", "(measure)"
 
 
@@ -67,7 +67,7 @@ class Cases:
         if self.weights is not None:
             hat *= self.weights
         condition = float(np.linalg.norm(solved.norms[:-1, None] * solved.root))
-        hat[hat > 1 - EPSILON * condition * min(8 + self.fit.nobs / 2, MOST_GROWTH)] = 1
+        hat[hat > 1 - EPSILON * condition * min(8 + self.fit.nobs / 2, MAX_GROWTH)] = 1
         return hat
 
     @cached_property

@@ -22,7 +22,7 @@ from ancova.numerics.factored import Array
 from ancova.numerics.products import weighted_triangle
 from ancova.numerics.triangles import merge_triangles
 
-MOST_VARIABLES = 6
+MAX_VARIABLES = 6
 POWERS = {"HC2": -0.5, "HC3": -1.0}
 
 
@@ -107,8 +107,8 @@ def vcovCL(
 
 
 def _ways(count: int, multi0: bool) -> list[Way]:
-    if count > MOST_VARIABLES:
-        raise AncovaError(f"cluster has {count} variables, and the limit is {MOST_VARIABLES}.")
+    if count > MAX_VARIABLES:
+        raise AncovaError(f"cluster has {count} variables, and the limit is {MAX_VARIABLES}.")
     subsets = (subset for size in range(count) for subset in itertools.combinations(range(count), size + 1))
     ways = [Way(subset, 1 if len(subset) % 2 else -1) for subset in subsets] or [Way(())]
     if multi0:

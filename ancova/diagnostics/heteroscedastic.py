@@ -8,7 +8,7 @@ import pandas as pd
 from ancova.arguments import match_choice, public
 from ancova.design.rows import ModelFrame
 from ancova.diagnostics.cases import Cases, Regression, require_regression
-from ancova.errors import MOST_LISTED, AncovaError, warn
+from ancova.errors import MAX_LISTED, AncovaError, warn
 from ancova.inference.coefficients import covariance_frame
 from ancova.models.fit import Fit
 from ancova.numerics.factored import Array
@@ -27,7 +27,7 @@ class Meat(NamedTuple):
     pivotal_rows: list[str]
 
     def merge(self, other: "Meat") -> "Meat":
-        rows = (self.pivotal_rows + other.pivotal_rows)[:MOST_LISTED]
+        rows = (self.pivotal_rows + other.pivotal_rows)[:MAX_LISTED]
         if self.triangle is None or other.triangle is None:
             return Meat(None, rows)
         return Meat(merge_triangles(self.triangle, other.triangle), rows)
@@ -53,7 +53,7 @@ def vcovHC(x: Fit, type: str = "HC3") -> pd.DataFrame:
         cases = Cases(fit, frame)
         with np.errstate(all="ignore"):
             variances = _variances(cases, kind, overall)
-        pivotal = np.flatnonzero(cases.hat > NEAR_ONE)[:MOST_LISTED]
+        pivotal = np.flatnonzero(cases.hat > NEAR_ONE)[:MAX_LISTED]
         triangle = weighted_triangle(frame.matrix, variances) if np.isfinite(variances).all() else None
         return Meat(triangle, [str(label) for label in frame.index[pivotal]] if len(pivotal) else [])
 

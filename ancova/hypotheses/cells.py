@@ -13,7 +13,7 @@ from ancova.formula.formula import Term
 from ancova.numerics.factored import Array
 from ancova.printers.mean_tables import TermTable
 
-MOST_CELLS = 1_000_000
+MAX_CELLS = 1_000_000
 
 
 def level_counts(rows: Rows, factor: str) -> Array:
@@ -31,8 +31,8 @@ def cell_means(rows: Rows, coefficients: Mapping[Term, Array]) -> dict[Term, Ter
     values = {label: _distinct(rows, label) for label in labels if shapes[label].levels is None}
     sizes = {term: [len(shapes[label].levels or values[label]) for label in term] for term in coefficients}
     for term, size in sizes.items():
-        if math.prod(size) > MOST_CELLS:
-            raise AncovaError(f"The table for {':'.join(term)} would have over {MOST_CELLS:,} cells. Leave it out.")
+        if math.prod(size) > MAX_CELLS:
+            raise AncovaError(f"The table for {':'.join(term)} would have over {MAX_CELLS:,} cells. Leave it out.")
 
     def sums(frame: ModelFrame) -> list[Array]:
         tables = []

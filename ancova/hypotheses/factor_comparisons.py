@@ -18,7 +18,7 @@ from ancova.models.fit import Fit
 from ancova.numerics.factored import Array
 
 USER_DEFINED = "User-defined"
-MOST_HYPOTHESES = 5_000
+MAX_HYPOTHESES = 5_000
 
 
 @dataclass(frozen=True)
@@ -84,8 +84,8 @@ def _on_levels(fit: Fit, label: str, request: Any) -> tuple[str, list[Equation]]
     kind, texts = USER_DEFINED, as_texts(request)
     if isinstance(request, str) and request.isalpha():
         kind = match_choice("family of contrasts", request, FAMILIES)
-        if kind in ("Tukey", "Marcus", "UmbrellaWilliams") and len(levels) * (len(levels) - 1) > 2 * MOST_HYPOTHESES:
-            raise AncovaError(f"{label} has too many levels for glht's {MOST_HYPOTHESES:,} hypotheses. Use TukeyHSD.")
+        if kind in ("Tukey", "Marcus", "UmbrellaWilliams") and len(levels) * (len(levels) - 1) > 2 * MAX_HYPOTHESES:
+            raise AncovaError(f"{label} has too many levels for glht's {MAX_HYPOTHESES:,} hypotheses. Use TukeyHSD.")
         names, rows = family_contrasts(kind, levels, level_counts(fit.rows, label))
     elif texts is not None:
         return kind, [read_equation(text, levels, "level") for text in texts]

@@ -13,7 +13,7 @@ from ancova.errors import AncovaError, listing
 from ancova.hypotheses.adjustments import Adjustment, CriticalValue, GlobalTestChoice, adjusted
 from ancova.hypotheses.covariance import covariance_root
 from ancova.hypotheses.equations import Equation, as_texts, joint_rhs, read_equation, read_weights
-from ancova.hypotheses.factor_comparisons import MOST_HYPOTHESES, Comparisons, FactorComparisons, comparisons_on
+from ancova.hypotheses.factor_comparisons import MAX_HYPOTHESES, Comparisons, FactorComparisons, comparisons_on
 from ancova.hypotheses.letters import GlhtSummary
 from ancova.inference.alternatives import check_alternative, tail_area
 from ancova.inference.coefficients import wald_df
@@ -154,8 +154,8 @@ def glht(
     """
     fit = require_fit("glht", model)
     equations, factors, kind, levels = _hypotheses(fit, linfct)
-    if not 0 < len(equations) <= MOST_HYPOTHESES:
-        raise AncovaError(f"glht takes from 1 to {MOST_HYPOTHESES:,} hypotheses, and these are {len(equations):,}.")
+    if not 0 < len(equations) <= MAX_HYPOTHESES:
+        raise AncovaError(f"glht takes from 1 to {MAX_HYPOTHESES:,} hypotheses, and these are {len(equations):,}.")
     labels = [equation.label for equation in equations]
     alternative = _alternative(equations, alternative)
     family = HypothesisFamily(fit.call, labels, joint_rhs(equations, rhs), alternative, factors, kind, levels)

@@ -27,7 +27,7 @@ from ancova.numerics.multiplicity import bonferroni_critical, scheffe_critical, 
 from ancova.printers.regions import Comparison, Region, region_lines
 from ancova.printers.result import Table
 
-MOST_LEVELS = 50
+MAX_LEVELS = 50
 GRID_POINTS = 401
 UNKNOWN = 2  # the state of an effect that cannot be estimated, beside the signs -1, 0 and 1
 ADJUSTMENTS = {
@@ -192,10 +192,8 @@ def _predictor(fit: Fit, pred: Any, moderator: Covariate) -> str:
             f"{pred} enters the model as {' and '.join([label, *others])}, so it has no single effect. "
             "Use emtrends() or emmeans() with at= to see its effect at chosen values."
         )
-    if len(shape.levels or ()) > MOST_LEVELS:
-        raise AncovaError(
-            f"{label} has {len(shape.levels or ())} levels, and the limit for all pairs is {MOST_LEVELS}."
-        )
+    if len(shape.levels or ()) > MAX_LEVELS:
+        raise AncovaError(f"{label} has {len(shape.levels or ())} levels, and the limit for all pairs is {MAX_LEVELS}.")
     if not any(label in term and set(term) & set(moderator.moves) for term in fit.formula.terms):
         raise AncovaError(
             f"The model has no interaction of {label} and {moderator.name}, so the effect of {label} is the same "

@@ -24,7 +24,7 @@ from ancova.numerics.multiplicity import tukey_critical, tukey_p
 from ancova.printers.mean_tables import TermTable
 from ancova.printers.tukey import Differences, TukeyTables
 
-MOST_MEANS = 2_000
+MAX_MEANS = 2_000
 SAME = 1e-6  # in standard errors
 
 
@@ -56,8 +56,8 @@ def TukeyHSD(
     if which is None and len(factorial) < len(estimated):
         warn(f"non-factors ignored: {', '.join(name for name in estimated if name not in factorial)}")
     for name, term in terms.items():
-        if math.prod(len(x.design.levels_of(label)) for label in term) > MOST_MEANS:
-            raise AncovaError(f"{name} has over {MOST_MEANS:,} means, too many to pair. Name other terms in which.")
+        if math.prod(len(x.design.levels_of(label)) for label in term) > MAX_MEANS:
+            raise AncovaError(f"{name} has over {MAX_MEANS:,} means, too many to pair. Name other terms in which.")
     unadjusted = sequential_tables(x, terms, "means")
     results = {name: _differences(x, term, unadjusted[name], ordered, level) for name, term in terms.items()}
     adjusted = [name for name, (_, is_adjusted) in results.items() if is_adjusted]

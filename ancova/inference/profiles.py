@@ -20,7 +20,7 @@ from ancova.numerics.distributions import normal_quantile, t_critical
 from ancova.numerics.factored import Array
 from ancova.numerics.interpolation import broken_line, cubic_spline
 
-MOST_STEPS = 9
+MAX_STEPS = 9
 STEPS_TO_REACH = 5
 POINTS_A_STEP = 3
 TOLERATED_GAIN = 1e-3
@@ -61,7 +61,7 @@ def _stride(fit: GeneralizedFit, column: int, reach: float) -> float:
 def _walk(fit: GeneralizedFit, column: int, sign: int, reach: float, by_score: bool) -> Iterator[float]:
     """The signed roots on one side, until one is beyond `reach`. Each fit begins where the last one ended."""
     free, latest, stride = fit.kept[fit.kept != column], fit.beta, sign * _stride(fit, column, reach)
-    for step in range(1, MOST_STEPS + 1):
+    for step in range(1, MAX_STEPS + 1):
         held = np.zeros(len(latest))
         held[column] = fit.beta[column] + step * stride
         problem = Problem(fit.response, free, held, latest)

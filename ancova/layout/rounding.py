@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from math import ceil, copysign, floor, isfinite, log10
 
 # Beyond this power of ten a double overflows.
-LARGEST_EXPONENT = 308
+MAX_EXPONENT = 308
 # A double of this size has no digits after the point to round away.
 NO_FRACTION = 1e15
 # Up to this power of ten a double is exact.
@@ -13,7 +13,7 @@ EXACT_POWERS = 22
 
 def round_all(values: Iterable[float], digits: int = 0) -> list[float]:
     """Round to `digits` decimals: to the nearer of the two candidate doubles, and to the even one at a tie."""
-    if digits > LARGEST_EXPONENT:
+    if digits > MAX_EXPONENT:
         return list(values)
     scale = 10.0**digits if digits <= EXACT_POWERS else _power_by_squaring(digits)
     rounded = []
@@ -47,7 +47,7 @@ def signif(value: float, digits: int = 6) -> float:
     if value == 0 or not isfinite(value):
         return value
     decimals = max(digits, 1) - 1 - floor(log10(abs(value)))
-    if decimals > LARGEST_EXPONENT:
+    if decimals > MAX_EXPONENT:
         return float(f"{value:.{max(digits, 1) - 1}e}")
     scale = 10.0 ** abs(decimals)
     return round(value * scale) / scale if decimals > 0 else round(value / scale) * scale

@@ -22,7 +22,7 @@ from ancova.numerics.triangles import triangle_of
 from ancova.numerics.wald import wald_chi_square
 from ancova.printers.marginal import Variable
 
-LEAST_BLOCK = 64
+MIN_BLOCK = 64
 DEPENDENT = 1e-9
 REMARKS = {"d": "df1 reduced due to linear dependence", "e": "df1 reduced due to non-estimability"}
 
@@ -41,7 +41,7 @@ class JointTest(NamedTuple):
 
 def independent_rows(grid: Grid, rows: Array) -> Array:
     """Those that are no combination of earlier ones. They are sought in blocks, as most pairs of many levels are."""
-    kept, step = rows[:0], max(grid.linfct.shape[1], LEAST_BLOCK)
+    kept, step = rows[:0], max(grid.linfct.shape[1], MIN_BLOCK)
     for start in range(0, len(rows), step):
         candidates = np.concatenate([kept, rows[start : start + step]])
         scaled = grid.linfct[candidates] / grid.basis.null_space.scales

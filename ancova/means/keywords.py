@@ -10,7 +10,7 @@ import numpy as np
 from ancova.errors import AncovaError, ArgumentError, suggestion, unknown
 from ancova.numerics.factored import Array
 
-LEAST_ABBREVIATION = 3
+MIN_ABBREVIATION = 3
 
 
 def sort_keywords(function: str, given: Mapping[str, Any], *kinds: Collection[str]) -> list[dict[str, Any]]:
@@ -20,7 +20,7 @@ def sort_keywords(function: str, given: Mapping[str, Any], *kinds: Collection[st
         given = {**given["options"], **{name: value for name, value in given.items() if name != "options"}}
     for keyword, value in given.items():
         owners = {name: share for share, kind in reversed(list(zip(dealt, kinds))) for name in kind}
-        longer = [name for name in owners if name.startswith(keyword) and len(keyword) >= LEAST_ABBREVIATION]
+        longer = [name for name in owners if name.startswith(keyword) and len(keyword) >= MIN_ABBREVIATION]
         if keyword not in owners and len(longer) != 1:
             raise ArgumentError(
                 f"{function}(): the argument '{keyword}' is unknown or not supported. Besides those in its signature, "

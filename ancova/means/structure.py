@@ -4,14 +4,14 @@ from ancova.design.columns import label_of
 from ancova.means.grid import Grid
 from ancova.means.nesting import nesting_text
 
-MOST_LEVELS_SHOWN = 10
+MAX_LEVELS_SHOWN = 10
 
 
 def structure_lines(grid: Grid) -> list[str]:
     lines = ["'emmGrid' object with variables:"]
     for name, variable in grid.variables.items():
         texts = variable.texts(5, is_exact=True)
-        if len(texts) > MOST_LEVELS_SHOWN:
+        if len(texts) > MAX_LEVELS_SHOWN:
             texts = [*map(label_of, variable.levels[:9]), "...", label_of(variable.levels[-1])]
         lines.append(f"    {name} = {'(predicted by other variables)' if name in grid.predicted else ', '.join(texts)}")
     if grid.nuisance:

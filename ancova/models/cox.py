@@ -33,7 +33,7 @@ from ancova.numerics.risk_sets import RiskSets
 from ancova.printers.cox import ChiSquareTest, CoxEstimates, cox_lines, null_model_lines
 from ancova.printers.linear import LogLik
 
-LEAST_SPREAD = 1e-6
+MIN_SPREAD = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,7 +156,7 @@ class CoxFit(Fit):
         aliased = np.flatnonzero(self.is_aliased)
         centre = centres_of(self.rows.matrix, self.anchor_weights() if aliased.size else None, ())
         # The spread of a constant column is rounding error.
-        scales = np.maximum(self.solution.scales, LEAST_SPREAD * np.abs(centre))
+        scales = np.maximum(self.solution.scales, MIN_SPREAD * np.abs(centre))
         basis = -self.naive_covariance @ self.solution.inverse.information.matrix[:, aliased]
         basis[aliased, np.arange(len(aliased))] = 1
         origin = np.zeros(len(centre))

@@ -18,7 +18,7 @@ from ancova.numerics.triangles import triangle_of
 
 RUN = 2**14
 SORTED_AT_ONCE = 2**15
-LEAST_ROWS_A_CELL = 3_000
+MIN_ROWS_A_CELL = 3_000
 # Cross-products stand in for QR where each column has this share of its length to itself: at most 4 digits are lost.
 WELL_APART = 1e-2
 
@@ -76,7 +76,7 @@ class SortedRows:
         group, cells = groups[0]
         if cells is None or (group.table == group.table[:, :1]).all():
             places, ends = None, [matrix.n]
-        elif matrix.n >= LEAST_ROWS_A_CELL * group.table.shape[1]:
+        elif matrix.n >= MIN_ROWS_A_CELL * group.table.shape[1]:
             places, ends = _places_by_cell(cells, group.table.shape[1])
         else:
             return None

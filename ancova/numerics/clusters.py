@@ -7,7 +7,7 @@ import pandas as pd
 
 from ancova.numerics.factored import Array, FactoredMatrix
 
-MOST_SUMS = 2**21
+MAX_SUMS = 2**21
 SINGULAR = 1e-10
 
 
@@ -23,7 +23,7 @@ def joint_codes(columns: Sequence[Array], n: int) -> tuple[Array, int]:
 
 def cluster_sums(matrix: FactoredMatrix, values: Array, codes: Array, count: int) -> Iterator[Array]:
     """For each cluster, the sum of its rows of X times their values; a bounded block of clusters at a time."""
-    size = max(1, MOST_SUMS // max(matrix.width, *(group.table.shape[1] for group in matrix.groups)))
+    size = max(1, MAX_SUMS // max(matrix.width, *(group.table.shape[1] for group in matrix.groups)))
     if count <= size:
         yield _sums(matrix, values, codes, count)
         return
@@ -56,7 +56,7 @@ def corrected_scores(
     order = np.lexsort((codes, sizes))
     for alike in np.split(order, np.flatnonzero(np.diff(sizes[order])) + 1):
         size = int(sizes[alike[0]])
-        step = size * max(1, MOST_SUMS // (size * matrix.width))
+        step = size * max(1, MAX_SUMS // (size * matrix.width))
         for rows in np.split(alike, range(step, len(alike), step)):
             basis = (matrix.take(rows).dense() @ root * scales[rows, None]).reshape(-1, size, root.shape[1])
             values = (scores[rows] * scales[rows]).reshape(-1, size, 1)

@@ -12,7 +12,7 @@ from ancova.errors import AncovaError, quietly
 from ancova.numerics.factored import Array
 from ancova.numerics.partial_likelihood import Information, PartialLikelihood
 
-SMALLEST_SCALE = 1e-140
+MIN_SCALE = 1e-140
 
 
 @dataclass(frozen=True)
@@ -110,6 +110,6 @@ def _scales(data: PartialLikelihood) -> Array:
     """Each column's mean distance from its centre."""
     weights = data.sets.weighted(np.ones(data.matrix.n))
     scales = sum(weights[rows] @ np.abs(block) for rows, block in data.blocks()) / weights.sum()
-    if ((scales > 0) & (scales < SMALLEST_SCALE)).any():
+    if ((scales > 0) & (scales < MIN_SCALE)).any():
         raise AncovaError("The data is too small to square in double precision (under about 1e-140). Rescale it.")
     return np.where(scales > 0, scales, 1.0)

@@ -25,7 +25,7 @@ import numpy as np
 Array = np.ndarray
 
 BLOCK_NUMBERS = 2**17  # a dense block of this many doubles stays in the processor's cache
-LEAST_BLOCK_ROWS = 512
+MIN_BLOCK_ROWS = 512
 CHEAP_PRODUCT = 10**8
 
 
@@ -90,7 +90,7 @@ class FactoredMatrix:
 
     def block_slices(self) -> Iterator[slice]:
         """Runs of rows that are small enough to hold dense."""
-        return runs_of(self.n, max(LEAST_BLOCK_ROWS, BLOCK_NUMBERS // max(1, self.width)))
+        return runs_of(self.n, max(MIN_BLOCK_ROWS, BLOCK_NUMBERS // max(1, self.width)))
 
     def blocks(self) -> Iterator[tuple[slice, Array]]:
         return ((rows, self.take(rows).dense()) for rows in self.block_slices())

@@ -4,7 +4,7 @@ import numpy as np
 
 from ancova.numerics.factored import Array
 
-MOST_POINTS = 4_000
+MAX_POINTS = 4_000
 ANCHORS = 50
 SPAN = 2 / 3
 
@@ -14,8 +14,8 @@ def lowess(x: Array, y: Array, iterations: int = 3) -> tuple[Array, Array]:
 
     Of very many points, a fixed sample is used: a window holds thousands of them even so.
     """
-    if len(x) > MOST_POINTS:
-        chosen = np.random.default_rng(0).integers(len(x), size=MOST_POINTS)
+    if len(x) > MAX_POINTS:
+        chosen = np.random.default_rng(0).integers(len(x), size=MAX_POINTS)
         chosen[:2] = x.argmin(), x.argmax()
         x, y = x[chosen], y[chosen]
     anchors = np.unique(x)

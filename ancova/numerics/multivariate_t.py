@@ -21,7 +21,7 @@ SEED = 20_240_229
 TARGET_ERROR = 4e-5  # standard error of a probability
 DIRECTIONS = 2**13
 BATCHES = (8, 512)  # least and most turns of the set of directions
-MOST_WORK = 2e8  # statistics computed in all, after which the error is left above the target
+MAX_WORK = 2e8  # statistics computed in all, after which the error is left above the target
 ARC_NODES = 48
 FINE_BINS = 2**12
 BINS = 2**7
@@ -85,7 +85,7 @@ class LargestT:
         centres = (np.arange(FINE_BINS) + 0.5) * (2 / FINE_BINS) - 1
         probes = t_critical(np.minimum(np.array([[0.05], [0.5], [3.0]]) / self._count, 0.45) / self.sides, self.df)
         probed = self._tails_along(probes, centres[8::16])
-        most = np.clip(MOST_WORK // (DIRECTIONS * self._count), *BATCHES)
+        most = np.clip(MAX_WORK // (DIRECTIONS * self._count), *BATCHES)
         counts = np.zeros(FINE_BINS)
         estimates: list[np.ndarray] = []
         while len(estimates) < most:

@@ -16,13 +16,13 @@ import numpy as np
 from scipy import sparse
 
 from ancova.errors import AncovaError
-from ancova.numerics.factored import LEAST_BLOCK_ROWS, Array, FactoredMatrix, runs_of
+from ancova.numerics.factored import MIN_BLOCK_ROWS, Array, FactoredMatrix, runs_of
 from ancova.numerics.risk_sets import RiskSets
 from ancova.numerics.triangles import triangle_of
 
 PIECE_NUMBERS = 2**15
-MOST_SUMS = 200_000_000
-MOST_HELD = 2**24  # numbers; a larger matrix is built anew, a block at a time, at each pass
+MAX_SUMS = 200_000_000
+MAX_HELD = 2**24  # numbers; a larger matrix is built anew, a block at a time, at each pass
 
 
 class Binning:
@@ -50,16 +50,16 @@ class PartialLikelihood:
     def __init__(
         self, sets: RiskSets, matrix: FactoredMatrix, centres: Array, offset: Array | None, is_efron: bool
     ) -> None:
-        if sets.size * matrix.width > MOST_SUMS:
+        if sets.size * matrix.width > MAX_SUMS:
             raise AncovaError(
                 f"The model has {matrix.width:,} columns and {np.count_nonzero(sets.deaths):,} distinct event times, "
-                f"and the limit on their product is {MOST_SUMS:,}. Put a factor with many levels in strata(), or round "
+                f"and the limit on their product is {MAX_SUMS:,}. Put a factor with many levels in strata(), or round "
                 "the times."
             )
         self.sets, self.matrix, self.centres = sets, matrix, centres
         self.offset = None if offset is None else offset[sets.order] - offset.mean()
         self.slices = list(matrix.block_slices())
-        self.held = self._whole() if matrix.n * matrix.width <= MOST_HELD else None
+        self.held = self._whole() if matrix.n * matrix.width <= MAX_HELD else None
         self.tied = np.flatnonzero(sets.deaths > 1) if is_efron else np.empty(0, dtype=np.intp)
         self.tie_sizes = sets.deaths[self.tied]
         self.tie_starts = np.cumsum(self.tie_sizes) - self.tie_sizes
@@ -228,7 +228,7 @@ class Evaluation:
 def _squares(block: Array, weights: Array) -> Array:
     """The weighted cross-products, from pieces that stay in the processor's nearest cache."""
     width = block.shape[1]
-    size, total = max(LEAST_BLOCK_ROWS, PIECE_NUMBERS // max(1, width)), np.zeros((width, width))
+    size, total = max(MIN_BLOCK_ROWS, PIECE_NUMBERS // max(1, width)), np.zeros((width, width))
     for rows in runs_of(len(block), size):
         total += block[rows].T @ np.einsum("ij,i->ij", block[rows], weights[rows])
     return total

@@ -7,7 +7,7 @@ import numpy as np
 from ancova.numerics.factored import CHEAP_PRODUCT, Array, FactoredMatrix, Piece, paired
 from ancova.numerics.reduction import reduce_rows
 
-MOST_JOINT_CELLS = 2**24
+MAX_JOINT_CELLS = 2**24
 
 
 def product(matrix: FactoredMatrix, right: Array, scales: Array) -> Array:
@@ -32,11 +32,7 @@ def lagged_products(matrix: FactoredMatrix, root: Array, lags: tuple[int, ...]) 
     n, totals = matrix.n, [np.zeros((root.shape[1],) * 2) for _ in lags]
     most_cells = max(group.table.shape[1] for group in matrix.groups)
     dense_cost = matrix.width * (root.shape[1] + 20)
-    if (
-        n * dense_cost < CHEAP_PRODUCT
-        or dense_cost < 80 * matrix.piece_count() ** 2
-        or most_cells**2 > MOST_JOINT_CELLS
-    ):
+    if n * dense_cost < CHEAP_PRODUCT or dense_cost < 80 * matrix.piece_count() ** 2 or most_cells**2 > MAX_JOINT_CELLS:
         for run in matrix.block_slices():
             block = root.T @ matrix.take(slice(run.start, run.stop + max(lags))).dense().T
             for total, lag in zip(totals, lags):

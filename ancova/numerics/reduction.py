@@ -18,7 +18,7 @@ QR_FOR_A_NUMERIC = 5 * 10**5  # what setting up the cross-products of one numeri
 FEW_CELLS = 128
 CACHED_NUMBERS = 2**18
 TALLEST_NUMBERS = 2**15
-LEAST_ROWS_A_CELL = 256
+MIN_ROWS_A_CELL = 256
 TRIANGLES_HELD = 16
 
 
@@ -67,7 +67,7 @@ def _reduce_by_cell(matrix: FactoredMatrix, response: Array, weights: Array | No
     cell_count, width = group.table.shape[1], len(columns) + 1
     size = TALLEST_NUMBERS // width if cells is None else CACHED_NUMBERS // width
     by_cell: list[list[Array]] = [[] for _ in range(cell_count)]
-    for run in runs_of(matrix.n, max(size, cell_count * max(LEAST_ROWS_A_CELL, 8 * width))):
+    for run in runs_of(matrix.n, max(size, cell_count * max(MIN_ROWS_A_CELL, 8 * width))):
         order, counts = _sort_by_cell(None if cells is None else cells[run], run.stop - run.start, cell_count)
         block = _gather([column[run] for column in columns], None if weights is None else weights[run], order)
         stop = 0

@@ -12,7 +12,7 @@ from ancova.numerics.distributions import t_tail
 from ancova.numerics.multivariate_t import LargestT, unit_loadings
 
 STEP_DOWN_METHODS = ("Shaffer", "Westfall", "free")
-MOST_SETS = 3000
+MAX_SETS = 3000
 STEP_ERROR = 2e-4  # looser than a single step's, as each step has its own integral; R allows 1e-3
 
 
@@ -49,7 +49,7 @@ def _largest_companies(rows: np.ndarray, step: int) -> list[list[int]]:
             largest.append(sorted(company))
         waiting += allowed - seen
         seen |= allowed
-        if len(seen) > MOST_SETS:
+        if len(seen) > MAX_SETS:
             raise AncovaError('These hypotheses are too many to work through their logic. Use adjusted("free").')
     return largest
 

@@ -20,7 +20,7 @@ WIDEST = 20.0  # past this range, two pairs of means that both exceed it are too
 BEND = 5.0  # half of the interpolation nodes lie below about this range
 NEGLIGIBLE = 24.0  # a density that has fallen by a factor of e to this power is cut off
 NORMAL_DF = 1e15  # from here on S is 1
-MOST_AT_ONCE = 2048
+MAX_AT_ONCE = 2048
 FEW_POINTS = 128
 
 
@@ -63,8 +63,8 @@ class StudentizedRange:
         """P(Q > q) for a vector of q."""
         tails = np.where(np.isnan(q), np.nan, q <= 0)
         inside = np.flatnonzero((q > 0) & (q < math.inf))
-        for start in range(0, len(inside), MOST_AT_ONCE):
-            rows = inside[start : start + MOST_AT_ONCE]
+        for start in range(0, len(inside), MAX_AT_ONCE):
+            rows = inside[start : start + MAX_AT_ONCE]
             tails[rows] = self._known_scale_tail(q[rows]) if df >= NORMAL_DF else self._mean_over_scale(q[rows], df)
         return tails
 

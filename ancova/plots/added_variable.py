@@ -13,7 +13,7 @@ from ancova.diagnostics.cases import Cases, require_regression
 from ancova.errors import AncovaError, unknown
 from ancova.models.fit import Fit
 from ancova.plots.canvas import RED, Canvas, Drawn, label_axes, looks
-from ancova.plots.labels import MOST_LABELS, label_points, largest
+from ancova.plots.labels import MAX_LABELS, label_points, largest
 from ancova.plots.points import scatter
 
 
@@ -37,7 +37,7 @@ def avPlots(
     >>> [panel.get_xlabel() for panel in figure.axes]
     ['wt | others', 'hp | others']
     """
-    fit, count = require_regression("avPlots", model), check_count("id_n", id_n, 0, MOST_LABELS)
+    fit, count = require_regression("avPlots", model), check_count("id_n", id_n, 0, MAX_LABELS)
     columns = _columns(fit, terms, intercept)
     frame = fit.rows.in_memory("avPlots()")
     cases = Cases(fit, frame)

@@ -10,7 +10,7 @@ from ancova.arguments import match_choice
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import (
     INK,
-    MOST_NAMED_TICKS,
+    MAX_NAMED_TICKS,
     PALE,
     Canvas,
     Look,
@@ -26,8 +26,8 @@ from ancova.plots.scene import Drawing, Scene
 
 WHISKER = 1.5
 SLOT = 0.8
-MOST_MARKS = 400  # in one cell; beyond that, near values share a mark
-LARGEST_MARK = 260
+MAX_MARKS = 400  # in one cell; beyond that, near values share a mark
+MAX_MARK = 260
 
 
 def draw_cells(scene: Scene, axis: Grouping, kind: str | None, given_ax: Any, fig: Any) -> Drawing:
@@ -49,7 +49,7 @@ def draw_cells(scene: Scene, axis: Grouping, kind: str | None, given_ax: Any, fi
     for place, ax in enumerate(canvas.panels):
         own = [cell for cell in cells if cell[0] == place]
         name_ticks(ax, axis.levels, vertical=is_sideways)
-        if is_sideways and scene.by and len(axis.levels) <= MOST_NAMED_TICKS:
+        if is_sideways and scene.by and len(axis.levels) <= MAX_NAMED_TICKS:
             borders = np.arange(len(axis.levels) - 1) + 0.5
             ax.hlines(borders, 0, 1, color=PALE, linewidth=0.8, transform=ax.get_yaxis_transform(), zorder=0)
         if not own:
@@ -60,7 +60,7 @@ def draw_cells(scene: Scene, axis: Grouping, kind: str | None, given_ax: Any, fi
             _draw_boxes(pen, spots, 0.8 * min(width, 0.6), [scene.y[cells[cell]] for cell in own], span)
         else:
             counts = np.concatenate([marks[cell][1] for cell in own])
-            pen.dots(spots, [marks[cell][0] for cell in own], np.maximum(6, counts * min(24, LARGEST_MARK / most)))
+            pen.dots(spots, [marks[cell][0] for cell in own], np.maximum(6, counts * min(24, MAX_MARK / most)))
         middle, lower, upper = np.hstack([scene.predicted(np.zeros(1), *zip(groupings, cell)) for cell in own])
         is_complete &= not np.isnan(middle).any()
         beside = spots + (0.18 * min(width, 0.6) if kind == "box" else 0.3 * min(width, 0.6))
@@ -118,8 +118,8 @@ def _box(sample: Array) -> tuple[list[float], Array]:
 
 
 def _counted(values: Array, span: float) -> tuple[Array, Array]:
-    if len(values) <= MOST_MARKS or not span:
+    if len(values) <= MAX_MARKS or not span:
         return np.unique(values, return_counts=True)
-    bins = ((values - values.min()) * (MOST_MARKS / span)).astype(np.intp)
+    bins = ((values - values.min()) * (MAX_MARKS / span)).astype(np.intp)
     counts = np.bincount(bins)
     return np.bincount(bins, values)[counts > 0] / counts[counts > 0], counts[counts > 0]

@@ -23,10 +23,10 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#2
 MARKERS = "o^sDvPX<"
 DASHES = ("-", "--", ":", "-.")
 BLUE, RED, INK, GREY, PALE = COLOURS[0], COLOURS[1], "#222222", "#666666", "#e8e8e8"
-MOST_IN_LEGEND = len(COLOURS) * len(DASHES)
-MOST_PANELS = 36
-MOST_NAMED_TICKS = 200
-LONGEST_LINE = 60
+MAX_IN_LEGEND = len(COLOURS) * len(DASHES)
+MAX_PANELS = 36
+MAX_NAMED_TICKS = 200
+MAX_LINE = 60
 SMALL = 9
 ROW_INCHES = 0.24
 LETTER_INCHES = 0.075
@@ -47,7 +47,7 @@ class Look(NamedTuple):
 
 def looks(count: int) -> list[Look]:
     """Groups differ in shape as well as colour. More than a legend can tell apart all look alike."""
-    if count > MOST_IN_LEGEND:
+    if count > MAX_IN_LEGEND:
         return [Look(BLUE, "o", "-")] * count
     return [Look(COLOURS[j % len(COLOURS)], MARKERS[j % len(MARKERS)], DASHES[j // len(COLOURS)]) for j in range(count)]
 
@@ -58,7 +58,7 @@ class Legend(NamedTuple):
 
     @property
     def is_shown(self) -> bool:
-        return 0 < len(self.names) <= MOST_IN_LEGEND
+        return 0 < len(self.names) <= MAX_IN_LEGEND
 
     @property
     def inches(self) -> tuple[float, float]:
@@ -188,8 +188,8 @@ def _check_targets(ax: Any, fig: Any, count: int) -> None:
         raise AncovaError(
             f"This plot has {count} panels, so it does not fit in one ax. Give fig, or ask for one panel."
         )
-    if count > MOST_PANELS:
-        raise AncovaError(f"This plot would have {count:,} panels, and the limit is {MOST_PANELS}. Ask for fewer.")
+    if count > MAX_PANELS:
+        raise AncovaError(f"This plot would have {count:,} panels, and the limit is {MAX_PANELS}. Ask for fewer.")
 
 
 def _has_default_size(fig: Any) -> bool:
@@ -203,7 +203,7 @@ def _styled(panel: Any) -> Any:
     return panel
 
 
-def wrapped(name: str, width: int = LONGEST_LINE) -> str:
+def wrapped(name: str, width: int = MAX_LINE) -> str:
     return name if len(name) <= width else textwrap.fill(name, width, max_lines=3, placeholder="…")
 
 
@@ -226,7 +226,7 @@ def set_title(panel: Any, title: str) -> None:
 
 def name_ticks(panel: Any, names: Sequence[str], *, vertical: bool) -> None:
     """Put the names at 0, 1, 2..., downwards on a vertical axis. Of very many, every so many are shown."""
-    places = range(0, len(names), math.ceil(len(names) / MOST_NAMED_TICKS))
+    places = range(0, len(names), math.ceil(len(names) / MAX_NAMED_TICKS))
     axis = panel.yaxis if vertical else panel.xaxis
     axis.set_ticks(places, [wrapped(names[place]) for place in places], **LITERAL)
     if vertical:
@@ -254,13 +254,13 @@ def is_crowded(names: Sequence[str], room: int = 56) -> bool:
 
 def inches_for(names: Sequence[str]) -> float:
     """The width that a column of these names takes."""
-    return min(max(map(len, names), default=0), LONGEST_LINE) * LETTER_INCHES
+    return min(max(map(len, names), default=0), MAX_LINE) * LETTER_INCHES
 
 
 def height_for(names: Sequence[str], row: float = ROW_INCHES) -> float:
     """The height in inches of a panel with a row for each name."""
     lines = max(wrapped(name).count("\n") + 1 for name in names)
-    return 1.3 + max(row, 0.16 * lines) * min(max(len(names), 3), MOST_NAMED_TICKS)
+    return 1.3 + max(row, 0.16 * lines) * min(max(len(names), 3), MAX_NAMED_TICKS)
 
 
 def percent(level: float) -> str:

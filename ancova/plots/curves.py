@@ -11,8 +11,8 @@ from ancova.design.rows import ModelFrame
 from ancova.inference.transects import Covariate
 from ancova.inference.variables import plain_name
 from ancova.numerics.factored import Array
-from ancova.plots.canvas import MOST_IN_LEGEND, Canvas, looks, matplotlib
-from ancova.plots.points import MOST_DRAWN, scatter
+from ancova.plots.canvas import MAX_IN_LEGEND, Canvas, looks, matplotlib
+from ancova.plots.points import MAX_DRAWN, scatter
 from ancova.plots.scene import Drawing, Scene
 
 CURVE_POINTS = 101
@@ -25,8 +25,8 @@ def draw_curves(scene: Scene, covariate: Covariate, given_ax: Any, fig: Any) -> 
     x, per_day = covariate.values(frame), _units_in_a_day(frame, plain_name(covariate.name))
     canvas = Canvas.open(given_ax, fig, scene.panel_count, (5.8, 4.2), legend=scene.legend, share=True)
     styles, is_complete = looks(len(names) or 1), True
-    is_many = len(styles) > MOST_IN_LEGEND
-    outline = [matplotlib("patheffects").withStroke(linewidth=4, foreground="white")] if len(x) > MOST_DRAWN / 8 else []
+    is_many = len(styles) > MAX_IN_LEGEND
+    outline = [matplotlib("patheffects").withStroke(linewidth=4, foreground="white")] if len(x) > MAX_DRAWN / 8 else []
     bands: list[Any] = []
     for place, ax in enumerate(canvas.panels):
         own = {code: rows for (where, code), rows in cells.items() if where == place}
@@ -43,7 +43,7 @@ def draw_curves(scene: Scene, covariate: Covariate, given_ax: Any, fig: Any) -> 
             ax.plot(values, middle, **{"color": look.colour, **style}, linestyle=look.dashes, zorder=3, gid="fit")
             bands.append((ax, values, lower, upper, look.colour))
     if scene.critical is not None:
-        _draw_bands(canvas, bands, is_over_points=len(x) > MOST_DRAWN)
+        _draw_bands(canvas, bands, is_over_points=len(x) > MAX_DRAWN)
     if per_day:
         for ax in canvas.panels:
             ax.xaxis.set_major_locator(ticks := matplotlib("dates").AutoDateLocator())

@@ -29,7 +29,7 @@ from ancova.plots.curves import draw_curves
 from ancova.plots.roles import choose_roles, rows_by_cell
 from ancova.plots.scene import Scene
 
-MOST_CELLS = 5_000
+MAX_CELLS = 5_000
 
 
 @public
@@ -71,8 +71,8 @@ def plot_fit(
     compared = [label for grouping in (panels, *factors, colours) if grouping for label in grouping.labels]
     transect = Transect.of(frame, covariate, at, compared)
     cells = rows_by_cell(Cases(fit, frame).has_weight, panels, *factors, colours)
-    if len(cells) > MOST_CELLS:
-        raise AncovaError(f"There are {len(cells):,} groups to draw, and the limit is {MOST_CELLS:,}. Set by=False.")
+    if len(cells) > MAX_CELLS:
+        raise AncovaError(f"There are {len(cells):,} groups to draw, and the limit is {MAX_CELLS:,}. Set by=False.")
     if interval is None:
         interval = "none" if covariate and colours and len(colours.levels) > len(COLOURS) else "confidence"
     y, y_name, scale = _response(fit, frame, type)

@@ -30,7 +30,7 @@ from ancova.plots.canvas import (
 from ancova.printers.simultaneous import SimultaneousIntervals
 from ancova.printers.tukey import TukeyTables
 
-MOST_ROWS = 20_000
+MAX_ROWS = 20_000
 
 
 class Block(NamedTuple):
@@ -51,8 +51,8 @@ def draw_intervals(
         names += [block.heading] if block.heading else []
         spots += range(len(names), len(names) + len(block.names))
         names += block.names
-    if not 0 < len(names) <= MOST_ROWS:
-        raise AncovaError(f"There are {len(names):,} intervals to draw. A plot takes from 1 to {MOST_ROWS:,}.")
+    if not 0 < len(names) <= MAX_ROWS:
+        raise AncovaError(f"There are {len(names):,} intervals to draw. A plot takes from 1 to {MAX_ROWS:,}.")
     places, (estimates, lower, upper) = np.array(spots), np.vstack([block.table for block in blocks]).T
     height = height_for(names, 0.17 if len(names) > 40 else ROW_INCHES + 0.04) + len(titles[2]) / 500
     size = (4.8 + inches_for(names), height)

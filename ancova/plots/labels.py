@@ -10,7 +10,7 @@ import numpy as np
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import GREY, INK, LITERAL, SMALL
 
-MOST_LABELS = 100
+MAX_LABELS = 100
 LETTER, LINE, GAP = 4.8, 10.0, 4.0  # in points
 SIDES, SHIFTS = (part.ravel() for part in np.meshgrid([1, -1], [0, 7, -7, 14, -14, 21, -21, 32, -32]))
 

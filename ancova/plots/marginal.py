@@ -32,7 +32,7 @@ from ancova.plots.intervals import Block, draw_intervals
 from ancova.printers.marginal import Variable, group_codes
 
 LETTERS = ".group"
-MOST_MARKED = 8  # of more values along a numeric axis, a trace is a curve with a band
+MAX_MARKED = 8  # of more values along a numeric axis, a trace is a curve with a band
 AXIS_NAMES = {"emmean": "Adjusted mean", "estimate": "Estimate", "prediction": "Prediction", "prob": "Probability"}
 RATIOS = ("ratio", "odds.ratio")
 
@@ -116,7 +116,7 @@ def emmip(
     if is_numeric and len(ticks) == 1:
         warn(f'{along[0]} is held at one value. To draw lines, give several: at={{"{along[0]}": [...]}}')
         is_numeric = False
-    is_curve = is_numeric and len(ticks) > MOST_MARKED
+    is_curve = is_numeric and len(ticks) > MAX_MARKED
     spots = np.array(first.levels, dtype=np.float64)[first.codes] if is_numeric else spots
     places = np.unique(spots)
     step = np.diff(places).min() if len(places) > 1 else 1

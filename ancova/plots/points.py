@@ -10,7 +10,7 @@ import numpy as np
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import Look
 
-MOST_DRAWN = 4_000
+MAX_DRAWN = 4_000
 FINE_CELLS = 160  # along each axis: a cell is smaller than the mark that stands for it
 COARSE_CELLS = 32
 FEW = 3
@@ -23,7 +23,7 @@ def scatter(panel: Any, x: Array, y: Array, looks: Sequence[Look], groups: Array
     is_finite = np.isfinite(x) & np.isfinite(y)
     if not is_finite.all():
         x, y, codes = x[is_finite], y[is_finite], codes[is_finite]
-    if len(x) <= MOST_DRAWN:
+    if len(x) <= MAX_DRAWN:
         size, opacity = (5.0, 0.75) if len(x) <= 300 else (3.2, 0.45)
         _draw(panel, x, y, codes, looks, size, alpha=opacity)
         return

@@ -35,8 +35,8 @@ from ancova.plots.canvas import (
     set_title,
     slant_ticks,
 )
-from ancova.plots.labels import MOST_LABELS, label_points, largest
-from ancova.plots.points import MOST_DRAWN, scatter
+from ancova.plots.labels import MAX_LABELS, label_points, largest
+from ancova.plots.points import MAX_DRAWN, scatter
 
 GUIDE: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 1, "zorder": 1}
 
@@ -120,7 +120,7 @@ def _quantiles(panel: Any, rows: Diagnosis) -> tuple[str, str, str]:
         return quantile((ranks + 1 - shift) / (count + 1 - 2 * shift))
 
     if count:
-        ranks = np.arange(count) if count <= MOST_DRAWN else _telling_ranks(ordered)
+        ranks = np.arange(count) if count <= MAX_DRAWN else _telling_ranks(ordered)
         scatter(panel, expected(ranks), ordered[ranks], looks(1))
         quartiles = np.array([0.25, 0.75])
         first, third = zip(quantile(quartiles), np.interp(quartiles * (count - 1), np.arange(count), ordered))
@@ -134,7 +134,7 @@ def _quantiles(panel: Any, rows: Diagnosis) -> tuple[str, str, str]:
 
 def _telling_ranks(ordered: Array) -> Array:
     """Ranks that are close together along both axes, and dense towards the ends, where the points lie apart."""
-    count, steps = len(ordered), MOST_DRAWN // 5
+    count, steps = len(ordered), MAX_DRAWN // 5
     from_end = np.geomspace(1, count, steps).astype(np.intp) - 1
     by_value = np.searchsorted(ordered, np.linspace(ordered[0], ordered[-1], steps))
     return np.unique(
@@ -152,7 +152,7 @@ def _scale_location(panel: Any, rows: Diagnosis) -> tuple[str, str, str]:
 def _cooks_by_row(panel: Any, rows: Diagnosis) -> tuple[str, str, str]:
     cooks = rows.cooks
     # Of many spikes, the tallest of each run hides the others anyway.
-    starts = np.arange(0, len(cooks), -(-len(cooks) // (MOST_DRAWN // 2)))
+    starts = np.arange(0, len(cooks), -(-len(cooks) // (MAX_DRAWN // 2)))
     panel.vlines(starts + 1, 0, np.fmax.reduceat(cooks, starts), color=BLUE, linewidth=1)
     rows.name(panel, np.arange(1, len(cooks) + 1), cooks, cooks)
     return "Cook's distance", "Obs. number", "Cook's distance"
@@ -248,7 +248,7 @@ def plot(
         )
     frame, numbers = fit.rows.in_memory("plot()"), sorted(set(numbers))
     names = frame.index if labels_id is None else _row_names(frame, labels_id)
-    rows = Diagnosis(Cases(fit, frame), names, check_count("id_n", id_n, 0, MOST_LABELS), bool(add_smooth), levels)
+    rows = Diagnosis(Cases(fit, frame), names, check_count("id_n", id_n, 0, MAX_LABELS), bool(add_smooth), levels)
     canvas = Canvas.open(ax, fig, len(numbers), (6.4, 4.6))
     with np.errstate(all="ignore"):
         for number, panel in zip(numbers, canvas.panels):

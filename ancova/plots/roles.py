@@ -15,9 +15,9 @@ from ancova.formula.syntax import Name, children, is_call_to
 from ancova.inference.transects import Covariate, Transect
 from ancova.inference.variables import is_factor, plain_name, predictors, shared_columns, variables_named
 from ancova.numerics.factored import Array
-from ancova.plots.canvas import COLOURS, MOST_IN_LEGEND
+from ancova.plots.canvas import COLOURS, MAX_IN_LEGEND
 
-MOST_DEFAULT_PANELS = 12
+MAX_DEFAULT_PANELS = 12
 RELABELLING = ("factor", "as.factor", "ordered", "as.ordered", "C", "relevel", "fct_relevel", "fct_rev", "fct_infreq")
 
 
@@ -50,9 +50,9 @@ def grouping_named(frame: ModelFrame, argument: str, name: Any) -> Grouping:
         columns = {column: _typical(frame.raw(column), factor) for column in shared_columns(frame, factors[0])}
         return Grouping(factor_name(frame, factors[0]), factor.levels, factor.codes, (factors[0],), True, columns)
     values = frame.raw(name) if name in reads[labels[0]] else None
-    if not isinstance(values, np.ndarray) or not has_few_values(values, MOST_IN_LEGEND):
+    if not isinstance(values, np.ndarray) or not has_few_values(values, MAX_IN_LEGEND):
         raise AncovaError(
-            f"{argument} must be a factor, or a column with at most {MOST_IN_LEGEND} values, and {name} is not. "
+            f"{argument} must be a factor, or a column with at most {MAX_IN_LEGEND} values, and {name} is not. "
             "To hold it at one value, use at."
         )
     distinct = np.unique(values)
@@ -106,7 +106,7 @@ def choose_roles(
     if by is None:
         given["by"] = next(spare, None)
     if panel is None and wants_panels and by is not False:
-        given["panel"] = next((each for each in spare if len(each.levels) <= MOST_DEFAULT_PANELS), None)
+        given["panel"] = next((each for each in spare if len(each.levels) <= MAX_DEFAULT_PANELS), None)
     return axis, given.get("by"), given.get("panel")
 
 

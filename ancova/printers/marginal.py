@@ -12,7 +12,7 @@ from ancova.layout.text import pad
 from ancova.settings import OPTIONS
 
 STATISTICS = ("t.ratio", "z.ratio", "F.ratio")
-LEAST_DIGITS = 3
+MIN_DIGITS = 3
 
 
 class Variable(NamedTuple):
@@ -74,7 +74,7 @@ def telling_digits(estimates: np.ndarray, errors: np.ndarray) -> int:
     with np.errstate(all="ignore"):
         widths = np.round(4 * errors / (np.abs(estimates) + 2 * errors), 8)
     narrowest = widths[widths > 0].min(initial=1.0)
-    return max(LEAST_DIGITS, round(1.51 - np.log10(narrowest)))
+    return max(MIN_DIGITS, round(1.51 - np.log10(narrowest)))
 
 
 def fixed_cells(values: np.ndarray, decimals: int) -> list[str]:

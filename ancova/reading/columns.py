@@ -16,9 +16,9 @@ from ancova.reading.request import Request
 MISSING_NUMBER = frozenset({"na", "n/a", "#n/a", "nan", "null", "#null!", "."})
 BOOLEANS = {"true": True, "false": False}
 # A few distinct numbers and a word that is not rare make a plausible factor: 0, 10, 20, control.
-FEWEST_MEASUREMENTS = 6
-LARGEST_SHARE_OF_TYPOS = 0.1
-MOST_INSPECTED = 1000
+MIN_MEASUREMENTS = 6
+MAX_SHARE_OF_TYPOS = 0.1
+MAX_INSPECTED = 1000
 _SHORT_CODE = re.compile("[A-Z]{2}")
 
 
@@ -62,7 +62,7 @@ def read_cells(name: str, column: pd.Series, file_mark: str | None, request: Req
         return truths if truths.hasnans else truths.astype(bool)
     marks = numerals.fitting_marks(present, [request.decimal] if request.decimal else numerals.MARKS)
     if not marks:
-        _doubt_odd_numbers(cells, present[:MOST_INSPECTED], request.decimal or file_mark or ".")
+        _doubt_odd_numbers(cells, present[:MAX_INSPECTED], request.decimal or file_mark or ".")
         _doubt_na_as_code(cells, present)
     elif not _are_codes(cells, present) and (mark := _choose_mark(cells, present, marks, file_mark)):
         numbers = {text: numerals.parse_number(text, mark) for text in present}
@@ -112,10 +112,10 @@ def _are_measurements(cells: Cells, texts: list[str]) -> bool:
     n_numeric = sum(map(numerals.resembles_number, texts))
     if n_numeric < max(2, len(texts) / 2):
         return False
-    if n_numeric >= FEWEST_MEASUREMENTS:
+    if n_numeric >= MIN_MEASUREMENTS:
         return True
     is_word = [text is not None and not numerals.resembles_number(text) for text in cells.values]
-    return 0 < cells.counts()[is_word].sum() <= LARGEST_SHARE_OF_TYPOS * len(cells.codes)
+    return 0 < cells.counts()[is_word].sum() <= MAX_SHARE_OF_TYPOS * len(cells.codes)
 
 
 def _doubt_odd_numbers(cells: Cells, texts: list[str], mark: str) -> None:

@@ -15,7 +15,7 @@ from ancova.reading.request import Request
 
 Row = Sequence[str]
 
-MOST_SUMMARY_ROWS = 4
+MAX_SUMMARY_ROWS = 4
 _SUMMARY_LABEL = re.compile(r"(grand |sub)?(totals?|sum|mean|average|avg|overall)\b.{0,20}", re.IGNORECASE)
 
 
@@ -107,7 +107,7 @@ def refuse_summary_rows(frame: pd.DataFrame, request: Request) -> None:
     """Stop at a row of totals or means under the data, which would pass for an observation."""
     if request.skip_footer is not None:
         return
-    for position in range(max(len(frame) - MOST_SUMMARY_ROWS, 2), len(frame)):
+    for position in range(max(len(frame) - MAX_SUMMARY_ROWS, 2), len(frame)):
         if _is_summary(frame, position):
             raise AncovaError(
                 f"Data row {position + 1} holds totals or means of the rows above it. "
@@ -133,6 +133,6 @@ def _is_summary(frame: pd.DataFrame, position: int) -> bool:
             for summary in (above[name].sum(), above[name].mean())
         )
     return any(
-        (above[name] > 0).sum() > MOST_SUMMARY_ROWS and math.isclose(value, above[name].abs().sum(), rel_tol=1e-9)
+        (above[name] > 0).sum() > MAX_SUMMARY_ROWS and math.isclose(value, above[name].abs().sum(), rel_tol=1e-9)
         for name, value in values.items()
     )

@@ -14,7 +14,7 @@ from ancova.reading.margins import find_header, name_columns, refuse_summary_row
 from ancova.reading.request import Request
 
 SAMPLE_ROWS = 100
-LARGEST_EXACT_INTEGER = 2**53
+MAX_EXACT_INTEGER = 2**53
 
 
 def read_workbook(content: bytes, request: Request) -> pd.DataFrame:
@@ -72,7 +72,7 @@ def _read_column(name: str, cells: pd.Series, request: Request) -> pd.Series:
     kinds = set(map(type, blanked.dropna()))
     if kinds <= {int, float}:
         numbers = blanked.astype(float)
-        is_whole = ((numbers % 1 == 0) & (numbers.abs() < LARGEST_EXACT_INTEGER)).all()
+        is_whole = ((numbers % 1 == 0) & (numbers.abs() < MAX_EXACT_INTEGER)).all()
         return numbers.astype("int64") if is_whole else numbers
     if kinds <= {datetime.date, datetime.datetime}:
         return pd.to_datetime(blanked)

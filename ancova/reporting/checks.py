@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.classical.normality import MOST as MOST_FOR_SHAPIRO, shapiro_test
+from ancova.classical.normality import MAX_SIZE as MAX_FOR_SHAPIRO, shapiro_test
 from ancova.classical.variance import leveneTest
 from ancova.diagnostics.influence import cooks_distance
 from ancova.diagnostics.outliers import outlierTest
@@ -24,7 +24,7 @@ from ancova.reporting.advice import Calls, literal
 from ancova.reporting.groups import GroupComparison
 from ancova.reporting.models import CHECK_ALPHA, NestedModels, compare, robust_covariance
 from ancova.reporting.roles import Roles
-from ancova.reporting.wording import MOST_NAMED, in_words, p_words, test_words
+from ancova.reporting.wording import MAX_NAMED, in_words, p_words, test_words
 from ancova.selection.scope import with_added
 
 LARGE_COOKS = 0.5
@@ -52,7 +52,7 @@ class Check:
 
 
 def _normality(residuals: np.ndarray) -> Check:
-    if len(residuals) <= MOST_FOR_SHAPIRO:
+    if len(residuals) <= MAX_FOR_SHAPIRO:
         test = shapiro_test(residuals)
         numbers = {"W": float(test.statistic), "p": float(test.p_value)}
         return Check("normal residuals", numbers["p"] >= CHECK_ALPHA, f"Shapiro-Wilk {p_words(numbers['p'])}", numbers)
@@ -204,7 +204,7 @@ class Checker:
         source, them = self.fit.spec.source, "it" if len(rows) == 1 else "them"
         can_drop = (
             self.calls.data_is_pandas
-            and len(rows) <= MOST_NAMED + 1
+            and len(rows) <= MAX_NAMED + 1
             and min(self.fit.df_residual, *(cell.n for cell in self.groups.cells if cell.n)) > len(rows) + 1
             and source.index is not None
             and source.index.is_unique

@@ -26,10 +26,10 @@ from ancova.printers.report import EffectTable
 from ancova.reporting.roles import Roles
 from ancova.reporting.wording import Format, format_for
 
-MOST_LEVELS = 100
-MOST_CELLS = 1_000
-MOST_LETTERED = 26
-MOST_WITH_REGIONS = 10
+MAX_LEVELS = 100
+MAX_CELLS = 1_000
+MAX_LETTERED = 26
+MAX_WITH_REGIONS = 10
 QUARTILES = (0.25, 0.5, 0.75)
 
 
@@ -139,14 +139,14 @@ def compare_groups(fit: Lm, roles: Roles, table: EffectTable, vcov: Any, level: 
         first = _compared_factor(fit, roles, labels)
         names = [roles.factors[label] for label in (first, *(other for other in labels if other != first))]
         sizes = [len(roles.columns[name].levels) for name in names]
-        if sizes[0] <= MOST_LEVELS and math.prod(sizes) <= MOST_CELLS:
+        if sizes[0] <= MAX_LEVELS and math.prod(sizes) <= MAX_CELLS:
             options = {"vcov_": vcov, "level": level, "type": "link", "nesting": None}
             if nuisance := _nuisance(fit, roles, labels):
                 options["nuisance"] = nuisance
             comparisons.append(_compare(fit, roles, names, _moderators(fit, roles, labels, table), options))
     if not comparisons:
         raise AncovaError(
-            f"There are too many groups to compare in pairs: the limits are {MOST_LEVELS} levels and {MOST_CELLS:,} "
+            f"There are too many groups to compare in pairs: the limits are {MAX_LEVELS} levels and {MAX_CELLS:,} "
             "cells. Is a factor an ID? Otherwise use lm(), Anova() and emmeans()."
         )
     return comparisons
@@ -192,7 +192,7 @@ def _compare(
         for name in moderators:
             variable = roles.slope_variable(name) or name
             trends[variable] = cast(EmmGrid, emtrends(fit, [factor], variable, by=by, **options))
-        if len(roles.columns[factor].levels) <= MOST_WITH_REGIONS:
+        if len(roles.columns[factor].levels) <= MAX_WITH_REGIONS:
             with contextlib.suppress(AncovaError):  # as when the slopes differ only by another factor
                 regions = johnson_neyman(
                     fit, factor, moderator, level=options["level"], vcov_=options["vcov_"], adjust="tukey"
@@ -206,7 +206,7 @@ def _compare(
 
 
 def _letters_for(roles: Roles, factor: str) -> str:
-    return string.ascii_lowercase if len(roles.columns[factor].levels) <= MOST_LETTERED else ""
+    return string.ascii_lowercase if len(roles.columns[factor].levels) <= MAX_LETTERED else ""
 
 
 def _points(roles: Roles, moderator: str) -> tuple[float, ...]:

@@ -17,7 +17,7 @@ from ancova.reporting.sections import CHECKS, REGIONS
 
 PIXELS_AN_INCH = 96
 SHARPNESS = 1.5
-MOST_PAIRS_PLOTTED = 6
+MAX_PAIRS_PLOTTED = 6
 
 # Every rule is under one class, since a notebook puts them beside its own.
 STYLE = """
@@ -52,7 +52,7 @@ def page_of(found: Findings, sections: Sequence[Section]) -> str:
 def fragment_of(found: Findings, sections: Sequence[Section]) -> str:
     groups, fit = found.groups, found.fit
     parts = [html_of(sections[0], "h1"), _image("The data and the fitted model", lambda fig: _fit_plot(found, fig))]
-    regions = groups.regions if groups.regions and len(groups.regions.comparisons) <= MOST_PAIRS_PLOTTED else None
+    regions = groups.regions if groups.regions and len(groups.regions.comparisons) <= MAX_PAIRS_PLOTTED else None
     for section in sections[1:]:
         parts.append(html_of(section))
         if section.title.startswith(REGIONS) and regions:

@@ -22,8 +22,8 @@ from ancova.reporting.wording import (
     test_words,
 )
 
-MOST_TERMS = 3
-MOST_GROUPS = 4
+MAX_TERMS = 3
+MAX_GROUPS = 4
 
 
 def results_text(found: Findings) -> str:
@@ -59,7 +59,7 @@ def _tests(found: Findings) -> str:
     ]
     own = [pair for pair in rows if roles.factors[pair[0][0]] in found.groups.names]
     clauses = []
-    for term, row in own if len(rows) > MOST_TERMS else rows:
+    for term, row in own if len(rows) > MAX_TERMS else rows:
         names = " x ".join(roles.factors[label] for label in term)
         subject = f"the {names} interaction" if len(term) > 1 else f"the effect of {names}"
         p, limits = columns["Pr(>F)"][row], interval(columns["CI_low"][row], columns["CI_high"][row], share)
@@ -86,7 +86,7 @@ def _means(found: Findings, groups: GroupComparison) -> str:
     if not cells:
         return ""
     kind = "adjusted means" if found.is_adjusted(groups) else "means"
-    is_many = len(cells) > MOST_GROUPS
+    is_many = len(cells) > MAX_GROUPS
     if is_many:
         cells = [pick(cells, key=lambda cell: cell.adjusted.value) for pick in (min, max)]
     texts = [f"{shown(c.adjusted.value)} (SE = {shown(c.adjusted.error)}) for {_name(groups, c.levels)}" for c in cells]
@@ -144,7 +144,7 @@ def _slopes(found: Findings, groups: GroupComparison) -> str:
     slopes = [pair for pair in zip(groups.cells, estimates_in(trends)) if not math.isnan(pair[1].value)]
     if not slopes:
         return ""
-    shown, is_many = format_for(slope.error for _, slope in slopes), len(slopes) > MOST_GROUPS
+    shown, is_many = format_for(slope.error for _, slope in slopes), len(slopes) > MAX_GROUPS
     if is_many:
         slopes = [pick(slopes, key=lambda pair: pair[1].value) for pick in (min, max)]
     texts = [

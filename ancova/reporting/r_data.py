@@ -21,7 +21,7 @@ from ancova.formula.parser import parse_expression
 from ancova.formula.syntax import Call, Constant, Expression, Name, Parentheses, call, join, map_children
 from ancova.reporting.roles import Roles
 
-MOST_EMBEDDED = 10_000
+MAX_EMBEDDED = 10_000
 WIDTH = 100
 SUMMARIES = ("mean", "median", "quantile", "sd", "var", "sum", "min", "max", "length")
 CONSTANTS: dict[str, Expression] = {"True": Constant(True), "False": Constant(False), "np.pi": Name("pi")}
@@ -104,7 +104,7 @@ class Speller:
             raise AncovaError(f"file must be the path of a CSV file that holds the data, not {file!r}.")
         index, columns = self.source.index, {name: self.evaluate(Name(name)) for name in self.source.columns}
         assert index is not None
-        if file is None and len(index) > MOST_EMBEDDED:
+        if file is None and len(index) > MAX_EMBEDDED:
             yield '# The data is too large for a script. Save it from Python: data.to_csv("data.csv", index=False)'
             file = "data.csv"
         if file is None:

@@ -18,7 +18,7 @@ from ancova.means.predictors import Predictor, data_nodes, predictors_of
 from ancova.reporting.wording import Format, number
 
 FEW_VALUES = 6
-MOST_CODES = 12
+MAX_CODES = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ class Roles:
 
     @classmethod
     def of(cls, frame: ModelFrame) -> Roles:
-        formula, columns = frame.spec.formula, predictors_of(frame, {None: MOST_CODES})
+        formula, columns = frame.spec.formula, predictors_of(frame, {None: MAX_CODES})
         reads = {v: tuple(data_nodes(node, frame)) for v, node in formula.used_variables.items()}
         covariates = {label: names for label, names in reads.items() if not isinstance(frame.variables[label], Factor)}
         factors = {label: _grouping_column(frame, label, reads, columns) for label in reads if label not in covariates}

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from ancova.printers.export import paper_number, paper_pvalue
 from ancova.printers.report import NestedTest
 
-MOST_NAMED = 5
-MOST_DECIMALS = 7
+MAX_NAMED = 5
+MAX_DECIMALS = 7
 HUGE = 1e11
 
 Format = Callable[[float], str]
@@ -17,7 +17,7 @@ def format_for(errors: Iterable[float]) -> Format:
     """One format for estimates of the same thing: with the decimals that show two digits of the smallest error."""
     smallest = min((error for error in errors if error > 0), default=1.0)
     decimals = max(0, 1 - math.floor(math.log10(smallest)))
-    conversion = f".{decimals}f" if decimals <= MOST_DECIMALS and smallest < HUGE else ".3e"
+    conversion = f".{decimals}f" if decimals <= MAX_DECIMALS and smallest < HUGE else ".3e"
     return lambda value: paper_number(value, conversion)
 
 
@@ -65,6 +65,6 @@ def counted(count: int, noun: str) -> str:
 def in_words(items: Iterable[object]) -> str:
     """ "a, b and c", cut short if it is long."""
     texts = [str(item) for item in items]
-    if len(texts) > MOST_NAMED + 1:
-        texts[MOST_NAMED:] = [f"{len(texts) - MOST_NAMED:,} more"]
+    if len(texts) > MAX_NAMED + 1:
+        texts[MAX_NAMED:] = [f"{len(texts) - MAX_NAMED:,} more"]
     return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))

@@ -31,7 +31,7 @@ METHODS = ("exhaustive", "backward", "forward")
 DEFAULTS = {"nbest": 1, "nvmax": 8, "intercept": True, "method": "exhaustive", "really.big": False}
 ALWAYS_QUICK = 20  # free columns
 WORK_A_SECOND = 1e8
-MOST_SECONDS = 600
+MAX_SECONDS = 600
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -175,7 +175,7 @@ def _run(search: SubsetSearch, method: str, really_big: bool) -> None:
         search.backward(widely)
     if method != "exhaustive":
         return
-    limit = WORK_A_SECOND * MOST_SECONDS
+    limit = WORK_A_SECOND * MAX_SECONDS
     if search.width > ALWAYS_QUICK and not really_big and search.estimated_work(limit) >= limit:
         raise AncovaError(
             f"An exhaustive search of {search.width} variables for models of up to {search.leaders.largest} would take "

@@ -29,7 +29,7 @@ def test_products(fit, cheap, monkeypatch):
 
 
 def test_cluster_sums_in_blocks(fit, monkeypatch):
-    monkeypatch.setattr(clusters, "MOST_SUMS", 1000)
+    monkeypatch.setattr(clusters, "MAX_SUMS", 1000)
     matrix, random = fit.rows.matrix, np.random.default_rng(4)
     codes, count = clusters.joint_codes([random.integers(0, 30, matrix.n), random.integers(0, 20, matrix.n)], matrix.n)
     values, expected = random.normal(size=matrix.n), np.zeros((count, matrix.width))

@@ -8,7 +8,7 @@ import re
 from typing import NamedTuple
 
 MEANS = r"emmeans\(|emtrends\(|ref_grid\("
-LEAST_SQUARES = r"<- (lm|aov|glm)"
+MIN_SQUARES = r"<- (lm|aov|glm)"
 MEASURED = r"\b(x|z|twice)\b"
 
 
@@ -28,13 +28,13 @@ KNOWN = [
     Known(
         "Cox errors when the iterations run out", "cox_errors_at_the_estimates", r"^(?!step|predict|cox.zph)", "coxph"
     ),
-    Known("Tukey's distribution is inexact", "tukey_by_integration", "pairwise|tukey|trt", LEAST_SQUARES),
+    Known("Tukey's distribution is inexact", "tukey_by_integration", "pairwise|tukey|trt", MIN_SQUARES),
     Known("emmeans overlooks the baseline hazard", "cox_null_space", MEANS, "coxph"),
     Known("emmeans estimates an empty cell", "unseen_cells", MEANS, r"interaction\("),
     Known("emmeans depends on units", "ordinary_units_in_formula", MEANS, MEASURED),
     Known("emmeans nests a covariate", "only_factors_nested", MEANS, r"cut\(q|/|%in%|:"),
     Known("emmeans drops values of at", "bins_as_numbers", r"at = ", r"cut\(q"),
-    Known("emmeans estimates what is nearly estimable", "strict_estimability", MEANS, LEAST_SQUARES),
+    Known("emmeans estimates what is nearly estimable", "strict_estimability", MEANS, MIN_SQUARES),
     Known("Scheffe's rank is too large", "true_scheffe_rank", "scheffe"),
     Known("Anova depends on units", "ordinary_units", r"^Anova", MEASURED),
     Known("Anova refuses a small response", "heavy_weights", r"^Anova", r"<- (lm|aov)", "sum of squares is 0"),

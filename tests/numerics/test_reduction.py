@@ -70,7 +70,7 @@ def test_the_size_of_a_block_does_not_matter(data, formula, numbers, monkeypatch
     expected = lm(formula, data)
     for name in ("CACHED_NUMBERS", "TALLEST_NUMBERS"):
         monkeypatch.setattr(reduction, name, numbers)
-    monkeypatch.setattr(reduction, "LEAST_ROWS_A_CELL", 1)
+    monkeypatch.setattr(reduction, "MIN_ROWS_A_CELL", 1)
     monkeypatch.setattr(reduction, "CHEAP_QR", np.inf)
     fit = lm(formula, data)
     np.testing.assert_allclose(coef(fit), coef(expected), rtol=1e-7, atol=1e-9)

@@ -99,10 +99,10 @@ def test_blocks_do_not_matter(monkeypatch, most_held):
 
     whole = results()
     monkeypatch.setattr(factored, "BLOCK_NUMBERS", 8)
-    monkeypatch.setattr(factored, "LEAST_BLOCK_ROWS", 7)
+    monkeypatch.setattr(factored, "MIN_BLOCK_ROWS", 7)
     monkeypatch.setattr(sorted_runs, "PIECE_ROWS", 5)
     monkeypatch.setattr(sorted_runs, "SAMPLE", 100)
-    monkeypatch.setattr(partial_likelihood, "MOST_HELD", most_held)
+    monkeypatch.setattr(partial_likelihood, "MAX_HELD", most_held)
     for got, expected in zip(results(), whole):
         assert_allclose(got, expected, rtol=1e-7, atol=1e-10)
 

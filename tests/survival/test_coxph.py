@@ -71,7 +71,7 @@ def test_bad_responses(response, words):
 
 
 def test_limit_on_columns_times_event_times(monkeypatch):
-    monkeypatch.setattr(partial_likelihood, "MOST_SUMS", 1_000)
+    monkeypatch.setattr(partial_likelihood, "MAX_SUMS", 1_000)
     with pytest.raises(AncovaError, match=r"strata\(\)"):
         fit_of("factor(inst)")
 

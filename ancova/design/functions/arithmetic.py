@@ -11,7 +11,6 @@ from ancova.design.functions.context import Context, Function
 from ancova.design.memory import Moments
 from ancova.design.operators import elementwise, same_length
 from ancova.design.values import (
-    Array,
     Factor,
     Logical,
     Matrix,
@@ -28,6 +27,7 @@ from ancova.design.values import (
 from ancova.errors import AncovaError, warn
 from ancova.formula.deparse import deparse
 from ancova.layout.rounding import round_one, signif
+from ancova.numerics.factored import Array
 
 AS_IN_NUMPY = "abs sqrt exp expm1 log2 log10 log1p sin cos tan sinh cosh tanh sign floor trunc"
 ROW_BY_ROW: dict[str, Callable[[Array], Array]] = {name: getattr(np, name) for name in AS_IN_NUMPY.split()}

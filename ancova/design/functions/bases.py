@@ -7,8 +7,9 @@ import numpy as np
 
 from ancova.design.columns import numbered
 from ancova.design.functions.context import Context, Function
-from ancova.design.values import Array, Matrix, Value, as_count, as_flag, as_numeric
+from ancova.design.values import Matrix, Value, as_count, as_flag, as_numeric
 from ancova.errors import AncovaError, warn
+from ancova.numerics.factored import Array
 
 MAX_DEGREE = 50
 MAX_BASIS = 1_000

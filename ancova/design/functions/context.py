@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ancova.design.memory import Memory, Moments
-from ancova.design.values import Array, Value
+from ancova.design.values import Value
 from ancova.formula.deparse import deparse
 from ancova.formula.syntax import Call, Name
+from ancova.numerics.factored import Array
 
 Function = Callable[..., Value]
 """Takes a Context and then the R arguments, evaluated, with dots in their names turned into underscores."""

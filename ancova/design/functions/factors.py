@@ -14,7 +14,6 @@ from ancova.design.functions.context import Context, Function
 from ancova.design.operators import same_length
 from ancova.design.values import (
     MAX_LEVELS,
-    Array,
     Factor,
     Matrix,
     Value,
@@ -26,6 +25,7 @@ from ancova.design.values import (
     code_type,
 )
 from ancova.errors import AncovaError
+from ancova.numerics.factored import Array
 from ancova.settings import CONTRAST_NAMES
 
 

@@ -6,7 +6,6 @@ from ancova.design.functions.context import Context, Function
 from ancova.design.functions.factors import as_factor
 from ancova.design.operators import same_length
 from ancova.design.values import (
-    Array,
     Factor,
     Logical,
     Matrix,
@@ -22,6 +21,7 @@ from ancova.errors import AncovaError, warn
 from ancova.formula.formula import Formula, Term
 from ancova.formula.syntax import Expression, is_call_to
 from ancova.layout.text import pad
+from ancova.numerics.factored import Array
 
 RIGHT_CENSORED = ("time", "status")
 COUNTING_PROCESS = ("start", "stop", "status")

@@ -13,7 +13,6 @@ from ancova.design.functions.factors import as_factor, crossed
 from ancova.design.operators import MAX_SEQUENCE, positions_from_one, same_length
 from ancova.design.values import (
     MAX_LEVELS,
-    Array,
     Column,
     Factor,
     Logical,
@@ -30,6 +29,7 @@ from ancova.design.values import (
     take,
 )
 from ancova.errors import AncovaError, listing
+from ancova.numerics.factored import Array
 
 # What FUN= may name, and pandas' name for it.
 GROUP_SUMMARIES = {name: name for name in ("mean", "median", "sum", "min", "max", "var")} | {
