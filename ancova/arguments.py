@@ -141,3 +141,12 @@ def finite_numbers(value: Any) -> np.ndarray | None:
     except (TypeError, ValueError):
         return None
     return numbers if np.isfinite(numbers).all() else None
+
+
+def as_items(value: Any) -> list[Any]:
+    """R has no scalars: one value is a list of one, and None is an empty list."""
+    if value is None:
+        return []
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]

@@ -13,7 +13,7 @@ from ancova.classical.samples import aligned, as_factor, numbers, paired_samples
 from ancova.classical.student import mean_difference
 from ancova.errors import AncovaError
 from ancova.inference.alternatives import check_alternative
-from ancova.numerics.distributions import t_tail, t_two_tails
+from ancova.numerics.distributions import t_sided_tail
 from ancova.numerics.multiplicity import P_ADJUST_METHODS, adjust_p
 from ancova.printers.pairwise import PairwiseTests
 
@@ -82,7 +82,7 @@ def pairwise_t_test(
             samples = groups.split()
             tests = [mean_difference(samples[i], samples[j], var_equal) for i, j in zip(later, earlier)]
         t, df = np.array([(test.estimate / test.stderr, test.df) for test in tests]).T
-    p = t_two_tails(t, df) if alternative == "two.sided" else t_tail(t if alternative == "greater" else -t, df)
+    p = t_sided_tail(-t if alternative == "less" else t, df, 2 if alternative == "two.sided" else 1)
     triangle = np.full((len(groups.levels) - 1,) * 2, np.nan)
     triangle[later - 1, earlier] = adjust_p(p, adjustment)
     return PairwiseTests(method, groups.data_name, groups.levels, triangle, adjustment)

@@ -11,8 +11,7 @@ from ancova.caller import caller_variables, name_of, origin_of
 from ancova.classical.groups import Groups
 from ancova.design.building import select_in_memory
 from ancova.design.columns import to_value
-from ancova.design.dask_tasks import is_dask
-from ancova.design.leveling import to_factor
+from ancova.design.leveling import occurring_pairs, to_factor
 from ancova.design.memory import Memory
 from ancova.design.spec import model_spec
 from ancova.design.values import Column, Factor, Matrix, as_numeric, kind_of
@@ -167,7 +166,7 @@ class Variables:
         first, *others = (as_factor(label, value) for label, value in self.predictors.items())
         for other in others:
             size = len(other.levels)
-            cells, codes = np.unique(first.codes.astype(np.int64) * size + other.codes, return_inverse=True)
+            codes, cells = occurring_pairs(first.codes, other.codes, size)
             first = Factor(codes, tuple(f"{first.levels[c // size]}:{other.levels[c % size]}" for c in cells))
         name = self.formula.response_label
         right = " by ".join(self.predictor_names)
@@ -196,8 +195,6 @@ class Variables:
 
 def read_formula(formula: Any, data: Any, subset: Any, na_action: str | None) -> Variables:
     """Evaluate a formula as a model would."""
-    if is_dask(data):
-        raise AncovaError("A classical test needs all rows at once. Bring its columns into memory with .compute().")
     spec = model_spec("test", (), formula, data, "data", subset=subset, na_action=na_action)
     written = spec.formula
     if isinstance(written.response, Call) and written.response.function == "Pair":
@@ -206,7 +203,7 @@ def read_formula(formula: Any, data: Any, subset: Any, na_action: str | None) ->
         spec = replace(spec, formula=replace(written, response=replace(written.response, function="cbind")))
     if written.offsets:
         raise AncovaError("A classical test takes no offset. Subtract it from the response, inside I().")
-    selection = select_in_memory(spec)
+    selection = select_in_memory(spec, "A classical test")
     return Variables(written, selection.response, {v: selection.variables[v] for v in written.used_variables})
 
 

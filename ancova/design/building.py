@@ -38,10 +38,10 @@ def build_rows(spec: ModelSpec, keep_unused_levels: bool = False) -> Rows:
     return ModelFrame(spec, memory, design_for(Census.of(selection)), selection)
 
 
-def select_in_memory(spec: ModelSpec) -> Selection:
+def select_in_memory(spec: ModelSpec, purpose: str) -> Selection:
     """The variables on their complete rows, with no coding: all that a test such as t_test needs."""
     if spec.source.partitioned is not None:
-        raise needs_memory(f"{spec.call.function.replace('.', '_')}()")
+        raise needs_memory(purpose)
     return select_rows(spec, Memory())
 
 

@@ -78,3 +78,13 @@ def reverse(factor: Factor) -> Factor:
 def by_frequency(factor: Factor) -> Factor:
     order = np.argsort(-factor.counts(), kind="stable")
     return declare(factor, [factor.levels[code] for code in order], None, None)
+
+
+def occurring_pairs(first: Array, second: Array, second_count: int) -> tuple[Array, list[int]]:
+    """Codes for the pairs that occur, and each such pair as `first * second_count + second`."""
+    is_present = (first >= 0) & (second >= 0)
+    codes = np.full(first.shape, -1)
+    pairs, codes[is_present] = np.unique(
+        first[is_present].astype(np.int64) * second_count + second[is_present], return_inverse=True
+    )
+    return codes, pairs.tolist()

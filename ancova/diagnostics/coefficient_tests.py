@@ -78,5 +78,4 @@ def _tests(function: str, model: Any, vcov_: Any, df: float | None, arguments: d
     lacks_aliased = fit.rank < len(errors) and fit.rank in (len(fit.coef()), len(errors if given is None else given))
     shown = fit.kept if lacks_aliased else np.arange(len(errors))
     table = wald_table(fit.estimates, errors, degrees)[shown]
-    table.flags.writeable = False
     return CoefTest(tuple(fit.design.names[j] for j in shown), table, degrees)

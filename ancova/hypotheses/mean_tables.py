@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import match_choice, public
+from ancova.arguments import as_items, match_choice, public
 from ancova.errors import AncovaError, unknown, warn
 from ancova.formula.formula import Term
 from ancova.hypotheses.cells import cell_means
@@ -74,7 +74,7 @@ def chosen_terms(fit: LinearFit, available: dict[str, Term], wanted: Any) -> dic
     numbered = enumerate(fit.formula.term_labels, 1)
     keys: dict[Any, str] = {key: name for j, name in numbered for key in (j, name.replace("`", ""), name)}
     chosen = {}
-    for key in wanted if isinstance(wanted, list | tuple | range | np.ndarray) else [wanted]:
+    for key in as_items(wanted):
         if not isinstance(key, str | int | np.integer) or keys.get(key, "") not in available:
             raise unknown("term", key, available)
         chosen[keys[key]] = available[keys[key]]

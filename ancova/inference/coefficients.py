@@ -1,14 +1,14 @@
 """Coefficients, their covariance, and Wald tests and intervals, for any fit."""
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import check_level, public
+from ancova.arguments import as_items, check_level, public
 from ancova.errors import AncovaError, unknown
 from ancova.layout.numbers import format_numbers
 from ancova.models.fit import Fit, require_fit
@@ -85,15 +85,15 @@ def wald_table(estimates: Array, errors: Array, df: float) -> Array:
     return table.T
 
 
-def chosen_columns(names: Sequence[str], parm: Parm) -> list[int]:
-    """The positions that a `parm=` argument names, by name or by number from 1."""
+def chosen_columns(names: Sequence[str], parm: Parm, what: str = "coefficient") -> list[int]:
+    """The positions that an argument such as `parm=` names, by name or by number from 1. None means all."""
     if parm is None:
         return list(range(len(names)))
     positions: dict[Any, int] = {key: j for j, name in enumerate(names) for key in (name, j + 1)}
-    wanted: list[Any] = list(parm) if isinstance(parm, Iterable) and not isinstance(parm, str) else [parm]
+    wanted = as_items(parm)
     for key in wanted:
         if not isinstance(key, str | Real) or key not in positions:
-            raise unknown("coefficient", key, names)
+            raise unknown(what, key, names)
     return [positions[key] for key in wanted]
 
 

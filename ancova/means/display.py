@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any, TypedDict
 
-from ancova.arguments import check_flag, check_level, check_positive, match_choice
+from ancova.arguments import as_items, check_flag, check_level, check_positive, match_choice
 from ancova.errors import AncovaError, unknown
-from ancova.means.keywords import as_items, as_names, as_numbers, sort_keywords
+from ancova.means.keywords import as_names, as_numbers, sort_keywords
 from ancova.numerics.multiplicity import P_ADJUST_METHODS
 
 ADJUSTMENTS = ("tukey", "scheffe", "sidak", "dunnettx", "mvt", *P_ADJUST_METHODS)

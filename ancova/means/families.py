@@ -14,10 +14,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ancova.arguments import check_count, check_flag
+from ancova.arguments import as_items, check_count, check_flag
 from ancova.design.codings import polynomial_coding
 from ancova.errors import AncovaError, ArgumentError, listing, unknown
-from ancova.means.keywords import as_items, as_numbers
+from ancova.means.keywords import as_numbers
 from ancova.numerics.factored import Array
 
 FAMILY_ARGUMENTS = ("ref", "reverse", "exclude", "include", "max_degree", "scores", "wts", "family")

@@ -1,12 +1,13 @@
 """Checks of the arguments that the emmeans family hands from one function to the next, as R does through `...`."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from ancova.arguments import as_items
 from ancova.errors import AncovaError, ArgumentError, suggestion, unknown
 from ancova.numerics.factored import Array
 
@@ -29,15 +30,6 @@ def sort_keywords(function: str, given: Mapping[str, Any], *kinds: Collection[st
         name = keyword if keyword in owners else longer[0]
         owners[name][name] = value
     return dealt
-
-
-def as_items(value: Any) -> list[Any]:
-    """R has no scalars: one value is a list of one, and None is an empty list."""
-    if value is None:
-        return []
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
 def as_names(argument: str, value: Any, valid: Collection[str] | None = None) -> tuple[str, ...]:

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from ancova.arguments import as_items
 from ancova.errors import AncovaError
 from ancova.layout.numbers import format_number
 from ancova.means.contrasts import ContrastRequest, contrasted
 from ancova.means.families import FAMILIES
 from ancova.means.grid import Grid, text_variable
-from ancova.means.keywords import as_items
 from ancova.means.summaries import summary_of
 from ancova.means.table import EmmSummary
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Unpack, cast
 
-from ancova.arguments import public
+from ancova.arguments import as_items, public
 from ancova.errors import AncovaError, warn
 from ancova.means.averaging import averaged
 from ancova.means.covariates import make_meanint
@@ -12,7 +12,7 @@ from ancova.means.display import SummaryArguments
 from ancova.means.families import FAMILY_ARGUMENTS, family_of
 from ancova.means.grid import UPDATES
 from ancova.means.joint import term_subsets, term_tests
-from ancova.means.keywords import as_items, as_names, sort_keywords
+from ancova.means.keywords import as_names, sort_keywords
 from ancova.means.lists import EmmList
 from ancova.means.nesting import enclosing
 from ancova.means.options import EMM_OPTIONS

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from ancova.arguments import as_items
 from ancova.design.rows import Rows
 from ancova.errors import AncovaError, warn
 from ancova.formula.parser import parse_expression
 from ancova.formula.syntax import names_in
 from ancova.means.grid import Nesting
-from ancova.means.keywords import as_items, as_names
+from ancova.means.keywords import as_names
 from ancova.means.options import EMM_OPTIONS
 from ancova.means.predictors import Cells, data_nodes
 

@@ -17,7 +17,7 @@ from ancova.means.grid import Grid
 from ancova.means.options import EMM_OPTIONS
 from ancova.means.summaries import summarize
 from ancova.means.table import EmmSummary
-from ancova.printers.marginal import fixed_cells, telling_digits
+from ancova.printers.marginal import p_cells, telling_digits
 from ancova.printers.result import Table
 
 
@@ -57,14 +57,15 @@ def pairwise_matrix(
     if digits is None and EMM_OPTIONS.current.opt_digits:
         digits = telling_digits(values, np.asarray(means.columns["SE"]))
     p = np.asarray(comparisons.columns["p.value"])
-    p_cells = _p_cells(np.where(np.isnan(p) & pairs.is_estimable, UNDEFINED, p))
+    texts = p_cells(np.where(np.isnan(p) & pairs.is_estimable, UNDEFINED, p), 4)
+    p_texts = np.array([text.replace("<0.", "<.") for text in texts], dtype=object)
     compared = [name for name in grid.variables if name not in by]
     labels, squares = row_labels(grid, compared), []
     for rows, tests in zip(groups, pairs.groups(by)):
         k = len(rows)
         earlier, later = np.tril_indices(k, -1)[::-1] if reverse else np.triu_indices(k, 1)
         cells = np.full((k, k), "", dtype=object)
-        cells[earlier, later] = p_cells[tests] if shown[0] else ""
+        cells[earlier, later] = p_texts[tests] if shown[0] else ""
         cells[later, earlier] = format_numbers(differences[tests], digits) if shown[2] else ""
         np.fill_diagonal(cells, [f"[{cell}]" if shown[1] else "" for cell in format_numbers(values[rows], digits)])
         cells = cells.T if flip else cells
@@ -82,11 +83,6 @@ def pairwise_matrix(
     ]
     heading = f"Row and column labels: {':'.join(compared)}"
     return PairwiseMatrix(means, comparisons, squares, [heading, *(line for line, flag in zip(legend, shown) if flag)])
-
-
-def _p_cells(p: np.ndarray) -> np.ndarray:
-    cells = fixed_cells(p, 4)
-    return np.array(["<.0001" if value < 1e-4 else cell for value, cell in zip(p.tolist(), cells)], dtype=object)
 
 
 def _test_settings(pairs: Grid, comparisons: EmmSummary) -> str:

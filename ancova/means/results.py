@@ -10,14 +10,14 @@ from typing import Any, Self, Unpack
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import check_count, check_level, match_choice, public
+from ancova.arguments import as_items, check_count, check_level, match_choice, public
 from ancova.errors import AncovaError
 from ancova.means.contrasts import ContrastRequest, contrasted, interaction_contrasted, row_labels, stacked
 from ancova.means.display import CHECKS, SummaryArguments
 from ancova.means.families import FAMILY_ARGUMENTS, check_arguments, family_of
 from ancova.means.grid import UPDATES, Grid
 from ancova.means.joint import joint_table, joint_test
-from ancova.means.keywords import as_items, as_names, sort_keywords
+from ancova.means.keywords import as_names, sort_keywords
 from ancova.means.letters import SYMBOLS, letter_display
 from ancova.means.lists import EmmList
 from ancova.means.options import EMM_OPTIONS

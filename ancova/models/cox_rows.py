@@ -11,7 +11,8 @@ import pandas as pd
 
 from ancova.arguments import check_count, check_flag, check_positive, finite_numbers, match_choice
 from ancova.design.building import build_rows
-from ancova.design.functions.survival import COUNTING_PROCESS, RIGHT_CENSORED, combinations, is_special, strata_labels
+from ancova.design.functions.survival import COUNTING_PROCESS, RIGHT_CENSORED, is_special, strata_labels
+from ancova.design.leveling import occurring_pairs
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.spec import ModelSpec, row_argument as row_argument
 from ancova.design.tables import needs_memory
@@ -156,7 +157,7 @@ def strata_of(frame: ModelFrame, fitted: ModelFrame | None = None) -> Array | No
     columns = [np.concatenate([array_of(each.variables[label]) for each in frames]) for label in labels]
     codes = columns[0].astype(np.intp)
     for column in columns[1:]:
-        codes = combinations(codes, column, int(column.max()) + 1)[0]
+        codes = occurring_pairs(codes, column, int(column.max()) + 1)[0]
     is_fitted = np.bincount(codes[: frames[0].n], minlength=codes.max() + 1) > 0
     if not is_fitted[codes].all():
         raise AncovaError("New data has a stratum not found in the original model.")

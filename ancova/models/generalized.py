@@ -286,19 +286,22 @@ class GeneralizedFit(Fit):
         """The response as numbers and the prior weights, for the fitted rows or a partition of them."""
         return self.response.outcome_of(frame)
 
+    def _observations(self, frame: ModelFrame) -> Observations:
+        return Problem(self.response).observations(frame)
+
     @quietly
     def means_of(self, frame: ModelFrame) -> Array:
-        return self.family.link.mean(Problem(self.response).observations(frame).predictor(self.iterated.beta))
+        return self.family.link.mean(self._observations(frame).predictor(self.iterated.beta))
 
     def working_weights_of(self, frame: ModelFrame) -> Array:
         """The weights that `solved` was made with."""
-        return Problem(self.response).observations(frame).working_weights(self.iterated.weighted_at)
+        return self._observations(frame).working_weights(self.iterated.weighted_at)
 
     @quietly
     def residuals_of(self, frame: ModelFrame, type: str = "deviance") -> Array:
         """The type is "deviance", "pearson", "working" or "response"."""
         if type == "working":
-            return Problem(self.response).observations(frame).working_residuals(self.iterated.beta)
+            return self._observations(frame).working_residuals(self.iterated.beta)
         outcome, mean = self.outcome_of(frame), self.means_of(frame)
         residuals = outcome.values - mean
         if type == "response":

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import check_flag, check_level, match_choice, public
+from ancova.arguments import as_items, check_flag, check_level, match_choice, public
 from ancova.errors import AncovaError, listing, unknown
 from ancova.files import write_whole
 from ancova.models.fit import Fit, require_fit
@@ -69,7 +69,7 @@ def modelsummary(
     --------------------
     """
     fmt = check_decimals(fmt, "fmt")
-    statistics = [match_choice("statistic", name, STATISTICS) for name in _as_list(statistic)]
+    statistics = [match_choice("statistic", name, STATISTICS) for name in as_items(statistic)]
     conf_level, marks = check_level("conf_level", conf_level), _marks(stars)
     names, fits = _named_fits(models, len(vcov_) if _is_list(vcov_) else 1)
     errors, kinds = zip(*map(standard_errors, fits, _for_each("vcov_", vcov_, len(fits))))
@@ -87,7 +87,7 @@ def modelsummary(
         marks,
         fmt,
         None if title is None else str(title),
-        [*legend, *map(str, _as_list(notes))],
+        [*legend, *map(str, as_items(notes))],
     )
     if output is not None:
         _save(table, output)
@@ -101,10 +101,6 @@ def _is_list(value: Any) -> bool:
     return not any(isinstance(row, list | tuple) and all(map(np.isscalar, row)) for row in value)
 
 
-def _as_list(value: Any) -> list[Any]:
-    return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
-
-
 def _for_each(argument: str, value: Any, count: int) -> list[Any]:
     if not _is_list(value):
         return [value] * count
@@ -115,7 +111,7 @@ def _for_each(argument: str, value: Any, count: int) -> list[Any]:
 
 def _named_fits(models: Any, copies: int) -> tuple[list[str], list[Fit]]:
     """A single fit is repeated, so that it can be shown under several kinds of error."""
-    listed = list(models.values()) if isinstance(models, Mapping) else _as_list(models)
+    listed = list(models.values()) if isinstance(models, Mapping) else as_items(models)
     fits = [require_fit("modelsummary", fit) for fit in listed]
     if not fits:
         raise AncovaError("modelsummary() needs at least one fit.")
@@ -141,7 +137,7 @@ def _matcher(argument: str, pattern: str | None) -> Callable[[str], Any]:
 def _labels(argument: str, names: Names, valid: Iterable[str], usual: Mapping[str, str]) -> dict[str, str]:
     """From the names that an argument chooses to the labels of their rows."""
     valid = list(valid)
-    labels = names if isinstance(names, Mapping) else {str(n): usual.get(str(n), n) for n in _as_list(names)}
+    labels = names if isinstance(names, Mapping) else {str(n): usual.get(str(n), n) for n in as_items(names)}
     for name in labels:
         if name not in valid:
             raise unknown(f"name in {argument}", name, valid)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
 
+from ancova.arguments import as_items
 from ancova.errors import AncovaError, unknown
 
 SIMILAR_LABELS = ("merge", "keep")
@@ -91,6 +92,4 @@ OPTION_NAMES = tuple(option.name for option in dataclasses.fields(Request) if op
 
 
 def _texts(values: object) -> list[str] | None:
-    if values is None:
-        return None
-    return [str(value) for value in (values if isinstance(values, list | tuple | set) else [values])]
+    return None if values is None else [str(value) for value in as_items(values)]

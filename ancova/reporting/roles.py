@@ -84,11 +84,9 @@ class Roles:
 
     def cell_codes(self, names: Iterable[str]) -> np.ndarray:
         """Each row's combination of these factor columns, the first varying fastest as in emmeans."""
-        codes, stride = np.zeros(self.frame.n, dtype=np.intp), 1
-        for name in names:
-            codes += stride * self.columns[name].codes_in(self.frame).astype(np.intp)
-            stride *= len(self.columns[name].levels)
-        return codes
+        columns = [self.columns[name] for name in names]
+        codes, sizes = [each.codes_in(self.frame) for each in columns], [len(each.levels) for each in columns]
+        return np.ravel_multi_index(codes, sizes, order="F")
 
     def sole_variable(self, column: str) -> str | None:
         """The label through which a covariate has one slope: x or log(x), but none for poly(x, 2) or x + I(x^2)."""

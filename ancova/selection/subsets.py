@@ -5,20 +5,21 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import check_count, check_flag, match_choice, public
+from ancova.arguments import as_items, check_count, check_flag, match_choice, public
 from ancova.design.building import build_rows
 from ancova.design.call import spelled_in_r
 from ancova.design.spec import ModelSpec, model_spec
-from ancova.errors import AncovaError, listing, unknown, warn
+from ancova.errors import AncovaError, listing, warn
 from ancova.formula.deparse import deparse_lines
 from ancova.formula.formula import Formula
 from ancova.formula.syntax import Call
+from ancova.inference.coefficients import chosen_columns
 from ancova.models.linear import reduced_rows
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import LeastSquares, least_squares, on_columns
@@ -187,18 +188,10 @@ def _run(search: SubsetSearch, method: str, really_big: bool) -> None:
 
 def _positions(argument: str, given: Any, names: tuple[str, ...], intercept: bool) -> list[int]:
     """Columns that are given by name, by number from 1, or by a truth value for each."""
-    variables = names[intercept:]
-    items = [] if given is None else np.atleast_1d(np.asarray(given, dtype=object)).tolist()
+    variables, items = names[intercept:], as_items(given)
     if len(items) == len(variables) and all(isinstance(item, bool | np.bool_) for item in items):
         items = [name for name, item in zip(variables, items) if item]
-    positions = set()
-    for item in items:
-        if isinstance(item, Real) and item in range(1, len(variables) + 1):
-            item = variables[int(float(item)) - 1]
-        if item not in variables:
-            raise unknown(f"column in {argument}", item, variables)
-        positions.add(names.index(item))
-    return sorted(positions)
+    return sorted({intercept + j for j in chosen_columns(variables, items, f"column in {argument}")})
 
 
 def _call_text(spec: ModelSpec, given: Mapping[str, Any]) -> str:

@@ -4,6 +4,7 @@ import numpy as np
 
 from ancova.design.functions.context import Context, Function
 from ancova.design.functions.factors import as_factor
+from ancova.design.leveling import occurring_pairs
 from ancova.design.operators import same_length
 from ancova.design.values import (
     Factor,
@@ -119,7 +120,7 @@ def _strata(
     columns = np.broadcast_arrays(*same_length(*(factor.codes for factor in factors)))
     codes, levels = columns[0], labels[0]
     for column, further in zip(columns[1:], labels[1:]):
-        codes, pairs = combinations(codes, column, len(further))
+        codes, pairs = occurring_pairs(codes, column, len(further))
         levels = [f"{levels[pair // len(further)]}{as_label(sep)}{further[pair % len(further)]}" for pair in pairs]
     factor = Factor(codes.astype(code_type(len(levels))), tuple(levels))
     return context.memory.conform(context.call, factor.with_levels(factor.used_levels()))
@@ -128,16 +129,6 @@ def _strata(
 def _with_missing_level(factor: Factor) -> Factor:
     count = len(factor.levels)
     return Factor(np.where(factor.codes < 0, count, factor.codes.astype(np.intp)), (*factor.levels, "NA"))
-
-
-def combinations(first: Array, second: Array, second_count: int) -> tuple[Array, list[int]]:
-    """Codes for the pairs that occur, and each such pair as `first * second_count + second`."""
-    is_present = (first >= 0) & (second >= 0)
-    codes = np.full(first.shape, -1)
-    pairs, codes[is_present] = np.unique(
-        first[is_present].astype(np.int64) * second_count + second[is_present], return_inverse=True
-    )
-    return codes, pairs.tolist()
 
 
 FUNCTIONS: dict[str, Function] = {"Surv": _surv, "strata": _strata}
