@@ -60,11 +60,9 @@ def sigma(object: Fit) -> float:
     3.046
     """
     fit = require_fit("sigma", object)
-    if fit.spec.implicit_intercept:
+    if not hasattr(fit, "sigma"):
         raise AncovaError("A Cox model has no residual standard deviation. Judge its fit by logLik() or summary().")
-    if hasattr(fit, "sigma"):
-        return float(fit.sigma)
-    return math.sqrt(fit.deviance / fit.df_residual) if fit.df_residual > 0 else math.nan
+    return float(fit.sigma)
 
 
 @public

@@ -15,7 +15,12 @@ from ancova.numerics.distributions import t_critical, t_sided_tail
 from ancova.numerics.factored import Array
 from ancova.numerics.multivariate_t import max_t_critical, max_t_tail
 
-TWO_SIDED_ONLY = ("tukey", "scheffe", "dunnettx")
+# For each method, the functions that give its p-values and its critical values.
+TWO_SIDED_ONLY: dict[str, tuple[Callable[..., Array], Callable[..., Array]]] = {
+    "tukey": (multiplicity.tukey_p, multiplicity.tukey_critical),
+    "scheffe": (multiplicity.scheffe_p, multiplicity.scheffe_critical),
+    "dunnettx": (multiplicity.dunnettx_p, multiplicity.dunnettx_critical),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +36,8 @@ class Multiplicity:
         """With one side, a large t speaks against the hypothesis."""
         method, df = self._method(sides), self.estimates.df
         p = t_sided_tail(t, df, sides)
-        if method in ("tukey", "dunnettx", "scheffe"):
-            adjust = {"tukey": multiplicity.tukey_p, "dunnettx": multiplicity.dunnettx_p}.get(
-                method, multiplicity.scheffe_p
-            )
-            self._by_size(method, p, lambda rows, size: adjust(t[rows], size, df[rows]))
+        if method in TWO_SIDED_ONLY:
+            self._by_size(method, p, lambda rows, size: TWO_SIDED_ONLY[method][0](t[rows], size, df[rows]))
         elif method != "none":
             for rows in self._families():
                 if method == "mvt":
@@ -53,10 +55,11 @@ class Multiplicity:
         if method == "mvt":
             for rows in self._families():
                 critical[rows] = max_t_critical(alpha, *self._multivariate(rows), sides)
+        elif method in TWO_SIDED_ONLY:
+            self._by_size(method, critical, lambda rows, size: TWO_SIDED_ONLY[method][1](alpha, size, df[rows]))
         elif method != "none":
-            solve = getattr(multiplicity, f"{method}_critical")
-            extra = () if method in TWO_SIDED_ONLY else (sides,)
-            self._by_size(method, critical, lambda rows, size: solve(alpha, size, df[rows], *extra))
+            solve = multiplicity.sidak_critical if method == "sidak" else multiplicity.bonferroni_critical
+            self._by_size(method, critical, lambda rows, size: solve(alpha, size, df[rows], sides))
         return critical, self._notes("Conf-level", method, "estimates")
 
     def _method(self, sides: int) -> str:
