@@ -28,6 +28,7 @@ from ancova.errors import AncovaError, listing
 from ancova.formula.deparse import deparse
 from ancova.formula.formula import Formula
 from ancova.formula.syntax import Expression, Name, names_in
+from ancova.layout.frames import NUMBERED_ROWS
 from ancova.numerics.factored import Array, FactoredMatrix
 from ancova.numerics.quantiles import quantiles_of
 
@@ -168,8 +169,12 @@ class ModelFrame(Rows):
 
         index = (self._labels(self.selection.chosen) if pads else self.index).view()
         if isinstance(values, Mapping):
-            return pd.DataFrame({name: padded(column) for name, column in values.items()}, index=index, copy=False)
-        return pd.Series(padded(values), index=index, copy=False)
+            result = pd.DataFrame({name: padded(column) for name, column in values.items()}, index=index, copy=False)
+        else:
+            result = pd.Series(padded(values), index=index, copy=False)
+        if self.memory.is_new_data:
+            result.attrs[NUMBERED_ROWS] = True
+        return result
 
     def quantiles(self, compute: Callable[[ModelFrame], Array], probabilities: Sequence[float]) -> Array:
         return quantiles_of(compute(self), probabilities)

@@ -11,6 +11,8 @@ from ancova.layout.grids import matrix_lines
 from ancova.layout.numbers import format_numbers
 from ancova.layout.text import pad
 
+NUMBERED_ROWS = "numbered_rows"  # in `attrs`: R labels these rows 1, 2, ... where pandas has its default labels
+
 
 def plain_values(column: Iterable[Any]) -> list[Any]:
     """A column as Python's own scalars, with None for each missing value that is not a float."""

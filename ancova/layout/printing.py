@@ -9,7 +9,15 @@ import pandas as pd
 
 from ancova.arguments import public
 from ancova.errors import AncovaError
-from ancova.layout.frames import format_column, has_labels, is_absent, is_categorical, plain_values, storage_mode
+from ancova.layout.frames import (
+    NUMBERED_ROWS,
+    format_column,
+    has_labels,
+    is_absent,
+    is_categorical,
+    plain_values,
+    storage_mode,
+)
 from ancova.layout.grids import matrix_lines, named_vector_lines, vector_lines
 from ancova.layout.text import display_width, escape, pad
 from ancova.settings import OPTIONS, options
@@ -57,7 +65,7 @@ def object_lines(x: Any) -> list[str]:
         return [line for i, item in enumerate(x, 1) for line in (f"[[{i}]]", *object_lines(item), "")]
     if isinstance(x, Mapping):
         x = pd.Series(list(x.values()), index=[str(name) for name in x], dtype=object)
-    names = _labels(x.index) if isinstance(x, pd.Series) else None
+    names = _row_labels(x) if isinstance(x, pd.Series) else None
     if is_categorical(x):
         return _factor_lines(pd.Categorical(x), names)
     array = x if isinstance(x, np.ndarray | pd.Series) else np.array(x, dtype=object)
@@ -68,6 +76,10 @@ def object_lines(x: Any) -> list[str]:
         advice = "Call it, with ()." if callable(x) else "Use print()."
         raise AncovaError(f"rprint() takes a number, a vector or a table, not this {type(x).__name__}. {advice}")
     return _vector_lines(values, names)
+
+
+def _row_labels(x: pd.Series | pd.DataFrame) -> list[str] | None:
+    return _labels(x.index) or ([str(row + 1) for row in range(len(x))] if x.attrs.get(NUMBERED_ROWS) else None)
 
 
 def _labels(index: pd.Index) -> list[str] | None:
@@ -89,7 +101,7 @@ def _quoted(values: Sequence[Any]) -> list[str]:
 
 
 def _table_lines(frame: pd.DataFrame) -> list[str]:
-    rows, names = _labels(frame.index), _labels(frame.columns)
+    rows, names = _row_labels(frame), _labels(frame.columns)
     if frame.empty:
         return [f"data frame with {frame.shape[1]} columns and {len(frame)} rows"]
     columns = [column for _, column in frame.items()]
