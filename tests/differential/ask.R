@@ -12,7 +12,7 @@ answer <- function(case, seed) {
   env$new <- read_data(case$folder, "new", 0)
   if (seed > 0) for (column in JITTERED)
     env$d[[column]] <- env$d[[column]] * (1 + (-1)^seed * runif(1, 1, 2) * 2^-52 * 4^(seed %/% 2))
-  env$upper <- case$upper
+  env$ancova <- case$ancova
   on.exit(for (undo in env$undo) undo())
   if (seed > 0) env$d$q <- env$d$q * (1 - runif(1, 1, 2) * 2^-52 * 4^(seed %/% 2))  # down, to stay in its bin
   for (name in case$mends) MENDS[[name]](env)

@@ -72,7 +72,8 @@ class Judge:
             for step in self._ask(case):
                 outcome = _run(step, scope)
                 if problem := outcome.problem_with(step):
-                    kind, attempts = self._explain(step, outcome, case | {"calls": [*earlier, step.r]})
+                    alone = case | {"calls": [*earlier, step.r], "ancova": _for_mends(outcome.result, scope.get("m"))}
+                    kind, attempts = self._explain(step, outcome, alone)
                     where = f"seed {seed}, {len(frame)} rows"
                     yield Verdict(
                         kind, "\n".join(filter(None, [where, *earlier, step.r, step.error, problem, attempts]))
@@ -89,8 +90,6 @@ class Judge:
             return Verdict(DIFFERENT)
         model = next(call for call in case["calls"] if call.startswith("m <- "))
         rules = candidates(step.r, model, step.error)
-        if isinstance(outcome.result, TukeyTables):
-            case = case | {"upper": outcome.result.to_frame()["upr"].tolist()}
         mended = [(case, step)]
         for some in (some for count in range(len(rules)) for some in itertools.combinations(rules, count + 1)):
             attempt = case | {"mends": [rule.mend for rule in some]}
@@ -125,6 +124,13 @@ class Judge:
     def _ask(self, case, rerun=0):
         print(json.dumps(case | {"seed": rerun}), file=self.r.stdin, flush=True)
         return [_step(fields) for fields in json.loads(self.r.stdout.readline())]
+
+
+def _for_mends(result, fit):
+    """The numbers that two mends check to a tolerance, and then print in R's layout."""
+    if isinstance(result, TukeyTables):
+        return {"upper": np.nan_to_num(result.to_frame()["upr"]).tolist()}
+    return {"covariance": np.nan_to_num(fit.vcov()).tolist()} if getattr(fit, "is_robust", False) else {}
 
 
 def _step(fields):

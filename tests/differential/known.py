@@ -28,6 +28,7 @@ KNOWN = [
     Known(
         "Cox errors when the iterations run out", "cox_errors_at_the_estimates", r"^(?!step|predict|cox.zph)", "coxph"
     ),
+    Known("Cox score residuals lose digits", "cox_scores_by_definition", r"^(?!step|predict|cox.zph)", "coxph.*= w"),
     Known("Tukey's distribution is inexact", "tukey_by_integration", "pairwise|tukey|trt", MIN_SQUARES),
     Known("emmeans overlooks the baseline hazard", "cox_null_space", MEANS, "coxph"),
     Known("emmeans estimates an empty cell", "unseen_cells", MEANS, r"interaction\("),
@@ -35,6 +36,8 @@ KNOWN = [
     Known("emmeans nests a covariate", "only_factors_nested", MEANS, r"cut\(q|/|%in%|:"),
     Known("emmeans drops values of at", "bins_as_numbers", r"at = ", r"cut\(q"),
     Known("emmeans estimates what is nearly estimable", "strict_estimability", MEANS, MIN_SQUARES),
+    Known("emmeans tests a rounding error", "exact_zeros", MEANS, r":scale\(z\)|scale\(z\) %in%|/scale\(z\)"),
+    Known("drop1 loses the offset with the last column", "offset_without_columns", r"^(drop1|step)", "lm.*offset.*- 1"),
     Known("Scheffe's rank is too large", "true_scheffe_rank", "scheffe"),
     Known("Anova depends on units", "ordinary_units", r"^Anova", MEASURED),
     Known("Anova refuses a small response", "heavy_weights", r"^Anova", r"<- (lm|aov)", "sum of squares is 0"),
