@@ -9,8 +9,9 @@ import pandas as pd
 from ancova.diagnostics.clustered import vcovCL
 from ancova.diagnostics.heteroscedastic import vcovHC
 from ancova.errors import AncovaError, unknown
-from ancova.inference.coefficients import resolve_vcov, tidy_frame, wald_intervals, wald_table
+from ancova.inference.coefficients import resolve_vcov, wald_table
 from ancova.models.fit import Fit
+from ancova.numerics.distributions import t_critical
 
 ROBUST_TYPES = {"robust": "HC3", "stata": "HC1"} | {name: name for name in ("HC0", "HC1", "HC2", "HC3")}
 CLASSICAL = ("classical", "iid")
@@ -47,12 +48,15 @@ def standard_errors(fit: Fit, vcov_: Any) -> tuple[np.ndarray, str]:
 
 def coefficient_frame(fit: Fit, errors: np.ndarray, conf_level: float, exponentiate: bool) -> pd.DataFrame:
     """Wald tests and intervals for the coefficients that are not aliased, under broom's column names."""
-    names, estimates, errors = fit.kept_names, fit.beta[fit.kept], errors[fit.kept]
-    intervals = wald_intervals(names, estimates, errors, fit.df_test, None, conf_level)
-    frame = tidy_frame(names, wald_table(estimates, errors, fit.df_test), intervals, exponentiate).set_index("term")
+    estimate, error, statistic, p_value = wald_table(fit.beta[fit.kept], errors[fit.kept], fit.df_test).T
+    margin = error * t_critical((1 - conf_level) / 2, fit.df_test)
+    low, high = estimate - margin, estimate + margin
     if exponentiate:
-        frame["std.error"] *= frame["estimate"]  # the delta method
-    return frame
+        with np.errstate(over="ignore", invalid="ignore"):
+            estimate, low, high = np.exp([estimate, low, high])
+            error = error * estimate  # the delta method
+    columns = {"estimate": estimate, "std.error": error, "statistic": statistic, "p.value": p_value}
+    return pd.DataFrame(columns | {"conf.low": low, "conf.high": high}, fit.kept_names)
 
 
 def fit_statistics(fit: Any) -> Mapping[str, float]:
