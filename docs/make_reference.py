@@ -9,8 +9,9 @@ import ancova
 PAGE = Path(__file__).with_name("reference.md")
 INTRODUCTION = """# Reference
 
-Every public name, with its arguments. `help(name)` says more, with an example. A generic such as `summary` passes its other
-arguments to the method of that name, so see `help(fit.summary)`. `python -m docs.make_reference` writes this page.
+Every public name, with its arguments. `help(name)` says more, with an example. A generic such as `summary` passes its
+other arguments to the method of that name, so see `help(fit.summary)`.
+`python -m docs.make_reference` writes this page.
 """
 SECTIONS = {
     "Fitting, and the generics": ["frontend"],

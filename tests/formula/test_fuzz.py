@@ -6,8 +6,7 @@ import contextlib
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from ancova import AncovaError, coef, lm, predict
 from ancova.design.functions import FUNCTIONS

@@ -46,7 +46,8 @@ MODELS = {
     "coxph": lambda data: ancova.coxph("Surv(y, s) ~ g * x", data),
 }
 OF_A_FIT = """
-    summary anova Anova coef vcov confint predict residuals fitted sigma deviance nobs logLik AIC BIC tidy glance augment
+    summary anova Anova coef vcov confint predict residuals fitted sigma deviance nobs logLik AIC BIC tidy
+    glance augment
     hatvalues rstandard rstudent cooks_distance dffits dfbetas covratio vif outlierTest ncvTest bptest dwtest vcovHC
     coeftest drop1 step extractAIC ref_grid joint_tests TukeyHSD model_tables eta_squared omega_squared cox_zph
     model_matrix modelsummary
