@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from ancova import AncovaError, AncovaWarning, anova, coef, glm, lm, load_dataset, options, predict, step
+from ancova import AncovaError, AncovaWarning, anova, coef, glm, lm, load_dataset, logLik, options, predict, step
 
 CARS = load_dataset("mtcars")
 
@@ -87,3 +87,10 @@ def test_step_refuses_a_glm_that_leaves_no_dispersion():
     fit = glm("y ~ a * b", "Gamma", {"y": [1.3, 2.9, 4.1, 7.7], "a": list("aabb"), "b": list("cdcd")})
     with pytest.raises(AncovaError, match="cannot proceed"):
         step(fit, trace=0)
+
+
+@pytest.mark.filterwarnings("ignore::ancova.AncovaWarning")
+def test_the_likelihood_of_a_separated_fit_keeps_its_digits():
+    fit = glm("I(wt > 3.3) ~ wt", "binomial", CARS, weights="gear")
+    chances = np.where(CARS.wt > 3.3, fit.fitted(), 1 - fit.fitted())
+    assert logLik(fit) == pytest.approx(CARS.gear @ np.log(chances), rel=1e-12, abs=0)

@@ -115,6 +115,8 @@ class Binomial(Distribution):
         """Without `trials`, the weights are the counts of trials. R rounds counts that are not whole."""
         if outcome.weights is None:
             return self.deviance(Outcome(np.rint(outcome.values), is_binary=True), means())
+        if outcome.is_binary and outcome.trials is None:
+            return self.deviance(outcome._replace(weights=np.rint(outcome.weights)), means())
         sizes = outcome.weights if outcome.trials is None else outcome.trials
         trials, successes = np.rint(sizes), np.rint(sizes * outcome.values)
         saturated = _at_own_mean(successes) + _at_own_mean(trials - successes) - _at_own_mean(trials)

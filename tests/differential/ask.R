@@ -3,6 +3,7 @@
 here <- commandArgs(TRUE)[1]
 source(file.path(here, "steps.R"))
 source(commandArgs(TRUE)[2])
+COX_FIT <- coxph.fit
 JITTERED <- c("y", "x", "z", "p", "twice")
 
 answer <- function(case, seed) {
@@ -15,6 +16,9 @@ answer <- function(case, seed) {
   env$ancova <- case$ancova
   on.exit(for (undo in env$undo) undo())
   if (seed > 0) env$d$q <- env$d$q * (1 - runif(1, 1, 2) * 2^-52 * 4^(seed %/% 2))  # down, to stay in its bin
+  # A Cox fit sorts its rows, and may use factors alone. Then only an offset of rounding size changes its rounding.
+  if (seed > 0) patch(env, asNamespace("survival"), "coxph.fit", function(x, y, strata, offset, ...)
+    COX_FIT(x, y, strata, offset + rnorm(nrow(y)) * 2^-52, ...))
   for (name in case$mends) MENDS[[name]](env)
   lapply(case$calls, function(call) {
     e <- str2lang(call)
