@@ -1,7 +1,7 @@
 """The data sets that ship with the package."""
 
 import functools
-import tomllib
+import json
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +11,13 @@ from ancova.arguments import public
 from ancova.errors import unknown
 
 FOLDER = Path(__file__).parent / "data"
-ROW_NAMES = "row"
+ROW_NAMES = "row"  # the column that holds R's row names
 
 
 @functools.cache
 def catalog() -> dict[str, dict[str, Any]]:
     """Each data set's description, credits and factor levels, by name."""
-    return tomllib.loads((FOLDER / "catalog.toml").read_text(encoding="utf-8"))
+    return json.loads((FOLDER / "catalog.json").read_text(encoding="utf-8"))
 
 
 @functools.cache

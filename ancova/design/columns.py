@@ -1,10 +1,9 @@
 """A pandas column of any dtype, or any Python sequence, as an R value; and back."""
 
 import datetime
-from dataclasses import dataclass
 from numbers import Real
 from types import MethodType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,8 +18,7 @@ NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal", "empty"
 TIME_KINDS = ("date", "datetime", "datetime64", "timedelta", "timedelta64")
 
 
-@dataclass(frozen=True, eq=False)
-class Times:
+class Times(NamedTuple):
     """Dates or durations, in seconds, until the whole column has shown which unit R would use."""
 
     seconds: Array

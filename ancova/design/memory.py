@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -91,8 +91,7 @@ class Memory:
         return Memory(dict(self.lessons), is_new_data=True)
 
 
-@dataclass(frozen=True, eq=False)
-class _Mergeable:
+class _Mergeable(NamedTuple):
     value: Any
     combine: Callable[[Any, Any], Any]
 
@@ -100,8 +99,7 @@ class _Mergeable:
         return _Mergeable(self.combine(self.value, other.value), self.combine)
 
 
-@dataclass(frozen=True)
-class Levels:
+class Levels(NamedTuple):
     levels: tuple[str, ...]
     is_text: bool
 
@@ -125,8 +123,7 @@ def _sorted_as_pandas(labels: Sequence[str]) -> list[str]:
         return sorted(labels)
 
 
-@dataclass(frozen=True, eq=False)
-class Distinct:
+class Distinct(NamedTuple):
     """The sorted values of a numeric column, without NaN."""
 
     values: Array

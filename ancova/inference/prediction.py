@@ -2,8 +2,7 @@
 
 import operator
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,8 +23,7 @@ from ancova.numerics.least_squares import NullSpace
 from ancova.printers.prediction import Prediction
 
 
-@dataclass(frozen=True, eq=False)
-class Predictor:
+class Predictor(NamedTuple):
     """What predictions need of a fit. Unlike the fit, it is small enough to send to the workers of a cluster."""
 
     beta: Array

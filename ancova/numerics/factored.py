@@ -19,6 +19,7 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -43,8 +44,7 @@ class Group:
         return [(m, np.flatnonzero(self.numeric == m)) for m in sorted(set(self.numeric.tolist()))]
 
 
-@dataclass(frozen=True, eq=False)
-class Piece:
+class Piece(NamedTuple):
     """One summand of the matrix: row i is `values[i] * loadings[cells[i]]`. None stands for 1, or for a single cell."""
 
     cells: Array | None

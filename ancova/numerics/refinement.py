@@ -7,7 +7,8 @@ turns them into a correction.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,8 +26,7 @@ SETTLED = 2.0**-50
 RUN = 2**14
 
 
-@dataclass(frozen=True, eq=False)
-class Misfit:
+class Misfit(NamedTuple):
     """X'Wr and r'Wr for a trial solution."""
 
     gradient: Pair

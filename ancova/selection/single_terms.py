@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ancova.arguments import match_choice, public
+from ancova.errors import AncovaError
 from ancova.formula.formula import Term, term_label
 from ancova.layout.numbers import format_number
 from ancova.models.fit import Fit, require_fit
@@ -33,6 +34,8 @@ def starting_point(
         candidate = LinearCandidate.of(fit)
     elif isinstance(fit, GeneralizedFit):
         candidate = GeneralizedCandidate(fit, fit.formula, fit.rows)
+    elif scale:
+        raise AncovaError(f"scale is an error variance, which a Cox model does not have. Leave it out of {function}().")
     else:
         candidate = RefittedCandidate(fit, fit.formula)
     return candidate, Scoring(scale, k, match_choice("test", test, candidate.tests))

@@ -135,3 +135,8 @@ def test_deletions_from_many_columns_agree_with_refits():
         smaller = lm(f"x0 ~ . - {term}", data)
         assert table["Df"][term] == df
         assert table["RSS"][term] == pytest.approx(smaller.deviance, rel=1e-10)
+
+
+def test_a_cox_model_has_no_scale():
+    with pytest.raises(AncovaError, match="does not have"):
+        drop1(coxph("Surv(time, status) ~ age", load_dataset("lung")), scale=2)

@@ -1,7 +1,7 @@
 """What a formula function is told about its call."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ancova.design.memory import Memory, Moments
 from ancova.design.values import Value
@@ -13,8 +13,7 @@ Function = Callable[..., Value]
 """Takes a Context and then the R arguments, evaluated, with dots in their names turned into underscores."""
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(NamedTuple):
     call: Call
     memory: Memory
 
