@@ -60,7 +60,10 @@ def deviance_changes(fit: Fit, type: str) -> TermStatistics:
     for term in term_columns(fit.design, type):
         without, with_term = fitted(tuple(term.kept.tolist())), fitted(tuple(sorted([*term.kept, *term.tested])))
         df = with_term.rank - without.rank
-        rows.append((term.name, max(without.deviance - with_term.deviance, 0) if df else np.nan, df))
+        change = without.deviance - with_term.deviance
+        # As in R, a type II table shows a loss beyond rounding error, which is the sign of a fit that went astray.
+        is_astray = type == "II" and change < -1e-6 * (1 + abs(with_term.deviance))
+        rows.append((term.name, (change if is_astray else max(change, 0)) if df else np.nan, df))
     return _gathered(rows, recoding)
 
 

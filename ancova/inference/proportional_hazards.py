@@ -18,6 +18,11 @@ from ancova.numerics.sorted_runs import is_first_of_run
 from ancova.numerics.wald import root_of, wald_chi_square
 from ancova.printers.cox import ChiSquareTest, HazardsTest
 
+SINGULAR = (
+    "The test's system is computationally singular: a coefficient may be infinite, or rest on one event time. "
+    "Drop the term concerned, or merge its rare levels."
+)
+
 
 @public
 def cox_zph(
@@ -112,10 +117,7 @@ def _check_information(fit: CoxFit, linear: Array, quadratic: Array) -> None:
     kept = np.concatenate([fit.kept, fit.kept + len(fit.beta)])
     whole = np.block([[fit.solution.inverse.information.matrix, linear], [linear, quadratic]])[np.ix_(kept, kept)]
     if not np.linalg.cond(whole, 1) * np.finfo(float).eps < 1:
-        raise AncovaError(
-            "The test's system is computationally singular, as a coefficient may be infinite. "
-            "Drop the term that the fit warned of, or merge its rare levels."
-        )
+        raise AncovaError(SINGULAR)
 
 
 def _test(score: Array, covariance: Array, own: Array, direction: Array | None) -> ChiSquareTest:
@@ -127,7 +129,7 @@ def _test(score: Array, covariance: Array, own: Array, direction: Array | None) 
         )
     root = root_of(covariance)
     if root.shape[1] < len(score):
-        return ChiSquareTest(np.nan, len(score), np.nan)
+        raise AncovaError(SINGULAR)
     return ChiSquareTest.of(wald_chi_square(score, root)[0], len(score))
 
 

@@ -80,7 +80,7 @@ def _notation(finite: list[float], digits: int, nsmall: int, scientific: bool | 
             decimals = needed - exponent - 1
         if exponent < lowest_exponent:
             lowest_exponent = exponent
-        if needed == digits:
+        if needed == digits and size:
             break  # no larger value can need more digits or more decimals
     lowest = min(finite)
     whole = _whole_digits(sizes[-1], digits, pattern)

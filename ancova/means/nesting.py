@@ -29,7 +29,8 @@ def detect_nesting(rows: Rows, cells: Cells, factors: Sequence[str]) -> Nesting:
         for outer in factors:
             if outer == inner or inner in nesting.get(outer, ()):
                 continue
-            if is_only_with(inner, outer, terms) or _determines(cells, inner, outer):
+            are_inseparable = {(inner in term) + (outer in term) for term in terms} - {0} == {2}  # as in y ~ a:b
+            if is_only_with(inner, outer, terms) or (not are_inseparable and _determines(cells, inner, outer)):
                 nesting.setdefault(inner, []).append(outer)
     found = {inner: tuple(outers) for inner, outers in nesting.items()}
     if found and EMM_OPTIONS.current.msg_nesting:

@@ -25,7 +25,7 @@ from tests.support.state import restored_state
 HERE = Path(__file__).parent
 RERUNS = range(1, 11)
 SAME, BOTH_REFUSE, NOISE, DIFFERENT = "same", "both refuse", "rounding noise or a tie in R", "UNEXPLAINED"
-DIVERGED = "no answer to compare with: R's Cox fit diverged"
+DIVERGED = "no answer to compare with: R's fit diverged"
 
 
 @dataclass
@@ -103,7 +103,11 @@ class Judge:
         if any(self._is_noise(attempt, answer, outcome) for attempt, answer in mended):
             kind = NOISE
         else:
-            kind = DIVERGED if "coxph" in model and self._has_diverged(case, model) else DIFFERENT
+            kind = (
+                DIVERGED
+                if model.startswith(("m <- coxph", "m <- glm")) and self._has_diverged(case, model)
+                else DIFFERENT
+            )
         tried = (f"== with {how['mends']}: {said.error or outcome.problem_with(said)}" for how, said in mended[1:])
         return Verdict(kind, "\n".join(tried))
 

@@ -87,7 +87,9 @@ rows_at_risk <- function(m) {
 
 # Whether the likelihood has no maximum, and R went on until it ran out of iterations, lost a column to rounding, or had
 # risks so far apart (e^25) that their sums keep under six digits.
+# A glm has diverged if its iterations blew up.
 has_diverged <- function(m) {
+  if (inherits(m, "glm")) return(max(abs(m$linear.predictors)) > 1e14 && m$family$family != "gaussian")
   rows <- rows_at_risk(m)
   rank <- qr(cbind(rows$strata, rows$x))$rank - qr(rows$strata)$rank
   m$iter > coxph.control()$iter.max || sum(!is.na(coef(m))) < rank || diff(range(m$linear.predictors)) > 25
@@ -155,13 +157,19 @@ MENDS <- list(
   exact_zeros = function(env) wrap(env, c("contrast", "pairs", "emmeans"), function(inner, ...) {
     zapped <- function(grid) `slot<-`(grid, "linfct", value = grid@linfct * (abs(grid@linfct) > 1e-13))
     result <- inner(...)
-    if (isS4(result)) zapped(result) else replace(result, TRUE, lapply(result, zapped))
+    if (isS4(result)) zapped(result) else replace(result, TRUE, lapply(unclass(result), zapped))
   }),
 
   offset_without_columns = function(env) for (name in c("lm.fit", "lm.wfit")) local({
     inner <- get(name, asNamespace("stats"))
     patch(env, asNamespace("stats"), name, function(x, y, ..., offset = NULL)
       if (ncol(x) || is.null(offset)) inner(x, y, ..., offset = offset) else inner(x, y - offset, ...))
+  }),
+
+  no_subnormal_p = function(env) wrap(env, c("glance", "tidy"), function(inner, m) {
+    table <- inner(m)
+    table$p.value[table$p.value < .Machine$double.xmin] <- 0
+    table
   }),
 
   strict_estimability = function(env) options(emmeans = list(estble.tol = 1e-16)),
@@ -198,7 +206,15 @@ MENDS <- list(
   # The grid and the trends stay in the data's units.
   ordinary_units_in_formula = function(env) wrap(env, MEANS, function(inner, m, ...) {
     scaled <- sprintf("I(%s / %.17g)", MEASURED, units_of(env$d))
-    inner(with_terms_replaced(m, env, setNames(scaled, sprintf("(?<!scale\\()\\b%s\\b", MEASURED))), ...)
+    result <- inner(with_terms_replaced(m, env, setNames(scaled, sprintf("(?<!scale\\()\\b%s\\b", MEASURED))), ...)
+    if (!"var" %in% ...names()) return(result)
+    unit <- units_of(env$d)[["x"]]  # R takes any short row as estimable
+    replace(result, TRUE, lapply(unclass(result), function(grid) {
+      grid@linfct <- grid@linfct * unit
+      grid@bhat <- grid@bhat / unit
+      grid@V <- grid@V / unit^2
+      grid
+    }))
   }),
 
   only_factors_nested = function(env) wrap(env, MEANS, function(inner, m, ...) {

@@ -70,3 +70,7 @@ def test_text_is_as_in_r(case):
 
 def test_a_tie_after_rounding_to_over_22_decimals_prints_as_in_r():
     assert format_numbers(round_all([4.904548193e-19], 23), 4) == ["4.905e-19"]
+
+
+def test_a_zero_does_not_settle_the_decimals_at_one_digit():
+    assert format_numbers([0.0, 0.6, 1.8], 1) == ["0.0", "0.6", "1.8"]
