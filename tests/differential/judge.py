@@ -96,7 +96,9 @@ class Judge:
             *before, answer = self._ask(attempt)
             if any(earlier.error for earlier in before):
                 continue
-            if answer.kind != "fails" and not outcome.problem_with(answer):
+            words = some[0].refusal
+            is_due = bool(words) and words in answer.error and words in outcome.refusal
+            if is_due or (answer.kind != "fails" and not outcome.problem_with(answer)):
                 return Verdict(f"listed: {some[0].name}")
             if all((answer.lines, answer.error) != (seen.lines, seen.error) for _, seen in mended):
                 mended.append((attempt, answer))

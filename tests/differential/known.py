@@ -20,6 +20,7 @@ class Known(NamedTuple):
     call: str
     model: str = ""
     error: str = ""
+    refusal: str = ""  # if given, the mended R and ancova must both refuse with these words
 
 
 # Where several mends are needed they apply in this order, and the verdict names the first.
@@ -39,6 +40,7 @@ KNOWN = [
     Known("emmeans tests a rounding error", "exact_zeros", MEANS, r":scale\(z\)|scale\(z\) %in%|/scale\(z\)"),
     Known("drop1 loses the offset with the last column", "offset_without_columns", r"^(drop1|step)", "lm.*offset.*- 1"),
     Known("a p-value under 1e-308", "no_subnormal_p", r"^(glance|tidy)", r"<- lm"),
+    Known("Cox step compares different rows", "rows_not_events", r"^step", "coxph", refusal="number of rows in use"),
     Known("Scheffe's rank is too large", "true_scheffe_rank", "scheffe"),
     Known("Anova depends on units", "ordinary_units", r"^Anova", MEASURED),
     Known("Anova refuses a small response", "heavy_weights", r"^Anova", r"<- (lm|aov)", "sum of squares is 0"),

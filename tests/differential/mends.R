@@ -172,6 +172,9 @@ MENDS <- list(
     table
   }),
 
+  rows_not_events = function(env)
+    patch(env, asNamespace("stats"), "nobs", function(object, ...) object$n),
+
   strict_estimability = function(env) options(emmeans = list(estble.tol = 1e-16)),
 
   car_refits_the_same_rows = function(env) patch(env, asNamespace("car"), "lm2glm", function(m) {
