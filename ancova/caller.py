@@ -5,7 +5,7 @@ import sys
 import threading
 import weakref
 from collections import ChainMap
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import FrameType
 from typing import Any, TypeVar
 
@@ -35,15 +35,18 @@ def depth_of_caller() -> int:
 
 def caller_variables() -> Mapping[str, Any]:
     """The user's local and global variables, without builtins."""
+    return ChainMap(*_scopes(_first_outside_frame()[0]))
+
+
+def _scopes(frame: FrameType) -> list[Any]:
     if (variables := getattr(_confined, "variables", None)) is not None:
-        return variables
-    frame = _first_outside_frame()[0]
+        return [variables]
     scopes = [frame.f_locals]
     # Before Python 3.12 a comprehension has a frame of its own, which hides the enclosing function's variables.
     while frame.f_code.co_name in ("<listcomp>", "<dictcomp>", "<setcomp>") and frame.f_back:
         frame = frame.f_back
         scopes.append(frame.f_locals)
-    return ChainMap(*scopes, frame.f_globals)
+    return [*scopes, frame.f_globals]
 
 
 @contextlib.contextmanager
@@ -58,16 +61,16 @@ def only_variables(variables: Mapping[str, Any]) -> Iterator[None]:
 
 def name_of(value: object, must_be_mentioned: bool = False) -> str | None:
     """The user's own name for an object, which R would print in a call. Names in the calling code come first."""
-    variables, code = caller_variables(), _first_outside_frame()[0].f_code
-    other = None
-    for scope in variables.maps if isinstance(variables, ChainMap) else [variables]:
+    frame = _first_outside_frame()[0]
+    scopes, code = _scopes(frame), frame.f_code
+    mentioned = (*code.co_varnames, *code.co_cellvars, *code.co_freevars, *code.co_names)
+    searches: list[tuple[Mapping[str, Any], Iterable[str]]] = [(scope, mentioned) for scope in scopes]
+    for scope, names in searches + ([] if must_be_mentioned else [(scope, scope) for scope in scopes]):
         # Copied, as another thread may add a global meanwhile. Notebooks keep past outputs under "_" names.
-        for name, candidate in list(scope.items()):
-            if candidate is value and not name.startswith(("_", ".", "@")):
-                if name in (*code.co_names, *code.co_varnames, *code.co_cellvars, *code.co_freevars):
-                    return name
-                other = other or name
-    return None if must_be_mentioned else other
+        for name in tuple(names):
+            if scope.get(name, scope) is value and not name.startswith(("_", ".", "@")):
+                return name
+    return None
 
 
 def note_origin(value: T, function: Callable[..., Any], fit: object) -> T:

@@ -26,6 +26,10 @@ class Times(NamedTuple):
 
 def to_value(source: Any) -> Value | Times:
     """Convert without a copy where the dtype allows it."""
+    if is_plain_numbers(source):
+        return np.asarray(source, np.float64 if source.dtype.kind == "f" else None)
+    if isinstance(source, pd.Categorical):
+        return _from_categorical(source)
     if isinstance(source, pd.Series):
         return _from_series(source)
     if source is None or isinstance(source, str | Factor | Logical | Matrix):
@@ -37,6 +41,10 @@ def to_value(source: Any) -> Value | Times:
     if isinstance(source, pd.DataFrame) or (isinstance(source, np.ndarray) and source.ndim == 2):
         return to_matrix(source)
     return _from_series(to_series(source))
+
+
+def is_plain_numbers(source: Any) -> bool:
+    return type(source) is np.ndarray and source.ndim == 1 and source.dtype.kind in "fi"
 
 
 def to_series(source: Any) -> pd.Series:

@@ -136,9 +136,9 @@ def _chosen_rows(subset: Value, n: int) -> tuple[Array, Array | None]:
 def _is_ordinary(value: Column) -> bool:
     """One quick pass that clears nearly every variable: nothing is missing, infinite, or of an extreme size."""
     if isinstance(value, Factor):
-        return not value.codes.size or value.codes.min() >= 0
+        return not value.codes.size or value.codes.item(value.codes.argmin()) >= 0
     numbers = array_of(value).ravel("K")
-    return numbers.dtype.kind != "f" or SMALLEST**2 < np.einsum("i,i", numbers, numbers) < LARGEST**2
+    return numbers.dtype.kind != "f" or SMALLEST**2 < np.vdot(numbers, numbers) < LARGEST**2
 
 
 def _refuse_extreme(label: str, value: Column, spec: ModelSpec, positions: Array | None) -> None:

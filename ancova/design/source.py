@@ -12,11 +12,10 @@ import pandas as pd
 from ancova.caller import caller_variables
 from ancova.design.columns import Times, to_value
 from ancova.design.dask_tasks import is_dask, without_rows
-from ancova.design.tables import DataTable, align
+from ancova.design.tables import WORTH_SHARING, DataTable, align
 from ancova.design.values import Value, array_of
 from ancova.errors import AncovaError
 
-WORTH_SHARING = 50_000
 # What a formula may read from one of the caller's fits or data frames: R's function, and the attribute behind it.
 READERS = {"fitted": "fitted", "fitted.values": "fitted", "predict": "predict", "resid": "residuals"}
 READERS |= {"residuals": "residuals", "rownames": "index", "row.names": "index", "nrow": "index"}
@@ -76,9 +75,12 @@ class Source:
             return self.columns[name]
         if name in self.constants:
             return self.constants[name]
-        if self.table and (column := self.table.column(name)) is not None:
-            self.columns[name] = self.own(column, f"the column '{name}'", self.table.copies_on_write)
-            return self.columns[name]
+        if self.table:
+            is_aligned = self.table.index is self.index
+            column = self.table.small_column(name) if is_aligned else None
+            if column is not None or (column := self.table.column(name)) is not None:
+                self.columns[name] = self.own(column, f"the column '{name}'", self.table.copies_on_write)
+                return self.columns[name]
         variable = self.outside_variables()[name]
         if callable(variable) or inspect.ismodule(variable):
             raise KeyError(name)

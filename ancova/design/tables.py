@@ -7,10 +7,11 @@ import narwhals.stable.v1 as nw
 import numpy as np
 import pandas as pd
 
-from ancova.design.columns import to_series
+from ancova.design.columns import is_plain_numbers, to_series
 from ancova.design.dask_tasks import is_dask
 from ancova.errors import AncovaError, listing
 
+WORTH_SHARING = 50_000  # a shorter column is copied
 HAS_COPY_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
 
 
@@ -47,6 +48,19 @@ class DataTable:
             raise AncovaError(f"The data has more than one column named '{name}'. Rename or drop the repeats.")
         return column
 
+    def small_column(self, name: str) -> Any:
+        """The bare array of a short column of numbers or categories, else None.
+
+        Making a Series of each column costs a fifth of a small fit, and pandas has only a private way round that.
+        """
+        read = getattr(self.frame, "_get_column_array", None)
+        if read is None or name not in self.frame.columns:
+            return None
+        position = self.frame.columns.get_loc(name)
+        values = read(position) if isinstance(position, int) else None
+        is_plain = isinstance(values, pd.Categorical) or is_plain_numbers(values)
+        return values if is_plain and len(values) <= WORTH_SHARING else None  # type: ignore[arg-type]
+
     def to_pandas(self) -> pd.DataFrame:
         if isinstance(self.frame, pd.DataFrame):
             return self.frame
@@ -55,7 +69,7 @@ class DataTable:
 
 def align(series: pd.Series, index: pd.Index, name: str) -> pd.Series:
     """Match a Series to the data's rows by label."""
-    if series.index is index or series.index.equals(index):
+    if series.index.is_(index) or series.index.equals(index):
         return series
     if series.index.is_unique and series.index.nlevels == index.nlevels and index.isin(series.index).all():
         return series.reindex(index)

@@ -22,11 +22,11 @@ def least_squares(formula, coefficient, tables=("summary",), absorbed=None, peer
 
 
 BOOTSTRAP = {
-    "ancova": "coef(lm('y ~ t * x', next(samples))).sum()",
+    "ancova": "coef(lm('y ~ t * x', next(samples))).values.sum()",
     "R": "i <- i + 1; sum(coef(lm(y ~ t * x, samples[[i]])))",
     "fixest": "i <- i + 1; sum(coef(feols(y ~ t * x, samples[[i]])))",
-    "statsmodels": "smf.ols('y ~ t * x', next(samples)).fit().params.sum()",
-    "pyfixest": "pf.feols('y ~ t * x', next(samples)).coef().sum()",
+    "statsmodels": "smf.ols('y ~ t * x', next(samples)).fit().params.values.sum()",
+    "pyfixest": "pf.feols('y ~ t * x', next(samples)).coef().values.sum()",
 }
 # Fresh frames with the rows in a new order, so that all tools have the same answer whichever frame they end on.
 SAMPLES = {
