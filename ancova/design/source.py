@@ -35,7 +35,7 @@ class Source:
         self.columns: dict[str, Value | Times] = {}
         self.constants: dict[str, Any] = {}
         self.outside = outside
-        self.lost_its_data = False
+        self.lost_its_data = self.is_transient = False
         self._shared: list[pd.Series] = []
 
     def __getstate__(self) -> dict[str, Any]:
@@ -54,8 +54,12 @@ class Source:
         return other
 
     def for_new_data(self, data: Any) -> Source:
-        """New rows, with the constants and functions of the fit but none of its columns."""
+        """New rows, with the constants and functions of the fit but none of its columns.
+
+        They serve one computation, so they are not copied.
+        """
         other = Source(data, outside={})
+        other.is_transient = True
         other.constants = dict(self.constants)
         return other
 
@@ -148,7 +152,7 @@ class Source:
             value = to_value(values)
         except AncovaError as error:
             raise AncovaError(f"Cannot use {name}. {error}") from None
-        if not isinstance(value, np.ndarray):
+        if self.is_transient or not isinstance(value, np.ndarray):
             return value
         if may_share and value.size > WORTH_SHARING:
             # While this Series lives, pandas copies the column before it lets anyone write to it.
