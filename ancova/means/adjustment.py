@@ -82,7 +82,8 @@ class Multiplicity:
     def _size(self, method: str, group: Array) -> float:
         """The parameter of the method: a count of means, a rank, or a count of tests."""
         if method == "scheffe":
-            return self.grid.display.scheffe_rank or max(1, len(independent_rows(self.grid, group)))
+            least = int(not self.is_counted[group].any())  # contrasts that are all exactly zero have rank 0
+            return self.grid.display.scheffe_rank or max(least, len(independent_rows(self.grid, group)))
         count = max(1, int(np.count_nonzero(self.is_counted[group])))
         return multiplicity.means_with_pairs(count) if method == "tukey" else count
 
@@ -91,7 +92,7 @@ class Multiplicity:
         alike: dict[float, list[Array]] = {}
         for group in self.groups:
             size = self._size(method, group)
-            if size > (2 if method == "tukey" else 1):  # the least family needs no adjustment
+            if not size or size > (2 if method == "tukey" else 1):  # the least family needs no adjustment
                 alike.setdefault(size, []).append(group[self.is_counted[group]])
         for size, families in alike.items():
             rows = np.concatenate(families)

@@ -71,6 +71,7 @@ def group_rows(variables: Sequence[Variable], n: int) -> list[np.ndarray]:
 
 def telling_digits(estimates: np.ndarray, errors: np.ndarray) -> int:
     """Enough significant digits to tell each estimate from the values two standard errors away."""
+    errors = np.array(zapsmall(errors.tolist(), OPTIONS.current.digits))  # one that prints as 0 has no say
     with np.errstate(all="ignore"):
         widths = np.round(4 * errors / (np.abs(estimates) + 2 * errors), 8)
     narrowest = widths[widths > 0].min(initial=1.0)
