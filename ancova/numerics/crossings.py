@@ -13,6 +13,13 @@ ROUNDS = 8  # 64^8 leaves 4e-15 of a step of the grid
 
 def line_crossings(estimates: Array, root: Array, critical: float) -> list[float]:
     """The x at which |a + b x| is `critical` standard errors, where (a, b) has the covariance `root @ root.T`."""
+    # The quadratic takes fourth powers, so a and b are brought near 1 first, by powers of two, which cost no digits.
+    powers = np.frexp(np.maximum(np.abs(estimates), np.abs(root).max(axis=1, initial=0)))[1]
+    crossings = _crossings_near_one(np.ldexp(estimates, -powers), np.ldexp(root, -powers[:, None]), critical)
+    return [math.ldexp(x, int(powers[0] - powers[1])) for x in crossings]
+
+
+def _crossings_near_one(estimates: Array, root: Array, critical: float) -> list[float]:
     slope_variance = float(root[1] @ root[1])
     if slope_variance == 0:
         spread = critical * float(np.linalg.norm(root[0]))

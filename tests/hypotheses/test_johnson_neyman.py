@@ -156,3 +156,9 @@ def test_a_slope_exactly_on_the_border_leaves_one_bound():
 
 def test_two_changes_within_one_step_of_the_grid():
     assert state_changes(lambda x: np.digitize(x, [0.4, 0.41]), np.array([0.0, 1.0])) == pytest.approx([0.4, 0.41])
+
+
+@pytest.mark.parametrize(("response", "moderator"), [(1e120, 1e-100), (1e-120, 1e100), (1e100, 1), (1e-100, 1)])
+def test_bounds_follow_the_units(response, moderator):
+    scaled = teengamb.assign(gamble=teengamb["gamble"] * response, income=teengamb["income"] * moderator)
+    np.testing.assert_allclose(by_income(data=scaled).bounds, np.multiply(PLAIN, moderator), rtol=1e-8)
