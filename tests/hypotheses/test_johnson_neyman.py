@@ -159,6 +159,6 @@ def test_two_changes_within_one_step_of_the_grid():
 
 
 @pytest.mark.parametrize(("response", "moderator"), [(1e120, 1e-100), (1e-120, 1e100), (1e100, 1), (1e-100, 1)])
-def test_bounds_follow_the_units(response, moderator):
+def test_bounds_survive_extreme_scales(response, moderator):
     scaled = teengamb.assign(gamble=teengamb["gamble"] * response, income=teengamb["income"] * moderator)
     np.testing.assert_allclose(by_income(data=scaled).bounds, np.multiply(PLAIN, moderator), rtol=1e-8)
