@@ -2,5 +2,8 @@
 
 import lazy_loader
 
+from ancova.collector import collector_paused
+
 # __init__.pyi lists the public names. Each is imported on first use, so that a program pays only for what it calls.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+_load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__ = collector_paused()(_load)

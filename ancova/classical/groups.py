@@ -96,5 +96,7 @@ def quotient(numerator: float, denominator: float) -> float:
 def midranks(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Ranks from 1, with ties sharing their mean rank; and the size of each set of ties."""
     position = distinct_values(values)[1]
+    if position.max() == len(values) - 1:
+        return position + 1.0, np.ones(len(values))
     counts = np.bincount(position)
     return (np.cumsum(counts) - (counts - 1) / 2)[position], counts.astype(float)

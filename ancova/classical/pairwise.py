@@ -1,21 +1,22 @@
 """T tests between all pairs of groups, and the adjustment of p-values."""
 
 from collections.abc import Mapping
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import match_choice, public
+from ancova.arguments import check_count, match_choice, public
 from ancova.classical.groups import Groups
 from ancova.classical.samples import aligned, as_factor, numbers, paired_samples, vector_groups
 from ancova.classical.student import mean_difference
 from ancova.errors import AncovaError
 from ancova.inference.alternatives import check_alternative
+from ancova.numerics.adjusted_p import P_ADJUST_METHODS, adjust_p
 from ancova.numerics.distributions import t_sided_tail
-from ancova.numerics.multiplicity import P_ADJUST_METHODS, adjust_p
 from ancova.printers.pairwise import PairwiseTests
+
+MAX_FAMILY = 10**15
 
 
 @public
@@ -30,10 +31,11 @@ def p_adjust(p: Any, method: str = "holm", n: int | None = None) -> pd.Series:
     values = numbers("p", p)
     if ((values < 0) | (values > 1)).any():
         raise AncovaError("p must hold p-values, which lie between 0 and 1.")
-    count = np.count_nonzero(values == values)
-    if n is not None and not (isinstance(n, Integral) and n >= count):
-        raise AncovaError(f"n must be a whole number, and at least the number of p-values, {count}; not {n!r}.")
-    return pd.Series(adjust_p(values, method, n), index=p.index if isinstance(p, pd.Series) else None)
+    if n is not None:
+        n, count = check_count("n", n, 0, MAX_FAMILY), np.count_nonzero(values == values)
+        if n < count:
+            raise AncovaError(f"n must be at least the number of p-values, {count}; not {n}.")
+    return pd.Series(adjust_p(values, method, n), index=p.index if isinstance(p, pd.Series) else None, copy=False)
 
 
 @public

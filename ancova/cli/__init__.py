@@ -1,5 +1,8 @@
 """The `ancova` command."""
 
-from ancova.cli.process import main
+from ancova.collector import collector_paused
+
+with collector_paused():
+    from ancova.cli.process import main
 
 __all__ = ["main"]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ancova.arguments import match_choice, public
+from ancova.numerics.adjusted_p import P_ADJUST_METHODS, adjust_p
 from ancova.numerics.distributions import t_sided_tail
-from ancova.numerics.multiplicity import P_ADJUST_METHODS, adjust_p
 from ancova.numerics.multivariate_t import max_t_tail
 from ancova.numerics.step_down import STEP_DOWN_METHODS, step_down_p
 from ancova.printers.simultaneous import SINGLE_STEP, UNIVARIATE

@@ -11,6 +11,7 @@ from ancova.layout.numbers import format_number
 from ancova.means.grid import Estimates, Grid
 from ancova.means.joint import independent_rows
 from ancova.numerics import multiplicity
+from ancova.numerics.adjusted_p import P_ADJUST_METHODS, adjust_p
 from ancova.numerics.distributions import t_critical, t_sided_tail
 from ancova.numerics.factored import Array
 from ancova.numerics.multivariate_t import max_t_critical, max_t_tail
@@ -48,7 +49,7 @@ class Multiplicity:
 
     def critical_values(self, level: float, sides: int) -> tuple[Array, list[str]]:
         method, df, alpha = self._method(sides), self.estimates.df, 1 - level
-        if method in multiplicity.P_ADJUST_METHODS and method != "none":
+        if method in P_ADJUST_METHODS and method != "none":
             method = "bonferroni"
         distinct, positions = np.unique(df, return_inverse=True)
         critical = t_critical(alpha / sides, distinct)[positions]
@@ -131,7 +132,7 @@ class Multiplicity:
 
 
 def adjusted(p: Array, method: str) -> Array:
-    return multiplicity.sidak_p(p, len(p)) if method == "sidak" else multiplicity.adjust_p(p, method)
+    return multiplicity.sidak_p(p, len(p)) if method == "sidak" else adjust_p(p, method)
 
 
 def cross_adjusted(p: Array, groups: list[Array], method: str) -> tuple[Array, list[str]]:

@@ -11,7 +11,7 @@ from typing import Any, TypedDict
 from ancova.arguments import as_items, check_flag, check_level, check_positive, match_choice
 from ancova.errors import AncovaError, unknown
 from ancova.means.keywords import as_names, as_numbers, sort_keywords
-from ancova.numerics.multiplicity import P_ADJUST_METHODS
+from ancova.numerics.adjusted_p import P_ADJUST_METHODS
 
 ADJUSTMENTS = ("tukey", "scheffe", "sidak", "dunnettx", "mvt", *P_ADJUST_METHODS)
 TYPES = {

@@ -5,72 +5,13 @@ t with the sign that makes large values speak against the hypothesis.
 """
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ancova.numerics.critical_values import for_each_df, invert_tail
 from ancova.numerics.distributions import Values, f_critical, f_tail, t_critical, t_two_tails
-from ancova.numerics.sorted_runs import rising_order
 from ancova.numerics.studentized_range import StudentizedRange, range_critical, range_tail
-
-
-def _holm(p: np.ndarray, n: int) -> np.ndarray:
-    return np.maximum.accumulate((n - np.arange(len(p))) * p)
-
-
-def _hochberg(p: np.ndarray, n: int) -> np.ndarray:
-    return _least_from_here_on((n - np.arange(len(p))) * p)
-
-
-def _hommel(p: np.ndarray, n: int) -> np.ndarray:
-    """Closed testing by Simes' test. Of the subsets of one size, the hardest to reject holds the largest p-values."""
-    padded = np.concatenate([p, np.ones(n - len(p))])
-    ranks = np.arange(1.0, n + 1)
-    adjusted = p
-    for size in range(2, n + 1):
-        simes = (padded[-size:] / ranks[:size]).min()
-        adjusted = np.maximum(adjusted, size * np.minimum(p, simes))
-    return adjusted
-
-
-def _benjamini_hochberg(p: np.ndarray, n: int) -> np.ndarray:
-    return _least_from_here_on(n / np.arange(1, len(p) + 1) * p)
-
-
-def _benjamini_yekutieli(p: np.ndarray, n: int) -> np.ndarray:
-    return _benjamini_hochberg(p, n) * np.sum(1 / np.arange(1, n + 1))
-
-
-def _least_from_here_on(values: np.ndarray) -> np.ndarray:
-    return np.minimum.accumulate(values[::-1])[::-1]
-
-
-# Each takes the p-values in rising order and the size of the family.
-_ADJUSTERS: dict[str, Callable[[np.ndarray, int], np.ndarray]] = {
-    "holm": _holm,
-    "hochberg": _hochberg,
-    "hommel": _hommel,
-    "bonferroni": lambda p, n: n * p,
-    "BH": _benjamini_hochberg,
-    "BY": _benjamini_yekutieli,
-    "fdr": _benjamini_hochberg,
-    "none": lambda p, n: p,
-}
-P_ADJUST_METHODS = tuple(_ADJUSTERS)
-
-
-def adjust_p(p: ArrayLike, method: str, n: int | None = None) -> np.ndarray:
-    """R's p.adjust, keeping the shape of p. NaN stays NaN and is not counted; `n` is at least the count of the rest."""
-    adjusted = np.array(p, dtype=float, order="C")
-    flat = adjusted.reshape(-1)
-    count = int(np.count_nonzero(flat == flat))
-    n = count if n is None else n
-    if n > 1:
-        rising = slice(None) if method in ("bonferroni", "none") else rising_order(flat)[:count]  # NaN sorts last
-        flat[rising] = np.minimum(_ADJUSTERS[method](flat[rising], n), 1.0)
-    return adjusted
 
 
 def bonferroni_critical(alpha: float, tests: float, df: ArrayLike, sides: int = 2) -> Values:

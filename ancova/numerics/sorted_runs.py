@@ -8,6 +8,9 @@ from ancova.numerics.factored import Array
 SAMPLE = 4_000
 WORTH_RADIX = 1_000
 PIECE_ROWS = 2_048
+PART_ROWS = 32_768
+WORTH_DEALING = 4 * PART_ROWS
+MAX_PARTS = 255
 DIGIT_BITS = 16  # numpy sorts whole numbers of this size in linear time
 
 
@@ -25,26 +28,63 @@ def distinct_values(values: Array) -> tuple[Array, Array]:
         codes, found = pd.factorize(values)
         distinct, places = np.unique(found, return_inverse=True)
         return distinct, places.take(codes)
-    order = rising_order(values)
-    ordered, places = values.take(order), np.empty(len(values), dtype=np.intp)
+    (order, ordered), places = in_rising_order(values), np.empty(len(values), dtype=np.intp)
     is_first = is_first_of_run(ordered)
     places[order] = np.cumsum(is_first) - 1
     return ordered[is_first], places
 
 
-def rising_order(values: Array) -> Array:
-    """A stable argsort. A radix sort in single precision leaves numpy's adaptive sort almost nothing to do."""
+def in_rising_order(values: Array) -> tuple[Array, Array]:
+    """A stable argsort, and the sorted values. A radix sort in single precision leaves numpy's sort little to do."""
     if len(values) < WORTH_RADIX:
-        return np.argsort(values, kind="stable")
-    with np.errstate(over="ignore"):
-        bits = (values.astype(np.float32) + 0).view(np.int32)  # adding zero makes -0 and 0 alike
-    # With the sign flipped, and all other bits of a negative number too, the bits rise as the numbers do.
-    order = stable_order((bits ^ (bits >> 31 | np.int32(-(2**31)))).view(np.uint32))
-    return order.take(np.argsort(values.take(order), kind="stable"))
+        order = np.argsort(values, kind="stable")
+        return order, values.take(order)
+    (order, parts), ordered = _dealt(_rough_keys(values)), np.empty_like(values)
+    for part in parts:
+        own = values.take(order[part])
+        rough = _radix_order(_rough_keys(own))
+        exact = rough.take(np.argsort(own.take(rough), kind="stable"))
+        order[part], ordered[part] = order[part].take(exact), own.take(exact)
+    return order, ordered
 
 
 def stable_order(keys: Array) -> Array:
-    """A radix sort of whole numbers from 0."""
+    """A stable argsort of whole numbers from 0."""
+    if len(keys) < WORTH_DEALING or keys.max() < 2**DIGIT_BITS:
+        return _radix_order(keys)
+    order, parts = _dealt(keys)
+    for part in parts:
+        own = keys.take(order[part])
+        order[part] = order[part].take(_radix_order(own - own.min()))
+    return order
+
+
+def _rough_keys(values: Array) -> Array:
+    """Whole numbers that never fall as the values rise, with NaN last."""
+    # Values far from zero, such as dates, would all look alike in single precision.
+    origin = np.nan_to_num(np.clip(0, np.fmin.reduce(values), np.fmax.reduce(values)))
+    with np.errstate(over="ignore"):
+        single = np.subtract(values, origin, out=np.empty(len(values), np.float32), casting="unsafe")
+    single += 0  # makes -0 and 0 alike
+    single[single != single] = np.nan  # some NaN have a minus sign
+    # With the sign flipped, and all other bits of a negative number too, the bits rise as the numbers do.
+    bits = single.view(np.int32)
+    bits ^= bits >> 31 | np.int32(-(2**31))
+    return bits.view(np.uint32)
+
+
+def _dealt(keys: Array) -> tuple[Array, list[slice]]:
+    """Deal the rows, by their keys' leading digit, into rising parts that fit the cache. Each keeps its rows' order."""
+    if len(keys) < WORTH_DEALING:
+        return np.arange(len(keys)), [slice(None)]
+    leading = (keys >> max(0, int(keys.max()).bit_length() - DIGIT_BITS)).astype(np.intp, copy=False)
+    ends = np.cumsum(np.bincount(leading))
+    parts = (ends // max(PART_ROWS, len(keys) // MAX_PARTS + 1)).astype(np.uint8)
+    edges = np.unique([0, *ends[:-1][parts[1:] != parts[:-1]], len(keys)])
+    return np.argsort(parts.take(leading), kind="stable"), list(map(slice, edges[:-1], edges[1:]))
+
+
+def _radix_order(keys: Array) -> Array:
     order = np.argsort(keys.astype(np.uint16), kind="stable")
     for shift in range(DIGIT_BITS, int(keys.max()).bit_length(), DIGIT_BITS):
         order = order.take(np.argsort((keys >> shift).astype(np.uint16).take(order), kind="stable"))
