@@ -137,9 +137,8 @@ def model_matrix(
         spec = model_spec("model.matrix", (), parse_formula(object), data, contrasts=contrasts_arg)
         rows = build_rows(spec, keep_unused_levels=True)
     frame = rows.in_memory("model_matrix")
-    values = np.empty((frame.n, frame.matrix.width), order="F")
-    for run, block in frame.matrix.blocks():
-        np.add(block, 0, out=values[run])  # 0 times a negative number is -0, which pandas would show
+    values = frame.matrix.dense()
+    values += 0  # 0 times a negative number is -0, which pandas would show
     return pd.DataFrame(values, index=frame.index.view(), columns=labels(rows.design.names), copy=False)
 
 

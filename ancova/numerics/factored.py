@@ -28,6 +28,7 @@ Array = np.ndarray
 BLOCK_NUMBERS = 2**17  # a dense block of this many doubles stays in the processor's cache
 MIN_BLOCK_ROWS = 512
 CHEAP_PRODUCT = 10**8
+TALL = 2_048
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,11 @@ class Group:
     def by_numeric(self) -> list[tuple[int, Array]]:
         """Each numeric column in use, with the rows of the table that multiply it."""
         return [(m, np.flatnonzero(self.numeric == m)) for m in sorted(set(self.numeric.tolist()))]
+
+    @cached_property
+    def is_flat(self) -> Array:
+        """Whether each row of the table is the same in all cells."""
+        return (self.table == self.table[:, :1]).all(axis=1)
 
 
 class Piece(NamedTuple):
@@ -77,16 +83,31 @@ class FactoredMatrix:
 
     def dense(self, spare_columns: int = 0) -> Array:
         """The matrix itself, in column-major order, followed by columns that are left for the caller to fill."""
+        transposed = np.empty((self.width + spare_columns, self.n))
+        if self.n >= TALL:
+            self._write_columns(transposed)
+            return transposed.T
         numerics = np.empty((len(self.numerics) + 1, self.n))
         numerics[0] = 1
         for position, column in enumerate(self.numerics, 1):
             numerics[position] = column
-        transposed = np.empty((self.width + spare_columns, self.n))
         for group, cells in zip(self.groups, self.cells):
             block = numerics.take(group.numeric, axis=0)
             block *= group.table if cells is None else group.table.take(cells, axis=1)
             transposed[group.columns] = block
         return transposed.T
+
+    def _write_columns(self, transposed: Array) -> None:
+        """One column at a time, which spares many rows the copies that `dense` makes of a few."""
+        for group, codes in zip(self.groups, self.cells):
+            cells = None if codes is None else codes.astype(np.intp, copy=False)
+            for place, m, by_cell, is_flat in zip(group.columns, group.numeric, group.table, group.is_flat):
+                column = transposed[place]
+                factor = by_cell[0] if is_flat else by_cell.take(cells, out=column, mode="clip")
+                if m:
+                    np.multiply(factor, self.numerics[m - 1], out=column)
+                elif is_flat:
+                    column[:] = factor
 
     def block_slices(self) -> Iterator[slice]:
         """Runs of rows that are small enough to hold dense."""
