@@ -34,7 +34,7 @@ class Cells:
         if isinstance(column.dtype, pd.CategoricalDtype):
             self.codes, written = column.cat.codes.to_numpy(), column.cat.categories
         else:
-            self.codes, written = pd.factorize(column)
+            self.codes, written = column.array.factorize()
         self.written = [tidy_text(str(text)) for text in written.tolist()]
         self.values = [None if text in missing else text for text in self.written]
 

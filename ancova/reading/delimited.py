@@ -10,7 +10,7 @@ import pandas as pd
 from ancova.errors import AncovaError
 from ancova.reading import numerals
 from ancova.reading.columns import MISSING_NUMBER, blank_missing_numbers, missing_marks, read_cells
-from ancova.reading.labels import tidy_text
+from ancova.reading.labels import tidy_row
 from ancova.reading.margins import Row, find_header, name_columns, refuse_summary_rows
 from ancova.reading.records import find_separator, records, regular_text, unclosed_quote
 from ancova.reading.request import Request
@@ -81,7 +81,7 @@ def _read_top(text: str, sep: str, request: Request) -> tuple[list[str], list[Ro
     skip = request.skip or 0
     lines = _lines(text, skip + SAMPLE_LINES)
     parsed = list(records(["\n"] * len(lines[:skip]) + lines[skip:], sep))
-    rows: list[Row] = [[tidy_text(field) for field in fields] for fields, _, _ in parsed]
+    rows: list[Row] = [tidy_row(fields) for fields, _, _ in parsed]
     header, start = find_header(rows, request)
     sample = [row for row in rows[start:] if any(row)]
     top = lines[: parsed[start - 1][2]] if start else []
@@ -109,7 +109,7 @@ def _number_columns(sample: list[Row], request: Request) -> dict[int, set[str]]:
     for position, cells in enumerate(itertools.zip_longest(*sample, fillvalue="")):
         present = set(cells) - missing
         numbers = present - _MISSING_SPELLINGS
-        if all(numerals.is_number(cell) and not numerals.is_zero_padded(cell) for cell in numbers or present):
+        if numerals.are_unpadded_numbers(numbers or present):
             found[position] = missing | _MISSING_SPELLINGS if numbers else missing
     return found
 
@@ -124,7 +124,8 @@ class _Parser:
 
     def columns(self, body: str, first_line: int) -> list[pd.Series]:
         """Parse the rows of data, and go through them one by one only if some may be ragged or empty."""
-        body = body.rstrip("\n") + "\n"
+        if body.endswith("\n\n") or not body.endswith("\n"):
+            body = body.rstrip("\n") + "\n"
         frame = None if self.request.skip_footer else self._parse(body)
         if frame is None or not self._is_regular(frame, body):
             lines = _lines(body)
@@ -135,7 +136,7 @@ class _Parser:
                 frame = self._parse(regular)
             if frame is None:
                 raise unclosed_quote(first_line + max(number for number, line in enumerate(lines) if '"' in line))
-        return [frame[position] for position in frame]
+        return [column for _, column in frame.items()]
 
     def _is_regular(self, frame: pd.DataFrame, body: str) -> bool:
         # pandas refuses a long row, but pads a short one, which then shows in the last column.

@@ -19,6 +19,12 @@ def tidy_text(text: str) -> str:
     return " ".join(text.split())
 
 
+def tidy_row(cells: list[str]) -> list[str]:
+    joined = "".join(cells)
+    is_tidy = joined.isascii() and joined.isprintable() and " " not in joined
+    return cells if is_tidy else list(map(tidy_text, cells))
+
+
 def _likeness(label: str) -> str:
     return unicodedata.normalize("NFKC", label).casefold().rstrip(".")
 

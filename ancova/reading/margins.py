@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from ancova.errors import AncovaError, listing
@@ -107,8 +108,9 @@ def refuse_summary_rows(frame: pd.DataFrame, request: Request) -> None:
     """Stop at a row of totals or means under the data, which would pass for an observation."""
     if request.skip_footer is not None:
         return
-    for position in range(max(len(frame) - MAX_SUMMARY_ROWS, 2), len(frame)):
-        if _is_summary(frame, position):
+    first = max(len(frame) - MAX_SUMMARY_ROWS, 2)
+    for position, cells in enumerate(frame.iloc[first:].to_numpy(object), first):
+        if _is_summary(frame, position, cells):
             raise AncovaError(
                 f"Data row {position + 1} holds totals or means of the rows above it. "
                 f"Pass {request.spell('skip_footer', len(frame) - position)} to end the data before it, "
@@ -116,13 +118,13 @@ def refuse_summary_rows(frame: pd.DataFrame, request: Request) -> None:
             )
 
 
-def _is_summary(frame: pd.DataFrame, position: int) -> bool:
-    row = frame.iloc[position]
+def _is_summary(frame: pd.DataFrame, position: int, cells: np.ndarray) -> bool:
+    row = dict(zip(frame.columns.tolist(), cells))
     is_labelled = any(
         isinstance(cell, str) and _SUMMARY_LABEL.fullmatch(cell.strip()) and (frame[name] == cell).sum() == 1
         for name, cell in row.items()
     )
-    if not is_labelled and not row.hasnans:
+    if not is_labelled and not pd.isna(cells).any():
         return False
     above = frame.iloc[:position].select_dtypes("number")
     values = {name: row[name] for name in above if pd.notna(row[name])}

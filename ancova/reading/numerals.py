@@ -1,7 +1,7 @@
 """Numbers as people write them, with either decimal mark and with grouped thousands."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 MARKS = (".", ",")
 _OTHER_GROUP_SEPARATORS = " '’"
@@ -19,10 +19,20 @@ _TO_PYTHON = {
     ",": str.maketrans("−,", "-.", "." + _OTHER_GROUP_SEPARATORS),
 }
 _ZERO_PADDED = re.compile(r"0\d+")
+_EITHER = re.compile("|".join(pattern.pattern for pattern in _PATTERNS.values()), re.IGNORECASE)
+# Most columns are of this kind, which one match can tell for all their lines at once.
+_SIMPLE_LINES = re.compile(r"(?:-?(?:[1-9][0-9]*|0)(?:[.,][0-9]+|)(?:e[-+]?[0-9]+|)\n)*")
 
 
-def is_number(text: str, marks: Iterable[str] = MARKS) -> bool:
-    return any(_PATTERNS[mark].fullmatch(text) for mark in marks)
+def is_number(text: str, mark: str | None = None) -> bool:
+    return bool((_PATTERNS[mark] if mark else _EITHER).fullmatch(text))
+
+
+def are_unpadded_numbers(texts: Collection[str]) -> bool:
+    """Whether all are numbers under some mark, and none has leading zeros. They hold no line break."""
+    if _SIMPLE_LINES.fullmatch("\n".join([*texts, ""])):
+        return True
+    return all(map(_EITHER.fullmatch, texts)) and not any(map(_ZERO_PADDED.fullmatch, texts))
 
 
 def resembles_number(text: str) -> bool:
@@ -31,7 +41,7 @@ def resembles_number(text: str) -> bool:
 
 
 def is_zero_padded(text: str) -> bool:
-    return text.startswith("0") and bool(_ZERO_PADDED.fullmatch(text))
+    return bool(_ZERO_PADDED.fullmatch(text))
 
 
 def parse_number(text: str, mark: str) -> int | float:
@@ -47,8 +57,11 @@ def fitting_marks(texts: list[str], marks: Iterable[str] = MARKS) -> list[str]:
 
 def evident_mark(cells: Iterable[str], sep: str | None) -> str | None:
     """The decimal mark of a file, if its cells show one: 1,5 does, but 1,500 could be read both ways."""
-    readings = [fitting_marks([cell]) for cell in set(cells) if "." in cell or "," in cell]
-    shown = {marks[0] for marks in readings if len(marks) == 1}
-    if sep == ",":
-        shown.discard(",")  # a quoted "1,2" may as well be a list of answers
-    return shown.pop() if len(shown) == 1 else None
+    marked = [cell for cell in cells if "." in cell or "," in cell]
+
+    def shows(mark: str, other: str) -> bool:
+        return any(is_number(cell, mark) and not is_number(cell, other) for cell in marked)
+
+    # Between commas, a quoted "1,2" may as well be a list of answers.
+    points, commas = shows(".", ","), sep != "," and shows(",", ".")
+    return None if points == commas else "." if points else ","

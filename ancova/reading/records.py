@@ -35,7 +35,8 @@ def find_separator(lines: Sequence[str]) -> str:
         widths = (len(fields) for fields, _, _ in records(lines, sep) if "".join(fields).strip())
         return max((len(list(run)) for width, run in itertools.groupby(widths) if width > 1), default=0)
 
-    runs = {sep: agreement(sep) for sep in SEPARATORS}
+    text = "".join(lines)
+    runs = {sep: agreement(sep) if sep in text else 0 for sep in SEPARATORS}
     best = max(runs, key=runs.__getitem__)
     n_filled = sum(bool(line.strip()) for line in lines)
     if runs[best] <= 1 and agreement(" ") > max(n_filled / 2, runs[best]):
