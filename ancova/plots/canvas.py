@@ -28,6 +28,7 @@ MAX_PANELS = 36
 MAX_NAMED_TICKS = 200
 MAX_LINE = 60
 SMALL = 9
+TICK_GAPS = 5  # enough for a small panel, and ticks take most of the time of drawing one
 ROW_INCHES = 0.24
 LETTER_INCHES = 0.075
 # A label is the user's text, so neither $ nor _ may start mathematics.
@@ -118,6 +119,9 @@ class Canvas:
         for place in range(count, len(grid)):
             grid[place].remove()
             grid[place - columns].tick_params(labelbottom=True)
+        if count > 1:
+            for panel in grid[:count]:
+                panel.locator_params(nbins=TICK_GAPS)
         return cls(fig, [_styled(panel) for panel in grid[:count]], False)
 
     @property

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -27,10 +28,12 @@ def search_lines(
 
 @dataclass(frozen=True, repr=False, eq=False)
 class SubsetsSummary(Table):
-    """The models that `regsubsets` found, by size and then by fit. `which` says which columns each one has."""
+    """The models that `regsubsets` found, by size and then by fit. `marks` has a row for each, and `names` columns."""
 
     heading: Sequence[str]
-    which: pd.DataFrame
+    names: list[str]
+    sizes: list[int]
+    marks: np.ndarray
     rsq: np.ndarray
     rss: np.ndarray
     adjr2: np.ndarray
@@ -39,24 +42,31 @@ class SubsetsSummary(Table):
     matrix_logical: bool = False
 
     @property
+    def which(self) -> pd.DataFrame:
+        """Which columns each model has, labelled by its size."""
+        return pd.DataFrame(self.marks, self.sizes, self.names, copy=True)
+
+    @property
     def outmat(self) -> pd.DataFrame:
         """The printed table: a star for each variable in each model, labelled by size and rank."""
         return pd.DataFrame(*self._marks())
 
     def _marks(self) -> tuple[np.ndarray, list[str], list[str]]:
-        names, sizes = self.which.columns.tolist(), self.which.index.tolist()
+        names, sizes = self.names, self.sizes
         first = int(INTERCEPT in names[:1])
-        marks = self.which.to_numpy(copy=True)[:, first:]
+        marks = self.marks[:, first:].copy()
         labels = [f"{size}  ( {row - sizes.index(size) + 1} )" for row, size in enumerate(sizes)]
         return marks if self.matrix_logical else np.where(marks, "*", " "), labels, names[first:]
 
     def lines(self) -> list[str]:
         marks, labels, names = self._marks()
-        cells = [[str(mark).upper() if self.matrix_logical else f'"{mark}"' for mark in row] for row in marks.T]
+        cells = [
+            [str(mark).upper() if self.matrix_logical else f'"{mark}"' for mark in row] for row in marks.T.tolist()
+        ]
         return [*self.heading, *matrix_lines(labels, names, cells, right=self.matrix_logical)]
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each model: its size, its variables and its criteria."""
-        variables = [" + ".join(self.which.columns[row].drop(INTERCEPT, errors="ignore")) for row in self.which.values]
+        variables = [" + ".join(name for name in compress(self.names, row) if name != INTERCEPT) for row in self.marks]
         criteria = {name: getattr(self, name) for name in ("rsq", "rss", "adjr2", "cp", "bic")}
-        return pd.DataFrame({"size": self.which.index, "variables": variables, **criteria})
+        return pd.DataFrame({"size": self.sizes, "variables": variables, **criteria})

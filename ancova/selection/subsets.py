@@ -72,7 +72,7 @@ class Subsets(Result):
         order = [0] * self.intercept + self._order
         marks = np.array([[j in model for j in order] for model in models], dtype=bool).reshape(-1, len(order))
         counts, n = marks.sum(axis=1), self.n
-        rss = np.array([on_columns(self.reduced, np.array(model)).rss for model in models])
+        rss = np.square([triangle_of(self.reduced[:, [*model, -1]])[-1, -1] for model in models])
         total = np.sum(self.reduced[self.intercept :, -1] ** 2)
         df_error = n - len(self.names) + len(self.force_out)
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -80,8 +80,8 @@ class Subsets(Result):
             variance = least_squares(self.reduced).rss / df_error if df_error > 0 else np.nan
             adjr2 = 1 - left * (n - self.intercept) / (n - counts)
             cp, bic = rss / variance - n + 2 * counts, n * np.log(left) + counts * math.log(n)
-        which = pd.DataFrame(marks, counts - self.intercept, [self.names[j] for j in order])
-        return SubsetsSummary(self.lines(), which, 1 - left, rss, adjr2, cp, bic, matrix_logical)
+        names, sizes = [self.names[j] for j in order], (counts - self.intercept).tolist()
+        return SubsetsSummary(self.lines(), names, sizes, marks, 1 - left, rss, adjr2, cp, bic, matrix_logical)
 
     @public
     def coef(self, id: int | Iterable[int]) -> Any:
