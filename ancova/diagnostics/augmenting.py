@@ -77,7 +77,9 @@ def augment(
         table = _given_rows(fit.rows.in_memory("augment()"), data, len(fitted))
     else:
         return pd.DataFrame(_model_frame(fit.rows.in_memory("augment()"), is_padded(fit)) | added, index=fitted.index)
-    return pd.concat([table.drop(columns=list(added), errors="ignore"), pd.DataFrame(added, table.index)], axis=1)
+    if stale := [name for name in table.columns.tolist() if name in added]:
+        table = table.drop(columns=stale)
+    return pd.concat([table, pd.DataFrame(added, table.index)], axis=1)
 
 
 def _predictions(fit: Any, newdata: Any, se_fit: bool, **arguments: Any) -> Columns:

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import xlogy
 
 from ancova.arguments import match_choice, public
 from ancova.design.columns import to_pandas
@@ -70,7 +69,8 @@ def _by_row(fit: CoxFit, kind: str) -> Array:
     if kind in ("martingale", "partial"):
         return martingale
     if kind == "deviance":
-        return np.sign(martingale) * np.sqrt(np.maximum(0, -2 * (martingale + xlogy(is_event, point.expected))))
+        logs = np.log(point.expected * is_event + ~is_event)
+        return np.copysign(np.sqrt(np.maximum(0, -2 * (martingale + logs))), martingale)
     scores = np.concatenate([block for _, block in point.score_residuals()])
     if kind == "score":
         return scores

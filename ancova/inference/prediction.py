@@ -169,10 +169,14 @@ def _for_each_row(name: str, given: Any, frame: ModelFrame) -> Array:
 
 
 @public
-def residuals(fit: LinearFit, type: str = "working") -> pd.Series:
-    """Observed minus fitted values. "pearson" and "deviance" residuals are times the root of the weights."""
-    is_weighted = match_choice("type", type, ("working", "response", "deviance", "pearson")) in ("deviance", "pearson")
-    return fit.rows.per_row(fit.weighted_residuals_of if is_weighted else fit.residuals_of)
+def residuals(fit: LinearFit, type: str = "working") -> Any:
+    """Observed minus fitted values. "pearson" and "deviance" residuals are times the root of the weights.
+
+    "partial" residuals are a DataFrame: for each term, the residuals plus that term's share of the fitted values.
+    """
+    kind = match_choice("type", type, ("working", "response", "deviance", "pearson", "partial"))
+    values = fit.rows.per_row(fit.weighted_residuals_of if kind in ("deviance", "pearson") else fit.residuals_of)
+    return term_predictions(fit, fit.rows, None).add(values, axis=0) if kind == "partial" else values
 
 
 @public

@@ -52,6 +52,10 @@ def format_numbers(
 
 def format_number(value: float, digits: int | None = None) -> str:
     """R's format(value, digits), which is also what cat() shows. For paste() and as.character(), use 15 digits."""
+    text = f"{value + 0.0:.{digits or OPTIONS.current.digits}g}"
+    # Only a run of zeros can make scientific notation the narrower.
+    if "e" not in text and "n" not in text and "000" not in text and OPTIONS.current.scipen >= 0:
+        return text
     return format_numbers([float(value)], digits)[0].lstrip()
 
 

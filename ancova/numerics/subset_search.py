@@ -175,11 +175,14 @@ class SubsetSearch:
         is_new = lengths > self.least_squared_lengths[nodes.free]
         gains = np.divide(products**2, lengths, out=np.full_like(lengths, -np.inf), where=is_new)
         rss = np.maximum(_dot(nodes.response, nodes.response)[:, None] - gains, 0)
-        rows, places = np.nonzero(rss < self.leaders.bars[nodes.chosen.sum(axis=1) + 1, None])
-        order = np.lexsort((nodes.free[rows, places], rss[rows, places].round(12)))
-        for row, place in zip(rows[order].tolist(), places[order].tolist()):
-            subset = (*np.flatnonzero(nodes.chosen[row]).tolist(), int(nodes.free[row, place]))
-            self.leaders.offer(subset, float(rss[row, place]))
+        sizes, bars = nodes.chosen.sum(axis=1) + 1, self.leaders.bars
+        rows, places = np.nonzero(rss < bars[sizes, None])
+        if len(rows):
+            added, hopeful = nodes.free[rows, places], rss[rows, places]
+            order = np.lexsort((added, hopeful.round(12)))
+            for row, column, value in zip(rows[order].tolist(), added[order].tolist(), hopeful[order].tolist()):
+                if value < bars[sizes[row]]:  # each offer may lower the bar
+                    self.leaders.offer((*nodes.chosen[row].nonzero()[0].tolist(), column), value)
         return rss
 
     def _children(self, nodes: Nodes) -> Nodes:

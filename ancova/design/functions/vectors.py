@@ -96,10 +96,13 @@ def _which(context: Context, x: Value) -> Value:
 
 
 def _which_extreme(find: Callable[[Array], np.intp], context: Context, x: Value) -> Value:
-    numbers = as_numeric(x)
-    if np.isnan(numbers).all():
-        raise AncovaError("all values are missing")
-    return context.memory.recall_whole(context.call, lambda: np.asarray(find(numbers) + 1))
+    def position() -> Array:
+        numbers = as_numeric(x)
+        if np.isnan(numbers).all():
+            raise AncovaError("all values are missing")
+        return np.asarray(find(numbers) + 1)
+
+    return context.memory.recall_whole(context.call, position)
 
 
 def _seq(_: Context, from_: Value, to: Value, by: Value = None, length_out: Value = None) -> Value:
