@@ -50,6 +50,7 @@ class Options:
     width: int = 80
     digits: int = 7
     scipen: int = 0
+    max_print: int = 99_999
     show_signif_stars: bool = True
     useFancyQuotes: bool = False
     contrasts: tuple[str, str] = ("contr.treatment", "contr.poly")
@@ -73,6 +74,7 @@ def options(
     width: int | None = None,
     digits: int | None = None,
     scipen: int | None = None,
+    max_print: int | None = None,
     show_signif_stars: bool | None = None,
     useFancyQuotes: bool | None = None,
     contrasts: Sequence[Any] | None = None,
@@ -93,6 +95,7 @@ def options(
         width=None if width is None else check_count("width", width, 10, 10_000),
         digits=None if digits is None else check_count("digits", digits, 1, 22),
         scipen=None if scipen is None else check_count("scipen", scipen, -9, 9_999),
+        max_print=None if max_print is None else check_count("max_print", max_print),
         show_signif_stars=show_signif_stars,
         useFancyQuotes=useFancyQuotes,
         contrasts=contrasts,

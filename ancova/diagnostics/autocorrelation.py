@@ -27,6 +27,7 @@ from ancova.numerics.distributions import normal_tail
 from ancova.numerics.factored import Array
 from ancova.numerics.products import lagged_products
 from ancova.numerics.quadratic_form import chance_of_negative, pan_chance_of_negative
+from ancova.numerics.sorted_runs import in_rising_order
 from ancova.printers.htest import HTest
 
 EXACT_BELOW = 100
@@ -110,7 +111,7 @@ def _order(fit: LinearFit, order_by: Any, data: Any) -> Array:
     columns = columns_on_rows(frame, "order_by", order_by, data)
     if len(columns) != 1 or isinstance(columns[0], Matrix) or is_missing(columns[0]).any():
         raise AncovaError('order_by must be one variable without missing values, such as "~ year".')
-    return np.argsort(array_of(columns[0]), kind="stable")
+    return in_rising_order(array_of(columns[0]))[0]
 
 
 def _run(fit: LinearFit, frame: ModelFrame, order: Array | None, exact: bool) -> Neighbours:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any, overload
 
-import numpy as np
 import pandas as pd
 
 from ancova.arguments import public

@@ -65,17 +65,30 @@ def object_lines(x: Any) -> list[str]:
         return [line for i, item in enumerate(x, 1) for line in (f"[[{i}]]", *object_lines(item), "")]
     if isinstance(x, Mapping):
         x = pd.Series(list(x.values()), index=[str(name) for name in x], dtype=object)
-    names = _row_labels(x) if isinstance(x, pd.Series) else None
-    if is_categorical(x):
-        return _factor_lines(pd.Categorical(x), names)
-    array = x if isinstance(x, np.ndarray | pd.Series) else np.array(x, dtype=object)
+    array = x if isinstance(x, np.ndarray | pd.Series) or is_categorical(x) else np.array(x, dtype=object)
     if array.ndim == 2:
         return _table_lines(pd.DataFrame(array))
-    values = plain_values(np.atleast_1d(array) if array.ndim == 0 else array)
+    shown, omitted = _first_entries(np.atleast_1d(array) if array.ndim == 0 else array)
+    names = _row_labels(shown) if isinstance(shown, pd.Series) else None
+    if is_categorical(shown):
+        return _factor_lines(pd.Categorical(shown), names, omitted)
+    values = plain_values(shown)
     if array.ndim > 2 or not all(map(pd.api.types.is_scalar, values)):
         advice = "Call it, with ()." if callable(x) else "Use print()."
         raise AncovaError(f"rprint() takes a number, a vector or a table, not this {type(x).__name__}. {advice}")
-    return _vector_lines(values, names)
+    return [*_vector_lines(values, names), *omitted]
+
+
+def _first_entries(vector: Any) -> tuple[Any, list[str]]:
+    """R would rather show one entry too many than say that it omits one."""
+    most = OPTIONS.current.max_print
+    if len(vector) <= most + 1:
+        return vector, []
+    return getattr(vector, "iloc", vector)[:most], [_omission(len(vector) - most, "entries")]
+
+
+def _omission(count: int, what: str) -> str:
+    return f""" [ reached 'max' / getOption("max.print") -- omitted {count} {what} ]"""
 
 
 def _row_labels(x: pd.Series | pd.DataFrame) -> list[str] | None:
@@ -101,6 +114,9 @@ def _quoted(values: Sequence[Any]) -> list[str]:
 
 
 def _table_lines(frame: pd.DataFrame) -> list[str]:
+    most = max(1, OPTIONS.current.max_print // max(1, frame.shape[1]))
+    if len(frame) > most and not frame.empty:
+        return [*_table_lines(frame.iloc[:most]), _omission(len(frame) - most, "rows")]
     rows, names = _row_labels(frame), _labels(frame.columns)
     if frame.empty:
         return [f"data frame with {frame.shape[1]} columns and {len(frame)} rows"]
@@ -117,14 +133,14 @@ def _table_lines(frame: pd.DataFrame) -> list[str]:
     return matrix_lines(rows, headers, [format_column(column) for column in columns])
 
 
-def _factor_lines(factor: pd.Categorical, names: list[str] | None) -> list[str]:
+def _factor_lines(factor: pd.Categorical, names: list[str] | None, omitted: list[str]) -> list[str]:
     levels = [escape(str(level)) for level in factor.categories]
     cells = [levels[code] if code >= 0 else "<NA>" for code in factor.codes]
     if not cells:
         lines = ["ordered()" if factor.ordered else "factor()"]
     else:
         lines = vector_lines(cells, right=False) if names is None else named_vector_lines(names, cells)
-    return [*lines, _levels_line(levels, " < " if factor.ordered else " ")]
+    return [*lines, *omitted, _levels_line(levels, " < " if factor.ordered else " ")]
 
 
 def _levels_line(levels: list[str], separator: str) -> str:

@@ -19,7 +19,7 @@ import numpy as np
 
 from ancova.errors import AncovaError
 from ancova.numerics.factored import Array
-from ancova.numerics.sorted_runs import Runs, distinct_values, is_first_of_run, stable_order
+from ancova.numerics.sorted_runs import Runs, distinct_values, is_first_of_run, places_among, stable_order
 
 SAME_TIME = np.finfo(float).eps ** 0.5
 
@@ -84,7 +84,7 @@ class RiskSets:
         slots = np.repeat(np.arange(0, 2 * len(keys), 2), entering) + is_event
         exits = starts = None
         if len(ranks) > 1:
-            exits, starts = np.searchsorted(keys, (bases - ranks[0])[order]), ranks[0][order]
+            exits, starts = places_among(keys, (bases - ranks[0])[order]), ranks[0][order]
         weights = None if weights is None else weights[order]
         return cls(order, slots, exits, weights, keys, distinct, ranks[-1][order], starts)
 
@@ -144,7 +144,7 @@ class RiskSets:
         """For other rows: the first step of their stratum that is not after their time."""
         span = len(self.distinct_times) + 1
         bases = span - 1 if strata is None else strata.astype(np.int64) * span + (span - 1)
-        return np.searchsorted(self.keys, bases - np.searchsorted(self.distinct_times, times, side="right"))
+        return places_among(self.keys, bases - np.searchsorted(self.distinct_times, times, side="right"))
 
     def while_at_risk(self, increments: Array, spared: Array) -> tuple[Array, Array]:
         """Tables for each row's sum of `increments` over its steps at risk, which `look_up` reads.

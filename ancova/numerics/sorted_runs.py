@@ -59,6 +59,15 @@ def stable_order(keys: Array) -> Array:
     return order
 
 
+def places_among(keys: Array, sought: Array) -> Array:
+    """numpy's searchsorted for whole numbers from 0. Many are found several times as fast in rising order."""
+    if len(sought) < WORTH_RADIX:
+        return np.searchsorted(keys, sought)
+    order, places = stable_order(sought), np.empty(len(sought), dtype=np.intp)
+    places[order] = np.searchsorted(keys, sought.take(order))
+    return places
+
+
 def _rough_keys(values: Array) -> Array:
     """Whole numbers that never fall as the values rise, with NaN last."""
     # Values far from zero, such as dates, would all look alike in single precision.

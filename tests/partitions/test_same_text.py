@@ -81,6 +81,7 @@ def halve(values):
     ("call", "cause"),
     [
         (lambda d: lm("y ~ rank(x)", d), r"In rank\(x\).*cannot be done exactly"),
+        (lambda d: lm("y ~ I(x * which.max(x))", d), "cannot be done exactly"),
         (lambda d: lm("y ~ halve(x)", d), r"In halve\(x\).*cannot be done exactly"),
         (lambda d: lm("y ~ zz", d), "Did you mean 'z'"),
         (lambda d: lm("y ~ x", d, weights=np.ones(1500)), "must come from the frame"),
