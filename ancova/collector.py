@@ -4,13 +4,20 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+FROZEN_BY_PYTHON = 1_000  # version 3.12 starts with a few hundred
+
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    was_running = gc.isenabled()
+    """For imports, whose objects last. A program that has stopped the collector or frozen objects is left alone."""
+    if not gc.isenabled() or gc.get_freeze_count() > FROZEN_BY_PYTHON:
+        yield
+        return
     gc.disable()
     try:
         yield
+        # Together these file all objects as old without visiting them. Otherwise the next sweep would visit them all.
+        gc.freeze()
+        gc.unfreeze()
     finally:
-        if was_running:
-            gc.enable()
+        gc.enable()

@@ -1,5 +1,6 @@
 """Memory, start-up, and data beyond memory."""
 
+import functools
 import os
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import time
 import tracemalloc
 
 import dask.dataframe as dd
+import numpy as np
 import psutil
 from distributed import Client, LocalCluster
 
@@ -20,7 +22,7 @@ FACTORIAL, COLUMNS = "y ~ a * b * x + z", ["y", "a", "b", "x", "z"]
 FILES, ROWS_A_FILE = 100, 1_000_000
 DEPENDENCIES = "import pandas, formulaic, scipy.linalg"
 FIRST_SUMMARY = "import ancova as a; print(a.summary(a.lm('gamble ~ sex * income', a.load_dataset('teengamb'))))"
-STARTS = 15
+STARTS = 40
 
 
 def peak_memory(formula):
@@ -36,18 +38,26 @@ def peak_memory(formula):
     return measure
 
 
-def start_up(tools):
-    """Whole processes, in turns, with compiled files cached as they are for users."""
+@functools.cache
+def starts(folder):
+    """Fresh processes, in turns, with compiled files cached as for users: the seconds to finish, and to exit."""
     settings = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    settings["PYTHONPYCACHEPREFIX"] = str(tools.folder / "compiled")
+    settings["PYTHONPYCACHEPREFIX"] = str(folder / "compiled")
 
     def seconds(code):
-        start = time.perf_counter()
-        subprocess.run([sys.executable, "-c", code], env=settings, check=True, stdout=subprocess.DEVNULL)
-        return time.perf_counter() - start
+        start, command = time.time(), [sys.executable, "-c", f"{code}; import time; print(time.time())"]
+        finish = subprocess.run(command, env=settings, check=True, capture_output=True).stdout.split()[-1]
+        return float(finish) - start, time.time() - start
 
-    ours, theirs = map(min, zip(*((seconds(FIRST_SUMMARY), seconds(DEPENDENCIES)) for _ in range(STARTS))))
-    return f"{duration(ours)} against {duration(theirs)}: {ours / theirs:.2f}x"
+    return np.array([(seconds(FIRST_SUMMARY), seconds(DEPENDENCIES)) for _ in range(STARTS)])
+
+
+def start_up(with_exit):
+    def measure(tools):
+        ours, theirs = starts(tools.folder)[:, :, int(with_exit)].T
+        return f"{duration(np.median(ours))} against {duration(np.median(theirs))}: {np.median(ours / theirs):.2f}x"
+
+    return measure
 
 
 def beyond_memory(tools):
@@ -80,7 +90,8 @@ MEASURES = [
     (f"Memory beyond the data, `{FACTORIAL}`, a million rows", peak_memory(FACTORIAL), "100 MB"),
     ("Memory beyond the data, ten factors of 10 levels", peak_memory(f"y ~ x + {TEN_FACTORS}"), "2 GB"),
     ("Memory beyond the data, two factors of 1,000 levels", peak_memory("y ~ x + u + v"), "2 GB"),
-    ("Start-up and a first summary, against importing pandas, formulaic and scipy.linalg", start_up, "1.15x"),
+    ("Start-up and a first summary, against importing pandas, formulaic and scipy.linalg", start_up(False), "1.15x"),
+    ("Start-up likewise, but until Python has exited", start_up(True), ""),
     (f"`{FACTORIAL}` on 100 million rows of Parquet, two Dask workers", beyond_memory, "2 GB"),
 ]
 

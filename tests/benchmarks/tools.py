@@ -39,6 +39,9 @@ class Tools:
         self.folder, self.seconds, self.workers = Path(folder), seconds, {}
         self.rscript, self.peer_python = rscript, peer_python
 
+    def another(self, share_of_seconds):
+        return Tools(self.folder, self.rscript, self.peer_python, self.seconds * share_of_seconds)
+
     def close(self):
         for worker in self.workers.values():
             worker.communicate()

@@ -15,12 +15,12 @@ run <- function(job) {
   eval(parse(text = job$setup), scope)
   code <- parse(text = job$code)
   times <- c()
-  while (length(times) < 2000 && sum(times) < (if (length(times) < 4) job$patience else job$seconds)) {
+  while (length(times) < 2 || (length(times) < 2000 && sum(times) < (if (length(times) < 4) job$patience else job$seconds))) {
     start <- now()
     answer <- eval(code, scope)
     times <- c(times, now() - start)
   }
-  list(seconds = median(if (length(times) > 1) times[-1] else times),
+  list(seconds = median(times[-1]),
        answer = if (is.numeric(answer) && length(answer) == 1) as.numeric(answer))
 }
 

@@ -27,12 +27,13 @@ def run(job, scope):
     exec(job["setup"], scope)
     statements, last = compiled(job["code"])
     times = []
-    while len(times) < 2000 and sum(times) < (job["patience"] if len(times) < 4 else job["seconds"]):
+    # The first run may load code, and does not count.
+    while len(times) < 2 or (len(times) < 2000 and sum(times) < job["patience" if len(times) < 4 else "seconds"]):
         start = time.perf_counter()
         exec(statements, scope)
         answer = eval(last, scope)
         times.append(time.perf_counter() - start)
-    return {"seconds": statistics.median(times[1:] or times), "answer": answer if isinstance(answer, float) else None}
+    return {"seconds": statistics.median(times[1:]), "answer": answer if isinstance(answer, float) else None}
 
 
 if __name__ == "__main__":
