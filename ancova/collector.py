@@ -9,7 +9,7 @@ FROZEN_BY_PYTHON = 1_000  # version 3.12 starts with a few hundred
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """For imports, whose objects last. A program that has stopped the collector or frozen objects is left alone."""
+    """For imports. It does nothing if the program has itself stopped or frozen the collector."""
     if not gc.isenabled() or gc.get_freeze_count() > FROZEN_BY_PYTHON:
         yield
         return

@@ -3,6 +3,7 @@ import weakref
 
 import pytest
 
+import ancova
 from ancova.collector import collector_paused
 
 
@@ -23,6 +24,16 @@ def test_the_collector_runs_again_after_an_error():
     with pytest.raises(ImportError), collector_paused():
         raise ImportError
     assert gc.isenabled()
+
+
+@pytest.mark.parametrize("name", ["lm", "no_such_name"])
+def test_using_the_package_in_a_loop_does_not_put_off_the_collector(name):
+    hasattr(ancova, name)
+    garbage = weakref.ref(Cycle())
+    for _ in range(20_000):
+        Cycle()
+        hasattr(ancova, name)
+    assert garbage() is None
 
 
 def test_a_stopped_collector_stays_stopped(request):

@@ -69,7 +69,7 @@ def _by_row(fit: CoxFit, kind: str) -> Array:
     if kind in ("martingale", "partial"):
         return martingale
     if kind == "deviance":
-        logs = np.log(point.expected * is_event + ~is_event)
+        logs = np.log(point.expected * is_event + ~is_event)  # zero where censored
         return np.copysign(np.sqrt(np.maximum(0, -2 * (martingale + logs))), martingale)
     scores = np.concatenate([block for _, block in point.score_residuals()])
     if kind == "score":

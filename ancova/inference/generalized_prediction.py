@@ -9,7 +9,7 @@ import pandas as pd
 from ancova.arguments import match_choice, public
 from ancova.design.rows import ModelFrame
 from ancova.errors import quietly
-from ancova.inference.prediction import Predictor, prediction_type, rows_to_predict, term_predictions
+from ancova.inference.prediction import Predictor, partial_residuals, prediction_type, rows_to_predict, term_predictions
 from ancova.models.fit import linear_predictor
 from ancova.models.generalized import GeneralizedFit
 from ancova.numerics.factored import Array
@@ -21,7 +21,7 @@ def residuals(fit: GeneralizedFit, type: str = "deviance") -> Any:
     """Residuals of the type "deviance", "pearson", "working" or "response"; or "partial", a column for each term."""
     kind = match_choice("type", type, ("deviance", "pearson", "working", "response", "partial"))
     if kind == "partial":
-        return term_predictions(fit, fit.rows, None).add(residuals(fit, "working"), axis=0)
+        return partial_residuals(fit, lambda frame: fit.residuals_of(frame, "working"))
     return fit.rows.per_row(lambda frame: fit.residuals_of(frame, kind))
 
 

@@ -73,6 +73,20 @@ def warn_if_not_estimable(is_estimable: Array) -> None:
 
 def term_predictions(fit: Fit, rows: Rows, terms: str | Sequence[str] | None, errors: bool = False) -> Any:
     """Each term's share of the linear predictor (or its standard error), centred on the fitted rows' means."""
+    return rows.per_row(_term_shares(fit, terms, errors))
+
+
+def partial_residuals(fit: Fit, working_residuals: Callable[[ModelFrame], Array]) -> Any:
+    shares = _term_shares(fit, None, False)
+
+    def added(frame: ModelFrame) -> dict[str, Array]:
+        working = working_residuals(frame)
+        return {label: share + working for label, share in shares(frame).items()}
+
+    return fit.rows.per_row(added)
+
+
+def _term_shares(fit: Fit, terms: str | Sequence[str] | None, errors: bool) -> Callable[[ModelFrame], dict[str, Array]]:
     labels, design, beta, root = fit.formula.term_labels, fit.design, fit.beta, fit.covariance_root
     chosen = {labels[j]: design.assign == j + 1 for j in chosen_columns(labels, terms)}
     centre = np.zeros(len(beta))
@@ -85,7 +99,7 @@ def term_predictions(fit: Fit, rows: Rows, terms: str | Sequence[str] | None, er
         rooted = ((block[:, own] - centre[own]) @ root[own] for _, block in frame.matrix.blocks())
         return np.concatenate([np.empty(0), *(np.linalg.norm(block, axis=1) for block in rooted)])
 
-    return rows.per_row(lambda frame: {label: share(frame, own) for label, own in chosen.items()})
+    return lambda frame: {label: share(frame, own) for label, own in chosen.items()}
 
 
 @public
@@ -175,8 +189,9 @@ def residuals(fit: LinearFit, type: str = "working") -> Any:
     "partial" residuals are a DataFrame: for each term, the residuals plus that term's share of the fitted values.
     """
     kind = match_choice("type", type, ("working", "response", "deviance", "pearson", "partial"))
-    values = fit.rows.per_row(fit.weighted_residuals_of if kind in ("deviance", "pearson") else fit.residuals_of)
-    return term_predictions(fit, fit.rows, None).add(values, axis=0) if kind == "partial" else values
+    if kind == "partial":
+        return partial_residuals(fit, fit.residuals_of)
+    return fit.rows.per_row(fit.weighted_residuals_of if kind in ("deviance", "pearson") else fit.residuals_of)
 
 
 @public

@@ -84,4 +84,9 @@ def basis_of(fit: Fit, vcov_: Any) -> Basis:
 def link_scale(fit: Fit) -> Scale | None:
     family = fit.family.name if isinstance(fit, GeneralizedFit) else ""
     label = "prob" if "binomial" in family else "rate" if "poisson" in family else "response"
-    return None if fit.link == "identity" else named_scale(fit.link, label)
+    if fit.link == "identity":
+        return None
+    scale = named_scale(fit.link, label)
+    is_positive = isinstance(fit, GeneralizedFit) and fit.family.distribution.lowest == 0
+    # Past the pole of an inverse link, a mean that cannot be negative is infinite.
+    return replace(scale, steps=(("power", -1),)) if is_positive and fit.link == "inverse" else scale

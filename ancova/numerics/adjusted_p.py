@@ -71,15 +71,18 @@ def _is_above(left: tuple[float, float], middle: tuple[float, float], right: tup
     return (middle[1] - left[1]) * (right[0] - left[0]) >= (right[1] - left[1]) * (middle[0] - left[0])
 
 
-_STEPWISE: dict[str, Callable[[Array, int], Array]] = {
+_ADJUSTERS: dict[str, Callable[[Array, int], Array]] = {
     "holm": _holm,
     "hochberg": _hochberg,
     "hommel": _hommel,
+    "bonferroni": lambda p, n: np.multiply(p, n, out=p),
     "BH": _benjamini_hochberg,
     "BY": _benjamini_yekutieli,
     "fdr": _benjamini_hochberg,
+    "none": lambda p, n: p,
 }
-P_ADJUST_METHODS = ("holm", "hochberg", "hommel", "bonferroni", "BH", "BY", "fdr", "none")
+P_ADJUST_METHODS = tuple(_ADJUSTERS)
+_IN_ANY_ORDER = ("bonferroni", "none")
 
 
 def adjust_p(p: ArrayLike, method: str, n: int | None = None) -> Array:
@@ -88,11 +91,11 @@ def adjust_p(p: ArrayLike, method: str, n: int | None = None) -> Array:
     flat = adjusted.reshape(-1)
     count = int(np.count_nonzero(flat == flat))
     n = count if n is None else n
-    if n <= 1 or not count or method == "none":
+    if n <= 1 or not count:
         return adjusted
-    if method == "bonferroni":
-        flat *= n
+    if method in _IN_ANY_ORDER:
+        flat[:] = _ADJUSTERS[method](flat, n)
     else:
         order, ordered = in_rising_order(flat)  # NaN sorts last
-        flat[order[:count]] = _STEPWISE[method](ordered[:count], n)
+        flat[order[:count]] = _ADJUSTERS[method](ordered[:count], n)
     return np.minimum(adjusted, 1.0, out=adjusted)

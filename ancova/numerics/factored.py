@@ -98,11 +98,12 @@ class FactoredMatrix:
         return transposed.T
 
     def _write_columns(self, transposed: Array) -> None:
-        """One column at a time, which spares many rows the copies that `dense` makes of a few."""
+        """Write each column in place. With many rows, the copies that this saves outweigh its loop."""
         for group, codes in zip(self.groups, self.cells):
             cells = None if codes is None else codes.astype(np.intp, copy=False)
             for place, m, by_cell, is_flat in zip(group.columns, group.numeric, group.table, group.is_flat):
                 column = transposed[place]
+                # No cell is out of range, but take's default mode would write through a buffer.
                 factor = by_cell[0] if is_flat else by_cell.take(cells, out=column, mode="clip")
                 if m:
                     np.multiply(factor, self.numerics[m - 1], out=column)

@@ -10,7 +10,7 @@ WORTH_RADIX = 1_000
 PIECE_ROWS = 2_048
 PART_ROWS = 32_768
 WORTH_DEALING = 4 * PART_ROWS
-MAX_PARTS = 255
+MAX_PARTS = 255  # so that one byte numbers them
 DIGIT_BITS = 16  # numpy sorts whole numbers of this size in linear time
 
 
@@ -88,9 +88,9 @@ def _dealt(keys: Array) -> tuple[Array, list[slice]]:
         return np.arange(len(keys)), [slice(None)]
     leading = (keys >> max(0, int(keys.max()).bit_length() - DIGIT_BITS)).astype(np.intp, copy=False)
     ends = np.cumsum(np.bincount(leading))
-    parts = (ends // max(PART_ROWS, len(keys) // MAX_PARTS + 1)).astype(np.uint8)
-    edges = np.unique([0, *ends[:-1][parts[1:] != parts[:-1]], len(keys)])
-    return np.argsort(parts.take(leading), kind="stable"), list(map(slice, edges[:-1], edges[1:]))
+    part_of_digit = (ends // max(PART_ROWS, len(keys) // MAX_PARTS + 1)).astype(np.uint8)
+    edges = np.unique([0, *ends[:-1][part_of_digit[1:] != part_of_digit[:-1]], len(keys)])
+    return np.argsort(part_of_digit.take(leading), kind="stable"), list(map(slice, edges[:-1], edges[1:]))
 
 
 def _radix_order(keys: Array) -> Array:

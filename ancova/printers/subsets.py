@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -41,7 +42,7 @@ class SubsetsSummary(Table):
     bic: np.ndarray
     matrix_logical: bool = False
 
-    @property
+    @cached_property
     def which(self) -> pd.DataFrame:
         """Which columns each model has, labelled by its size."""
         return pd.DataFrame(self.marks, self.sizes, self.names, copy=True)

@@ -72,7 +72,7 @@ class Subsets(Result):
         order = [0] * self.intercept + self._order
         marks = np.array([[j in model for j in order] for model in models], dtype=bool).reshape(-1, len(order))
         counts, n = marks.sum(axis=1), self.n
-        rss = np.square([triangle_of(self.reduced[:, [*model, -1]])[-1, -1] for model in models])
+        rss = np.square([triangle_of(self.reduced[:, [*model, -1]])[-1, -1] for model in models])  # none is aliased
         total = np.sum(self.reduced[self.intercept :, -1] ** 2)
         df_error = n - len(self.names) + len(self.force_out)
         with np.errstate(divide="ignore", invalid="ignore"):

@@ -91,7 +91,7 @@ MEASURES = [
     ("Memory beyond the data, ten factors of 10 levels", peak_memory(f"y ~ x + {TEN_FACTORS}"), "2 GB"),
     ("Memory beyond the data, two factors of 1,000 levels", peak_memory("y ~ x + u + v"), "2 GB"),
     ("Start-up and a first summary, against importing pandas, formulaic and scipy.linalg", start_up(False), "1.15x"),
-    ("Start-up likewise, but until Python has exited", start_up(True), ""),
+    ("Start-up likewise, but until Python has exited", start_up(True), "1.15x"),
     (f"`{FACTORIAL}` on 100 million rows of Parquet, two Dask workers", beyond_memory, "2 GB"),
 ]
 

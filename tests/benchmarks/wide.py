@@ -12,7 +12,8 @@ SHARE_OF_SECONDS = 0.2  # there are a thousand timings, so a slow call is timed 
 LEGEND = """
 Each cell has ancova's time, and R's time divided by it; a star marks a ratio that was taken on 100,000 rows. For the
 glm with 500 sites, R is fixest. Messy data has text columns, missing rows and, where the call takes them, weights.
-Growth is ancova's time on a million rows divided by its time on 100,000."""
+Growth is ancova's time on a million rows divided by its time on 100,000. The last four rows are not ancova: they show
+what matplotlib, pandas and numpy take by themselves."""
 
 
 def respelled(code):

@@ -43,6 +43,12 @@ def test_values_for_each_row_are_lazy(name, na_action, frame, partitioned):
     pd.testing.assert_series_equal(lazy.compute(), expected, check_index_type=False)
 
 
+@pytest.mark.parametrize("model", [lm, ancova.glm])
+def test_a_column_of_partial_residuals_can_be_taken(model, frame, partitioned):
+    lazy, expected = (ancova.residuals(model("y ~ a + x", data=d), "partial")["x"] for d in (partitioned, frame))
+    pd.testing.assert_series_equal(lazy.compute(), expected, check_index_type=False)
+
+
 def test_new_data_may_be_partitioned(frame, partitioned):
     fit = lm("y ~ a + poly(z, 2) + x", frame)
     lazy = predict(fit, partitioned, interval="prediction")
