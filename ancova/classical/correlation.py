@@ -26,6 +26,7 @@ KENDALL_EXACT_BELOW = 50
 SPEARMAN_EXACT_UP_TO = 1290
 # Kendall's exact distribution takes time in proportion to the fourth power of the count of pairs.
 KENDALL_EXACT_UP_TO = 400
+FEW_FOR_KENDALL = 300  # so few are compared pair by pair, which spares the import of scipy.stats
 
 
 @public
@@ -129,20 +130,28 @@ def _spearman(x: np.ndarray, y: np.ndarray, alternative: str, exact: bool | None
     return {"statistic": float(squares), "p_value": p_value, "estimates": {"rho": rho}}
 
 
-def _kendall(x: np.ndarray, y: np.ndarray, alternative: str, exact: bool | None, continuity: bool) -> dict[str, Any]:
+def _kendall_score(x: np.ndarray, y: np.ndarray, most: float) -> int:
+    """Concordant less discordant pairs, which is tau times `most`."""
+    if len(x) <= FEW_FOR_KENDALL:
+        return int(np.vdot(np.sign(x[:, None] - x), np.sign(y[:, None] - y))) // 2
     from scipy.stats import kendalltau  # noqa: PLC0415
 
+    return round(kendalltau(x, y, method="asymptotic").statistic * most)
+
+
+def _kendall(x: np.ndarray, y: np.ndarray, alternative: str, exact: bool | None, continuity: bool) -> dict[str, Any]:
     n, ties = len(x), (midranks(x)[1], midranks(y)[1])
-    tau = float(kendalltau(x, y, method="asymptotic" if n > 2 else "auto").statistic)
-    pairs = n * (n - 1) / 2
+    pairs = n * (n - 1) // 2
+    x_untied, y_untied = (pairs - float(sizes @ (sizes - 1)) / 2 for sizes in ties)
+    most = sqrt(x_untied * y_untied)
+    score = _kendall_score(x, y, most)
+    tau = score / most
     if _can_be_exact(n < KENDALL_EXACT_BELOW if exact is None else exact, n, *ties):
         if n > KENDALL_EXACT_UP_TO:
             raise AncovaError(f"Kendall's exact p-value is limited to {KENDALL_EXACT_UP_TO} pairs. Use exact=False.")
-        concordant = round((tau + 1) * pairs / 2)
+        concordant = (score + pairs) // 2
         p_value = sided_p(alternative, *kendall_tails(concordant, n))
         return {"statistic": float(concordant), "p_value": p_value, "estimates": {"tau": tau}}
-    x_tied, y_tied = (float(sizes @ (sizes - 1)) / 2 for sizes in ties)
-    score = round(tau * sqrt((pairs - x_tied) * (pairs - y_tied)))
     z = float(score - continuity * np.sign(score)) / sqrt(_kendall_variance(n, *ties))
     return {"statistic_name": "z", "statistic": z, "p_value": t_p(alternative, z, inf), "estimates": {"tau": tau}}
 

@@ -138,7 +138,8 @@ class ModelFrame(Rows):
         if self.memory.is_partial and np.ndim(values):
             raise needs_a_column(name)
         source = self.spec.source.extended()
-        is_selected = np.shape(values)[:1] == (self.n,) and (source.index is None or len(source.index) != self.n)
+        length = (len(values),) if isinstance(values, list | tuple) else np.shape(values)[:1]  # a list may be ragged
+        is_selected = length == (self.n,) and (source.index is None or len(source.index) != self.n)
         if is_selected:
             source.index = self.index
         value = Evaluator(source, Memory(), name).settle(name, source.own(values, name))

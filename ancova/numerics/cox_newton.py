@@ -39,10 +39,10 @@ class InverseInformation:
         """Columns are taken in order. One whose pivot is negligible, in units of `scales`, is set aside."""
         matrix = information.matrix / scales / scales[:, None]
         floors = tolerance * np.maximum(information.gross / scales**2, matrix.diagonal().max(initial=0))
-        kept = np.flatnonzero(matrix.diagonal() > floors)
+        kept = (matrix.diagonal() > floors).nonzero()[0]
         root = np.zeros((len(scales), 0))
         while len(kept):
-            factor, failed_at = lapack.dpotrf(matrix[kept][:, kept])
+            factor, failed_at = lapack.dpotrf(matrix.take(kept, 0).take(kept, 1))
             passes = factor.diagonal() ** 2 > floors[kept]
             if failed_at:
                 passes[failed_at - 1] = False

@@ -63,8 +63,8 @@ class PartialLikelihood:
         self.tied = np.flatnonzero(sets.deaths > 1) if is_efron else np.empty(0, dtype=np.intp)
         self.tie_sizes = sets.deaths[self.tied]
         self.tie_starts = np.cumsum(self.tie_sizes) - self.tie_sizes
-        turns = np.arange(self.tie_sizes.sum()) - np.repeat(self.tie_starts, self.tie_sizes)
-        self.left_out = turns / np.repeat(self.tie_sizes, self.tie_sizes)
+        turns = np.arange(self.tie_sizes.sum()) - self.tie_starts.repeat(self.tie_sizes)
+        self.left_out = turns / self.tie_sizes.repeat(self.tie_sizes)
 
     def _block(self, rows: Array | slice) -> Array:
         return np.subtract(self.matrix.take(rows).dense(), self.centres, order="C")
@@ -123,7 +123,7 @@ class Evaluation:
             entering -= np.bincount(sets.exits, self.weighted_risks, sets.size)
         self.totals = np.where(sets.deaths > 0, sets.runs.sum_forwards(entering), 1.0)
         self.tied_shares = by_slot[2 * tied + 1] / self.totals[tied]
-        remaining = 1 - data.left_out * np.repeat(self.tied_shares, data.tie_sizes)
+        remaining = 1 - data.left_out * self.tied_shares.repeat(data.tie_sizes)
         shifts = data.left_out / remaining
         self.shift = data.mean_over_ties(shifts)
         self.shift_variance = data.mean_over_ties(shifts * shifts) - self.shift**2
@@ -228,6 +228,8 @@ class Evaluation:
 def _squares(block: Array, weights: Array) -> Array:
     """The weighted cross-products, from pieces that stay in the processor's nearest cache."""
     width = block.shape[1]
+    if len(block) <= MIN_BLOCK_ROWS:
+        return (block.T * weights) @ block
     size, total = max(MIN_BLOCK_ROWS, PIECE_NUMBERS // max(1, width)), np.zeros((width, width))
     for rows in runs_of(len(block), size):
         total += block[rows].T @ np.einsum("ij,i->ij", block[rows], weights[rows])

@@ -152,7 +152,7 @@ class RiskSets:
         The first is by slot, and the second by exit. An event is spared `spared` at its own step.
         """
         totals = self.runs.sum_backwards(increments.copy())
-        by_slot = np.repeat(totals, 2, axis=0)
+        by_slot = totals.repeat(2, axis=0)
         by_slot[1::2] -= spared
         return by_slot, totals
 

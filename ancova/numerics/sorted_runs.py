@@ -123,7 +123,7 @@ class Runs:
     def sum_forwards(self, values: Array) -> Array:
         """Replace each value (or row) by its sum with those before it in its run."""
         for run in self.long:
-            np.cumsum(values[run], axis=0, out=values[run])
+            np.add.accumulate(values[run], out=values[run])
         for places in self.side_by_side:
             values[places] += values[places - 1]
         return values
@@ -131,7 +131,7 @@ class Runs:
     def sum_backwards(self, values: Array) -> Array:
         """Replace each value (or row) by its sum with those after it in its run."""
         for run in reversed(self.long):
-            np.cumsum(values[run][::-1], axis=0, out=values[run][::-1])
+            np.add.accumulate(backwards := values[run][::-1], out=backwards)
         for places in reversed(self.side_by_side):
             values[places - 1] += values[places]
         return values

@@ -39,14 +39,12 @@ def peak_memory(formula):
 
 
 @functools.cache
-def starts(folder):
-    """Fresh processes, in turns, with compiled files cached as for users: the seconds to finish, and to exit."""
-    settings = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    settings["PYTHONPYCACHEPREFIX"] = str(folder / "compiled")
+def starts(tools):
+    """Fresh processes, in turns: the seconds that each takes to finish its work, and to exit."""
 
     def seconds(code):
         start, command = time.time(), [sys.executable, "-c", f"{code}; import time; print(time.time())"]
-        finish = subprocess.run(command, env=settings, check=True, capture_output=True).stdout.split()[-1]
+        finish = subprocess.run(command, env=tools.environment, check=True, capture_output=True).stdout.split()[-1]
         return float(finish) - start, time.time() - start
 
     return np.array([(seconds(FIRST_SUMMARY), seconds(DEPENDENCIES)) for _ in range(STARTS)])
@@ -54,7 +52,7 @@ def starts(folder):
 
 def start_up(with_exit):
     def measure(tools):
-        ours, theirs = starts(tools.folder)[:, :, int(with_exit)].T
+        ours, theirs = starts(tools)[:, :, int(with_exit)].T
         return f"{duration(np.median(ours))} against {duration(np.median(theirs))}: {np.median(ours / theirs):.2f}x"
 
     return measure

@@ -47,6 +47,12 @@ class Tools:
             worker.communicate()
         self.workers = {}
 
+    @property
+    def environment(self):
+        """Python caches its compiled files, as it does for users."""
+        inherited = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+        return inherited | {"PYTHONPYCACHEPREFIX": str(self.folder / "compiled"), "MPLBACKEND": "Agg"}
+
     def files(self, n, snippets, messy=False):
         """Write the columns that the snippets name, and return the path without its suffix."""
         words = set(re.findall(r"\w+", " ".join(snippets)))
@@ -89,7 +95,7 @@ class Tools:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 text=True,
-                env=os.environ | blas_settings() | {"MPLBACKEND": "Agg"},
+                env=self.environment | blas_settings(),
             )
         return self.workers[command]
 

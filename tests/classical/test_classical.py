@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy import stats
 
 from ancova import (
     AncovaError,
@@ -130,3 +131,10 @@ def test_adjusted_p_values_keep_their_labels():
 def test_bad_input_is_refused(call, words):
     with pytest.raises(AncovaError, match=words):
         call()
+
+
+@pytest.mark.parametrize("n", [300, 301])
+def test_kendall_agrees_with_scipy_on_few_and_on_many_pairs(n):
+    x, y = np.random.default_rng(n).integers(0, 20, (2, n))
+    ours, theirs = cor_test(x, x + 5 * y, method="kendall"), stats.kendalltau(x, x + 5 * y)
+    assert (ours.estimate, ours.p_value) == pytest.approx((theirs.statistic, theirs.pvalue), rel=1e-10)
