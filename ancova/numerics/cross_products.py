@@ -53,8 +53,7 @@ class CrossProducts:
         self.parts = [_Part(None, len(self.numerics), np.array([matrix.width]), np.ones((1, 1)))]
         for number, group in enumerate(matrix.groups):
             for m, rows in group.by_numeric:
-                table = group.table[rows]
-                varies = (table != table[:, :1]).any()
+                table, varies = group.table[rows], not group.is_flat[rows].all()
                 self.parts.append(_Part(number if varies else None, m, group.columns[rows], _compact(table, varies)))
         self.plain = [part for part in self.parts if part.group is None]
         varying = [part for part in self.parts if part.group is not None]
