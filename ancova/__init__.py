@@ -2,7 +2,7 @@
 
 import lazy_loader
 
-from ancova.collector import collector_paused
+from ancova.core.collector import collector_paused
 
 # __init__.pyi lists the public names. Each is imported on first use, so that a program pays only for what it calls.
 _load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,12 +1,18 @@
 # Every public name, and where it is defined.
 
+from .anova_tables.effect_sizes import eta_squared as eta_squared, omega_squared as omega_squared
+from .anova_tables.linear_hypothesis import linearHypothesis as linearHypothesis
+from .anova_tables.term_tests import Anova as Anova
 from .classical.correlation import cor_test as cor_test
 from .classical.normality import shapiro_test as shapiro_test
 from .classical.oneway import kruskal_test as kruskal_test, oneway_test as oneway_test
 from .classical.pairwise import p_adjust as p_adjust, pairwise_t_test as pairwise_t_test
 from .classical.student import t_test as t_test
 from .classical.variance import bartlett_test as bartlett_test, leveneTest as leveneTest, var_test as var_test
-from .datasets.bundled import load_dataset as load_dataset
+from .core.errors import AncovaError as AncovaError, AncovaWarning as AncovaWarning
+from .core.settings import options as options
+from .data.bundled import load_dataset as load_dataset
+from .data.source import read_data as read_data
 from .design.contrast_tools import (
     contr_helmert as contr_helmert,
     contr_poly as contr_poly,
@@ -42,21 +48,8 @@ from .diagnostics.influence import (
 )
 from .diagnostics.outliers import outlierTest as outlierTest
 from .diagnostics.variance_tests import bptest as bptest, ncvTest as ncvTest
-from .errors import AncovaError as AncovaError, AncovaWarning as AncovaWarning
-from .frontend.aov import aov as aov, summary_aov as summary_aov, summary_lm as summary_lm
-from .frontend.cox import coxph as coxph, coxph_control as coxph_control
-from .frontend.families import (
-    Gamma as Gamma,
-    binomial as binomial,
-    gaussian as gaussian,
-    glm_control as glm_control,
-    inverse_gaussian as inverse_gaussian,
-    poisson as poisson,
-    quasibinomial as quasibinomial,
-    quasipoisson as quasipoisson,
-)
-from .frontend.generalized import glm as glm
-from .frontend.generics import (
+from .fit.coefficients import confint_default as confint_default
+from .fit.generics import (
     anova as anova,
     coef as coef,
     coefficients as coefficients,
@@ -70,25 +63,7 @@ from .frontend.generics import (
     tidy as tidy,
     vcov as vcov,
 )
-from .frontend.linear import lm as lm
-from .hypotheses.adjustments import (
-    Chisqtest as Chisqtest,
-    Ftest as Ftest,
-    adjusted as adjusted,
-    adjusted_calpha as adjusted_calpha,
-    univariate as univariate,
-    univariate_calpha as univariate_calpha,
-)
-from .hypotheses.effect_sizes import eta_squared as eta_squared, omega_squared as omega_squared
-from .hypotheses.factor_comparisons import mcp as mcp
-from .hypotheses.glht import glht as glht
-from .hypotheses.johnson_neyman import johnson_neyman as johnson_neyman
-from .hypotheses.linear_hypothesis import linearHypothesis as linearHypothesis
-from .hypotheses.mean_tables import model_tables as model_tables
-from .hypotheses.term_tests import Anova as Anova
-from .hypotheses.tukey import TukeyHSD as TukeyHSD
-from .inference.coefficients import confint_default as confint_default
-from .inference.measures import (
+from .fit.measures import (
     AIC as AIC,
     BIC as BIC,
     deviance as deviance,
@@ -98,9 +73,7 @@ from .inference.measures import (
     nobs as nobs,
     sigma as sigma,
 )
-from .inference.proportional_hazards import cox_zph as cox_zph
-from .inference.updating import update as update
-from .layout.printing import rprint as rprint
+from .fit.updating import update as update
 from .means.comparing import (
     cld as cld,
     contrast as contrast,
@@ -112,17 +85,44 @@ from .means.comparing import (
     test as test,
 )
 from .means.covariates import make_meanint as make_meanint, make_symmint as make_symmint
+from .means.johnson_neyman import johnson_neyman as johnson_neyman
 from .means.marginal import emmeans as emmeans, emtrends as emtrends, joint_tests as joint_tests, ref_grid as ref_grid
 from .means.options import emm_options as emm_options
 from .means.scales import make_tran as make_tran
-from .papers.side_by_side import modelsummary as modelsummary
+from .models.aov.aov import aov as aov, summary_aov as summary_aov, summary_lm as summary_lm
+from .models.aov.mean_tables import model_tables as model_tables
+from .models.cox.coxph import coxph as coxph, coxph_control as coxph_control
+from .models.cox.proportional_hazards import cox_zph as cox_zph
+from .models.glm.families import (
+    Gamma as Gamma,
+    binomial as binomial,
+    gaussian as gaussian,
+    glm_control as glm_control,
+    inverse_gaussian as inverse_gaussian,
+    poisson as poisson,
+    quasibinomial as quasibinomial,
+    quasipoisson as quasipoisson,
+)
+from .models.glm.glm import glm as glm
+from .models.lm.lm import lm as lm
 from .plots.added_variable import avPlots as avPlots
 from .plots.fitted import plot_fit as plot_fit
 from .plots.generic import plot as plot
 from .plots.marginal import emmip as emmip
-from .reading.source import read_data as read_data
-from .reporting.report import ancova as ancova
+from .posthoc.adjustments import (
+    Chisqtest as Chisqtest,
+    Ftest as Ftest,
+    adjusted as adjusted,
+    adjusted_calpha as adjusted_calpha,
+    univariate as univariate,
+    univariate_calpha as univariate_calpha,
+)
+from .posthoc.factor_comparisons import mcp as mcp
+from .posthoc.glht import glht as glht
+from .posthoc.tukey import TukeyHSD as TukeyHSD
+from .report.modelsummary import modelsummary as modelsummary
+from .report.report import ancova as ancova
 from .selection.single_terms import add1 as add1, drop1 as drop1, extractAIC as extractAIC
 from .selection.stepwise import step as step
 from .selection.subsets import regsubsets as regsubsets
-from .settings import options as options
+from .text.rprint import rprint as rprint

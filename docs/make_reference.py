@@ -14,17 +14,18 @@ other arguments to the method of that name, so see `help(fit.summary)`.
 `python -m docs.make_reference` writes this page.
 """
 SECTIONS = {
-    "Fitting, and the generics": ["frontend"],
-    "Measures of a fit": ["inference"],
+    "Models": ["models"],
+    "Generics and measures of a fit": ["fit"],
     "Factors and contrasts": ["design"],
     "Adjusted means": ["means"],
-    "Tests of hypotheses": ["hypotheses"],
+    "Tests of terms, and effect sizes": ["anova_tables"],
+    "Post-hoc tests": ["posthoc"],
     "Classical tests": ["classical"],
     "Diagnostics and robust errors": ["diagnostics"],
     "Model selection": ["selection"],
-    "The report, plots and tables": ["reporting", "plots", "papers"],
-    "Data": ["datasets", "reading"],
-    "Printing, options and errors": ["layout", "settings", "errors"],
+    "The report, plots and tables": ["report", "plots"],
+    "Data": ["data"],
+    "Printing, options and errors": ["text", "core"],
 }
 
 

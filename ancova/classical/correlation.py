@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import check_level, match_choice, public
 from ancova.classical.groups import midranks, quotient
 from ancova.classical.rank_distributions import kendall_tails, spearman_tails
 from ancova.classical.samples import formula_variables, paired_samples, vector_names
-from ancova.errors import AncovaError, warn
-from ancova.inference.alternatives import check_alternative, sided_interval, sided_p, t_p, tail_area
+from ancova.core.arguments import check_level, match_choice, public
+from ancova.core.errors import AncovaError, warn
+from ancova.fit.alternatives import check_alternative, sided_interval, sided_p, t_p, tail_area
 from ancova.numerics.distributions import normal_quantile
-from ancova.printers.htest import HTest
+from ancova.text.htest import HTest
 
 # For each method: its title, and the names of its statistic, its estimate and its value under the null hypothesis.
 METHODS = {

@@ -7,10 +7,10 @@ from math import fsum
 
 import numpy as np
 
-from ancova.errors import AncovaError, listing
-from ancova.layout.numbers import UNDEFINED
+from ancova.core.errors import AncovaError, listing
 from ancova.numerics.distributions import f_tail
 from ancova.numerics.sorted_runs import distinct_values, stable_order
+from ancova.text.numbers import UNDEFINED
 
 # Exact sums are slow, and a long sample's mean seldom ends in a 5 just past the printed digits.
 MAX_SUMMED_EXACTLY = 2000

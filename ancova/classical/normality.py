@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import public
 from ancova.classical.samples import sample, vector_names
-from ancova.errors import AncovaError
-from ancova.printers.htest import HTest
+from ancova.core.arguments import public
+from ancova.core.errors import AncovaError
+from ancova.text.htest import HTest
 
 # The range of sample sizes for which Royston's approximation of the p-value holds.
 MIN_SIZE, MAX_SIZE = 3, 5000

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import public
 from ancova.classical.groups import Groups, midranks, quotient
 from ancova.classical.samples import formula_variables, one_way_groups, read_formula
-from ancova.formula.deparse import deparse
-from ancova.layout.numbers import undefined_if_nan
+from ancova.core.arguments import public
+from ancova.formula.expressions.deparse import deparse
 from ancova.numerics.distributions import chisq_tail, f_tail
-from ancova.printers.htest import HTest
+from ancova.text.htest import HTest
+from ancova.text.numbers import undefined_if_nan
 
 
 @public

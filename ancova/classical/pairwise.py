@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import check_count, match_choice, public
 from ancova.classical.groups import Groups
+from ancova.classical.pairwise_table import PairwiseTests
 from ancova.classical.samples import aligned, as_factor, numbers, paired_samples, vector_groups
 from ancova.classical.student import mean_difference
-from ancova.errors import AncovaError
-from ancova.inference.alternatives import check_alternative
+from ancova.core.arguments import check_count, match_choice, public
+from ancova.core.errors import AncovaError
+from ancova.fit.alternatives import check_alternative
 from ancova.numerics.adjusted_p import P_ADJUST_METHODS, adjust_p
 from ancova.numerics.distributions import t_sided_tail
-from ancova.printers.pairwise import PairwiseTests
 
 MAX_FAMILY = 10**15
 

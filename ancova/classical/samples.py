@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.caller import caller_variables, name_of, origin_of
 from ancova.classical.groups import Groups
+from ancova.core.caller import caller_variables, name_of, origin_of
+from ancova.core.errors import AncovaError, listing
 from ancova.design.building import select_in_memory
 from ancova.design.columns import to_value
 from ancova.design.leveling import occurring_pairs, to_factor
 from ancova.design.memory import Memory
 from ancova.design.spec import model_spec
 from ancova.design.values import Column, Factor, Matrix, as_numeric, kind_of
-from ancova.errors import AncovaError, listing
-from ancova.formula.deparse import deparse
+from ancova.formula.expressions.deparse import deparse
+from ancova.formula.expressions.syntax import Call, Name, is_call_to
 from ancova.formula.formula import Formula
-from ancova.formula.syntax import Call, Name, is_call_to
 
 # Sums of the squares of larger values may overflow.
 LARGEST = 1e140

@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ancova.arguments import check_level, check_number, public
 from ancova.classical.groups import rounded_mean
 from ancova.classical.samples import formula_variables, paired_samples, sample, vector_names
-from ancova.errors import AncovaError
-from ancova.inference.alternatives import check_alternative, sided_interval, t_p, tail_area
-from ancova.layout.pvalues import EPSILON
+from ancova.core.arguments import check_level, check_number, public
+from ancova.core.errors import AncovaError
+from ancova.fit.alternatives import check_alternative, sided_interval, t_p, tail_area
 from ancova.numerics.distributions import t_critical
-from ancova.printers.htest import HTest
+from ancova.text.htest import HTest
+from ancova.text.pvalues import EPSILON
 
 
 class Difference(NamedTuple):

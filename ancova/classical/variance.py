@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import check_level, check_number, match_choice, public
 from ancova.classical.groups import Groups, quotient
 from ancova.classical.samples import Variables, formula_variables, one_way_groups, sample, vector_groups, vector_names
+from ancova.core.arguments import check_level, check_number, match_choice, public
+from ancova.core.errors import AncovaError, listing, warn
 from ancova.design.columns import to_value
 from ancova.design.values import Factor
-from ancova.errors import AncovaError, listing, warn
-from ancova.inference.alternatives import check_alternative, sided_interval, sided_p, tail_area
-from ancova.layout.numbers import format_number, undefined_if_nan
-from ancova.models.fit import Fit
-from ancova.models.linear import LinearFit
+from ancova.fit.alternatives import check_alternative, sided_interval, sided_p, tail_area
+from ancova.fit.protocol import Fit
+from ancova.models.lm.fit import LinearFit
 from ancova.numerics.distributions import chisq_tail, f_critical, f_lower_tail
-from ancova.printers.anova_table import LeveneTable
-from ancova.printers.htest import HTest
+from ancova.text.anova_table import LeveneTable
+from ancova.text.htest import HTest
+from ancova.text.numbers import format_number, undefined_if_nan
 
 CENTRES: dict[str, Callable[..., Any]] = {"median": np.median, "mean": np.mean}
 # Two values lie equally far from their centre, so groups of two leave only rounding noise within groups.

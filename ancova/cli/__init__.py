@@ -1,6 +1,6 @@
 """The `ancova` command."""
 
-from ancova.collector import collector_paused
+from ancova.core.collector import collector_paused
 
 with collector_paused():
     from ancova.cli.process import main

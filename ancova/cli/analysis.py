@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import ancova
-from ancova.caller import only_variables
 from ancova.cli.inputs import is_folder, load, refuse_overwriting
-from ancova.errors import AncovaError, import_extra
-from ancova.files import write_whole
+from ancova.core.caller import only_variables
+from ancova.core.errors import AncovaError, import_extra
+from ancova.core.files import write_whole
+from ancova.formula.expressions.syntax import is_call_to
 from ancova.formula.formula import Formula, parse_formula
-from ancova.formula.syntax import is_call_to
 
 
 @dataclass(frozen=True)

@@ -8,15 +8,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ancova.datasets.bundled import catalog, load_dataset
-from ancova.errors import AncovaError, listing, suggestion, warn
+from ancova.core.errors import AncovaError, listing, suggestion, warn
+from ancova.data.bundled import catalog, load_dataset
+from ancova.data.factors import make_factors
+from ancova.data.folders import read_folder
+from ancova.data.request import OPTION_NAMES, Request
+from ancova.data.source import STANDARD_INPUT, neighbours, read_source
+from ancova.formula.expressions.parser import parse_expression
+from ancova.formula.expressions.syntax import names_in
 from ancova.formula.formula import parse_formula
-from ancova.formula.parser import parse_expression
-from ancova.formula.syntax import names_in
-from ancova.reading.factors import make_factors
-from ancova.reading.folders import read_folder
-from ancova.reading.request import OPTION_NAMES, Request
-from ancova.reading.source import STANDARD_INPUT, neighbours, read_source
 
 
 def is_folder(source: str) -> bool:

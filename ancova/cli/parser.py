@@ -4,10 +4,10 @@ import argparse
 from importlib.metadata import version
 from typing import Any, NoReturn
 
-from ancova.errors import AncovaError, suggestion
-from ancova.reading.numerals import is_number, is_zero_padded, parse_number
-from ancova.reading.request import SIMILAR_LABELS
-from ancova.reading.source import FORMATS
+from ancova.core.errors import AncovaError, suggestion
+from ancova.data.numerals import is_number, is_zero_padded, parse_number
+from ancova.data.request import SIMILAR_LABELS
+from ancova.data.source import FORMATS
 
 TABLE_TYPES = {"1": 1, "2": 2, "3": 3, "I": 1, "II": 2, "III": 3}
 FAMILIES = ("gaussian", "binomial", "poisson", "Gamma", "inverse.gaussian", "quasibinomial", "quasipoisson")

@@ -9,7 +9,7 @@ import warnings
 from ancova.cli.analysis import analyse, surroundings
 from ancova.cli.output import as_json, as_text
 from ancova.cli.parser import UsageError, parse_arguments
-from ancova.errors import AncovaError, AncovaWarning
+from ancova.core.errors import AncovaError, AncovaWarning
 
 FAILED, MISUSED = 1, 2
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE

@@ -6,21 +6,21 @@ from typing import Any
 
 import pandas as pd
 
+from ancova.core.errors import AncovaError
+from ancova.design.dask.partitioned_rows import PartitionedRows
+from ancova.design.dask.whole_columns import Partitions
 from ancova.design.design import Design, design_of
 from ancova.design.evaluation import Evaluator
 from ancova.design.memory import Memory
-from ancova.design.partitioned import PartitionedRows
-from ancova.design.partitions import Partitions
 from ancova.design.row_choice import Selection, select_rows
 from ancova.design.rows import ModelFrame, Rows
-from ancova.design.shapes import Census, shapes_of
 from ancova.design.source import Source
 from ancova.design.spec import ModelSpec
 from ancova.design.tables import needs_memory
 from ancova.design.values import Column, Value
-from ancova.errors import AncovaError
-from ancova.formula.deparse import deparse
-from ancova.formula.syntax import Expression, Name
+from ancova.design.variable_levels import Census, shapes_of
+from ancova.formula.expressions.deparse import deparse
+from ancova.formula.expressions.syntax import Expression, Name
 
 
 def build_rows(spec: ModelSpec, keep_unused_levels: bool = False) -> Rows:

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.caller import name_of
+from ancova.core.caller import name_of
+from ancova.core.settings import CONTRAST_NAMES
 from ancova.design.codings import coding_of
-from ancova.formula.deparse import deparse_lines
-from ancova.formula.syntax import Call, Constant, Expression, Name, Unary, call
-from ancova.settings import CONTRAST_NAMES
+from ancova.formula.expressions.deparse import deparse_lines
+from ancova.formula.expressions.syntax import Call, Constant, Expression, Name, Unary, call
 
 MAX_SPELLED_OUT = 50
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from formulaic.transforms.contrasts import ContrastsRegistry
 
+from ancova.core.errors import AncovaError
+from ancova.core.settings import CONTRAST_NAMES, r_name
 from ancova.design.columns import numbered, to_matrix
 from ancova.design.values import Matrix
-from ancova.errors import AncovaError
-from ancova.settings import CONTRAST_NAMES, r_name
 
 MAX_POLYNOMIAL_LEVELS = 95
 

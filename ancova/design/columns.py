@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ancova.collation import sorted_as_r
+from ancova.core.collation import sorted_as_r
+from ancova.core.errors import AncovaError
 from ancova.design.values import Column, Factor, Logical, Matrix, Value, code_type, number_label
-from ancova.errors import AncovaError
 from ancova.numerics.factored import Array
 
 SECONDS_A_DAY = 86_400

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import check_number, public
+from ancova.core.arguments import check_number, public
+from ancova.core.errors import AncovaError
+from ancova.core.settings import OPTIONS
 from ancova.design.codings import coding_frame, coding_of, polynomial_coding, treatment_coding
 from ancova.design.columns import to_series, to_value
 from ancova.design.design import MAX_COLUMNS
 from ancova.design.factor_tools import as_factor, labels_of
-from ancova.errors import AncovaError
-from ancova.settings import OPTIONS
 
 Levels = int | Sequence[Any]
 

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ancova.core.errors import AncovaError
 from ancova.design.codings import Contrasts, coding_of
 from ancova.design.functions.survival import strata_terms
 from ancova.design.values import Column, Matrix, as_numeric, code_type
-from ancova.errors import AncovaError
 from ancova.formula.formula import Formula, Term
 from ancova.numerics.factored import Array, FactoredMatrix, Group
 

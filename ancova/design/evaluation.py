@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from ancova.core.errors import AncovaError, listing, suggestion
+from ancova.core.settings import CONTRAST_NAMES
 from ancova.design import operators
 from ancova.design.columns import SECONDS_A_DAY, Times, to_pandas, to_value
 from ancova.design.functions import FUNCTIONS, REPLACEABLE
@@ -17,11 +19,9 @@ from ancova.design.functions.vectors import GROUP_SUMMARIES
 from ancova.design.memory import Memory
 from ancova.design.source import READERS, Source
 from ancova.design.values import Factor, Logical, Value, is_missing, kind_of
-from ancova.errors import AncovaError, listing, suggestion
-from ancova.formula.deparse import deparse, quote_name
-from ancova.formula.parser import mark_word
-from ancova.formula.syntax import Call, Chain, Constant, Expression, Name, Parentheses, Unary
-from ancova.settings import CONTRAST_NAMES
+from ancova.formula.expressions.deparse import deparse, quote_name
+from ancova.formula.expressions.parser import mark_word
+from ancova.formula.expressions.syntax import Call, Chain, Constant, Expression, Name, Parentheses, Unary
 
 R_CONSTANTS: dict[str, Any] = {
     "pi": np.pi,

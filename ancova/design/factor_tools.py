@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import public
+from ancova.core.arguments import public
+from ancova.core.errors import unknown
 from ancova.design import leveling
 from ancova.design.columns import Times, label_of, to_pandas, to_series, to_value
 from ancova.design.memory import Memory
 from ancova.design.values import Factor
-from ancova.errors import unknown
 
 
 def as_factor(x: Any) -> Factor:

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ancova.core.errors import AncovaError, listing, unknown
 from ancova.design.columns import merged_labels, text_factor
 from ancova.design.memory import Distinct, Memory
 from ancova.design.values import Factor, Logical, Value, as_labels, as_numeric, logical_factor
-from ancova.errors import AncovaError, listing, unknown
 from ancova.numerics.factored import Array
 
 

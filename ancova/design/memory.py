@@ -11,9 +11,9 @@ from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
-from ancova.collation import sorted_as_r
+from ancova.core.collation import sorted_as_r
+from ancova.core.errors import AncovaError
 from ancova.design.values import MAX_LEVELS, Factor
-from ancova.errors import AncovaError
 from ancova.numerics.factored import Array
 from ancova.numerics.quantiles import quantiles_in_parts, quantiles_of
 

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ancova.collation import sorted_as_r
+from ancova.core.collation import sorted_as_r
+from ancova.core.errors import AncovaError
 from ancova.design.values import (
     Factor,
     Logical,
@@ -18,7 +19,6 @@ from ancova.design.values import (
     logical,
     logical_factor,
 )
-from ancova.errors import AncovaError
 from ancova.numerics.factored import Array
 
 MAX_SEQUENCE = 100_000_000

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ancova.core.errors import AncovaError, listing
 from ancova.design.evaluation import Evaluator
 from ancova.design.memory import Memory
 from ancova.design.operators import positions_from_one
@@ -23,9 +24,8 @@ from ancova.design.values import (
     logical_factor,
     take,
 )
-from ancova.errors import AncovaError, listing
-from ancova.formula.deparse import deparse
-from ancova.formula.syntax import Expression
+from ancova.formula.expressions.deparse import deparse
+from ancova.formula.expressions.syntax import Expression
 from ancova.numerics.factored import Array
 
 SMALLEST, LARGEST = 1e-145, 1e145

@@ -16,6 +16,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
+from ancova.core.errors import AncovaError, listing
 from ancova.design.codings import Contrasts
 from ancova.design.design import Design, design_of
 from ancova.design.evaluation import Evaluator
@@ -24,13 +25,12 @@ from ancova.design.row_choice import Selection
 from ancova.design.source import needs_a_column
 from ancova.design.spec import ModelSpec
 from ancova.design.values import Column, Factor, Value, array_of, take
-from ancova.errors import AncovaError, listing
-from ancova.formula.deparse import deparse
+from ancova.formula.expressions.deparse import deparse
+from ancova.formula.expressions.syntax import Expression, Name, names_in
 from ancova.formula.formula import Formula
-from ancova.formula.syntax import Expression, Name, names_in
-from ancova.layout.frames import NUMBERED_ROWS
 from ancova.numerics.factored import Array, FactoredMatrix
 from ancova.numerics.quantiles import quantiles_of
+from ancova.text.frames import NUMBERED_ROWS
 
 T = TypeVar("T")
 

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.caller import caller_variables
+from ancova.core.caller import caller_variables
+from ancova.core.errors import AncovaError
 from ancova.design.columns import Times, to_value
-from ancova.design.dask_tasks import is_dask, without_rows
+from ancova.design.dask.tasks import is_dask, without_rows
 from ancova.design.tables import WORTH_SHARING, DataTable, align
 from ancova.design.values import Value, array_of
-from ancova.errors import AncovaError
 
 # What a formula may read from one of the caller's fits or data frames: R's function, and the attribute behind it.
 READERS = {"fitted": "fitted", "fitted.values": "fitted", "predict": "predict", "resid": "residuals"}

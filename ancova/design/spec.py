@@ -6,16 +6,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ancova.caller import name_of
+from ancova.core.caller import name_of
+from ancova.core.errors import AncovaError, unknown, warn
+from ancova.core.settings import NA_ACTIONS, OPTIONS, r_name
 from ancova.design.call import ModelCall, spelled_in_r
 from ancova.design.codings import Contrasts, as_contrasts
 from ancova.design.source import Source
-from ancova.errors import AncovaError, unknown, warn
-from ancova.formula.deparse import quote_name
+from ancova.formula.expressions.deparse import quote_name
+from ancova.formula.expressions.parser import parse_expression
+from ancova.formula.expressions.syntax import Expression, Name
 from ancova.formula.formula import Formula, expand_dot, parse_formula, respelled
-from ancova.formula.parser import parse_expression
-from ancova.formula.syntax import Expression, Name
-from ancova.settings import NA_ACTIONS, OPTIONS, r_name
 
 ROW_ARGUMENTS = ("subset", "weights", "offset")
 

@@ -7,9 +7,9 @@ import narwhals.stable.v1 as nw
 import numpy as np
 import pandas as pd
 
+from ancova.core.errors import AncovaError, listing
 from ancova.design.columns import is_plain_numbers, to_series
-from ancova.design.dask_tasks import is_dask
-from ancova.errors import AncovaError, listing
+from ancova.design.dask.tasks import is_dask
 
 WORTH_SHARING = 50_000  # a shorter column is copied
 HAS_COPY_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from ancova.errors import AncovaError
-from ancova.layout.numbers import format_number
+from ancova.core.errors import AncovaError
 from ancova.numerics.factored import Array
+from ancova.text.numbers import format_number
 
 Rowset = Array | slice
 

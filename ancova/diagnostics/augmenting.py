@@ -5,19 +5,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import check_level, match_choice, public
+from ancova.core.arguments import check_level, match_choice, public
+from ancova.core.errors import AncovaError
 from ancova.design.building import new_rows
 from ancova.design.columns import to_pandas
-from ancova.design.dask_tasks import is_dask
+from ancova.design.dask.tasks import is_dask
 from ancova.design.rows import ModelFrame
 from ancova.design.tables import DataTable
 from ancova.design.values import Column, Factor, Matrix, as_numeric
 from ancova.diagnostics.cases import Cases, Regression, is_padded
-from ancova.errors import AncovaError
-from ancova.formula.syntax import Name, names_in
-from ancova.models.fit import Fit, linear_predictor, require_fit
-from ancova.models.generalized import GeneralizedFit
-from ancova.models.linear import LinearFit
+from ancova.fit.protocol import Fit, linear_predictor, require_fit
+from ancova.formula.expressions.syntax import Name, names_in
+from ancova.models.glm.fit import GeneralizedFit
+from ancova.models.lm.fit import LinearFit
 from ancova.numerics.factored import Array
 
 Columns = dict[str, Any]

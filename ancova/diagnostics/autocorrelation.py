@@ -13,22 +13,22 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.linalg import eigvalsh
 
-from ancova.arguments import check_count, public
+from ancova.core.arguments import check_count, public
+from ancova.core.errors import AncovaError, warn
 from ancova.design.rows import ModelFrame
 from ancova.design.values import Matrix, array_of, is_missing
 from ancova.diagnostics.further_columns import columns_on_rows
-from ancova.diagnostics.subject import linear_subject
-from ancova.errors import AncovaError, warn
+from ancova.diagnostics.quadratic_form import chance_of_negative, pan_chance_of_negative
+from ancova.diagnostics.tested_model import linear_subject
+from ancova.fit.alternatives import check_alternative, sided_p
+from ancova.fit.protocol import Fit
 from ancova.formula.formula import Formula
-from ancova.inference.alternatives import check_alternative, sided_p
-from ancova.models.fit import Fit
-from ancova.models.linear import LinearFit
+from ancova.models.lm.fit import LinearFit
 from ancova.numerics.distributions import normal_tail
 from ancova.numerics.factored import Array
 from ancova.numerics.products import lagged_products
-from ancova.numerics.quadratic_form import chance_of_negative, pan_chance_of_negative
 from ancova.numerics.sorted_runs import in_rising_order
-from ancova.printers.htest import HTest
+from ancova.text.htest import HTest
 
 EXACT_BELOW = 100
 MAX_EXACT = 3_000

@@ -12,16 +12,16 @@ from typing import Any
 
 import numpy as np
 
+from ancova.core.errors import AncovaError
 from ancova.design.rows import ModelFrame
-from ancova.errors import AncovaError
-from ancova.inference.linear_summary import PERFECT_FIT
-from ancova.layout.numbers import UNDEFINED
-from ancova.models.fit import require_fit
-from ancova.models.generalized import GeneralizedFit
-from ancova.models.linear import LinearFit
+from ancova.fit.protocol import require_fit
+from ancova.models.glm.fit import GeneralizedFit
+from ancova.models.lm.fit import LinearFit
+from ancova.models.lm.summary import PERFECT_FIT
 from ancova.numerics.factored import Array
 from ancova.numerics.links import EPSILON
 from ancova.numerics.products import product
+from ancova.text.numbers import UNDEFINED
 
 Regression = LinearFit | GeneralizedFit
 

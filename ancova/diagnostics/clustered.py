@@ -7,17 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import match_choice, public
+from ancova.core.arguments import match_choice, public
+from ancova.core.errors import AncovaError
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.tables import needs_memory
 from ancova.design.values import Column, Factor, array_of, is_missing, take
 from ancova.diagnostics.cases import Cases, Regression, require_regression
+from ancova.diagnostics.cluster_sums import cluster_sums, corrected_scores, joint_codes
 from ancova.diagnostics.further_columns import columns_on_rows, named_variables
 from ancova.diagnostics.heteroscedastic import sandwich
-from ancova.errors import AncovaError
-from ancova.inference.coefficients import covariance_frame
-from ancova.models.fit import Fit
-from ancova.numerics.clusters import cluster_sums, corrected_scores, joint_codes
+from ancova.fit.coefficients import covariance_frame
+from ancova.fit.protocol import Fit
 from ancova.numerics.factored import Array
 from ancova.numerics.products import weighted_triangle
 from ancova.numerics.triangles import merge_triangles

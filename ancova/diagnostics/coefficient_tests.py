@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import public
-from ancova.errors import AncovaError, ArgumentError
-from ancova.inference.coefficients import Parm, resolve_vcov, tidy_frame, wald_df, wald_intervals, wald_table
-from ancova.models.fit import Fit, require_fit
-from ancova.printers.diagnostics import CoefficientTable
+from ancova.core.arguments import public
+from ancova.core.errors import AncovaError, ArgumentError
+from ancova.diagnostics.results import CoefficientTable
+from ancova.fit.coefficients import Parm, resolve_vcov, tidy_frame, wald_df, wald_intervals, wald_table
+from ancova.fit.protocol import Fit, require_fit
 
 
 class CoefTest(CoefficientTable):

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ancova.core.errors import AncovaError
 from ancova.design.rows import ModelFrame
 from ancova.design.values import Column, array_of
-from ancova.errors import AncovaError
+from ancova.formula.expressions.syntax import Expression, Name
 from ancova.formula.formula import Formula, parse_formula
-from ancova.formula.syntax import Expression, Name
 
 
 def named_variables(given: Any) -> list[Expression]:

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import match_choice, public
+from ancova.core.arguments import match_choice, public
+from ancova.core.errors import MAX_LISTED, AncovaError, warn
 from ancova.design.rows import ModelFrame
 from ancova.diagnostics.cases import Cases, Regression, require_regression
-from ancova.errors import MAX_LISTED, AncovaError, warn
-from ancova.inference.coefficients import covariance_frame
-from ancova.models.fit import Fit
+from ancova.fit.coefficients import covariance_frame
+from ancova.fit.protocol import Fit
 from ancova.numerics.factored import Array
 from ancova.numerics.links import EPSILON
 from ancova.numerics.products import weighted_triangle

@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import match_choice, public
-from ancova.errors import AncovaError, listing, warn
-from ancova.formula.syntax import names_in
-from ancova.inference.coefficients import labels
-from ancova.models.fit import Fit, require_fit
-from ancova.models.linear import LinearFit
+from ancova.core.arguments import match_choice, public
+from ancova.core.errors import AncovaError, listing, warn
+from ancova.fit.coefficients import labels
+from ancova.fit.protocol import Fit, require_fit
+from ancova.formula.expressions.syntax import names_in
+from ancova.models.lm.fit import LinearFit
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import back_substitute
 from ancova.numerics.triangles import triangle_of

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import match_choice, public
-from ancova.caller import note_origin
+from ancova.core.arguments import match_choice, public
+from ancova.core.caller import note_origin
 from ancova.design.rows import ModelFrame
 from ancova.diagnostics.cases import Cases, Regression, is_padded, per_case, require_regression
-from ancova.inference.coefficients import labels
-from ancova.models.fit import Fit
-from ancova.models.linear import LinearFit
+from ancova.fit.coefficients import labels
+from ancova.fit.protocol import Fit
+from ancova.models.lm.fit import LinearFit
 
 
 @public

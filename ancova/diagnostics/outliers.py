@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import public
+from ancova.core.arguments import public
+from ancova.core.errors import AncovaError
 from ancova.design.rows import ModelFrame
 from ancova.diagnostics.cases import Cases, require_regression, require_residuals
-from ancova.errors import AncovaError
-from ancova.models.fit import Fit
-from ancova.models.linear import LinearFit
+from ancova.diagnostics.results import OutlierTest
+from ancova.fit.protocol import Fit
+from ancova.models.lm.fit import LinearFit
 from ancova.numerics.distributions import t_critical, t_two_tails
 from ancova.numerics.factored import Array
-from ancova.printers.diagnostics import OutlierTest
 
 TIE_DIGITS = 10  # the two rows of a cell have the same residual but for rounding, and the first is then reported
 

@@ -5,23 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import public
+from ancova.core.arguments import public
+from ancova.core.errors import AncovaError, warn
 from ancova.design.building import build_rows
 from ancova.design.rows import ModelFrame, Rows, merge_each
 from ancova.diagnostics.cases import require_regression, require_residuals
-from ancova.diagnostics.subject import linear_subject
-from ancova.errors import AncovaError, warn
-from ancova.formula.deparse import deparse
+from ancova.diagnostics.results import VarianceScoreTest
+from ancova.diagnostics.tested_model import linear_subject
+from ancova.fit.protocol import Fit, linear_predictor
+from ancova.formula.expressions.deparse import deparse
 from ancova.formula.formula import Formula, expand_dot, parse_formula
-from ancova.models.fit import Fit, linear_predictor
-from ancova.models.linear import LinearFit
+from ancova.models.lm.fit import LinearFit
 from ancova.numerics.distributions import chisq_tail
 from ancova.numerics.factored import Array, FactoredMatrix, Group
 from ancova.numerics.least_squares import least_squares
 from ancova.numerics.reduction import reduce_rows
 from ancova.numerics.triangles import merge_triangles
-from ancova.printers.diagnostics import VarianceScoreTest
-from ancova.printers.htest import HTest
+from ancova.text.htest import HTest
 
 LINE = Group(np.arange(2), np.arange(2), np.ones((2, 1)))  # an intercept and one numeric column
 

@@ -14,9 +14,9 @@ from typing import Any, TypeAlias
 from formulaic.parser.algos.tokens_to_ast import tokens_to_ast
 from formulaic.parser.types import ASTNode, Factor, Operator, OperatorResolver, OrderedSet, Term, Token
 
-from ancova.errors import AncovaError
-from ancova.formula.deparse import deparse
-from ancova.formula.syntax import BINARY, Chain, Constant, Expression, Parentheses, Unary
+from ancova.core.errors import AncovaError
+from ancova.formula.expressions.deparse import deparse
+from ancova.formula.expressions.syntax import BINARY, Chain, Constant, Expression, Parentheses, Unary
 
 MAX_TERMS = 10_000
 MAX_PRODUCTS = 200_000

@@ -6,11 +6,11 @@ import functools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from ancova.errors import AncovaError
+from ancova.core.errors import AncovaError
 from ancova.formula.algebra import Expansion, expand, in_order, is_term_operation
-from ancova.formula.deparse import deparse, deparse_lines
-from ancova.formula.parser import parse_expression
-from ancova.formula.syntax import (
+from ancova.formula.expressions.deparse import deparse, deparse_lines
+from ancova.formula.expressions.parser import parse_expression
+from ancova.formula.expressions.syntax import (
     BINARY,
     UNARY,
     Call,

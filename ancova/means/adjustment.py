@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ancova.errors import warn
-from ancova.layout.numbers import format_number
+from ancova.core.errors import warn
 from ancova.means.grid import Estimates, Grid
 from ancova.means.joint import independent_rows
 from ancova.numerics import multiplicity
@@ -15,6 +14,7 @@ from ancova.numerics.adjusted_p import P_ADJUST_METHODS, adjust_p
 from ancova.numerics.distributions import t_critical, t_sided_tail
 from ancova.numerics.factored import Array
 from ancova.numerics.multivariate_t import max_t_critical, max_t_tail
+from ancova.text.numbers import format_number
 
 # For each method, the functions that give its p-values and its critical values.
 TWO_SIDED_ONLY: dict[str, tuple[Callable[..., Array], Callable[..., Array]]] = {

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ancova.arguments import match_choice
-from ancova.errors import AncovaError
+from ancova.core.arguments import match_choice
+from ancova.core.errors import AncovaError
 from ancova.means.grid import G, Grid, text_variable
 from ancova.means.keywords import as_numbers
 from ancova.means.nesting import enclosing
+from ancova.means.printing import group_codes
 from ancova.numerics.factored import Array
-from ancova.printers.marginal import group_codes
 
 WEIGHTS = ("equal", "proportional", "outer", "cells", "flat")
 

@@ -9,12 +9,12 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from ancova.design.design import Design
-from ancova.inference.coefficients import resolve_vcov
+from ancova.fit.coefficients import resolve_vcov
+from ancova.fit.protocol import Fit
 from ancova.means.scales import Scale, named_scale
-from ancova.models.cox import RelativeNullSpace
-from ancova.models.fit import Fit
-from ancova.models.generalized import GeneralizedFit
-from ancova.models.linear import LinearFit
+from ancova.models.cox.fit import RelativeNullSpace
+from ancova.models.glm.fit import GeneralizedFit
+from ancova.models.lm.fit import LinearFit
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import NullSpace
 from ancova.numerics.wald import root_of

@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
-from ancova.arguments import check_count, check_positive, public
-from ancova.errors import AncovaError, warn
-from ancova.layout.numbers import format_number
-from ancova.layout.rounding import signif
+from ancova.core.arguments import check_count, check_positive, public
+from ancova.core.errors import AncovaError, warn
 from ancova.means.contrasts import stacked
 from ancova.means.display import CHECKS, SummaryArguments
 from ancova.means.keywords import sort_keywords
@@ -16,6 +14,8 @@ from ancova.means.pairwise_matrix import PairwiseMatrix, pairwise_matrix
 from ancova.means.rescaling import regridded, standardized
 from ancova.means.results import SAME, EmmGrid
 from ancova.means.table import EmmSummary
+from ancova.text.numbers import format_number
+from ancova.text.rounding import signif
 
 
 def _means(function: str, object: Any) -> EmmGrid | EmmList:

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ancova.collation import sorted_as_r
+from ancova.core.collation import sorted_as_r
+from ancova.core.errors import AncovaError
 from ancova.design.columns import label_of
-from ancova.design.shapes import PLAIN_NUMBER
-from ancova.errors import AncovaError
+from ancova.design.variable_levels import PLAIN_NUMBER
 from ancova.means.families import ContrastFamily, coefficients
 from ancova.means.grid import G, Grid, Parent, text_variable
 from ancova.means.keywords import as_pattern, recycled
 from ancova.means.options import EMM_OPTIONS
+from ancova.means.printing import Variable
 from ancova.means.scales import SPELLED_OUT
-from ancova.printers.marginal import Variable
 
 NOTHING = "(nothing)"
 STILL_TRANSFORMED = (

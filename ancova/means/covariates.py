@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import as_items, check_count, check_positive, match_choice, public
+from ancova.core.arguments import as_items, check_count, check_positive, match_choice, public
+from ancova.core.errors import AncovaError, unknown
 from ancova.design.columns import label_of, to_value
 from ancova.design.evaluation import Evaluator
 from ancova.design.rows import Rows
-from ancova.errors import AncovaError, unknown
+from ancova.formula.expressions.syntax import Name
 from ancova.formula.formula import Formula, parse_formula
-from ancova.formula.syntax import Name
 from ancova.means.keywords import as_names, as_numbers
 from ancova.means.predictors import Predictor
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any, TypedDict
 
-from ancova.arguments import as_items, check_flag, check_level, check_positive, match_choice
-from ancova.errors import AncovaError, unknown
+from ancova.core.arguments import as_items, check_flag, check_level, check_positive, match_choice
+from ancova.core.errors import AncovaError, unknown
 from ancova.means.keywords import as_names, as_numbers, sort_keywords
 from ancova.numerics.adjusted_p import P_ADJUST_METHODS
 

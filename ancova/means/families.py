@@ -14,9 +14,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ancova.arguments import as_items, check_count, check_flag
+from ancova.core.arguments import as_items, check_count, check_flag
+from ancova.core.errors import AncovaError, ArgumentError, listing, unknown
 from ancova.design.codings import polynomial_coding
-from ancova.errors import AncovaError, ArgumentError, listing, unknown
 from ancova.means.keywords import as_numbers
 from ancova.numerics.factored import Array
 

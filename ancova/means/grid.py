@@ -15,14 +15,14 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 from scipy import sparse
 
+from ancova.core.errors import AncovaError
 from ancova.design.columns import label_of
-from ancova.errors import AncovaError
 from ancova.means.basis import Basis
 from ancova.means.display import CHECKS, Display
 from ancova.means.keywords import as_names, sort_keywords
+from ancova.means.printing import Variable, group_rows
 from ancova.means.scales import Scale, as_scale
 from ancova.numerics.factored import Array
-from ancova.printers.marginal import Variable, group_rows
 
 MAX_ENTRIES = 50_000_000
 CANCELLED = 1e-12  # a sum this small beside its terms is rounding error

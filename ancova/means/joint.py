@@ -8,19 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ancova.errors import AncovaError
-from ancova.layout.rounding import round_all, round_one
+from ancova.core.errors import AncovaError
 from ancova.means.contrasts import ContrastRequest, interaction_contrasted
 from ancova.means.families import FAMILIES
 from ancova.means.grid import Grid, text_variable
 from ancova.means.nesting import enclosing, is_only_with
+from ancova.means.printing import Variable
 from ancova.means.table import EmmSummary
 from ancova.numerics.distributions import f_tail
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import ESTIMABLE, without_response
 from ancova.numerics.triangles import triangle_of
 from ancova.numerics.wald import wald_chi_square
-from ancova.printers.marginal import Variable
+from ancova.text.rounding import round_all, round_one
 
 MIN_BLOCK = 64
 DEPENDENT = 1e-9

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import as_items
-from ancova.errors import AncovaError, ArgumentError, suggestion, unknown
+from ancova.core.arguments import as_items
+from ancova.core.errors import AncovaError, ArgumentError, suggestion, unknown
 from ancova.numerics.factored import Array
 
 MIN_ABBREVIATION = 3

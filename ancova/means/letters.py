@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import as_items
-from ancova.errors import AncovaError
-from ancova.layout.numbers import format_number
+from ancova.core.arguments import as_items
+from ancova.core.errors import AncovaError
 from ancova.means.contrasts import ContrastRequest, contrasted
 from ancova.means.families import FAMILIES
 from ancova.means.grid import Grid, text_variable
 from ancova.means.summaries import summary_of
 from ancova.means.table import EmmSummary
+from ancova.text.numbers import format_number
 
 SYMBOLS = "1234567890" + string.ascii_uppercase + string.ascii_lowercase
 MAX_SETS = 2_000

@@ -8,11 +8,11 @@ from typing import Any
 
 import pandas as pd
 
-from ancova.errors import AncovaError, look_up, warn
-from ancova.formula.deparse import quote_name
+from ancova.core.errors import AncovaError, look_up, warn
+from ancova.formula.expressions.deparse import quote_name
 from ancova.means.contrasts import stacked
 from ancova.means.grid import Grid
-from ancova.printers.result import Table
+from ancova.text.result import Table
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Unpack, cast
 
-from ancova.arguments import as_items, public
-from ancova.errors import AncovaError, warn
+from ancova.core.arguments import as_items, public
+from ancova.core.errors import AncovaError, warn
 from ancova.means.averaging import averaged
 from ancova.means.covariates import make_meanint
 from ancova.means.display import SummaryArguments

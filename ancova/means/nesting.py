@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import as_items
+from ancova.core.arguments import as_items
+from ancova.core.errors import AncovaError, warn
 from ancova.design.rows import Rows
-from ancova.errors import AncovaError, warn
-from ancova.formula.parser import parse_expression
-from ancova.formula.syntax import names_in
+from ancova.formula.expressions.parser import parse_expression
+from ancova.formula.expressions.syntax import names_in
 from ancova.means.grid import Nesting
 from ancova.means.keywords import as_names
 from ancova.means.options import EMM_OPTIONS

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import check_count, public
-from ancova.errors import AncovaError
+from ancova.core.arguments import check_count, public
+from ancova.core.errors import AncovaError
+from ancova.core.settings import Change, PerThread
 from ancova.means.display import Display
 from ancova.means.keywords import as_pattern
-from ancova.settings import Change, PerThread
 
 
 @dataclass(frozen=True)

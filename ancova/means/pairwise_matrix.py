@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.errors import AncovaError
-from ancova.layout.grids import matrix_lines
-from ancova.layout.numbers import UNDEFINED, format_number, format_numbers
+from ancova.core.errors import AncovaError
 from ancova.means.contrasts import ContrastRequest, contrasted, row_labels
 from ancova.means.families import FAMILIES
 from ancova.means.grid import Grid
 from ancova.means.options import EMM_OPTIONS
+from ancova.means.printing import p_cells, telling_digits
 from ancova.means.summaries import summarize
 from ancova.means.table import EmmSummary
-from ancova.printers.marginal import p_cells, telling_digits
-from ancova.printers.result import Table
+from ancova.text.grids import matrix_lines
+from ancova.text.numbers import UNDEFINED, format_number, format_numbers
+from ancova.text.result import Table
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ancova.core.errors import AncovaError
 from ancova.design.building import evaluated_at, grid_rows
 from ancova.design.memory import Moments
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.values import LOGICAL_LEVELS, Column, Factor, Logical, Matrix, as_numeric, take
-from ancova.errors import AncovaError
-from ancova.formula.deparse import deparse
-from ancova.formula.syntax import Chain, Expression, Name, children, is_call_to
+from ancova.formula.expressions.deparse import deparse
+from ancova.formula.expressions.syntax import Chain, Expression, Name, children, is_call_to
+from ancova.means.printing import Variable, group_codes
 from ancova.numerics.factored import Array
-from ancova.printers.marginal import Variable, group_codes
 
 STATIC_OFFSET = ".static.offset."  # R's name for an offset that was given outside the formula
 FIRST_ROWS = 500

@@ -9,11 +9,12 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from ancova.arguments import check_count, match_choice
+from ancova.core.arguments import check_count, match_choice
+from ancova.core.errors import AncovaError, listing
 from ancova.design.building import build_rows, grid_rows
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.values import Column
-from ancova.errors import AncovaError, listing
+from ancova.fit.protocol import linear_predictor, require_fit
 from ancova.formula.formula import Formula
 from ancova.means.basis import Basis, basis_of, link_scale
 from ancova.means.covariates import Reduction, chosen_levels
@@ -32,15 +33,14 @@ from ancova.means.predictors import (
     term_variables,
     unseen_effects,
 )
+from ancova.means.printing import Variable
 from ancova.means.response import response_scale
 from ancova.means.scales import Scale
-from ancova.means.strata import BIASED, strata_basis
-from ancova.models.fit import linear_predictor, require_fit
-from ancova.models.generalized import GeneralizedFit
-from ancova.models.linear import LinearFit
-from ancova.models.strata import StrataFit
+from ancova.models.aov.strata_fit import StrataFit
+from ancova.models.aov.strata_means import BIASED, strata_basis
+from ancova.models.glm.fit import GeneralizedFit
+from ancova.models.lm.fit import LinearFit
 from ancova.numerics.factored import Array
-from ancova.printers.marginal import Variable
 
 
 class GridArguments(TypedDict, total=False):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ancova.errors import warn
+from ancova.core.errors import warn
 from ancova.means.grid import G
 from ancova.means.scales import as_scale
 from ancova.means.summaries import bias_sigma

@@ -13,10 +13,20 @@ from ancova.design.evaluation import Evaluator
 from ancova.design.memory import Memory, Moments
 from ancova.design.rows import Rows
 from ancova.design.values import as_numeric
-from ancova.formula.deparse import deparse
-from ancova.formula.syntax import Call, Chain, Expression, Name, Parentheses, Unary, map_children, names_in, walk
-from ancova.layout.numbers import format_number
+from ancova.formula.expressions.deparse import deparse
+from ancova.formula.expressions.syntax import (
+    Call,
+    Chain,
+    Expression,
+    Name,
+    Parentheses,
+    Unary,
+    map_children,
+    names_in,
+    walk,
+)
 from ancova.means.scales import NAMED_STEPS, Scale, Step, log_steps, named_scale, standardizing
+from ancova.text.numbers import format_number
 
 FUNCTIONS = {**NAMED_STEPS, "I": (), "qlogis": NAMED_STEPS["logit"], "qnorm": NAMED_STEPS["probit"]}
 FUNCTIONS |= {"asin": (("asin", 0),), "arcsin": (("asin", 0),), "arcsinh": NAMED_STEPS["asinh"]}

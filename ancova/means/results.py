@@ -10,8 +10,8 @@ from typing import Any, Self, Unpack
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import as_items, check_count, check_level, match_choice, public
-from ancova.errors import AncovaError
+from ancova.core.arguments import as_items, check_count, check_level, match_choice, public
+from ancova.core.errors import AncovaError
 from ancova.means.contrasts import ContrastRequest, contrasted, interaction_contrasted, row_labels, stacked
 from ancova.means.display import CHECKS, SummaryArguments
 from ancova.means.families import FAMILY_ARGUMENTS, check_arguments, family_of
@@ -24,7 +24,7 @@ from ancova.means.options import EMM_OPTIONS
 from ancova.means.structure import structure_lines
 from ancova.means.summaries import null_values, summarize, summary_of
 from ancova.means.table import EmmSummary, plain_column
-from ancova.printers.result import Table
+from ancova.text.result import Table
 
 SAME: Any = type("Same", (), {"__repr__": lambda _: "<as in the object>"})()
 """The default of an argument such as `by`, for which None means no groups."""

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ancova.arguments import match_choice, public
-from ancova.errors import AncovaError, unknown
-from ancova.layout.numbers import format_number
-from ancova.layout.rounding import signif
+from ancova.core.arguments import match_choice, public
+from ancova.core.errors import AncovaError, unknown
 from ancova.means.keywords import as_numbers
 from ancova.numerics.factored import Array
 from ancova.numerics.links import LINKS
+from ancova.text.numbers import format_number
+from ancova.text.rounding import signif
 
 Function = Callable[[Array, Any], Array]
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
-from ancova.arguments import as_items
-from ancova.errors import AncovaError
-from ancova.formula.deparse import deparse
+from ancova.core.arguments import as_items
+from ancova.core.errors import AncovaError
+from ancova.formula.expressions.deparse import deparse
+from ancova.formula.expressions.syntax import Chain, names_in
 from ancova.formula.formula import Formula, split_sides
-from ancova.formula.syntax import Chain, names_in
 from ancova.means.keywords import as_names
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import match_choice
-from ancova.errors import AncovaError, unknown
+from ancova.core.arguments import match_choice
+from ancova.core.errors import AncovaError, unknown
 from ancova.formula.formula import parse_formula
 from ancova.means.grid import G
 from ancova.numerics.factored import Array

@@ -4,22 +4,22 @@ from dataclasses import replace
 
 import numpy as np
 
+from ancova.core.errors import AncovaError, warn
 from ancova.design.evaluation import Evaluator
 from ancova.design.memory import Memory
 from ancova.design.source import Source
 from ancova.design.values import as_numeric
-from ancova.errors import AncovaError, warn
-from ancova.formula.parser import parse_expression
-from ancova.layout.numbers import format_number
-from ancova.layout.rounding import signif
+from ancova.formula.expressions.parser import parse_expression
 from ancova.means.adjustment import Multiplicity, cross_adjusted
 from ancova.means.display import Display
 from ancova.means.grid import Grid
 from ancova.means.options import EMM_OPTIONS
+from ancova.means.printing import Variable
 from ancova.means.scales import Scale
 from ancova.means.table import EmmSummary, plain_column
 from ancova.numerics.factored import Array
-from ancova.printers.marginal import Variable
+from ancova.text.numbers import format_number
+from ancova.text.rounding import signif
 
 TESTED = {-1: "nonsuperiority", 0: "equivalence", 1: "noninferiority"}
 

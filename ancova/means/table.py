@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import public
-from ancova.errors import look_up
+from ancova.core.arguments import public
+from ancova.core.errors import look_up
 from ancova.means.options import EMM_OPTIONS
-from ancova.printers.marginal import Style, Variable, estimate_table_lines, note_lines
-from ancova.printers.result import Table
+from ancova.means.printing import Style, Variable, estimate_table_lines, note_lines
+from ancova.text.result import Table
 
 BROOM_NAMES = {
     **dict.fromkeys(("emmean", "prediction", "effect.size"), "estimate"),

@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import check_count
+from ancova.core.arguments import check_count
+from ancova.core.errors import AncovaError, listing, unknown
 from ancova.design.building import evaluated_at
 from ancova.design.values import as_numeric
-from ancova.errors import AncovaError, listing, unknown
-from ancova.formula.parser import parse_expression
-from ancova.formula.syntax import Name, names_in
+from ancova.formula.expressions.parser import parse_expression
+from ancova.formula.expressions.syntax import Name, names_in
 from ancova.means.families import degree_name
 from ancova.means.grid import CANCELLED, Grid
+from ancova.means.printing import Variable
 from ancova.means.reference import Reference
 from ancova.means.rescaling import regridded
 from ancova.numerics.factored import Array
-from ancova.printers.marginal import Variable
 
 MAX_DEGREE = 5
 RELATIVE_STEP = 0.001

@@ -1,1 +1,1 @@
-"""lm, glm and coxph as siblings behind one interface, `Fit`."""
+"""One folder for each kind of model: its function, fit, solver, summary and tables."""

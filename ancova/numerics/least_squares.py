@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 
-from ancova.errors import AncovaError
+from ancova.core.errors import AncovaError
 from ancova.numerics.factored import Array
 from ancova.numerics.triangles import triangle_of
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import check_count, public
+from ancova.core.arguments import check_count, public
+from ancova.core.errors import AncovaError, unknown
 from ancova.design.design import INTERCEPT
 from ancova.diagnostics.cases import Cases, require_regression
-from ancova.errors import AncovaError, unknown
-from ancova.models.fit import Fit
+from ancova.fit.protocol import Fit
 from ancova.plots.canvas import RED, Canvas, Drawn, label_axes, looks
 from ancova.plots.labels import MAX_LABELS, label_points, largest
 from ancova.plots.points import scatter

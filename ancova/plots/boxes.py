@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import match_choice
+from ancova.core.arguments import match_choice
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import (
     INK,

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from ancova.errors import AncovaError, import_extra
+from ancova.core.errors import AncovaError, import_extra
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

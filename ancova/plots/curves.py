@@ -8,8 +8,8 @@ import numpy as np
 
 from ancova.design.columns import SECONDS_A_DAY, Times
 from ancova.design.rows import ModelFrame
-from ancova.inference.transects import Covariate
-from ancova.inference.variables import plain_name
+from ancova.fit.variables import plain_name
+from ancova.means.transects import Covariate
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import MAX_IN_LEGEND, Canvas, looks, matplotlib
 from ancova.plots.points import MAX_DRAWN, scatter

@@ -7,20 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import check_level, match_choice, public
+from ancova.core.arguments import check_level, match_choice, public
+from ancova.core.errors import AncovaError, warn
 from ancova.design.rows import ModelFrame
 from ancova.design.values import Factor, Matrix
 from ancova.diagnostics.cases import Cases, Regression, require_regression
-from ancova.errors import AncovaError, warn
-from ancova.hypotheses.covariance import covariance_root
-from ancova.inference.transects import Covariate, Transect
-from ancova.inference.variables import predictors
+from ancova.fit.covariance import covariance_root
+from ancova.fit.protocol import Fit
+from ancova.fit.variables import predictors
 from ancova.means.basis import link_scale
 from ancova.means.response import response_scale
 from ancova.means.scales import Scale
-from ancova.models.fit import Fit
-from ancova.models.generalized import GeneralizedFit
-from ancova.models.linear import LinearFit, numeric_response
+from ancova.means.transects import Covariate, Transect
+from ancova.models.glm.fit import GeneralizedFit
+from ancova.models.lm.fit import LinearFit, numeric_response
 from ancova.numerics.distributions import t_critical
 from ancova.numerics.factored import Array
 from ancova.plots.boxes import draw_cells

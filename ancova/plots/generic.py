@@ -3,20 +3,20 @@
 from collections.abc import Callable
 from typing import Any
 
-from ancova.errors import AncovaError
-from ancova.hypotheses.glht import Glht
-from ancova.hypotheses.johnson_neyman import JohnsonNeyman
+from ancova.core.errors import AncovaError
+from ancova.fit.protocol import Fit
+from ancova.means.johnson_neyman import JohnsonNeyman
 from ancova.means.lists import EmmList
 from ancova.means.results import EmmGrid
 from ancova.means.table import EmmSummary
-from ancova.models.fit import Fit
 from ancova.plots import residuals
 from ancova.plots.canvas import Drawn
 from ancova.plots.intervals import plot_glht, plot_simultaneous, plot_tukey
 from ancova.plots.marginal import plot_grid, plot_list, plot_summary
 from ancova.plots.regions import plot_regions
-from ancova.printers.simultaneous import SimultaneousIntervals
-from ancova.printers.tukey import TukeyTables
+from ancova.posthoc.glht import Glht
+from ancova.posthoc.glht_tables import SimultaneousIntervals
+from ancova.posthoc.tukey_table import TukeyTables
 
 PLOTTERS: dict[type, Callable[..., Any]] = {
     Fit: residuals.plot,

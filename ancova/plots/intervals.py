@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ancova.arguments import public
-from ancova.errors import AncovaError, look_up
-from ancova.hypotheses.glht import Glht
+from ancova.core.arguments import public
+from ancova.core.errors import AncovaError, look_up
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import (
     BLUE,
@@ -27,8 +26,9 @@ from ancova.plots.canvas import (
     slant_ticks,
     slanted_size,
 )
-from ancova.printers.simultaneous import SimultaneousIntervals
-from ancova.printers.tukey import TukeyTables
+from ancova.posthoc.glht import Glht
+from ancova.posthoc.glht_tables import SimultaneousIntervals
+from ancova.posthoc.tukey_table import TukeyTables
 
 MAX_ROWS = 20_000
 

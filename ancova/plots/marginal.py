@@ -7,12 +7,13 @@ from typing import Any, cast
 
 import numpy as np
 
-from ancova.arguments import public
-from ancova.errors import AncovaError, warn
+from ancova.core.arguments import public
+from ancova.core.errors import AncovaError, warn
+from ancova.formula.expressions.syntax import Chain, names_in
 from ancova.formula.formula import split_sides
-from ancova.formula.syntax import Chain, names_in
 from ancova.means.lists import EmmList
 from ancova.means.marginal import emmeans
+from ancova.means.printing import Variable, group_codes
 from ancova.means.results import EmmGrid
 from ancova.means.table import EmmSummary
 from ancova.numerics.factored import Array
@@ -29,7 +30,6 @@ from ancova.plots.canvas import (
     slanted_size,
 )
 from ancova.plots.intervals import Block, draw_intervals
-from ancova.printers.marginal import Variable, group_codes
 
 LETTERS = ".group"
 MAX_MARKED = 8  # of more values along a numeric axis, a trace is a curve with a band

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import public
-from ancova.errors import unknown
-from ancova.hypotheses.johnson_neyman import JohnsonNeyman
-from ancova.layout.numbers import format_number
+from ancova.core.arguments import public
+from ancova.core.errors import unknown
+from ancova.means.johnson_neyman import JohnsonNeyman
+from ancova.means.significance_regions import Comparison
 from ancova.plots.canvas import BLUE, GREY, INK, SMALL, Canvas, Drawn, percent, set_title
-from ancova.printers.regions import Comparison
+from ancova.text.numbers import format_number
 
 STEPS = 101
 

@@ -9,18 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import check_count, public
+from ancova.core.arguments import check_count, public
+from ancova.core.errors import AncovaError, listing, warn
 from ancova.design.rows import ModelFrame
 from ancova.design.values import Factor, array_of
 from ancova.diagnostics.cases import Cases, require_regression
-from ancova.errors import AncovaError, listing, warn
-from ancova.formula.syntax import Name
-from ancova.inference.variables import is_factor, plain_name, predictors
-from ancova.models.fit import Fit, linear_predictor
-from ancova.models.linear import LinearFit
+from ancova.fit.protocol import Fit, linear_predictor
+from ancova.fit.variables import is_factor, plain_name, predictors
+from ancova.formula.expressions.syntax import Name
+from ancova.models.lm.fit import LinearFit
 from ancova.numerics.distributions import normal_quantile
 from ancova.numerics.factored import Array
-from ancova.numerics.lowess import lowess
 from ancova.plots.canvas import (
     BLUE,
     GREY,
@@ -36,6 +35,7 @@ from ancova.plots.canvas import (
     slant_ticks,
 )
 from ancova.plots.labels import MAX_LABELS, label_points, largest
+from ancova.plots.lowess import lowess
 from ancova.plots.points import MAX_DRAWN, scatter
 
 GUIDE: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 1, "zorder": 1}

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from ancova.core.errors import AncovaError
 from ancova.design.rows import ModelFrame
 from ancova.design.values import Column, Factor, as_labels, take
-from ancova.errors import AncovaError
-from ancova.formula.syntax import Name, children, is_call_to
-from ancova.inference.transects import Covariate, Transect
-from ancova.inference.variables import is_factor, plain_name, predictors, shared_columns, variables_named
+from ancova.fit.variables import is_factor, plain_name, predictors, shared_columns, variables_named
+from ancova.formula.expressions.syntax import Name, children, is_call_to
+from ancova.means.transects import Covariate, Transect
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import COLOURS, MAX_IN_LEGEND
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ancova.inference.transects import (
+from ancova.fit.protocol import Fit
+from ancova.means.scales import Scale
+from ancova.means.transects import (
     Transect,
     estimates_of,
 )
-from ancova.means.scales import Scale
-from ancova.models.fit import Fit
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import Canvas, Legend
 from ancova.plots.roles import Grouping

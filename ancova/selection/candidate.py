@@ -12,12 +12,12 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from ancova.core.errors import AncovaError, listing
 from ancova.design.building import build_rows
 from ancova.design.design import Design
 from ancova.design.rows import ModelFrame, Rows
-from ancova.errors import AncovaError, listing
+from ancova.fit.protocol import Fit, Submodel
 from ancova.formula.formula import Formula, Term
-from ancova.models.fit import Fit, Submodel
 from ancova.numerics.distributions import f_tail
 from ancova.numerics.factored import Array
 

@@ -8,8 +8,8 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from ancova.fit.protocol import Fit, Submodel
 from ancova.formula.formula import Formula, Term
-from ancova.models.fit import Fit, Submodel
 from ancova.numerics.distributions import chisq_tail
 from ancova.selection.candidate import Candidate, Columns, Score, Scoring, changes, same_rows, tested
 from ancova.selection.scope import with_added, with_dropped

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ancova.errors import AncovaError, listing, unknown
+from ancova.core.errors import AncovaError, listing, unknown
 from ancova.formula.formula import Formula, Term, term_label
 
 Scope = str | Formula | Sequence[str]

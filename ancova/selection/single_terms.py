@@ -5,20 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from ancova.arguments import match_choice, public
-from ancova.errors import AncovaError
+from ancova.core.arguments import match_choice, public
+from ancova.core.errors import AncovaError
+from ancova.fit.protocol import Fit, require_fit
 from ancova.formula.formula import Term, term_label
-from ancova.layout.numbers import format_number
-from ancova.models.fit import Fit, require_fit
-from ancova.models.generalized import GeneralizedFit
-from ancova.models.linear import LinearFit
+from ancova.models.glm.fit import GeneralizedFit
+from ancova.models.glm.neighbours import GeneralizedCandidate
+from ancova.models.lm.fit import LinearFit
+from ancova.models.lm.neighbours import LinearCandidate
 from ancova.numerics.factored import Array
-from ancova.printers.anova_table import AnovaTable
 from ancova.selection.candidate import Candidate, Columns, Scoring
-from ancova.selection.generalized import GeneralizedCandidate
-from ancova.selection.linear import LinearCandidate
 from ancova.selection.refitted import RefittedCandidate
 from ancova.selection.scope import Scope, excluding, terms_to_add, terms_to_drop, with_added
+from ancova.text.anova_table import AnovaTable
+from ancova.text.numbers import format_number
 
 UNCHANGED = "<none>"
 

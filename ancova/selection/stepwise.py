@@ -8,17 +8,17 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import check_flag, match_choice, public
+from ancova.core.arguments import check_flag, match_choice, public
+from ancova.core.errors import AncovaError
 from ancova.design.functions.survival import strata_terms
-from ancova.errors import AncovaError
+from ancova.fit.protocol import F
 from ancova.formula.formula import Formula, Term, term_label
-from ancova.layout.numbers import format_number
-from ancova.layout.rounding import round_one
-from ancova.models.fit import F
-from ancova.printers.anova_table import AnovaTable
 from ancova.selection.candidate import Candidate, Columns, Scoring
 from ancova.selection.scope import Range, addable, droppable, range_of, with_added, with_dropped
 from ancova.selection.single_terms import UNCHANGED, reaching, starting_point
+from ancova.text.anova_table import AnovaTable
+from ancova.text.numbers import format_number
+from ancova.text.rounding import round_one
 
 NO_WORSE = 1e-7
 

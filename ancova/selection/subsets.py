@@ -11,22 +11,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.arguments import as_items, check_count, check_flag, match_choice, public
+from ancova.core.arguments import as_items, check_count, check_flag, match_choice, public
+from ancova.core.errors import AncovaError, listing, warn
 from ancova.design.building import build_rows
 from ancova.design.call import spelled_in_r
 from ancova.design.spec import ModelSpec, model_spec
-from ancova.errors import AncovaError, listing, warn
-from ancova.formula.deparse import deparse_lines
+from ancova.fit.coefficients import chosen_columns
+from ancova.formula.expressions.deparse import deparse_lines
+from ancova.formula.expressions.syntax import Call
 from ancova.formula.formula import Formula
-from ancova.formula.syntax import Call
-from ancova.inference.coefficients import chosen_columns
-from ancova.models.linear import reduced_rows
+from ancova.models.lm.fit import reduced_rows
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import LeastSquares, least_squares, on_columns
-from ancova.numerics.subset_search import Leaders, SubsetSearch
 from ancova.numerics.triangles import triangle_of
-from ancova.printers.result import Result
-from ancova.printers.subsets import SubsetsSummary, search_lines
+from ancova.selection.subset_search import Leaders, SubsetSearch
+from ancova.selection.subsets_table import SubsetsSummary, search_lines
+from ancova.text.result import Result
 
 METHODS = ("exhaustive", "backward", "forward")
 DEFAULTS = {"nbest": 1, "nvmax": 8, "intercept": True, "method": "exhaustive", "really.big": False}

@@ -6,8 +6,9 @@ from numpy.testing import assert_allclose
 from scipy import special
 
 from ancova import lm
-from ancova.numerics import clusters, products
-from ancova.numerics.quadratic_form import chance_of_negative, pan_chance_of_negative
+from ancova.diagnostics import cluster_sums as clusters
+from ancova.diagnostics.quadratic_form import chance_of_negative, pan_chance_of_negative
+from ancova.numerics import products
 
 
 @pytest.fixture(params=["y ~ x + z", "y ~ site + x * t", "y ~ site + other + x"])

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 import ancova
-from ancova.printers.tukey import TukeyTables
+from ancova.posthoc.tukey_table import TukeyTables
 from tests.differential.calls import draw_calls
 from tests.differential.data import draw_data, draw_new_rows, write_data
 from tests.differential.known import candidates

@@ -10,8 +10,8 @@ from hypothesis import given, settings, strategies as st
 
 from ancova import AncovaError, coef, lm, predict
 from ancova.design.functions import FUNCTIONS
-from ancova.formula.deparse import deparse
-from ancova.formula.parser import parse_expression
+from ancova.formula.expressions.deparse import deparse
+from ancova.formula.expressions.parser import parse_expression
 
 pytestmark = pytest.mark.filterwarnings("ignore::ancova.AncovaWarning")
 

@@ -6,7 +6,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from ancova import AncovaError, AncovaWarning, aov, avPlots, glm, lm, load_dataset, plot
-from ancova.numerics.lowess import lowess
+from ancova.plots.lowess import lowess
 from tests.support.figures import drawn, new_axes, texts
 
 teengamb, mtcars = load_dataset("teengamb"), load_dataset("mtcars")

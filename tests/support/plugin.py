@@ -20,3 +20,11 @@ hypothesis.settings.load_profile("repeatable")
 def _restored_state():
     with restored_state():
         yield
+
+
+@pytest.fixture
+def mixed():
+    """Unbalanced factors a, b and o, covariates x and z, and weights w."""
+    from tests.support.transcripts import load  # noqa: PLC0415 (it loads numpy, which must see the setting above)
+
+    return load("mixed")

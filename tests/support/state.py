@@ -4,7 +4,7 @@ import contextlib
 import functools
 import sys
 
-from ancova.settings import PerThread
+from ancova.core.settings import PerThread
 
 
 @functools.cache

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ancova.settings import OPTIONS
+from ancova.core.settings import OPTIONS
 from tests.support.examples import run_page
 from tests.support.transcripts import replay
 

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 import ancova
-from ancova.reading.delimited import EXACT_FLOATS
+from ancova.data.delimited import EXACT_FLOATS
 from tests.support.state import restored_state
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"

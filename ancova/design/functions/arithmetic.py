@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
+from ancova.core.errors import AncovaError, warn
 from ancova.design.columns import numbered, text_factor
 from ancova.design.functions.context import Context, Function
 from ancova.design.memory import Moments
@@ -24,10 +25,9 @@ from ancova.design.values import (
     is_missing,
     logical,
 )
-from ancova.errors import AncovaError, warn
-from ancova.formula.deparse import deparse
-from ancova.layout.rounding import round_one, signif
+from ancova.formula.expressions.deparse import deparse
 from ancova.numerics.factored import Array
+from ancova.text.rounding import round_one, signif
 
 AS_IN_NUMPY = "abs sqrt exp expm1 log2 log10 log1p sin cos tan sinh cosh tanh sign floor trunc"
 ROW_BY_ROW: dict[str, Callable[[Array], Array]] = {name: getattr(np, name) for name in AS_IN_NUMPY.split()}

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from ancova.core.errors import AncovaError, warn
 from ancova.design.columns import numbered
 from ancova.design.functions.context import Context, Function
 from ancova.design.values import Matrix, Value, as_count, as_flag, as_numeric
-from ancova.errors import AncovaError, warn
 from ancova.numerics.factored import Array
 
 MAX_DEGREE = 50

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from ancova.design.memory import Memory, Moments
 from ancova.design.values import Value
-from ancova.formula.deparse import deparse
-from ancova.formula.syntax import Call, Name
+from ancova.formula.expressions.deparse import deparse
+from ancova.formula.expressions.syntax import Call, Name
 from ancova.numerics.factored import Array
 
 Function = Callable[..., Value]

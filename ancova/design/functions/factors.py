@@ -7,6 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from ancova.core.errors import AncovaError
+from ancova.core.settings import CONTRAST_NAMES
 from ancova.design import leveling
 from ancova.design.codings import as_contrasts, coding_of, completed, treatment_coding
 from ancova.design.columns import text_factor
@@ -24,9 +26,7 @@ from ancova.design.values import (
     as_numeric,
     code_type,
 )
-from ancova.errors import AncovaError
 from ancova.numerics.factored import Array
-from ancova.settings import CONTRAST_NAMES
 
 
 def as_factor(context: Context, x: Value, tag: object = None) -> Factor:

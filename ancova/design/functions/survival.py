@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ancova.core.errors import AncovaError, warn
 from ancova.design.functions.context import Context, Function
 from ancova.design.functions.factors import as_factor
 from ancova.design.leveling import occurring_pairs
@@ -18,11 +19,10 @@ from ancova.design.values import (
     code_type,
     kind_of,
 )
-from ancova.errors import AncovaError, warn
+from ancova.formula.expressions.syntax import Expression, is_call_to
 from ancova.formula.formula import Formula, Term
-from ancova.formula.syntax import Expression, is_call_to
-from ancova.layout.text import pad
 from ancova.numerics.factored import Array
+from ancova.text.strings import pad
 
 RIGHT_CENSORED = ("time", "status")
 COUNTING_PROCESS = ("start", "stop", "status")

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from ancova.core.errors import AncovaError, listing
 from ancova.design import leveling
 from ancova.design.columns import text_factor
 from ancova.design.functions.context import Context, Function
@@ -28,7 +29,6 @@ from ancova.design.values import (
     kind_of,
     take,
 )
-from ancova.errors import AncovaError, listing
 from ancova.numerics.factored import Array
 
 # What FUN= may name, and pandas' name for it.

@@ -1,0 +1,1 @@
+"""Type II and III tables, linear hypotheses and effect sizes."""

@@ -1,0 +1,211 @@
+"""Shares of variance, with intervals from the noncentral F distribution, as R's effectsize package defines them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ancova.anova_tables.effect_size_table import EffectSizes
+from ancova.anova_tables.equations import as_texts
+from ancova.anova_tables.noncentral_f import noncentrality_at
+from ancova.anova_tables.term_table import TermTests
+from ancova.core.arguments import check_level, public
+from ancova.core.errors import AncovaError, unknown, warn
+from ancova.design.design import INTERCEPT
+from ancova.fit.alternatives import check_alternative, tail_area
+from ancova.formula.expressions.deparse import deparse
+from ancova.formula.expressions.parser import parse_expression
+from ancova.formula.expressions.syntax import Chain, Name
+from ancova.models.aov.strata_fit import StrataFit
+from ancova.models.aov.tables import strata_summary
+from ancova.models.lm.fit import LinearFit
+from ancova.models.lm.tables import anova
+from ancova.text.anova_table import AnovaTable, StrataSummary
+
+NOT_TERMS = (INTERCEPT, "Residuals")
+
+
+@dataclass(frozen=True)
+class Variance:
+    """The sums of squares of the terms, each beside those of the error that it is tested against.
+
+    `error_sums` and `error_dfs` have one entry for each stratum, and `strata` says which each term is in. The first
+    stratum is that of the subjects. `groups` names each term's stratum, unless the model has no `Error()`.
+    """
+
+    terms: list[str]
+    sums: np.ndarray
+    dfs: np.ndarray
+    strata: np.ndarray
+    error_sums: np.ndarray
+    error_dfs: np.ndarray
+    anova_type: str
+    groups: list[str] | None
+
+    @property
+    def total(self) -> float:
+        return float(np.nansum(self.sums) + self.error_sums.sum())
+
+    @property
+    def is_one_way(self) -> bool:
+        return self.groups is None and len(self.terms) == 1
+
+
+@public
+def eta_squared(
+    model: Any,
+    partial: bool = True,
+    generalized: bool | str | Sequence[str] = False,
+    ci: float | None = 0.95,
+    alternative: str = "greater",
+    verbose: bool = True,
+) -> EffectSizes:
+    """The share of variance that each term explains, for an lm or aov fit or for its anova or Anova table.
+
+    A partial share leaves the other terms out of the total. `generalized` is True, or names the variables that were
+    observed and not assigned. A fit is split by its sequential table, so pass `Anova(fit)` for type II.
+
+    >>> from ancova import Anova, lm, load_dataset
+    >>> eta_squared(Anova(lm("strength ~ diameter + machine", load_dataset("fiber"))))
+    # Effect Size for ANOVA (Type II)
+    <BLANKLINE>
+    Parameter | Eta2 (partial) |       95% CI
+    -----------------------------------------
+    diameter  |           0.86 | [0.69, 1.00]
+    machine   |           0.32 | [0.00, 1.00]
+    <BLANKLINE>
+    - One-sided CIs: upper bound fixed at [1.00].
+    """
+    variance = _variance_of(model)
+    observed = _observed_variables(generalized)
+    variant = "generalized" if observed is not None else "partial" if partial else ""
+    if observed is not None:
+        is_observed = _involves(variance.terms, observed)
+        totals = variance.sums * ~is_observed + np.nansum(variance.sums[is_observed]) + variance.error_sums.sum()
+    else:
+        totals = variance.sums + variance.error_sums[variance.strata] if partial else np.array(variance.total)
+    return _effect_sizes("Eta2", variant, variance.sums / totals, variance, ci, alternative, verbose, observed)
+
+
+@public
+def omega_squared(
+    model: Any, partial: bool = True, ci: float | None = 0.95, alternative: str = "greater", verbose: bool = True
+) -> EffectSizes:
+    """Like `eta_squared`, but less the share that a term would explain by chance. Negative estimates become 0.
+
+    >>> from ancova import aov, load_dataset
+    >>> omega_squared(aov("breaks ~ wool * tension", load_dataset("warpbreaks")), ci=None)
+    # Effect Size for ANOVA (Type I)
+    <BLANKLINE>
+    Parameter    | Omega2 (partial)
+    -------------------------------
+    wool         |             0.05
+    tension      |             0.22
+    wool:tension |             0.11
+    """
+    variance = _variance_of(model)
+    error_means = variance.error_sums / np.maximum(variance.error_dfs, 1)
+    if not partial:
+        totals = np.array(variance.total + error_means[0])
+    elif variance.groups is None:
+        count = variance.dfs.sum() + variance.error_dfs[0] + 1
+        totals = variance.sums + (count - variance.dfs) * error_means[0]
+    else:
+        own_error = np.where(variance.strata > 0, variance.error_sums[variance.strata], 0)
+        totals = variance.sums + own_error + variance.error_sums[0] + error_means[0]
+    shares = np.maximum((variance.sums - variance.dfs * error_means[variance.strata]) / totals, 0)
+    return _effect_sizes("Omega2", "partial" if partial else "", shares, variance, ci, alternative, verbose)
+
+
+def _effect_sizes(
+    measure: str,
+    variant: str,
+    shares: np.ndarray,
+    variance: Variance,
+    ci: float | None,
+    alternative: str,
+    verbose: bool,
+    observed: list[str] | None = None,
+) -> EffectSizes:
+    level = None if ci is None else check_level("ci", ci)
+    alternative = check_alternative(alternative)
+    is_plain_after_all = variance.is_one_way and bool(variant)
+    if verbose and is_plain_after_all:
+        name = f"{measure.removesuffix('2').lower()} squared"
+        warn(f"For one-way between subjects designs, {variant} {name} is equivalent to {name}. Returning {name}.")
+    if variant == "generalized" or (variant and not is_plain_after_all):
+        measure += f"_{variant}"
+    lower, upper = np.zeros(len(shares)), np.ones(len(shares))
+    if level is not None:
+        tail = tail_area(alternative, level)
+        lower = lower if alternative == "less" else _limits(1 - tail, shares, variance)
+        upper = upper if alternative == "greater" else _limits(tail, shares, variance)
+    terms = [term.replace("`", "") for term in variance.terms]
+    anova_type = None if is_plain_after_all else variance.anova_type
+    return EffectSizes(measure, terms, shares, level, lower, upper, alternative, anova_type, variance.groups, observed)
+
+
+def _limits(probability: float, shares: np.ndarray, variance: Variance) -> np.ndarray:
+    """Treat each share as a partial eta squared, and find the share under which its F has this lower tail."""
+
+    def limit(share: float, df: float, error_df: float) -> float:
+        if not (share < 1 and df > 0 and error_df > 0):
+            return 1.0 if share == 1 and error_df > 0 else np.nan
+        noncentrality = noncentrality_at(probability, share / (1 - share) * error_df / df, df, error_df)
+        return noncentrality / (noncentrality + error_df)
+
+    return np.array(list(map(limit, shares, variance.dfs, variance.error_dfs[variance.strata])))
+
+
+def _variance_of(model: Any) -> Variance:
+    result = model
+    if isinstance(model, LinearFit | StrataFit):
+        result = anova(model) if isinstance(model, LinearFit) else strata_summary(model)
+    tables = dict(result.strata) if isinstance(result, StrataSummary) else {"": result}
+    if not all(isinstance(table, AnovaTable) and "Sum Sq" in table.columns for table in tables.values()):
+        raise AncovaError("Effect sizes need sums of squares: give an lm or aov fit, or its anova() or Anova() table.")
+    # Indented rows split a term into contrasts.
+    rows = [
+        (stratum, name.rstrip(), total, df)
+        for stratum, table in enumerate(tables.values())
+        for name, total, df in zip(table.row_names, table.columns["Sum Sq"], table.columns["Df"])
+        if not name.startswith(" ")
+    ]
+    errors = np.zeros((2, len(tables)))
+    for stratum, name, *numbers in rows:
+        errors[:, stratum] += numbers if name == "Residuals" else 0
+    tested = [row for row in rows if row[1] not in NOT_TERMS]
+    if not tested or not errors[0].any():
+        raise AncovaError("Effect sizes need at least one term, and residuals to compare it with.")
+    strata, terms, sums, dfs = zip(*tested)
+    groups = [list(tables)[stratum] for stratum in strata] if isinstance(result, StrataSummary) else None
+    anova_type = result.type if isinstance(result, TermTests) else "I"
+    return Variance(
+        list(terms), np.array(sums), np.array(dfs), np.array(strata), errors[0], errors[1], anova_type, groups
+    )
+
+
+def _observed_variables(generalized: object) -> list[str] | None:
+    if isinstance(generalized, bool | np.bool_):
+        return [] if generalized else None
+    names = as_texts(generalized)
+    if names is None:
+        raise AncovaError(f"generalized must be True, False or names of variables, not {generalized!r}.")
+    return names
+
+
+def _involves(terms: list[str], observed: list[str]) -> np.ndarray:
+    """For each term, whether one of its variables is among the observed."""
+    variables = [_variables_of(term) for term in terms]
+    known = list(dict.fromkeys(name for each in variables for name in each))
+    for name in observed:
+        if name not in known:
+            raise unknown("variable", name, known)
+    return np.array([not set(each).isdisjoint(observed) for each in variables])
+
+
+def _variables_of(term: str) -> list[str]:
+    tree = parse_expression(term)
+    parts = tree.operands if isinstance(tree, Chain) and tree.operators[0] == ":" else [tree]
+    return [part.name if isinstance(part, Name) else deparse(part) for part in parts]

@@ -1,0 +1,98 @@
+"""Sum-to-zero coding for type III tests.
+
+Beside an interaction, the columns of a main effect mean "at the point where the other factor's contrasts are zero".
+That is the average of its levels only if those contrasts sum to zero: under R's default it is the first level.
+"""
+
+import math
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ancova.core.errors import AncovaError
+from ancova.design.design import Design, row_products
+from ancova.design.rows import Rows
+from ancova.design.values import Matrix
+from ancova.fit.protocol import Fit
+from ancova.numerics.factored import Array
+from ancova.numerics.least_squares import back_substitute
+from ancova.numerics.triangles import triangle_of
+
+NEGLIGIBLE = 1e-9
+SAME_FIT = 1e-6
+SPARE_PROBES = 16
+SEED = 3
+
+
+class Recoding(NamedTuple):
+    """The rows `before` and `after` recoding, and the factors inside interactions that needed it."""
+
+    before: Rows
+    after: Rows
+    factors: list[str]
+
+    @classmethod
+    def of(cls, rows: Rows, type: str) -> Self:
+        """Contrasts are centred, not replaced, so that a factor coded by fewer columns than usual keeps its model."""
+        uncentred = [
+            (term, label, coding)
+            for term, codings in (rows.design.codings if type == "III" else {}).items()
+            for label, coding in codings.items()
+            if len(coding.names) < len(coding.values) and not _sums_to_zero(coding.values)
+        ]
+        factors = list(dict.fromkeys(label for term, label, _ in uncentred if len(term) > 1))
+        centred = {label: Matrix(each.values - each.values.mean(axis=0), each.names) for _, label, each in uncentred}
+        return cls(rows, rows.recoded(contrasts=centred) if factors else rows, factors)
+
+    def refit(self, fit: Fit) -> Fit:
+        recoded = fit.refit(self.after)
+        if recoded.rank != fit.rank or not math.isclose(recoded.deviance, fit.deviance, rel_tol=SAME_FIT):
+            raise self._another_model()
+        return recoded
+
+    def coefficient_map(self) -> Array:
+        """M such that M @ beta are the recoded coefficients, for a fit without aliased columns.
+
+        It takes no data: two codings of one model agree in the same way on any rows, even made-up ones.
+        """
+        probe = _Probe(self.before.design)
+        absorbed = probe.absorbed() if self.before.spec.implicit_intercept else []
+        recoded = np.hstack([*absorbed, probe.columns(self.after.design)])
+        width = recoded.shape[1]
+        triangle = triangle_of(np.hstack([recoded, probe.columns(self.before.design)]))
+        if np.abs(triangle[width:, width:]).max() > NEGLIGIBLE * np.abs(triangle).max():
+            raise self._another_model()
+        mapping = back_substitute(triangle[:width, :width], triangle[:width, width:])[-len(self.after.design.names) :]
+        # Rounding must not leak a large coefficient, such as the intercept, into a small one.
+        return np.where(np.abs(mapping) > NEGLIGIBLE * np.abs(mapping).max(axis=0), mapping, 0)
+
+    def _another_model(self) -> AncovaError:
+        return AncovaError(
+            f"Type III tests need sum-to-zero contrasts for {', '.join(self.factors)}, and under those this formula "
+            "is another model, as an interaction lacks its main effects. Add them, or fit with contr.sum."
+        )
+
+
+def _sums_to_zero(contrasts: Array) -> bool:
+    return bool((np.abs(contrasts.sum(axis=0)) <= NEGLIGIBLE * np.abs(contrasts).sum(axis=0)).all())
+
+
+class _Probe:
+    """Random rows. A factor takes a blend of its levels, so that no cell is missed."""
+
+    def __init__(self, design: Design) -> None:
+        self.design, self.values = design, {}
+        random, self.count = np.random.default_rng(SEED), 3 * len(design.names) + SPARE_PROBES
+        for label in dict.fromkeys(label for term in design.codings for label in term):
+            levels, _, suffixes = design.shapes[label]
+            draws = random.standard_normal((self.count, len(levels or suffixes)))
+            self.values[label] = draws - draws.mean(axis=1, keepdims=True) + 1 / len(levels) if levels else draws
+
+    def columns(self, design: Design) -> Array:
+        blocks = [design.term_block(term, self.values) for term in design.codings]
+        return np.hstack([np.ones((self.count, int(design.has_intercept))), *blocks])
+
+    def absorbed(self) -> list[Array]:
+        """What a Cox model's baseline takes up: a constant, and the strata that its interactions involve."""
+        strata = [t for t in self.design.formula.terms if t not in self.design.codings and set(t) <= self.values.keys()]
+        return [np.ones((self.count, 1)), *(row_products([self.values[v][:, 1:] for v in term]) for term in strata)]

@@ -1,0 +1,103 @@
+"""Options, kept apart for each thread."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
+
+from ancova.core.arguments import check_count, public
+from ancova.core.errors import AncovaError, unknown
+
+T = TypeVar("T")
+
+CONTRAST_NAMES = ("contr.treatment", "contr.sum", "contr.helmert", "contr.poly", "contr.SAS")
+NA_ACTIONS = ("na.omit", "na.exclude", "na.fail")
+
+
+class PerThread(threading.local, Generic[T]):
+    """A frozen dataclass of settings. Each thread starts from the defaults."""
+
+    def __init__(self, defaults: T) -> None:
+        self.current = defaults
+
+    def change(self, **changes: Any) -> "Change[T]":
+        """Apply the changes that are not None."""
+        previous: Any = self.current
+        self.current = replace(previous, **{name: value for name, value in changes.items() if value is not None})
+        return Change(self, previous, self.current)
+
+
+@dataclass(frozen=True)
+class Change(Generic[T]):
+    """Settings that are already in force. As a context manager, it restores the earlier ones on leaving."""
+
+    store: PerThread[T]
+    previous: T
+    current: T
+
+    def __enter__(self) -> T:
+        return self.current
+
+    def __exit__(self, *exception: object) -> None:
+        self.store.current = self.previous
+
+    def __repr__(self) -> str:
+        return repr(self.current)
+
+
+@dataclass(frozen=True)
+class Options:
+    width: int = 80
+    digits: int = 7
+    scipen: int = 0
+    max_print: int = 99_999
+    show_signif_stars: bool = True
+    useFancyQuotes: bool = False
+    contrasts: tuple[str, str] = ("contr.treatment", "contr.poly")
+    na_action: str = "na.omit"
+
+
+OPTIONS = PerThread(Options())
+
+
+def r_name(argument: str, value: object, names: Sequence[str]) -> str:
+    """Accept R's dotted name, its spelling with an underscore, or the function of that name."""
+    name = str(getattr(value, "__name__", value)).replace("_", ".")
+    if name not in names:
+        raise unknown(argument, value, names)
+    return name
+
+
+@public
+def options(
+    *,
+    width: int | None = None,
+    digits: int | None = None,
+    scipen: int | None = None,
+    max_print: int | None = None,
+    show_signif_stars: bool | None = None,
+    useFancyQuotes: bool | None = None,
+    contrasts: Sequence[Any] | None = None,
+    na_action: str | None = None,
+) -> Change[Options]:
+    """Set R's options for the calling thread: from now on, or for a `with` block.
+
+    >>> from ancova import rprint
+    >>> with options(digits=3):
+    ...     rprint([3.14159, 2.71828])
+    [1] 3.14 2.72
+    """
+    if contrasts is not None:
+        if not isinstance(contrasts, list | tuple) or len(contrasts) != 2:
+            raise AncovaError('contrasts takes two names, for plain and ordered factors: ["contr.sum", "contr.poly"].')
+        contrasts = tuple(r_name("contrasts", name, CONTRAST_NAMES) for name in contrasts)
+    return OPTIONS.change(
+        width=None if width is None else check_count("width", width, 10, 10_000),
+        digits=None if digits is None else check_count("digits", digits, 1, 22),
+        scipen=None if scipen is None else check_count("scipen", scipen, -9, 9_999),
+        max_print=None if max_print is None else check_count("max_print", max_print),
+        show_signif_stars=show_signif_stars,
+        useFancyQuotes=useFancyQuotes,
+        contrasts=contrasts,
+        na_action=None if na_action is None else r_name("na_action", na_action, NA_ACTIONS),
+    )

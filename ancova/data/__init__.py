@@ -1,0 +1,1 @@
+"""Data files and the bundled data sets."""

@@ -1,0 +1,177 @@
+"""From a path or an open file to a data frame."""
+
+import gzip
+import os
+import sys
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import pandas as pd
+
+from ancova.core.arguments import public
+from ancova.core.errors import AncovaError, look_up, suggestion, warn
+from ancova.data.delimited import read_delimited
+from ancova.data.factors import make_factors
+from ancova.data.request import Request
+from ancova.data.typed import read_parquet, read_spss, read_stata
+from ancova.data.workbooks import read_workbook
+
+Source = str | os.PathLike[str] | IO[Any]
+
+STANDARD_INPUT = "-"
+GZIP_SIGNATURE = b"\x1f\x8b"
+COMMON_OPTIONS = ("format", "na_strings", "factors", "similar_labels")
+LAYOUT_OPTIONS = ("decimal", "header", "skip", "skip_footer")
+
+
+@dataclass(frozen=True)
+class Format:
+    title: str
+    read: Callable[[Any, Request], pd.DataFrame]
+    extensions: tuple[str, ...]
+    signatures: tuple[bytes, ...]
+    options: tuple[str, ...]
+
+
+FORMATS = {
+    "csv": Format("delimited text", read_delimited, (".csv", ".tsv"), (), (*LAYOUT_OPTIONS, "sep", "encoding", "fill")),
+    "excel": Format(
+        "an Excel workbook",
+        read_workbook,
+        (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+        (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"),
+        (*LAYOUT_OPTIONS, "sheet"),
+    ),
+    "parquet": Format("Parquet", read_parquet, (".parquet", ".pq"), (b"PAR1\x15",), ()),
+    "spss": Format("an SPSS file", read_spss, (".sav", ".zsav"), (b"$FL2", b"$FL3"), ("encoding", "value_labels")),
+    "stata": Format("a Stata file", read_stata, (".dta",), (b"<stata_dta>",), ("value_labels",)),
+}
+
+
+@public
+def read_data(
+    file: Source,
+    *,
+    format: str | None = None,
+    sep: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+    header: bool | None = None,
+    skip: int | None = None,
+    skip_footer: int | None = None,
+    fill: bool | None = None,
+    na_strings: Sequence[str] | None = None,
+    factors: Sequence[str] | None = None,
+    similar_labels: str | None = None,
+    value_labels: bool | None = None,
+) -> pd.DataFrame:
+    r"""Read a CSV, TSV, Excel, Parquet, SPSS or Stata file, an open file, or "-" for standard input.
+
+    Rows are labelled from 1. The separator, the decimal mark and the header's row are found from the file. Where it
+    leaves room for doubt, an error or a warning names the option that settles it:
+
+    - `format`: "csv", "excel", "parquet", "spss" or "stata", if the extension misleads.
+    - `sep`, `decimal`, `encoding`: the separator, the decimal mark and the encoding (UTF-8) of text.
+    - `sheet`: a workbook's sheet, by name or by number from 1.
+    - `header`, `skip`, `skip_footer`: whether there are column names, and the rows above them and below the data.
+    - `fill`: whether a short line lacks only its last values.
+    - `na_strings`: what marks a missing value, in place of "NA". An empty cell always does.
+    - `factors`: columns to read as Categoricals, such as group codes.
+    - `similar_labels`: "merge" or "keep", for labels such as "Male" and "male".
+    - `value_labels`: False for the codes of SPSS and Stata files, and not their labels.
+
+    >>> import io
+    >>> read_data(io.StringIO("Spring trial\n\ngroup ;weight\nA;4,5\nB ;5,25\n"))
+      group  weight
+    1     A    4.50
+    2     B    5.25
+    """
+    request = Request(
+        format=format,
+        sep=sep,
+        decimal=decimal,
+        encoding=encoding,
+        sheet=sheet,
+        header=header,
+        skip=skip,
+        skip_footer=skip_footer,
+        fill=fill,
+        na_strings=na_strings,
+        factors=factors,
+        similar_labels=similar_labels,
+        value_labels=value_labels,
+    )
+    frame = read_source(file, request)
+    for doubt in request.doubts:
+        warn(doubt.message)
+    return frame
+
+
+def read_source(source: Source, request: Request) -> pd.DataFrame:
+    """Read as `read_data` does, but leave the doubts about single columns in the request."""
+    content, extension = _fetch(source)
+    if isinstance(content, bytes) and content.startswith(GZIP_SIGNATURE):
+        content = _unpacked(content)
+    name = request.format or _format_of(content, extension)
+    kind = look_up("format", name, FORMATS)
+    request.refuse_all_but(COMMON_OPTIONS + kind.options, kind.title)
+    if isinstance(content, str) and (name != "csv" or request.encoding):
+        raise AncovaError("The file is open as text, so it is already decoded. Open it with mode 'rb'.")
+    try:
+        frame = kind.read(content, request)
+    except (AncovaError, MemoryError):
+        raise
+    except Exception as error:  # each library has errors of its own for a damaged file, with no common base
+        cause = " ".join(str(error).split()).rstrip(".")
+        advice = f"If it is of another kind, name that, as in {request.spell('format', 'csv')}."
+        raise AncovaError(f"Cannot read the file as {kind.title}: {cause}. {advice}") from error
+    return make_factors(frame.set_axis(pd.RangeIndex(1, len(frame) + 1)), request)
+
+
+def _fetch(source: Source) -> tuple[bytes | str | Path, str]:
+    """Return a file's content, or the path of a folder, and the extension in lower case."""
+    if isinstance(source, str) and source == STANDARD_INPUT:
+        source = getattr(sys.stdin, "buffer", sys.stdin)
+    if isinstance(source, str | os.PathLike):
+        return _fetch_path(Path(os.path.expanduser(source)))
+    if not hasattr(source, "read"):
+        raise AncovaError(f"file must be a path or an open file, not {type(source).__name__}.")
+    try:
+        return source.read(), Path(str(getattr(source, "name", ""))).suffix.lower()
+    except (OSError, ValueError) as error:
+        raise AncovaError(f"Cannot read the open file: {error}. Pass its path, or open it with mode 'rb'.") from error
+
+
+def _fetch_path(path: Path) -> tuple[bytes | Path, str]:
+    try:
+        if path.is_dir():
+            return path, ".parquet"
+        return path.read_bytes(), Path(path.name.lower().removesuffix(".gz")).suffix
+    except FileNotFoundError:
+        raise AncovaError(f"There is no file '{path}'. {suggestion(path, neighbours(path))}".rstrip()) from None
+    except (OSError, ValueError) as error:
+        raise AncovaError(f"Cannot read '{path}': {getattr(error, 'strerror', None) or error}.") from error
+
+
+def _unpacked(content: bytes) -> bytes:
+    try:
+        return gzip.decompress(content)
+    except (OSError, EOFError, zlib.error) as error:
+        raise AncovaError(f"Cannot read the file, which is damaged gzip data: {error}.") from error
+
+
+def neighbours(path: Path) -> list[Path]:
+    """The files beside a path that does not exist, one of which may have been meant."""
+    return list(path.parent.glob("*"))
+
+
+def _format_of(content: bytes | str | Path, extension: str) -> str:
+    by_signature = (
+        name for name, kind in FORMATS.items() if isinstance(content, bytes) and content.startswith(kind.signatures)
+    )
+    by_extension = (name for name, kind in FORMATS.items() if extension in kind.extensions)
+    return next(by_signature, None) or next(by_extension, "csv")

@@ -1,1 +1,0 @@
-"""Example data from R and its packages."""

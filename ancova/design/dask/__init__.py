@@ -1,0 +1,1 @@
+"""A model's rows on a Dask frame."""

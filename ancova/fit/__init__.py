@@ -1,0 +1,1 @@
+"""The `Fit` protocol, and the generic functions that are written once on it."""

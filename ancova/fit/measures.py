@@ -1,0 +1,147 @@
+"""Single numbers that describe a fit, and its model matrix."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, overload
+
+import pandas as pd
+
+from ancova.core.arguments import public
+from ancova.core.caller import name_of
+from ancova.core.errors import AncovaError, warn
+from ancova.design.building import build_rows
+from ancova.design.spec import model_spec
+from ancova.fit.coefficients import labels
+from ancova.fit.likelihood import LogLik
+from ancova.fit.protocol import Fit, require_fit
+from ancova.formula.formula import Formula, parse_formula
+
+
+@public
+def nobs(object: Fit) -> int:
+    """The count of observations used. Rows of zero weight do not count.
+
+    >>> from ancova import lm, load_dataset
+    >>> nobs(lm("mpg ~ wt", load_dataset("mtcars")))
+    32
+    """
+    return require_fit("nobs", object).nobs
+
+
+@public
+def df_residual(object: Fit) -> int:
+    """The residual degrees of freedom.
+
+    >>> from ancova import lm, load_dataset
+    >>> df_residual(lm("mpg ~ wt", load_dataset("mtcars")))
+    30
+    """
+    return require_fit("df_residual", object).df_residual
+
+
+@public
+def deviance(object: Fit) -> float:
+    """The deviance; for a linear model, the weighted residual sum of squares.
+
+    >>> from ancova import lm, load_dataset
+    >>> round(deviance(lm("mpg ~ wt", load_dataset("mtcars"))), 2)
+    278.32
+    """
+    return require_fit("deviance", object).deviance
+
+
+@public
+def sigma(object: Fit) -> float:
+    """The residual standard deviation; for a glm, the root of the dispersion.
+
+    >>> from ancova import lm, load_dataset
+    >>> round(sigma(lm("mpg ~ wt", load_dataset("mtcars"))), 3)
+    3.046
+    """
+    fit = require_fit("sigma", object)
+    if not hasattr(fit, "sigma"):
+        raise AncovaError("A Cox model has no residual standard deviation. Judge its fit by logLik() or summary().")
+    return float(fit.sigma)
+
+
+@public
+def logLik(object: Fit) -> LogLik:
+    """The log-likelihood: a float that prints as in R, and has `.df`.
+
+    >>> from ancova import lm, load_dataset
+    >>> logLik(lm("mpg ~ wt", load_dataset("mtcars")))
+    'log Lik.' -80.01471 (df=3)
+    """
+    return require_fit("logLik", object).log_likelihood
+
+
+@overload
+def AIC(object: Fit, /, *, k: float = 2) -> float: ...
+@overload
+def AIC(object: Fit, second: Fit, /, *others: Fit, k: float = 2) -> pd.DataFrame: ...
+@public
+def AIC(object: Fit, /, *others: Fit, k: float = 2) -> Any:
+    """Akaike's criterion, with penalty `k` for each parameter. Several fits give a table.
+
+    >>> from ancova import lm, load_dataset
+    >>> round(AIC(lm("mpg ~ wt", load_dataset("mtcars"))), 2)
+    166.03
+    """
+    return _criterion("AIC", [object, *others], lambda _: k)
+
+
+@overload
+def BIC(object: Fit, /) -> float: ...
+@overload
+def BIC(object: Fit, second: Fit, /, *others: Fit) -> pd.DataFrame: ...
+@public
+def BIC(object: Fit, /, *others: Fit) -> Any:
+    """Schwarz's criterion. Several fits give a table.
+
+    >>> from ancova import lm, load_dataset
+    >>> round(BIC(lm("mpg ~ wt", load_dataset("mtcars"))), 2)
+    170.43
+    """
+    return _criterion("BIC", [object, *others], lambda count: math.log(count) if count else math.nan)
+
+
+def _criterion(name: str, fits: list[Fit], penalty: Callable[[int], float]) -> Any:
+    likelihoods = [require_fit(name, fit).log_likelihood for fit in fits]
+    values = [-2 * value + penalty(value.nobs) * value.df for value in likelihoods]
+    if len(fits) == 1:
+        return values[0]
+    if len({value.nobs for value in likelihoods}) > 1:
+        warn("models are not all fitted to the same number of observations")
+    names = [name_of(fit) or fit.formula.text for fit in fits]
+    return pd.DataFrame({"df": [value.df for value in likelihoods], name: values}, index=names)
+
+
+@public
+def model_matrix(
+    object: Fit | str | Formula, data: Any = None, contrasts_arg: Mapping[str, Any] | None = None
+) -> pd.DataFrame:
+    """The model matrix of a fit, or of a formula on data, with R's column names.
+
+    >>> model_matrix("~ g", {"g": ["a", "b", "b"]})
+       (Intercept)   gb
+    0          1.0  0.0
+    1          1.0  1.0
+    2          1.0  1.0
+    """
+    if isinstance(object, Fit):
+        if data is not None or contrasts_arg is not None:
+            raise AncovaError("model_matrix() takes a fit alone, or a formula with data and contrasts_arg.")
+        rows = object.rows
+    else:
+        spec = model_spec("model.matrix", (), parse_formula(object), data, contrasts=contrasts_arg)
+        rows = build_rows(spec, keep_unused_levels=True)
+    frame = rows.in_memory("model_matrix")
+    values = frame.matrix.dense()
+    values += 0  # 0 times a negative number is -0, which pandas would show
+    return pd.DataFrame(values, index=frame.index.view(), columns=labels(rows.design.names), copy=False)
+
+
+def likelihood_columns(fit: Any) -> dict[str, float]:
+    """The columns with which broom ends the row of any fit."""
+    row = {"logLik": float(fit.log_likelihood), "AIC": AIC(fit), "BIC": BIC(fit), "deviance": fit.deviance}
+    return row | {"df.residual": fit.df_residual, "nobs": fit.nobs}

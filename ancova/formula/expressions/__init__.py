@@ -1,0 +1,1 @@
+"""What stands inside a call or on the left of a formula: R's expression grammar."""

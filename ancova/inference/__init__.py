@@ -1,1 +1,0 @@
-"""Summaries, tables, intervals and predictions, written against `Fit`."""

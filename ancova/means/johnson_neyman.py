@@ -1,0 +1,266 @@
+"""The Johnson-Neyman technique: for which values of a moderator is a difference, or a slope, significant?"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ancova.core.arguments import check_level, finite_numbers, match_choice, public
+from ancova.core.errors import AncovaError, unknown
+from ancova.design.rows import ModelFrame, merge_each
+from ancova.design.values import Factor
+from ancova.fit.covariance import covariance_root
+from ancova.fit.protocol import Fit, require_fit
+from ancova.fit.variables import plain_name, predictors, variables_named
+from ancova.formula.expressions.syntax import Name
+from ancova.means.crossings import line_crossings, state_changes
+from ancova.means.significance_regions import Comparison, Region, region_lines
+from ancova.means.transects import Covariate, Transect, estimates_of
+from ancova.numerics.distributions import t_critical
+from ancova.numerics.factored import Array
+from ancova.numerics.multiplicity import bonferroni_critical, scheffe_critical, tukey_critical
+from ancova.text.result import Table
+
+MAX_LEVELS = 50
+GRID_POINTS = 401
+UNKNOWN = 2  # the state of an effect that cannot be estimated, beside the signs -1, 0 and 1
+ADJUSTMENTS = {
+    "none": "The regions are not adjusted for the number of pairs.",
+    "tukey": "Tukey's adjustment for all pairs, at each value of the moderator.",
+    "bonferroni": "Bonferroni's adjustment for all pairs, at each value of the moderator.",
+    "scheffe": "Scheffe's adjustment, for all comparisons and all values of the moderator at once.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Effect:
+    """What the prediction gains when `pred` goes from one setting to another, along the moderator."""
+
+    fit: Fit
+    root: Array
+    pred: str
+    high: Transect
+    low: Transect
+
+    def weights(self, values: Array) -> Array:
+        return self.high.design_rows(values, self.pred) - self.low.design_rows(values, self.pred)
+
+    def at(self, values: Array) -> tuple[Array, Array]:
+        """Estimates and standard errors, NaN where there are none."""
+        return estimates_of(self.fit, self.weights(values), self.root)
+
+    def states(self, values: Array, critical: float) -> Array:
+        estimates, errors = self.at(values)
+        return np.where(np.isnan(estimates), UNKNOWN, np.sign(estimates) * (np.abs(estimates) > critical * errors))
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class JohnsonNeyman(Table):
+    """`comparisons` has the regions of each pair of levels, or of the one slope. `critical` is the t to be passed."""
+
+    pred: str
+    modx: str
+    level: float
+    critical: float
+    comparisons: tuple[Comparison, ...]
+    notes: tuple[str, ...]
+    _effects: tuple[Effect, ...]
+
+    fewer_digits = 3
+
+    @property
+    def bounds(self) -> Any:
+        """The values of the moderator at which significance begins or ends, as a rising tuple that may be empty.
+
+        For a factor of three levels or more, a dict with such a tuple for each pair.
+        """
+        by_label = {comparison.label: comparison.bounds for comparison in self.comparisons}
+        return by_label if len(self.comparisons) > 1 else self.comparisons[0].bounds
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each region."""
+        rows = [
+            (each.label, r.start, r.end, r.rows, each.finding(r)) for each in self.comparisons for r in each.regions
+        ]
+        return pd.DataFrame(rows, columns=["contrast", "from", "to", "rows", "finding"])
+
+    @public
+    def band(self, values: Any, contrast: str | None = None) -> pd.DataFrame:
+        """Each effect, or the one that `contrast` names, with confidence limits at these values of the moderator."""
+        points = finite_numbers(values)
+        if points is None or not points.size:
+            raise AncovaError(f"values must be finite numbers, at which to hold {self.modx}.")
+        points, labels = points.ravel(), [comparison.label for comparison in self.comparisons]
+        if contrast is not None and contrast not in labels:
+            raise unknown("contrast", contrast, labels)
+        chosen = [(label, e) for label, e in zip(labels, self._effects) if contrast in (None, label)]
+        estimates, errors = np.hstack([effect.at(points) for _, effect in chosen])
+        return pd.DataFrame(
+            {
+                "contrast": np.repeat([label for label, _ in chosen], len(points)),
+                "modx": np.tile(points, len(chosen)),
+                "estimate": estimates,
+                "SE": errors,
+                "lower": estimates - self.critical * errors,
+                "upper": estimates + self.critical * errors,
+            }
+        )
+
+    def lines(self) -> list[str]:
+        return region_lines(self.pred, self.modx, self.level, self.comparisons, self.notes, self.shown_digits())
+
+
+@public
+def johnson_neyman(
+    model: Fit,
+    pred: str,
+    modx: str,
+    *,
+    level: float = 0.95,
+    vcov_: Any = None,
+    adjust: str = "none",
+    at: Mapping[str, Any] | None = None,
+) -> JohnsonNeyman:
+    """Find the values of `modx` at which the levels of a factor `pred` differ, or a numeric `pred` has a slope.
+
+    Other variables that interact with `pred` stand where `at` puts them, else at their means; factors are averaged
+    with equal weights. `adjust` is "none", "tukey", "bonferroni" or "scheffe". Where the effect is not a straight line
+    in `modx`, as with log(x) or poly(x, 2) and modx="x", bounds are sought within the range of the data only.
+
+    >>> from ancova import lm, load_dataset
+    >>> fit = lm("gamble ~ sex * income", load_dataset("teengamb"))
+    >>> [round(bound, 4) for bound in johnson_neyman(fit, pred="sex", modx="income").bounds]
+    [-7.1799, 3.0827]
+    """
+    fit = require_fit("johnson_neyman", model)
+    level, adjust = check_level("level", level), match_choice("adjust", adjust, ADJUSTMENTS)
+    moderator = Covariate.named(fit.rows, "modx", modx)
+    label = _predictor(fit, pred, moderator)
+    terms = [term for term in fit.formula.terms if label in term]
+    transect, root = Transect.of(fit.rows, moderator, at, [label]), covariance_root(fit, vcov_)
+    levels = fit.design.shapes[label].levels
+    pairs = list(itertools.combinations(range(len(levels or "01")), 2))
+    settings = [
+        transect.setting({label: row[None]}) for row in (np.eye(len(levels)) if levels else np.array([[0.0], [1.0]]))
+    ]
+    effects = tuple(Effect(fit, root, label, settings[high], settings[low]) for low, high in pairs)
+
+    is_straight = _is_straight(fit, terms, moderator)
+    grid = None if is_straight else _search_grid(fit, moderator)
+    critical = _critical(adjust, 1 - level, fit.df_test, len(settings), effects[0], grid)
+    cuts = [_straight_cuts(e, critical) if grid is None else _curved_cuts(e, critical, grid) for e in effects]
+    groups = [pair if levels else (0,) for pair in pairs]
+    lowest, highest, counts = _coverage(fit, label, moderator, groups, cuts)
+    comparisons = []
+    for effect, group, edges, rows in zip(effects, groups, cuts, counts):
+        lows, highs = lowest[list(group)], highest[list(group)]
+        observed = (float(lows.min()), float(highs.max()))
+        shared = (float(lows.max()), float(highs.min())) if lows.max() <= highs.min() else None
+        ends = (-math.inf, math.inf) if grid is None else (float(grid[0]), float(grid[-1]))
+        regions = _regions(effect, critical, [ends[0], *edges, ends[1]], rows)
+        names = (levels[group[-1]], levels[group[0]]) if levels else None
+        title = " - ".join(names) if names else f"Slope of {plain_name(label)}"
+        comparisons.append(Comparison(title, names, regions, observed, shared))
+
+    held = transect.held(dict.fromkeys(other for term in terms for other in term if other != label))
+    notes = [
+        *([f"Held fixed: {', '.join(held)}."] if held else []),
+        *([] if is_straight else [f"The effect is curved in {modx}, so only the range of the data was searched."]),
+        *([] if fit.link == "identity" else [f"Effects are on the {fit.link} scale."]),
+        *([] if vcov_ is None else ["Standard errors come from vcov_."]),
+        *([ADJUSTMENTS[adjust]] if len(pairs) > 1 or adjust == "scheffe" else []),
+    ]
+    return JohnsonNeyman(plain_name(label), moderator.name, level, critical, tuple(comparisons), tuple(notes), effects)
+
+
+def _predictor(fit: Fit, pred: Any, moderator: Covariate) -> str:
+    """The one variable that `pred` names. It must be free to change alone, and interact with the moderator."""
+    reads = predictors(fit.rows)
+    label = variables_named(fit.rows, "pred", pred)[0]
+    shape = fit.design.shapes[label]
+    if label in moderator.moves:
+        raise AncovaError("pred and modx must be different variables.")
+    others = [other for other, columns in reads.items() if other != label and set(columns) & set(reads[label])]
+    if others or len(shape.suffixes) > 1:
+        raise AncovaError(
+            f"{pred} enters the model as {' and '.join([label, *others])}, so it has no single effect. "
+            "Use emtrends() or emmeans() with at= to see its effect at chosen values."
+        )
+    if len(shape.levels or ()) > MAX_LEVELS:
+        raise AncovaError(f"{label} has {len(shape.levels or ())} levels, and the limit for all pairs is {MAX_LEVELS}.")
+    if not any(label in term and set(term) & set(moderator.moves) for term in fit.formula.terms):
+        raise AncovaError(
+            f"The model has no interaction of {label} and {moderator.name}, so the effect of {label} is the same "
+            f"everywhere. Fit one with {label} * {moderator.moves[0]}."
+        )
+    return label
+
+
+def _is_straight(fit: Fit, terms: Sequence[Sequence[str]], moderator: Covariate) -> bool:
+    moving = {label for term in terms for label in term if label in moderator.moves}
+    return not moderator.is_column or all(fit.formula.variables[label] == Name(moderator.name) for label in moving)
+
+
+def _search_grid(fit: Fit, moderator: Covariate) -> Array:
+    """Evenly spaced values, and quantiles too, as a moderator under a logarithm is skewed."""
+    quantiles = fit.rows.quantiles(moderator.values, np.linspace(0, 1, GRID_POINTS).tolist())
+    return np.union1d(quantiles, np.linspace(quantiles[0], quantiles[-1], GRID_POINTS))
+
+
+def _critical(adjust: str, alpha: float, df: float, means: int, effect: Effect, grid: Array | None) -> float:
+    if adjust == "scheffe":
+        weights = effect.weights(np.arange(2.0) if grid is None else grid)
+        weights = weights[np.isfinite(weights).all(axis=1)]
+        sizes = np.abs(weights).max(axis=0)
+        dimensions = np.linalg.matrix_rank(weights / np.where(sizes > 0, sizes, 1), 1e-9)
+        return float(scheffe_critical(alpha, (means - 1) * dimensions, df))
+    if adjust == "none" or means == 2:
+        return float(t_critical(alpha / 2, df))
+    if adjust == "tukey":
+        return float(tukey_critical(alpha, means, df))
+    return float(bonferroni_critical(alpha, math.comb(means, 2), df))
+
+
+def _straight_cuts(effect: Effect, critical: float) -> list[float]:
+    at_zero, at_one = effect.weights(np.arange(2.0))
+    line = np.array([at_zero, at_one - at_zero])
+    estimates = estimates_of(effect.fit, line, effect.root)[0]
+    return [] if np.isnan(estimates).any() else line_crossings(estimates, line @ effect.root, critical)
+
+
+def _curved_cuts(effect: Effect, critical: float, grid: Array) -> list[float]:
+    return state_changes(lambda values: effect.states(values, critical), grid)
+
+
+def _regions(effect: Effect, critical: float, edges: Sequence[float], counts: Array) -> tuple[Region, ...]:
+    finite = [edge for edge in edges if math.isfinite(edge)] or [0.0]
+    reach = finite[-1] - finite[0] or abs(finite[0]) or math.pi
+    points = np.clip(edges, finite[0] - 2 * reach, finite[-1] + 4 * reach)
+    states = effect.states((points[:-1] + points[1:]) / 2, critical)
+    signs = np.where(states == UNKNOWN, np.nan, states + 0.0).tolist()
+    return tuple(map(Region, edges[:-1], edges[1:], signs, counts.tolist()))
+
+
+def _coverage(
+    fit: Fit, label: str, moderator: Covariate, groups: Sequence[Sequence[int]], cuts: Sequence[Sequence[float]]
+) -> tuple[Array, Array, list[Array]]:
+    """The lowest and the highest value of the moderator in each level, and the rows in each region of each effect."""
+    levels = fit.design.shapes[label].levels
+
+    def summarize(frame: ModelFrame) -> tuple[Array, Array, list[Array]]:
+        values, factor = moderator.values(frame), frame.variables[label]
+        codes = factor.codes if isinstance(factor, Factor) else np.zeros(frame.n, dtype=np.int8)
+        if frame.weights is not None:
+            codes = np.where(frame.weights > 0, codes, -1)
+        parts = [np.sort(values[codes == code]) for code in range(len(levels or "0"))]
+        lows, highs = np.array([part[[0, -1]] if len(part) else [np.inf, -np.inf] for part in parts]).T
+        below = [sum(np.searchsorted(parts[g], [*edges, np.inf]) for g in group) for group, edges in zip(groups, cuts)]
+        return lows, highs, [np.diff(counts, prepend=0) for counts in below]
+
+    return fit.rows.fold(summarize, merge_each(np.minimum, np.maximum, lambda a, b: list(map(np.add, a, b))))

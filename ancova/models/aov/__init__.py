@@ -1,0 +1,1 @@
+"""The analysis of variance, with or without error strata."""

@@ -1,0 +1,118 @@
+"""What an aov fit shows: its sequential table, and with `Error()` one for each stratum."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ancova.core.arguments import public
+from ancova.core.errors import AncovaError, unknown
+from ancova.fit.coefficients import coef
+from ancova.models.aov.strata_fit import StrataFit
+from ancova.models.aov.strata_printing import StrataCoefficients, aovlist_lines
+from ancova.models.lm.fit import LinearFit
+from ancova.models.lm.printing import aov_lines
+from ancova.models.lm.tables import Variation, f_test_columns, sequential_sums
+from ancova.numerics.factored import Array
+from ancova.text.anova_table import AovSummary, StrataSummary
+
+Split = Mapping[str, Mapping[str, int | Sequence[int]]]
+
+BALANCED = np.finfo(float).eps ** 0.5
+
+
+@public
+def aov_summary(
+    fit: LinearFit, intercept: bool = False, split: Split | None = None, expand_split: bool = True
+) -> AovSummary:
+    """The sequential table. `split` gives rows to some of a factor's contrasts: {"dose": {"linear": 1}}."""
+    for name in (split or {}).keys() - set(fit.formula.term_labels):
+        raise unknown("term in split", name, fit.formula.term_labels)
+    variations = []
+    for row in sequential_sums(fit, intercept):
+        variations.append(row)
+        if split and row.name in fit.formula.term_labels:
+            variations += _split_rows(fit, row.name, split, expand_split)
+    residual = Variation("Residuals", fit.df_residual, fit.deviance)
+    columns, names = f_test_columns(variations, residual), [row.name for row in (*variations, residual)]
+    if not residual.df:  # R then shows neither the residuals' row nor any test
+        columns, names = {name: columns[name][:-1] for name in ("Df", "Sum Sq", "Mean Sq")}, names[:-1]
+    return AovSummary([], names, columns, intercept=fit.design.has_intercept, n_missing=fit.rows.n_missing)
+
+
+def _split_rows(fit: LinearFit, name: str, split: Split, expand: bool) -> list[Variation]:
+    term = fit.formula.terms[fit.formula.term_labels.index(name)]
+    columns = fit.design.columns_of(term)
+    if name in split:
+        parts = {label: _positions(name, numbers, len(columns)) for label, numbers in split[name].items()}
+    elif expand and not split.keys().isdisjoint(term):
+        parts = _inherited_parts(fit, term, split)
+    else:
+        return []
+    squares = fit.solved.spread(np.square(fit.solved.effects))[columns]
+    estimated = ~fit.is_aliased[columns]
+    return [Variation(f"  {name}: {label}", estimated[at].sum(), squares[at].sum()) for label, at in parts.items()]
+
+
+def _positions(name: str, numbers: int | Sequence[int], count: int) -> Array:
+    positions = np.atleast_1d(numbers)
+    if not np.isin(positions, np.arange(1, count + 1)).all():
+        raise AncovaError(f"split numbers the contrasts of {name} from 1 to {count}, and got {numbers}.")
+    return positions.astype(np.intp) - 1
+
+
+def _inherited_parts(fit: LinearFit, term: tuple[str, ...], split: Split) -> dict[str, Array]:
+    """An interaction is split as its factors are, the first varying fastest."""
+    coding, stride = fit.design.codings[term], 1
+    parts = {"": np.zeros(1, dtype=np.intp)}
+    for label in term:
+        count = len(coding[label].names if label in coding else fit.design.shapes[label].suffixes)
+        own = {name: _positions(label, at, count) for name, at in split.get(label, {}).items()} or {
+            "": np.arange(count)
+        }
+        parts = {
+            ".".join(filter(None, (earlier, name))): np.add.outer(stride * at, before).ravel()
+            for name, at in own.items()
+            for earlier, before in parts.items()
+        }
+        stride *= count
+    return parts
+
+
+@public
+def strata_summary(fit: StrataFit, split: Split | None = None, expand_split: bool = True) -> StrataSummary:
+    """The sequential table of each stratum. `split` gives rows to some of a factor's contrasts."""
+    tables = {name: aov_summary(each.fit, False, split, expand_split) for name, each in fit.strata.items()}
+    return StrataSummary({name: replace(table, intercept=False, n_missing=0) for name, table in tables.items()})
+
+
+@public
+def strata_coef(fit: StrataFit) -> StrataCoefficients:
+    """The coefficients that each stratum estimates, after the grand mean."""
+    return StrataCoefficients.of(fit.grand_mean, {name: coef(each.fit, False) for name, each in fit.strata.items()})
+
+
+def aov_fit_lines(fit: LinearFit) -> list[str]:
+    return _lines(fit, fit.call, len(fit.beta), fit.rows.n_missing)
+
+
+def strata_lines(fit: StrataFit) -> list[str]:
+    strata = {name: _lines(each.fit, None, each.n_effects, 0) for name, each in fit.strata.items()}
+    return aovlist_lines(fit.call, fit.grand_mean, strata)
+
+
+def _lines(fit: LinearFit, call: str | None, n_effects: int, n_missing: int) -> list[str]:
+    """R calls the effects balanced if the triangular factor of the estimated columns is diagonal."""
+    variations, sizes = sequential_sums(fit), np.abs(fit.solved.factor)
+    return aov_lines(
+        call,
+        [row.name for row in variations],
+        [row.sum_of_squares for row in variations],
+        [row.df for row in variations],
+        rss=fit.deviance,
+        df_residual=fit.df_residual,
+        n_effects=n_effects,
+        n_aliased=n_effects - fit.rank,
+        balanced=bool(sizes.sum() - sizes.trace() <= BALANCED * sizes.trace()),
+        n_missing=n_missing,
+    )

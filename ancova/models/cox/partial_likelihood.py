@@ -1,0 +1,236 @@
+"""Cox's partial likelihood and its derivatives, from running sums over the risk sets.
+
+Let S be the total risk at a step and M the risk-weighted mean of its rows. Efron's rule takes d tied events in turn,
+and at the j-th leaves out the share f = j / d of each of them. If they hold the share q of the risk, the total is then
+S (1 - f q) and the mean M + v G, where v = f / (1 - f q) and G is q times the distance of M from their own mean. So
+the mean and variance of v over a step's events are all that ties add. Breslow's rule is the case v = 0.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from ancova.core.errors import AncovaError
+from ancova.models.cox.risk_sets import RiskSets
+from ancova.numerics.factored import MIN_BLOCK_ROWS, Array, FactoredMatrix, runs_of
+from ancova.numerics.triangles import triangle_of
+
+PIECE_NUMBERS = 2**15
+MAX_SUMS = 200_000_000
+MAX_HELD = 2**24  # numbers; a larger matrix is built anew, a block at a time, at each pass
+
+
+class Binning:
+    """Weighted sums of the rows of one block, by bin."""
+
+    def __init__(self, bins: Array) -> None:
+        low, high = int(bins.min()), int(bins.max()) + 1
+        self.used: slice | Array
+        if high - low <= 4 * len(bins):
+            self.used, places, count = slice(low, high), bins - low, high - low
+        else:
+            self.used, places = np.unique(bins, return_inverse=True)
+            count = len(self.used)
+        n = len(bins)
+        self.operator = sparse.csc_array((np.empty(n), places, np.arange(n + 1)), shape=(count, n))
+
+    def add_to(self, sums: Array, block: Array, weights: Array) -> None:
+        self.operator.data = weights
+        sums[self.used] += self.operator @ block
+
+
+class PartialLikelihood:
+    """The data of a fit in step order, less `centres`. It holds scratch space, so each computation makes its own."""
+
+    def __init__(
+        self, sets: RiskSets, matrix: FactoredMatrix, centres: Array, offset: Array | None, is_efron: bool
+    ) -> None:
+        if sets.size * matrix.width > MAX_SUMS:
+            raise AncovaError(
+                f"The model has {matrix.width:,} columns and {np.count_nonzero(sets.deaths):,} distinct event times, "
+                f"and the limit on their product is {MAX_SUMS:,}. Put a factor with many levels in strata(), or round "
+                "the times."
+            )
+        self.sets, self.matrix, self.centres = sets, matrix, centres
+        self.offset = None if offset is None else offset[sets.order] - offset.mean()
+        self.slices = list(matrix.block_slices())
+        self.held = self._whole() if matrix.n * matrix.width <= MAX_HELD else None
+        self.tied = np.flatnonzero(sets.deaths > 1) if is_efron else np.empty(0, dtype=np.intp)
+        self.tie_sizes = sets.deaths[self.tied]
+        self.tie_starts = np.cumsum(self.tie_sizes) - self.tie_sizes
+        turns = np.arange(self.tie_sizes.sum()) - self.tie_starts.repeat(self.tie_sizes)
+        self.left_out = turns / self.tie_sizes.repeat(self.tie_sizes)
+
+    def _block(self, rows: Array | slice) -> Array:
+        return np.subtract(self.matrix.take(rows).dense(), self.centres, order="C")
+
+    def _whole(self) -> Array:
+        """Moving whole rows to their places is quicker than putting each column in order."""
+        whole, places = np.empty((self.matrix.n, self.matrix.width)), self.sets.in_data_order(np.arange(self.matrix.n))
+        for rows in self.slices:
+            whole[places[rows]] = self._block(rows)
+        return whole
+
+    def blocks(self) -> Iterator[tuple[slice, Array]]:
+        for rows in self.slices:
+            yield rows, self._block(self.sets.order[rows]) if self.held is None else self.held[rows]
+
+    @cached_property
+    def binnings(self) -> list[tuple[Binning, Binning | None]]:
+        slots, exits = self.sets.slots, self.sets.exits
+        return [(Binning(slots[rows]), None if exits is None else Binning(2 * exits[rows])) for rows in self.slices]
+
+    def mean_over_ties(self, values: Array) -> Array:
+        return np.add.reduceat(values, self.tie_starts) / self.tie_sizes if len(values) else values
+
+    def at(self, beta: Array) -> Evaluation:
+        predictor = np.empty(self.matrix.n)
+        for rows, block in self.blocks():
+            np.dot(block, beta, out=predictor[rows])
+        return Evaluation(self, predictor if self.offset is None else predictor + self.offset)
+
+
+@dataclass(frozen=True, eq=False)
+class Information:
+    """`matrix` is a difference of two sums of squares. `gross` is the diagonal of the first, which sets its noise."""
+
+    score: Array
+    matrix: Array
+    gross: Array
+
+
+class Evaluation:
+    """The likelihood at one value of the coefficients. Call it with numpy's warnings off: a wild step overflows."""
+
+    def __init__(self, data: PartialLikelihood, predictor: Array) -> None:
+        self.data, self.sets = data, data.sets
+        sets, tied = data.sets, data.tied
+        # Only risks within a stratum are compared, so each has its own level, which keeps them from overflowing.
+        self.levels = np.zeros(1)
+        if len(sizes := sets.stratum_sizes) > 1:
+            self.levels = np.add.reduceat(predictor, np.cumsum(sizes) - sizes) / sizes
+            predictor = predictor - np.repeat(self.levels, sizes)
+        self.risks = np.exp(predictor)
+        self.weighted_risks = sets.weighted(self.risks)
+        by_slot = np.bincount(sets.slots, self.weighted_risks, 2 * sets.size)
+        entering = by_slot[::2] + by_slot[1::2]
+        if sets.exits is not None:
+            entering -= np.bincount(sets.exits, self.weighted_risks, sets.size)
+        self.totals = np.where(sets.deaths > 0, sets.runs.sum_forwards(entering), 1.0)
+        self.tied_shares = by_slot[2 * tied + 1] / self.totals[tied]
+        remaining = 1 - data.left_out * self.tied_shares.repeat(data.tie_sizes)
+        shifts = data.left_out / remaining
+        self.shift = data.mean_over_ties(shifts)
+        self.shift_variance = data.mean_over_ties(shifts * shifts) - self.shift**2
+        log_totals = np.log(self.totals)
+        log_totals[tied] += data.mean_over_ties(np.log(remaining))
+        self.log_likelihood = float((sets.event_weights * predictor).sum() - (sets.weighted_deaths * log_totals).sum())
+
+    @cached_property
+    def hazards(self) -> tuple[Array, Array]:
+        """Each step's baseline hazard, and the part of it that its own events are spared."""
+        hazards, spared, tied = self.sets.weighted_deaths / self.totals, np.zeros(self.sets.size), self.data.tied
+        spared[tied] = hazards[tied] * self.shift
+        hazards[tied] += spared[tied] * self.tied_shares
+        return hazards, spared
+
+    @cached_property
+    def expected(self) -> Array:
+        """Each row's expected count of events."""
+        return self.risks * self.sets.look_up(self.sets.while_at_risk(*self.hazards))
+
+    @cached_property
+    def means(self) -> tuple[Array, Array]:
+        """The mean row at each step, averaged over the turns of tied events; and G at the tied steps."""
+        data, sets, tied = self.data, self.sets, self.data.tied
+        by_slot = np.zeros((2 * sets.size, data.matrix.width))
+        for (rows, block), (entering, leaving) in zip(data.blocks(), data.binnings):
+            entering.add_to(by_slot, block, self.weighted_risks[rows])
+            if leaving:
+                leaving.add_to(by_slot, block, -self.weighted_risks[rows])
+        means = sets.runs.sum_forwards(by_slot[::2] + by_slot[1::2])
+        means /= self.totals[:, None]
+        gaps = means[tied] * self.tied_shares[:, None] - by_slot[2 * tied + 1] / self.totals[tied, None]
+        means[tied] += self.shift[:, None] * gaps
+        return means, gaps
+
+    def information(self, multipliers: Array | None = None) -> Information:
+        """The score and the information, in which each step may count by a multiplier."""
+        sets, tied, width = self.sets, self.data.tied, self.data.matrix.width
+        observed, deaths = sets.event_weights, sets.weighted_deaths
+        if multipliers is None:
+            expected = sets.weighted(self.expected)
+        else:
+            tables = sets.while_at_risk(*(part * multipliers for part in self.hazards))
+            expected = self.weighted_risks * sets.look_up(tables)
+            observed, deaths = observed * multipliers[sets.steps], deaths * multipliers
+        score, gross, residuals = np.zeros(width), np.zeros((width, width)), observed - expected
+        for rows, block in self.data.blocks():
+            score += residuals[rows] @ block
+            gross += _squares(block, expected[rows])
+        means, gaps = self.means
+        between = _squares(means, deaths) + _squares(gaps, deaths[tied] * self.shift_variance)
+        return Information(score, gross - between, gross.diagonal())
+
+    def hazard_variances(self) -> Array:
+        """The variance of each step's hazard, were the coefficients known."""
+        sets, tied, hazards = self.sets, self.data.tied, self.hazards[0]
+        variances = hazards**2 / np.where(sets.deaths > 0, sets.weighted_deaths, 1)
+        variances[tied] += self._spread * self.tied_shares**2 / self.totals[tied]
+        return variances
+
+    def hazard_moments(self) -> tuple[Array, Array]:
+        """Like `hazards`, with each part multiplied by the mean row at the time."""
+        (means, gaps), tied = self.means, self.data.tied
+        moments, spared = (part[:, None] * means for part in self.hazards)
+        moments[tied] += (self._spread * self.tied_shares)[:, None] * gaps
+        spared[tied] += self._spread[:, None] * gaps
+        return moments, spared
+
+    @property
+    def _spread(self) -> Array:
+        return (self.sets.weighted_deaths / self.totals)[self.data.tied] * self.shift_variance
+
+    def score_residuals(self) -> Iterator[tuple[slice, Array]]:
+        """Each row's share of the score, before weighting, a block at a time."""
+        sets, means = self.sets, self.means[0]
+        tables = sets.while_at_risk(*self.hazard_moments())
+        martingale = sets.is_event - self.expected
+        for rows, block in self.data.blocks():
+            residuals = block * martingale[rows, None] + sets.look_up(tables, rows) * self.risks[rows, None]
+            yield rows, residuals - means.take(sets.steps[rows], axis=0) * sets.is_event[rows, None]
+
+    def score_triangle(self, clusters: Array | None) -> tuple[Array, Array]:
+        """A triangle with the cross-products of the clusters' scores (by default the rows'), and the score itself."""
+        weights, width = self.sets.weighted(np.ones(self.data.matrix.n)), self.data.matrix.width
+        score, triangle = np.zeros(width), np.zeros((width, width))
+        by_cluster = np.zeros((0 if clusters is None else clusters.max() + 1, width))
+        for rows, residuals in self.score_residuals():
+            score += weights[rows] @ residuals
+            if clusters is None:
+                triangle = triangle_of(np.vstack([triangle, residuals * weights[rows, None]]))
+            else:
+                Binning(clusters[rows]).add_to(by_cluster, residuals, weights[rows])
+        return (triangle if clusters is None else triangle_of(by_cluster)), score
+
+    def schoenfeld_residuals(self) -> Array:
+        """How far each event's row lies from the mean of its risk set."""
+        is_event = self.sets.is_event
+        events = np.concatenate([block[is_event[rows]] for rows, block in self.data.blocks()])
+        return events - self.means[0][self.sets.steps[is_event]]
+
+
+def _squares(block: Array, weights: Array) -> Array:
+    """The weighted cross-products, from pieces that stay in the processor's nearest cache."""
+    width = block.shape[1]
+    if len(block) <= MIN_BLOCK_ROWS:
+        return (block.T * weights) @ block
+    size, total = max(MIN_BLOCK_ROWS, PIECE_NUMBERS // max(1, width)), np.zeros((width, width))
+    for rows in runs_of(len(block), size):
+        total += block[rows].T @ np.einsum("ij,i->ij", block[rows], weights[rows])
+    return total

@@ -1,0 +1,178 @@
+"""Predictions from a Cox model: relative risks, and expected counts of events from the baseline hazard."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ancova.core.arguments import match_choice, public
+from ancova.design.building import new_rows
+from ancova.design.functions.survival import strata_labels, strata_terms
+from ancova.design.rows import ModelFrame
+from ancova.design.values import array_of
+from ancova.fit.coefficients import chosen_columns
+from ancova.fit.prediction import prediction_type, warn_if_not_estimable
+from ancova.fit.prediction_result import Prediction
+from ancova.models.cox.fit import CoxFit
+from ancova.models.cox.partial_likelihood import Binning
+from ancova.models.cox.rows import risk_sets_of, strata_of
+from ancova.numerics.factored import Array
+
+TYPES = ("lp", "risk", "expected", "terms", "survival")
+
+
+@public
+def predict(
+    fit: CoxFit,
+    newdata: Any = None,
+    type: str = "lp",
+    se_fit: bool = False,
+    *,
+    terms: str | Sequence[str] | None = None,
+    reference: str | None = None,
+) -> Any:
+    """The linear predictor ("lp"), "risk", its "terms", the "expected" count of events, or the chance of "survival".
+
+    The first three are relative to the means of the "strata" (the default) or of the "sample" (the default for terms),
+    or to "zero". The last two hold at each row's own time, so new data needs the columns of the response.
+    """
+    kind = prediction_type(type, TYPES, terms)
+    default = "sample" if kind == "terms" else "strata"
+    reference = match_choice("reference", default if reference is None else reference, ("strata", "sample", "zero"))
+    is_absolute = kind in ("expected", "survival")
+    frame = _frame_for(fit, newdata, needs_strata=is_absolute or reference == "strata")
+    values: Any
+    errors: Any
+    with np.errstate(all="ignore"):
+        if kind == "terms":
+            values, errors = term_shares(fit, frame, terms, reference)
+        elif is_absolute:
+            values, errors = _expected(fit, frame, se_fit)
+        else:
+            values, errors = _relative(fit, frame, reference, se_fit)
+        if kind == "survival":
+            values = np.exp(-values)
+            errors = errors * values
+        elif kind == "risk":
+            values = np.exp(values)
+            errors = errors * np.sqrt(values)  # R's rule; the delta method would multiply by the risk itself
+    if kind != "terms" and frame is not fit.rows and fit.has_aliased:
+        values, errors = np.where(_is_estimable(fit, frame), (values, errors), np.nan)
+    predictions = frame.per_row(lambda _: values)
+    return Prediction(predictions, frame.per_row(lambda _: errors)) if se_fit else predictions
+
+
+@public
+def fitted(fit: CoxFit) -> pd.Series:
+    """The linear predictor, relative to the sample's means. As in R, na.exclude adds no rows."""
+    return predict(fit, reference="sample").dropna()
+
+
+def _frame_for(fit: CoxFit, newdata: Any, needs_strata: bool) -> ModelFrame:
+    if newdata is None:
+        return fit.rows
+    rows, formula = fit.rows, fit.formula
+    absorbed = strata_terms(formula)
+    others = formula.with_terms(term for term in formula.terms if term not in absorbed) if absorbed else formula
+    if absorbed and not needs_strata and not strata_labels(others) and not fit.has_aliased:
+        rows = rows.recoded(others)
+    return new_rows(rows, newdata).in_memory("predict() for a Cox model")
+
+
+def _centred_blocks(fit: CoxFit, frame: ModelFrame, reference: str) -> Iterator[tuple[slice, Array]]:
+    if reference == "strata" and strata_labels(fit.formula):
+        return _from_stratum_means(fit, frame, fit.rows.weights)
+    return ((rows, block - fit.means * (reference != "zero")) for rows, block in frame.matrix.blocks())
+
+
+def _from_stratum_means(fit: CoxFit, frame: ModelFrame, weights: Array | None) -> Iterator[tuple[slice, Array]]:
+    own, wanted = (strata_of(each, fit.rows) for each in (fit.rows, frame))
+    if own is None or wanted is None:
+        own, wanted = np.zeros(fit.rows.n, dtype=np.intp), np.zeros(frame.n, dtype=np.intp)
+    weights = np.ones(fit.rows.n) if weights is None else weights
+    totals = np.bincount(own, weights)
+    means = np.zeros((len(totals), len(fit.means)))
+    for rows, block in fit.rows.matrix.blocks():
+        Binning(own[rows]).add_to(means, block - fit.means, weights[rows] / totals[own[rows]])
+    return ((rows, block - fit.means - means[wanted[rows]]) for rows, block in frame.matrix.blocks())
+
+
+def _is_estimable(fit: CoxFit, frame: ModelFrame) -> Array:
+    """A risk is only ever relative to others in its stratum."""
+    is_estimable = np.ones(frame.n, dtype=bool)
+    for rows, block in _from_stratum_means(fit, frame, fit.anchor_weights()):
+        is_estimable[rows] = fit.null_space.allows(block)
+    warn_if_not_estimable(is_estimable)
+    return is_estimable
+
+
+def _centred_offset(fit: CoxFit, frame: ModelFrame) -> Any:
+    return 0.0 if frame.offset is None or fit.rows.offset is None else frame.offset - fit.rows.offset.mean()
+
+
+def _relative(fit: CoxFit, frame: ModelFrame, reference: str, se_fit: bool) -> tuple[Array, Array]:
+    values, errors = np.zeros((2, frame.n))
+    for rows, block in _centred_blocks(fit, frame, reference):
+        values[rows] = block @ fit.beta
+        if se_fit:
+            errors[rows] = np.linalg.norm(block @ fit.covariance_root, axis=1)
+    # R takes an offset as it is in the plain linear predictor, and centres it wherever it has more to work out.
+    is_plain = reference == "sample" or not (fit.means.any() if reference == "zero" else strata_labels(fit.formula))
+    if frame.offset is not None and is_plain and not se_fit:
+        return values + frame.offset, errors
+    return values + _centred_offset(fit, frame), errors
+
+
+def term_shares(
+    fit: CoxFit, frame: ModelFrame, terms: str | Sequence[str] | None = None, reference: str = "sample"
+) -> tuple[dict[str, Array], dict[str, Array]]:
+    """Each term's share of the linear predictor, and its standard error."""
+    columns = columns_by_term(fit)
+    labels = list(columns)
+    chosen = [labels[j] for j in chosen_columns(labels, terms)]
+    values, errors = ({label: np.empty(frame.n) for label in chosen} for _ in range(2))
+    for rows, block in _centred_blocks(fit, frame, reference):
+        for label in chosen:
+            own = columns[label]
+            values[label][rows] = block[:, own] @ fit.beta[own]
+            errors[label][rows] = np.linalg.norm(block[:, own] @ fit.covariance_root[own], axis=1)
+    return values, errors
+
+
+def columns_by_term(fit: CoxFit) -> dict[str, Array]:
+    """The columns of each term that has some."""
+    columns = {label: fit.design.columns_of(term) for label, term in zip(fit.formula.term_labels, fit.formula.terms)}
+    return {label: own for label, own in columns.items() if len(own)}
+
+
+def _expected(fit: CoxFit, frame: ModelFrame, se_fit: bool) -> tuple[Array, Array]:
+    """The hazard that each row gathers over its time at risk. Its variance has a part from the coefficients."""
+    own = fit.sets.in_data_order(fit.evaluation().expected) if frame is fit.rows else None
+    if own is not None and not se_fit:
+        return own, np.zeros(frame.n)
+    # A new row may span several of the periods into which the fit has cut its strata.
+    sets = fit.sets if fit.sets.exits is None else risk_sets_of(fit.rows, fit.settings.control.timefix)
+    point = replace(fit, sets=sets).evaluation()
+    times, strata = _times(fit, frame), strata_of(frame, fit.rows)
+    predictor = _relative(fit, frame, "sample", True)[0] - point.levels[0 if strata is None else strata]
+    risks = np.where(np.isnan(times).any(axis=1), np.nan, np.exp(predictor))
+    hazards, variances = (sets.runs.sum_backwards(part) for part in (point.hazards[0].copy(), point.hazard_variances()))
+    moments = sets.runs.sum_backwards(point.hazard_moments()[0]) if se_fit else None
+    hazard, variance = np.zeros((2, frame.n))
+    # As in R, both add up over the intervals of a subject: they are their values at the stop less those at the start.
+    for sign, column in zip((1, -1), times.T[::-1]):
+        steps = sets.step_at(column, strata)
+        hazard += sign * hazards[steps]
+        if moments is not None:
+            for rows, block in _centred_blocks(fit, frame, "sample"):
+                slopes = (hazards[steps[rows], None] * block - moments[steps[rows]]) @ fit.covariance_root
+                variance[rows] += sign * (variances[steps[rows]] + np.square(slopes).sum(axis=1))
+    return (risks * hazard if own is None else own), risks * np.sqrt(variance)
+
+
+def _times(fit: CoxFit, frame: ModelFrame) -> Array:
+    node = fit.formula.response
+    response: Any = frame.response if frame is fit.rows or node is None else frame.evaluate(node)
+    return array_of(response)[:, :-1]

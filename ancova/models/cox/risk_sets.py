@@ -1,0 +1,175 @@
+"""Who is at risk at each event time of survival data.
+
+Time runs backwards here, so that a risk set is a running sum. Each stratum has a *step* for each of its event times,
+latest first, and a last step without events. A row enters at the first step that is not after its time, and a
+(start, stop] row leaves at the first that is not after its start. For the times 9, 7+, 4, 4, 2+ (+ is censored):
+
+    step    time    entering     deaths
+    0       9       9            1
+    1       4       7+, 4, 4     2
+    2       none    2+           0
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ancova.core.errors import AncovaError
+from ancova.numerics.factored import Array
+from ancova.numerics.sorted_runs import Runs, distinct_values, is_first_of_run, places_among, stable_order
+
+SAME_TIME = np.finfo(float).eps ** 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class RiskSets:
+    """Arrays over rows are in step order: `order` gives their positions in the data.
+
+    A row's slot is twice its step, plus 1 for an event. So the rows that outlive an event are those of its stratum in
+    earlier slots. `keys` tell each step's stratum and the rank of its time among `distinct_times`, and increase.
+    """
+
+    order: Array
+    slots: Array
+    exits: Array | None
+    weights: Array | None
+    keys: Array
+    distinct_times: Array
+    time_ranks: Array
+    start_ranks: Array | None
+
+    @classmethod
+    def of(
+        cls, times: Array, status: Array, strata: Array | None, weights: Array | None, merges_near_ties: bool = True
+    ) -> RiskSets:
+        """`times` has one column, or two for (start, stop]. `strata` are codes from 0."""
+        return cls._from_ranks(*_ranked(times, merges_near_ties), status, strata, weights)
+
+    def in_periods(self) -> RiskSets:
+        """The same likelihood, with a new stratum wherever no row carries over from one event time to the next.
+
+        A row leaves a running sum by subtraction, which would let the high risks of one period swamp the next.
+        """
+        if self.exits is None or self.start_ranks is None:
+            return self
+        is_used = self.exits > self.steps
+        firsts, exits = self.steps[is_used], self.exits[is_used]
+        carried = np.cumsum(np.bincount(firsts + 1, minlength=self.size) - np.bincount(exits, minlength=self.size))
+        periods = np.cumsum(carried == 0)[self.steps]
+        # Periods are numbered by stratum and rising time. Rows that are never at risk go into one of their own.
+        codes = np.where(is_used, (self.step_strata[self.steps] + 1) * (self.size + 1) - periods, 0)
+        ranks = np.array([self.in_data_order(self.start_ranks), self.in_data_order(self.time_ranks)])
+        status, strata = self.in_data_order(self.is_event), self.in_data_order(distinct_values(codes)[1])
+        weights = None if self.weights is None else self.in_data_order(self.weights)
+        return self._from_ranks(self.distinct_times, ranks, status, strata, weights)
+
+    @classmethod
+    def _from_ranks(
+        cls, distinct: Array, ranks: Array, status: Array, strata: Array | None, weights: Array | None
+    ) -> RiskSets:
+        span = len(distinct) + 1
+        bases = span - 1 if strata is None else strata.astype(np.int64) * span + (span - 1)
+        row_keys = 2 * (bases - ranks[-1]) + status.astype(np.int64)
+        order = stable_order(row_keys)
+        row_keys = row_keys[order]
+        is_event = row_keys & 1
+        event_keys = row_keys[is_event.astype(bool)] >> 1
+        last_keys = np.arange(1, 2 + (0 if strata is None else int(strata.max()))) * span - 1
+        keys = np.sort(np.concatenate([event_keys[is_first_of_run(event_keys)], last_keys]), kind="stable")
+        # Few keys are sought among many rows, which is quicker than the other way round.
+        entering = np.diff(np.searchsorted(row_keys, 2 * keys + 2), prepend=0)
+        slots = np.repeat(np.arange(0, 2 * len(keys), 2), entering) + is_event
+        exits = starts = None
+        if len(ranks) > 1:
+            exits, starts = places_among(keys, (bases - ranks[0])[order]), ranks[0][order]
+        weights = None if weights is None else weights[order]
+        return cls(order, slots, exits, weights, keys, distinct, ranks[-1][order], starts)
+
+    @property
+    def size(self) -> int:
+        """The count of steps."""
+        return len(self.keys)
+
+    @cached_property
+    def step_strata(self) -> Array:
+        return self.keys // (len(self.distinct_times) + 1)
+
+    @cached_property
+    def stratum_sizes(self) -> Array:
+        return np.bincount(self.step_strata.take(self.steps)) if self.step_strata[-1] else np.array([len(self.slots)])
+
+    @cached_property
+    def runs(self) -> Runs:
+        return Runs(np.bincount(self.step_strata))
+
+    @cached_property
+    def steps(self) -> Array:
+        return self.slots >> 1
+
+    @cached_property
+    def is_event(self) -> Array:
+        return (self.slots & 1).astype(bool)
+
+    @cached_property
+    def event_weights(self) -> Array:
+        """Each row's weight, or zero if it is censored."""
+        return self.weighted(self.is_event.astype(np.float64))
+
+    @cached_property
+    def deaths(self) -> Array:
+        """The count of events at each step."""
+        return np.bincount(self.slots, minlength=2 * self.size)[1::2]
+
+    @cached_property
+    def weighted_deaths(self) -> Array:
+        return np.bincount(self.steps, self.event_weights, self.size)
+
+    @property
+    def times(self) -> Array:
+        """Each row's (stop) time, with near ties merged."""
+        return self.distinct_times[self.time_ranks - 1]
+
+    def weighted(self, values: Array) -> Array:
+        return values if self.weights is None else values * self.weights
+
+    def in_data_order(self, values: Array) -> Array:
+        restored = np.empty_like(values)
+        restored[self.order] = values
+        return restored
+
+    def step_at(self, times: Array, strata: Array | None) -> Array:
+        """For other rows: the first step of their stratum that is not after their time."""
+        span = len(self.distinct_times) + 1
+        bases = span - 1 if strata is None else strata.astype(np.int64) * span + (span - 1)
+        return places_among(self.keys, bases - np.searchsorted(self.distinct_times, times, side="right"))
+
+    def while_at_risk(self, increments: Array, spared: Array) -> tuple[Array, Array]:
+        """Tables for each row's sum of `increments` over its steps at risk, which `look_up` reads.
+
+        The first is by slot, and the second by exit. An event is spared `spared` at its own step.
+        """
+        totals = self.runs.sum_backwards(increments.copy())
+        by_slot = totals.repeat(2, axis=0)
+        by_slot[1::2] -= spared
+        return by_slot, totals
+
+    def look_up(self, tables: tuple[Array, Array], rows: slice = slice(None)) -> Array:
+        """The sums that `while_at_risk` has tabulated, for some rows."""
+        sums = tables[0].take(self.slots[rows], axis=0)
+        return sums if self.exits is None else sums - tables[1].take(self.exits[rows], axis=0)
+
+
+def _ranked(times: Array, merges_near_ties: bool) -> tuple[Array, Array]:
+    """The distinct times, and for each column of `times` the rank from 1 of each row among them."""
+    distinct, codes = distinct_values(times.T.ravel())
+    is_apart = np.ones(len(distinct), dtype=bool)
+    if merges_near_ties:
+        # As in R, a time that is within rounding error of the one before it takes that one's place.
+        is_apart[1:] = distinct[1:] - distinct[:-1] > SAME_TIME * max(1.0, np.abs(distinct).mean())
+    ranks = np.cumsum(is_apart).take(codes).reshape(-1, len(times))
+    if len(ranks) > 1 and (ranks[0] == ranks[1]).any():
+        raise AncovaError("An interval has a length of zero, within rounding error. Mend it, or pass timefix=False.")
+    return distinct[is_apart], ranks

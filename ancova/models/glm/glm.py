@@ -1,0 +1,105 @@
+"""glm."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Self
+
+from ancova.core.arguments import public
+from ancova.design.building import build_rows
+from ancova.design.spec import ModelSpec, model_spec
+from ancova.formula.formula import Formula
+from ancova.models.glm import (
+    prediction as generalized_prediction,
+    profiles,
+    summary as generalized_summary,
+    tables as generalized_tables,
+)
+from ancova.models.glm.families import as_control, as_family, as_written, gaussian
+from ancova.models.glm.fit import GeneralizedFit
+from ancova.models.glm.irls import IrlsControl
+from ancova.models.methods import FitMethods
+
+GLM_ORDER = ("formula", "family", "data", "weights", "subset", "na.action", "start", "offset", "control", "contrasts")
+
+
+class Glm(FitMethods, GeneralizedFit):
+    """A generalized linear model, as `glm` returns it."""
+
+    own_arguments = ("family", "start", "control", *IrlsControl._fields)
+
+    anova = generalized_tables.anova
+    confint = profiles.confint
+    fitted = generalized_prediction.fitted
+    glance = generalized_summary.glance
+    predict = generalized_prediction.predict
+    residuals = generalized_prediction.residuals
+    summary = generalized_summary.summary
+    vcov = generalized_summary.vcov
+
+    @property
+    def linear_predictors(self) -> Any:
+        """The fitted values on the scale of the link."""
+        return self.predict()
+
+    def updated(self, spec: ModelSpec, **own_arguments: Any) -> Self:
+        if spec.formula.terms != self.formula.terms or spec.formula.intercept != self.formula.intercept:
+            own_arguments.setdefault("start", None)  # they belong to the old coefficients
+        settings = _settings(own_arguments, self.control)
+        return super().updated(_showing(spec, own_arguments), **settings)
+
+
+def _showing(spec: ModelSpec, given: Mapping[str, Any]) -> ModelSpec:
+    shown = {name: None if value is None else as_written(value, name) for name, value in given.items()}
+    return replace(spec, call=spec.call.changed(shown))
+
+
+def _settings(given: Mapping[str, Any], control: IrlsControl) -> dict[str, Any]:
+    """The model's own arguments as the fit takes them. Single settings such as maxit change those of `control`."""
+    if "control" in given:
+        control = IrlsControl() if given["control"] is None else as_control(given["control"])
+    if single := {name: given[name] for name in IrlsControl._fields if given.get(name) is not None}:
+        control = as_control(control._asdict() | single)
+    settings: dict[str, Any] = {"control": control}
+    if "family" in given:
+        settings["family"] = as_family(gaussian if given["family"] is None else given["family"])
+    return settings | ({"start": given["start"]} if "start" in given else {})
+
+
+@public
+def glm(
+    formula: str | Formula,
+    family: Any = None,
+    data: Any = None,
+    weights: Any = None,
+    subset: Any = None,
+    na_action: str | None = None,
+    start: Any = None,
+    *,
+    offset: Any = None,
+    control: Any = None,
+    contrasts: Mapping[str, Any] | None = None,
+    epsilon: float | None = None,
+    maxit: int | None = None,
+    trace: bool | None = None,
+    data_name: str | None = None,
+) -> Glm:
+    """Fit a generalized linear model by maximum likelihood.
+
+    `family` is such as `binomial`, `binomial(link="probit")` or "binomial"; by default `gaussian`. A binomial response
+    is 0 and 1, logical, a factor or text whose first level is failure, `cbind(successes, failures)`, or proportions
+    with the counts of trials as `weights`. `start` has a value for each coefficient. `epsilon`, `maxit` and `trace`
+    are those of `glm_control`. The other arguments are those of `lm`.
+
+    >>> from ancova import binomial, load_dataset
+    >>> birthwt = load_dataset("birthwt")
+    >>> glm("low ~ lwt + smoke", binomial, birthwt).coef().round(3).to_dict()
+    {'(Intercept)': 0.622, 'lwt': -0.013, 'smoke': 0.677}
+    """
+    own = {"family": family, "start": start, "control": control, "epsilon": epsilon, "maxit": maxit, "trace": trace}
+    given = {name: value for name, value in own.items() if value is not None}
+    settings = _settings(own, IrlsControl())
+    spec = model_spec(
+        "glm", GLM_ORDER, formula, data, data_name,
+        subset=subset, weights=weights, na_action=na_action, contrasts=contrasts, offset=offset,
+    )  # fmt: skip
+    return Glm.of(build_rows(_showing(spec, given)), **settings)

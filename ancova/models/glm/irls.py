@@ -1,0 +1,128 @@
+"""Iteratively reweighted least squares, with R's starting values, step halving and rule for stopping."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ancova.core.errors import AncovaError, warn
+from ancova.models.glm.distributions import Family
+from ancova.models.glm.sweeps import Sweep, Sweeper
+from ancova.numerics.factored import Array
+from ancova.numerics.least_squares import LeastSquares, least_squares
+from ancova.numerics.links import EPSILON
+
+ADVICE = "Give start=, with a value for each coefficient, or try the family's default link."
+
+
+class IrlsControl(NamedTuple):
+    """R's glm.control."""
+
+    epsilon: float = 1e-8
+    maxit: int = 25
+    trace: bool = False
+
+    @property
+    def tol(self) -> float:
+        """Below this share of its length, a column is aliased."""
+        return min(1e-7, self.epsilon / 1000)
+
+
+@dataclass(frozen=True, eq=False)
+class Iterated:
+    """As in R, `solved` and the working weights belong to the last iteration, which began at `weighted_at`."""
+
+    beta: Array
+    weighted_at: Array | None
+    solved: LeastSquares
+    deviance: float
+    iterations: int
+    converged: bool
+    boundary: bool
+
+
+def irls(sweep: Sweeper, family: Family, width: int, control: IrlsControl, start: Array | None = None) -> Iterated:
+    beta = start if width else np.empty(0)
+    here = sweep(beta, width > 0)
+    if not here.is_valid:
+        if not width:
+            raise AncovaError("The model has no coefficients, and its offset alone gives no valid means.")
+        raise AncovaError(f"Cannot find valid starting values: please specify some. {ADVICE}")
+    if beta is not None and not width:
+        return Iterated(beta, beta, least_squares(np.zeros((1, 1))), here.deviance, 0, True, False)
+    for iteration in range(1, control.maxit + 1):
+        previous, before = beta, here if here.reduced is not None else sweep(beta, True)
+        solved = _solve(before, control)
+        beta = solved.spread(solved.solution)
+        # Reducing the rows is most of a sweep's work, and is wasted at the final coefficients.
+        seems_last = previous is not None and _expected_gain(solved, beta - previous) < _enough(before, control)
+        here = sweep(beta, not seems_last)
+        if control.trace:
+            print(f"Deviance = {here.deviance:.7g} Iterations - {iteration}")
+        boundary = not (here.is_valid and math.isfinite(here.deviance))
+        if boundary:
+            beta, here = _halve(sweep, beta, previous, here, control)
+        converged = abs(here.deviance - before.deviance) < _enough(here, control)
+        if converged:
+            break
+    assert beta is not None
+    fit = Iterated(beta, previous, solved, here.deviance, iteration, converged, boundary)
+    _warn_of_trouble(fit, here, family)
+    return fit
+
+
+def _solve(sweep: Sweep, control: IrlsControl) -> LeastSquares:
+    if sweep.reduced is None or not math.isfinite(np.vdot(sweep.reduced, sweep.reduced)):
+        raise AncovaError(f"The working weights are not finite. Rescale any huge numbers in the data. {ADVICE}")
+    return least_squares(sweep.reduced, control.tol)
+
+
+def _enough(sweep: Sweep, control: IrlsControl) -> float:
+    """A change in deviance below this ends the iterations."""
+    return control.epsilon * (abs(sweep.deviance) + 0.1)
+
+
+def _expected_gain(solved: LeastSquares, step: Array) -> float:
+    moved = solved.reduced[:, :-1].dot(step)
+    return float(moved.dot(moved))
+
+
+def _halve(
+    sweep: Sweeper, beta: Array, previous: Array | None, here: Sweep, control: IrlsControl
+) -> tuple[Array, Sweep]:
+    """Go back toward the previous coefficients until the deviance is finite, and then until the means are valid."""
+    if previous is None:
+        raise AncovaError(f"No valid set of coefficients has been found: please supply starting values. {ADVICE}")
+    conditions: dict[str, Callable[[Sweep], bool]] = {
+        "step size truncated due to divergence": lambda trial: math.isfinite(trial.deviance),
+        "step size truncated: out of bounds": lambda trial: trial.is_valid,
+    }
+    for message, holds in conditions.items():
+        if holds(here):
+            continue
+        warn(message)
+        for _ in range(control.maxit):
+            beta = (beta + previous) / 2
+            here = sweep(beta, False)
+            if holds(here):
+                break
+        else:
+            raise AncovaError(f"The iterations left the valid means, and cannot correct step size. {ADVICE}")
+        if control.trace:
+            print(f"Step halved: new deviance = {here.deviance:.7g}")
+    return beta, here
+
+
+def _warn_of_trouble(fit: Iterated, last: Sweep, family: Family) -> None:
+    if not fit.converged:
+        warn("glm.fit: algorithm did not converge")
+    if fit.boundary:
+        warn("glm.fit: algorithm stopped at boundary value")
+    if family.name == "binomial" and (last.lowest < 10 * EPSILON or last.highest > 1 - 10 * EPSILON):
+        warn("glm.fit: fitted probabilities numerically 0 or 1 occurred")
+    if family.name == "poisson" and last.lowest < 10 * EPSILON:
+        warn("glm.fit: fitted rates numerically 0 occurred")

@@ -1,0 +1,150 @@
+"""The response of a generalized linear model: how it is read as numbers, and whether its family allows it."""
+
+from __future__ import annotations
+
+import functools
+import math
+import operator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ancova.core.errors import AncovaError, listing, quietly, warn
+from ancova.design.rows import ModelFrame, Rows
+from ancova.design.values import Factor, Matrix
+from ancova.models.glm.cell_runs import equal_runs
+from ancova.models.glm.distributions import Binomial, Family, Normal, Outcome, Poisson, fractional
+from ancova.models.lm.fit import numeric_response
+from ancova.numerics.factored import Array
+from ancova.numerics.links import extremes
+
+NEARLY_WHOLE = 1e-3
+
+
+class Survey(NamedTuple):
+    """What the rows hold. `nobs` counts those with a weight, and `fraction` is a count that is not whole, if any."""
+
+    nobs: int
+    weight: float
+    weighted_sum: float
+    lowest: float
+    highest: float
+    most_trials: float
+    is_binary: bool
+    fraction: float
+
+    def merge(self, other: Survey) -> Survey:
+        rules: tuple[Any, ...] = (sum, sum, sum, min, max, max, all, max)
+        return Survey._make(rule(pair) for rule, pair in zip(rules, zip(self, other)))
+
+
+@dataclass(frozen=True, eq=False)
+class Response:
+    """`failure` is the level of a factor that counts as 0. Each of its other levels counts as 1."""
+
+    family: Family
+    failure: str | None
+    survey: Survey
+
+    @classmethod
+    def of(cls, rows: Rows, family: Family) -> Response:
+        unsurveyed = cls(family, _failure(rows) if isinstance(family.distribution, Binomial) else None, NO_ROWS)
+        response = replace(unsurveyed, survey=rows.fold(unsurveyed._surveyed, Survey.merge))
+        response._check(rows.spec.formula.response_label)
+        return response
+
+    def outcome_of(self, frame: ModelFrame) -> Outcome:
+        response, weights, is_binary = frame.response, frame.weights, self.survey.is_binary
+        if not isinstance(self.family.distribution, Binomial):
+            return Outcome(numeric_response(frame), weights)
+        if isinstance(response, Matrix) and len(response.names) > 1:
+            return _proportions(response, frame)._replace(is_binary=is_binary)
+        if isinstance(response, Factor):
+            values = np.array([level != self.failure for level in response.levels], dtype=float).take(response.codes)
+        else:
+            values = numeric_response(frame)
+        # R takes a response without weight as 0, so that it may lie outside the range.
+        return Outcome(values if weights is None else values * (weights > 0), weights, None, is_binary)
+
+    def _surveyed(self, frame: ModelFrame) -> Survey:
+        outcome = self.outcome_of(frame)
+        return functools.reduce(Survey.merge, (self._survey_of(outcome.take(rows)) for rows in equal_runs(frame.n)))
+
+    @quietly
+    def _survey_of(self, outcome: Outcome) -> Survey:
+        name, values, weights, trials = self.family.name, outcome.values, outcome.weights, outcome.trials
+        is_binary = isinstance(self.family.distribution, Binomial) and not np.count_nonzero(values * (1 - values))
+        fractions = np.empty(0)
+        if name == "poisson":
+            fractions = values[fractional(values)]
+        elif name == "binomial" and not (is_binary and weights is None):
+            counts = outcome.weighted(values) if trials is None else np.append(values * trials, (1 - values) * trials)
+            fractions = counts[np.abs(counts - np.round(counts)) > NEARLY_WHOLE]
+        return Survey(
+            len(values) if weights is None else int(np.count_nonzero(weights)),
+            len(values) if weights is None else float(weights.sum()),
+            outcome.total(values),
+            *extremes(values),
+            0 if trials is None else float(trials.max()),
+            is_binary,
+            float(fractions[0]) if len(fractions) else 0.0,
+        )
+
+    def _check(self, label: str) -> None:
+        survey, name, distribution = self.survey, self.family.name, self.family.distribution
+        found = f"The response {label} runs from {survey.lowest:g} to {survey.highest:g}"
+        if not survey.nobs:
+            raise AncovaError("There are no rows to fit: all weights, or all counts of trials, are zero.")
+        if isinstance(distribution, Binomial):
+            if survey.lowest < 0 or survey.highest > 1:
+                raise AncovaError(
+                    f"{found}, but for the {name} family y values must be 0 <= y <= 1. For two outcomes, write "
+                    f"factor({label}); for counts, cbind(successes, failures)."
+                )
+        elif isinstance(distribution, Poisson):
+            if survey.lowest < 0:
+                raise AncovaError(f"{found}: negative values not allowed for the '{name}' family.")
+        elif not isinstance(distribution, Normal) and survey.lowest <= 0:
+            raise AncovaError(f"{found}: non-positive values not allowed for the '{name}' family.")
+        if survey.fraction and name == "poisson":
+            warn(f"non-integer x = {survey.fraction:f}")
+        elif survey.fraction:
+            warn(f"non-integer {'counts' if survey.most_trials else '#successes'} in a binomial glm!")
+
+
+NO_ROWS = Survey(0, 0.0, 0.0, math.inf, -math.inf, 0, True, 0.0)
+
+
+def _failure(rows: Rows) -> str | None:
+    """The first level that occurs, if the response is a factor or text."""
+
+    def used(frame: ModelFrame) -> set[tuple[int, str, bool]]:
+        response = frame.response
+        if not isinstance(response, Factor):
+            return set()
+        present = set(response.used_levels())
+        return {(code, level, response.is_text) for code, level in enumerate(response.levels) if level in present}
+
+    levels = sorted(rows.fold(used, operator.or_))
+    if not levels:
+        return None
+    _, failure, is_text = levels[0]
+    if is_text and len(levels) > 2:
+        warn(
+            f"the response {rows.spec.formula.response_label} has {len(levels)} values: '{failure}' counts as failure, "
+            f"and {listing(level for _, level, _ in levels[1:])} all as success"
+        )
+    return failure
+
+
+def _proportions(counts: Matrix, frame: ModelFrame) -> Outcome:
+    label = frame.spec.formula.response_label
+    if len(counts.names) != 2:
+        raise AncovaError(f"The response {label} has {len(counts.names)} columns. Write cbind(successes, failures).")
+    if counts.values.min(initial=0) < 0:
+        raise AncovaError(f"The response {label} has a negative count. Its columns must be successes and failures.")
+    successes, failures = counts.values.T
+    trials: Array = successes + failures
+    weights = trials if frame.weights is None else trials * frame.weights
+    return Outcome(successes / np.where(trials > 0, trials, 1), weights, trials)

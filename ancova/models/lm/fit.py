@@ -1,0 +1,171 @@
+"""The linear model."""
+
+from __future__ import annotations
+
+import math
+import operator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+
+from ancova.core.errors import AncovaError, listing
+from ancova.design.rows import ModelFrame, Rows
+from ancova.design.values import Factor, Matrix, as_numeric, kind_of
+from ancova.design.variable_levels import odd_numbers
+from ancova.fit.likelihood import LogLik
+from ancova.fit.protocol import Fit, Submodel
+from ancova.models.lm.printing import lm_lines
+from ancova.numerics.factored import Array
+from ancova.numerics.least_squares import LeastSquares, NullSpace, least_squares, on_columns
+from ancova.numerics.reduction import reduce_rows
+from ancova.numerics.refinement import Misfit, misfit, needs_refinement, precise_residuals, refine
+from ancova.numerics.triangles import merge_triangles
+
+DEFAULT_TOL = 1e-7
+ROUNDING = 1e-13  # residuals this much shorter than the response are rounding errors
+
+
+def numeric_response(frame: ModelFrame) -> Array:
+    response, label = frame.response, frame.spec.formula.response_label
+    if response is None:
+        raise AncovaError(f'The formula needs a response on its left, as in "y {frame.spec.formula.text}".')
+    if isinstance(response, Factor):
+        odd = odd_numbers(response.levels) if response.is_text else []
+        raise AncovaError(
+            f"The response {label} must be numeric, but it is {kind_of(response)}"
+            + (f", with values such as {listing(odd[:5])}. " if odd else ". ")
+            + "Convert it to numbers or, for two outcomes, use glm(..., family=binomial)."
+        )
+    if isinstance(response, Matrix) and len(response.names) > 1:
+        raise AncovaError(f"The response {label} has several columns. Fit one model for each.")
+    return as_numeric(response)
+
+
+def working_response(frame: ModelFrame) -> Array:
+    """What the columns have to explain: the response less any offset."""
+    response = numeric_response(frame)
+    return response if frame.offset is None else response - frame.offset
+
+
+def count_weighted(rows: Rows) -> int:
+    """R leaves rows of zero weight out of the degrees of freedom."""
+    if "weights" not in rows.spec.row_arguments:
+        return rows.n
+    count = rows.fold(lambda frame: int(np.count_nonzero(np.asarray(frame.weights))), operator.add)
+    if not count:
+        raise AncovaError("There are no rows to fit: all weights are zero.")
+    return count
+
+
+def reduced_rows(rows: Rows) -> Array:
+    """The triangle with the weighted cross-products of [X, y]."""
+    return rows.fold(lambda frame: reduce_rows(frame.matrix, working_response(frame), frame.weights), merge_triangles)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LinearFit(Fit):
+    rows: Rows
+    tol: float
+    solved: LeastSquares
+    n_weighted: int
+    is_refined: bool
+
+    own_arguments = ("tol",)
+
+    @classmethod
+    def of(cls, rows: Rows, tol: float = DEFAULT_TOL) -> Self:
+        if tol is not DEFAULT_TOL and not (isinstance(tol, Real) and 0 <= tol < 1):
+            raise AncovaError(f"tol must be a small number such as 1e-7, not {tol!r}.")
+        n = count_weighted(rows)
+        solved = least_squares(reduced_rows(rows), tol)
+        is_refined = needs_refinement(solved, n)
+        if is_refined:
+            with np.errstate(all="ignore"):
+                solved = refine(solved, lambda beta: _misfit(rows, beta))
+        return cls(rows, tol, solved if n > solved.rank else replace(solved, rss=0.0), n, is_refined)
+
+    def refit(self, rows: Rows, **own_arguments: Any) -> Self:
+        return self.of(rows, own_arguments.get("tol", self.tol))
+
+    def submodel(self, columns: Array) -> Submodel:
+        solved = on_columns(self.solved.reduced, columns, self.tol)
+        return Submodel(solved.rss, solved.rank)
+
+    @cached_property
+    def beta(self) -> Array:
+        return self.solved.spread(self.solved.solution)
+
+    @property
+    def kept(self) -> Array:
+        return self.solved.kept
+
+    @cached_property
+    def covariance_root(self) -> Array:
+        return self.solved.root * self.sigma
+
+    @property
+    def null_space(self) -> NullSpace:
+        return self.solved.null_space
+
+    @property
+    def nobs(self) -> int:
+        return self.n_weighted
+
+    @property
+    def df_residual(self) -> int:
+        return self.n_weighted - self.solved.rank
+
+    @property
+    def df_test(self) -> float:
+        return self.df_residual
+
+    @property
+    def deviance(self) -> float:
+        return float(self.solved.rss)
+
+    @property
+    def sigma(self) -> float:
+        return math.sqrt(self.solved.rss / self.df_residual) if self.df_residual else math.nan
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the residuals are rounding errors, so that nothing can be tested against them."""
+        return bool(self.deviance <= (ROUNDING * self.solved.norms[-1]) ** 2)
+
+    @cached_property
+    def log_likelihood(self) -> LogLik:
+        n = self.nobs
+        log_weights = self.rows.fold(_sum_log_weights, operator.add) if self.is_weighted else 0.0
+        log_variance = math.log(self.deviance / n) if self.deviance else -math.inf
+        return LogLik((log_weights - n * (math.log(2 * math.pi) + 1 + log_variance)) / 2, self.rank + 1, n)
+
+    def residuals_of(self, frame: ModelFrame) -> Array:
+        """Observed minus fitted, unweighted, for the fitted rows or a partition of them."""
+        response = working_response(frame)
+        if self.is_refined:
+            residuals = precise_residuals(frame.matrix, response, self.beta)[0]
+        else:
+            residuals = frame.matrix.dot(-self.beta)
+            residuals += response
+        if not self.df_residual:
+            residuals[slice(None) if frame.weights is None else frame.weights > 0] = 0
+        return residuals
+
+    def weighted_residuals_of(self, frame: ModelFrame) -> Array:
+        residuals = self.residuals_of(frame)
+        return residuals if frame.weights is None else residuals * np.sqrt(frame.weights)
+
+    def lines(self) -> list[str]:
+        return lm_lines(self.call, self.design.names, self.estimates)
+
+
+def _misfit(rows: Rows, beta: Array) -> Misfit:
+    return rows.fold(lambda frame: misfit(frame.matrix, working_response(frame), frame.weights, beta), Misfit.merge)
+
+
+def _sum_log_weights(frame: ModelFrame) -> float:
+    weights = np.asarray(frame.weights)
+    return float(np.log(weights[weights > 0]).sum())

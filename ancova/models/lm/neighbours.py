@@ -1,0 +1,140 @@
+"""Neighbours of a linear model, from reduced rows.
+
+A smaller formula is not always a subset of a larger one's columns: without `x`, the term `a:x` gets a slope for each
+level of `a`, and not contrasts. So the data is reduced once under indicators for every term in scope, of which each
+model's columns are a linear map.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from ancova.core.errors import warn
+from ancova.design.design import Design, design_of, indicator_design
+from ancova.fit.protocol import Submodel
+from ancova.formula.formula import Formula, Term
+from ancova.models.lm.fit import LinearFit, reduced_rows
+from ancova.numerics.distributions import chisq_tail
+from ancova.numerics.factored import Array
+from ancova.numerics.least_squares import LeastSquares, least_squares, on_columns
+from ancova.numerics.triangles import triangle_of
+from ancova.numerics.wald import wald_chi_square
+from ancova.selection.candidate import (
+    Candidate,
+    Columns,
+    Score,
+    Scoring,
+    changes,
+    columns_with,
+    columns_without,
+    f_tests,
+    incomplete_variables,
+    same_rows,
+    tested,
+)
+from ancova.selection.scope import with_added
+
+MANY_COLUMNS = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """The reduced rows of every term in scope."""
+
+    design: Design
+    reduced: Array
+
+    def coded(self, formula: Formula) -> tuple[Design, Array]:
+        """A formula's design, and the triangle of its columns and the response."""
+        design = design_of(formula, {label: self.design.shapes[label] for label in formula.variables})
+        columns = self.reduced[:, :-1] @ design.loadings_on(self.design)
+        return design, triangle_of(np.column_stack([columns, self.reduced[:, -1]]))
+
+
+@dataclass(frozen=True, eq=False)
+class LinearCandidate(Candidate):
+    fit: LinearFit
+    formula: Formula
+    design: Design
+    solved: LeastSquares
+    largest: Formula
+
+    tests = ("none", "Chisq", "F")
+
+    @classmethod
+    def of(cls, fit: LinearFit) -> Self:
+        return cls(fit, fit.formula, fit.design, fit.solved, fit.formula)
+
+    @cached_property
+    def pool(self) -> Pool:
+        rows = self.fit.rows if self.largest is self.fit.formula else same_rows(self.fit, self.largest)
+        design = indicator_design(self.largest, rows.design.shapes)
+        return Pool(design, reduced_rows(rows.with_design(design)))
+
+    @property
+    def own(self) -> Submodel:
+        return self._submodel(self.solved)
+
+    def _submodel(self, solved: LeastSquares) -> Submodel:
+        return Submodel(float(solved.rss) if solved.rank < self.fit.nobs else 0.0, solved.rank)
+
+    def within(self, largest: Formula) -> Self:
+        return replace(self, largest=largest)
+
+    def moved(self, formula: Formula) -> Self:
+        if incomplete_variables(self.fit.rows) & (self.formula.variables.keys() - formula.variables.keys()):
+            same_rows(self.fit, formula)
+        design, reduced = self.pool.coded(formula)
+        neighbour = replace(self, formula=formula, design=design, solved=least_squares(reduced, self.fit.tol))
+        vars(neighbour)["pool"] = self.pool
+        return neighbour
+
+    def score(self, scoring: Scoring) -> Score:
+        edf = self.fit.rows.n - self.df_residual
+        return Score(edf, float(self._misfit(np.array(self.own.deviance), scoring) + scoring.k * edf))
+
+    def _misfit(self, rss: Array, scoring: Scoring) -> Array:
+        """-2 log L, up to a constant. As in R, rows of zero weight count here."""
+        n = self.fit.rows.n
+        with np.errstate(divide="ignore"):
+            return rss / scoring.scale - n if scoring.scale else n * np.log(rss / n)
+
+    def deletions(self, terms: Sequence[Term], scoring: Scoring) -> Columns:
+        if self.solved.rank == self.solved.width > MANY_COLUMNS:
+            smaller = [self._without(self.design.columns_of(term)) for term in terms]
+        else:
+            smaller = self._fitted(self.solved.reduced, columns_without(self.design, terms))
+        return self._table([self.own, *smaller], 1, scoring)
+
+    def _without(self, columns: Array) -> Submodel:
+        """At full rank, the rise in RSS is Wald's statistic for an error variance of 1, which needs no new fit."""
+        rise, df = wald_chi_square(self.solved.solution[columns], self.solved.root[columns])
+        return Submodel(self.own.deviance + rise, self.solved.rank - df)
+
+    def additions(self, terms: Sequence[Term], scoring: Scoring) -> Columns:
+        design, reduced = self.pool.coded(with_added(self.formula, terms))
+        return self._table(self._fitted(reduced, columns_with(design, self.formula.terms, terms)), -1, scoring)
+
+    def _fitted(self, reduced: Array, column_sets: list[Array]) -> list[Submodel]:
+        return [self._submodel(on_columns(reduced, columns, self.fit.tol)) for columns in column_sets]
+
+    def _table(self, models: list[Submodel], sign: int, scoring: Scoring) -> Columns:
+        if self.solved.is_essentially_perfect:
+            warn("attempting model selection on an essentially perfect fit is nonsense")
+        rss, ranks = np.array(models, dtype=float).T
+        misfit, df = self._misfit(rss, scoring), changes(ranks, -sign)
+        squares = np.where(df == 0, 0, changes(rss, sign))
+        table = {
+            "Df": df,
+            "Sum of Sq": squares,
+            "RSS": rss,
+            "Cp" if scoring.scale else "AIC": misfit + scoring.k * ranks,
+        }
+        if scoring.test == "Chisq":
+            table["Pr(>Chi)"] = chisq_tail(changes(misfit, sign), tested(df))
+        return table | f_tests(rss, df, sign, self.df_residual) if scoring.test == "F" else table

@@ -1,0 +1,94 @@
+"""The summary of a linear model, and its row for broom."""
+
+import math
+import operator
+
+import numpy as np
+import pandas as pd
+
+from ancova.core.arguments import public
+from ancova.core.errors import warn
+from ancova.design.rows import ModelFrame, merge_each
+from ancova.fit.coefficients import wald_table
+from ancova.fit.measures import likelihood_columns
+from ancova.models.lm.fit import LinearFit
+from ancova.models.lm.printing import FEW_DF, FTest, LmSummary
+from ancova.numerics.distributions import f_tail
+
+QUARTILES = (0, 0.25, 0.5, 0.75, 1)
+PERFECT_FIT = 1e-30
+
+
+def explained(fit: LinearFit) -> tuple[float, float, FTest | None]:
+    """R squared, its adjusted form and the overall test: against the mean, or against zero without an intercept."""
+    first = int(fit.design.has_intercept)
+    df = fit.rank - first
+    if df <= 0:
+        return 0.0, 0.0, None
+    effects = fit.solved.effects[first:]
+    model, residual = float(effects @ effects), fit.deviance
+    r_squared = model / (model + residual) if model + residual else math.nan
+    adjusted = 1 - (1 - r_squared) * (fit.nobs - first) / fit.df_residual if fit.df_residual else math.nan
+    variance = fit.sigma**2
+    ratio = model / df / variance if variance else math.inf if model else math.nan
+    return r_squared, adjusted, FTest(ratio, df, fit.df_residual, float(f_tail(ratio, df, fit.df_residual)))
+
+
+@public
+def lm_summary(fit: LinearFit, correlation: bool = False) -> LmSummary:
+    """Coefficients with t tests, R squared and the overall F test; on request, the coefficients' correlations."""
+    sigma = fit.sigma
+    if sigma**2 < PERFECT_FIT * fit.solved.norms[-1] ** 2 / fit.nobs:
+        warn("essentially perfect fit: summary may be unreliable")
+    unscaled = fit.solved.kept_unscaled
+    residual_names: list[str] = []
+    if fit.df_residual > FEW_DF:
+        shown = fit.rows.quantiles(fit.weighted_residuals_of, QUARTILES)
+    else:
+        residual_names, values = fit.rows.fold(
+            lambda frame: _labelled_residuals(fit, frame), merge_each(operator.add, operator.add)
+        )
+        shown = np.array(values)
+    return LmSummary(
+        fit.call,
+        fit.design.names,
+        fit.is_aliased,
+        wald_table(fit.solved.solution, sigma * np.sqrt(unscaled.diagonal()), fit.df_residual),
+        unscaled,
+        sigma,
+        (fit.rank, fit.df_residual, len(fit.beta)),
+        *explained(fit),
+        shown,
+        residual_names,
+        weighted=fit.is_weighted and _weights_vary(fit),
+        n_missing=fit.rows.n_missing,
+        show_correlation=correlation,
+    )
+
+
+def _labelled_residuals(fit: LinearFit, frame: ModelFrame) -> tuple[list[str], list[float]]:
+    return [str(label) for label in frame.index], fit.weighted_residuals_of(frame).tolist()
+
+
+def _weights_vary(fit: LinearFit) -> bool:
+    def extremes(frame: ModelFrame) -> set[float]:
+        weights = np.asarray(frame.weights)
+        return {weights.min(), weights.max()} if frame.n else set()
+
+    return len(fit.rows.fold(extremes, operator.or_)) > 1
+
+
+@public
+def glance(fit: LinearFit) -> pd.DataFrame:
+    """The whole fit in one row, with broom's column names."""
+    r_squared, adjusted, test = explained(fit)
+    test = test or FTest(np.nan, np.nan, np.nan, np.nan)
+    row = {"r.squared": r_squared, "adj.r.squared": adjusted, "sigma": fit.sigma}
+    row |= {"statistic": test.value, "p.value": test.p_value, "df": test.numdf}
+    return pd.DataFrame([row | likelihood_columns(fit)])
+
+
+@public
+def aov_glance(fit: LinearFit) -> pd.DataFrame:
+    """The whole fit in one row, with broom's column names for an aov fit."""
+    return glance(fit)[["logLik", "AIC", "BIC", "deviance", "nobs", "r.squared"]]

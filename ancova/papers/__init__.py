@@ -1,1 +1,0 @@
-"""Tables for papers that no single result gives."""

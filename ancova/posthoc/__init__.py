@@ -1,0 +1,1 @@
+"""Comparisons after an analysis of variance: TukeyHSD, glht and letters."""

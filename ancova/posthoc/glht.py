@@ -1,0 +1,196 @@
+"""multcomp's glht: a family of linear hypotheses, tested and bounded so that the error rate holds for all together."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ancova.anova_tables.equations import Equation, as_texts, joint_rhs, read_equation, read_weights
+from ancova.core.arguments import check_level, check_number, public
+from ancova.core.errors import AncovaError, listing
+from ancova.fit.alternatives import check_alternative, tail_area
+from ancova.fit.coefficients import wald_df
+from ancova.fit.covariance import covariance_root
+from ancova.fit.protocol import Fit, require_fit
+from ancova.numerics.distributions import chisq_tail, f_tail, t_critical
+from ancova.numerics.factored import Array
+from ancova.numerics.multivariate_t import max_t_critical
+from ancova.numerics.wald import wald_chi_square
+from ancova.posthoc.adjustments import Adjustment, CriticalValue, GlobalTestChoice, adjusted
+from ancova.posthoc.factor_comparisons import MAX_HYPOTHESES, Comparisons, FactorComparisons, comparisons_on
+from ancova.posthoc.glht_tables import GlobalTest, HypothesisFamily, Letters, SimultaneousIntervals
+from ancova.posthoc.letters import GlhtSummary
+from ancova.text.result import Table
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Glht(Table):
+    """A family of hypotheses about one fit. `root @ root.T` is the covariance of the `estimates`."""
+
+    family: HypothesisFamily
+    coefficient_names: tuple[str, ...]
+    weights: Array
+    estimates: Array
+    root: Array
+    df: float
+
+    fewer_digits = 3
+
+    @property
+    def linfct(self) -> pd.DataFrame:
+        """Each hypothesis's weights on the coefficients."""
+        return pd.DataFrame(self.weights, index=self.family.names(), columns=list(self.coefficient_names), copy=True)
+
+    @property
+    def _errors(self) -> Array:
+        return np.linalg.norm(self.root, axis=1)
+
+    @property
+    def _correlation(self) -> Array:
+        directions = self.root / self._errors[:, None]
+        return directions @ directions.T
+
+    @property
+    def _sides(self) -> int:
+        return 2 if self.family.alternative == "two.sided" else 1
+
+    def lines(self) -> list[str]:
+        return self.family.estimate_lines(self.estimates, self.shown_digits())
+
+    def to_frame(self) -> pd.DataFrame:
+        """The estimates."""
+        return self.coef().to_frame("Estimate")
+
+    @public
+    def coef(self) -> pd.Series:
+        """The estimates."""
+        return pd.Series(self.estimates, index=self.family.names(), copy=True)
+
+    @public
+    def vcov(self) -> pd.DataFrame:
+        """The covariance of the estimates."""
+        return pd.DataFrame(self.root @ self.root.T, index=self.family.names(), columns=self.family.names())
+
+    @public
+    def summary(self, test: Adjustment | GlobalTestChoice | None = None) -> Any:
+        """Test each hypothesis, by `adjusted(...)` or `univariate()`, or all at once, by `Ftest()` or `Chisqtest()`."""
+        test = adjusted() if test is None else test
+        if isinstance(test, GlobalTestChoice):
+            return self._global_test(test.statistic)
+        if not isinstance(test, Adjustment):
+            raise AncovaError(f'test must be adjusted("..."), univariate(), Ftest() or Chisqtest(), not {test!r}.')
+        t = (self.estimates - self.family.rhs) / self._errors
+        p = test.p_values(-t if self.family.alternative == "less" else t, self._correlation, self.df, self._sides)
+        return GlhtSummary(self.family, np.column_stack([self.estimates, self._errors, t, p]), self.df, test.type)
+
+    @public
+    def cld(self, level: float = 0.05, decreasing: bool = False) -> Letters:
+        """A compact letter display of the single-step tests."""
+        return self.summary().cld(level, decreasing)
+
+    def _global_test(self, statistic: str) -> GlobalTest:
+        chi_square, rank = wald_chi_square(self.estimates - self.family.rhs, self.root)
+        columns = {"Chisq": chi_square, "DF": rank, "Pr(>Chisq)": chisq_tail(chi_square, rank)}
+        if statistic == "F":
+            if math.isinf(self.df):
+                raise AncovaError("An F test needs residual degrees of freedom. Use Chisqtest(), or give glht df=.")
+            f = chi_square / rank
+            columns = {"F": f, "DF1": rank, "DF2": self.df, "Pr(>F)": f_tail(f, rank, self.df)}
+        return GlobalTest(self.family, self.estimates, {name: [value] for name, value in columns.items()})
+
+    @public
+    def confint(self, *, level: float = 0.95, calpha: CriticalValue | float | None = None) -> SimultaneousIntervals:
+        """Intervals that hold all together, unless `calpha` is `univariate_calpha()` or a critical value."""
+        level, alternative = check_level("level", level), self.family.alternative
+        sign = -1 if alternative == "greater" else 1  # R reports the lower quantile for a lower bound
+        familywise = calpha is None or (isinstance(calpha, CriticalValue) and calpha.familywise)
+        if familywise:
+            critical = max_t_critical(1 - level, self._correlation, self.df, self._sides)
+        elif isinstance(calpha, CriticalValue):
+            critical = float(t_critical(tail_area(alternative, level), self.df))
+        elif isinstance(calpha, Real):
+            critical = abs(check_number("calpha", calpha))
+        else:
+            raise AncovaError(f"calpha must be adjusted_calpha(), univariate_calpha() or a number, not {calpha!r}.")
+        below = self.estimates - (np.inf if alternative == "less" else critical * self._errors)
+        above = self.estimates + (np.inf if alternative == "greater" else critical * self._errors)
+        table = np.column_stack([self.estimates, below, above])
+        return SimultaneousIntervals(self.family, table, level, sign * critical, familywise)
+
+    @public
+    def tidy(self, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
+        """The single-step tests, and if asked the simultaneous intervals, with broom's column names."""
+        frame = self.summary().tidy()
+        if not conf_int:
+            return frame
+        limits = self.confint(level=conf_level).tidy()
+        return pd.concat([frame.loc[:, :"estimate"], limits.loc[:, "conf.low":], frame.loc[:, "statistic":]], axis=1)
+
+
+@public
+def glht(
+    model: Fit,
+    linfct: Any = None,
+    alternative: str | None = None,
+    rhs: Any = None,
+    *,
+    vcov_: Any = None,
+    df: float | None = None,
+) -> Glht:
+    """Set up a family of hypotheses, for `summary` and `confint`.
+
+    `linfct` is `mcp(...)`, strings such as "a - b >= 0", rows of weights on the coefficients, or by default each
+    coefficient. Tests use t for lm and aov, and z for other fits; `df` overrides that, with 0 for z.
+
+    >>> from ancova import lm, load_dataset, mcp
+    >>> fit = lm("strength ~ diameter + machine", load_dataset("fiber"))
+    >>> glht(fit, mcp(machine="Dunnett")).summary().test.round(3)
+           coefficients  sigma  tstat  pvalues
+    B - A         1.037  1.013  1.024    0.518
+    C - A        -1.584  1.107 -1.431    0.304
+    """
+    fit = require_fit("glht", model)
+    equations, factors, kind, levels = _hypotheses(fit, linfct)
+    if not 0 < len(equations) <= MAX_HYPOTHESES:
+        raise AncovaError(f"glht takes from 1 to {MAX_HYPOTHESES:,} hypotheses, and these are {len(equations):,}.")
+    labels = [equation.label for equation in equations]
+    alternative = _alternative(equations, alternative)
+    family = HypothesisFamily(fit.call, labels, joint_rhs(equations, rhs), alternative, factors, kind, levels)
+    weights = np.array([equation.weights for equation in equations])
+    root = weights @ covariance_root(fit, vcov_)
+    # Weights that the user puts on the estimated coefficients alone speak of the model without the aliased ones.
+    is_testable = fit.null_space.is_estimable(weights) | (not factors and ~weights[:, fit.is_aliased].any(axis=1))
+    for holds, problem in ((is_testable, "cannot be estimated from this fit"), (root.any(axis=1), "have no variance")):
+        if not holds.all():
+            raise AncovaError(f"These hypotheses {problem}: {listing(np.array(family.names())[~holds])}.")
+    return Glht(family, fit.design.names, weights, weights @ fit.beta, root, wald_df(fit, df))
+
+
+def _hypotheses(fit: Fit, linfct: Any) -> Comparisons:
+    if isinstance(linfct, FactorComparisons):
+        return comparisons_on(fit, linfct)
+    names = fit.design.names
+    if (texts := as_texts(linfct)) is not None:
+        return Comparisons([read_equation(text, names) for text in texts])
+    if linfct is None:
+        labels, rows = fit.kept_names, np.eye(len(names))[fit.kept]
+    else:
+        try:
+            labels, rows = read_weights(linfct, names)
+        except AncovaError:  # an aov fit shows only its estimated coefficients, so weights may cover just those
+            labels, rows = read_weights(linfct, fit.kept_names)
+            rows = rows @ np.eye(len(names))[fit.kept]
+    return Comparisons([Equation(label, row, 0.0, "two.sided") for label, row in zip(labels, rows)])
+
+
+def _alternative(equations: list[Equation], given: str | None) -> str:
+    """The alternative that all hypotheses share. An = sign leaves the choice to the argument."""
+    written = {equation.alternative for equation in equations}
+    if given is not None:
+        written = written - {"two.sided"} | {check_alternative(given)}
+    if len(written) > 1:
+        raise AncovaError("All hypotheses of a family need the same sign (=, <= or >=), which alternative must match.")
+    return written.pop()

@@ -1,0 +1,38 @@
+"""multcomp's compact letter display, from the tests of all pairs of one factor's levels."""
+
+import itertools
+import string
+
+from ancova.core.arguments import check_level, public
+from ancova.core.errors import AncovaError
+from ancova.means.letters import letter_labels, letter_sets
+from ancova.posthoc.glht_tables import Letters, SimultaneousTests
+
+
+class GlhtSummary(SimultaneousTests):
+    """The tests of a glht, which `cld` turns into letters if they are those of `mcp(factor="Tukey")`."""
+
+    @public
+    def cld(self, level: float = 0.05, decreasing: bool = False) -> Letters:
+        """Levels that share a letter were not shown to differ. `decreasing` gives out the letters in reverse."""
+        family, level = self.family, check_level("level", level)
+        if family.kind != "Tukey" or len(set(family.factors)) > 1 or family.alternative != "two.sided":
+            raise AncovaError('Letters need two-sided tests of all pairs of one factor: glht(fit, mcp(f="Tukey")).')
+        count = len(family.levels)
+        pairs = itertools.compress(itertools.combinations(range(count), 2), self.table[:, -1] < level)
+        sets = _without_idle_members(sorted(letter_sets(count, pairs), key=len))
+        direction = -1 if decreasing else 1
+        sets.sort(key=lambda members: (direction * min(members), len(members)))
+        labels = letter_labels(count, sets, string.ascii_letters)
+        return Letters(family.factors[0], family.levels, [label.replace(" ", "") for label in labels])
+
+
+def _without_idle_members(sets: list[list[int]]) -> list[list[int]]:
+    """Piepho's sweep: a level leaves a set if other sets already join it to each of its fellows."""
+    swept = [set(members) for members in sets]
+    for members in swept:
+        for level in sorted(members):
+            others = [other for other in swept if other is not members and level in other]
+            if others and members <= set().union(*others):
+                members.remove(level)
+    return [sorted(members) for members in swept if members]

@@ -1,0 +1,84 @@
+"""R's text for Tukey's honest significant differences."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ancova.core.arguments import public
+from ancova.core.errors import look_up
+from ancova.formula.expressions.deparse import quote_name
+from ancova.text.grids import matrix_lines
+from ancova.text.numbers import format_number, format_numbers
+from ancova.text.result import Table
+from ancova.text.rounding import round_all
+
+COLUMNS = ("diff", "lwr", "upr", "p adj")
+TIDY_COLUMNS = ("estimate", "conf.low", "conf.high", "adj.p.value")
+
+
+class Differences(NamedTuple):
+    """The comparisons within one term: a label and a row of `COLUMNS` for each."""
+
+    labels: Sequence[str]
+    table: np.ndarray
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class TukeyTables(Table):
+    """All pairwise differences of each term. `result["wool:tension"]` or `result.wool` is one term's, as a DataFrame.
+
+    `adjusted` names the terms whose differences are not those of the raw means.
+    """
+
+    call: str
+    terms: Mapping[str, Differences]
+    conf_level: float
+    ordered: bool
+    adjusted: Sequence[str] = ()
+
+    def __getitem__(self, term: str) -> pd.DataFrame:
+        labels, table = look_up("term", term, self.terms)
+        return pd.DataFrame(table, index=list(labels), columns=list(COLUMNS), copy=True)
+
+    def __getattr__(self, name: str) -> pd.DataFrame:
+        if name in vars(self).get("terms", ()):
+            return self[name]
+        raise AttributeError(f"'TukeyTables' object has no attribute '{name}'")
+
+    def to_frame(self) -> pd.DataFrame:
+        """All differences, indexed by term and contrast."""
+        return pd.concat({term: self[term] for term in self.terms}, names=["term", "contrast"])
+
+    @public
+    def tidy(self) -> pd.DataFrame:
+        """All differences, with broom's column names."""
+        table = np.vstack([each.table for each in self.terms.values()])
+        return pd.DataFrame(
+            {
+                "term": [term for term, each in self.terms.items() for _ in each.labels],
+                "contrast": [label for each in self.terms.values() for label in each.labels],
+                "null.value": 0.0,
+                **dict(zip(TIDY_COLUMNS, table.T)),
+            }
+        )
+
+    def lines(self) -> list[str]:
+        lines = [
+            "  Tukey multiple comparisons of means",
+            f"    {format_number(100 * self.conf_level, 2)}% family-wise confidence level",
+            *(["    factor levels have been ordered"] if self.ordered else []),
+            "",
+            f"Fit: {' '.join(line.strip() for line in self.call.splitlines())}",
+            "",
+        ]
+        digits = self.shown_digits()
+        for term, (labels, table) in self.terms.items():
+            columns = [*table.T[:-1], round_all(table[:, -1].tolist(), digits)]
+            cells = [format_numbers(column, digits) for column in columns]
+            lines += [f"${quote_name(term)}", *matrix_lines(labels, COLUMNS, cells), ""]
+        if self.adjusted:
+            lines.append(f"Note: {', '.join(self.adjusted)}: differences of adjusted means, as emmeans gives them.")
+        return lines

@@ -1,1 +1,0 @@
-"""Frozen records of results, each with R's text. They hold numbers, and compute no statistics."""

@@ -1,1 +1,0 @@
-"""Data files as people save them, read into clean data frames."""

@@ -1,0 +1,1 @@
+"""The one-call `ancova()` report, and tables for papers."""

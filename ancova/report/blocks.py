@@ -1,0 +1,132 @@
+"""The tables of the ANCOVA report, and the few kinds of block that its text is made of."""
+
+import html
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ancova.anova_tables.effect_size_table import EffectSizes
+from ancova.core.settings import OPTIONS
+from ancova.text.anova_table import AnovaTable
+from ancova.text.export import write_table
+from ancova.text.markup import escape_html, escape_markdown, markdown_paragraph
+from ancova.text.strings import escape, pad
+
+UNBROKEN = re.compile(r"F\(\d+, \d+\) = \S|\S [=<] \S|% CI|\[[^\s\]]+, ")
+GLUE = "\0"
+EFFECT_COLUMNS = ("Eta2_partial", "CI_low", "CI_high")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class NestedTest(AnovaTable):
+    """The F test of a smaller model against a larger one. `df` has the numerator's and the denominator's."""
+
+    @property
+    def statistic(self) -> float:
+        return float(self.columns["F"][1])
+
+    @property
+    def df(self) -> tuple[int, int]:
+        return int(self.columns["Df"][1]), int(self.columns["Res.Df"][1])
+
+    @property
+    def p_value(self) -> float:
+        return float(self.columns["Pr(>F)"][1])
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class EffectTable(AnovaTable):
+    """Tests whose last columns are each term's partial eta squared and its limits. It prints as R's two tables."""
+
+    sizes: EffectSizes
+
+    def lines(self) -> list[str]:
+        tests = {name: column for name, column in self.columns.items() if name not in EFFECT_COLUMNS}
+        return [*AnovaTable(self.heading, self.row_names, tests, self.notes).lines(), "", *self.sizes.lines()]
+
+
+class Paragraph(NamedTuple):
+    """`call` is code for the reader to run. A `mark` such as "ok" stands before the text."""
+
+    text: str
+    call: str = ""
+    mark: str = ""
+
+
+class TextTable(NamedTuple):
+    """A table of finished text. `aligns` has an "l" or an "r" for each column."""
+
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    aligns: str
+
+
+class Section(NamedTuple):
+    title: str
+    blocks: Sequence[Paragraph | TextTable]
+
+
+def text_lines(sections: Sequence[Section]) -> list[str]:
+    lines: list[str] = []
+    for section in sections:
+        lines += ["", *_wrapped(section.title, "", "  ")]
+        for block in section.blocks:
+            lines += _cell_lines(block) if isinstance(block, TextTable) else _paragraph_lines(block)
+    return lines[1:]
+
+
+def _wrapped(text: str, first: str, later: str) -> list[str]:
+    glued = UNBROKEN.sub(lambda match: match[0].replace(" ", GLUE), _visible(text))
+    lines = textwrap.wrap(
+        glued, OPTIONS.current.width, initial_indent=first, subsequent_indent=later,
+        break_long_words=False, break_on_hyphens=False,
+    )  # fmt: skip
+    return [line.replace(GLUE, " ") for line in lines]
+
+
+def _visible(text: str) -> str:
+    return text if text.isprintable() else "".join(c if c == "\\" else escape(c) for c in text)
+
+
+def _paragraph_lines(paragraph: Paragraph) -> list[str]:
+    first = f"  {paragraph.mark:<3}" if paragraph.mark else "  "
+    indent = " " * len(first)
+    return [*_wrapped(paragraph.text, first, indent), *([f"{indent}  {paragraph.call}"] if paragraph.call else [])]
+
+
+def _cell_lines(cells: TextTable) -> Iterator[str]:
+    columns = zip(cells.headers, *cells.rows)
+    padded = [pad(list(map(_visible, column)), right=align == "r") for column, align in zip(columns, cells.aligns)]
+    return (f"  {'  '.join(row)}".rstrip() for row in zip(*padded))
+
+
+def _marked_up(cells: TextTable, style: str) -> str:
+    return write_table(cells.headers, cells.rows, ["right" if a == "r" else "left" for a in cells.aligns], style)
+
+
+def markdown_of(sections: Sequence[Section]) -> str:
+    parts = []
+    for number, section in enumerate(sections):
+        parts.append(f"{'##' if number else '#'} {escape_markdown(section.title)}")
+        for block in section.blocks:
+            if isinstance(block, TextTable):
+                parts.append(_marked_up(block, "markdown"))
+                continue
+            parts.append((f"**{block.mark}** " if block.mark else "") + markdown_paragraph(block.text))
+            parts += [f"    {block.call}"] if block.call else []
+    return "\n\n".join(parts) + "\n"
+
+
+def html_of(section: Section, tag: str = "h2") -> str:
+    parts = [f"<{tag}>{escape_html(section.title)}</{tag}>"]
+    for block in section.blocks:
+        if isinstance(block, TextTable):
+            parts.append(f'<div class="table">{_marked_up(block, "html")}</div>')
+            continue
+        kind = {"": "plain", "ok": "marked ok", "!!": "marked failed"}.get(block.mark, "marked")
+        mark = f"<b>{escape_html(block.mark)}</b>" if block.mark else ""
+        call = f"<pre>{html.escape(block.call)}</pre>" if block.call else ""
+        parts.append(f'<div class="{kind}">{mark}<p>{escape_html(block.text)}</p>{call}</div>')
+    return "\n".join(parts)

@@ -1,0 +1,70 @@
+"""Numbers and lists as a paper words them, in APA style."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+
+from ancova.report.blocks import NestedTest
+from ancova.text.export import paper_number, paper_pvalue
+
+MAX_NAMED = 5
+MAX_DECIMALS = 7
+HUGE = 1e11
+
+Format = Callable[[float], str]
+
+
+def format_for(errors: Iterable[float]) -> Format:
+    """One format for estimates of the same thing: with the decimals that show two digits of the smallest error."""
+    smallest = min((error for error in errors if error > 0), default=1.0)
+    decimals = max(0, 1 - math.floor(math.log10(smallest)))
+    conversion = f".{decimals}f" if decimals <= MAX_DECIMALS and smallest < HUGE else ".3e"
+    return lambda value: paper_number(value, conversion)
+
+
+def number(value: float, spread: float = math.inf) -> str:
+    """Four digits, or as many more as show two of `spread`."""
+    extra = math.floor(math.log10(abs(value) / spread)) + 2 if value and 0 < spread < abs(value) < math.inf else 0
+    text = f"{value:z.{max(4, min(extra, 15))}g}"
+    return f"{value:.0f}" if "e+" in text and abs(value) < HUGE else text
+
+
+def share(value: float) -> str:
+    """What cannot pass 1 has no leading zero."""
+    return paper_number(value, ".2f").removeprefix("0")
+
+
+def p_cell(p: float) -> str:
+    return "" if math.isnan(p) else paper_pvalue(p, 3).replace("0.", ".")
+
+
+def p_words(p: float) -> str:
+    cell = p_cell(p)
+    return f"p < {cell[1:]}" if cell.startswith("<") else f"p = {cell}"
+
+
+def f_words(statistic: float, df: Sequence[float], p: float) -> str:
+    return f"F({df[0]:.0f}, {df[1]:.0f}) = {statistic:.2f}, {p_words(p)}"
+
+
+def test_words(test: NestedTest) -> str:
+    return f_words(test.statistic, test.df, test.p_value)
+
+
+def interval(lower: float, upper: float, shown: Format) -> str:
+    return "" if math.isnan(lower) else f"[{shown(lower)}, {shown(upper)}]"
+
+
+def ci_name(level: float) -> str:
+    return f"{100 * level:.6g}% CI"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def in_words(items: Iterable[object]) -> str:
+    """ "a, b and c", cut short if it is long."""
+    texts = [str(item) for item in items]
+    if len(texts) > MAX_NAMED + 1:
+        texts[MAX_NAMED:] = [f"{len(texts) - MAX_NAMED:,} more"]
+    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
