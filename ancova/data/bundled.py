@@ -9,6 +9,7 @@ import pandas as pd
 
 from ancova.core.arguments import public
 from ancova.core.errors import unknown
+from ancova.data.numerals import EXACT_FLOATS
 
 FOLDER = Path(__file__).parent / "sets"
 ROW_NAMES = "row"  # the column that holds R's row names
@@ -23,8 +24,11 @@ def catalog() -> dict[str, dict[str, Any]]:
 @functools.cache
 def _read(name: str) -> pd.DataFrame:
     entry = catalog()[name]
-    factors = {column: pd.CategoricalDtype(levels) for column, levels in entry.get("factors", {}).items()}
-    frame = pd.read_csv(FOLDER / f"{name}.csv", dtype=factors)
+    factors = {
+        column: pd.CategoricalDtype(levels, ordered=column in entry.get("ordered", ()))
+        for column, levels in entry.get("factors", {}).items()
+    }
+    frame = pd.read_csv(FOLDER / f"{name}.csv", dtype=factors, **EXACT_FLOATS)
     frame.index = pd.Index(frame.pop(ROW_NAMES)).rename(None) if ROW_NAMES in frame else frame.index + 1
     frame.attrs = {"name": name, "source": f"{entry['study']}. From the R package {entry['package']}."}
     return frame
@@ -34,8 +38,18 @@ def _read(name: str) -> pd.DataFrame:
 def load_dataset(name: str) -> pd.DataFrame:
     """Return a fresh copy of a bundled data set, with R's factor levels and row labels, as R's `data(name)` does.
 
-    Its credit is in `attrs["source"]`.
+    Parameters
+    ----------
+    name : str
+        The data set's name, such as "teengamb" or "sleepstudy". docs/datasets.md lists them.
 
+    Returns
+    -------
+    pandas.DataFrame
+        The data, with its credit in `attrs["source"]`.
+
+    Examples
+    --------
     >>> load_dataset("teengamb").head(2)
           sex  status  income  verbal  gamble
     1  Female      51     2.0       8     0.0
