@@ -1,0 +1,115 @@
+"""Tests of coefficients whose covariance rests on estimated variance parameters.
+
+The response has covariance V, whose derivative by parameter i is V_i. The coefficients have covariance F F', the
+inverse of X' V^-1 X. Everything here is in the coordinates of F, in which that covariance is the identity, so that
+nothing is inverted and aliased coefficients need no care.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ancova.core.errors import AncovaError
+from ancova.fit.protocol import JointTest
+from ancova.numerics.factored import Array
+from ancova.numerics.wald import wald_chi_square
+
+SAME = 1e-8  # the relative gap under which a test counts as exact, as it is in a balanced design
+
+
+@dataclass(frozen=True, eq=False)
+class Satterthwaite:
+    """`root` is F. `slopes[i]` is F' X' V^-1 V_i V^-1 X F, so that F slopes[i] F' is the covariance's derivative.
+
+    `parameter_covariance` is the inverse of the information about the variance parameters.
+    """
+
+    root: Array
+    slopes: Array
+    parameter_covariance: Array
+
+    @property
+    def covariance_root(self) -> Array:
+        """The root of the covariance that standard errors come from."""
+        return self.root
+
+    def df_of(self, functions: Array) -> Array:
+        """The degrees of freedom of each row's estimate. A row of zeros has NaN."""
+        return self._df_along(functions @ self.root)
+
+    def joint_test(self, functions: Array, values: Array) -> JointTest:
+        """Test that `values`, the estimates of `functions`, are zero: Fai and Cornelius's pooling of t tests."""
+        chi_square, count = wald_chi_square(values, functions @ self.root)
+        if not count:
+            return JointTest(np.nan, 0, np.nan)
+        dfs = self._df_along(self._principal_axes(functions, count))
+        if dfs.min() >= (1 - SAME) * dfs.max():
+            pooled = dfs.mean()
+        elif dfs.min() <= 2:  # the F ratio has no mean to match
+            pooled = 2.0
+        else:
+            pooled = 2 + count / np.sum(1 / (dfs - 2))
+        return JointTest(chi_square / count, count, float(pooled))
+
+    def _principal_axes(self, functions: Array, count: int) -> Array:
+        return np.linalg.svd(functions @ self.root, full_matrices=False)[2][:count]
+
+    def _df_along(self, directions: Array) -> Array:
+        with np.errstate(all="ignore"):
+            units = directions / np.linalg.norm(directions, axis=1, keepdims=True)
+            gradients = np.array([np.einsum("ij,ij->i", units @ slope, units) for slope in self.slopes])
+            return 2 / np.einsum("ij,ij->j", self.parameter_covariance @ gradients, gradients)
+
+
+@dataclass(frozen=True, eq=False)
+class KenwardRoger(Satterthwaite):
+    """Kenward and Roger's method (Biometrics, 1997), for a V that is linear in its parameters.
+
+    `second_order` is the sum over i and j of parameter_covariance[i, j] F' X' V^-1 V_i V^-1 V_j V^-1 X F.
+    For one function, their degrees of freedom have Satterthwaite's form.
+    """
+
+    second_order: Array
+
+    @cached_property
+    def covariance_root(self) -> Array:
+        """The root of the covariance, inflated for the error in the variance parameters."""
+        weighted = np.tensordot(self.parameter_covariance, self.slopes, 1)
+        inflation = self.second_order - (self.slopes @ weighted).sum(axis=0)
+        return self.root @ np.linalg.cholesky(np.eye(len(inflation)) + inflation + inflation.T)
+
+    def joint_test(self, functions: Array, values: Array) -> JointTest:
+        """Test that `values`, the estimates of `functions`, are zero. The F ratio is scaled to match two moments."""
+        chi_square, count = wald_chi_square(values, functions @ self.covariance_root)
+        if not count:
+            return JointTest(np.nan, 0, np.nan)
+        axes = self._principal_axes(functions, count)
+        slopes = (axes @ self.slopes @ axes.T).reshape(len(self.slopes), -1)
+        traces = slopes[:, :: count + 1].sum(axis=1)
+        a1 = float(traces @ self.parameter_covariance @ traces)
+        a2 = float(np.vdot(slopes, self.parameter_covariance @ slopes))
+        scale, df = _matched_moments(a1, a2, count)
+        return JointTest(scale * chi_square / count, count, df)
+
+
+def _matched_moments(a1: float, a2: float, count: int) -> tuple[float, float]:
+    """The scale of F and its denominator's degrees of freedom. The letters are the paper's."""
+    if a1 >= (1 - SAME) * count * a2:  # F is exact, and at 2 or 4 degrees of freedom the general form is 0 / 0
+        return 1.0, 2 * count / a2
+    b = (a1 + 6 * a2) / (2 * count)
+    g = ((count + 1) * a1 - (count + 4) * a2) / ((count + 2) * a2)
+    c1, c2, c3 = np.array([g, count - g, count + 2 - g]) / (3 * count + 2 * (1 - g))
+    inverse_mean = 1 - a2 / count
+    with np.errstate(all="ignore"):
+        rho = (inverse_mean / (1 - c2 * b)) ** 2 * (1 + c1 * b) / (1 - c3 * b) / count
+        df = 4 + (count + 2) / (count * rho - 1)
+        scale = inverse_mean * df / (df - 2)
+    if not (df > 0 and 0 < scale < np.inf):
+        raise AncovaError(
+            "Kenward and Roger's F test breaks down here: the data say too little about the variances. "
+            "Use Satterthwaite's method."
+        )
+    return float(scale), float(df)
