@@ -9,7 +9,7 @@ import pandas as pd
 
 from ancova.core.arguments import public
 from ancova.core.errors import unknown
-from ancova.data.numerals import EXACT_FLOATS
+from ancova.data.delimited import EXACT_FLOATS
 
 FOLDER = Path(__file__).parent / "sets"
 ROW_NAMES = "row"  # the column that holds R's row names

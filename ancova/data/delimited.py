@@ -16,6 +16,8 @@ from ancova.data.records import find_separator, records, regular_text, unclosed_
 from ancova.data.request import Request
 
 SAMPLE_LINES = 1000
+# Before 3.1, pandas may miss the last bit of a number unless it is asked not to.
+EXACT_FLOATS = {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
 _MISSING_SPELLINGS = {"NaN", *MISSING_NUMBER, *map(str.upper, MISSING_NUMBER)}
 _EXCEL_SEPARATOR_LINE = re.compile(r'"?sep=([\t;|,])"?[\t;|,]*\n')
 
@@ -161,7 +163,7 @@ class _Parser:
                 keep_default_na=False,
                 skipinitialspace=True,
                 low_memory=False,
-                **numerals.EXACT_FLOATS,
+                **EXACT_FLOATS,
             )
         except (pd.errors.ParserError, pd.errors.EmptyDataError):
             return None

@@ -3,10 +3,6 @@
 import re
 from collections.abc import Collection, Iterable
 
-import pandas as pd
-
-# Before 3.1, pandas may miss the last bit of a number unless it is asked not to.
-EXACT_FLOATS = {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
 MARKS = (".", ",")
 _OTHER_GROUP_SEPARATORS = " '’"
 
