@@ -57,6 +57,8 @@ class Fit(Immutable, ABC):
     own_arguments: ClassVar[tuple[str, ...]] = ()
     # The arguments of `emmeans` that are the model's own, which `for_means` takes.
     means_options: ClassVar[tuple[str, ...]] = ()
+    # For a function that refuses this model, a sentence on what to call instead.
+    instead: ClassVar[Mapping[str, str]] = {}
 
     @property
     @abstractmethod
@@ -230,3 +232,11 @@ def require_fit(function: str, object: Any) -> Fit:
     if not isinstance(object, Fit):
         raise AncovaError(f"{function}() takes a fitted model, such as lm(...) returns, not {type(object).__name__}.")
     return object
+
+
+def refusal(function: str, fit: Fit, needed: str) -> AncovaError:
+    """The error for a fit that lacks one of the small protocols beside `Fit`."""
+    advice = fit.instead.get(function, "")
+    return AncovaError(
+        f"{function}() does not apply to a {type(fit).__name__} fit: it needs {needed}. {advice}".rstrip()
+    )

@@ -13,6 +13,7 @@ from ancova.design.rows import ModelFrame
 from ancova.design.values import Factor, Matrix
 from ancova.diagnostics.cases import Cases, Regression, require_regression
 from ancova.fit.covariance import covariance_root
+from ancova.fit.least_squares import numeric_response
 from ancova.fit.protocol import Fit
 from ancova.fit.variables import predictors
 from ancova.means.basis import link_scale
@@ -20,7 +21,7 @@ from ancova.means.response import response_scale
 from ancova.means.scales import Scale
 from ancova.means.transects import Covariate, Transect
 from ancova.models.glm.fit import GeneralizedFit
-from ancova.models.lm.fit import LinearFit, numeric_response
+from ancova.models.lm.fit import LinearFit
 from ancova.numerics.distributions import t_critical
 from ancova.numerics.factored import Array
 from ancova.plots.boxes import draw_cells

@@ -15,10 +15,10 @@ from ancova.core.errors import AncovaError
 from ancova.diagnostics.influence import cooks_distance
 from ancova.diagnostics.outliers import outlierTest
 from ancova.diagnostics.variance_tests import ncvTest
+from ancova.fit.least_squares import numeric_response
 from ancova.fit.updating import update
 from ancova.formula.expressions.syntax import Name
 from ancova.formula.formula import Formula
-from ancova.models.lm.fit import numeric_response
 from ancova.models.lm.lm import Lm
 from ancova.report.advice import Calls, literal
 from ancova.report.groups import GroupComparison

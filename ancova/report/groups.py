@@ -15,12 +15,12 @@ import pandas as pd
 from ancova.classical.groups import Groups
 from ancova.core.errors import AncovaError
 from ancova.design.columns import label_of
+from ancova.fit.least_squares import numeric_response
 from ancova.means.johnson_neyman import JohnsonNeyman, johnson_neyman
 from ancova.means.marginal import emmeans, emtrends
 from ancova.means.options import EMM_OPTIONS
 from ancova.means.results import EmmGrid
 from ancova.means.significance_regions import Comparison, Region
-from ancova.models.lm.fit import numeric_response
 from ancova.models.lm.lm import Lm
 from ancova.report.blocks import EffectTable
 from ancova.report.roles import Roles

@@ -17,10 +17,10 @@ from ancova.design.building import build_rows
 from ancova.design.call import spelled_in_r
 from ancova.design.spec import ModelSpec, model_spec
 from ancova.fit.coefficients import chosen_columns
+from ancova.fit.least_squares import reduced_rows
 from ancova.formula.expressions.deparse import deparse_lines
 from ancova.formula.expressions.syntax import Call
 from ancova.formula.formula import Formula
-from ancova.models.lm.fit import reduced_rows
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import LeastSquares, least_squares, on_columns
 from ancova.numerics.triangles import triangle_of

@@ -6,8 +6,8 @@ import pytest
 
 from ancova import AncovaError, AncovaWarning, add1, coxph, drop1, extractAIC, glm, lm, load_dataset, regsubsets, step
 from ancova.design.design import indicator_design
+from ancova.fit.least_squares import reduced_rows
 from ancova.models.lm import neighbours as linear
-from ancova.models.lm.fit import reduced_rows
 
 
 @pytest.fixture

@@ -13,10 +13,11 @@ from ancova.design.design import Shape, row_products, term_widths, uses_contrast
 from ancova.design.rows import ModelFrame
 from ancova.design.spec import ModelSpec
 from ancova.design.values import Factor, array_of
+from ancova.fit.least_squares import numeric_response
 from ancova.formula.expressions.deparse import deparse
 from ancova.formula.formula import Formula, Term, parse_formula
 from ancova.models.aov.stratify import ErrorTerm, Stratum, split_into_strata
-from ancova.models.lm.fit import LinearFit, numeric_response
+from ancova.models.lm.fit import LinearFit
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import least_squares
 

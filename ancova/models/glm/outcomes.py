@@ -13,9 +13,9 @@ import numpy as np
 from ancova.core.errors import AncovaError, listing, quietly, warn
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.values import Factor, Matrix
+from ancova.fit.least_squares import numeric_response
 from ancova.models.glm.cell_runs import equal_runs
 from ancova.models.glm.distributions import Binomial, Family, Normal, Outcome, Poisson, fractional
-from ancova.models.lm.fit import numeric_response
 from ancova.numerics.factored import Array
 from ancova.numerics.links import extremes
 

@@ -11,62 +11,21 @@ from typing import Any, Self
 
 import numpy as np
 
-from ancova.core.errors import AncovaError, listing
+from ancova.core.errors import AncovaError
 from ancova.design.rows import ModelFrame, Rows
-from ancova.design.values import Factor, Matrix, as_numeric, kind_of
-from ancova.design.variable_levels import odd_numbers
+from ancova.fit.least_squares import LeastSquaresFit, count_weighted, reduced_rows, working_response
 from ancova.fit.likelihood import LogLik
-from ancova.fit.protocol import Fit, Submodel
+from ancova.fit.protocol import Submodel
 from ancova.models.lm.printing import lm_lines
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import LeastSquares, NullSpace, least_squares, on_columns
-from ancova.numerics.reduction import reduce_rows
 from ancova.numerics.refinement import Misfit, misfit, needs_refinement, precise_residuals, refine
-from ancova.numerics.triangles import merge_triangles
 
 DEFAULT_TOL = 1e-7
-ROUNDING = 1e-13  # residuals this much shorter than the response are rounding errors
-
-
-def numeric_response(frame: ModelFrame) -> Array:
-    response, label = frame.response, frame.spec.formula.response_label
-    if response is None:
-        raise AncovaError(f'The formula needs a response on its left, as in "y {frame.spec.formula.text}".')
-    if isinstance(response, Factor):
-        odd = odd_numbers(response.levels) if response.is_text else []
-        raise AncovaError(
-            f"The response {label} must be numeric, but it is {kind_of(response)}"
-            + (f", with values such as {listing(odd[:5])}. " if odd else ". ")
-            + "Convert it to numbers or, for two outcomes, use glm(..., family=binomial)."
-        )
-    if isinstance(response, Matrix) and len(response.names) > 1:
-        raise AncovaError(f"The response {label} has several columns. Fit one model for each.")
-    return as_numeric(response)
-
-
-def working_response(frame: ModelFrame) -> Array:
-    """What the columns have to explain: the response less any offset."""
-    response = numeric_response(frame)
-    return response if frame.offset is None else response - frame.offset
-
-
-def count_weighted(rows: Rows) -> int:
-    """R leaves rows of zero weight out of the degrees of freedom."""
-    if "weights" not in rows.spec.row_arguments:
-        return rows.n
-    count = rows.fold(lambda frame: int(np.count_nonzero(np.asarray(frame.weights))), operator.add)
-    if not count:
-        raise AncovaError("There are no rows to fit: all weights are zero.")
-    return count
-
-
-def reduced_rows(rows: Rows) -> Array:
-    """The triangle with the weighted cross-products of [X, y]."""
-    return rows.fold(lambda frame: reduce_rows(frame.matrix, working_response(frame), frame.weights), merge_triangles)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LinearFit(Fit):
+class LinearFit(LeastSquaresFit):
     rows: Rows
     tol: float
     solved: LeastSquares
@@ -122,19 +81,6 @@ class LinearFit(Fit):
     def df_test(self) -> float:
         return self.df_residual
 
-    @property
-    def deviance(self) -> float:
-        return float(self.solved.rss)
-
-    @property
-    def sigma(self) -> float:
-        return math.sqrt(self.solved.rss / self.df_residual) if self.df_residual else math.nan
-
-    @property
-    def is_exact(self) -> bool:
-        """Whether the residuals are rounding errors, so that nothing can be tested against them."""
-        return bool(self.deviance <= (ROUNDING * self.solved.norms[-1]) ** 2)
-
     @cached_property
     def log_likelihood(self) -> LogLik:
         n = self.nobs
@@ -153,10 +99,6 @@ class LinearFit(Fit):
         if not self.df_residual:
             residuals[slice(None) if frame.weights is None else frame.weights > 0] = 0
         return residuals
-
-    def weighted_residuals_of(self, frame: ModelFrame) -> Array:
-        residuals = self.residuals_of(frame)
-        return residuals if frame.weights is None else residuals * np.sqrt(frame.weights)
 
     def lines(self) -> list[str]:
         return lm_lines(self.call, self.design.names, self.estimates)

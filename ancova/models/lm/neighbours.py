@@ -16,9 +16,10 @@ import numpy as np
 
 from ancova.core.errors import warn
 from ancova.design.design import Design, design_of, indicator_design
+from ancova.fit.least_squares import reduced_rows
 from ancova.fit.protocol import Submodel
 from ancova.formula.formula import Formula, Term
-from ancova.models.lm.fit import LinearFit, reduced_rows
+from ancova.models.lm.fit import LinearFit
 from ancova.numerics.distributions import chisq_tail
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import LeastSquares, least_squares, on_columns
