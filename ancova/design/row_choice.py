@@ -24,6 +24,7 @@ from ancova.design.values import (
     logical_factor,
     take,
 )
+from ancova.formula.bars import refuse_bars
 from ancova.formula.expressions.deparse import deparse
 from ancova.formula.expressions.syntax import Expression
 from ancova.numerics.factored import Array
@@ -56,6 +57,7 @@ class Selection:
 
 def select_rows(spec: ModelSpec, memory: Memory) -> Selection:
     formula, source = spec.formula, spec.source
+    refuse_bars(formula.variables)
     evaluate = Evaluator(source, memory, formula.text)
     response_name = f"the response {formula.response_label}"
     values: dict[str, Any] = {} if formula.response is None else {response_name: evaluate(formula.response)}

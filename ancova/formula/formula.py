@@ -5,9 +5,13 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import formulaic
 
 from ancova.core.errors import AncovaError
 from ancova.formula.algebra import Expansion, expand, in_order, is_term_operation
+from ancova.formula.bars import bar_sides
 from ancova.formula.expressions.deparse import deparse, deparse_lines
 from ancova.formula.expressions.parser import parse_expression
 from ancova.formula.expressions.syntax import (
@@ -34,9 +38,27 @@ Term = tuple[str, ...]
 DOT = Name(".")
 
 
+@dataclass(frozen=True, eq=False)
+class Bar:
+    """A term such as (1 + x | a/b) or us(visit | id). `effects` and `groups` are its two sides, as one-sided formulas.
+
+    `label` is "1 + x | a/b", `is_double` says that the bar is ||, and `structure` is "us", or None without a call.
+    """
+
+    label: str
+    node: Expression
+    effects: Formula
+    groups: Formula
+    is_double: bool
+    structure: str | None
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Formula:
-    """`variables` maps R's label to the expression, for all that the right side names, even in a removed term."""
+    """`variables` maps R's label to the expression, for all that the right side names, even in a removed term.
+
+    `bars` is empty until `split_bars` is called.
+    """
 
     response: Expression | None
     right: Expression
@@ -45,6 +67,7 @@ class Formula:
     offsets: dict[str, Expression]
     intercept: bool
     repeats_response: bool = False
+    bars: tuple[Bar, ...] = ()
 
     @property
     def expression(self) -> Expression:
@@ -87,20 +110,35 @@ class Formula:
         variables = self.variables.items()
         return {label: node for label, node in variables if isinstance(node, Call) and node.function == function}
 
+    def split_bars(self) -> Formula:
+        """Move the terms written with a bar to `bars`, and leave the fixed part in `terms`.
+
+        The text stays whole. The bars' own variables join `variables`, so that they take part in choosing the rows.
+        """
+        found = {label: bar for label, node in self.variables.items() if (bar := _bar(label, node))}
+        for term in self.terms:
+            if len(term) > 1 and not found.keys().isdisjoint(term):
+                raise AncovaError('A term with a bar stands alone and in parentheses, as in "y ~ x + (1 | g)".')
+        bars = (*self.bars, *(found[term[0]] for term in self.terms if term[0] in found))
+        variables = {label: node for label, node in self.variables.items() if label not in found}
+        for bar in bars:
+            variables |= bar.effects.variables | bar.groups.variables
+        return replace(self.ignoring((label,) for label in found), variables=variables, bars=bars)
+
     def with_terms(self, terms: Iterable[Term]) -> Formula:
-        """The formula that R would write for these terms, with the same response, offsets and intercept."""
-        terms = list(terms)
+        """The formula that R would write for these terms, with the same response, offsets, intercept and bars."""
+        terms = [*terms, *((bar.label,) for bar in self.bars)]
         variables = {} if self.response is None else {deparse(self.response): self.response}
         variables |= {label: self.variables.get(label) or parse_expression(label) for term in terms for label in term}
         expansion = in_order(variables | self.offsets, terms, self.intercept)
-        return _formula(self.response, self._sum_of(terms, variables), expansion)
+        return self._split_alike(_formula(self.response, self._sum_of(terms, variables), expansion))
 
     def ignoring(self, terms: Iterable[Term]) -> Formula:
         """The same text and variables, but with no columns for these terms."""
         ignored = set(terms)
         return replace(self, terms=tuple(term for term in self.terms if term not in ignored))
 
-    def updated(self, template: str | Formula) -> Formula:
+    def updated(self, template: FormulaLike) -> Formula:
         """R's update.formula: a dot stands for what was on that side, and the result is simplified."""
         response, right = split_sides(template)
         if response is None:
@@ -108,7 +146,10 @@ class Formula:
         elif self.response is not None:
             response = _substitute(response, self.response)
         changed = _formula(response, _substitute(right, self.right))
-        return changed.with_terms(changed.terms)
+        return self._split_alike(changed.with_terms(changed.terms))
+
+    def _split_alike(self, other: Formula) -> Formula:
+        return other.split_bars() if self.bars else other
 
     def _sum_of(self, terms: Iterable[Term], variables: dict[str, Expression]) -> Expression:
         def operand(label: str) -> Expression:
@@ -121,13 +162,29 @@ class Formula:
         return join("+", parts) if self.intercept else Chain((*parts, Constant(1.0)), (*operators, "-"))
 
 
+FormulaLike: TypeAlias = str | Formula | formulaic.Formula
+"""What may be given as a formula. It works in `isinstance` too."""
+
+
+def _bar(label: str, node: Expression) -> Bar | None:
+    if not (sides := bar_sides(node)):
+        return None
+    effects, groups = _formula(None, sides.left), _formula(None, sides.right)
+    inside = [*effects.variables.values(), *groups.variables.values()]
+    if not groups.terms or effects.offsets or groups.offsets or any(bar_sides(each) or each == DOT for each in inside):
+        raise AncovaError(f"({label}) needs terms to the left of one bar and groups to its right, as in (1 + x | g).")
+    return Bar(label, node, effects, groups, sides.is_double, sides.structure)
+
+
 def term_label(term: Term) -> str:
     return ":".join(term)
 
 
-def parse_formula(formula: str | Formula) -> Formula:
-    """Parse a formula. A dot stays a variable until `expand_dot` is given the columns."""
-    return _parse_text(formula) if isinstance(formula, str) else _checked(formula)
+def parse_formula(formula: FormulaLike) -> Formula:
+    """Parse a formula. A dot stays a variable until `expand_dot` is given the columns, and a bar until `split_bars`."""
+    if isinstance(formula, Formula) and not formula.bars:
+        return formula
+    return _parse_text(formula) if isinstance(formula, str) else _formula(*split_sides(formula))
 
 
 @functools.lru_cache(maxsize=256)
@@ -141,7 +198,7 @@ def _checked(formula: object) -> Formula:
     return formula
 
 
-def split_sides(formula: str | Formula) -> tuple[Expression | None, Expression]:
+def split_sides(formula: FormulaLike) -> tuple[Expression | None, Expression]:
     """The trees to the left and right of the tilde, with no term algebra applied."""
     tree = parse_expression(formula) if isinstance(formula, str) else _checked(formula).expression
     sides: tuple[Expression | None, Expression]
