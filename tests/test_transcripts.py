@@ -1,21 +1,15 @@
 """Every answer of R's in fixtures/transcripts, as a test of its own."""
 
 import functools
-import tomllib
 
 import pytest
 
 from tests.support.transcripts import FIXTURES, parse, replay
 
 STEPS = {path: parse(path) for path in sorted((FIXTURES / "transcripts").glob("*.txt"))}
-DISPUTED = {
-    (entry["transcript"], call): pytest.mark.xfail(reason=entry["proof"], strict=True)
-    for entry in tomllib.loads((FIXTURES / "disputed.toml").read_text(encoding="utf-8"))["disputed"]
-    for call in entry["calls"]
-}
 # Lines are padded, so that -k with one id matches no other.
 CHECKS = [
-    pytest.param(path, step.line, id=f"{path.stem}:{step.line:04}", marks=DISPUTED.get((path.stem, step.r), ()))
+    pytest.param(path, step.line, id=f"{path.stem}:{step.line:04}")
     for path, steps in STEPS.items()
     for step in steps
     if step.kind

@@ -3,8 +3,11 @@
 import pytest
 
 from ancova.core.settings import OPTIONS
+from tests.support.answers import compare_text
 from tests.support.examples import run_page
 from tests.support.transcripts import replay
+
+P_VALUES = 'values:\n|{"columns":["p.value"],"values":[[0.5,1e-15]]'
 
 
 @pytest.fixture
@@ -25,6 +28,20 @@ def replayed(tmp_path):
         ('values:\n|{"values":[[1.5]]}', "1.5000001", "1.5001"),
         ('values:\n|{"rows":["a"],"values":[[1]]}', "pd.Series({'a': 1})", "pd.Series({'b': 1})"),
         ('values:\n|{"values":[[null]]}', "np.nan", "np.log(-1.0)"),
+        ('values:\n|{"values":[[null]]}', "np.nan", "np.inf"),
+        ('values:\n|{"values":[["Inf"]]}', "np.inf", "-np.inf"),
+        ('values:\n|{"values":[["-Inf"]]}', "-np.inf", "np.nan"),
+        ('values:\n|{"values":[[1.5]],"tolerance":1e-4}', "1.5001", "1.501"),
+        ("near:\n|p = 1.0e-15", "'p = 1.1e-15'", "'p = 5.0e-11'"),
+        (P_VALUES + "}", "pd.DataFrame({'p.value': [0.5, 1e-15]})", "pd.DataFrame({'p.value': [0.5, 2e-15]})"),
+        (
+            P_VALUES + ',"tolerance":1e-4}',
+            "pd.DataFrame({'p.value': [0.5, 1.01e-15]})",
+            "pd.DataFrame({'p.value': [0.5, 2e-15]})",
+        ),
+        ("text:\n|7.1e-01 -7.9e-17", "'0.71 0.00'", "'0.72 0.00'"),
+        ("text:\n|7.1e-01 -7.9e-17", "'0.71 0.00'", "'0.71 1.0e-09'"),
+        ("text:\n|t = 9.5, p-value = 3e-16", "'t = 9.5, p-value = 3e-16'", "'t = 9.5, p-value = 0'"),
         ("fails:\n|width", "options(width=1)", "int('width')"),
         ("fails:\n|width", "options(width=1)", "options(digits=99)"),
         ("warns:\n|odd", "__import__('warnings').warn('odd')", "None"),
@@ -34,6 +51,19 @@ def replayed(tmp_path):
 def test_replay_tells_right_from_wrong(replayed, answer, right, wrong):
     assert replayed(right, answer) == {}
     assert list(replayed(wrong, answer)) == [1]
+
+
+@pytest.mark.parametrize(
+    ("shown", "unrounded", "passes"),
+    [
+        ("a 53.62", 53.625 - 1e-14, True),
+        ("a 53.62", 53.6249, False),
+        ("a  53.62", 53.625, False),
+        ("a 53.61", 53.62, False),
+    ],
+)
+def test_a_last_digit_may_differ_only_at_a_tie(shown, unrounded, passes):
+    assert (compare_text(["a 53.63"], shown + "\n", {"table": [1.0, unrounded]}) is None) == passes
 
 
 def test_replay_restores_options(replayed):

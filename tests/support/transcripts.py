@@ -1,11 +1,9 @@
 """Parse a transcript of R, replay it against ancova and compare the answers. fixtures/README.md gives the format."""
 
 import contextlib
-import difflib
 import io
 import json
-import math
-import re
+import tomllib
 import traceback
 import warnings
 from dataclasses import dataclass, field
@@ -16,10 +14,15 @@ import pandas as pd
 
 import ancova
 from ancova.data.delimited import EXACT_FLOATS
+from tests.support.answers import compare_text, compare_values, compare_words
 from tests.support.state import restored_state
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
-NUMBER = re.compile(r"-?(?:\d+\.?\d*|\.\d+)(?:e[-+]\d+)?")
+DISPUTED = {
+    (entry["transcript"], call): entry["tolerances"]
+    for entry in tomllib.loads((FIXTURES / "disputed.toml").read_text(encoding="utf-8"))["disputed"]
+    for call in entry["calls"]
+}
 
 
 @dataclass
@@ -31,13 +34,15 @@ class Step:
     python: str = ""
     kind: str = ""
     lines: list[str] = field(default_factory=list)
+    loosened: dict[str, float] | None = None
 
 
 def parse(path):
     steps = []
     for number, line in enumerate(path.read_text(encoding="utf-8").split("\n"), 1):
         if line.startswith("R> "):
-            steps.append(Step(number, line.removeprefix("R> ")))
+            call = line.removeprefix("R> ")
+            steps.append(Step(number, call, loosened=DISPUTED.get((path.stem, call))))
         elif line.startswith("py> "):
             steps[-1].python = line.removeprefix("py> ")
         elif line.startswith("|"):
@@ -85,7 +90,7 @@ def run(step, scope):
             problem = compare(step, result, printed, " ".join(str(warning.message) for warning in caught))
         except Exception as error:
             expected = step.kind == "fails" and isinstance(error, ancova.AncovaError)
-            problem = compare_words(step, str(error)) if expected else traceback.format_exc(limit=-4)
+            problem = compare_words(step.lines, str(error)) if expected else traceback.format_exc(limit=-4)
     stray = [f"{w.filename}:{w.lineno}: {w.message!r}" for w in caught if issubclass(w.category, RuntimeWarning)]
     return problem or "\n".join(stray) or None
 
@@ -106,63 +111,7 @@ def compare(step, result, printed, warned):
         case "fails":
             return "expected an AncovaError"
         case "warns":
-            return compare_words(step, warned)
+            return compare_words(step.lines, warned)
         case "values":
-            return compare_values(step, result)
-    return compare_text(step, printed)
-
-
-def compare_words(step, message):
-    missing = [word for word in step.lines if word.lower() not in message.lower()]
-    return f"expected a message with {missing}, got {message!r}" if missing else None
-
-
-def compare_text(step, got):
-    want = "\n".join(step.lines) + "\n"
-    if got == want or (step.kind == "near" and is_near(want, got)):
-        return None
-    with_line_ends = [[line + "$" for line in text.split("\n")] for text in (want, got)]
-    return "\n".join(difflib.unified_diff(*with_line_ends, "R", "ancova", lineterm="", n=1))
-
-
-def is_near(want, got):
-    if NUMBER.sub("#", want).split() != NUMBER.sub("#", got).split():
-        return False
-    return all(
-        math.isclose(float(a), float(b), rel_tol=1e-5, abs_tol=max(1.01 * last_place(a), 2e-6) if "." in a else 0)
-        for a, b in zip(NUMBER.findall(want), NUMBER.findall(got))
-    )
-
-
-def last_place(token):
-    mantissa, _, exponent = token.partition("e")
-    return 10.0 ** (int(exponent or 0) - len(mantissa.partition(".")[2]))
-
-
-def compare_values(step, result):
-    want = json.loads(step.lines[0])
-    got = pd.DataFrame(result if np.ndim(result) else [result])
-    for key, labels in (("rows", got.index), ("columns", got.columns)):
-        if key in want and want[key] != [str(label) for label in labels]:
-            return f"{key}: R has {want[key][:12]}, ancova has {list(labels)[:12]}"
-    return compare_numbers(want["values"], got)
-
-
-def compare_numbers(columns, got):
-    shape = (len(columns[0]), len(columns))
-    if got.shape != shape:
-        return f"shape: R has {shape}, ancova has {got.shape}"
-    for j, column in enumerate(columns):
-        scale = max((abs(v) for v in column if isinstance(v, int | float)), default=0.0)
-        for i, value in enumerate(column):
-            if not same_value(value, got.iat[i, j], scale):
-                return f"row {i}, column {got.columns[j]}: R has {value}, ancova has {got.iat[i, j]}"
-    return None
-
-
-def same_value(want, got, scale):
-    if want is None:  # JSON has neither NA nor Inf
-        return bool(pd.isna(got)) or (isinstance(got, float) and math.isinf(got))
-    if isinstance(want, str):
-        return want == str(got)
-    return math.isclose(want, float(got), rel_tol=1e-6, abs_tol=1e-10 * scale)
+            return compare_values(step.lines[0], result, step.loosened)
+    return compare_text(step.lines, printed, result, may_be_near=step.kind == "near")
