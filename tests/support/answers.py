@@ -109,12 +109,12 @@ def as_frame(result):
     return pd.DataFrame(result if np.ndim(result) else [result])
 
 
-def compare_values(line, result, loosened=None):
-    """`line` is R's answer as JSON. `loosened` gives some columns a tolerance of their own."""
+def compare_values(line, result, errors_of_r=None):
+    """`line` is R's answer as JSON. `errors_of_r` bounds R's own absolute error in some columns."""
     want, got = json.loads(line), as_frame(result)
     if problem := compare_layout(want, got):
         return problem
-    for i, j in differing_cells(want, got, loosened):
+    for i, j in differing_cells(want, got, errors_of_r):
         return f"row {i}, column {got.columns[j]}: R has {want['values'][j][i]}, ancova has {got.iat[i, j]}"
     return None
 
@@ -127,11 +127,13 @@ def compare_layout(want, got):
     return None if got.shape == shape else f"shape: R has {shape}, ancova has {got.shape}"
 
 
-def differing_cells(want, got, loosened=None):
+def differing_cells(want, got, errors_of_r=None):
+    tolerance, errors_of_r = want.get("tolerance", TOLERANCE), errors_of_r or {}
     for j, (name, column) in enumerate(zip(map(str, got.columns), want["values"])):
-        tolerance = (loosened or {}).get(name, want.get("tolerance", TOLERANCE))
         largest = max((abs(value) for value in column if isinstance(value, int | float)), default=0.0)
         for i, value in enumerate(column):
+            if name in errors_of_r and value is not None and abs(value - got.iat[i, j]) <= errors_of_r[name]:
+                continue
             if not _is_same(value, got.iat[i, j], tolerance, largest, bool(P_VALUE.search(name))):
                 yield i, j
 

@@ -19,7 +19,7 @@ from tests.support.state import restored_state
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 DISPUTED = {
-    (entry["transcript"], call): entry["tolerances"]
+    (entry["transcript"], call): entry["errors"]
     for entry in tomllib.loads((FIXTURES / "disputed.toml").read_text(encoding="utf-8"))["disputed"]
     for call in entry["calls"]
 }
@@ -34,7 +34,7 @@ class Step:
     python: str = ""
     kind: str = ""
     lines: list[str] = field(default_factory=list)
-    loosened: dict[str, float] | None = None
+    errors_of_r: dict[str, float] | None = None
 
 
 def parse(path):
@@ -42,7 +42,7 @@ def parse(path):
     for number, line in enumerate(path.read_text(encoding="utf-8").split("\n"), 1):
         if line.startswith("R> "):
             call = line.removeprefix("R> ")
-            steps.append(Step(number, call, loosened=DISPUTED.get((path.stem, call))))
+            steps.append(Step(number, call, errors_of_r=DISPUTED.get((path.stem, call))))
         elif line.startswith("py> "):
             steps[-1].python = line.removeprefix("py> ")
         elif line.startswith("|"):
@@ -113,5 +113,5 @@ def compare(step, result, printed, warned):
         case "warns":
             return compare_words(step.lines, warned)
         case "values":
-            return compare_values(step.lines[0], result, step.loosened)
+            return compare_values(step.lines[0], result, step.errors_of_r)
     return compare_text(step.lines, printed, result, may_be_near=step.kind == "near")
