@@ -13,8 +13,8 @@ from ancova.core.errors import AncovaError, listing, warn
 from ancova.design.columns import to_value
 from ancova.design.values import Factor
 from ancova.fit.alternatives import check_alternative, sided_interval, sided_p, tail_area
+from ancova.fit.least_squares import LeastSquaresFit
 from ancova.fit.protocol import Fit
-from ancova.models.lm.fit import LinearFit
 from ancova.numerics.distributions import chisq_tail, f_critical, f_lower_tail
 from ancova.text.anova_table import LeveneTable
 from ancova.text.htest import HTest
@@ -74,7 +74,7 @@ def var_test(
 
 
 def _variance(name: str, source: Any) -> tuple[float, int]:
-    if isinstance(source, LinearFit):
+    if isinstance(source, LeastSquaresFit):
         squares, df = source.deviance, source.df_residual
     else:
         values = sample(name, source)

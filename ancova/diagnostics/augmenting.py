@@ -6,21 +6,19 @@ import numpy as np
 import pandas as pd
 
 from ancova.core.arguments import check_level, match_choice, public
-from ancova.core.errors import AncovaError
-from ancova.design.building import new_rows
+from ancova.core.errors import AncovaError, quietly
 from ancova.design.columns import to_pandas
 from ancova.design.dask.tasks import is_dask
 from ancova.design.rows import ModelFrame
 from ancova.design.tables import DataTable
-from ancova.design.values import Column, Factor, Matrix, as_numeric
-from ancova.diagnostics.cases import Cases, Regression, is_padded
-from ancova.fit.protocol import Fit, linear_predictor, require_fit
-from ancova.formula.expressions.syntax import Name, names_in
-from ancova.models.glm.fit import GeneralizedFit
-from ancova.models.lm.fit import LinearFit
+from ancova.design.values import Column, Factor, Matrix
+from ancova.diagnostics.influence import is_padded
+from ancova.fit.augmented import AugmentableFit, RowColumns
+from ancova.fit.influence import RegressionFit
+from ancova.fit.prediction import Prediction
+from ancova.fit.protocol import Fit, refusal, require_fit
+from ancova.formula.expressions.syntax import Name
 from ancova.numerics.factored import Array
-
-Columns = dict[str, Any]
 
 
 @public
@@ -44,27 +42,20 @@ def augment(
     >>> augment(lm("mpg ~ wt", load_dataset("mtcars"))).columns.tolist()
     ['mpg', 'wt', '.fitted', '.resid', '.hat', '.sigma', '.cooksd', '.std.resid']
     """
-    fit: Any = require_fit("augment", x)
-    interval = match_choice("interval", interval, ("none", "confidence", "prediction"))
-    level = check_level("conf_level", conf_level)
-    if isinstance(fit, LinearFit):
-        if type_predict is not None or type_residuals is not None:
-            raise AncovaError("type_predict and type_residuals are for glm and coxph fits, not for a linear model.")
-        columns = _predictions(fit, newdata, se_fit, interval=interval, level=level)
-        columns |= _influence(fit, None) if newdata is None else _new_residuals(fit, newdata)
-    elif interval != "none":
-        raise AncovaError("interval is for linear models. Use se_fit=True for standard errors.")
-    elif isinstance(fit, GeneralizedFit):
-        kind = match_choice("type_residuals", type_residuals or "deviance", ("deviance", "pearson"))
-        scale = match_choice("type_predict", type_predict or "link", ("link", "response"))
-        columns = _predictions(fit, newdata, se_fit, type=scale) | (_influence(fit, kind) if newdata is None else {})
-    else:
-        columns = _predictions(
-            fit, newdata, True, type=match_choice("type_predict", type_predict or "lp", ("lp", "risk", "expected"))
+    fit = require_fit("augment", x)
+    if not isinstance(fit, AugmentableFit):
+        raise refusal("augment", fit, "fitted values and residuals for each row")
+    options = {"type_predict": type_predict, "type_residuals": type_residuals}
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    check_level("conf_level", conf_level)
+    if match_choice("interval", interval, ("none", "confidence", "prediction")) != "none":
+        given |= {"interval": interval, "conf_level": conf_level}
+    if foreign := [name for name in given if name not in fit.augment_options]:
+        taken = ", ".join(("se_fit", *fit.augment_options))
+        raise AncovaError(
+            f"{foreign[0]} does not apply to a {type(fit).__name__} fit, for which augment() takes {taken}."
         )
-        if newdata is None:
-            kind = match_choice("type_residuals", type_residuals or "martingale", ("martingale", "deviance"))
-            columns[".resid"] = fit.residuals(type=kind)
+    columns = fit.augmented(newdata, se_fit, **given)
     fitted = columns[".fitted"]
     if is_dask(fitted):
         if data is not None:
@@ -82,32 +73,32 @@ def augment(
     return pd.concat([table, pd.DataFrame(added, table.index)], axis=1)
 
 
-def _predictions(fit: Any, newdata: Any, se_fit: bool, **arguments: Any) -> Columns:
-    predicted = fit.predict(newdata, se_fit=se_fit, **arguments)
-    values = predicted.fit if se_fit else predicted
-    columns = {".fitted": values}
-    if values.ndim == 2:
-        columns = {".fitted": values["fit"], ".lower": values["lwr"], ".upper": values["upr"]}
-    return columns | ({".se.fit": predicted.se_fit} if se_fit else {})
+def prediction_columns(predicted: Any) -> RowColumns:
+    """What a model's `predict` returned, under broom's names."""
+    if isinstance(predicted, Prediction):
+        return prediction_columns(predicted.fit) | {".se.fit": predicted.se_fit}
+    if predicted.ndim == 1:
+        return {".fitted": predicted}
+    return {".fitted": predicted["fit"], ".lower": predicted["lwr"], ".upper": predicted["upr"]}
 
 
-def _influence(fit: Regression, kind: str | None) -> Columns:
-    """As in broom, a row of zero weight has zeros, and a row that na.exclude has put back changes nothing."""
+def influence_columns(fit: RegressionFit, shown: str, standardized: str) -> RowColumns:
+    """`shown` and `standardized` name the residuals of `Cases` that go into .resid and .std.resid.
 
+    As in broom, a row of zero weight has zeros, and a row that na.exclude has put back changes nothing.
+    """
+
+    @quietly
     def compute(frame: ModelFrame) -> dict[str, Array]:
-        cases = Cases(fit, frame)
-        with np.errstate(all="ignore"):
-            weighted = cases.pearson if kind == "pearson" else cases.deviance
-            return {
-                ".resid": fit.residuals_of(frame) if kind is None else weighted,
-                ".hat": cases.hat,
-                ".sigma": np.where(cases.has_weight, cases.deleted_sigma, 0),
-                ".cooksd": cases.cooks_distance(),
-                ".std.resid": np.where(cases.has_weight, cases.standardized(weighted), np.nan),
-            }
+        cases = fit.cases(frame)
+        return {
+            ".resid": getattr(cases, shown),
+            ".hat": cases.hat,
+            ".sigma": np.where(cases.has_weight, cases.deleted_sigma, 0),
+            ".cooksd": cases.cooks_distance(),
+            ".std.resid": np.where(cases.has_weight, cases.standardized(getattr(cases, standardized)), np.nan),
+        }
 
-    if isinstance(fit.rows, ModelFrame) and not is_padded(fit):
-        return compute(fit.rows)
     table = fit.rows.per_row(compute)
     columns = {name: table[name] for name in table.columns}
     if is_padded(fit):
@@ -116,19 +107,7 @@ def _influence(fit: Regression, kind: str | None) -> Columns:
     return columns
 
 
-def _new_residuals(fit: Any, newdata: Any) -> Columns:
-    rows, response = new_rows(fit.rows, newdata), fit.formula.response
-    needed = {name for name in names_in(response) if name not in fit.spec.source.constants}
-    if not needed <= set(rows.spec.source.known_names()):
-        return {}
-
-    def residuals(frame: ModelFrame) -> Array:
-        return as_numeric(frame.evaluate(response)) - linear_predictor(frame, fit.beta)
-
-    return {".resid": rows.reading(response).per_row(residuals)}
-
-
-def _model_frame(frame: ModelFrame, padded: bool) -> Columns:
+def _model_frame(frame: ModelFrame, padded: bool) -> dict[str, Any]:
     """R's model.frame. A variable of several columns is spread out, as as.data.frame() does."""
     formula, arguments = frame.spec.formula, frame.spec.row_arguments
     values: dict[str, Any] = {formula.response_label: frame.response}
@@ -136,7 +115,7 @@ def _model_frame(frame: ModelFrame, padded: bool) -> Columns:
         values[node.name if isinstance(node, Name) else label] = frame.variables[label]
     values |= {label: frame.evaluate(node) for label, node in formula.offsets.items()}
     values |= {f"({name})": frame.evaluate(arguments[name]) for name in ("weights", "offset") if name in arguments}
-    columns: Columns = {}
+    columns: dict[str, Any] = {}
     for name, value in values.items():
         if isinstance(value, Matrix):
             suffixes = [f".{suffix}" for suffix in value.names] if len(value.names) > 1 else [""]

@@ -15,15 +15,14 @@ from scipy.linalg import eigvalsh
 
 from ancova.core.arguments import check_count, public
 from ancova.core.errors import AncovaError, warn
-from ancova.design.rows import ModelFrame
+from ancova.design.rows import ModelFrame, Rows
 from ancova.design.values import Matrix, array_of, is_missing
 from ancova.diagnostics.further_columns import columns_on_rows
 from ancova.diagnostics.quadratic_form import chance_of_negative, pan_chance_of_negative
-from ancova.diagnostics.tested_model import linear_subject
+from ancova.diagnostics.tested_residuals import Residuals, residuals_to_test
 from ancova.fit.alternatives import check_alternative, sided_p
 from ancova.fit.protocol import Fit
 from ancova.formula.formula import Formula
-from ancova.models.lm.fit import LinearFit
 from ancova.numerics.distributions import normal_tail
 from ancova.numerics.factored import Array
 from ancova.numerics.products import lagged_products
@@ -83,17 +82,17 @@ def dwtest(
     """
     alternative = check_alternative(alternative)
     iterations = check_count("iterations", iterations, 1, MAX_ITERATIONS)
-    fit, name = linear_subject("dwtest", formula, data)
-    if fit.is_weighted and not fit.rows.fold(lambda frame: bool(np.all(frame.weights == 1)), min):
+    tested = residuals_to_test("dwtest", formula, data)
+    if not tested.rows.fold(lambda frame: frame.weights is None or bool(np.all(frame.weights == 1)), min):
         raise AncovaError("dwtest(): weighted regressions are not supported. Test the unweighted fit.")
-    n = fit.nobs
+    n = tested.nobs
     exact = n < EXACT_BELOW if exact is None else exact
     if exact and n > MAX_EXACT:
         raise AncovaError(f"An exact p-value is limited to {MAX_EXACT:,} rows, and there are {n:,}. Use exact=False.")
-    order = None if order_by is None else _order(fit, order_by, data)
-    run = fit.rows.fold(lambda frame: _run(fit, frame, order, exact), Neighbours.merge)
-    statistic = run.squared_steps / fit.deviance
-    if fit.df_residual < 2 or (n < 5 and not exact):
+    order = None if order_by is None else _order(tested.rows, order_by, data)
+    run = tested.rows.fold(lambda frame: _run(tested, frame, order, exact), Neighbours.merge)
+    statistic = run.squared_steps / tested.solved.rss
+    if n - tested.solved.rank < 2 or (n < 5 and not exact):
         warn(f"not enough observations for computing {'a' if exact else 'an approximate'} p value, set to 1")
         p = 1.0
     else:
@@ -101,21 +100,20 @@ def dwtest(
         if exact:
             low, high = _exact_tails(_eigenvalues(run.rows) - statistic, iterations, (low, high))
         p = sided_p(alternative, high, low)  # a positive correlation makes the statistic low
-    return HTest(
-        "Durbin-Watson test", name, "DW", statistic, p, alternative=f"true autocorrelation is {CLAIMS[alternative]} 0"
-    )
+    claim = f"true autocorrelation is {CLAIMS[alternative]} 0"
+    return HTest("Durbin-Watson test", tested.name, "DW", float(statistic), p, alternative=claim)
 
 
-def _order(fit: LinearFit, order_by: Any, data: Any) -> Array:
-    frame = fit.rows.in_memory("dwtest() with order_by")
+def _order(rows: Rows, order_by: Any, data: Any) -> Array:
+    frame = rows.in_memory("dwtest() with order_by")
     columns = columns_on_rows(frame, "order_by", order_by, data)
     if len(columns) != 1 or isinstance(columns[0], Matrix) or is_missing(columns[0]).any():
         raise AncovaError('order_by must be one variable without missing values, such as "~ year".')
     return in_rising_order(array_of(columns[0]))[0]
 
 
-def _run(fit: LinearFit, frame: ModelFrame, order: Array | None, exact: bool) -> Neighbours:
-    matrix, residuals, root = frame.matrix, fit.residuals_of(frame), fit.solved.root
+def _run(tested: Residuals, frame: ModelFrame, order: Array | None, exact: bool) -> Neighbours:
+    matrix, residuals, root = frame.matrix, tested.weighted_of(frame), tested.solved.root
     if order is not None:
         matrix, residuals = matrix.take(order), residuals[order]
     head, tail = (
@@ -123,7 +121,7 @@ def _run(fit: LinearFit, frame: ModelFrame, order: Array | None, exact: bool) ->
     )
     steps = np.diff(residuals)
     one_apart, two_apart = lagged_products(matrix, root, (1, 2))
-    rows = matrix.dense() @ root if exact else np.empty((0, fit.rank))
+    rows = matrix.dense() @ root if exact else np.empty((0, tested.solved.rank))
     return Neighbours(head, tail, float(steps @ steps), one_apart, float(two_apart.trace()), rows)
 
 

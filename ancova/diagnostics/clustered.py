@@ -12,12 +12,12 @@ from ancova.core.errors import AncovaError
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.tables import needs_memory
 from ancova.design.values import Column, Factor, array_of, is_missing, take
-from ancova.diagnostics.cases import Cases, Regression, require_regression
 from ancova.diagnostics.cluster_sums import cluster_sums, corrected_scores, joint_codes
 from ancova.diagnostics.further_columns import columns_on_rows, named_variables
-from ancova.diagnostics.heteroscedastic import sandwich
 from ancova.fit.coefficients import covariance_frame
-from ancova.fit.protocol import Fit
+from ancova.fit.influence import require_regression
+from ancova.fit.protocol import Fit, refusal, require_fit
+from ancova.fit.scores import SandwichFit, Scores
 from ancova.numerics.factored import Array
 from ancova.numerics.products import weighted_triangle
 from ancova.numerics.triangles import merge_triangles
@@ -78,14 +78,15 @@ def vcovCL(
     (Intercept)        9.834 -2.651
     wt                -2.651  0.718
     """
-    fit = require_regression("vcovCL", x)
-    default = "HC1" if fit.spec.call.function == "lm" else "HC0"
-    kind = match_choice("type", default if type is None else type, ("HC", "HC0", "HC1", *POWERS))
-    rows, total = fit.rows.reading(*named_variables(cluster)), np.zeros_like(fit.solved.unscaled)
+    fit = require_fit("vcovCL", x)
+    if not isinstance(fit, SandwichFit):
+        raise refusal("vcovCL", fit, "the scores of each row, which lm(), aov() and glm() fits have")
+    kind = match_choice("type", fit.cluster_correction if type is None else type, ("HC", "HC0", "HC1", *POWERS))
+    rows, total = fit.rows.reading(*named_variables(cluster)), np.zeros_like(fit.bread)
     if not fit.df_residual or not fit.rank:
         return covariance_frame(fit, total * np.nan)
     if isinstance(rows, ModelFrame):
-        parts = _in_memory(Cases(fit, rows), cluster, data, kind, multi0)
+        parts = _in_memory(fit, rows, cluster, data, kind, multi0)
     elif kind in POWERS:
         raise needs_memory(f'vcovCL(type="{kind}")')
     else:
@@ -116,54 +117,57 @@ def _ways(count: int, multi0: bool) -> list[Way]:
     return ways
 
 
-def _weighted_rows(cases: Cases, cluster: Any, data: Any) -> tuple[Array | slice, list[Column]]:
+def _weighted_rows(frame: ModelFrame, scores: Scores, cluster: Any, data: Any) -> tuple[Array | slice, list[Column]]:
     """The rows that have a weight, and the cluster variables on them."""
-    used = slice(None) if cases.has_weight.all() else np.flatnonzero(cases.has_weight)
-    given = [] if cluster is None else columns_on_rows(cases.frame, "cluster", cluster, data)
+    used = slice(None) if scores.has_weight.all() else np.flatnonzero(scores.has_weight)
+    given = [] if cluster is None else columns_on_rows(frame, "cluster", cluster, data)
     columns = [take(column, used) for column in given]
     if any(is_missing(column).any() for column in columns):
         raise AncovaError("vcovCL() cannot handle NAs in 'cluster'. Fit the model without those rows, or fill them in.")
     return used, columns
 
 
-def _in_memory(cases: Cases, cluster: Any, data: Any, kind: str, multi0: bool) -> list[Part]:
-    fit, (used, columns) = cases.fit, _weighted_rows(cases, cluster, data)
-    matrix, weights = cases.frame.matrix.take(used), take(cases.weights, used)
+def _in_memory(fit: SandwichFit, frame: ModelFrame, cluster: Any, data: Any, kind: str, multi0: bool) -> list[Part]:
+    whole = fit.scores_of(frame)
+    used, columns = _weighted_rows(frame, whole, cluster, data)
+    matrix = whole.matrix.take(used)
+    cases = require_regression("vcovCL", fit).cases(frame) if kind in POWERS else None
 
     def part(way: Way) -> Part:
         codes, count = joint_codes([array_of(columns[j]) for j in way.variables], matrix.n)
-        scores = cases.scores[used]
-        if kind in POWERS:
+        scores = whole.multipliers[used]
+        if cases is not None:
             if count == matrix.n:
                 scores = scores * cases.slack[used] ** POWERS[kind]
             else:
-                scores = corrected_scores(matrix, fit.solved.root, weights, scores, codes, POWERS[kind])
+                root, weights = cases.fit.solved.root, take(cases.weights, used)
+                scores = corrected_scores(matrix, root, weights, scores, codes, POWERS[kind])
             if np.isnan(scores).any():
                 raise AncovaError(
                     f"{kind} is undefined here: some coefficient rests on one cluster alone, as when the clusters are "
                     'also a term of the model. Use type="HC1".'
                 )
         if count == matrix.n:
-            return way, sandwich(fit, weighted_triangle(matrix, np.square(scores))), count
-        blocks = (sandwich(fit, sums) for sums in cluster_sums(matrix, scores, codes, count))
+            return way, fit.sandwich(weighted_triangle(matrix, np.square(scores))), count
+        blocks = (fit.sandwich(sums) for sums in cluster_sums(matrix, scores, codes, count))
         return way, functools.reduce(np.add, blocks), count
 
     return [part(way) for way in _ways(len(columns), multi0)]
 
 
-def _in_partitions(fit: Regression, rows: Rows, cluster: Any, multi0: bool) -> list[Part]:
+def _in_partitions(fit: SandwichFit, rows: Rows, cluster: Any, multi0: bool) -> list[Part]:
     """A cluster may span partitions, so each cluster's sums are kept under its labels until all are merged."""
     ways = _ways(len(named_variables(cluster)), multi0)
 
     def summarize(frame: ModelFrame) -> list[Sums]:
-        cases = Cases(fit, frame)
-        used, columns = _weighted_rows(cases, cluster, None)
-        matrix, scores = frame.matrix.take(used), cases.scores[used]
+        whole = fit.scores_of(frame)
+        used, columns = _weighted_rows(frame, whole, cluster, None)
+        matrix, scores = whole.matrix.take(used), whole.multipliers[used]
         labels = [column.labels() if isinstance(column, Factor) else array_of(column) for column in columns]
 
         def sums(way: Way) -> Sums:
             if not way.variables:
-                return Sums([], weighted_triangle(frame.matrix, np.square(cases.scores)))
+                return Sums([], weighted_triangle(whole.matrix, np.square(whole.multipliers)))
             keys = [labels[j] for j in way.variables]
             codes, count = joint_codes(keys, matrix.n)
             return Sums(_one_of_each(keys, codes), np.vstack(list(cluster_sums(matrix, scores, codes, count))))
@@ -172,7 +176,7 @@ def _in_partitions(fit: Regression, rows: Rows, cluster: Any, multi0: bool) -> l
 
     totals = rows.fold(summarize, lambda first, second: list(map(Sums.merge, first, second)))
     return [
-        (way, sandwich(fit, total.scores), len(total.scores) if way.variables else fit.nobs)
+        (way, fit.sandwich(total.scores), len(total.scores) if way.variables else fit.nobs)
         for way, total in zip(ways, totals)
     ]
 

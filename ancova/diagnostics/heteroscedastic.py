@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from ancova.core.arguments import match_choice, public
-from ancova.core.errors import MAX_LISTED, AncovaError, warn
+from ancova.core.errors import MAX_LISTED, warn
 from ancova.design.rows import ModelFrame
-from ancova.diagnostics.cases import Cases, Regression, require_regression
 from ancova.fit.coefficients import covariance_frame
+from ancova.fit.influence import Cases, RegressionFit, require_regression
 from ancova.fit.protocol import Fit
 from ancova.numerics.factored import Array
 from ancova.numerics.links import EPSILON
@@ -50,7 +50,7 @@ def vcovHC(x: Fit, type: str = "HC3") -> pd.DataFrame:
     overall = _overall(fit, kind)
 
     def summarize(frame: ModelFrame) -> Meat:
-        cases = Cases(fit, frame)
+        cases = fit.cases(frame)
         with np.errstate(all="ignore"):
             variances = _variances(cases, kind, overall)
         pivotal = np.flatnonzero(cases.hat > NEAR_ONE)[:MAX_LISTED]
@@ -65,24 +65,14 @@ def vcovHC(x: Fit, type: str = "HC3") -> pd.DataFrame:
             else "are numerically unstable for hat values close to 1 (and undefined if exactly 1)"
         )
         warn(f"{kind} covariances {trouble} as for observation(s) {', '.join(pivotal_rows)}")
-    return covariance_frame(fit, fit.solved.unscaled * np.nan if triangle is None else sandwich(fit, triangle))
+    return covariance_frame(fit, fit.bread * np.nan if triangle is None else fit.sandwich(triangle))
 
 
-def sandwich(fit: Regression, scores: Array) -> Array:
-    """The covariance that these rows of scores (or any rows with their cross-products) imply."""
-    with np.errstate(all="ignore"):
-        changes = scores @ fit.solved.unscaled
-        covariance = changes.T @ changes
-    if not np.isfinite(covariance).all():
-        raise AncovaError("The covariance is too large for double precision. Rescale the data.")
-    return covariance
-
-
-def _overall(fit: Regression, kind: str) -> float:
+def _overall(fit: RegressionFit, kind: str) -> float:
     """What a type needs to know of all rows before it can weigh one."""
     if kind == "const":
-        return fit.rows.fold(lambda frame: float(np.square(Cases(fit, frame).scores).sum()), np.add)
-    return fit.rows.fold(lambda frame: float(Cases(fit, frame).hat.max()), max) if kind == "HC5" else np.nan
+        return fit.rows.fold(lambda frame: float(np.square(fit.cases(frame).scores).sum()), np.add)
+    return fit.rows.fold(lambda frame: float(fit.cases(frame).hat.max()), max) if kind == "HC5" else np.nan
 
 
 def _variances(cases: Cases, kind: str, overall: float) -> Array:

@@ -8,9 +8,10 @@ import pandas as pd
 from ancova.core.arguments import match_choice, public
 from ancova.core.errors import AncovaError, listing, warn
 from ancova.fit.coefficients import labels
-from ancova.fit.protocol import Fit, require_fit
+from ancova.fit.influence import RegressionFit
+from ancova.fit.least_squares import LeastSquaresFit
+from ancova.fit.protocol import Fit, refusal, require_fit
 from ancova.formula.expressions.syntax import names_in
-from ancova.models.lm.fit import LinearFit
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import back_substitute
 from ancova.numerics.triangles import triangle_of
@@ -33,16 +34,18 @@ def vif(mod: Fit, type: str = "terms") -> pd.Series | pd.DataFrame:
     fit, kind = require_fit("vif", mod), match_choice("type", type, ("terms", "predictor"))
     design, formula = fit.design, fit.formula
     if fit.has_aliased:
-        aliased = listing(name for name, flag in zip(design.names, fit.is_aliased) if flag)
+        aliased = listing(name for name, flag in zip(fit.names, fit.is_aliased) if flag)
         raise AncovaError(f"There are aliased coefficients in the model: {aliased}. Drop them, and try again.")
     if kind == "terms" and any(len(term) > 1 for term in formula.terms):
         warn("there are higher-order terms (interactions) in this model; consider setting type = 'predictor'")
-    if kind == "predictor" and (not isinstance(fit, LinearFit) or fit.is_weighted):
+    if kind == "predictor" and (not isinstance(fit, LeastSquaresFit) or fit.is_weighted):
         warn("type = 'predictor' is available only for unweighted linear models; type = 'terms' will be used")
         kind = "terms"
     if not design.has_intercept:
         warn("No intercept: vifs may not be sensible.")
-    assign = design.assign[int(design.has_intercept) :] - 1
+    assign = fit.assign[fit.assign > 0] - 1
+    if len(assign) != np.count_nonzero(design.assign > 0):
+        raise refusal("vif", fit, "one coefficient for each column of the model matrix")
     terms = sorted(set(assign.tolist()))
     if len(terms) < 2:
         raise AncovaError("The model contains fewer than 2 terms, so none can inflate the variance of another.")
@@ -82,8 +85,8 @@ def _table(fit: Fit, names: list[str], masks: list[Array]) -> pd.Series | pd.Dat
 
 def _log_inflation(fit: Fit) -> Callable[[Array], float]:
     """The factor is det(V[s, s]) det(inverse(V)[s, s]) for the slopes' covariance V. Logs keep wide terms finite."""
-    solved = getattr(fit, "solved", None)  # its root does without the residual variance, which a perfect fit lacks
-    root = (fit.covariance_root if solved is None else solved.root)[int(fit.design.has_intercept) :]
+    # A regression's own root does without the residual variance, which a perfect fit lacks.
+    root = (fit.solved.root if isinstance(fit, RegressionFit) else fit.covariance_root)[fit.assign > 0]
     root = triangle_of(np.array(root.T / np.linalg.norm(root, axis=1)))
     inverse_root = back_substitute(root, np.eye(len(root)), transposed=True)
 

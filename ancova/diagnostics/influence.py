@@ -1,15 +1,21 @@
 """R's measures of leverage and influence, one value for each row."""
 
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
-from ancova.core.arguments import match_choice, public
+from ancova.core.arguments import public
 from ancova.core.caller import note_origin
 from ancova.design.rows import ModelFrame
-from ancova.diagnostics.cases import Cases, Regression, is_padded, per_case, require_regression
 from ancova.fit.coefficients import labels
+from ancova.fit.influence import Cases, InfluenceFit, RegressionFit, require_influence, require_regression
 from ancova.fit.protocol import Fit
-from ancova.models.lm.fit import LinearFit
+from ancova.text.numbers import UNDEFINED
+
+NO_WEIGHT, MEASURE = "(no weight)", "(measure)"
 
 
 @public
@@ -20,7 +26,7 @@ def hatvalues(model: Fit) -> pd.Series:
     >>> hatvalues(lm("mpg ~ wt", load_dataset("mtcars"))).idxmax()
     'Lincoln Continental'
     """
-    return per_case(require_regression("hatvalues", model), lambda cases: cases.hat, fill=0.0)
+    return per_case(require_influence("hatvalues", model), lambda cases: cases.hat, fill=0.0)
 
 
 @public
@@ -35,11 +41,7 @@ def rstandard(model: Fit, *, type: str | None = None) -> pd.Series:
     2.335
     """
     fit = require_regression("rstandard", model)
-    choices = ("sd.1", "predictive") if isinstance(fit, LinearFit) else ("deviance", "pearson")
-    kind = match_choice("type", choices[0] if type is None else type, choices)
-    if kind == "predictive":
-        return per_case(fit, lambda cases: cases.deviance / cases.slack)
-    values = per_case(fit, lambda cases: cases.standardized(cases.pearson if kind == "pearson" else cases.deviance))
+    values = per_case(fit, lambda cases: cases.rstandard(type))
     return note_origin(values, rstandard, fit) if type is None else values
 
 
@@ -51,7 +53,9 @@ def rstudent(model: Fit) -> pd.Series:
     >>> print(rstudent(lm("mpg ~ wt", load_dataset("mtcars"))).max().round(3))
     2.538
     """
-    return note_origin(per_case(require_regression("rstudent", model), Cases.studentized), rstudent, model)
+    return note_origin(
+        per_case(require_influence("rstudent", model), lambda cases: cases.studentized()), rstudent, model
+    )
 
 
 @public
@@ -62,7 +66,7 @@ def cooks_distance(model: Fit) -> pd.Series:
     >>> cooks_distance(lm("mpg ~ wt", load_dataset("mtcars"))).idxmax()
     'Chrysler Imperial'
     """
-    return per_case(require_regression("cooks_distance", model), Cases.cooks_distance)
+    return per_case(require_influence("cooks_distance", model), lambda cases: cases.cooks_distance())
 
 
 @public
@@ -109,11 +113,37 @@ def dfbetas(model: Fit) -> pd.DataFrame:
     return _changes(require_regression("dfbetas", model), scaled=True)
 
 
-def _changes(fit: Regression, scaled: bool) -> pd.DataFrame:
+def _changes(fit: RegressionFit, scaled: bool) -> pd.DataFrame:
     rows, names = fit.rows, fit.kept_names
     if isinstance(rows, ModelFrame) and fit.nobs == rows.n and not is_padded(fit):
         # The result is as large as the model matrix, and this way it is not copied.
         with np.errstate(all="ignore"):
-            changes = Cases(fit, rows).coefficient_changes(scaled)
+            changes = fit.cases(rows).coefficient_changes(scaled)
         return pd.DataFrame(changes.T, index=rows.index.view(), columns=labels(names), copy=False)
     return per_case(fit, lambda cases: dict(zip(names, cases.coefficient_changes(scaled))), fill=0.0)
+
+
+def is_padded(fit: Fit) -> bool:
+    """Whether results row by row have places for the rows that missing values cost."""
+    return bool(fit.rows.n_missing) and fit.spec.na_action == "na.exclude"
+
+
+def per_case(fit: InfluenceFit, measure: Callable[[Any], Any], fill: float = math.nan) -> Any:
+    """A measure, or named measures, on the data's index. As in R, rows of zero weight are left out."""
+    has_weightless_rows = fit.nobs < fit.rows.n
+
+    def compute(frame: ModelFrame) -> Any:
+        cases = fit.cases(frame)
+        with np.errstate(all="ignore"):
+            values = measure(cases)
+        if isinstance(values, np.ndarray) and np.isnan(values).any():
+            values = np.where(np.isnan(values), UNDEFINED, values)  # at a leverage of 1 R prints NaN, and not NA
+        if not has_weightless_rows:
+            return values
+        return {**(values if isinstance(values, Mapping) else {MEASURE: values}), NO_WEIGHT: 1.0 - cases.has_weight}
+
+    table = fit.rows.per_row(compute, fill)
+    if not has_weightless_rows:
+        return table
+    table = table[table[NO_WEIGHT] != 1].drop(columns=NO_WEIGHT)
+    return table[MEASURE].rename(None) if MEASURE in table.columns else table

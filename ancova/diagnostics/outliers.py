@@ -9,10 +9,11 @@ import pandas as pd
 from ancova.core.arguments import public
 from ancova.core.errors import AncovaError
 from ancova.design.rows import ModelFrame
-from ancova.diagnostics.cases import Cases, require_regression, require_residuals
 from ancova.diagnostics.results import OutlierTest
+from ancova.diagnostics.tested_residuals import require_residuals
+from ancova.fit.influence import require_influence
+from ancova.fit.least_squares import LeastSquaresFit
 from ancova.fit.protocol import Fit
-from ancova.models.lm.fit import LinearFit
 from ancova.numerics.distributions import t_critical, t_two_tails
 from ancova.numerics.factored import Array
 
@@ -53,19 +54,18 @@ def outlierTest(
              rstudent unadjusted p-value Bonferroni p
     Fiat 128 2.537801           0.016788       0.5372
     """
-    fit = require_regression("outlierTest", model)
+    fit = require_influence("outlierTest", model)
     for name, value, least in (("cutoff", cutoff, 0), ("n_max", n_max, 1)):
         if not isinstance(value, Real) or not float(value) >= least:
             raise AncovaError(f"{name} must be a number of at least {least}, not {value!r}.")
-    df = np.inf
-    if isinstance(fit, LinearFit):
-        require_residuals("outlierTest", fit)
-        df = fit.df_residual - 1
+    if isinstance(fit, LeastSquaresFit):
+        require_residuals("outlierTest", fit.solved)
+    df = fit.df_studentized
     # At least df_residual rows are tested, so no smaller residual can pass. This spares a p-value for every row.
     floor = 0.999 * t_critical(min(0.5, cutoff / (2 * max(1, fit.df_residual))), df)
 
     def summarize(frame: ModelFrame) -> Suspects:
-        cases = Cases(fit, frame)
+        cases = fit.cases(frame)
         with np.errstate(all="ignore"):
             values = cases.studentized()[cases.has_weight]
         sizes = np.abs(values)

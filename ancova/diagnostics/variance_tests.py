@@ -1,21 +1,25 @@
 """Tests of constant error variance. Both regress squared residuals on what the variance might depend on."""
 
+import math
+from collections.abc import Callable
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
 from ancova.core.arguments import public
-from ancova.core.errors import AncovaError, warn
+from ancova.core.errors import AncovaError
+from ancova.core.types import Data
 from ancova.design.building import build_rows
-from ancova.design.rows import ModelFrame, Rows, merge_each
-from ancova.diagnostics.cases import require_regression, require_residuals
+from ancova.design.design import Design
+from ancova.design.rows import ModelFrame, Rows
 from ancova.diagnostics.results import VarianceScoreTest
-from ancova.diagnostics.tested_model import linear_subject
+from ancova.diagnostics.tested_residuals import Residuals, residuals_to_test
+from ancova.fit.least_squares import require_least_squares
 from ancova.fit.protocol import Fit, linear_predictor
 from ancova.formula.expressions.deparse import deparse
-from ancova.formula.formula import Formula, expand_dot, parse_formula
-from ancova.models.lm.fit import LinearFit
+from ancova.formula.formula import Formula, FormulaLike, expand_dot, parse_formula
 from ancova.numerics.distributions import chisq_tail
 from ancova.numerics.factored import Array, FactoredMatrix, Group
 from ancova.numerics.least_squares import least_squares
@@ -34,29 +38,18 @@ def ncvTest(model: Fit, var_formula: str | Formula | None = None) -> VarianceSco
     >>> print(round(ncvTest(lm("mpg ~ wt", load_dataset("mtcars")), "~ hp").p, 3))
     0.868
     """
-    fit = require_regression("ncvTest", model)
-    if not isinstance(fit, LinearFit):
-        raise AncovaError("ncvTest() requires lm object: the variance of a glm follows from its family.")
-    require_residuals("ncvTest", fit)
-    rows = fit.rows if var_formula is None else _variance_rows(fit, var_formula, None)
-
-    def summarize(frame: ModelFrame) -> Array:
-        own = _under_design_of(fit, frame)
-        squares = np.square(fit.weighted_residuals_of(own)) * (fit.nobs / fit.deviance)
-        matrix = frame.matrix
-        if var_formula is None:
-            matrix = FactoredMatrix(frame.n, 2, (LINE,), (None,), (linear_predictor(own, fit.beta),))
-        return reduce_rows(matrix, squares, None if frame.weights is None else np.sign(frame.weights))
-
-    solved = least_squares(rows.fold(summarize, merge_triangles))
+    fit = require_least_squares("ncvTest", model)
+    tested = residuals_to_test("ncvTest", fit)
     if var_formula is None:
-        text, df, explained = "fitted.values", 1, solved.effects[1:]
+        text = "fitted.values"
+        explained, _, _ = _explained(tested, fit.rows, lambda frame: _line(linear_predictor(frame, fit.beta)))
+        df = 1
     else:
-        text, df = deparse(parse_formula(var_formula).right), solved.rank - 1
-        explained = solved.effects[int(rows.design.has_intercept) :]
+        text = deparse(parse_formula(var_formula).right)
+        explained, _, df = _explained(tested, _variance_rows(fit.rows, var_formula, None))
     if df < 1:
         raise AncovaError("The variance formula needs at least an intercept and a regressor that varies.")
-    statistic = float(explained @ explained) / 2
+    statistic = explained / 2
     return VarianceScoreTest(f"~ {text}", statistic, df, float(chisq_tail(statistic, df)))
 
 
@@ -76,43 +69,61 @@ def bptest(
     >>> print(round(bptest(lm("mpg ~ wt", load_dataset("mtcars"))).p_value, 4))
     0.8406
     """
-    fit, name = linear_subject("bptest", formula, data, weights)
-    rows = fit.rows if varformula is None else _variance_rows(fit, varformula, data)
-    if rows.n != fit.rows.n:
+    tested = residuals_to_test("bptest", formula, data, weights)
+    rows = _with_intercept(tested.rows) if varformula is None else _variance_rows(tested.rows, varformula, data)
+    if rows.n != tested.rows.n:
         raise AncovaError(
             "varformula has missing values in rows that the model uses. Fit the model without those rows."
         )
-
-    if fit.is_weighted:
-        warn("bptest() of a weighted fit depends on the scale of the weights, as in R. ncvTest() does not.")
-
-    def summarize(frame: ModelFrame) -> tuple[Array, float]:
-        excess = np.square(fit.residuals_of(_under_design_of(fit, frame))) * (fit.nobs / fit.deviance) - 1
-        counted = excess if frame.weights is None else excess[frame.weights > 0]
-        return reduce_rows(frame.matrix, excess, frame.weights), counted @ counted
-
-    reduced, total = rows.fold(summarize, merge_each(merge_triangles, np.add))
-    solved = least_squares(reduced)
-    if solved.rank < 2:
-        raise AncovaError("The auxiliary variance regression requires at least an intercept and a regressor.")
-    explained, df = solved.effects @ solved.effects, solved.rank - 1
-    with np.errstate(invalid="ignore"):
-        statistic = float(fit.nobs * explained / total if studentize else explained / 2)
+    explained, total, df = _explained(tested, rows)
+    if df < 1 or (varformula is None and df >= tested.solved.rank):
+        raise AncovaError(
+            "The auxiliary variance regression requires at least an intercept and a regressor. "
+            'Name what the variance may depend on, as in varformula="~ x".'
+        )
+    statistic = (tested.nobs * explained / total if total else math.nan) if studentize else explained / 2
     method = "studentized Breusch-Pagan test" if studentize else "Breusch-Pagan test"
-    return HTest(method, name, "BP", statistic, float(chisq_tail(statistic, df)), {"df": df})
+    return HTest(method, tested.name, "BP", statistic, float(chisq_tail(statistic, df)), {"df": df})
 
 
-def _variance_rows(fit: LinearFit, given: str | Formula, data: Any) -> Rows:
+def _explained(
+    tested: Residuals, rows: Rows, regressors: Callable[[ModelFrame], FactoredMatrix] = attrgetter("matrix")
+) -> tuple[float, float, int]:
+    """Of the scaled squares' variation about their mean: the part that the regressors explain, the whole, and the df.
+
+    The weighted residuals have one variance if the model is right, so each row with a weight counts alike.
+    """
+
+    def summarize(frame: ModelFrame) -> Array:
+        squares = np.square(tested.weighted_of(_under_design(tested.rows.design, frame)))
+        counted = None if frame.weights is None else np.sign(frame.weights)
+        return reduce_rows(regressors(frame), squares * (tested.nobs / tested.solved.rss), counted)
+
+    solved = least_squares(rows.fold(summarize, merge_triangles))
+    explained = float(solved.effects[1:] @ solved.effects[1:])
+    return explained, explained + float(solved.rss), solved.rank - 1
+
+
+def _line(values: Array) -> FactoredMatrix:
+    return FactoredMatrix(len(values), 2, (LINE,), (None,), (values,))
+
+
+def _with_intercept(rows: Rows) -> Rows:
+    """A constant variance must be among those that the regression can fit."""
+    return rows if rows.design.has_intercept else rows.recoded(replace(rows.spec.formula, intercept=True))
+
+
+def _variance_rows(rows: Rows, given: FormulaLike, data: Data | None) -> Rows:
     """The fitted rows, less any that the formula lacks, with its columns and with the variables of both."""
-    formula, own = parse_formula(given), fit.formula
+    formula, own = parse_formula(given), rows.spec.formula
     if formula.has_dot:
-        formula = expand_dot(formula, fit.spec.source.extended(data).known_names())
+        formula = expand_dot(formula, rows.spec.source.extended(data).known_names())
     joint = replace(formula, response=own.response, variables=own.variables | formula.variables, offsets=own.offsets)
-    return build_rows(fit.spec.with_formula(joint, data))
+    return _with_intercept(build_rows(rows.spec.with_formula(joint, data)))
 
 
-def _under_design_of(fit: LinearFit, frame: ModelFrame) -> ModelFrame:
-    if frame.design is fit.design:
+def _under_design(design: Design, frame: ModelFrame) -> ModelFrame:
+    if frame.design is design:
         return frame
-    variables = {label: frame.variables[label] for label in fit.formula.variables}
-    return ModelFrame(frame.spec, frame.memory, fit.design, replace(frame.selection, variables=variables))
+    variables = {label: frame.variables[label] for label in design.formula.variables}
+    return ModelFrame(frame.spec, frame.memory, design, replace(frame.selection, variables=variables))

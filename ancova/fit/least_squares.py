@@ -3,29 +3,30 @@
 import math
 import operator
 from abc import abstractmethod
+from functools import cached_property
 
 import numpy as np
 
+from ancova.core.arguments import match_choice
 from ancova.core.errors import AncovaError, listing
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.values import Factor, Matrix, as_numeric, kind_of
 from ancova.design.variable_levels import odd_numbers
-from ancova.fit.protocol import Fit, refusal, require_fit
+from ancova.fit.influence import Cases, RegressionFit
+from ancova.fit.protocol import refusal, require_fit
 from ancova.numerics.factored import Array
-from ancova.numerics.least_squares import LeastSquares
 from ancova.numerics.reduction import reduce_rows
 from ancova.numerics.triangles import merge_triangles
 
 ROUNDING = 1e-13  # residuals this much shorter than the response are rounding errors
 
 
-class LeastSquaresFit(Fit):
+class LeastSquaresFit(RegressionFit):
     """`solved.reduced` is the triangle of [X, y], and `tol` the bound under which a column was aliased.
 
     `deviance` is the weighted residual sum of squares.
     """
 
-    solved: LeastSquares
     tol: float
 
     @abstractmethod
@@ -48,6 +49,49 @@ class LeastSquaresFit(Fit):
     def is_exact(self) -> bool:
         """Whether the residuals are rounding errors, so that nothing can be tested against them."""
         return bool(self.deviance <= (ROUNDING * self.solved.norms[-1]) ** 2)
+
+    @property
+    def is_linear(self) -> bool:
+        return True
+
+    @property
+    def df_studentized(self) -> float:
+        return self.df_residual - 1
+
+    def cases(self, frame: ModelFrame) -> Cases:
+        return LeastSquaresCases(self, frame)
+
+
+class LeastSquaresCases(Cases):
+    fit: LeastSquaresFit
+
+    @property
+    def weights(self) -> Array | None:
+        return self.frame.weights
+
+    @property
+    def working(self) -> Array:
+        return self.fit.residuals_of(self.frame)
+
+    @cached_property
+    def deviance(self) -> Array:
+        return self.fit.weighted_residuals_of(self.frame)
+
+    @property
+    def pearson(self) -> Array:
+        return self.deviance
+
+    def deleted_deviance(self) -> Array:
+        """Where the other rows fit perfectly, rounding may leave less than nothing."""
+        return np.maximum(super().deleted_deviance(), 0)
+
+    def rstandard(self, type: str | None) -> Array:
+        if match_choice("type", "sd.1" if type is None else type, ("sd.1", "predictive")) == "predictive":
+            return self.deviance / self.slack
+        return self.standardized(self.deviance)
+
+    def studentized(self) -> Array:
+        return self.deviance / (self.deleted_sigma * np.sqrt(self.slack))
 
 
 def require_least_squares(function: str, object: object) -> LeastSquaresFit:

@@ -1,26 +1,45 @@
-"""Predictions on the scale of the linear predictor, for any fit, and the intervals and residuals of a linear model."""
+"""Predictions on the scale of the linear predictor, for any fit."""
 
 import operator
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ancova.core.arguments import check_level, match_choice, public
+from ancova.core.arguments import match_choice
 from ancova.core.errors import AncovaError, warn
 from ancova.design.building import new_rows
 from ancova.design.rows import ModelFrame, Rows
-from ancova.design.values import as_numeric
 from ancova.fit.coefficients import chosen_columns
-from ancova.fit.prediction_result import Prediction
 from ancova.fit.protocol import Fit, linear_predictor
-from ancova.formula.expressions.parser import parse_expression
-from ancova.formula.formula import split_sides
-from ancova.models.lm.fit import LinearFit
-from ancova.numerics.distributions import t_critical
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import NullSpace
+from ancova.text.result import Table
+from ancova.text.rprint import object_lines
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Prediction(Table):
+    """`fit` and `se_fit` are on the data's index. `df` and `residual_scale` are None where R has none."""
+
+    fit: Any
+    se_fit: Any
+    df: float | None = None
+    residual_scale: float | None = None
+
+    def to_frame(self) -> pd.DataFrame:
+        """The predictions, and beside them their standard errors."""
+        values = self.fit.to_frame("fit") if self.fit.ndim == 1 else self.fit
+        errors = self.se_fit.to_frame("se.fit") if self.se_fit.ndim == 1 else self.se_fit.add_prefix("se.fit.")
+        return values.assign(**{name: errors[name].values for name in errors.columns})
+
+    def lines(self) -> list[str]:
+        parts = {"fit": self.fit, "se.fit": self.se_fit, "df": self.df, "residual.scale": self.residual_scale}
+        return [
+            line for name, part in parts.items() if part is not None for line in (f"${name}", *object_lines(part), "")
+        ]
 
 
 class Predictor(NamedTuple):
@@ -100,102 +119,3 @@ def _term_shares(fit: Fit, terms: str | Sequence[str] | None, errors: bool) -> C
         return np.concatenate([np.empty(0), *(np.linalg.norm(block, axis=1) for block in rooted)])
 
     return lambda frame: {label: share(frame, own) for label, own in chosen.items()}
-
-
-@public
-def predict(
-    fit: LinearFit,
-    newdata: Any = None,
-    se_fit: bool = False,
-    *,
-    interval: str = "none",
-    level: float = 0.95,
-    type: str = "response",
-    terms: str | Sequence[str] | None = None,
-    pred_var: Any = None,
-    weights: Any = None,
-) -> Any:
-    """Predicted values: a Series; with an `interval`, a DataFrame of fit, lwr and upr; with `se_fit`, a Prediction.
-
-    For prediction intervals, a new observation's variance is `pred_var`, else the residual variance over `weights`.
-    """
-    kind = match_choice("interval", interval, ("none", "confidence", "prediction"))
-    check_level("level", level)
-    if kind != "prediction" and not (pred_var is None and weights is None):
-        raise AncovaError('pred_var and weights go with interval="prediction".')
-    rows = rows_to_predict(fit, newdata)
-    if prediction_type(type, ("response", "terms"), terms) == "terms":
-        if kind != "none":
-            raise AncovaError('type="terms" gives no intervals. Use se_fit=True for its standard errors.')
-        values = term_predictions(fit, rows, terms)
-        return (
-            Prediction(values, term_predictions(fit, rows, terms, True), fit.df_residual, fit.sigma)
-            if se_fit
-            else values
-        )
-    predictor = Predictor.of(fit, rows)
-    if kind == "none":
-        values = rows.per_row(predictor.values)
-    else:
-        critical = t_critical((1 - level) / 2, fit.df_residual)
-        noise = _new_variance(fit, rows, pred_var, weights) if kind == "prediction" else lambda _: 0.0
-
-        def bounds(frame: ModelFrame) -> dict[str, Array]:
-            centre, margin = predictor.values(frame), critical * np.sqrt(predictor.variances(frame) + noise(frame))
-            return {"fit": centre, "lwr": centre - margin, "upr": centre + margin}
-
-        values = rows.per_row(bounds)
-    if not se_fit:
-        return values
-    return Prediction(
-        values, rows.per_row(lambda frame: np.sqrt(predictor.variances(frame))), fit.df_residual, fit.sigma
-    )
-
-
-def _new_variance(fit: LinearFit, rows: Rows, pred_var: Any, weights: Any) -> Callable[[ModelFrame], Any]:
-    variance, is_fitted_data = fit.sigma**2, rows is fit.rows
-    if is_fitted_data:
-        warn("predictions on current data refer to _future_ responses")
-    if pred_var is not None:
-        return lambda frame: _for_each_row("pred_var", pred_var, frame)
-    if weights is None and fit.is_weighted and is_fitted_data:
-        warn("assuming prediction variance inversely proportional to weights used for fitting")
-        return lambda frame: _divided(variance, frame.weights)
-    if weights is None and fit.is_weighted:
-        warn("Assuming constant prediction variance even though model fit is weighted")
-    return lambda frame: variance if weights is None else _divided(variance, _for_each_row("weights", weights, frame))
-
-
-def _divided(variance: float, weights: Any) -> Array:
-    with np.errstate(all="ignore"):
-        return variance / weights
-
-
-def _for_each_row(name: str, given: Any, frame: ModelFrame) -> Array:
-    """A number, an array over the data's rows, or an expression such as "~ 1/x", on the rows at hand."""
-    if isinstance(given, str):
-        numbers = as_numeric(frame.evaluate(split_sides(given)[1] if "~" in given else parse_expression(given)))
-    else:
-        numbers = as_numeric(frame.on_rows(given, name))
-    if (numbers < 0).any():
-        raise AncovaError(f"{name} must not be negative.")
-    return numbers
-
-
-@public
-def residuals(fit: LinearFit, type: str = "working") -> Any:
-    """Observed minus fitted values. "pearson" and "deviance" residuals are times the root of the weights.
-
-    "partial" residuals are a DataFrame: for each term, the residuals plus that term's share of the fitted values.
-    """
-    kind = match_choice("type", type, ("working", "response", "deviance", "pearson", "partial"))
-    if kind == "partial":
-        return partial_residuals(fit, fit.residuals_of)
-    return fit.rows.per_row(fit.weighted_residuals_of if kind in ("deviance", "pearson") else fit.residuals_of)
-
-
-@public
-def fitted(fit: LinearFit) -> pd.Series:
-    """The fitted values."""
-    beta: Array = fit.beta
-    return fit.rows.per_row(lambda frame: linear_predictor(frame, beta))

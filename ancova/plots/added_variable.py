@@ -10,7 +10,7 @@ import numpy as np
 from ancova.core.arguments import check_count, public
 from ancova.core.errors import AncovaError, unknown
 from ancova.design.design import INTERCEPT
-from ancova.diagnostics.cases import Cases, require_regression
+from ancova.fit.influence import require_regression
 from ancova.fit.protocol import Fit
 from ancova.plots.canvas import RED, Canvas, Drawn, label_axes, looks
 from ancova.plots.labels import MAX_LABELS, label_points, largest
@@ -40,7 +40,7 @@ def avPlots(
     fit, count = require_regression("avPlots", model), check_count("id_n", id_n, 0, MAX_LABELS)
     columns = _columns(fit, terms, intercept)
     frame = fit.rows.in_memory("avPlots()")
-    cases = Cases(fit, frame)
+    cases = fit.cases(frame)
     canvas = Canvas.open(ax, fig, len(columns), (5.8, 4.4))
     residuals = np.where(cases.has_weight, cases.working, np.nan)
     for column, panel in zip(columns, canvas.panels):

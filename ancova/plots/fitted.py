@@ -11,8 +11,8 @@ from ancova.core.arguments import check_level, match_choice, public
 from ancova.core.errors import AncovaError, warn
 from ancova.design.rows import ModelFrame
 from ancova.design.values import Factor, Matrix
-from ancova.diagnostics.cases import Cases, Regression, require_regression
 from ancova.fit.covariance import covariance_root
+from ancova.fit.influence import RegressionFit, require_regression
 from ancova.fit.least_squares import numeric_response
 from ancova.fit.protocol import Fit
 from ancova.fit.variables import predictors
@@ -71,7 +71,7 @@ def plot_fit(
         raise AncovaError(f"kind applies when x is a factor, and {axis.name} is a covariate.")
     compared = [label for grouping in (panels, *factors, colours) if grouping for label in grouping.labels]
     transect = Transect.of(frame, covariate, at, compared)
-    cells = rows_by_cell(Cases(fit, frame).has_weight, panels, *factors, colours)
+    cells = rows_by_cell(fit.cases(frame).has_weight, panels, *factors, colours)
     if len(cells) > MAX_CELLS:
         raise AncovaError(f"There are {len(cells):,} groups to draw, and the limit is {MAX_CELLS:,}. Set by=False.")
     if interval is None:
@@ -93,7 +93,7 @@ def plot_fit(
     return canvas.result
 
 
-def _intervals(fit: Regression, interval: str, level: float, vcov_: Any) -> tuple[Array, float | None, float, str]:
+def _intervals(fit: RegressionFit, interval: str, level: float, vcov_: Any) -> tuple[Array, float | None, float, str]:
     """A root of the covariance, the critical value, the variance of a new observation, and the intervals' name."""
     kind = match_choice("interval", interval, ("confidence", "prediction", "none"))
     level, noise = check_level("level", level), 0.0

@@ -1,15 +1,14 @@
 """R's generic plot()."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from ancova.core.errors import AncovaError
-from ancova.fit.protocol import Fit
+from ancova.fit.protocol import Fit, refusal
 from ancova.means.johnson_neyman import JohnsonNeyman
 from ancova.means.lists import EmmList
 from ancova.means.results import EmmGrid
 from ancova.means.table import EmmSummary
-from ancova.plots import residuals
 from ancova.plots.canvas import Drawn
 from ancova.plots.intervals import plot_glht, plot_simultaneous, plot_tukey
 from ancova.plots.marginal import plot_grid, plot_list, plot_summary
@@ -17,9 +16,9 @@ from ancova.plots.regions import plot_regions
 from ancova.posthoc.glht import Glht
 from ancova.posthoc.glht_tables import SimultaneousIntervals
 from ancova.posthoc.tukey_table import TukeyTables
+from ancova.text.result import Immutable
 
 PLOTTERS: dict[type, Callable[..., Any]] = {
-    Fit: residuals.plot,
     EmmGrid: plot_grid,
     EmmList: plot_list,
     EmmSummary: plot_summary,
@@ -28,6 +27,13 @@ PLOTTERS: dict[type, Callable[..., Any]] = {
     SimultaneousIntervals: plot_simultaneous,
     JohnsonNeyman: plot_regions,
 }
+
+
+@runtime_checkable
+class DrawsItself(Protocol):
+    """A fit, or a model's own result, which lies above this package and so brings its plot as a method."""
+
+    def plot(self, *args: Any, **kwargs: Any) -> Drawn: ...
 
 
 def plot(x: Any, *args: Any, **kwargs: Any) -> Drawn:
@@ -43,6 +49,10 @@ def plot(x: Any, *args: Any, **kwargs: Any) -> Drawn:
     for kind, plotter in PLOTTERS.items():
         if isinstance(x, kind):
             return plotter(x, *args, **kwargs)
+    if isinstance(x, Immutable) and isinstance(x, DrawsItself):
+        return x.plot(*args, **kwargs)
+    if isinstance(x, Fit):
+        raise refusal("plot", x, "residuals to draw")
     raise AncovaError(
         f"plot() does not apply to a {type(x).__name__}. It draws an lm, aov or glm fit, and the results of emmeans, "
         "contrast, TukeyHSD, glht and johnson_neyman."

@@ -13,11 +13,11 @@ from ancova.core.arguments import check_count, public
 from ancova.core.errors import AncovaError, listing, warn
 from ancova.design.rows import ModelFrame
 from ancova.design.values import Factor, array_of
-from ancova.diagnostics.cases import Cases, require_regression
+from ancova.fit.influence import Cases, require_regression
+from ancova.fit.least_squares import LeastSquaresFit
 from ancova.fit.protocol import Fit, linear_predictor
 from ancova.fit.variables import is_factor, plain_name, predictors
 from ancova.formula.expressions.syntax import Name
-from ancova.models.lm.fit import LinearFit
 from ancova.numerics.distributions import normal_quantile
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import (
@@ -53,7 +53,7 @@ class Diagnosis:
 
     @property
     def is_linear(self) -> bool:
-        return isinstance(self.cases.fit, LinearFit)
+        return isinstance(self.cases.fit, LeastSquaresFit)
 
     def weighted(self, values: Array) -> Array:
         return values if self.cases.has_weight.all() else np.where(self.cases.has_weight, values, np.nan)
@@ -96,10 +96,7 @@ class Diagnosis:
 
 
 def _against_fitted(panel: Any, rows: Diagnosis) -> tuple[str, str, str]:
-    cases = rows.cases
-    residuals = rows.weighted(
-        cases.fit.residuals_of(cases.frame) if isinstance(cases.fit, LinearFit) else cases.pearson
-    )
+    residuals = rows.weighted(rows.cases.working if rows.is_linear else rows.cases.pearson)
     panel.axhline(0, **GUIDE)
     rows.points(panel, rows.predicted, residuals, np.abs(residuals))
     return "Residuals vs Fitted", rows.predicted_name, rows.words("Residuals", "Pearson Residuals")
@@ -248,7 +245,7 @@ def plot(
         )
     frame, numbers = fit.rows.in_memory("plot()"), sorted(set(numbers))
     names = frame.index if labels_id is None else _row_names(frame, labels_id)
-    rows = Diagnosis(Cases(fit, frame), names, check_count("id_n", id_n, 0, MAX_LABELS), bool(add_smooth), levels)
+    rows = Diagnosis(fit.cases(frame), names, check_count("id_n", id_n, 0, MAX_LABELS), bool(add_smooth), levels)
     canvas = Canvas.open(ax, fig, len(numbers), (6.4, 4.6))
     with np.errstate(all="ignore"):
         for number, panel in zip(numbers, canvas.panels):

@@ -1,4 +1,4 @@
-"""Neighbours of a model that has to be fitted anew for each formula, and is compared by its likelihood: Cox's."""
+"""Neighbours of a model that has to be fitted anew for each formula, and is compared by its likelihood."""
 
 from __future__ import annotations
 
@@ -8,10 +8,11 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from ancova.design.functions.survival import strata_terms
+from ancova.fit.neighbours import Candidate, Columns, Score, Scoring, changes, same_rows, tested
 from ancova.fit.protocol import Fit, Submodel
 from ancova.formula.formula import Formula, Term
 from ancova.numerics.distributions import chisq_tail
-from ancova.selection.candidate import Candidate, Columns, Score, Scoring, changes, same_rows, tested
 from ancova.selection.scope import with_added, with_dropped
 
 
@@ -25,6 +26,11 @@ class RefittedCandidate(Candidate):
     @property
     def own(self) -> Submodel:
         return Submodel(self.fit.deviance, self.fit.rank)
+
+    @property
+    def fixed_terms(self) -> Sequence[Term]:
+        """Likelihoods under different strata are not comparable."""
+        return strata_terms(self.formula)
 
     def within(self, largest: Formula) -> Self:
         return self

@@ -1,44 +1,37 @@
 """drop1, add1 and extractAIC: a model beside those that differ from it by one term."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ancova.core.arguments import match_choice, public
-from ancova.core.errors import AncovaError
-from ancova.fit.protocol import Fit, require_fit
-from ancova.formula.formula import Term, term_label
-from ancova.models.glm.fit import GeneralizedFit
-from ancova.models.glm.neighbours import GeneralizedCandidate
-from ancova.models.lm.fit import LinearFit
-from ancova.models.lm.neighbours import LinearCandidate
+from ancova.core.errors import AncovaError, unknown
+from ancova.core.types import Data
+from ancova.fit.neighbours import Candidate, Scoring, SelectableFit
+from ancova.fit.protocol import Fit, refusal, require_fit
+from ancova.formula.formula import Term
 from ancova.numerics.factored import Array
-from ancova.selection.candidate import Candidate, Columns, Scoring
-from ancova.selection.refitted import RefittedCandidate
 from ancova.selection.scope import Scope, excluding, terms_to_add, terms_to_drop, with_added
 from ancova.text.anova_table import AnovaTable
-from ancova.text.numbers import format_number
-
-UNCHANGED = "<none>"
 
 
 def starting_point(
-    function: str, object: Any, scale: float, k: float, test: str, data: Any = None
+    function: str, object: Fit, scoring: Scoring, data: Data | None = None, **options: Any
 ) -> tuple[Candidate, Scoring]:
+    """The fit as a candidate, and the scoring with the name of its test completed."""
     fit = require_fit(function, object)
-    if data is not None:
-        fit = fit.updated(fit.spec.with_formula(fit.formula, data))
-    candidate: Candidate
-    if isinstance(fit, LinearFit):
-        candidate = LinearCandidate.of(fit)
-    elif isinstance(fit, GeneralizedFit):
-        candidate = GeneralizedCandidate(fit, fit.formula, fit.rows)
-    elif scale:
-        raise AncovaError(f"scale is an error variance, which a Cox model does not have. Leave it out of {function}().")
-    else:
-        candidate = RefittedCandidate(fit, fit.formula)
-    return candidate, Scoring(scale, k, match_choice("test", test, candidate.tests))
+    if not isinstance(fit, SelectableFit):
+        raise refusal(function, fit, "a way to compare the model with those of more or fewer terms")
+    for name in options.keys() - set(fit.drop1_options):
+        raise unknown("argument", name, ("scope", *vars(scoring), *fit.drop1_options))
+    candidate = (fit if data is None else fit.updated(fit.spec.with_formula(fit.formula, data))).candidate(**options)
+    if scoring.scale and not candidate.takes_scale:
+        raise AncovaError(
+            f"scale is an error variance, which a {type(fit).__name__} fit does not have. Leave it out of {function}()."
+        )
+    return candidate, replace(scoring, test=match_choice("test", scoring.test, candidate.tests))
 
 
 def reaching(candidate: Candidate, terms: Sequence[Term]) -> Candidate:
@@ -55,12 +48,14 @@ def extractAIC(fit: Fit, scale: float = 0, k: float = 2) -> Array:
     >>> extractAIC(lm("mpg ~ wt", load_dataset("mtcars"))).round(2).tolist()
     [2.0, 73.22]
     """
-    candidate, scoring = starting_point("extractAIC", fit, scale, k, "none")
+    candidate, scoring = starting_point("extractAIC", fit, Scoring(scale, k))
     return np.array(candidate.score(scoring))
 
 
 @public
-def drop1(object: Fit, scope: Scope | None = None, scale: float = 0, *, test: str = "none", k: float = 2) -> AnovaTable:
+def drop1(
+    object: Fit, scope: Scope | None = None, scale: float = 0, *, test: str = "none", k: float = 2, **options: Any
+) -> AnovaTable:
     """Compare a model with each one that lacks one of its terms.
 
     `scope` is a formula or a list of terms; by default, every term that no interaction contains. `test` is "F" or
@@ -70,9 +65,9 @@ def drop1(object: Fit, scope: Scope | None = None, scale: float = 0, *, test: st
     >>> drop1(lm("gamble ~ sex + income + status", load_dataset("teengamb")))["AIC"].round(1).to_dict()
     {'<none>': 298.2, 'sex': 305.1, 'income': 316.1, 'status': 296.6}
     """
-    candidate, scoring = starting_point("drop1", object, scale, k, test)
+    candidate, scoring = starting_point("drop1", object, Scoring(scale, k, test), None, **options)
     terms = terms_to_drop(candidate.formula, scope)
-    return _table("Single term deletions", candidate, terms, candidate.deletions(terms, scoring), scoring)
+    return candidate.table("Single term deletions", terms, candidate.deletions(terms, scoring), scoring)
 
 
 @public
@@ -88,15 +83,8 @@ def add1(
     >>> add1(lm("gamble ~ sex + income", load_dataset("teengamb")), "~ .^2 + verbal")["Df"].dropna().to_dict()
     {'verbal': 1.0, 'sex:income': 1.0}
     """
-    candidate, scoring = starting_point("add1", object, scale, k, test, data)
+    candidate, scoring = starting_point("add1", object, Scoring(scale, k, test), data)
     terms = terms_to_add(candidate.formula, scope)
-    return _table(
-        "Single term additions", candidate, terms, reaching(candidate, terms).additions(terms, scoring), scoring
+    return candidate.table(
+        "Single term additions", terms, reaching(candidate, terms).additions(terms, scoring), scoring
     )
-
-
-def _table(title: str, candidate: Candidate, terms: Sequence[Term], columns: Columns, scoring: Scoring) -> AnovaTable:
-    heading = [title, "", "Model:", *candidate.formula.lines()]
-    if scoring.scale:
-        heading += ["", f"scale:  {format_number(scoring.scale)} ", ""]
-    return AnovaTable(heading, [UNCHANGED, *map(term_label, terms)], columns)

@@ -10,12 +10,11 @@ import pandas as pd
 
 from ancova.core.arguments import check_flag, match_choice, public
 from ancova.core.errors import AncovaError
-from ancova.design.functions.survival import strata_terms
+from ancova.fit.neighbours import UNCHANGED, Candidate, Columns, Scoring
 from ancova.fit.protocol import F
 from ancova.formula.formula import Formula, Term, term_label
-from ancova.selection.candidate import Candidate, Columns, Scoring
 from ancova.selection.scope import Range, addable, droppable, range_of, with_added, with_dropped
-from ancova.selection.single_terms import UNCHANGED, reaching, starting_point
+from ancova.selection.single_terms import reaching, starting_point
 from ancova.text.anova_table import AnovaTable
 from ancova.text.numbers import format_number
 from ancova.text.rounding import round_one
@@ -58,16 +57,14 @@ def step(
     >>> step(lm("mpg ~ .", load_dataset("mtcars")), trace=0).formula
     mpg ~ wt + qsec + am
     """
-    candidate, scoring = starting_point("step", object, scale, k, test, data)
+    candidate, scoring = starting_point("step", object, Scoring(scale, k, test), data)
     if not (isinstance(steps, Real) and steps >= 0):
         raise AncovaError(f"steps must be the largest number of steps to take, such as 1000, not {steps!r}.")
     check_flag("trace", trace)
     default = "backward" if scope is None else "both"
     direction = match_choice("direction", direction or default, ("both", "backward", "forward"))
     lower, upper = range_of(candidate.formula, scope)
-    # Likelihoods under different strata are not comparable, so the strata stay.
-    fixed = strata_terms(candidate.formula)
-    bounds = Range((*lower, *fixed), () if direction == "backward" else upper)
+    bounds = Range((*lower, *candidate.fixed_terms), () if direction == "backward" else upper)
     candidate = reaching(candidate, bounds.upper)
     path = [_visit("", candidate, scoring)]
     _check_start(path[0].aic)

@@ -7,35 +7,47 @@ from ancova.core.arguments import public
 from ancova.core.errors import AncovaError
 from ancova.design.spec import model_spec
 from ancova.fit import coefficients
+from ancova.fit.augmented import AugmentableFit
+from ancova.fit.neighbours import Candidate, SelectableFit
 from ancova.formula.formula import Formula
-from ancova.models.cox import (
-    prediction as cox_prediction,
-    residuals as cox_residuals,
-    summary as cox_summary,
-    tables as cox_tables,
-)
+from ancova.models.cox import prediction, residuals, summary, tables
 from ancova.models.cox.fit import CoxFit
 from ancova.models.cox.rows import CoxSettings, cox_rows, with_groupings
 from ancova.models.methods import FitMethods
+from ancova.selection.refitted import RefittedCandidate
 
 COXPH_ORDER = (
     "formula", "data", "weights", "subset", "na.action", "init", "control", "ties", "singular.ok", "robust", "method",
     "id", "cluster", "nocenter",
 )  # fmt: skip
+INFLUENCE = ("hatvalues", "rstandard", "rstudent", "cooks_distance", "dffits", "covratio", "dfbeta", "dfbetas")
+INSTEAD = {
+    **dict.fromkeys((*INFLUENCE, "outlierTest"), 'For the influence of each row, use residuals(fit, type="dfbeta").'),
+    **dict.fromkeys(("vcovHC", "vcovCL"), "Robust errors come from coxph(robust=True) or coxph(cluster=...)."),
+    "plot": "Check a Cox model with cox_zph(fit).",
+    "sigma": "Judge a Cox model's fit by logLik() or summary().",
+}
 
 
-class Coxph(FitMethods, CoxFit):
+class Coxph(FitMethods, CoxFit, SelectableFit, AugmentableFit):
     """A Cox proportional hazards model, as `coxph` returns it."""
 
-    anova = cox_tables.anova
+    augment_options = ("type_predict", "type_residuals")
+    instead = INSTEAD
+
+    anova = tables.anova
+    augmented = residuals.augmented
     confint = coefficients.wald_confint
-    fitted = cox_prediction.fitted
-    glance = cox_summary.glance
-    predict = cox_prediction.predict
-    residuals = cox_residuals.residuals
-    summary = cox_summary.summary
-    tidy = cox_summary.tidy  # type: ignore[assignment]
-    vcov = cox_summary.vcov
+    fitted = prediction.fitted
+    glance = summary.glance
+    predict = prediction.predict
+    residuals = residuals.residuals
+    tidy = summary.tidy  # type: ignore[assignment]
+    vcov = summary.vcov
+    summary = summary.summary
+
+    def candidate(self) -> Candidate:
+        return RefittedCandidate(self, self.formula)
 
     @property
     def linear_predictors(self) -> Any:

@@ -13,8 +13,7 @@ from ancova.design.functions.survival import strata_labels, strata_terms
 from ancova.design.rows import ModelFrame
 from ancova.design.values import array_of
 from ancova.fit.coefficients import chosen_columns
-from ancova.fit.prediction import prediction_type, warn_if_not_estimable
-from ancova.fit.prediction_result import Prediction
+from ancova.fit.prediction import Prediction, prediction_type, warn_if_not_estimable
 from ancova.models.cox.fit import CoxFit
 from ancova.models.cox.partial_likelihood import Binning
 from ancova.models.cox.rows import risk_sets_of, strata_of

@@ -7,10 +7,13 @@ import pandas as pd
 
 from ancova.core.arguments import match_choice, public
 from ancova.core.errors import AncovaError
+from ancova.core.types import Data
 from ancova.design.columns import to_pandas
+from ancova.diagnostics.augmenting import prediction_columns
+from ancova.fit.augmented import RowColumns
 from ancova.formula.expressions.parser import parse_expression
 from ancova.models.cox.fit import CoxFit
-from ancova.models.cox.prediction import term_shares
+from ancova.models.cox.prediction import predict, term_shares
 from ancova.models.cox.risk_sets import RiskSets
 from ancova.numerics.factored import Array
 
@@ -97,3 +100,11 @@ def _by_event(fit: CoxFit, is_scaled: bool, is_weighted: bool) -> Any:
         values = values @ fit.naive_covariance * fit.nobs + fit.beta
     table = pd.DataFrame(values, time_index(sets.times[sets.is_event][order]), list(fit.design.names))
     return table if values.shape[1] > 1 else table.iloc[:, 0].rename(None)
+
+
+def augmented(fit: CoxFit, newdata: Data | None, se_fit: bool, **options: Any) -> RowColumns:
+    """As in broom, the standard errors always come along."""
+    scale = match_choice("type_predict", options.get("type_predict", "lp"), ("lp", "risk", "expected"))
+    kind = match_choice("type_residuals", options.get("type_residuals", "martingale"), ("martingale", "deviance"))
+    columns = prediction_columns(predict(fit, newdata, scale, se_fit=True))
+    return columns | ({".resid": residuals(fit, kind)} if newdata is None else {})

@@ -14,8 +14,10 @@ import numpy as np
 from ancova.core.arguments import finite_numbers
 from ancova.core.errors import AncovaError, listing, quietly, warn
 from ancova.design.rows import ModelFrame, Rows, merge_each
+from ancova.fit.influence import RegressionFit
 from ancova.fit.likelihood import LogLik
-from ancova.fit.protocol import Fit, Submodel
+from ancova.fit.protocol import Submodel
+from ancova.models.glm.cases import GeneralizedCases
 from ancova.models.glm.cell_runs import equal_runs
 from ancova.models.glm.distributions import Family, Outcome, Totals
 from ancova.models.glm.irls import IrlsControl, Iterated, irls
@@ -73,7 +75,7 @@ class Problem:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GeneralizedFit(Fit):
+class GeneralizedFit(RegressionFit):
     """`given_dispersion` replaces the family's own, where a summary or a prediction was told one."""
 
     rows: Rows
@@ -145,6 +147,10 @@ class GeneralizedFit(Fit):
         return self.family.link.name
 
     @property
+    def is_linear(self) -> bool:
+        return self.family.name == "gaussian" and self.link == "identity"
+
+    @cached_property
     def solved(self) -> LeastSquares:
         """The weighted regression of the last iteration."""
         return self.iterated.solved
@@ -281,6 +287,9 @@ class GeneralizedFit(Fit):
     def deviances(self) -> Deviances:
         aic = None if self.family.is_quasi else self.aic
         return Deviances(self.null_deviance, self.df_null, self.deviance, self.df_residual, aic, self.rows.n_missing)
+
+    def cases(self, frame: ModelFrame) -> GeneralizedCases:
+        return GeneralizedCases(self, frame)
 
     def outcome_of(self, frame: ModelFrame) -> Outcome:
         """The response as numbers and the prior weights, for the fitted rows or a partition of them."""

@@ -7,39 +7,45 @@ from typing import Any, Self
 from ancova.core.arguments import public
 from ancova.design.building import build_rows
 from ancova.design.spec import ModelSpec, model_spec
+from ancova.fit.augmented import AugmentableFit
+from ancova.fit.neighbours import Candidate, SelectableFit
 from ancova.formula.formula import Formula
-from ancova.models.glm import (
-    prediction as generalized_prediction,
-    profiles,
-    summary as generalized_summary,
-    tables as generalized_tables,
-)
+from ancova.models.glm import prediction, profiles, summary, tables
 from ancova.models.glm.families import as_control, as_family, as_written, gaussian
 from ancova.models.glm.fit import GeneralizedFit
 from ancova.models.glm.irls import IrlsControl
+from ancova.models.glm.neighbours import GeneralizedCandidate
 from ancova.models.methods import FitMethods
 
 GLM_ORDER = ("formula", "family", "data", "weights", "subset", "na.action", "start", "offset", "control", "contrasts")
+OWN_CHECKS = "Check a glm with plot(fit). For errors that do not rest on its family, use vcovHC(fit) or vcovCL(fit)."
+INSTEAD = {"bptest": OWN_CHECKS, "dwtest": OWN_CHECKS, "ncvTest": f"As in R, it requires lm object. {OWN_CHECKS}"}
 
 
-class Glm(FitMethods, GeneralizedFit):
+class Glm(FitMethods, GeneralizedFit, SelectableFit, AugmentableFit):
     """A generalized linear model, as `glm` returns it."""
 
     own_arguments = ("family", "start", "control", *IrlsControl._fields)
+    augment_options = ("type_predict", "type_residuals")
+    instead = INSTEAD
 
-    anova = generalized_tables.anova
+    anova = tables.anova
+    augmented = prediction.augmented
     confint = profiles.confint
-    fitted = generalized_prediction.fitted
-    glance = generalized_summary.glance
-    predict = generalized_prediction.predict
-    residuals = generalized_prediction.residuals
-    summary = generalized_summary.summary
-    vcov = generalized_summary.vcov
+    fitted = prediction.fitted
+    glance = summary.glance
+    predict = prediction.predict
+    residuals = prediction.residuals
+    vcov = summary.vcov
+    summary = summary.summary
 
     @property
     def linear_predictors(self) -> Any:
         """The fitted values on the scale of the link."""
         return self.predict()
+
+    def candidate(self) -> Candidate:
+        return GeneralizedCandidate(self, self.formula, self.rows)
 
     def updated(self, spec: ModelSpec, **own_arguments: Any) -> Self:
         if spec.formula.terms != self.formula.terms or spec.formula.intercept != self.formula.intercept:

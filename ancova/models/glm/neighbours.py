@@ -10,11 +10,7 @@ import numpy as np
 
 from ancova.core.errors import warn
 from ancova.design.rows import Rows
-from ancova.fit.protocol import Submodel
-from ancova.formula.formula import Formula, Term
-from ancova.models.glm.fit import GeneralizedFit
-from ancova.numerics.distributions import chisq_tail
-from ancova.selection.candidate import (
+from ancova.fit.neighbours import (
     Columns,
     Score,
     Scoring,
@@ -25,6 +21,10 @@ from ancova.selection.candidate import (
     same_rows,
     tested,
 )
+from ancova.fit.protocol import Submodel
+from ancova.formula.formula import Formula, Term
+from ancova.models.glm.fit import GeneralizedFit
+from ancova.numerics.distributions import chisq_tail
 from ancova.selection.refitted import RefittedCandidate
 from ancova.selection.scope import with_added
 
@@ -37,6 +37,7 @@ class GeneralizedCandidate(RefittedCandidate):
     pool: Rows
 
     tests = ("none", "Rao", "LRT", "Chisq", "F")
+    takes_scale = True
 
     def within(self, largest: Formula) -> Self:
         return replace(self, pool=same_rows(self.fit, largest))

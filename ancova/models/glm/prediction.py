@@ -8,9 +8,18 @@ import pandas as pd
 
 from ancova.core.arguments import match_choice, public
 from ancova.core.errors import quietly
+from ancova.core.types import Data
 from ancova.design.rows import ModelFrame
-from ancova.fit.prediction import Predictor, partial_residuals, prediction_type, rows_to_predict, term_predictions
-from ancova.fit.prediction_result import Prediction
+from ancova.diagnostics.augmenting import influence_columns, prediction_columns
+from ancova.fit.augmented import RowColumns
+from ancova.fit.prediction import (
+    Prediction,
+    Predictor,
+    partial_residuals,
+    prediction_type,
+    rows_to_predict,
+    term_predictions,
+)
 from ancova.fit.protocol import linear_predictor
 from ancova.models.glm.fit import GeneralizedFit
 from ancova.numerics.factored import Array
@@ -60,3 +69,10 @@ def predict(
 
     values = rows.per_row(predictor.values if kind == "link" else means)
     return Prediction(values, rows.per_row(errors), None, fit.sigma) if se_fit else values
+
+
+def augmented(fit: GeneralizedFit, newdata: Data | None, se_fit: bool, **options: Any) -> RowColumns:
+    kind = match_choice("type_residuals", options.get("type_residuals", "deviance"), ("deviance", "pearson"))
+    scale = match_choice("type_predict", options.get("type_predict", "link"), ("link", "response"))
+    columns = prediction_columns(predict(fit, newdata, scale, se_fit))
+    return columns | (influence_columns(fit, kind, kind) if newdata is None else {})

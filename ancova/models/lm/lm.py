@@ -6,28 +6,39 @@ from typing import Any
 from ancova.core.arguments import public
 from ancova.design.building import build_rows
 from ancova.design.spec import model_spec
-from ancova.fit import coefficients, prediction
+from ancova.fit import coefficients
+from ancova.fit.augmented import AugmentableFit
+from ancova.fit.neighbours import Candidate, SelectableFit
 from ancova.formula.formula import Formula
-from ancova.models.lm import summary as linear_summary, tables as linear_tables
+from ancova.models.lm import prediction, summary, tables
 from ancova.models.lm.fit import DEFAULT_TOL, LinearFit
+from ancova.models.lm.neighbours import LinearCandidate
 from ancova.models.methods import FitMethods
 
 LM_ORDER = ("formula", "data", "subset", "weights", "na.action", "contrasts", "offset", "tol")
 
 
-class LinearMethods(FitMethods, LinearFit):
-    anova = linear_tables.anova
+class LinearMethods(FitMethods, LinearFit, SelectableFit, AugmentableFit):
+    augment_options = ("interval", "conf_level")
+
+    augmented = prediction.augmented
+    anova = tables.anova
     confint = coefficients.wald_confint
     fitted = prediction.fitted
     predict = prediction.predict
     residuals = prediction.residuals
 
+    def candidate(self) -> Candidate:
+        return LinearCandidate.of(self)
+
 
 class Lm(LinearMethods):
     """A linear model, as `lm` returns it."""
 
-    summary = linear_summary.lm_summary
-    glance = linear_summary.glance
+    cluster_correction = "HC1"
+
+    glance = summary.glance
+    summary = summary.lm_summary
 
 
 @public

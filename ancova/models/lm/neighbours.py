@@ -17,15 +17,7 @@ import numpy as np
 from ancova.core.errors import warn
 from ancova.design.design import Design, design_of, indicator_design
 from ancova.fit.least_squares import reduced_rows
-from ancova.fit.protocol import Submodel
-from ancova.formula.formula import Formula, Term
-from ancova.models.lm.fit import LinearFit
-from ancova.numerics.distributions import chisq_tail
-from ancova.numerics.factored import Array
-from ancova.numerics.least_squares import LeastSquares, least_squares, on_columns
-from ancova.numerics.triangles import triangle_of
-from ancova.numerics.wald import wald_chi_square
-from ancova.selection.candidate import (
+from ancova.fit.neighbours import (
     Candidate,
     Columns,
     Score,
@@ -38,6 +30,14 @@ from ancova.selection.candidate import (
     same_rows,
     tested,
 )
+from ancova.fit.protocol import Submodel
+from ancova.formula.formula import Formula, Term
+from ancova.models.lm.fit import LinearFit
+from ancova.numerics.distributions import chisq_tail
+from ancova.numerics.factored import Array
+from ancova.numerics.least_squares import LeastSquares, least_squares, on_columns
+from ancova.numerics.triangles import triangle_of
+from ancova.numerics.wald import wald_chi_square
 from ancova.selection.scope import with_added
 
 MANY_COLUMNS = 40
@@ -66,6 +66,7 @@ class LinearCandidate(Candidate):
     largest: Formula
 
     tests = ("none", "Chisq", "F")
+    takes_scale = True
 
     @classmethod
     def of(cls, fit: LinearFit) -> Self:

@@ -1,4 +1,4 @@
-"""A model that a search has reached. It scores itself and its neighbours, in the way that suits its kind."""
+"""What drop1, add1 and step need: a model that scores itself and its neighbours, in the way that suits its kind."""
 
 from __future__ import annotations
 
@@ -17,9 +17,13 @@ from ancova.design.building import build_rows
 from ancova.design.design import Design
 from ancova.design.rows import ModelFrame, Rows
 from ancova.fit.protocol import Fit, Submodel
-from ancova.formula.formula import Formula, Term
+from ancova.formula.formula import Formula, Term, term_label
 from ancova.numerics.distributions import f_tail
 from ancova.numerics.factored import Array
+from ancova.text.anova_table import AnovaTable
+from ancova.text.numbers import format_number
+
+UNCHANGED = "<none>"
 
 Columns = dict[str, Array]
 """A table whose first row is the model itself, and whose other rows are its neighbours."""
@@ -45,11 +49,12 @@ class Score(NamedTuple):
 
 
 class Candidate(ABC):
-    """`fit` is the model that the search began with, or a later one on the same rows."""
+    """A model that a search has reached. `fit` is the one that it began with, or a later one on the same rows."""
 
     fit: Fit
     formula: Formula
     tests: ClassVar[tuple[str, ...]]
+    takes_scale: ClassVar[bool] = False
 
     @property
     @abstractmethod
@@ -76,6 +81,18 @@ class Candidate(ABC):
     def moved(self, formula: Formula) -> Self:
         """A neighbour."""
 
+    @property
+    def fixed_terms(self) -> Sequence[Term]:
+        """The terms that `step` must leave in."""
+        return ()
+
+    def table(self, title: str, terms: Sequence[Term], columns: Columns, scoring: Scoring) -> AnovaTable:
+        """How drop1 and add1 show their `columns`."""
+        heading = [title, "", "Model:", *self.formula.lines()]
+        if scoring.scale:
+            heading += ["", f"scale:  {format_number(scoring.scale)} ", ""]
+        return AnovaTable(heading, [UNCHANGED, *map(term_label, terms)], columns)
+
     def finished(self) -> Fit:
         """This model as a fit."""
         return (
@@ -85,6 +102,15 @@ class Candidate(ABC):
     @property
     def df_residual(self) -> int:
         return self.fit.df_residual + self.fit.rank - self.own.rank
+
+
+class SelectableFit(Fit):
+    # The arguments of `drop1` that are the model's own, which its `candidate` takes as keywords.
+    drop1_options: ClassVar[tuple[str, ...]] = ()
+
+    @abstractmethod
+    def candidate(self) -> Candidate:
+        """This fit as the start of a search. For a model compared by its likelihood, `RefittedCandidate` serves."""
 
 
 def same_rows(fit: Fit, formula: Formula) -> Rows:

@@ -1,0 +1,149 @@
+"""The predictions, residuals and fitted values of a linear model."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ancova.core.arguments import check_level, match_choice, public
+from ancova.core.errors import AncovaError, warn
+from ancova.core.types import Data
+from ancova.design.building import new_rows
+from ancova.design.rows import ModelFrame, Rows
+from ancova.design.values import as_numeric
+from ancova.diagnostics.augmenting import influence_columns, prediction_columns
+from ancova.fit.augmented import RowColumns
+from ancova.fit.prediction import (
+    Prediction,
+    Predictor,
+    partial_residuals,
+    prediction_type,
+    rows_to_predict,
+    term_predictions,
+)
+from ancova.fit.protocol import linear_predictor
+from ancova.formula.expressions.parser import parse_expression
+from ancova.formula.expressions.syntax import names_in
+from ancova.formula.formula import split_sides
+from ancova.models.lm.fit import LinearFit
+from ancova.numerics.distributions import t_critical
+from ancova.numerics.factored import Array
+
+
+@public
+def predict(
+    fit: LinearFit,
+    newdata: Any = None,
+    se_fit: bool = False,
+    *,
+    interval: str = "none",
+    level: float = 0.95,
+    type: str = "response",
+    terms: str | Sequence[str] | None = None,
+    pred_var: Any = None,
+    weights: Any = None,
+) -> Any:
+    """Predicted values: a Series; with an `interval`, a DataFrame of fit, lwr and upr; with `se_fit`, a Prediction.
+
+    For prediction intervals, a new observation's variance is `pred_var`, else the residual variance over `weights`.
+    """
+    kind = match_choice("interval", interval, ("none", "confidence", "prediction"))
+    check_level("level", level)
+    if kind != "prediction" and not (pred_var is None and weights is None):
+        raise AncovaError('pred_var and weights go with interval="prediction".')
+    rows = rows_to_predict(fit, newdata)
+    if prediction_type(type, ("response", "terms"), terms) == "terms":
+        if kind != "none":
+            raise AncovaError('type="terms" gives no intervals. Use se_fit=True for its standard errors.')
+        values = term_predictions(fit, rows, terms)
+        return (
+            Prediction(values, term_predictions(fit, rows, terms, True), fit.df_residual, fit.sigma)
+            if se_fit
+            else values
+        )
+    predictor = Predictor.of(fit, rows)
+    if kind == "none":
+        values = rows.per_row(predictor.values)
+    else:
+        critical = t_critical((1 - level) / 2, fit.df_residual)
+        noise = _new_variance(fit, rows, pred_var, weights) if kind == "prediction" else lambda _: 0.0
+
+        def bounds(frame: ModelFrame) -> dict[str, Array]:
+            centre, margin = predictor.values(frame), critical * np.sqrt(predictor.variances(frame) + noise(frame))
+            return {"fit": centre, "lwr": centre - margin, "upr": centre + margin}
+
+        values = rows.per_row(bounds)
+    if not se_fit:
+        return values
+    return Prediction(
+        values, rows.per_row(lambda frame: np.sqrt(predictor.variances(frame))), fit.df_residual, fit.sigma
+    )
+
+
+def _new_variance(fit: LinearFit, rows: Rows, pred_var: Any, weights: Any) -> Callable[[ModelFrame], Any]:
+    variance, is_fitted_data = fit.sigma**2, rows is fit.rows
+    if is_fitted_data:
+        warn("predictions on current data refer to _future_ responses")
+    if pred_var is not None:
+        return lambda frame: _for_each_row("pred_var", pred_var, frame)
+    if weights is None and fit.is_weighted and is_fitted_data:
+        warn("assuming prediction variance inversely proportional to weights used for fitting")
+        return lambda frame: _divided(variance, frame.weights)
+    if weights is None and fit.is_weighted:
+        warn("Assuming constant prediction variance even though model fit is weighted")
+    return lambda frame: variance if weights is None else _divided(variance, _for_each_row("weights", weights, frame))
+
+
+def _divided(variance: float, weights: Any) -> Array:
+    with np.errstate(all="ignore"):
+        return variance / weights
+
+
+def _for_each_row(name: str, given: Any, frame: ModelFrame) -> Array:
+    """A number, an array over the data's rows, or an expression such as "~ 1/x", on the rows at hand."""
+    if isinstance(given, str):
+        numbers = as_numeric(frame.evaluate(split_sides(given)[1] if "~" in given else parse_expression(given)))
+    else:
+        numbers = as_numeric(frame.on_rows(given, name))
+    if (numbers < 0).any():
+        raise AncovaError(f"{name} must not be negative.")
+    return numbers
+
+
+@public
+def residuals(fit: LinearFit, type: str = "working") -> Any:
+    """Observed minus fitted values. "pearson" and "deviance" residuals are times the root of the weights.
+
+    "partial" residuals are a DataFrame: for each term, the residuals plus that term's share of the fitted values.
+    """
+    kind = match_choice("type", type, ("working", "response", "deviance", "pearson", "partial"))
+    if kind == "partial":
+        return partial_residuals(fit, fit.residuals_of)
+    return fit.rows.per_row(fit.weighted_residuals_of if kind in ("deviance", "pearson") else fit.residuals_of)
+
+
+@public
+def fitted(fit: LinearFit) -> pd.Series:
+    """The fitted values."""
+    beta: Array = fit.beta
+    return fit.rows.per_row(lambda frame: linear_predictor(frame, beta))
+
+
+def augmented(fit: LinearFit, newdata: Data | None, se_fit: bool, **options: Any) -> RowColumns:
+    level = options.get("conf_level", 0.95)
+    columns = prediction_columns(predict(fit, newdata, se_fit, interval=options.get("interval", "none"), level=level))
+    return columns | (influence_columns(fit, "working", "pearson") if newdata is None else _new_residuals(fit, newdata))
+
+
+def _new_residuals(fit: LinearFit, newdata: Data) -> RowColumns:
+    rows, response = new_rows(fit.rows, newdata), fit.formula.response
+    assert response is not None
+    needed = {name for name in names_in(response) if name not in fit.spec.source.constants}
+    if not needed <= set(rows.spec.source.known_names()):
+        return {}
+
+    def residuals(frame: ModelFrame) -> Array:
+        return as_numeric(frame.evaluate(response)) - linear_predictor(frame, fit.beta)
+
+    return {".resid": rows.reading(response).per_row(residuals)}
