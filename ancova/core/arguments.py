@@ -2,7 +2,8 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from inspect import Parameter
 from math import isfinite
 from numbers import Integral, Real
 from types import NoneType, UnionType
@@ -10,11 +11,14 @@ from typing import Any, ParamSpec, TypeVar, Union, get_args, get_origin, get_typ
 
 import numpy as np
 
-from ancova.core.errors import AncovaError, ArgumentError, suggestion, unknown
+from ancova.core.caller import called_function
+from ancova.core.errors import AncovaError, ArgumentError, listing, suggestion, unknown
 
 P = ParamSpec("P")
 R = TypeVar("R")
+T = TypeVar("T")
 
+NAMED = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
 OPTIONAL_FLAG = (bool | None, "bool | None")
 KINDS: dict[Any, tuple[Any, str]] = {
     bool: (int | np.bool_, "True or False"),
@@ -28,34 +32,61 @@ KINDS: dict[Any, tuple[Any, str]] = {
 
 
 def public(function: Callable[P, R]) -> Callable[P, R]:
-    """Make an unknown or missing argument an AncovaError that lists the arguments there are.
+    """Match a call's arguments as R does, and make any that does not fit the signature an AncovaError.
 
-    So is a flag that is not one (the text "FALSE" is true), and any failure on an argument that belies its annotation.
-    As in R, a name may be cut after its first word: `test=` for `test_statistic=`, `p_adj=` for `p_adjust_method=`.
+    A name may be shortened, except where the keywords are the user's own words: `f(x, /, **names)`.
+    A flag must be one, since the text "FALSE" is true.
     """
+    signature = inspect.signature(function)
+    kinds = {name: parameter.kind for name, parameter in signature.parameters.items()}
+    names = [name for name, kind in kinds.items() if kind in NAMED and name != "self"]
+    by_position = [name for name, kind in kinds.items() if kind <= Parameter.POSITIONAL_OR_KEYWORD]
+    takes_any_word = {Parameter.POSITIONAL_ONLY, Parameter.VAR_KEYWORD} <= set(kinds.values())
     hints = function.__annotations__.items()
     flags = {name: hint in OPTIONAL_FLAG for name, hint in hints if hint in (bool, "bool", *OPTIONAL_FLAG)}
-    by_position = function.__code__.co_varnames[: function.__code__.co_argcount]
 
     @functools.wraps(function)
-    def checked(*args: P.args, **kwargs: P.kwargs) -> R:
-        for name, value in (*zip(by_position, args), *kwargs.items()) if flags else ():
-            if name in flags and not (value is None and flags[name]):
-                check_flag(name, value)
+    def checked(*args: Any, **keywords: Any) -> R:
+        given = dict(zip(by_position, args))
+        if not takes_any_word:
+            keywords = with_full_names(keywords, names, taken=given)
         try:
-            return function(*args, **kwargs)
+            signature.bind(*args, **keywords)
+        except TypeError as mismatch:
+            advice = "".join(suggestion(keyword, names) for keyword in keywords if keyword not in names)
+            message = f"{called_function()}(): {mismatch}. It takes: {', '.join(names)}. {advice}"
+            raise ArgumentError(message.rstrip()) from None
+        given |= keywords
+        for name in flags.keys() & given.keys():
+            if not (given[name] is None and flags[name]):
+                check_flag(name, given[name])
+        try:
+            return function(*args, **keywords)
         except (TypeError, ValueError, AttributeError) as error:
-            completed = _completed_keywords(function, args, kwargs)
-            if completed.keys() == kwargs.keys():
-                if not isinstance(error, AncovaError):
-                    _refuse_wrong_types(function, dict(zip(by_position, args)) | kwargs)
-                raise
-        return checked(*args, **completed)
+            if not isinstance(error, AncovaError):
+                _refuse_wrong_types(function, given)
+            raise
 
+    checked.__code__ = checked.__code__.replace(co_name=function.__name__)  # for tracebacks and called_function()
     return checked
 
 
+def with_full_names(keywords: Mapping[str, T], names: Collection[str], taken: Collection[str] = ()) -> dict[str, T]:
+    """Complete each keyword that begins just one of the names not yet given. One that begins none stays as it is."""
+    completed: dict[str, T] = {}
+    for keyword, value in keywords.items():
+        longer = [] if keyword in names else [name for name in names if name.startswith(keyword)]
+        free = [name for name in longer if name not in (*taken, *keywords, *completed)]
+        if "data" in longer:  # R has no data_name to make dat= ambiguous
+            free = [name for name in free if name != "data_name"]
+        if len(free) > 1:
+            raise ArgumentError(f"{called_function()}(): '{keyword}' could be any of {listing(free)}. Write it out.")
+        completed[free[0] if free else keyword] = value
+    return completed
+
+
 def _refuse_wrong_types(function: Callable[..., Any], given: dict[str, Any]) -> None:
+    """Explain a failure by an argument that belies its annotation, if there is one."""
     try:
         hints = get_type_hints(function)
     except NameError:  # an annotation names an optional dependency
@@ -67,24 +98,6 @@ def _refuse_wrong_types(function: Callable[..., Any], given: dict[str, Any]) -> 
             classes, words = zip(*(KINDS[get_origin(part) or part] for part in parts))
             if not isinstance(value, classes):
                 raise ArgumentError(f"{name} must be {' or '.join(words)}, not {type(value).__name__}.") from None
-
-
-def _completed_keywords(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
-    signature = inspect.signature(function)
-    names = [name for name in signature.parameters if name not in ("self", "fit")]
-    completed = {}
-    for keyword, value in kwargs.items():
-        start = keyword if "_" in keyword else f"{keyword}_"  # weight= is more likely a slip than short for weights=
-        longer = [name for name in names if name.startswith(start) and name not in kwargs]
-        completed[longer[0] if len(longer) == 1 and keyword not in names else keyword] = value
-    try:
-        signature.bind(*args, **completed)
-    except TypeError as mismatch:
-        hints = "".join(suggestion(keyword, names) for keyword in completed if keyword not in names)
-        raise ArgumentError(
-            f"{function.__name__}(): {mismatch}. It takes: {', '.join(names)}. {hints}".rstrip()
-        ) from None
-    return completed
 
 
 def match_choice(argument: str, value: object, choices: Iterable[str]) -> str:

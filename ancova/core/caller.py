@@ -1,52 +1,96 @@
 """The user's side of a call: the variables that R would find in the calling environment."""
 
 import contextlib
+import inspect
 import sys
 import threading
 import weakref
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+
+# Packages whose frames may stand between the user's code and ours, as in `data.pipe(...)`.
+GO_BETWEENS = ("ancova.", "pandas.", "polars.")
+# The value of a variable of an enclosing function that has returned, or runs in another thread.
+OUT_OF_REACH = object()
 
 _confined = threading.local()
 _latest = threading.local()
 
 
-def _is_ours(frame: FrameType) -> bool:
-    module = frame.f_globals.get("__name__") or ""
+def _module(frame: FrameType) -> str:
     # A doctest runs under the name of its module, but is a user's code.
-    return module.startswith("ancova.") and not frame.f_code.co_filename.startswith("<doctest")
+    return "" if frame.f_code.co_filename.startswith("<doctest") else frame.f_globals.get("__name__") or ""
 
 
-def _first_outside_frame() -> tuple[FrameType, int]:
-    frame, depth = sys._getframe(2), 1
-    while frame.f_back and _is_ours(frame):
-        frame, depth = frame.f_back, depth + 1
-    return frame, depth
+def _frames_to_user() -> list[FrameType]:
+    """From the function that calls this one, out to the user's code."""
+    frames = [sys._getframe(1)]
+    while (outer := frames[-1].f_back) and _module(frames[-1]).startswith(GO_BETWEENS):
+        frames.append(outer)
+    return frames
 
 
 def depth_of_caller() -> int:
     """The `stacklevel` at which the user's code stands, seen from the function that calls this one."""
-    return _first_outside_frame()[1]
+    return len(_frames_to_user()) - 1
+
+
+def called_function() -> str:
+    """The name of the function or method that the user called, however deep the present one lies."""
+    ours = [frame for frame in _frames_to_user() if _module(frame).startswith("ancova.")]
+    return [frame for frame in ours if not _module(frame).startswith("ancova.cli")][-1].f_code.co_name
+
+
+def caller_scopes() -> dict[str, Mapping[str, Any]]:
+    """The user's variables, without builtins, by the name of each function or module, from the innermost outwards."""
+    return _scopes(_frames_to_user()[-1])
 
 
 def caller_variables() -> Mapping[str, Any]:
-    """The user's local and global variables, without builtins."""
-    return ChainMap(*_scopes(_first_outside_frame()[0]))
+    return ChainMap(*caller_scopes().values())  # type: ignore[arg-type]
 
 
-def _scopes(frame: FrameType) -> list[Any]:
+def _scopes(frame: FrameType) -> dict[str, Mapping[str, Any]]:
     if (variables := getattr(_confined, "variables", None)) is not None:
-        return [variables]
-    scopes = [frame.f_locals]
-    # Before Python 3.12 a comprehension has a frame of its own, which hides the enclosing function's variables.
-    while frame.f_code.co_name in ("<listcomp>", "<dictcomp>", "<setcomp>") and frame.f_back:
-        frame = frame.f_back
-        scopes.append(frame.f_locals)
-    return [*scopes, frame.f_globals]
+        return {"": variables}
+    code, module = frame.f_code, _module(frame)
+    functions = {} if frame.f_locals is frame.f_globals else {code.co_qualname: frame.f_locals}
+    if functions and "<" in code.co_qualname:
+        functions |= _enclosing(frame)
+    return {f"{module}:{name}": scope for name, scope in functions.items()} | {module: frame.f_globals}
+
+
+def _enclosing(frame: FrameType) -> dict[str, Mapping[str, Any]]:
+    """A closure holds only the variables that its code names, and a formula is text. The rest are on the stack."""
+    inner, outer = frame.f_code, frame.f_back
+    scopes: dict[str, Mapping[str, Any]] = {}
+    while outer:
+        is_function = outer.f_globals is frame.f_globals and outer.f_locals is not outer.f_globals
+        if is_function and _holds(outer.f_code, inner):
+            scopes.setdefault(outer.f_code.co_qualname, outer.f_locals)
+        outer = outer.f_back
+    for code in _definitions_round(inner, frame.f_globals):
+        scopes.setdefault(code.co_qualname, dict.fromkeys((*code.co_varnames, *code.co_cellvars), OUT_OF_REACH))
+    return dict(sorted(scopes.items(), key=lambda item: -len(item[0])))
+
+
+def _definitions_round(inner: CodeType, module: Mapping[str, Any]) -> Iterator[CodeType]:
+    first, *rest = inner.co_qualname.partition(".<locals>")[0].split(".")
+    outermost: Any = module.get(first)
+    for name in rest:
+        outermost = getattr(outermost, name, None)
+    candidates = [getattr(inspect.unwrap(outermost), "__code__", None)]
+    while code := next((code for code in candidates if _holds(code, inner)), None):
+        yield code
+        candidates = list(code.co_consts)
+
+
+def _holds(outer: object, inner: CodeType) -> bool:
+    return isinstance(outer, CodeType) and any(part is inner or _holds(part, inner) for part in outer.co_consts)
 
 
 @contextlib.contextmanager
@@ -61,8 +105,8 @@ def only_variables(variables: Mapping[str, Any]) -> Iterator[None]:
 
 def name_of(value: object, must_be_mentioned: bool = False) -> str | None:
     """The user's own name for an object, which R would print in a call. Names in the calling code come first."""
-    frame = _first_outside_frame()[0]
-    scopes, code = _scopes(frame), frame.f_code
+    frame = _frames_to_user()[-1]
+    scopes, code = _scopes(frame).values(), frame.f_code
     mentioned = (*code.co_varnames, *code.co_cellvars, *code.co_freevars, *code.co_names)
     searches: list[tuple[Mapping[str, Any], Iterable[str]]] = [(scope, mentioned) for scope in scopes]
     for scope, names in searches + ([] if must_be_mentioned else [(scope, scope) for scope in scopes]):

@@ -1,7 +1,7 @@
-"""Options, kept apart for each thread."""
+"""Options, kept apart for each thread and asyncio task."""
 
-import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
@@ -14,11 +14,19 @@ CONTRAST_NAMES = ("contr.treatment", "contr.sum", "contr.helmert", "contr.poly",
 NA_ACTIONS = ("na.omit", "na.exclude", "na.fail")
 
 
-class PerThread(threading.local, Generic[T]):
-    """A frozen dataclass of settings. Each thread starts from the defaults."""
+class Settings(Generic[T]):
+    """A frozen dataclass of options. A thread starts from the defaults, and an asyncio task from its creator's."""
 
     def __init__(self, defaults: T) -> None:
-        self.current = defaults
+        self._variable = ContextVar(type(defaults).__name__, default=defaults)
+
+    @property
+    def current(self) -> T:
+        return self._variable.get()
+
+    @current.setter
+    def current(self, settings: T) -> None:
+        self._variable.set(settings)
 
     def change(self, **changes: Any) -> "Change[T]":
         """Apply the changes that are not None."""
@@ -31,7 +39,7 @@ class PerThread(threading.local, Generic[T]):
 class Change(Generic[T]):
     """Settings that are already in force. As a context manager, it restores the earlier ones on leaving."""
 
-    store: PerThread[T]
+    store: Settings[T]
     previous: T
     current: T
 
@@ -57,7 +65,7 @@ class Options:
     na_action: str = "na.omit"
 
 
-OPTIONS = PerThread(Options())
+OPTIONS = Settings(Options())
 
 
 def r_name(argument: str, value: object, names: Sequence[str]) -> str:
@@ -77,11 +85,39 @@ def options(
     max_print: int | None = None,
     show_signif_stars: bool | None = None,
     useFancyQuotes: bool | None = None,
-    contrasts: Sequence[Any] | None = None,
+    contrasts: Sequence[str | Callable[..., object]] | None = None,
     na_action: str | None = None,
 ) -> Change[Options]:
-    """Set R's options for the calling thread: from now on, or for a `with` block.
+    """Set R's options for the calling thread or asyncio task: from now on, or for a `with` block.
 
+    An option that is left out stays as it is.
+
+    Parameters
+    ----------
+    width : int
+        The characters in a printed line, at first 80.
+    digits : int
+        The significant digits to print, at first 7. Tables of models show a few fewer, as in R.
+    scipen : int
+        How many characters wider than scientific notation a fixed number may be, at first 0.
+    max_print : int
+        The most entries that `rprint` shows, at first 99,999.
+    show_signif_stars : bool
+        Whether tables mark small p-values with stars, as they do at first.
+    useFancyQuotes : bool
+        Whether the legend of the stars has curly quotes. At first they are straight.
+    contrasts : list of two names or functions
+        The coding of plain and of ordered factors, at first `["contr.treatment", "contr.poly"]`.
+    na_action : {"na.omit", "na.exclude", "na.fail"}
+        What a fit does with incomplete rows: drop them, drop them but pad its residuals with NaN, or refuse.
+
+    Returns
+    -------
+    Change
+        The options now in force. In a `with` statement, it restores the earlier ones at the end.
+
+    Examples
+    --------
     >>> from ancova import rprint
     >>> with options(digits=3):
     ...     rprint([3.14159, 2.71828])

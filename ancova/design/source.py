@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.core.caller import caller_variables
+from ancova.core.caller import OUT_OF_REACH, caller_variables
 from ancova.core.errors import AncovaError
 from ancova.design.columns import Times, to_value
 from ancova.design.dask.tasks import is_dask, without_rows
@@ -86,7 +86,7 @@ class Source:
                 self.columns[name] = self.own(column, f"the column '{name}'", self.table.copies_on_write)
                 return self.columns[name]
         variable = self.outside_variables()[name]
-        if callable(variable) or inspect.ismodule(variable):
+        if variable is OUT_OF_REACH or callable(variable) or inspect.ismodule(variable):
             raise KeyError(name)
         return self._keep(name, variable)
 

@@ -1,15 +1,13 @@
-"""The options of the emmeans family, kept apart for each thread."""
+"""The options of the emmeans family, kept apart for each thread and asyncio task."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
-import numpy as np
-
 from ancova.core.arguments import check_count, public
 from ancova.core.errors import AncovaError
-from ancova.core.settings import Change, PerThread
+from ancova.core.settings import Change, Settings
 from ancova.means.display import Display
 from ancova.means.keywords import as_pattern
 
@@ -32,7 +30,7 @@ class EmmOptions:
     summary: Mapping[str, Any] = field(default_factory=dict)
 
 
-EMM_OPTIONS = PerThread(EmmOptions())
+EMM_OPTIONS = Settings(EmmOptions())
 
 
 @public
@@ -48,31 +46,51 @@ def emm_options(
     msg_interaction: bool | None = None,
     msg_nesting: bool | None = None,
     back_bias_adj: bool | None = None,
-    ref_grid: Mapping[str, Any] | None = None,
-    emmeans: Mapping[str, Any] | None = None,
-    contrast: Mapping[str, Any] | None = None,
-    summary: Mapping[str, Any] | None = None,
+    ref_grid: Mapping[str, object] | None = None,
+    emmeans: Mapping[str, object] | None = None,
+    contrast: Mapping[str, object] | None = None,
+    summary: Mapping[str, object] | None = None,
 ) -> Change[EmmOptions]:
-    """Set the options of emmeans and its relatives for the calling thread: from now on, or for a `with` block.
+    """Set the options of emmeans and its relatives: from now on, or for a `with` block.
 
-    The last four hold default arguments of `summary` for the results of those functions.
+    They hold in the calling thread or asyncio task. An option that is left out stays as it is.
 
+    Parameters
+    ----------
+    round_se : bool
+        Whether to cut standard errors to three digits and pad them with zeros, as R does. At first False.
+    opt_digits : bool
+        Whether to print only the digits that the standard errors justify. At first True.
+    pval_digits : int
+        The decimals of a p-value, from 2 to 6. At first 4.
+    sep : str
+        What joins the levels of several factors in a label. At first a space.
+    parens : str or list of str
+        A regular expression for the labels that a contrast's name encloses, and optionally the two brackets.
+    cov_keep : int, str or list
+        The covariates that a grid keeps at all their values: by name, or those with at most this many. At first 2.
+    rg_limit : int
+        The most rows of a reference grid. At first 10,000.
+    msg_interaction, msg_nesting : bool
+        Whether to warn of means that average over an interaction, and to tell of a nesting that was found.
+    back_bias_adj : bool
+        Whether back-transformed means are adjusted for bias by default. At first False.
+    ref_grid, emmeans, contrast, summary : dict
+        Default arguments of `summary` for the results of that function, such as `{"level": 0.9}`.
+
+    Returns
+    -------
+    Change
+        The options now in force. In a `with` statement, it restores the earlier ones at the end.
+
+    Examples
+    --------
     >>> from ancova import emmeans, lm, load_dataset
     >>> fit = lm("weight ~ group", load_dataset("PlantGrowth"))
     >>> with emm_options(emmeans={"level": 0.9}):
     ...     emmeans(fit, "group").summary().notes
     ('Confidence level used: 0.9',)
     """
-    flags = {
-        "round_se": round_se,
-        "opt_digits": opt_digits,
-        "msg_interaction": msg_interaction,
-        "msg_nesting": msg_nesting,
-        "back_bias_adj": back_bias_adj,
-    }
-    for name, flag in flags.items():
-        if not isinstance(flag, bool | np.bool_ | None):
-            raise AncovaError(f"{name} must be True or False, not {flag!r}.")
     defaults = {"ref_grid": ref_grid, "emmeans": emmeans, "contrast": contrast, "summary": summary}
     for name, given in defaults.items():
         if not isinstance(given, Mapping | None):
@@ -89,6 +107,10 @@ def emm_options(
         sep=sep,
         parens=parens,
         cov_keep=cov_keep,
-        **flags,
+        round_se=round_se,
+        opt_digits=opt_digits,
+        msg_interaction=msg_interaction,
+        msg_nesting=msg_nesting,
+        back_bias_adj=back_bias_adj,
         **{name: dict(given) for name, given in defaults.items() if given is not None},
     )

@@ -4,14 +4,14 @@ import contextlib
 import functools
 import sys
 
-from ancova.core.settings import PerThread
+from ancova.core.settings import Settings
 
 
 @functools.cache
 def option_stores():
     """Every set of options in the package: those of options(), of emm_options() and so on."""
     modules = [module for name, module in list(sys.modules.items()) if name.startswith("ancova.")]
-    return {value for module in modules for value in vars(module).values() if isinstance(value, PerThread)}
+    return {value for module in modules for value in vars(module).values() if isinstance(value, Settings)}
 
 
 @contextlib.contextmanager
