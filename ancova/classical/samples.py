@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ancova.classical.groups import Groups
-from ancova.core.caller import caller_variables, name_of, origin_of
+from ancova.core.caller import name_of
 from ancova.core.errors import AncovaError, listing
 from ancova.design.building import select_in_memory
 from ancova.design.columns import to_value
@@ -33,15 +33,9 @@ def vector_names(**vectors: Any) -> str:
 
 
 def _column_name(vector: Any) -> str | None:
-    """R's `d$x` for a column of one of the caller's data frames, or `residuals(m)`."""
-    if getattr(vector, "name", None) is None:
-        return origin_of(vector)
-    name = vector.name
-    for owner, frame in list(caller_variables().items()) if isinstance(vector, pd.Series) else ():
-        shares_rows = isinstance(frame, pd.DataFrame) and not owner.startswith("_") and frame.index.is_(vector.index)
-        if shares_rows and isinstance(name, str) and vector.equals(frame.get(name)):
-            return f"{owner}${deparse(Name(name))}"
-    return str(name)
+    """A Series' own name, or a label such as `residuals(m)`."""
+    name = getattr(vector, "name", None)
+    return getattr(vector, "attrs", {}).get("label") if name is None else str(name)
 
 
 def _column(name: str, vector: Any) -> Column:

@@ -18,7 +18,6 @@ GO_BETWEENS = ("ancova.", "pandas.", "polars.")
 OUT_OF_REACH = object()
 
 _confined = threading.local()
-_latest = threading.local()
 
 
 def _module(frame: FrameType) -> str:
@@ -117,17 +116,8 @@ def name_of(value: object, must_be_mentioned: bool = False) -> str | None:
     return None
 
 
-def note_origin(value: T, function: Callable[..., Any], fit: object) -> T:
-    """Remember that `function(fit)` gave this value, since R would print a test of it under that name."""
-    _latest.origin = (weakref.ref(value), function, weakref.ref(fit))
-    return value
-
-
-def origin_of(value: object) -> str | None:
-    """Such as "residuals(m)", for the latest value that was noted."""
-    if not hasattr(_latest, "origin"):
-        return None
-    noted, function, fit = _latest.origin
-    if noted() is not value or fit() is None or not (name := name_of(fit())):
-        return None
-    return f"{name_of(function, must_be_mentioned=True) or function.__name__}({name})"
+def labelled(values: T, function: str, fit: object) -> T:
+    """Let a Series say that it is `function(fit)`, since R prints a test of it under that name."""
+    if isinstance(attributes := getattr(values, "attrs", None), dict):
+        attributes["label"] = f"{function}({name_of(fit) or 'fit'})"
+    return values

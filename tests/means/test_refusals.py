@@ -84,7 +84,7 @@ def test_a_fit_is_not_means_and_data_is_not_a_fit(fit, pigs):
         emmeans(pigs, "source")
 
 
-@pytest.mark.parametrize("arguments", [{"round_se": 1}, {"rg_limit": 0}, {"parens": "("}, {"summary": {"lvl": 1}}])
+@pytest.mark.parametrize("arguments", [{"round_se": "no"}, {"rg_limit": 0}, {"parens": "("}, {"summary": {"lvl": 1}}])
 def test_options(arguments):
     with pytest.raises(AncovaError):
         emm_options(**arguments)
