@@ -16,7 +16,6 @@ from ancova.design.leveling import occurring_pairs, to_factor
 from ancova.design.memory import Memory
 from ancova.design.spec import model_spec
 from ancova.design.values import Column, Factor, Matrix, as_numeric, kind_of
-from ancova.formula.expressions.deparse import deparse
 from ancova.formula.expressions.syntax import Call, Name, is_call_to
 from ancova.formula.formula import Formula
 

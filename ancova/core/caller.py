@@ -4,7 +4,6 @@ import contextlib
 import inspect
 import sys
 import threading
-import weakref
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import CodeType, FrameType
@@ -116,8 +115,8 @@ def name_of(value: object, must_be_mentioned: bool = False) -> str | None:
     return None
 
 
-def labelled(values: T, function: str, fit: object) -> T:
+def note_origin(values: T, function: Callable[..., Any], fit: object) -> T:
     """Let a Series say that it is `function(fit)`, since R prints a test of it under that name."""
     if isinstance(attributes := getattr(values, "attrs", None), dict):
-        attributes["label"] = f"{function}({name_of(fit) or 'fit'})"
+        attributes["label"] = f"{function.__name__}({name_of(fit) or 'fit'})"
     return values
