@@ -150,8 +150,8 @@ class GeneralizedFit(RegressionFit):
     def is_linear(self) -> bool:
         return self.family.name == "gaussian" and self.link == "identity"
 
-    @cached_property
-    def solved(self) -> LeastSquares:
+    @property
+    def solved(self) -> LeastSquares:  # type: ignore[override]
         """The weighted regression of the last iteration."""
         return self.iterated.solved
 
