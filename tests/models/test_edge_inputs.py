@@ -1,7 +1,5 @@
 """Degenerate data gets an answer or an AncovaError from every function, and never a traceback or a RuntimeWarning."""
 
-import contextlib
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -52,32 +50,72 @@ OF_A_FIT = """
     coeftest drop1 step extractAIC ref_grid joint_tests TukeyHSD model_tables eta_squared omega_squared cox_zph
     model_matrix modelsummary
 """
-CALLS = [
-    *(getattr(ancova, name) for name in OF_A_FIT.split()),
-    lambda fit: ancova.Anova(fit, type=3),
-    lambda fit: ancova.emmeans(fit, "pairwise ~ g"),
-    lambda fit: ancova.cld(ancova.emmeans(fit, "g")),
-    lambda fit: ancova.emtrends(fit, "pairwise ~ g", var="x"),
-    lambda fit: ancova.predict(fit, interval="confidence"),
-    lambda fit: ancova.linearHypothesis(fit, "x = 0"),
-    lambda fit: ancova.summary(ancova.glht(fit, ["x = 0"])),
-    lambda fit: ancova.johnson_neyman(fit, "g", "x"),
-    lambda fit: ancova.add1(fit, "~ . + I(x^2)"),
+CALLS = {name: getattr(ancova, name) for name in OF_A_FIT.split()} | {
+    "type_3": lambda fit: ancova.Anova(fit, type=3),
+    "emmeans": lambda fit: ancova.emmeans(fit, "pairwise ~ g"),
+    "cld": lambda fit: ancova.cld(ancova.emmeans(fit, "g")),
+    "emtrends": lambda fit: ancova.emtrends(fit, "pairwise ~ g", var="x"),
+    "interval": lambda fit: ancova.predict(fit, interval="confidence"),
+    "linearHypothesis": lambda fit: ancova.linearHypothesis(fit, "x = 0"),
+    "glht": lambda fit: ancova.summary(ancova.glht(fit, ["x = 0"])),
+    "johnson_neyman": lambda fit: ancova.johnson_neyman(fit, "g", "x"),
+    "add1": lambda fit: ancova.add1(fit, "~ . + I(x^2)"),
+}
+
+# The calls that a model refuses on any data.
+NEED_SUMS_OF_SQUARES = {"TukeyHSD", "model_tables", "eta_squared", "omega_squared", "ncvTest", "interval"}
+NEED_LEVERAGES = {"hatvalues", "rstandard", "rstudent", "cooks_distance", "dffits", "dfbetas", "covratio", "vcovHC"}
+RESIDUAL_TESTS = {"outlierTest", "ncvTest", "bptest", "dwtest"}
+NOT_FOR = {
+    "lm": {"cox_zph"},
+    "aov": {"cox_zph"},
+    "glm": {"cox_zph", "step"} | NEED_SUMS_OF_SQUARES,  # a quasi family has no AIC
+    "coxph": {"sigma"} | NEED_SUMS_OF_SQUARES | NEED_LEVERAGES | RESIDUAL_TESTS,
+}
+
+# The further calls that may refuse degenerate data. All others must answer.
+NEED_AN_ERROR = {"Anova", "type_3", "TukeyHSD", "linearHypothesis", "glht", "johnson_neyman", "step"}
+NO_ERROR = NEED_AN_ERROR | RESIDUAL_TESTS | {"eta_squared", "omega_squared"}
+ALIASED = {"vif", "type_3", "linearHypothesis"}
+NO_SLOPE = ALIASED | {"glht", "emtrends"}
+EXACT = ["a constant response", "a response of zeros", "a perfect fit"]
+SATURATED = ["as many columns as rows", "more columns than rows", "an ID as the factor"]
+LEAST_SQUARES = ["lm", "aov"]
+MAY_REFUSE = [
+    (LEAST_SQUARES, EXACT + SATURATED, NO_ERROR),
+    (["glm"], EXACT + SATURATED, RESIDUAL_TESTS | {"type_3", "confint"}),
+    (["glm"], SATURATED, {"linearHypothesis", "glht", "johnson_neyman"}),
+    (["glm"], ["tiny numbers"], {"confint"}),
+    (["coxph"], [*EXACT, *SATURATED, "tiny numbers"], {"cox_zph"}),
+    (["coxph"], ["an ID as the factor"], {"glht"}),
+    (MODELS, ["more columns than rows", "an ID as the factor", "a group of one"], ALIASED),
+    (MODELS, ["a constant covariate", "a covariate of zeros"], NO_SLOPE),
+    (MODELS, ["huge numbers", "tiny numbers"], {"add1"}),  # x^2 is past what can be squared
 ]
+
+
+def refusals_of(fit):
+    refusals = {}
+    for name, call in CALLS.items():
+        try:
+            assert str(call(fit))
+        except AncovaError as error:
+            refusals[name] = str(error)
+    return refusals
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_on_ordinary_data_only_the_calls_for_other_models_refuse(model):
+    assert set(refusals_of(MODELS[model](ordinary()))) == NOT_FOR[model]
 
 
 @pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize("case", ANSWERED)
-def test_degenerate_data_gets_an_answer_or_a_clear_error(case, model):
-    try:
-        fit = MODELS[model](ANSWERED[case])
-    except AncovaError:
-        assert model in ("glm", "coxph")  # their iterations may fail, as R's do
-        return
+def test_degenerate_data_is_refused_only_by_the_calls_that_need_what_it_lacks(case, model):
+    fit = MODELS[model](ANSWERED[case])
     assert "x" in str(fit)
-    for call in CALLS:
-        with contextlib.suppress(AncovaError):
-            assert str(call(fit))
+    allowed = NOT_FOR[model].union(*(calls for models, cases, calls in MAY_REFUSE if model in models and case in cases))
+    assert {name: message for name, message in refusals_of(fit).items() if name not in allowed} == {}
 
 
 @pytest.mark.parametrize("model", MODELS)
