@@ -28,8 +28,8 @@ def _factor(random, n, most):
     return random.permutation(codes), LABELS[random.integers(len(LABELS))][:count]
 
 
-def draw_data(random):
-    """Return the frame, and how its factors are declared. The others are text."""
+def draw_frames(random):
+    """Return the data `d` and some `new` rows, and how their factors are declared. The others are text."""
     n = int(random.choice([14, 25, 40, 80, 200, 3000], p=[0.1, 0.2, 0.3, 0.25, 0.13, 0.02]))
     (f, f_labels), (g, g_labels), (h, h_labels) = _factor(random, n, 5), _factor(random, n, 3), _factor(random, n, 4)
     if random.random() < 0.15:
@@ -64,10 +64,10 @@ def draw_data(random):
     factors = {"h": {"levels": h_labels, "ordered": True}, "g": {"levels": g_labels, "ordered": False}}
     if random.random() < 0.5 or not f_labels[0].isascii():
         factors["f"] = {"levels": f_labels, "ordered": False}
-    return frame, factors
+    return {"d": frame, "new": _new_rows(random, frame)}, factors
 
 
-def draw_new_rows(random, frame):
+def _new_rows(random, frame):
     """Each column is sampled by itself, so a row may fall into an empty cell or have a gap."""
     new = pd.DataFrame({name: random.choice(column.to_numpy(), 6) for name, column in frame.items()})
     return new.assign(twice=2 * new["x"])

@@ -11,13 +11,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 import ancova
-from ancova.posthoc.tukey_table import TukeyTables
-from tests.differential.calls import draw_calls
-from tests.differential.data import draw_data, draw_new_rows, write_data
-from tests.differential.known import candidates
+from tests.differential.calls import Draw
+from tests.differential.data import write_data
+from tests.differential.kinds import kind_named
+from tests.differential.known import SHARED
 from tests.differential.noise import is_noise
 from tests.support import transcripts
 from tests.support.state import restored_state
@@ -25,7 +24,8 @@ from tests.support.state import restored_state
 HERE = Path(__file__).parent
 RERUNS = range(1, 11)
 SAME, BOTH_REFUSE, NOISE, DIFFERENT = "same", "both refuse", "rounding noise or a tie in R", "UNEXPLAINED"
-DIVERGED = "no answer to compare with: R's fit diverged"
+DIVERGED = "R's fit diverged"
+REFERENCES = R_ITSELF, MENDED_R, OUR_FORMULA, NOTHING = "R itself", "a mended R", "a formula of our own", "nothing"
 
 
 @dataclass
@@ -34,6 +34,9 @@ class Answer(transcripts.Step):
 
 
 class Verdict(NamedTuple):
+    """`reference` is what ancova's answer was compared with, and `kind` how that came out."""
+
+    reference: str
     kind: str
     details: str = ""
 
@@ -55,63 +58,72 @@ class Outcome(NamedTuple):
 
 
 class Judge:
-    def __init__(self, rscript):
-        command = [rscript, HERE / "ask.R", transcripts.FIXTURES, HERE / "mends.R"]
+    """Judges the cases of one kind of model. Use it in a `with` block, which ends its R."""
+
+    def __init__(self, rscript, name):
+        self.name, self.kind = name, kind_named(name)
+        command = [rscript, HERE / "ask.R", transcripts.FIXTURES, HERE / "mends.R", *HERE.glob(f"kinds/{name}.R")]
         self.r = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8")
 
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.r.communicate()
+
     def verdicts(self, seed):
-        random = np.random.default_rng(seed)
-        with tempfile.TemporaryDirectory() as name, restored_state():
-            folder = Path(name)
-            frame, factors = draw_data(random)
-            case = {"folder": name, "calls": draw_calls(random)}
-            write_data(folder, {"d": frame, "new": draw_new_rows(random, frame)}, factors)
-            scope = {name: getattr(ancova, name) for name in ancova.__all__}
-            scope |= {"np": np, "pd": pd} | {name: transcripts.load(name, folder) for name in ("d", "new")}
+        random = np.random.default_rng([seed, *self.name.encode()])
+        frames, factors = self.kind.data(random)
+        draw = Draw(random)
+        digits = draw.maybe(0.15, f"options(digits = {draw.one([3, 4, 5, 8])})")
+        calls = [*filter(None, [digits, *self.kind.calls(draw)])]
+        with tempfile.TemporaryDirectory() as folder, restored_state():
+            write_data(Path(folder), frames, factors)
+            case = {"folder": folder, "frames": list(frames), "calls": calls}
+            scope = transcripts.new_scope() | {name: transcripts.load(name, Path(folder)) for name in frames}
             earlier = []
-            for step in self._ask(case):
+            for call, step in zip(calls, self._ask(case)):
                 outcome = _run(step, scope)
                 if problem := outcome.problem_with(step):
-                    alone = case | {"calls": [*earlier, step.r], "ancova": _for_mends(outcome.result, scope.get("m"))}
-                    kind, attempts = self._explain(step, outcome, alone)
-                    where = f"seed {seed}, {len(frame)} rows"
-                    yield Verdict(
-                        kind, "\n".join(filter(None, [where, *earlier, step.r, step.error, problem, attempts]))
-                    )
+                    ours = self.kind.for_mends(outcome.result, scope.get("m"))
+                    verdict = self._explain(step, outcome, case | {"calls": [*earlier, call], "ancova": ours})
+                    where = f"--kind {self.name} {seed}, {len(frames['d'])} rows"
+                    details = [where, *earlier, step.r, step.error, problem, verdict.details]
+                    yield verdict._replace(details="\n".join(filter(None, details)))
                 elif step.kind:
-                    yield Verdict(BOTH_REFUSE if step.kind == "fails" else SAME)
+                    yield Verdict(R_ITSELF, BOTH_REFUSE if step.kind == "fails" else SAME)
                 if " <- " in step.r and (problem or step.kind == "fails"):
                     return
                 if not step.kind:
-                    earlier.append(step.r)
+                    earlier.append(call)
 
     def _explain(self, step, outcome, case):
         if outcome.fault:
-            return Verdict(DIFFERENT)
-        model = next(call for call in case["calls"] if call.startswith("m <- "))
-        rules = candidates(step.r, model, step.error)
-        mended = [(case, step)]
+            return Verdict(R_ITSELF, DIFFERENT)
+        model = next((call for call in case["calls"] if call.startswith("m <- ")), "")
+        rules = [rule for rule in (*self.kind.known, *SHARED) if rule.bears_on(step.r, model, step.error)]
+        mended = [(R_ITSELF, case, step)]
         for some in (some for count in range(len(rules)) for some in itertools.combinations(rules, count + 1)):
             attempt = case | {"mends": [rule.mend for rule in some]}
             *before, answer = self._ask(attempt)
             if any(earlier.error for earlier in before):
                 continue
+            reference = OUR_FORMULA if any(rule.is_our_formula for rule in some) else MENDED_R
             words = some[0].refusal
             is_due = bool(words) and words in answer.error and words in outcome.refusal
             if is_due or (answer.kind != "fails" and not outcome.problem_with(answer)):
-                return Verdict(f"listed: {some[0].name}")
-            if all((answer.lines, answer.error) != (seen.lines, seen.error) for _, seen in mended):
-                mended.append((attempt, answer))
-        if any(self._is_noise(attempt, answer, outcome) for attempt, answer in mended):
-            kind = NOISE
-        else:
-            kind = (
-                DIVERGED
-                if model.startswith(("m <- coxph", "m <- glm")) and self._has_diverged(case, model)
-                else DIFFERENT
-            )
-        tried = (f"== with {how['mends']}: {said.error or outcome.problem_with(said)}" for how, said in mended[1:])
-        return Verdict(kind, "\n".join(tried))
+                return Verdict(reference, f"listed: {some[0].name}")
+            if all((answer.lines, answer.error) != (seen.lines, seen.error) for *_, seen in mended):
+                mended.append((reference, attempt, answer))
+        tried = "\n".join(
+            f"== with {how['mends']}: {said.error or outcome.problem_with(said)}" for _, how, said in mended[1:]
+        )
+        for reference, attempt, answer in mended:
+            if self._is_noise(attempt, answer, outcome):
+                return Verdict(reference, NOISE, tried)
+        if model and self._has_diverged(case, model):
+            return Verdict(NOTHING, DIVERGED, tried)
+        return Verdict(R_ITSELF, DIFFERENT, tried)
 
     def _has_diverged(self, case, model):
         answer = self._ask(case | {"calls": [model, "has_diverged(m)"]})[-1]
@@ -132,16 +144,9 @@ class Judge:
         return [_step(fields) for fields in json.loads(self.r.stdout.readline())]
 
 
-def _for_mends(result, fit):
-    """The numbers that two mends check to a tolerance, and then print in R's layout."""
-    if isinstance(result, TukeyTables):
-        return {"upper": np.nan_to_num(result.to_frame()["upr"]).tolist()}
-    return {"covariance": np.nan_to_num(fit.vcov()).tolist()} if getattr(fit, "is_robust", False) else {}
-
-
 def _step(fields):
     first = {name: (fields.get(name) or [""])[0] for name in ("r", "py", "kind", "error")}
-    return Answer(0, first["r"], first["py"], first["kind"], fields.get("lines") or [], first["error"])
+    return Answer(0, first["r"], first["py"], first["kind"], fields.get("lines") or [], error=first["error"])
 
 
 def _run(step, scope):
@@ -153,5 +158,4 @@ def _run(step, scope):
             outcome = Outcome(refusal=str(error))
         except Exception:
             outcome = Outcome(fault=traceback.format_exc(limit=-4))
-    stray = [f"{w.filename}:{w.lineno}: {w.message!r}" for w in caught if issubclass(w.category, RuntimeWarning)]
-    return outcome._replace(fault="\n".join(stray)) if stray else outcome
+    return outcome._replace(fault=outcome.fault or transcripts.stray_warnings(caught))

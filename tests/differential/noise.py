@@ -3,11 +3,9 @@
 import difflib
 import json
 import math
+from numbers import Real
 
-import numpy as np
-import pandas as pd
-
-from tests.support import transcripts
+from tests.support import answers, transcripts
 
 SPREADS = 30
 
@@ -15,10 +13,11 @@ SPREADS = 30
 def is_noise(step, result, printed, reruns):
     """`reruns` are R's answers to the same question on shuffled rows. They are drawn only as long as needed."""
     if step.kind == "values":
-        first, ours = _cells(step), _cells_of(result, step)
-        if ours is None:
+        want, ours = json.loads(step.lines[0]), answers.as_frame(result)
+        if answers.compare_layout(want, ours):
             return False
-        disputed = _differing_cells(first, ours, transcripts.same_value)
+        differing = answers.differing_cells(want, ours)
+        disputed = {(i, j): _distance(want["values"][j][i], ours.iat[i, j]) for i, j in differing}
     else:
         disputed = _differing_words(_words(step), printed.split())
     for rerun in reruns:
@@ -36,7 +35,8 @@ def is_noise(step, result, printed, reruns):
 
 def _changes(step, rerun):
     if step.kind == "values":
-        return _differing_cells(_cells(step), _cells(rerun), lambda want, got, _: want == got)
+        first, second = _cells(step), _cells(rerun)
+        return {at: _distance(first[at], value) for at, value in second.items() if first.get(at, value) != value}
     return _differing_words(_words(step), _words(rerun))
 
 
@@ -47,7 +47,7 @@ def _words(step):
 def _differing_words(first, second):
     """How far `second` is from `first`, by position in `first`. A half position is an insertion."""
     gaps = {}
-    shapes = [[transcripts.NUMBER.sub("#", word) for word in words] for words in (first, second)]
+    shapes = [[answers.NUMBER.sub("#", word) for word in words] for words in (first, second)]
     for tag, start, end, other_start, other_end in difflib.SequenceMatcher(None, *shapes, False).get_opcodes():
         if tag == "equal" or end - start == other_end - other_start:
             pairs = zip(range(start, end), second[other_start:other_end])
@@ -58,34 +58,18 @@ def _differing_words(first, second):
 
 
 def _gap(first, second):
-    numbers = [transcripts.NUMBER.findall(word) for word in (first, second)]
+    numbers = [answers.NUMBER.findall(word) for word in (first, second)]
     if not len(numbers[0]) == len(numbers[1]) == 1:
         return math.inf
     (a,), (b,) = numbers
-    return max(abs(float(a) - float(b)), transcripts.last_place(a))
+    return max(abs(float(a) - float(b)), answers.last_place(a))
 
 
 def _cells(step):
-    return json.loads(step.lines[0])["values"]
+    columns = json.loads(step.lines[0])["values"]
+    return {(i, j): value for j, column in enumerate(columns) for i, value in enumerate(column)}
 
 
-def _cells_of(result, step):
-    """None if the labels or the shape are not R's."""
-    problem = transcripts.compare_values(step, result) or ""
-    return None if problem.startswith(("rows", "columns", "shape")) else _columns(result)
-
-
-def _columns(result):
-    frame = pd.DataFrame(result if np.ndim(result) else [result])
-    return [frame.iloc[:, j].tolist() for j in range(frame.shape[1])]
-
-
-def _differing_cells(first, second, is_same):
-    gaps = {}
-    for j, (column, other) in enumerate(zip(first, second)):
-        scale = max((abs(value) for value in column if isinstance(value, int | float)), default=0.0)
-        for i, (want, got) in enumerate(zip(column, other)):
-            if not is_same(want, got, scale):
-                are_numbers = isinstance(want, int | float) and not pd.isna(got)
-                gaps[i, j] = abs(want - got) if are_numbers else math.inf
-    return gaps
+def _distance(first, second):
+    are_numbers = all(isinstance(value, Real) and math.isfinite(value) for value in (first, second))
+    return abs(first - second) if are_numbers else math.inf

@@ -102,7 +102,7 @@ def _parts_of(value):
             return value.values()
         case list() | tuple():
             return value
-    return vars(value).values() if type(value).__module__.startswith("ancova.") else ()
+    return getattr(value, "__dict__", {}).values() if type(value).__module__.startswith("ancova.") else ()
 
 
 def as_frame(result):

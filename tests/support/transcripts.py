@@ -67,10 +67,13 @@ def load(name, folder=FIXTURES / "data"):
     return frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
 
 
+def new_scope():
+    return {name: getattr(ancova, name) for name in ancova.__all__} | {"np": np, "pd": pd}
+
+
 def replay(path):
     """Run a transcript on the data/ folder beside its own. Return what is wrong with each failed step, by line."""
-    scope = {name: getattr(ancova, name) for name in ancova.__all__}
-    scope |= {"np": np, "pd": pd, "load": lambda name: load(name, path.parents[1] / "data")}
+    scope = new_scope() | {"load": lambda name: load(name, path.parents[1] / "data")}
     problems = {}
     with restored_state():
         for step in parse(path):
@@ -91,8 +94,13 @@ def run(step, scope):
         except Exception as error:
             expected = step.kind == "fails" and isinstance(error, ancova.AncovaError)
             problem = compare_words(step.lines, str(error)) if expected else traceback.format_exc(limit=-4)
-    stray = [f"{w.filename}:{w.lineno}: {w.message!r}" for w in caught if issubclass(w.category, RuntimeWarning)]
-    return problem or "\n".join(stray) or None
+    return problem or stray_warnings(caught) or None
+
+
+def stray_warnings(caught):
+    return "\n".join(
+        f"{w.filename}:{w.lineno}: {w.message!r}" for w in caught if issubclass(w.category, RuntimeWarning)
+    )
 
 
 def execute(step, scope):
