@@ -1,22 +1,17 @@
-"""The right side of a formula to its terms. This is the one place that meets formulaic's parser.
-
-formulaic orders the operators and keeps the sets of terms. It is given R's meaning of each operator, and sees each
-variable as an opaque token, so it never reaches its own evaluation of Python code.
-"""
+"""The right side of a formula to its terms: R's meaning of each operator, on formulaic's sets of terms."""
 
 import functools
 import itertools
 import operator
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-from formulaic.parser.algos.tokens_to_ast import tokens_to_ast
-from formulaic.parser.types import ASTNode, Factor, Operator, OperatorResolver, OrderedSet, Term, Token
+from formulaic.parser.types import Factor, OrderedSet, Term
 
 from ancova.core.errors import AncovaError
 from ancova.formula.expressions.deparse import deparse
-from ancova.formula.expressions.syntax import BINARY, Chain, Constant, Expression, Parentheses, Unary
+from ancova.formula.expressions.syntax import Chain, Constant, Expression, Parentheses, Unary
 
 MAX_TERMS = 10_000
 MAX_PRODUCTS = 200_000
@@ -41,8 +36,7 @@ def is_term_operation(node: Expression) -> bool:
 
 def expand(right: Expression, response: Expression | None) -> Expansion:
     reader = _Reader({} if response is None else {deparse(response): response})
-    tree = tokens_to_ast(list(reader.tokens(right, removing=False)), operator_resolver=R_OPERATORS)
-    terms = ([factor.expr for factor in term.factors] for term in _evaluate(tree))
+    terms = [[factor.expr for factor in term.factors] for term in reader.terms(right, removing=False)]
     return in_order(reader.variables, terms, reader.intercept)
 
 
@@ -53,26 +47,6 @@ def in_order(variables: dict[str, Expression], terms: Iterable[Iterable[str]], i
     return Expansion(variables, sorted(distinct, key=len), intercept)
 
 
-def _evaluate(node: Any) -> Any:
-    """Several times quicker than the tree's own `to_terms`. A long sum leans to the left, so that side is a loop."""
-    above = []
-    while isinstance(node, ASTNode):
-        above.append(node)
-        node = node.args[0]
-    value = node.value
-    for parent in reversed(above):
-        value = MEANINGS[parent.operator.symbol](value, _evaluate(parent.args[1]))
-    return value
-
-
-class _Operand(Token):
-    """A token that already knows its value: a set of terms, or the exponent of ^."""
-
-    def __init__(self, value: Terms | int) -> None:
-        super().__init__("operand", kind="name")
-        self.value = value
-
-
 class _Reader:
     """Walks the tree left to right, noting the variables and what becomes of the intercept."""
 
@@ -80,67 +54,70 @@ class _Reader:
         self.variables = variables
         self.intercept = True
 
-    def tokens(self, node: Expression, removing: bool) -> Iterator[Token]:
-        if not is_term_operation(node):
-            yield self.operand(node, removing)
-        elif isinstance(node, Parentheses):
-            yield Token("(", kind="context")
-            yield from self.tokens(node.inner, removing)
-            yield Token(")", kind="context")
-        elif isinstance(node, Unary):
-            # -a is "nothing minus a"
-            difference = Chain((Constant(None), node.operand), (node.operator,))
-            yield from self.tokens(Parentheses(difference), removing)
-        elif isinstance(node, Chain):
-            yield from self.tokens(node.operands[0], removing)
-            for symbol, operand in zip(node.operators, node.operands[1:]):
-                yield Token(symbol, kind="operator")
-                yield from [_exponent(operand)] if symbol == "^" else self.tokens(operand, removing != (symbol == "-"))
+    def terms(self, node: Expression, removing: bool) -> Terms:
+        match node:
+            case Parentheses(inner):
+                return self.terms(inner, removing)
+            case Unary("+" | "-" as sign, operand):
+                return self.sum([(sign, operand)], removing)
+            case Chain(operands, operators) if operators[0] in ("+", "-"):
+                return self.sum(zip(("+", *operators), operands), removing)
+            case Chain((base, exponent), ("^",)):
+                return _power(self.terms(base, removing), _exponent(exponent))
+            case Chain((first, *others), operators) if is_term_operation(node):
+                terms = self.terms(first, removing)
+                for symbol, other in zip(operators, others):
+                    terms = PRODUCTS[symbol](terms, self.terms(other, removing))
+                return terms
+        return self.variable(node, removing)
 
-    def operand(self, node: Expression, removing: bool) -> Token:
+    def sum(self, parts: Iterable[tuple[str, Expression]], removing: bool) -> Terms:
+        """All parts at once, since a new set for each would take quadratic time."""
+        kept: dict[Term, None] = {}
+        for sign, part in parts:
+            for term in self.terms(part, removing != (sign == "-")):
+                if sign == "+":
+                    kept[term] = None
+                else:
+                    kept.pop(term, None)
+            _check_count(len(kept), MAX_TERMS)
+        return OrderedSet(kept)
+
+    def variable(self, node: Expression, removing: bool) -> Terms:
         label = deparse(node)
         if not isinstance(node, Constant):
             self.variables.setdefault(label, node)
-            return _Operand(OrderedSet([Term([Factor(label, eval_method="lookup")])]))
+            return OrderedSet([Term([Factor(label)])])
         if node.value in (0, 1):
             self.intercept = bool(node.value) != removing
         elif node.value is not None:
             raise AncovaError(f"{label} cannot be a term. Put arithmetic inside I(), and odd names in `backticks`.")
-        return _Operand(OrderedSet())
+        return OrderedSet()
 
 
-def _exponent(node: Expression) -> Token:
+def _exponent(node: Expression) -> int:
     if not (isinstance(node, Constant) and isinstance(node.value, float) and 2 <= node.value < 2**31):
         raise AncovaError(
             f"In a formula, ^ crosses terms and takes a whole number from 2, not {deparse(node)}. "
             f"For a power of a variable, write I(x^{deparse(node)})."
         )
-    return _Operand(int(node.value))
+    return int(node.value)
 
 
-def _too_many_terms() -> AncovaError:
-    return AncovaError(f"The formula expands to too many terms; the limit is {MAX_TERMS:,}. Use fewer interactions.")
+def _check_count(count: int, limit: int) -> None:
+    if count > limit:
+        raise AncovaError(f"The formula expands to too many terms; the limit is {MAX_TERMS:,}. Use fewer interactions.")
 
 
-def _add(left: Terms, right: Iterable[Term]) -> Terms:
-    """Extends `left`, which no one else holds, so that a long sum takes linear time."""
-    for term in right:
-        left.values[term] = None
-        if len(left.values) > MAX_TERMS:
-            raise _too_many_terms()
-    return left
-
-
-def _remove(left: Terms, right: Terms) -> Terms:
-    for term in right:
-        left.values.pop(term, None)
-    return left
+def _union(*parts: Iterable[Term]) -> Terms:
+    terms = OrderedSet(itertools.chain(*parts))
+    _check_count(len(terms), MAX_TERMS)
+    return terms
 
 
 def _interact(left: Terms, right: Terms) -> Terms:
-    if len(left) * len(right) > MAX_PRODUCTS:
-        raise _too_many_terms()
-    return _add(OrderedSet(), itertools.starmap(operator.mul, itertools.product(left, right)))
+    _check_count(len(left) * len(right), MAX_PRODUCTS)
+    return _union(itertools.starmap(operator.mul, itertools.product(left, right)))
 
 
 def _whole(terms: Terms) -> Terms:
@@ -149,12 +126,11 @@ def _whole(terms: Terms) -> Terms:
 
 
 def _cross(left: Terms, right: Terms) -> Terms:
-    products = _interact(left, right)
-    return _add(_add(left, right), products) if left else left  # R: 1 * a is empty
+    return _union(left, right, _interact(left, right)) if left else left  # R: 1 * a is empty
 
 
 def _nest(left: Terms, right: Terms) -> Terms:
-    return _add(left, _interact(_whole(left), right)) if left else left
+    return _union(left, _interact(_whole(left), right)) if left else left
 
 
 def _within(left: Terms, right: Terms) -> Terms:
@@ -165,22 +141,4 @@ def _power(terms: Terms, exponent: int) -> Terms:
     return functools.reduce(lambda product, _: _interact(terms, product), range(min(exponent, len(terms)) - 1), terms)
 
 
-MEANINGS: dict[str, Callable[..., Terms]] = {
-    "+": _add,
-    "-": _remove,
-    "*": _cross,
-    "/": _nest,
-    "%in%": _within,
-    ":": _interact,
-    "^": _power,
-}
-
-
-class _ROperators(OperatorResolver):
-    @property
-    def operators(self) -> list[Operator]:
-        strengths = BINARY | {"%in%": BINARY["%%"]}
-        return [Operator(symbol, arity=2, precedence=strengths[symbol], associativity="left") for symbol in MEANINGS]
-
-
-R_OPERATORS = _ROperators()
+PRODUCTS: dict[str, Callable[[Terms, Terms], Terms]] = {"*": _cross, "/": _nest, "%in%": _within, ":": _interact}

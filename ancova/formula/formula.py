@@ -29,8 +29,9 @@ from ancova.formula.expressions.syntax import (
     map_children,
     names_in,
     strength,
-    walk,
 )
+from ancova.formula.from_formulaic import sides_of
+from ancova.formula.grammar import Sides, read_sides
 
 Term = tuple[str, ...]
 """The labels of the variables that a term multiplies: ("sex", "log(income)")."""
@@ -189,29 +190,18 @@ def parse_formula(formula: FormulaLike) -> Formula:
 
 @functools.lru_cache(maxsize=256)
 def _parse_text(text: str) -> Formula:
-    return _formula(*split_sides(text))
+    return _formula(*read_sides(text))
 
 
-def _checked(formula: object) -> Formula:
-    if not isinstance(formula, Formula):
-        raise AncovaError(f'The formula must be a string such as "y ~ x", not {type(formula).__name__}.')
-    return formula
-
-
-def split_sides(formula: FormulaLike) -> tuple[Expression | None, Expression]:
+def split_sides(formula: FormulaLike) -> Sides:
     """The trees to the left and right of the tilde, with no term algebra applied."""
-    tree = parse_expression(formula) if isinstance(formula, str) else _checked(formula).expression
-    sides: tuple[Expression | None, Expression]
-    match tree:
-        case Chain((left, right), ("~",)):
-            sides = left, right
-        case Unary("~", right):
-            sides = None, right
-        case _:
-            raise AncovaError(f'A formula has exactly one ~, as in "y ~ x". This does not: {deparse(tree)}')
-    if any(isinstance(node, Unary) and node.operator == "~" for node in walk(sides[1])):
-        raise AncovaError(f"A formula has exactly one ~. This has more: {deparse(tree)}")
-    return sides
+    if isinstance(formula, str):
+        return read_sides(formula)
+    if isinstance(formula, Formula):
+        return formula.response, formula.right
+    if isinstance(formula, formulaic.Formula):
+        return sides_of(formula)
+    raise AncovaError(f'The formula must be a string such as "y ~ x", not {type(formula).__name__}.')
 
 
 def respelled(text: str) -> str:

@@ -65,7 +65,16 @@ def test_printed_expressions_read_back(text):
 
 @pytest.mark.parametrize(
     "term",
-    ["eval('1')", "exec('1')", "open('f')", "__import__('os')", "np.load('f')", "x.__class__()", "{x}", "pd.eval('1')"],
+    [
+        "eval('1')",
+        "exec('1')",
+        "open('f')",
+        "__import__('os')",
+        "np.load('f')",
+        "x.__class__()",
+        "{open(x)}",
+        "pd.eval('1')",
+    ],
 )
 def test_python_is_not_run(term):
     with pytest.raises(AncovaError):

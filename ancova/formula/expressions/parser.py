@@ -1,8 +1,11 @@
-"""R's expression grammar: text to a tree. Nothing is run."""
+"""R's expression grammar: text to a tree. Nothing is run.
+
+Python's spellings are read too, where R has no meaning for them, and become R's: `{x**2}` is `I(x^2)`.
+"""
 
 import functools
 import re
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ancova.core.errors import AncovaError
 from ancova.formula.expressions.syntax import (
@@ -15,6 +18,8 @@ from ancova.formula.expressions.syntax import (
     Name,
     Parentheses,
     Unary,
+    call,
+    is_call_to,
     strength,
 )
 
@@ -22,23 +27,32 @@ MAX_CHARACTERS = 500_000
 MAX_NESTING = 100
 SHOWN_AROUND_MARK = 60
 
+COMMENT = r"\#[^\n]*"
+SPECIAL = r"%[^%\s()\"'`#]*%"
+QUOTED = "|".join(rf"{mark}(?:[^{mark}\\]|\\.)*{mark}" for mark in "`\"'")
+SPACE = re.compile(rf"(?:\s|{COMMENT})*")
 TOKEN = re.compile(
-    r"""(?P<space>\s+|\#[^\n]*)
-    |(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?L?)
+    rf"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?L?)
     |(?P<name>(?:[^\W\d]|\.)(?:[\w.]|[^\x00-\x7f\s\u2010-\u2bff\u00a0-\u00bf\u00d7\u00f7])*(?:::[\w.]+)?)
-    |(?P<quoted>`(?:[^`\\]|\\.)+`)
-    |(?P<string>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')
-    |(?P<operator>%[^%\s]*%|\*\*|&&|\|\||[<>=!]=|[-+*/^:~<>!&|$(),=\[\]])""",
+    |(?P<quoted>(?!``)(?:{QUOTED}))
+    |(?P<operator>{SPECIAL}|\*\*|//|&&|\|\||[<>=!]=|[-+*/%^:~<>!&|$(),=\[\]{{}}])
+    |(?P<end>\Z)""",
     re.VERBOSE | re.DOTALL,
 )
 ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)", re.DOTALL)
 WORDS: dict[str, bool | float | None] = {"TRUE": True, "FALSE": False, "NULL": None, "Inf": float("inf")}
+# The methods of a pandas Series, as in x.mean(), and R's functions for them.
+METHODS = {"std": "sd"} | {name: name for name in ("mean", "median", "var", "min", "max", "sum")}
+
+T = TypeVar("T")
+Argument = tuple[str | None, Expression]
 
 
 class Token(NamedTuple):
     kind: str
     text: str
     start: int
+    end: int
 
 
 def marked(text: str, start: int, length: int) -> str:
@@ -56,14 +70,15 @@ def mark_word(text: str, word: str) -> str:
 
 @functools.lru_cache(maxsize=256)
 def parse_expression(text: str) -> Expression:
-    """Parse one R expression. Python's `**` is read as `^`."""
-    if len(text) > MAX_CHARACTERS:
-        raise AncovaError(f"The formula has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}. Use `y ~ .`.")
-    parser = _Parser(text)
-    tree = parser.expression(0)
-    if parser.next.kind != "end":
-        raise parser.unexpected(" Put `backticks` round a name that has spaces or signs.")
+    reader = ExpressionReader(text)
+    tree = reader.expression(0)
+    reader.finish()
     return tree
+
+
+def check_nesting(depth: int) -> None:
+    if depth > MAX_NESTING:
+        raise AncovaError(f"The formula is nested more than {MAX_NESTING} deep, which is the limit.")
 
 
 def _unescape(quoted: str) -> str:
@@ -74,35 +89,51 @@ def _unescape(quoted: str) -> str:
     return ESCAPE.sub(character, quoted[1:-1])
 
 
-def _tokenize(text: str) -> list[Token]:
-    tokens, position = [], 0
-    while position < len(text):
-        match = TOKEN.match(text, position)
-        if not match:
-            character = text[position]
-            problem = "This quote is never closed" if character in "\"'`" else f"A formula cannot hold {character!r}"
-            raise AncovaError(f"{problem}:\n{marked(text, position, 1)}")
-        if match.lastgroup != "space":
-            tokens.append(Token(str(match.lastgroup), "^" if match[0] == "**" else match[0], position))
-        position = match.end()
-    return [*tokens, Token("end", "", len(text))]
+def _token_at(text: str, position: int) -> Token:
+    start = space.end() if (space := SPACE.match(text, position)) else position
+    if not (match := TOKEN.match(text, start)):
+        problem = "This quote is never closed" if text[start] in "\"'`" else f"A formula cannot hold {text[start]!r}"
+        raise AncovaError(f"{problem}:\n{marked(text, start, 1)}")
+    return Token(str(match.lastgroup), "^" if match[0] == "**" else match[0], start, match.end())
 
 
-class _Parser:
-    def __init__(self, text: str) -> None:
+def _call(function: str, arguments: list[Argument]) -> Expression:
+    owner, _, method = function.rpartition(".")
+    match arguments:
+        case [(None, Constant(str(name)))] if function == "Q" and name:
+            return Name(name)
+        case [] if owner not in ("", "contr", "np") and method in METHODS:
+            return Call(METHODS[method], ((None, Name(owner)), ("na.rm", Constant(True))))
+    return Call(function, tuple(arguments))
+
+
+def _collection(items: list[Argument]) -> Expression:
+    """A Python list, tuple or dict is a vector, or if it holds vectors, a list."""
+    return Call("list" if any(is_call_to(item, "c") for _, item in items) else "c", tuple(items))
+
+
+class ExpressionReader:
+    """Reads expressions from `start` on. `next` is the first token that it has not used."""
+
+    def __init__(self, text: str, start: int = 0) -> None:
+        if len(text) > MAX_CHARACTERS:
+            raise AncovaError(
+                f"The formula has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}. Use `y ~ .`."
+            )
         self.text = text
-        self.tokens = _tokenize(text)
-        self.position = 0
+        self.next = _token_at(text, start)
         self.depth = 0
 
-    @property
-    def next(self) -> Token:
-        return self.tokens[self.position]
+    def advance(self) -> Token:
+        token, self.next = self.next, _token_at(self.text, self.next.end)
+        return token
 
     def accept(self, operator: str) -> bool:
-        found = self.next.kind == "operator" and self.next.text == operator
-        self.position += found
-        return found
+        return self.next.text == operator and bool(self.advance())
+
+    def finish(self) -> None:
+        if self.next.kind != "end":
+            raise self.unexpected(" Put `backticks` round a name that has spaces or signs.")
 
     def unexpected(self, advice: str = "") -> AncovaError:
         token = self.next
@@ -115,8 +146,7 @@ class _Parser:
     def expression(self, floor: int) -> Expression:
         """Parse as far as the operators bind more tightly than `floor`."""
         self.depth += 1
-        if self.depth > MAX_NESTING:
-            raise AncovaError(f"The formula is nested more than {MAX_NESTING} deep, which is the limit.")
+        check_nesting(self.depth)
         left = self.operand()
         while True:
             if floor < BINARY["$"] and self.accept("["):
@@ -125,8 +155,7 @@ class _Parser:
                 break
             operands, operators = [left], []
             while self.binary_strength() == level:
-                operator = self.next.text
-                self.position += 1
+                operator = self.advance().text
                 operators.append(operator)
                 operands.append(self.expression(level - 1 if operator == "^" else level))  # ^ groups to the right
             left = Chain(tuple(operands), tuple(operators))
@@ -134,20 +163,31 @@ class _Parser:
         return left
 
     def operand(self) -> Expression:
-        kind, text, _ = self.next
-        if kind == "end" or (kind == "operator" and text != "(" and text not in UNARY):
-            raise self.unexpected()
-        self.position += 1
+        if self.next.kind in ("end", "operator"):
+            return self.unary() if self.next.text in UNARY else self.bracketed()
+        kind, text, *_ = self.advance()
         if kind == "number":
             return Constant(float(text.removesuffix("L")), is_integer=text.endswith("L"))
-        if kind == "string":
+        if text[0] in "\"'":
             return Constant(_unescape(text))
-        if kind == "operator":
-            return self.closed(Parentheses(self.expression(0))) if text == "(" else self.unary(text)
         if text in WORDS:
             return Constant(WORDS[text])
         name = _unescape(text) if kind == "quoted" else text
-        return self.call(name) if self.accept("(") else Name(name)
+        return _call(name, self.items(")", "=")) if self.accept("(") else Name(name)
+
+    def bracketed(self) -> Expression:
+        if self.accept("["):
+            return _collection(self.items("]"))
+        if self.accept("{"):
+            if self.next.kind == "quoted" and _token_at(self.text, self.next.end).text == ":":
+                return _collection(self.items("}", ":"))
+            return self.closed(call("I", self.expression(0)), "}")
+        if not self.accept("("):
+            raise self.unexpected()
+        first = self.expression(0)
+        if self.accept(","):
+            return _collection([(None, first), *self.items(")")])
+        return self.closed(Parentheses(first), ")")
 
     def indexed(self, owner: Expression) -> Expression:
         """x[i] is a call to "[", and x[, j] one to "[,"."""
@@ -161,25 +201,25 @@ class _Parser:
             raise self.unexpected(" To fit some rows only, use subset=.")
         return node
 
-    def unary(self, operator: str) -> Expression:
+    def unary(self) -> Expression:
+        operator = self.advance().text
         return Unary(operator, self.expression(UNARY[operator]))
 
-    def closed(self, node: Expression) -> Expression:
-        if not self.accept(")"):
-            raise self.unexpected(" A closing ')' is due here.")
+    def closed(self, node: T, closer: str) -> T:
+        if not self.accept(closer):
+            raise self.unexpected(f" A closing '{closer}' is due here.")
         return node
 
-    def call(self, function: str) -> Expression:
-        if self.accept(")"):
-            return Call(function, ())
-        arguments = [self.argument()]
-        while self.accept(","):
-            arguments.append(self.argument())
-        return self.closed(Call(function, tuple(arguments)))
-
-    def argument(self) -> tuple[str | None, Expression]:
-        kind, text, _ = self.next
-        if kind in ("name", "quoted", "string") and self.tokens[self.position + 1].text == "=":
-            self.position += 2
-            return (text if kind == "name" else _unescape(text)), self.expression(0)
-        return None, self.expression(0)
+    def items(self, closer: str, namer: str | None = None) -> list[Argument]:
+        """What stands between commas, up to the closing bracket. `namer` is the sign that follows an item's name."""
+        items: list[Argument] = []
+        while self.next.text != closer:
+            name = None
+            if self.next.kind in ("name", "quoted") and _token_at(self.text, self.next.end).text == namer:
+                kind, text, *_ = self.advance()
+                name = text if kind == "name" else _unescape(text)
+                self.advance()
+            items.append((name, self.expression(0)))
+            if not self.accept(","):
+                break
+        return self.closed(items, closer)

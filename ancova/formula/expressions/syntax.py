@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 # Binding strengths, from R's ?Syntax. Every %name% operator has the strength of "%%".
 BINARY = {"~": 1, "|": 2, "||": 2, "&": 3, "&&": 3, "+": 6, "-": 6, "*": 7, "/": 7, "%%": 8, ":": 9, "^": 11, "$": 12}
 BINARY |= dict.fromkeys(("==", "!=", "<", ">", "<=", ">="), 5)
+BINARY |= dict.fromkeys(("%", "//"), BINARY["*"])  # Python's
 UNARY = {"~": 1, "!": 4, "+": 10, "-": 10}
 
 
@@ -54,7 +55,7 @@ Expression = Name | Constant | Call | Unary | Chain | Parentheses
 
 def strength(operator: str) -> int | None:
     """How tightly a binary operator binds, or None for any other token."""
-    return BINARY.get("%%" if operator.startswith("%") else operator)
+    return BINARY.get("%%" if operator.startswith("%") and operator != "%" else operator)
 
 
 def join(operator: str, operands: Sequence[Expression]) -> Expression:
