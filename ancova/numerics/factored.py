@@ -16,19 +16,20 @@ many cells, they are split into several groups, each with its own table and its 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 Array = np.ndarray
 
 BLOCK_NUMBERS = 2**17  # a dense block of this many doubles stays in the processor's cache
 MIN_BLOCK_ROWS = 512
 CHEAP_PRODUCT = 10**8
-TALL = 2_048
+LARGE_TABLE = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +49,21 @@ class Group:
     def is_flat(self) -> Array:
         """Whether each row of the table is the same in all cells."""
         return (self.table == self.table[:, :1]).all(axis=1)
+
+    @cached_property
+    def compact_tables(self) -> list[Array | sparse.csr_array]:
+        """The rows for each of `by_numeric`: one column if all cells are alike, and sparse if mostly zero."""
+        return [
+            self.table[rows, :1] if self.is_flat[rows].all() else _compact(self.table[rows])
+            for _, rows in self.by_numeric
+        ]
+
+
+def _compact(table: Array) -> Array | sparse.csr_array:
+    filled = np.flatnonzero(table != 0)
+    if table.size < LARGE_TABLE or 10 * len(filled) > table.size:
+        return table
+    return sparse.csr_array((table.ravel()[filled], np.divmod(filled, table.shape[1])), table.shape)
 
 
 class Piece(NamedTuple):
@@ -81,24 +97,16 @@ class FactoredMatrix:
             groups.append(Group(np.searchsorted(columns, group.columns[kept]), group.numeric[kept], group.table[kept]))
         return FactoredMatrix(self.n, len(columns), tuple(groups), self.cells, self.numerics)
 
+    def beside(self, columns: Sequence[Array]) -> FactoredMatrix:
+        """The matrix followed by further numeric columns."""
+        added = np.arange(len(columns))
+        group = Group(self.width + added, len(self.numerics) + 1 + added, np.ones((len(added), 1)))
+        groups, cells = (*self.groups, group), (*self.cells, None)
+        return FactoredMatrix(self.n, self.width + len(added), groups, cells, (*self.numerics, *columns))
+
     def dense(self, spare_columns: int = 0) -> Array:
         """The matrix itself, in column-major order, followed by columns that are left for the caller to fill."""
         transposed = np.empty((self.width + spare_columns, self.n))
-        if self.n >= TALL:
-            self._write_columns(transposed)
-            return transposed.T
-        numerics = np.empty((len(self.numerics) + 1, self.n))
-        numerics[0] = 1
-        for position, column in enumerate(self.numerics, 1):
-            numerics[position] = column
-        for group, cells in zip(self.groups, self.cells):
-            block = numerics.take(group.numeric, axis=0)
-            block *= group.table if cells is None else group.table.take(cells, axis=1)
-            transposed[group.columns] = block
-        return transposed.T
-
-    def _write_columns(self, transposed: Array) -> None:
-        """Write each column in place. With many rows, the copies that this saves outweigh its loop."""
         for group, codes in zip(self.groups, self.cells):
             cells = None if codes is None else codes.astype(np.intp, copy=False)
             for place, m, by_cell, is_flat in zip(group.columns, group.numeric, group.table, group.is_flat):
@@ -109,6 +117,7 @@ class FactoredMatrix:
                     np.multiply(factor, self.numerics[m - 1], out=column)
                 elif is_flat:
                     column[:] = factor
+        return transposed.T
 
     def block_slices(self) -> Iterator[slice]:
         """Runs of rows that are small enough to hold dense."""

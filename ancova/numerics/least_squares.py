@@ -121,6 +121,9 @@ def least_squares(reduced: Array, tol: float = 1e-7) -> LeastSquares:
         kept, triangle = np.arange(width), reduced
     elif not np.isfinite(norms).all():
         raise AncovaError("The data is too large to square in double precision (beyond about 1e150). Rescale it.")
+    elif not reduced[:-1][~passes[:-1]].any():  # the reduction has already left the aliased columns out
+        kept = np.flatnonzero(passes[:-1])
+        triangle = reduced[np.ix_([*kept, width], [*kept, width])]
     else:
         kept = _independent_columns(reduced[:, :-1], tol * norms[:-1], int(np.argmin(passes)))
         triangle = triangle_of(reduced[:, [*kept, width]])

@@ -1,69 +1,89 @@
-"""Reduce the rows of [X, y] to one triangle with the same weighted cross-products, without building X.
+"""Reduce the rows of [X, Y] to one triangle with the same weighted cross-products, without building X.
 
-The rows of a cell can be replaced by the triangular factor of [1, numeric columns, y]. Only those few rows are coded
-into model columns. Triangles stack and reduce again, so blocks of rows and partitions on a cluster work alike.
+There are three ways, all as accurate as QR, and the cheapest is taken:
+- Code a block of rows at a time into model columns.
+- With few cells, replace the rows of each by the triangular factor of [1, numeric columns, Y], and code only those.
+- With many cells or many numeric columns, start from cross-products (sweeping.py).
+
+Triangles stack and reduce again, so blocks of rows and partitions on a cluster work alike.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ancova.numerics.cross_products import CrossProducts
+from ancova.core.errors import quietly
+from ancova.numerics.cross_products import CentredColumns
 from ancova.numerics.factored import Array, FactoredMatrix, Group, runs_of
-from ancova.numerics.triangles import NARROW, merge_triangles, triangle_of
+from ancova.numerics.sweeping import FEW_DOUBTFUL, SweptColumns, with_slopes_apart
+from ancova.numerics.triangles import NARROW, TRIANGLES_HELD, merge_triangles, triangle_of, triangle_of_all
 
 FEW_NUMBERS = 2**15  # so small a matrix is quicker to code row by row than to sort into cells
-CHEAP_QR, SLOW_QR = 2 * 10**7, 10**10  # rows times columns squared
+CHEAP_QR = 2 * 10**7  # rows times columns squared
 QR_FOR_A_NUMERIC = 5 * 10**5  # what setting up the cross-products of one numeric column costs
 FEW_CELLS = 128
 CACHED_NUMBERS = 2**18
 TALLEST_NUMBERS = 2**15
 MIN_ROWS_A_CELL = 256
-TRIANGLES_HELD = 16
 
 
 def reduce_rows(matrix: FactoredMatrix, response: Array, weights: Array | None = None) -> Array:
-    """The upper triangle T, of size width + 1, with T'T = [X, y]' W [X, y]."""
-    if matrix.n * matrix.width <= FEW_NUMBERS:
-        return _reduce_dense(matrix, response, weights)
-    rows_after_cells = sum(group.table.shape[1] for group in matrix.groups) * (len(matrix.numerics) + 2)
-    has_few_cells = len(matrix.groups) == 1 and 2 * rows_after_cells < matrix.n
-    if (products := _quicker_cross_products(matrix, response, weights, has_few_cells)) is not None:
-        triangle = products.triangle(is_last_resort=not has_few_cells and matrix.n * matrix.width**2 > SLOW_QR)
-        if triangle is not None:
-            return triangle
-    if has_few_cells:
-        return _reduce_by_cell(matrix, response, weights)
-    size = max(8 * matrix.width, CACHED_NUMBERS // matrix.width)
-    held: list[Array] = []
-    for run in runs_of(matrix.n, size):
-        held.append(_reduce_dense(matrix.take(run), response[run], None if weights is None else weights[run]))
-        held = held if len(held) < TRIANGLES_HELD else [merge_triangles(*held)]
-    return merge_triangles(*held)
+    """The square upper triangle T with T'T = [X, Y]' W [X, Y]. `response` is one column, or n rows of several."""
+    responses = [response] if response.ndim == 1 else list(response.T)
+    return _cheapest_way(matrix, len(responses))(matrix, responses, weights)
 
 
-def _quicker_cross_products(
-    matrix: FactoredMatrix, response: Array, weights: Array | None, has_few_cells: bool
-) -> CrossProducts | None:
-    numeric_count = len(matrix.numerics) + 2
-    if matrix.n * matrix.width**2 < max(CHEAP_QR, QR_FOR_A_NUMERIC * numeric_count) or matrix.n < 2 * matrix.width:
-        return None
-    if has_few_cells and numeric_count <= NARROW and matrix.groups[0].table.shape[1] <= FEW_CELLS:
-        return None
-    products = CrossProducts(matrix, response, weights)
-    return None if has_few_cells and len(products.pairs) > 4 * numeric_count else products
+def _cheapest_way(matrix: FactoredMatrix, response_count: int) -> Callable[..., Array]:
+    numeric_count, width = 1 + len(matrix.numerics) + response_count, matrix.width + response_count
+    is_qr_cheap = matrix.n * width**2 < max(CHEAP_QR, QR_FOR_A_NUMERIC * numeric_count) or matrix.n < 2 * width
+    if matrix.n * width <= FEW_NUMBERS or not _has_few_cells(matrix, numeric_count):
+        return reduce_by_block if is_qr_cheap else reduce_by_products
+    group = matrix.groups[0]
+    is_narrow = numeric_count <= NARROW and group.table.shape[1] <= FEW_CELLS
+    has_many_slopes = len(set(group.numeric[~group.is_flat].tolist())) > 4  # each takes a sum by cell with every column
+    return reduce_by_cell if is_qr_cheap or is_narrow or has_many_slopes else reduce_by_products
 
 
-def _reduce_dense(matrix: FactoredMatrix, response: Array, weights: Array | None) -> Array:
-    rows = matrix.dense(spare_columns=1)
-    rows[:, -1] = response
-    if weights is not None:
-        rows *= np.sqrt(weights)[:, None]
-    return triangle_of(rows)
+def _has_few_cells(matrix: FactoredMatrix, numeric_count: int) -> bool:
+    return len(matrix.groups) == 1 and 2 * matrix.groups[0].table.shape[1] * numeric_count < matrix.n
 
 
-def _reduce_by_cell(matrix: FactoredMatrix, response: Array, weights: Array | None) -> Array:
-    group, cells, columns = matrix.groups[0], matrix.cells[0], (*matrix.numerics, response)
+def reduce_by_block(matrix: FactoredMatrix, responses: Sequence[Array], weights: Array | None) -> Array:
+    def coded(run: slice) -> Array:
+        rows = matrix.take(run).dense(spare_columns=len(responses))
+        for place, response in enumerate(responses, matrix.width):
+            rows[:, place] = response[run]
+        if weights is not None:
+            rows *= np.sqrt(weights[run])[:, None]
+        return rows
+
+    width = matrix.width + len(responses)
+    return triangle_of_all(map(coded, runs_of(max(1, matrix.n), max(8 * width, CACHED_NUMBERS // width))))
+
+
+@quietly
+def reduce_by_products(matrix: FactoredMatrix, responses: Sequence[Array], weights: Array | None) -> Array:
+    whole = matrix.beside(responses)
+    swept = SweptColumns(CentredColumns(whole, weights))
+    if len(swept.doubtful) <= FEW_DOUBTFUL:
+        return swept.triangle()
+    if _has_few_cells(matrix, 1 + len(whole.numerics)):
+        return reduce_by_cell(matrix, responses, weights)
+    loadings = []
+    for number, group in enumerate(matrix.groups):
+        slopes = np.isin(group.columns[(group.numeric > 0) & ~group.is_flat], swept.doubtful)
+        if slopes.sum() > FEW_DOUBTFUL and group.table.shape[1] * len(group.by_numeric) < 4 * matrix.width:
+            whole, step = with_slopes_apart(whole, number, weights)
+            loadings.append(step)
+    if not loadings:
+        return swept.triangle()
+    rows = SweptColumns(CentredColumns(whole, weights)).triangle()
+    return triangle_of(np.linalg.multi_dot([rows, *reversed(loadings)]))
+
+
+def reduce_by_cell(matrix: FactoredMatrix, responses: Sequence[Array], weights: Array | None) -> Array:
+    """For a matrix of one group."""
+    group, cells, columns = matrix.groups[0], matrix.cells[0], (*matrix.numerics, *responses)
     cell_count, width = group.table.shape[1], len(columns) + 1
     size = TALLEST_NUMBERS // width if cells is None else CACHED_NUMBERS // width
     by_cell: list[list[Array]] = [[] for _ in range(cell_count)]
@@ -78,7 +98,7 @@ def _reduce_by_cell(matrix: FactoredMatrix, response: Array, weights: Array | No
                 if len(triangles) > 16 * TRIANGLES_HELD:
                     triangles[:] = [merge_triangles(*triangles)]
     present = [cell for cell, triangles in enumerate(by_cell) if triangles]
-    return _code(group, present, np.array([merge_triangles(*by_cell[cell]) for cell in present]))
+    return _code(group, len(responses), present, np.array([merge_triangles(*by_cell[cell]) for cell in present]))
 
 
 def _triangle_of_cell(block: Array) -> Array:
@@ -111,10 +131,10 @@ def _gather(columns: Sequence[Array], weights: Array | None, order: Array | None
     return block
 
 
-def _code(group: Group, cells: list[int], triangles: Array) -> Array:
+def _code(group: Group, response_count: int, cells: list[int], triangles: Array) -> Array:
     """Code each cell's triangle into model columns, and reduce them together."""
-    table = np.vstack([group.table[:, cells], np.ones(len(cells))]).T
-    numeric = np.append(group.numeric, triangles.shape[1] - 1)
+    table = np.vstack([group.table[:, cells], np.ones((response_count, len(cells)))]).T
+    numeric = np.append(group.numeric, np.arange(triangles.shape[1] - response_count, triangles.shape[1]))
     first_rows = table * triangles[:, 0, numeric]
     # Only a triangle's first row touches the constant, so the other rows reduce first, on the few columns they fill.
     filled = np.flatnonzero(numeric)

@@ -1,6 +1,7 @@
 """Triangular factors: a few rows with the same cross-products as many."""
 
 import functools
+from collections.abc import Iterable
 
 import numpy as np
 from scipy.linalg import lapack
@@ -9,6 +10,7 @@ from ancova.numerics.factored import Array
 
 NARROW = 8
 PANEL = 32
+TRIANGLES_HELD = 16
 
 
 @functools.lru_cache(maxsize=16)
@@ -31,3 +33,12 @@ def triangle_of(rows: Array) -> Array:
 def merge_triangles(*triangles: Array) -> Array:
     """The factor of all the rows that the given factors stand for."""
     return triangles[0] if len(triangles) == 1 else triangle_of(np.vstack(triangles))
+
+
+def triangle_of_all(blocks: Iterable[Array]) -> Array:
+    """The factor of blocks of rows, of which only one is held at a time. They may be overwritten."""
+    held: list[Array] = []
+    for block in blocks:
+        held.append(triangle_of(block))
+        held = held if len(held) < TRIANGLES_HELD else [merge_triangles(*held)]
+    return merge_triangles(*held)
