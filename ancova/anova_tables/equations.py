@@ -68,15 +68,18 @@ def _mask_names(text: str, names: Sequence[str], what: str) -> tuple[str, dict[i
     typed: dict[int, str] = {}
     position, after_number = 0, False
     while position < len(text):
+        if text[position].isspace():
+            position += 1
+            continue
         matches = ((j, found) for j, pattern in patterns if (found := pattern.match(text, position)))
         index, found = next(matches, (None, TOKEN.match(text, position)))
-        if found is None or (index is None and found.lastgroup in ("name", "quoted", "string")):
+        if found is None or (index is None and found.lastgroup in ("name", "quoted")):
             raise unknown(what, re.split(r"\s*[-+*/=<>]", text[position:])[0].strip() or text[position], names)
         if index is not None:
             typed[index] = found[0] if found[0] == f"`{names[index]}`" else names[index]
             pieces.append(f"*b{index}" if after_number else f"b{index}")
             after_number = False
-        elif found.lastgroup != "space":
+        else:
             pieces.append(found[0])
             after_number = found.lastgroup == "number"
         position = found.end()
