@@ -69,7 +69,7 @@ RESIDUAL_TESTS = {"outlierTest", "ncvTest", "bptest", "dwtest"}
 NOT_FOR = {
     "lm": {"cox_zph"},
     "aov": {"cox_zph"},
-    "glm": {"cox_zph", "step"} | NEED_SUMS_OF_SQUARES,  # a quasi family has no AIC
+    "glm": {"cox_zph", "step", "bptest", "dwtest"} | NEED_SUMS_OF_SQUARES,  # a quasi family has no AIC
     "coxph": {"sigma"} | NEED_SUMS_OF_SQUARES | NEED_LEVERAGES | RESIDUAL_TESTS,
 }
 
@@ -83,7 +83,7 @@ SATURATED = ["as many columns as rows", "more columns than rows", "an ID as the 
 LEAST_SQUARES = ["lm", "aov"]
 MAY_REFUSE = [
     (LEAST_SQUARES, EXACT + SATURATED, NO_ERROR),
-    (["glm"], EXACT + SATURATED, RESIDUAL_TESTS | {"type_3", "confint"}),
+    (["glm"], EXACT + SATURATED, {"outlierTest", "type_3", "confint"}),
     (["glm"], SATURATED, {"linearHypothesis", "glht", "johnson_neyman"}),
     (["glm"], ["tiny numbers"], {"confint"}),
     (["coxph"], [*EXACT, *SATURATED, "tiny numbers"], {"cox_zph"}),
