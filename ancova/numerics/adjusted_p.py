@@ -7,7 +7,6 @@ from numpy.typing import ArrayLike
 from scipy.special import digamma
 
 from ancova.numerics.factored import Array
-from ancova.numerics.sorted_runs import in_rising_order
 
 
 def _times_tests_left(p: Array, n: int) -> Array:
@@ -96,6 +95,6 @@ def adjust_p(p: ArrayLike, method: str, n: int | None = None) -> Array:
     if method in _IN_ANY_ORDER:
         flat[:] = _ADJUSTERS[method](flat, n)
     else:
-        order, ordered = in_rising_order(flat)  # NaN sorts last
-        flat[order[:count]] = _ADJUSTERS[method](ordered[:count], n)
+        order = np.argsort(flat)[:count]  # NaN sorts last
+        flat[order] = _ADJUSTERS[method](flat[order], n)
     return np.minimum(adjusted, 1.0, out=adjusted)

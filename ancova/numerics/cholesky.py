@@ -4,6 +4,8 @@ Cross-products square the condition number. A column that lies close to those be
 left out as doubtful: its row of the factor is zero, and later columns are factored as if it were not there.
 """
 
+import functools
+
 import numpy as np
 from scipy.linalg import lapack
 
@@ -22,9 +24,14 @@ def trusted_factor(products: Array) -> Array:
     # Pivots that each look safe can compound. Made-up errors in further columns show how much real ones would grow.
     rows = np.empty((width, width + PROBES), order="F")
     rows[:, :width] = products
-    rows[:, width:] = np.random.default_rng(0).normal(size=(width, PROBES)) * np.sqrt(squares / PROBES)[:, None]
+    rows[:, width:] = _made_up_errors(width) * np.sqrt(squares)[:, None]
     _eliminate(rows, np.maximum(SAFE_PIVOT * squares, UNDERFLOW))
     return rows[:, :width]
+
+
+@functools.lru_cache(maxsize=16)
+def _made_up_errors(width: int) -> Array:
+    return np.random.default_rng(0).normal(scale=PROBES**-0.5, size=(width, PROBES))
 
 
 def _eliminate(rows: Array, floors: Array) -> None:

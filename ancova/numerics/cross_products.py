@@ -14,7 +14,7 @@ from ancova.numerics.cholesky import SAFE_PIVOT
 from ancova.numerics.factored import Array, FactoredMatrix, runs_of
 
 SAMPLED_ROWS = 1_000
-RUN_NUMBERS = 40_000
+RUN_ROWS, RUN_NUMBERS = 2**14, 2**22
 
 
 class _Part(NamedTuple):
@@ -127,12 +127,13 @@ class CentredColumns:
         return products
 
     def _sums(self) -> tuple[Array, dict[_Sum, Array]]:
-        """One pass over the rows, in runs that stay in the processor's cache."""
+        """One pass over the rows, in runs that stay in the processor's cache if the tables of sums do."""
         width, counts = len(self.centres), [group.table.shape[1] for group in self.matrix.groups]
         keys = dict.fromkeys(itertools.starmap(_Sum.of, self.pairs))
         by_cell = {key: np.zeros(np.prod([counts[g] for g in key.groups])) for key in keys}
         overall = np.zeros((width, width))
-        for block, cells in self._runs(max([RUN_NUMBERS // width, 1_000, *(4 * len(s) for s in by_cell.values())])):
+        size = max([min(RUN_ROWS, RUN_NUMBERS // width), *(len(sums) for sums in by_cell.values())])
+        for block, cells in self._runs(size):
             overall += block @ block.T
             for (groups, (m, k)), sums in by_cell.items():
                 joint = cells[groups[0]]

@@ -114,19 +114,12 @@ def back_substitute(factor: Array, values: Array, transposed: bool = False) -> A
 
 def least_squares(reduced: Array, tol: float = 1e-7) -> LeastSquares:
     """Regress the last column of a square triangle on the others."""
-    width = reduced.shape[1] - 1
     norms = np.sqrt(np.einsum("ij,ij->j", reduced, reduced))
-    passes = np.abs(reduced.diagonal()) > tol * norms
-    if all(passes.tolist()[:-1]) and norms[-1] < np.inf:
-        kept, triangle = np.arange(width), reduced
-    elif not np.isfinite(norms).all():
+    if not norms.max() < np.inf:
         raise AncovaError("The data is too large to square in double precision (beyond about 1e150). Rescale it.")
-    elif not reduced[:-1][~passes[:-1]].any():  # the reduction has already left the aliased columns out
-        kept = np.flatnonzero(passes[:-1])
-        triangle = reduced[np.ix_([*kept, width], [*kept, width])]
-    else:
-        kept = _independent_columns(reduced[:, :-1], tol * norms[:-1], int(np.argmin(passes)))
-        triangle = triangle_of(reduced[:, [*kept, width]])
+    floors = tol * norms[:-1]
+    passes = np.abs(reduced.diagonal()[:-1]) > floors
+    kept, triangle = (np.arange(len(floors)), reduced) if passes.all() else _without_aliased(reduced, floors, passes)
     factor, effects = triangle[:-1, :-1], triangle[:-1, -1]
     return LeastSquares(reduced, norms, kept, factor, effects, back_substitute(factor, effects), triangle[-1, -1] ** 2)
 
@@ -141,21 +134,25 @@ def without_response(columns: Array, tol: float) -> LeastSquares:
     return least_squares(triangle_of(np.column_stack([columns, np.zeros(len(columns))])), tol)
 
 
-def _independent_columns(triangle: Array, floors: Array, first_doubtful: int) -> Array:
-    """Eliminate a panel of columns at a time, as far as the first one that falls under its floor."""
-    kept = list(range(first_doubtful))
-    waiting = np.arange(first_doubtful, triangle.shape[1])
-    rest = triangle[first_doubtful:, first_doubtful:]
-    while len(waiting) and len(rest):
-        alive = np.sqrt(np.einsum("ij,ij->j", rest, rest)) > floors[waiting]
-        waiting, rest = waiting[alive], np.asfortranarray(rest[:, alive])
-        if not len(waiting):
-            break
-        packed, tau = lapack.dgeqrf(rest[:, :PANEL])[:2]
-        passes = np.abs(packed.diagonal()) > floors[waiting[: len(tau)]]
-        count = len(tau) if passes.all() else max(1, int(np.argmin(passes)))
-        kept += waiting[:count].tolist()
-        waiting, rest = waiting[count:], rest[:, count:]
-        if len(waiting):
-            rest = lapack.dormqr("L", "T", packed[:, :count], tau[:count], rest, PANEL * len(waiting))[0][count:]
-    return np.array(kept, dtype=np.intp)
+def _without_aliased(reduced: Array, floors: Array, passes: Array) -> tuple[Array, Array]:
+    """The columns that stay above their floors, and the triangle of those and the response.
+
+    A column that goes leaves its row behind for later ones. So a panel of columns reaches only its own rows and those.
+    """
+    work, width = np.array(reduced, order="C"), len(floors)
+    kept = list(range(np.argmin(passes)))
+    for start in range(len(kept), width, PANEL):
+        panel = np.arange(start, min(width, start + PANEL))
+        rows = work[len(kept) : panel[-1] + 1]
+        panel = panel[np.linalg.norm(rows[:, panel], axis=0) > floors[panel]]
+        while len(panel):
+            packed, tau = lapack.dgeqrf(rows[:, panel])[:2]
+            fails = np.abs(packed.diagonal()) <= floors[panel]
+            if not fails.any():
+                rows[:, start:] = lapack.dormqr("R", "N", packed, tau, rows[:, start:].T, 2 * PANEL * width)[0].T
+                kept += panel.tolist()
+                break
+            panel = np.delete(panel, np.argmax(fails))
+    triangle = np.triu(work[: len(kept) + 1, [*kept, width]])
+    triangle[-1, -1] = np.linalg.norm(work[len(kept) :, -1])
+    return np.array(kept, dtype=np.intp), triangle

@@ -16,12 +16,12 @@ from ancova.core.errors import quietly
 from ancova.numerics.cross_products import CentredColumns
 from ancova.numerics.factored import Array, FactoredMatrix, Group, runs_of
 from ancova.numerics.sweeping import FEW_DOUBTFUL, SweptColumns, with_slopes_apart
-from ancova.numerics.triangles import NARROW, TRIANGLES_HELD, merge_triangles, triangle_of, triangle_of_all
+from ancova.numerics.triangles import TRIANGLES_HELD, merge_triangles, triangle_of, triangle_of_all
 
 FEW_NUMBERS = 2**15  # so small a matrix is quicker to code row by row than to sort into cells
 CHEAP_QR = 2 * 10**7  # rows times columns squared
 QR_FOR_A_NUMERIC = 5 * 10**5  # what setting up the cross-products of one numeric column costs
-FEW_CELLS = 128
+FEW_SLOPES = 4  # cross-products take a sum by cell for each pair of a slope and a numeric column
 CACHED_NUMBERS = 2**18
 TALLEST_NUMBERS = 2**15
 MIN_ROWS_A_CELL = 256
@@ -39,9 +39,8 @@ def _cheapest_way(matrix: FactoredMatrix, response_count: int) -> Callable[..., 
     if matrix.n * width <= FEW_NUMBERS or not _has_few_cells(matrix, numeric_count):
         return reduce_by_block if is_qr_cheap else reduce_by_products
     group = matrix.groups[0]
-    is_narrow = numeric_count <= NARROW and group.table.shape[1] <= FEW_CELLS
-    has_many_slopes = len(set(group.numeric[~group.is_flat].tolist())) > 4  # each takes a sum by cell with every column
-    return reduce_by_cell if is_qr_cheap or is_narrow or has_many_slopes else reduce_by_products
+    has_many_slopes = len(set(group.numeric[~group.is_flat].tolist())) > FEW_SLOPES
+    return reduce_by_cell if is_qr_cheap or has_many_slopes else reduce_by_products
 
 
 def _has_few_cells(matrix: FactoredMatrix, numeric_count: int) -> bool:

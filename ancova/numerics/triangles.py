@@ -4,12 +4,13 @@ import functools
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import bandwidth, lapack
 
 from ancova.numerics.factored import Array
 
 NARROW = 8
 PANEL = 32
+WIDE = 128
 TRIANGLES_HELD = 16
 
 
@@ -32,6 +33,10 @@ def triangle_of(rows: Array) -> Array:
 
 def merge_triangles(*triangles: Array) -> Array:
     """The factor of all the rows that the given factors stand for."""
+    width = triangles[0].shape[1]
+    if width > WIDE and all(len(rows) == width and not bandwidth(rows)[0] for rows in triangles):
+        # Skipping the zeros saves four fifths of the work.
+        return functools.reduce(lambda first, second: lapack.dtpqrt(width, PANEL, first, second)[0], triangles)
     return triangles[0] if len(triangles) == 1 else triangle_of(np.vstack(triangles))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ancova.models.cox.risk_sets import RiskSets
 from ancova.numerics.factored import Array
-from ancova.numerics.sorted_runs import in_rising_order, is_first_of_run, stable_order
+from ancova.numerics.sorted_runs import is_first_of_run, stable_order
 
 FEW_ROWS = 200  # so few are quicker to compare pair by pair
 
@@ -66,8 +66,8 @@ def _pair_sums(sets: RiskSets, slots: Array, predictor: Array, weights: Array) -
 
 def _by_risk(sets: RiskSets, slots: Array, predictor: Array) -> tuple[Array, Array]:
     """The order by stratum, risk and slot, and whether each row in it starts a new stratum or risk."""
-    order, ordered = in_rising_order(predictor)
-    is_new = is_first_of_run(ordered)
+    order = np.argsort(predictor)
+    is_new = is_first_of_run(predictor[order])
     if is_new.all() and not sets.step_strata[-1]:
         return order, is_new
     values, ranks = np.empty(len(order), dtype=np.int64), np.cumsum(is_new)

@@ -11,16 +11,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
 
+from ancova.numerics.cholesky import trusted_factor
 from ancova.numerics.factored import Array, FactoredMatrix, runs_of
 from ancova.numerics.triangles import triangle_of
 
 RUN = 2**14
 SORTED_AT_ONCE = 2**15
 MIN_ROWS_A_CELL = 3_000
-# Cross-products stand in for QR where each column has this share of its length to itself: at most 4 digits are lost.
-WELL_APART = 1e-2
 
 
 def equal_runs(stop: int, start: int = 0) -> Iterator[slice]:
@@ -51,9 +49,8 @@ class Run:
         block[0] = 1
         for row, column in zip(block[1:], (*self.numerics, response)):
             row[:] = column
-        products = (block * weights) @ block.T
-        triangle, failed = lapack.dpotrf(products)
-        if failed or not (np.square(triangle.diagonal()) > WELL_APART**2 * products.diagonal()).all():
+        triangle = trusted_factor((block * weights) @ block.T)
+        if not triangle.diagonal().all():
             triangle = triangle_of((block * np.sqrt(weights)).T)
         return triangle @ self.loadings
 

@@ -11,7 +11,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Protocol
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -21,9 +20,7 @@ from ancova.models.glm.distributions import Family, Outcome
 from ancova.numerics.factored import Array, FactoredMatrix
 from ancova.numerics.links import extremes
 from ancova.numerics.reduction import reduce_rows
-from ancova.numerics.triangles import triangle_of
-
-FEW_NUMBERS = 2**16
+from ancova.numerics.triangles import merge_triangles
 
 
 class Columns(Protocol):
@@ -32,24 +29,6 @@ class Columns(Protocol):
     def dot(self, coefficients: Array) -> Array: ...
 
     def reduce(self, response: Array, weights: Array) -> Array: ...
-
-
-class CodedColumns(NamedTuple):
-    """A small matrix is quicker to code once than at each iteration. `transposed` has a spare row for the response."""
-
-    transposed: Array
-
-    def select(self, columns: Array) -> CodedColumns:
-        return CodedColumns(self.transposed.take([*columns.tolist(), -1], axis=0))
-
-    def dot(self, coefficients: Array) -> Array:
-        return coefficients.dot(self.transposed[:-1])
-
-    def reduce(self, response: Array, weights: Array) -> Array:
-        roots = np.sqrt(weights)
-        rows = self.transposed * roots
-        np.multiply(response, roots, out=rows[-1])
-        return triangle_of(rows.T)
 
 
 class FactoredColumns(NamedTuple):
@@ -65,20 +44,6 @@ class FactoredColumns(NamedTuple):
         return reduce_rows(self.matrix, response, weights)
 
 
-# Profiles and tables fit many parts of one matrix.
-_coded: WeakKeyDictionary[FactoredMatrix, CodedColumns] = WeakKeyDictionary()
-
-
-def columns_of(matrix: FactoredMatrix) -> CodedColumns | FactoredColumns:
-    if matrix.n * (matrix.width + 1) > FEW_NUMBERS:
-        return FactoredColumns(matrix)
-    if matrix not in _coded:
-        transposed = matrix.dense(spare_columns=1).T
-        transposed[-1] = 0
-        _coded[matrix] = CodedColumns(transposed)
-    return _coded[matrix]
-
-
 class Sweep(NamedTuple):
     """`lowest` and `highest` are the extreme means. `reduced` is None if not asked for, or if a mean is not valid."""
 
@@ -90,7 +55,7 @@ class Sweep(NamedTuple):
 
     def merge(self, *others: Sweep) -> Sweep:
         deviances, valid, lowest, highest, parts = zip(self, *others)
-        reduced = None if any(rows is None for rows in parts) else triangle_of(np.vstack(parts))
+        reduced = None if any(rows is None for rows in parts) else merge_triangles(*parts)
         return Sweep(sum(deviances), all(valid), min(lowest), max(highest), reduced)
 
 

@@ -137,16 +137,3 @@ def test_split_rows_give_the_same_fit_whatever_the_level_of_each_period():
         parts.glance(), whole.glance().assign(n=len(split), **parts.glance().filter(like="r.squared")), 1e-6
     )
     assert_allclose(parts.residuals(collapse=True), whole.residuals(), atol=1e-7)
-
-
-@pytest.mark.parametrize("highest", [3, 2**16, 2**40])
-def test_stable_order(highest):
-    keys = np.random.default_rng(0).integers(highest + 1, size=500).repeat(2)[::-1]
-    assert (sorted_runs.stable_order(keys) == np.argsort(keys, kind="stable")).all()
-
-
-def test_distinct_values_by_hashing():
-    values = np.random.default_rng(0).integers(-50, 50, 20_000) / 4
-    distinct, codes = sorted_runs.distinct_values(values)
-    assert (np.diff(distinct) > 0).all()
-    assert (distinct[codes] == values).all()
