@@ -40,6 +40,19 @@ def test_fits_to_different_rows_of_equal_count_are_not_compared():
         anova(lm("mpg ~ wt", CARS.iloc[1:]), lm("mpg ~ wt + hp", CARS.iloc[:-1]))
 
 
+def test_fits_to_different_responses_are_not_compared():
+    with pytest.raises(AncovaError, match=r"responses differ, mpg and log\(mpg\)"):
+        anova(lm("mpg ~ wt", CARS), lm("log(mpg) ~ wt + hp", CARS))
+
+
+@pytest.mark.filterwarnings("ignore::ancova.AncovaWarning")
+def test_rounding_errors_choose_no_terms():
+    with pytest.raises(AncovaError, match="fits perfectly"):
+        step(lm("I(wt / 3 + hp / 7) ~ wt + hp + qsec", CARS), trace=0)
+    chosen = step(lm("I(wt / 3 + hp / 7) ~ 1", CARS), "~ wt + hp + qsec + drat", trace=0)
+    assert sorted(chosen.formula.term_labels) == ["hp", "wt"]
+
+
 @pytest.mark.parametrize("odd", ["2.o", "2,5"])
 def test_a_number_column_with_a_typo_is_no_factor_unless_asked(odd):
     data = CARS.assign(x=[odd, *map(str, CARS.wt.iloc[1:])])

@@ -160,10 +160,12 @@ def levene_f(groups: Groups, centre_of: Callable[..., Any] = np.median) -> tuple
     """The F and p-value of the values' distances from the centres of their groups."""
     centres = np.array([check_number("What center returns", centre_of(values)) for values in groups.split()])
     distances = replace(groups, values=np.abs(groups.values - centres[groups.codes]))
-    f, p_value = distances.f_test()
     if distances.squares.sum() < PERFECT_FIT * distances.squares_between:
-        warn("ANOVA F-tests on an essentially perfect fit are unreliable. Levene's test needs groups of more than 2.")
-    return f, p_value
+        raise AncovaError(
+            "Levene's test has no error to test against: within each group, all values lie equally far from the "
+            "centre, as two values always do. Use bartlett_test(), or larger groups."
+        )
+    return distances.f_test()
 
 
 def _centre(center: str | Callable[..., Any], trim: float | None) -> tuple[Callable[..., Any], str]:

@@ -35,6 +35,7 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
     """Match a call's arguments as R does, and make any that does not fit the signature an AncovaError.
 
     A name may be shortened, except where the keywords are the user's own words: `f(x, /, **names)`.
+    Unnamed arguments fill the places that named ones leave, as in `glm(formula, data, family=binomial)`.
     A flag must be one, since the text "FALSE" is true.
     """
     signature = inspect.signature(function)
@@ -49,7 +50,10 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
     def checked(*args: Any, **keywords: Any) -> R:
         given = dict(zip(by_position, args))
         if not takes_any_word:
-            keywords = with_full_names(keywords, names, taken=given)
+            keywords = with_full_names(with_full_names(keywords, names, taken=given), names)
+            unnamed = [name for name in by_position if name not in keywords]
+            if keywords.keys() & given.keys() and len(args) <= len(unnamed) and set(by_position) <= {*names, "self"}:
+                args, keywords, given = (), dict(zip(unnamed, args)) | keywords, {}
         try:
             signature.bind(*args, **keywords)
         except TypeError as mismatch:

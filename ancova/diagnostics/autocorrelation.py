@@ -14,7 +14,7 @@ import numpy as np
 from scipy.linalg import eigvalsh
 
 from ancova.core.arguments import check_count, public
-from ancova.core.errors import AncovaError, warn
+from ancova.core.errors import AncovaError
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.values import Matrix, array_of, is_missing
 from ancova.diagnostics.further_columns import columns_on_rows
@@ -30,6 +30,7 @@ from ancova.numerics.sorted_runs import in_rising_order
 from ancova.text.htest import HTest
 
 EXACT_BELOW = 100
+FEWEST_FOR_NORMAL = 5
 MAX_EXACT = 3_000
 MAX_ITERATIONS = 500
 MAX_FOR_PAN = 200
@@ -89,17 +90,17 @@ def dwtest(
     exact = n < EXACT_BELOW if exact is None else exact
     if exact and n > MAX_EXACT:
         raise AncovaError(f"An exact p-value is limited to {MAX_EXACT:,} rows, and there are {n:,}. Use exact=False.")
+    if n - tested.solved.rank < 2:
+        raise AncovaError("dwtest() needs at least two residual degrees of freedom.")
+    if n < FEWEST_FOR_NORMAL and not exact:
+        raise AncovaError(f"An approximate p-value needs at least {FEWEST_FOR_NORMAL} rows. Use exact=True.")
     order = None if order_by is None else _order(tested.rows, order_by, data)
     run = tested.rows.fold(lambda frame: _run(tested, frame, order, exact), Neighbours.merge)
     statistic = run.squared_steps / tested.solved.rss
-    if n - tested.solved.rank < 2 or (n < 5 and not exact):
-        warn(f"not enough observations for computing {'a' if exact else 'an approximate'} p value, set to 1")
-        p = 1.0
-    else:
-        low, high = _normal_tails(run, n, statistic)
-        if exact:
-            low, high = _exact_tails(_eigenvalues(run.rows) - statistic, iterations, (low, high))
-        p = sided_p(alternative, high, low)  # a positive correlation makes the statistic low
+    low, high = _normal_tails(run, n, statistic)
+    if exact:
+        low, high = _exact_tails(_eigenvalues(run.rows) - statistic, iterations, (low, high))
+    p = sided_p(alternative, high, low)  # a positive correlation makes the statistic low
     claim = f"true autocorrelation is {CLAIMS[alternative]} 0"
     return HTest("Durbin-Watson test", tested.name, "DW", float(statistic), p, alternative=claim)
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.core.errors import AncovaError, warn
+from ancova.core.errors import AncovaError
 from ancova.design.rows import ModelFrame
 from ancova.design.values import Factor, array_of
 from ancova.fit.protocol import F, Fit
@@ -16,17 +16,17 @@ from ancova.numerics.factored import Array
 
 
 def comparable(first: F, others: Sequence[Any], kind: type[F]) -> list[F]:
-    """The fits that share the first one's response. They must be of one kind, and fitted to the same rows."""
-    fits = [first]
+    """All the fits. They must be of one kind, and fitted to the same response on the same rows."""
     for other in others:
         if not isinstance(other, kind):
             raise AncovaError(f"Only fits of one kind can be compared, and one argument is a {type(other).__name__}.")
-        if other.formula.response == first.formula.response:
-            require_same_rows(first, other)
-            fits.append(other)
-        else:
-            warn(f"models with response '{other.formula.response_label}' removed because response differs from model 1")
-    return fits
+        if other.formula.response != first.formula.response:
+            raise AncovaError(
+                f"The models' responses differ, {first.formula.response_label} and {other.formula.response_label}, "
+                "so they cannot be compared. Fit them to one response."
+            )
+        require_same_rows(first, other)
+    return [first, *others]
 
 
 def require_same_rows(first: Fit, other: Fit) -> None:

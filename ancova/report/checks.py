@@ -119,7 +119,10 @@ class Checker:
         counts = np.bincount(self.codes)
         if np.count_nonzero(counts > 2) > 1:  # smaller groups lie equally far from their medians, whatever their spread
             groups = pd.Categorical.from_codes(self.codes, pd.RangeIndex(len(counts)))
-            numbers["levene p"] = float(leveneTest(self.residuals, groups).columns["Pr(>F)"][0])
+            try:
+                numbers["levene p"] = float(leveneTest(self.residuals, groups).columns["Pr(>F)"][0])
+            except AncovaError:  # so do the values of a group that is split evenly between two
+                numbers["levene p"] = np.nan
             findings.append(f"across groups {p_words(numbers['levene p'])} (Levene)")
         if self.roles.covariates:
             numbers["score p"] = float(ncvTest(self.fit).p)

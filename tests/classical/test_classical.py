@@ -138,3 +138,8 @@ def test_kendall_agrees_with_scipy_on_few_and_on_many_pairs(n):
     x, y = np.random.default_rng(n).integers(0, 20, (2, n))
     ours, theirs = cor_test(x, x + 5 * y, method="kendall"), stats.kendalltau(x, x + 5 * y)
     assert (ours.estimate, ours.p_value) == pytest.approx((theirs.statistic, theirs.pvalue), rel=1e-10)
+
+
+def test_levene_refuses_groups_of_two():
+    with pytest.raises(AncovaError, match="no error to test against"):
+        leveneTest([1.0, 2.0, 3.0, 5.0, 4.0, 9.0], list("aabbcc"))

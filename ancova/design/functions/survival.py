@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ancova.core.errors import AncovaError, warn
+from ancova.core.errors import AncovaError, listing
 from ancova.design.functions.context import Context, Function
 from ancova.design.functions.factors import as_factor
 from ancova.design.leveling import occurring_pairs
@@ -58,8 +58,10 @@ def _surv(
     zero = 0.0 if origin is None else as_number(origin)
     times = [_times(given) - zero for given in ((time,) if time2 is None else (time, time2))]
     if time2 is not None and (is_backwards := np.greater_equal(*same_length(*times))).any():
-        warn("Stop time must be > start time, NA created")
-        times[0] = np.where(is_backwards, np.nan, times[0])
+        raise AncovaError(
+            f"Stop time must be > start time, and in {np.count_nonzero(is_backwards)} row(s) it is not. "
+            "Mend those rows, or drop them from the data"
+        )
     columns = [*times, np.ones(times[0].shape) if event is None else _status(event)]
     if len({column.shape for column in columns}) > 1 or columns[0].ndim != 1:
         raise AncovaError("Time and status are different lengths: each needs one value for every row")
@@ -80,15 +82,15 @@ def _status(event: Value) -> Array:
             "supported: name the event, as in Surv(time, status == 'dead')"
         )
     status = as_numeric(event)
-    if isinstance(event, Logical):
-        return status
-    if np.fmax.reduce(status, axis=None, initial=0) == 2:
-        status = status - 1
-    is_valid = (status == 0) | (status == 1) | np.isnan(status)
-    if is_valid.all():
-        return status
-    warn("Invalid status value, converted to NA. The status must be 0/1, 1/2 or true/false.")
-    return np.where(is_valid, status, np.nan)
+    is_known = ~np.isnan(status)
+    for censored in (0, 1):
+        if ((status == censored) | (status == censored + 1) | ~is_known).all():
+            return status - censored
+    codes = [f"{code:g}" for code in np.unique(status[is_known])]
+    raise AncovaError(
+        f"the status must be 0/1, 1/2 or true/false, but its codes are {listing(codes)}. Name the event, as in "
+        f"Surv(time, status == {codes[-1]}), which counts the other codes as censored"
+    )
 
 
 def _strata(

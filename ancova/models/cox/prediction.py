@@ -51,12 +51,9 @@ def predict(
             values, errors = _expected(fit, frame, se_fit)
         else:
             values, errors = _relative(fit, frame, reference, se_fit)
-        if kind == "survival":
-            values = np.exp(-values)
+        if kind in ("survival", "risk"):
+            values = np.exp(values if kind == "risk" else -values)
             errors = errors * values
-        elif kind == "risk":
-            values = np.exp(values)
-            errors = errors * np.sqrt(values)  # R's rule; the delta method would multiply by the risk itself
     if kind != "terms" and frame is not fit.rows and fit.has_aliased:
         values, errors = np.where(_is_estimable(fit, frame), (values, errors), np.nan)
     predictions = frame.per_row(lambda _: values)
@@ -159,15 +156,17 @@ def _expected(fit: CoxFit, frame: ModelFrame, se_fit: bool) -> tuple[Array, Arra
     risks = np.where(np.isnan(times).any(axis=1), np.nan, np.exp(predictor))
     hazards, variances = (sets.runs.sum_backwards(part) for part in (point.hazards[0].copy(), point.hazard_variances()))
     moments = sets.runs.sum_backwards(point.hazard_moments()[0]) if se_fit else None
-    hazard, variance = np.zeros((2, frame.n))
-    # As in R, both add up over the intervals of a subject: they are their values at the stop less those at the start.
-    for sign, column in zip((1, -1), times.T[::-1]):
-        steps = sets.step_at(column, strata)
-        hazard += sign * hazards[steps]
-        if moments is not None:
-            for rows, block in _centred_blocks(fit, frame, "sample"):
-                slopes = (hazards[steps[rows], None] * block - moments[steps[rows]]) @ fit.covariance_root
-                variance[rows] += sign * (variances[steps[rows]] + np.square(slopes).sum(axis=1))
+    ends = [sets.step_at(column, strata) for column in times.T]
+
+    def gathered(totals: Array, rows: slice = slice(None)) -> Array:
+        """Between each row's start, if it has one, and its stop."""
+        return totals[ends[-1][rows]] - (totals[ends[0][rows]] if len(ends) > 1 else 0)
+
+    hazard, variance = gathered(hazards), gathered(variances)
+    if moments is not None:
+        for rows, block in _centred_blocks(fit, frame, "sample"):
+            slopes = (hazard[rows, None] * block - gathered(moments, rows)) @ fit.covariance_root
+            variance[rows] += np.square(slopes).sum(axis=1)
     return (risks * hazard if own is None else own), risks * np.sqrt(variance)
 
 

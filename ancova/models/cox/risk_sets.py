@@ -168,7 +168,9 @@ def _ranked(times: Array, merges_near_ties: bool) -> tuple[Array, Array]:
     is_apart = np.ones(len(distinct), dtype=bool)
     if merges_near_ties:
         # As in R, a time that is within rounding error of the one before it takes that one's place.
-        is_apart[1:] = distinct[1:] - distinct[:-1] > SAME_TIME * max(1.0, np.abs(distinct).mean())
+        # The error is judged by the times' size, or by their range where they count from a distant origin.
+        size = np.abs(distinct).mean()
+        is_apart[1:] = np.diff(distinct) > SAME_TIME * np.clip(distinct[-1] - distinct[0], size * SAME_TIME**0.5, size)
     ranks = np.cumsum(is_apart).take(codes).reshape(-1, len(times))
     if len(ranks) > 1 and (ranks[0] == ranks[1]).any():
         raise AncovaError("An interval has a length of zero, within rounding error. Mend it, or pass timefix=False.")

@@ -43,7 +43,7 @@ class GeneralizedCandidate(RefittedCandidate):
         return replace(self, pool=same_rows(self.fit, largest))
 
     def score(self, scoring: Scoring) -> Score:
-        edf = self.fit.rows.n - self.fit.df_residual
+        edf = self.fit.rank
         return Score(edf, self.fit.aic + (scoring.k - 2) * edf)
 
     def deletions(self, terms: Sequence[Term], scoring: Scoring) -> Columns:
@@ -67,7 +67,7 @@ class GeneralizedCandidate(RefittedCandidate):
         self, models: list[Submodel], scores: Callable[[], list[float]], sign: int, scoring: Scoring
     ) -> Columns:
         deviances, ranks = np.array(models, dtype=float).T
-        n, family, dispersion = self.fit.rows.n, self.fit.family.name, scoring.scale or self.fit.dispersion
+        n, family, dispersion = self.fit.nobs, self.fit.family.name, scoring.scale or self.fit.dispersion
         with np.errstate(divide="ignore", invalid="ignore"):
             misfit = n * np.log(deviances / n) if family == "gaussian" and not scoring.scale else deviances / dispersion
             criteria = misfit + scoring.k * ranks

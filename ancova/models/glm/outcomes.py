@@ -14,12 +14,22 @@ from ancova.core.errors import AncovaError, listing, quietly, warn
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.values import Factor, Matrix
 from ancova.fit.least_squares import numeric_response
+from ancova.formula.expressions.deparse import deparse
+from ancova.formula.expressions.syntax import Constant
 from ancova.models.glm.cell_runs import equal_runs
 from ancova.models.glm.distributions import Binomial, Family, Normal, Outcome, Poisson, fractional
 from ancova.numerics.factored import Array
 from ancova.numerics.links import extremes
 
 NEARLY_WHOLE = 1e-3
+# Text in which the event is plain: each failure's word with its success's.
+PLAIN_ANSWERS = {"no": "yes", "n": "y", "false": "true", "f": "t", "0": "1"}
+NOT_COUNTS = {
+    "binomial": "The errors of proportions depend on the counts of trials: give those as weights=. "
+    "If there are none, use family=quasibinomial.",
+    "poisson": "The errors of the poisson family hold for counts alone: for a rate, model the count with "
+    "offset(log(exposure)). Otherwise use family=quasipoisson.",
+}
 
 
 class Survey(NamedTuple):
@@ -41,17 +51,19 @@ class Survey(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Response:
-    """`failure` is the level of a factor that counts as 0. Each of its other levels counts as 1."""
+    """`successes` are the levels of a factor or text that count as 1."""
 
     family: Family
-    failure: str | None
+    successes: frozenset[str]
     survey: Survey
 
     @classmethod
     def of(cls, rows: Rows, family: Family) -> Response:
-        unsurveyed = cls(family, _failure(rows) if isinstance(family.distribution, Binomial) else None, NO_ROWS)
+        unsurveyed = cls(
+            family, _successes(rows) if isinstance(family.distribution, Binomial) else frozenset(), NO_ROWS
+        )
         response = replace(unsurveyed, survey=rows.fold(unsurveyed._surveyed, Survey.merge))
-        response._check(rows.spec.formula.response_label)
+        response._check(rows.spec.formula.response_label, "weights" in rows.spec.row_arguments)
         return response
 
     def outcome_of(self, frame: ModelFrame) -> Outcome:
@@ -61,7 +73,7 @@ class Response:
         if isinstance(response, Matrix) and len(response.names) > 1:
             return _proportions(response, frame)._replace(is_binary=is_binary)
         if isinstance(response, Factor):
-            values = np.array([level != self.failure for level in response.levels], dtype=float).take(response.codes)
+            values = np.array([level in self.successes for level in response.levels], dtype=float).take(response.codes)
         else:
             values = numeric_response(frame)
         # R takes a response without weight as 0, so that it may lie outside the range.
@@ -91,7 +103,7 @@ class Response:
             float(fractions[0]) if len(fractions) else 0.0,
         )
 
-    def _check(self, label: str) -> None:
+    def _check(self, label: str, is_weighted: bool) -> None:
         survey, name, distribution = self.survey, self.family.name, self.family.distribution
         found = f"The response {label} runs from {survey.lowest:g} to {survey.highest:g}"
         if not survey.nobs:
@@ -107,6 +119,8 @@ class Response:
                 raise AncovaError(f"{found}: negative values not allowed for the '{name}' family.")
         elif not isinstance(distribution, Normal) and survey.lowest <= 0:
             raise AncovaError(f"{found}: non-positive values not allowed for the '{name}' family.")
+        if survey.fraction and not (is_weighted or survey.most_trials):
+            raise AncovaError(f"The response {label} has values such as {survey.fraction:g}. {NOT_COUNTS[name]}")
         if survey.fraction and name == "poisson":
             warn(f"non-integer x = {survey.fraction:f}")
         elif survey.fraction:
@@ -116,8 +130,8 @@ class Response:
 NO_ROWS = Survey(0, 0.0, 0.0, math.inf, -math.inf, 0, True, 0.0)
 
 
-def _failure(rows: Rows) -> str | None:
-    """The first level that occurs, if the response is a factor or text."""
+def _successes(rows: Rows) -> frozenset[str]:
+    """A factor's second level is the event. Text has no order of its own, so its words must say which is."""
 
     def used(frame: ModelFrame) -> set[tuple[int, str, bool]]:
         response = frame.response
@@ -126,16 +140,26 @@ def _failure(rows: Rows) -> str | None:
         present = set(response.used_levels())
         return {(code, level, response.is_text) for code, level in enumerate(response.levels) if level in present}
 
-    levels = sorted(rows.fold(used, operator.or_))
-    if not levels:
-        return None
-    _, failure, is_text = levels[0]
-    if is_text and len(levels) > 2:
-        warn(
-            f"the response {rows.spec.formula.response_label} has {len(levels)} values: '{failure}' counts as failure, "
-            f"and {listing(level for _, level, _ in levels[1:])} all as success"
+    found, label = sorted(rows.fold(used, operator.or_)), rows.spec.formula.response_label
+    if not found:
+        return frozenset()
+    levels, (last_code, last, is_text) = list(dict.fromkeys(level for _, level, _ in found)), found[-1]
+    if is_text:
+        words = {level: level.strip().casefold() for level in levels}
+        for failure, success in PLAIN_ANSWERS.items():
+            if set(words.values()) <= {failure, success}:
+                return frozenset(level for level, word in words.items() if word == success)
+    elif len(levels) <= 2:
+        return frozenset([last] if last_code else [])
+    named = f"I({label} == {deparse(Constant(levels[0]))})"
+    if len(levels) > 2:
+        raise AncovaError(
+            f"A binomial response has two outcomes, but {label} has {len(levels)}: {listing(levels)}. Name the "
+            f"event, as in {named}, or leave some rows out with subset=. For ordered answers, use polr()."
         )
-    return failure
+    raise AncovaError(
+        f"The response {label} is text that does not tell the event: {listing(levels)}. Name the event, as in {named}."
+    )
 
 
 def _proportions(counts: Matrix, frame: ModelFrame) -> Outcome:

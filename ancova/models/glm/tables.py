@@ -78,7 +78,7 @@ def _score_between(first: GeneralizedFit, second: GeneralizedFit) -> float:
 
 def _tests(test: str, columns: dict[str, Array], largest: GeneralizedFit) -> dict[str, Array]:
     if test == "Cp":
-        return {"Cp": columns["Resid. Dev"] + 2 * largest.dispersion * (largest.rows.n - columns["Resid. Df"])}
+        return {"Cp": columns["Resid. Dev"] + 2 * largest.dispersion * (largest.nobs - columns["Resid. Df"])}
     df_dispersion = math.inf if largest.family.has_fixed_dispersion else largest.df_residual
     if test == "F" and largest.family.has_fixed_dispersion:
         warn(f"using F test with a '{largest.family.name}' family is inappropriate")

@@ -16,7 +16,7 @@ import numpy as np
 
 from ancova.core.errors import warn
 from ancova.design.design import Design, design_of, indicator_design
-from ancova.fit.least_squares import reduced_rows
+from ancova.fit.least_squares import ROUNDING, reduced_rows
 from ancova.fit.neighbours import (
     Candidate,
     Columns,
@@ -83,7 +83,9 @@ class LinearCandidate(Candidate):
         return self._submodel(self.solved)
 
     def _submodel(self, solved: LeastSquares) -> Submodel:
-        return Submodel(float(solved.rss) if solved.rank < self.fit.nobs else 0.0, solved.rank)
+        """Rounding errors count as no residuals at all, so that they never choose between models."""
+        is_exact = solved.rank == self.fit.nobs or solved.rss <= (ROUNDING * solved.norms[-1]) ** 2
+        return Submodel(0.0 if is_exact else float(solved.rss), solved.rank)
 
     def within(self, largest: Formula) -> Self:
         return replace(self, largest=largest)
@@ -97,12 +99,12 @@ class LinearCandidate(Candidate):
         return neighbour
 
     def score(self, scoring: Scoring) -> Score:
-        edf = self.fit.rows.n - self.df_residual
+        edf = self.own.rank
         return Score(edf, float(self._misfit(np.array(self.own.deviance), scoring) + scoring.k * edf))
 
     def _misfit(self, rss: Array, scoring: Scoring) -> Array:
-        """-2 log L, up to a constant. As in R, rows of zero weight count here."""
-        n = self.fit.rows.n
+        """-2 log L, up to a constant."""
+        n = self.fit.nobs
         with np.errstate(divide="ignore"):
             return rss / scoring.scale - n if scoring.scale else n * np.log(rss / n)
 

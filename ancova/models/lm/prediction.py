@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ancova.core.arguments import check_level, match_choice, public
-from ancova.core.errors import AncovaError, warn
+from ancova.core.errors import AncovaError, quietly, warn
 from ancova.core.types import Data
 from ancova.design.building import new_rows
 from ancova.design.rows import ModelFrame, Rows
@@ -24,9 +24,10 @@ from ancova.fit.prediction import (
 )
 from ancova.fit.protocol import linear_predictor
 from ancova.formula.expressions.parser import parse_expression
-from ancova.formula.expressions.syntax import names_in
+from ancova.formula.expressions.syntax import Expression, names_in
 from ancova.formula.formula import split_sides
 from ancova.models.lm.fit import LinearFit
+from ancova.models.lm.summary import weight_range
 from ancova.numerics.distributions import t_critical
 from ancova.numerics.factored import Array
 
@@ -67,7 +68,7 @@ def predict(
         values = rows.per_row(predictor.values)
     else:
         critical = t_critical((1 - level) / 2, fit.df_residual)
-        noise = _new_variance(fit, rows, pred_var, weights) if kind == "prediction" else lambda _: 0.0
+        rows, noise = _new_variance(fit, rows, pred_var, weights) if kind == "prediction" else (rows, lambda _: 0.0)
 
         def bounds(frame: ModelFrame) -> dict[str, Array]:
             centre, margin = predictor.values(frame), critical * np.sqrt(predictor.variances(frame) + noise(frame))
@@ -81,34 +82,44 @@ def predict(
     )
 
 
-def _new_variance(fit: LinearFit, rows: Rows, pred_var: Any, weights: Any) -> Callable[[ModelFrame], Any]:
+def _new_variance(
+    fit: LinearFit, rows: Rows, pred_var: Any, weights: Any
+) -> tuple[Rows, Callable[[ModelFrame], Array | float]]:
+    """The rows, ready to tell it, and the variance of a new observation on each."""
     variance, is_fitted_data = fit.sigma**2, rows is fit.rows
     if is_fitted_data:
         warn("predictions on current data refer to _future_ responses")
-    if pred_var is not None:
-        return lambda frame: _for_each_row("pred_var", pred_var, frame)
-    if weights is None and fit.is_weighted and is_fitted_data:
-        warn("assuming prediction variance inversely proportional to weights used for fitting")
-        return lambda frame: _divided(variance, frame.weights)
-    if weights is None and fit.is_weighted:
-        warn("Assuming constant prediction variance even though model fit is weighted")
-    return lambda frame: variance if weights is None else _divided(variance, _for_each_row("weights", weights, frame))
-
-
-def _divided(variance: float, weights: Any) -> Array:
-    with np.errstate(all="ignore"):
-        return variance / weights
-
-
-def _for_each_row(name: str, given: Any, frame: ModelFrame) -> Array:
-    """A number, an array over the data's rows, or an expression such as "~ 1/x", on the rows at hand."""
+    name, given = ("weights", weights) if pred_var is None else ("pred_var", pred_var)
+    if given is None and (is_fitted_data or not fit.is_weighted):
+        return rows, quietly(lambda frame: variance if frame.weights is None else variance / frame.weights)
     if isinstance(given, str):
-        numbers = as_numeric(frame.evaluate(split_sides(given)[1] if "~" in given else parse_expression(given)))
-    else:
-        numbers = as_numeric(frame.on_rows(given, name))
-    if (numbers < 0).any():
-        raise AncovaError(f"{name} must not be negative.")
-    return numbers
+        given = split_sides(given)[1] if "~" in given else parse_expression(given)
+    elif given is None:
+        given = _own_weights(fit, rows)
+
+    @quietly
+    def on_rows(frame: ModelFrame) -> Array:
+        numbers = as_numeric(frame.evaluate(given) if isinstance(given, Expression) else frame.on_rows(given, name))
+        if (numbers < 0).any():
+            raise AncovaError(f"{name} must not be negative.")
+        return variance / numbers if name == "weights" else numbers
+
+    return rows.reading(given) if isinstance(given, Expression) else rows, on_rows
+
+
+def _own_weights(fit: LinearFit, rows: Rows) -> Expression | float:
+    """The fit's rule for its weights, where new rows have the columns that it reads; or its only weight."""
+    node = fit.spec.row_arguments["weights"]
+    read = fit.rows.columns_read(node)
+    if read and set(read) <= set(rows.spec.source.known_names()):
+        return node
+    lowest, highest = weight_range(fit.rows)
+    if lowest == highest:
+        return lowest
+    raise AncovaError(
+        "In a weighted fit, the variance of a new observation depends on its weight, which newdata does not tell. "
+        "Give predict() the new rows' weights=, on the scale of the fit's."
+    )
 
 
 @public

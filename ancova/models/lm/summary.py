@@ -8,12 +8,13 @@ import pandas as pd
 
 from ancova.core.arguments import public
 from ancova.core.errors import warn
-from ancova.design.rows import ModelFrame, merge_each
+from ancova.design.rows import ModelFrame, Rows, merge_each
 from ancova.fit.coefficients import wald_table
 from ancova.fit.measures import likelihood_columns
 from ancova.models.lm.fit import LinearFit
 from ancova.models.lm.printing import FEW_DF, FTest, LmSummary
 from ancova.numerics.distributions import f_tail
+from ancova.numerics.links import extremes
 
 QUARTILES = (0, 0.25, 0.5, 0.75, 1)
 PERFECT_FIT = 1e-30
@@ -60,7 +61,7 @@ def lm_summary(fit: LinearFit, correlation: bool = False) -> LmSummary:
         *explained(fit),
         shown,
         residual_names,
-        weighted=fit.is_weighted and _weights_vary(fit),
+        weighted=fit.is_weighted and len(set(weight_range(fit.rows))) > 1,
         n_missing=fit.rows.n_missing,
         show_correlation=correlation,
     )
@@ -70,12 +71,8 @@ def _labelled_residuals(fit: LinearFit, frame: ModelFrame) -> tuple[list[str], l
     return [str(label) for label in frame.index], fit.weighted_residuals_of(frame).tolist()
 
 
-def _weights_vary(fit: LinearFit) -> bool:
-    def extremes(frame: ModelFrame) -> set[float]:
-        weights = np.asarray(frame.weights)
-        return {weights.min(), weights.max()} if frame.n else set()
-
-    return len(fit.rows.fold(extremes, operator.or_)) > 1
+def weight_range(rows: Rows) -> tuple[float, float]:
+    return rows.fold(lambda frame: extremes(np.asarray(frame.weights)), merge_each(min, max))
 
 
 @public

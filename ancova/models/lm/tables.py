@@ -70,7 +70,7 @@ def _compare(fits: list[LinearFit], scale: float, test: str | None) -> AnovaTabl
     largest = fits[int(np.argmin(df))]
     variance = scale or largest.sigma**2
     if test == "Cp":
-        columns["Cp"] = columns["RSS"] + 2 * variance * (largest.rows.n - columns["Res.Df"])
+        columns["Cp"] = columns["RSS"] + 2 * variance * (largest.nobs - columns["Res.Df"])
     elif test:
         columns |= deviance_tests(test, columns["Sum of Sq"], columns["Df"], variance, largest.df_residual)
     heading = ["Analysis of Variance Table", "", *model_lines(fits)]

@@ -2,6 +2,8 @@
 
 from tests.differential.kinds import Kind
 
+INTERVALS = ('"conf"', '"pred", weights = 2')
+
 
 def calls(draw):
     right = draw.right_side() + draw.maybe(0.12, " - 1")
@@ -15,7 +17,7 @@ def calls(draw):
         *draw.some(4, tables),
         *(["Anova(m, type = 3)"] if coding else []),
         *draw.means(right, draw.maybe(0.5 if response != "y" else 0, ', type = "response"')),
-        draw.one(["predict(m, new)", *(f'predict(m, new, interval = "{kind}")' for kind in ("conf", "pred"))]),
+        draw.one(["predict(m, new)", *(f"predict(m, new, interval = {kind})" for kind in INTERVALS)]),
         *filter(None, [draw.maybe(0.4, "step(m)")]),
     ]
 

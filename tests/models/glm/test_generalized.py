@@ -9,7 +9,6 @@ from scipy import stats
 
 from ancova import (
     AncovaError,
-    AncovaWarning,
     Gamma,
     binomial,
     glm,
@@ -108,7 +107,7 @@ def test_likelihoods_are_sums_of_log_densities(scale):
     [
         lambda event: event.astype(bool),
         lambda event: event.astype("boolean"),
-        lambda event: event.map({0: "alive", 1: "Dead"}),
+        lambda event: event.map({0: "no", 1: "Yes"}),
         lambda event: pd.Categorical(event.map({0: "z", 1: "a"}), ["unused", "z", "a"]),
     ],
 )
@@ -116,11 +115,6 @@ def test_all_codings_model_the_same_outcome(coded):
     data = simulated(60)
     recoded = data.assign(event=coded(data["event"]))
     np.testing.assert_allclose(glm("event ~ x", binomial, recoded).beta, glm("event ~ x", binomial, data).beta)
-
-
-def test_text_with_three_values_says_which_is_failure():
-    with pytest.warns(AncovaWarning, match="'p' counts as failure, and 'q', 'r' all as success"):
-        glm("a ~ x", binomial, simulated(60))
 
 
 def test_a_constant_response_has_no_null_deviance():
