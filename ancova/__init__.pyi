@@ -48,7 +48,6 @@ from .diagnostics.influence import (
 )
 from .diagnostics.outliers import outlierTest as outlierTest
 from .diagnostics.variance_tests import bptest as bptest, ncvTest as ncvTest
-from .fit.coefficients import confint_default as confint_default
 from .fit.generics import (
     anova as anova,
     coef as coef,
@@ -66,6 +65,7 @@ from .fit.generics import (
 from .fit.measures import (
     AIC as AIC,
     BIC as BIC,
+    confint_default as confint_default,
     deviance as deviance,
     df_residual as df_residual,
     logLik as logLik,

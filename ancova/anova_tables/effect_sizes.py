@@ -9,7 +9,8 @@ import numpy as np
 from ancova.anova_tables.effect_size_table import EffectSizes
 from ancova.anova_tables.equations import as_texts
 from ancova.anova_tables.noncentral_f import noncentrality_at
-from ancova.anova_tables.term_table import TermTests
+from ancova.anova_tables.requests import SplitsVariance
+from ancova.anova_tables.term_tables import TermTests
 from ancova.core.arguments import check_level, public
 from ancova.core.errors import AncovaError, unknown, warn
 from ancova.design.design import INTERCEPT
@@ -17,10 +18,6 @@ from ancova.fit.alternatives import check_alternative, tail_area
 from ancova.formula.expressions.deparse import deparse
 from ancova.formula.expressions.parser import parse_expression
 from ancova.formula.expressions.syntax import Chain, Name
-from ancova.models.aov.strata_fit import StrataFit
-from ancova.models.aov.tables import strata_summary
-from ancova.models.lm.fit import LinearFit
-from ancova.models.lm.tables import anova
 from ancova.text.anova_table import AnovaTable, StrataSummary
 
 NOT_TERMS = (INTERCEPT, "Residuals")
@@ -159,9 +156,7 @@ def _limits(probability: float, shares: np.ndarray, variance: Variance) -> np.nd
 
 
 def _variance_of(model: Any) -> Variance:
-    result = model
-    if isinstance(model, LinearFit | StrataFit):
-        result = anova(model) if isinstance(model, LinearFit) else strata_summary(model)
+    result = model.variance_table() if isinstance(model, SplitsVariance) else model
     tables = dict(result.strata) if isinstance(result, StrataSummary) else {"": result}
     if not all(isinstance(table, AnovaTable) and "Sum Sq" in table.columns for table in tables.values()):
         raise AncovaError("Effect sizes need sums of squares: give an lm or aov fit, or its anova() or Anova() table.")

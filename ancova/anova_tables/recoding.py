@@ -50,11 +50,19 @@ class Recoding(NamedTuple):
             raise self._another_model()
         return recoded
 
-    def coefficient_map(self) -> Array:
-        """M such that M @ beta are the recoded coefficients, for a fit without aliased columns.
+    def coefficient_map(self, fit: Fit) -> Array:
+        """M such that M @ beta are the recoded coefficients. Those of no term, such as thresholds, stay.
 
         It takes no data: two codings of one model agree in the same way on any rows, even made-up ones.
         """
+        if fit.has_aliased:
+            raise AncovaError("Type III Wald tests need a model without aliased coefficients. Use type II or LR tests.")
+        whole, in_terms = np.eye(len(fit.beta)), np.flatnonzero(fit.assign >= 0)
+        whole[np.ix_(in_terms, in_terms)] = self.column_map()
+        return whole
+
+    def column_map(self) -> Array:
+        """The same for the design's columns."""
         probe = _Probe(self.before.design)
         absorbed = probe.absorbed() if self.before.spec.implicit_intercept else []
         recoded = np.hstack([*absorbed, probe.columns(self.after.design)])

@@ -1,16 +1,21 @@
 """The statistic of each term in a type II or III table: from the coefficients, or from fits without the term."""
 
 import functools
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from ancova.anova_tables.recoding import Recoding
-from ancova.anova_tables.term_columns import term_columns
 from ancova.core.errors import AncovaError, warn
-from ancova.fit.covariance import covariance_root
+from ancova.core.types import Covariance
+from ancova.design.design import INTERCEPT
+from ancova.diagnostics.covariance import covariance_root
 from ancova.fit.protocol import Fit, Submodel
+from ancova.formula.formula import Formula
 from ancova.numerics.factored import Array
+from ancova.numerics.least_squares import back_substitute
+from ancova.numerics.triangles import triangle_of
 from ancova.numerics.wald import wald_chi_square
 
 
@@ -23,27 +28,58 @@ class TermStatistics(NamedTuple):
     recoded: list[str]
 
 
-def wald_statistics(fit: Fit, type: str, vcov_: Any = None) -> TermStatistics:
+class TermColumns(NamedTuple):
+    """A test of the `tested` coefficients beside the `kept` ones, in a model without the `ignored` ones."""
+
+    name: str
+    tested: Array
+    kept: Array
+    ignored: Array
+
+
+def term_columns(formula: Formula, assign: Array, type: str, *, intercept: bool = False) -> Iterator[TermColumns]:
+    """Type II leaves out the terms that contain the tested one; type III leaves out nothing."""
+    terms = [frozenset(), *map(frozenset, formula.terms)]
+    for number, name in list(enumerate([INTERCEPT, *formula.term_labels]))[0 if intercept else 1 :]:
+        is_tested = assign == number
+        # The last entry is for the coefficients of no term.
+        is_ignored = np.array([*(type == "II" and terms[number] < other for other in terms), False])[assign]
+        if is_tested.any():
+            yield TermColumns(name, *map(np.flatnonzero, (is_tested, ~is_tested & ~is_ignored, is_ignored)))
+
+
+def wald_statistics(fit: Fit, type: str, vcov_: Covariance | None = None) -> TermStatistics:
     """Chi-squares. Those of type II are what a term adds to the joint test of the terms that contain it."""
     recoding = Recoding.of(fit.rows, type)
     beta, root = fit.beta, covariance_root(fit, vcov_)
     if recoding.factors:
-        if fit.has_aliased:
-            raise AncovaError("Type III Wald tests need a model without aliased coefficients. Use type II or LR tests.")
-        mapping = recoding.coefficient_map()
+        mapping = recoding.coefficient_map(fit)
         beta, root = mapping @ beta, mapping @ root
     if vcov_ is not None:
         warn(f"Coefficient covariances computed by {getattr(vcov_, '__name__', 'the caller')}")
     rows = []
-    for term in term_columns(fit.design, type, intercept=type == "III"):
+    for term in _estimated_terms(fit, type):
         columns = np.concatenate([term.ignored, term.tested])
         chi_square, df = wald_chi_square(beta[columns], root[columns], given=len(term.ignored))
-        estimated = np.count_nonzero(~fit.is_aliased[term.tested])
-        if df < estimated:
+        if df < len(term.tested):
             raise AncovaError(f"{term.name} cannot be tested: the covariance of the coefficients is singular.")
-        if estimated:
-            rows.append((term.name, chi_square, df))
+        rows.append((term.name, chi_square, df))
     return _gathered(rows, recoding)
+
+
+def joint_tests_of_terms(fit: Fit, type: str) -> tuple[TermStatistics, Array]:
+    """The F ratios of `Fit.joint_test`, and the denominator df of each."""
+    recoding = Recoding.of(fit.rows, type)
+    mapping = recoding.coefficient_map(fit) if recoding.factors else np.eye(len(fit.beta))
+    root, tests = covariance_root(fit, None), {}
+    for term in _estimated_terms(fit, type):
+        functions, given = mapping[term.tested], len(term.ignored)
+        if given:  # keep the part of the term that is independent of the terms that contain it
+            triangle = triangle_of(root[np.concatenate([term.ignored, term.tested])].T)
+            functions[:, term.ignored] = -back_substitute(triangle[:given, :given], triangle[:given, given:]).T
+        tests[term.name] = fit.joint_test(functions)
+    terms = _gathered([(name, test.f, test.df) for name, test in tests.items()], recoding)
+    return terms, np.array([test.denominator_df for test in tests.values()])
 
 
 def deviance_changes(fit: Fit, type: str) -> TermStatistics:
@@ -53,18 +89,24 @@ def deviance_changes(fit: Fit, type: str) -> TermStatistics:
 
     @functools.cache
     def fitted(columns: tuple[int, ...]) -> Submodel:
-        is_whole = len(columns) == len(fit.beta)
-        return Submodel(fit.deviance, fit.rank) if is_whole else fit.submodel(np.array(columns, dtype=np.intp))
+        return fit.submodel(np.array(columns, dtype=np.intp))
 
     rows = []
-    for term in term_columns(fit.design, type):
-        without, with_term = fitted(tuple(term.kept.tolist())), fitted(tuple(sorted([*term.kept, *term.tested])))
+    for term in term_columns(fit.formula, fit.design.assign, type):
+        without = fitted(tuple(term.kept.tolist()))
+        with_term = (
+            fitted(tuple(sorted([*term.kept, *term.tested]))) if len(term.ignored) else Submodel(fit.deviance, fit.rank)
+        )
         df = with_term.rank - without.rank
         change = without.deviance - with_term.deviance
         # As in R, a type II table shows a loss beyond rounding error, which is the sign of a fit that went astray.
         is_astray = type == "II" and change < -1e-6 * (1 + abs(with_term.deviance))
         rows.append((term.name, (change if is_astray else max(change, 0)) if df else np.nan, df))
     return _gathered(rows, recoding)
+
+
+def _estimated_terms(fit: Fit, type: str) -> Iterator[TermColumns]:
+    return term_columns(fit.formula, np.where(fit.is_aliased, -1, fit.assign), type, intercept=type == "III")
 
 
 def _gathered(rows: list[tuple[str, float, int]], recoding: Recoding) -> TermStatistics:

@@ -32,5 +32,5 @@ RowValues: TypeAlias = str | Vector
 # The coding of a factor: a name such as "contr.sum", a function of the levels, or a matrix.
 Coding: TypeAlias = str | Callable[..., Any] | NumberTable
 
-# The covariance of a fit's coefficients: a matrix, or a function of the fit that gives one.
-Covariance: TypeAlias = NumberTable | Callable[..., NumberTable]
+# The covariance of a fit's coefficients: a matrix, a function of the fit that gives one, "HC3" or "~ cluster".
+Covariance: TypeAlias = NumberTable | Callable[..., NumberTable] | str

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from ancova.core.arguments import public
-from ancova.core.errors import AncovaError, ArgumentError
+from ancova.core.errors import AncovaError
+from ancova.diagnostics.covariance import bound_vcov, chosen_errors, evaluated_vcov
 from ancova.diagnostics.results import CoefficientTable
-from ancova.fit.coefficients import Parm, resolve_vcov, tidy_frame, wald_df, wald_intervals, wald_table
+from ancova.fit.coefficients import Parm, tidy_frame, wald_df, wald_intervals, wald_table
 from ancova.fit.protocol import Fit, require_fit
 
 
@@ -62,20 +63,14 @@ def _tests(function: str, model: Any, vcov_: Any, df: float | None, arguments: d
     fit: Any = require_fit(function, model)
     if vcov_ is None:
         vcov_ = arguments.pop("vcov", None)  # R completes the shortened name
-    if arguments and not callable(vcov_):
-        raise ArgumentError(
-            f"{function}() got the unexpected argument '{next(iter(arguments))}'. "
-            "Further arguments go to vcov_, which must then be a function such as vcovHC."
-        )
+    vcov_ = bound_vcov(function, vcov_, arguments)
     degrees = float(wald_df(fit, df))
     if not fit.rank:
         raise AncovaError(f"{function}() has nothing to test: the fit has no coefficients.")
-    given = vcov_(fit, **arguments) if callable(vcov_) else vcov_
-    with np.errstate(invalid="ignore"):
-        errors = fit.standard_errors if given is None else np.sqrt(resolve_vcov(fit, given).diagonal())
-    errors[fit.is_aliased] = np.nan
+    given = None if vcov_ is None else evaluated_vcov(fit, vcov_)
+    errors = chosen_errors(fit, given)
     # An aliased coefficient keeps its row only if both coef() and the covariance have one for it.
     lacks_aliased = fit.rank < len(errors) and fit.rank in (len(fit.coef()), len(errors if given is None else given))
     shown = fit.kept if lacks_aliased else np.arange(len(errors))
     table = wald_table(fit.estimates, errors, degrees)[shown]
-    return CoefTest(tuple(fit.design.names[j] for j in shown), table, degrees)
+    return CoefTest(tuple(fit.names[j] for j in shown), table, degrees)

@@ -1,20 +1,23 @@
 """Coefficients, their covariance, and Wald tests and intervals, for any fit."""
 
+from __future__ import annotations
+
 import functools
 from collections.abc import Sequence
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from ancova.core.arguments import as_items, check_level, public
+from ancova.core.arguments import as_items, check_level
 from ancova.core.errors import AncovaError, unknown
-from ancova.fit.protocol import Fit, require_fit
-from ancova.models.lm.fit import LinearFit
 from ancova.numerics.distributions import t_critical, t_two_tails
 from ancova.numerics.factored import Array
 from ancova.text.numbers import format_numbers
+
+if TYPE_CHECKING:
+    from ancova.fit.protocol import Fit
 
 Parm = str | int | Sequence[str | int] | None
 
@@ -33,49 +36,14 @@ def shown_columns(fit: Fit, complete: bool) -> Array:
     return np.arange(len(fit.beta)) if complete else fit.kept
 
 
-@public
-def coef(fit: Fit, complete: bool = True) -> pd.Series:
-    """The coefficients. Aliased ones are NaN, or left out with `complete=False`."""
-    estimates = pd.Series(fit.estimates, index=labels(fit.design.names), copy=False)
-    return estimates if complete else estimates.iloc[fit.kept]
-
-
-@public
-def vcov(fit: Fit, complete: bool = True) -> pd.DataFrame:
-    """The covariance of the coefficients. Aliased ones have NaN, or are left out with `complete=False`."""
-    return covariance_frame(fit, fit.covariance, complete)
-
-
 def covariance_frame(fit: Fit, covariance: Array, complete: bool = False) -> pd.DataFrame:
     columns = shown_columns(fit, complete)
     values = np.where(fit.is_aliased | fit.is_aliased[:, None], np.nan, covariance)[np.ix_(columns, columns)]
-    names = [fit.design.names[column] for column in columns]
+    names = [fit.names[column] for column in columns]
     return pd.DataFrame(values, index=labels(names), columns=labels(names), copy=False)
 
 
-def resolve_vcov(fit: Fit, vcov_: Any) -> Array:
-    """The covariance that `vcov_=` asks for (None, a matrix, or a function of the fit), zero where aliased."""
-    if vcov_ is None:
-        return fit.covariance
-    given = vcov_(fit) if callable(vcov_) else vcov_
-    try:
-        matrix = np.array(given, dtype=np.float64)
-    except (TypeError, ValueError):
-        raise AncovaError(
-            "vcov_ must be a covariance matrix, such as vcovHC(fit), or a function that gives one."
-        ) from None
-    width = len(fit.beta)
-    if matrix.shape not in ((width, width), (fit.rank, fit.rank)):
-        raise AncovaError(f"vcov_ has shape {matrix.shape}, but the fit has {fit.rank} estimated coefficients.")
-    names = [fit.design.names[column] for column in shown_columns(fit, len(matrix) == width)]
-    if isinstance(given, pd.DataFrame) and not isinstance(given.index, pd.RangeIndex) and list(given.index) != names:
-        raise AncovaError("vcov_ is labelled with other coefficients than the fit's, or in another order.")
-    covariance = np.zeros((width, width))
-    covariance[np.ix_(fit.kept, fit.kept)] = matrix[np.ix_(fit.kept, fit.kept)] if len(matrix) == width else matrix
-    return covariance
-
-
-def wald_table(estimates: Array, errors: Array, df: float) -> Array:
+def wald_table(estimates: Array, errors: Array, df: float | Array) -> Array:
     """Columns of estimates, standard errors, t (or z) and two-sided p."""
     table = np.empty((4, len(estimates)))
     table[0], table[1] = estimates, errors
@@ -104,38 +72,11 @@ def interval_frame(names: Sequence[str], bounds: Array, level: float) -> pd.Data
 
 
 def wald_intervals(
-    names: Sequence[str], estimates: Array, errors: Array, df: float, parm: Parm, level: float
+    names: Sequence[str], estimates: Array, errors: Array, df: float | Array, parm: Parm, level: float
 ) -> pd.DataFrame:
     chosen = chosen_columns(names, parm)
     margins = t_critical((1 - check_level("level", level)) / 2, df) * errors
     return interval_frame([names[j] for j in chosen], (estimates + np.outer([-1, 1], margins)).T[chosen], level)
-
-
-@public
-def wald_confint(fit: Fit, parm: Parm = None, level: float = 0.95) -> pd.DataFrame:
-    """Confidence intervals for the coefficients that `parm` names or numbers; by default all."""
-    return wald_intervals(fit.design.names, fit.estimates, fit.standard_errors, fit.df_test, parm, level)
-
-
-@public
-def confint_default(object: Fit, parm: Parm = None, level: float = 0.95) -> pd.DataFrame:
-    """Wald intervals from the normal distribution, for any fit.
-
-    >>> from ancova import lm, load_dataset
-    >>> confint_default(lm("mpg ~ wt", load_dataset("mtcars")), "wt").round(2)
-        2.5 %  97.5 %
-    wt  -6.44   -4.25
-    """
-    fit = require_fit("confint_default", object)
-    return wald_intervals(fit.design.names, fit.estimates, fit.standard_errors, np.inf, parm, level)
-
-
-@public
-def tidy(fit: Any, conf_int: bool = False, conf_level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
-    """One row for each coefficient, with broom's column names."""
-    check_level("conf_level", conf_level)
-    table = wald_table(fit.estimates, fit.standard_errors, fit.df_test)
-    return tidy_frame(fit.design.names, table, fit.confint(level=conf_level) if conf_int else None, exponentiate)
 
 
 def tidy_frame(names: Sequence[str], table: Array, intervals: Any, exponentiate: bool = False) -> pd.DataFrame:
@@ -150,9 +91,9 @@ def tidy_frame(names: Sequence[str], table: Array, intervals: Any, exponentiate:
 
 
 def wald_df(fit: Fit, df: float | None) -> float:
-    """The `df=` of lmtest and multcomp: by default t tests for a linear model, and z tests, like 0, for others."""
+    """The `df=` of lmtest and multcomp: by default the fit's own; 0 asks for z tests."""
     if df is None:
-        df = fit.df_residual if isinstance(fit, LinearFit) else 0
+        df = fit.df_coeftest
     if not isinstance(df, Real) or not df >= 0:
         raise AncovaError(f"df must be a positive number, or 0 or infinity for z tests, not {df!r}.")
     return df or np.inf

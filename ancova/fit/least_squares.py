@@ -58,6 +58,16 @@ class LeastSquaresFit(RegressionFit):
     def df_studentized(self) -> float:
         return self.df_residual - 1
 
+    @property
+    def coefficient_dfs(self) -> Array:
+        return np.full(len(self.beta), float(self.df_test))
+
+    def require_testable(self) -> None:
+        if not self.df_residual:
+            raise AncovaError("residual df = 0: the model has a coefficient for each row. Leave out a term.")
+        if self.is_exact:
+            raise AncovaError("residual sum of squares is 0 (within rounding error), so nothing can be tested.")
+
     def cases(self, frame: ModelFrame) -> Cases:
         return LeastSquaresCases(self, frame)
 

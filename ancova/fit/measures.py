@@ -11,7 +11,7 @@ from ancova.core.caller import name_of
 from ancova.core.errors import AncovaError, warn
 from ancova.design.building import build_rows
 from ancova.design.spec import model_spec
-from ancova.fit.coefficients import labels
+from ancova.fit.coefficients import Parm, labels, wald_intervals
 from ancova.fit.likelihood import LogLik
 from ancova.fit.protocol import Fit, require_fit
 from ancova.formula.formula import Formula, parse_formula
@@ -139,6 +139,19 @@ def model_matrix(
     values = frame.matrix.dense()
     values += 0  # 0 times a negative number is -0, which pandas would show
     return pd.DataFrame(values, index=frame.index.view(), columns=labels(rows.design.names), copy=False)
+
+
+@public
+def confint_default(object: Fit, parm: Parm = None, level: float = 0.95) -> pd.DataFrame:
+    """Wald intervals from the normal distribution, for any fit.
+
+    >>> from ancova import lm, load_dataset
+    >>> confint_default(lm("mpg ~ wt", load_dataset("mtcars")), "wt").round(2)
+        2.5 %  97.5 %
+    wt  -6.44   -4.25
+    """
+    fit = require_fit("confint_default", object)
+    return wald_intervals(fit.names, fit.estimates, fit.standard_errors, math.inf, parm, level)
 
 
 def likelihood_columns(fit: Any) -> dict[str, float]:

@@ -8,12 +8,15 @@ from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
+import pandas as pd
 
+from ancova.core.arguments import check_level, public
 from ancova.core.errors import AncovaError
 from ancova.design.building import build_rows
 from ancova.design.design import Design
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.spec import ModelSpec
+from ancova.fit.coefficients import Parm, covariance_frame, labels, tidy_frame, wald_intervals, wald_table
 from ancova.fit.likelihood import LogLik
 from ancova.formula.formula import Formula
 from ancova.numerics.distributions import f_tail
@@ -140,6 +143,24 @@ class Fit(Immutable, ABC):
         chi_square, df = wald_chi_square(functions @ self.beta - rhs, functions @ self.covariance_root)
         return JointTest(chi_square / df if df else np.nan, df, self.df_test)
 
+    @property
+    def coefficient_dfs(self) -> Array:
+        """`df_of` for each coefficient."""
+        return self.df_of(np.eye(len(self.beta)))
+
+    @property
+    def df_coeftest(self) -> float:
+        """The default `df=` of `coeftest` and `glht`, which have one value for all their tests."""
+        return self.df_test
+
+    @property
+    def wald_statistic(self) -> str:
+        """The default test of a term or of a linear hypothesis: "F" or "Chisq"."""
+        return "F" if np.isfinite(self.df_coeftest) else "Chisq"
+
+    def require_testable(self) -> None:
+        """Refuse, with the cause, if the fit's own covariance can support no test."""
+
     def for_means(self, **options: Any) -> Fit:
         """The fit as adjusted means see it. `options` are the arguments of `emmeans` that `means_options` names."""
         return self
@@ -215,6 +236,68 @@ class Fit(Immutable, ABC):
         """With NaN where aliased."""
         root = self.covariance_root
         return np.where(self.is_aliased, np.nan, np.sqrt(np.einsum("ij,ij->i", root, root)))
+
+    @public
+    def coef(self, complete: bool = True) -> pd.Series:
+        """The coefficients.
+
+        Parameters
+        ----------
+        complete : bool
+            Keep the aliased ones, as NaN.
+        """
+        estimates = pd.Series(self.estimates, index=labels(self.names), copy=False)
+        return estimates if complete else estimates.iloc[self.kept]
+
+    @public
+    def vcov(self, complete: bool = True) -> pd.DataFrame:
+        """The covariance of the coefficients.
+
+        Parameters
+        ----------
+        complete : bool
+            Keep the rows and columns of the aliased ones, as NaN.
+        """
+        return covariance_frame(self, self.covariance, complete)
+
+    @public
+    def confint(self, parm: Parm = None, level: float = 0.95) -> pd.DataFrame:
+        """Wald confidence intervals for the coefficients.
+
+        Parameters
+        ----------
+        parm : str, int or list, optional
+            The coefficients, by name or by number from 1. By default all.
+        level : float
+            The confidence level.
+        """
+        return wald_intervals(self.names, self.estimates, self.standard_errors, self.coefficient_dfs, parm, level)
+
+    @public
+    def tidy(self, conf_int: bool = False, conf_level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
+        """One row for each coefficient, with broom's column names.
+
+        Parameters
+        ----------
+        conf_int : bool
+            Add the intervals of `confint`.
+        conf_level : float
+            Their confidence level.
+        exponentiate : bool
+            Give the estimates and intervals as ratios, such as odds ratios. Standard errors stay as they are.
+        """
+        check_level("conf_level", conf_level)
+        table = wald_table(self.estimates, self.standard_errors, self.coefficient_dfs)
+        return tidy_frame(self.names, table, self.confint(level=conf_level) if conf_int else None, exponentiate)
+
+    @public
+    def glance(self) -> pd.DataFrame:
+        """One row that describes the whole fit, with broom's column names."""
+        return pd.DataFrame([{"df.residual": self.df_residual, "nobs": self.nobs}])
+
+    def paper_statistics(self) -> Mapping[str, float]:
+        """What `modelsummary` may show below the coefficients."""
+        return self.glance().iloc[0].to_dict()
 
     def __repr__(self) -> str:
         return "\n".join(self.lines())

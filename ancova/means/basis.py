@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from ancova.design.design import Design
-from ancova.fit.coefficients import resolve_vcov
+from ancova.diagnostics.covariance import chosen_root
 from ancova.fit.protocol import Fit
 from ancova.means.scales import Scale, named_scale
 from ancova.models.cox.fit import RelativeNullSpace
@@ -17,7 +17,6 @@ from ancova.models.glm.fit import GeneralizedFit
 from ancova.models.lm.fit import LinearFit
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import NullSpace
-from ancova.numerics.wald import root_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,10 +64,7 @@ class Basis:
 
 
 def basis_of(fit: Fit, vcov_: Any) -> Basis:
-    root = fit.covariance_root
-    if vcov_ is not None:
-        covariance = resolve_vcov(fit, vcov_)
-        root = root_of(covariance) if np.isfinite(covariance).all() else np.full(covariance.shape, np.nan)
+    root = chosen_root(fit, vcov_)
     basis = Basis(fit.beta, root, fit.null_space, fit.df_test)
     if isinstance(fit, LinearFit):
         return replace(basis, sigma=fit.sigma, columns=(fit.solved.reduced, fit.design))

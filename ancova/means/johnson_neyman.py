@@ -15,7 +15,7 @@ from ancova.core.arguments import check_level, finite_numbers, match_choice, pub
 from ancova.core.errors import AncovaError, unknown
 from ancova.design.rows import ModelFrame, merge_each
 from ancova.design.values import Factor
-from ancova.fit.covariance import covariance_root
+from ancova.diagnostics.covariance import covariance_root
 from ancova.fit.protocol import Fit, require_fit
 from ancova.fit.variables import plain_name, predictors, variables_named
 from ancova.formula.expressions.syntax import Name

@@ -5,17 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ancova.fit import coefficients
-
 if TYPE_CHECKING:
     from ancova.plots import residuals
 
 
 class FitMethods:
-    coef = coefficients.coef
-    vcov = coefficients.vcov
-    tidy = coefficients.tidy
-
     if TYPE_CHECKING:
         plot = residuals.plot
     else:

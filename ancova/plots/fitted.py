@@ -11,7 +11,7 @@ from ancova.core.arguments import check_level, match_choice, public
 from ancova.core.errors import AncovaError, warn
 from ancova.design.rows import ModelFrame
 from ancova.design.values import Factor, Matrix
-from ancova.fit.covariance import covariance_root
+from ancova.diagnostics.covariance import covariance_root
 from ancova.fit.influence import RegressionFit, require_regression
 from ancova.fit.least_squares import numeric_response
 from ancova.fit.protocol import Fit

@@ -11,9 +11,9 @@ import pandas as pd
 from ancova.anova_tables.equations import Equation, as_texts, joint_rhs, read_equation, read_weights
 from ancova.core.arguments import check_level, check_number, public
 from ancova.core.errors import AncovaError, listing
+from ancova.diagnostics.covariance import covariance_root
 from ancova.fit.alternatives import check_alternative, tail_area
 from ancova.fit.coefficients import wald_df
-from ancova.fit.covariance import covariance_root
 from ancova.fit.protocol import Fit, require_fit
 from ancova.numerics.distributions import chisq_tail, f_tail, t_critical
 from ancova.numerics.factored import Array

@@ -13,7 +13,7 @@ import numpy as np
 
 from ancova.core.arguments import check_level, public
 from ancova.core.errors import AncovaError, warn
-from ancova.fit.covariance import covariance_root
+from ancova.diagnostics.covariance import covariance_root
 from ancova.formula.formula import Term
 from ancova.models.aov.mean_tables import chosen_terms, estimated_terms, is_factorial, sequential_tables
 from ancova.models.aov.mean_tables_printing import TermTable

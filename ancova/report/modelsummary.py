@@ -12,8 +12,9 @@ import pandas as pd
 from ancova.core.arguments import as_items, check_flag, check_level, match_choice, public
 from ancova.core.errors import AncovaError, listing, unknown
 from ancova.core.files import write_whole
+from ancova.diagnostics.covariance import chosen_errors, vcov_label
 from ancova.fit.protocol import Fit, require_fit
-from ancova.report.model_columns import FIT_LABELS, coefficient_frame, fit_statistics, standard_errors
+from ancova.report.model_columns import FIT_LABELS, coefficient_frame
 from ancova.report.model_table import SideBySide
 from ancova.text.export import check_decimals
 
@@ -72,7 +73,8 @@ def modelsummary(
     statistics = [match_choice("statistic", name, STATISTICS) for name in as_items(statistic)]
     conf_level, marks = check_level("conf_level", conf_level), _marks(stars)
     names, fits = _named_fits(models, len(vcov_) if _is_list(vcov_) else 1)
-    errors, kinds = zip(*map(standard_errors, fits, _for_each("vcov_", vcov_, len(fits))))
+    covariances = _for_each("vcov_", vcov_, len(fits))
+    errors, kinds = list(map(chosen_errors, fits, covariances)), list(map(vcov_label, covariances))
     flags = [check_flag("exponentiate", flag) for flag in _for_each("exponentiate", exponentiate, len(fits))]
     frames = [coefficient_frame(fit, error, conf_level, flag) for fit, error, flag in zip(fits, errors, flags)]
     terms, frames = _align_terms(frames, coef_map, coef_omit, coef_rename)
@@ -82,7 +84,7 @@ def modelsummary(
         terms,
         {name: np.column_stack([frame[name] for frame in frames]) for name in frames[0]},
         statistics,
-        _fit_rows([fit_statistics(fit) for fit in fits], gof_map, gof_omit),
+        _fit_rows([fit.paper_statistics() for fit in fits], gof_map, gof_omit),
         () if vcov_ is None or _matcher("gof_omit", gof_omit)("Std.Errors") else kinds,
         marks,
         fmt,

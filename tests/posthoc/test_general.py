@@ -59,8 +59,8 @@ def test_covariate_average_says_that_it_does_not_average(mixed):
         glht(lm("y ~ a * x", mixed), mcp(a="Tukey", covariate_average=True))
 
 
-def test_a_covariance_with_a_negative_part_is_pointed_out(mixed):
-    with pytest.warns(AncovaWarning, match="positive semi-definite"):
+def test_a_covariance_with_a_negative_part_is_refused(mixed):
+    with pytest.raises(AncovaError, match="positive semi-definite"):
         glht(lm("y ~ x", mixed), vcov_=[[1, 2], [2, 1]])
 
 

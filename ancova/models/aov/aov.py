@@ -7,13 +7,13 @@ from typing import Any, cast
 
 import pandas as pd
 
+from ancova.anova_tables.requests import SplitsVariance
 from ancova.core.arguments import public
 from ancova.core.caller import name_of
 from ancova.core.errors import AncovaError
 from ancova.design.building import build_rows
 from ancova.design.call import ModelCall
 from ancova.design.spec import model_spec
-from ancova.fit import coefficients
 from ancova.formula.expressions.syntax import Name
 from ancova.formula.formula import Formula
 from ancova.models.aov import tables as aov_tables
@@ -37,12 +37,12 @@ class Aov(LinearMethods):
     @public
     def coef(self, complete: bool = False) -> pd.Series:
         """The coefficients. As in R, aliased ones are left out unless `complete`."""
-        return coefficients.coef(self, complete)
+        return super().coef(complete)
 
     @public
     def vcov(self, complete: bool = False) -> pd.DataFrame:
         """The covariance of the coefficients, without the aliased ones unless `complete`."""
-        return coefficients.vcov(self, complete)
+        return super().vcov(complete)
 
     @public
     def tidy(self, intercept: bool = False) -> pd.DataFrame:  # type: ignore[override]
@@ -50,10 +50,10 @@ class Aov(LinearMethods):
         return self.summary(intercept).tidy()
 
 
-class AovList(StrataFit):
+class AovList(StrataFit, SplitsVariance):
     """An analysis of variance in several error strata, as `aov` returns it for a formula with `Error()`."""
 
-    summary = aov_tables.strata_summary
+    summary = variance_table = aov_tables.strata_summary
     coef = aov_tables.strata_coef
     lines = aov_tables.strata_lines
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from ancova.core.arguments import public
 from ancova.core.errors import AncovaError, unknown
-from ancova.fit.coefficients import coef
 from ancova.models.aov.strata_fit import StrataFit
 from ancova.models.aov.strata_printing import StrataCoefficients, aovlist_lines
 from ancova.models.lm.fit import LinearFit
@@ -89,7 +88,7 @@ def strata_summary(fit: StrataFit, split: Split | None = None, expand_split: boo
 @public
 def strata_coef(fit: StrataFit) -> StrataCoefficients:
     """The coefficients that each stratum estimates, after the grand mean."""
-    return StrataCoefficients.of(fit.grand_mean, {name: coef(each.fit, False) for name, each in fit.strata.items()})
+    return StrataCoefficients.of(fit.grand_mean, {name: each.fit.coef(False) for name, each in fit.strata.items()})
 
 
 def aov_fit_lines(fit: LinearFit) -> list[str]:

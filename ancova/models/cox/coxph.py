@@ -3,16 +3,17 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ancova.anova_tables.requests import TestsTerms
 from ancova.core.arguments import public
 from ancova.core.errors import AncovaError
 from ancova.design.spec import model_spec
-from ancova.fit import coefficients
 from ancova.fit.augmented import AugmentableFit
 from ancova.fit.neighbours import Candidate, SelectableFit
 from ancova.formula.formula import Formula
 from ancova.models.cox import prediction, residuals, summary, tables
 from ancova.models.cox.fit import CoxFit
 from ancova.models.cox.rows import CoxSettings, cox_rows, with_groupings
+from ancova.models.cox.term_tests import term_tests
 from ancova.models.methods import FitMethods
 from ancova.selection.refitted import RefittedCandidate
 
@@ -29,7 +30,7 @@ INSTEAD = {
 }
 
 
-class Coxph(FitMethods, CoxFit, SelectableFit, AugmentableFit):
+class Coxph(FitMethods, CoxFit, SelectableFit, AugmentableFit, TestsTerms):
     """A Cox proportional hazards model, as `coxph` returns it."""
 
     augment_options = ("type_predict", "type_residuals")
@@ -37,7 +38,7 @@ class Coxph(FitMethods, CoxFit, SelectableFit, AugmentableFit):
 
     anova = tables.anova
     augmented = residuals.augmented
-    confint = coefficients.wald_confint
+    term_tests = term_tests
     fitted = prediction.fitted
     glance = summary.glance
     predict = prediction.predict
@@ -48,6 +49,12 @@ class Coxph(FitMethods, CoxFit, SelectableFit, AugmentableFit):
 
     def candidate(self) -> Candidate:
         return RefittedCandidate(self, self.formula)
+
+    def paper_statistics(self) -> Mapping[str, float]:
+        """In the row of `glance`, nobs counts events, and r.squared is not a share of variance."""
+        row = {name: value for name, value in super().paper_statistics().items() if name != "r.squared"}
+        row["nobs"] = row.pop("n")
+        return row
 
     @property
     def linear_predictors(self) -> Any:

@@ -6,8 +6,8 @@ from numbers import Real
 import pandas as pd
 
 from ancova.core.arguments import check_level, check_positive, public
-from ancova.fit import coefficients
 from ancova.fit.measures import AIC, BIC
+from ancova.fit.protocol import Fit
 from ancova.models.cox.fit import CoxFit
 from ancova.models.cox.printing import ChiSquareTest, CoxSummary
 from ancova.numerics.wald import wald_chi_square
@@ -51,13 +51,13 @@ def _tests(fit: CoxFit) -> dict[str, ChiSquareTest]:
 @public
 def vcov(fit: CoxFit, complete: bool = True) -> pd.DataFrame:
     """The covariance of the coefficients. As in R, aliased ones have zeros, or are left out with `complete=False`."""
-    return coefficients.vcov(fit, complete).fillna(0.0)
+    return Fit.vcov(fit, complete).fillna(0.0)
 
 
 @public
 def tidy(fit: CoxFit, exponentiate: bool = False, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
     """One row for each coefficient, with broom's column names. `exponentiate` gives hazard ratios."""
-    frame, shown = coefficients.tidy(fit, conf_int, conf_level, exponentiate), fit.shown_estimates()
+    frame, shown = Fit.tidy(fit, conf_int, conf_level, exponentiate), fit.shown_estimates()
     frame["std.error"] = shown.errors
     if fit.is_robust:
         frame.insert(3, "robust.se", shown.used_errors)

@@ -1,9 +1,11 @@
 """glm."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
 
+from ancova.anova_tables.requests import TestsTerms
 from ancova.core.arguments import public
 from ancova.design.building import build_rows
 from ancova.design.spec import ModelSpec, model_spec
@@ -15,6 +17,7 @@ from ancova.models.glm.families import as_control, as_family, as_written, gaussi
 from ancova.models.glm.fit import GeneralizedFit
 from ancova.models.glm.irls import IrlsControl
 from ancova.models.glm.neighbours import GeneralizedCandidate
+from ancova.models.glm.term_tests import term_tests
 from ancova.models.methods import FitMethods
 
 GLM_ORDER = ("formula", "family", "data", "weights", "subset", "na.action", "start", "offset", "control", "contrasts")
@@ -22,13 +25,16 @@ OWN_CHECKS = "Check a glm with plot(fit). For errors that do not rest on its fam
 INSTEAD = {"bptest": OWN_CHECKS, "dwtest": OWN_CHECKS, "ncvTest": f"As in R, it requires lm object. {OWN_CHECKS}"}
 
 
-class Glm(FitMethods, GeneralizedFit, SelectableFit, AugmentableFit):
+class Glm(FitMethods, GeneralizedFit, SelectableFit, AugmentableFit, TestsTerms):
     """A generalized linear model, as `glm` returns it."""
 
     own_arguments = ("family", "start", "control", *IrlsControl._fields)
     augment_options = ("type_predict", "type_residuals")
+    term_options = ("error", "error_estimate")
     instead = INSTEAD
+    df_coeftest = math.inf  # as in R, even where the dispersion is estimated
 
+    term_tests = term_tests
     anova = tables.anova
     augmented = prediction.augmented
     confint = profiles.confint

@@ -7,6 +7,7 @@ from ancova.core.arguments import public
 from ancova.core.errors import warn
 from ancova.fit import coefficients
 from ancova.fit.measures import likelihood_columns
+from ancova.fit.protocol import Fit
 from ancova.models.glm.fit import GeneralizedFit
 from ancova.models.glm.printing import GlmSummary
 
@@ -36,7 +37,7 @@ def summary(fit: GeneralizedFit, dispersion: float | None = None, correlation: b
 @public
 def vcov(fit: GeneralizedFit, complete: bool = True, *, dispersion: float | None = None) -> pd.DataFrame:
     """The covariance of the coefficients. Aliased ones have NaN, or are left out with `complete=False`."""
-    return coefficients.vcov(fit.with_dispersion(dispersion), complete)
+    return Fit.vcov(fit.with_dispersion(dispersion), complete)
 
 
 @public

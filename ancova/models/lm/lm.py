@@ -3,27 +3,31 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ancova.anova_tables.requests import SplitsVariance, TestsHypotheses, TestsTerms
 from ancova.core.arguments import public
 from ancova.design.building import build_rows
 from ancova.design.spec import model_spec
-from ancova.fit import coefficients
 from ancova.fit.augmented import AugmentableFit
 from ancova.fit.neighbours import Candidate, SelectableFit
 from ancova.formula.formula import Formula
 from ancova.models.lm import prediction, summary, tables
 from ancova.models.lm.fit import DEFAULT_TOL, LinearFit
 from ancova.models.lm.neighbours import LinearCandidate
+from ancova.models.lm.term_tests import hypothesis_test, term_tests
 from ancova.models.methods import FitMethods
 
 LM_ORDER = ("formula", "data", "subset", "weights", "na.action", "contrasts", "offset", "tol")
 
 
-class LinearMethods(FitMethods, LinearFit, SelectableFit, AugmentableFit):
+class LinearMethods(FitMethods, LinearFit, SelectableFit, AugmentableFit, TestsTerms, TestsHypotheses, SplitsVariance):
+    term_options = ("error",)
     augment_options = ("interval", "conf_level")
 
     augmented = prediction.augmented
     anova = tables.anova
-    confint = coefficients.wald_confint
+    term_tests = term_tests
+    hypothesis_test = hypothesis_test
+    variance_table = tables.anova
     fitted = prediction.fitted
     predict = prediction.predict
     residuals = prediction.residuals
