@@ -74,7 +74,7 @@ def modelsummary(
     conf_level, marks = check_level("conf_level", conf_level), _marks(stars)
     names, fits = _named_fits(models, len(vcov_) if _is_list(vcov_) else 1)
     covariances = _for_each("vcov_", vcov_, len(fits))
-    errors, kinds = list(map(chosen_errors, fits, covariances)), list(map(vcov_label, covariances))
+    errors, kinds = list(map(chosen_errors, fits, covariances)), tuple(map(vcov_label, covariances))
     flags = [check_flag("exponentiate", flag) for flag in _for_each("exponentiate", exponentiate, len(fits))]
     frames = [coefficient_frame(fit, error, conf_level, flag) for fit, error, flag in zip(fits, errors, flags)]
     terms, frames = _align_terms(frames, coef_map, coef_omit, coef_rename)
