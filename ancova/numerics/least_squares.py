@@ -5,6 +5,7 @@ Columns are taken in their order. One whose remaining norm has fallen under `tol
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -115,11 +116,12 @@ def back_substitute(factor: Array, values: Array, transposed: bool = False) -> A
 def least_squares(reduced: Array, tol: float = 1e-7) -> LeastSquares:
     """Regress the last column of a square triangle on the others."""
     norms = np.sqrt(np.einsum("ij,ij->j", reduced, reduced))
-    if not norms.max() < np.inf:
+    if not math.isfinite(norms.dot(norms)):
         raise AncovaError("The data is too large to square in double precision (beyond about 1e150). Rescale it.")
     floors = tol * norms[:-1]
     passes = np.abs(reduced.diagonal()[:-1]) > floors
-    kept, triangle = (np.arange(len(floors)), reduced) if passes.all() else _without_aliased(reduced, floors, passes)
+    kept = passes.nonzero()[0]
+    kept, triangle = (kept, reduced) if len(kept) == len(floors) else _without_aliased(reduced, floors, passes)
     factor, effects = triangle[:-1, :-1], triangle[:-1, -1]
     return LeastSquares(reduced, norms, kept, factor, effects, back_substitute(factor, effects), triangle[-1, -1] ** 2)
 
