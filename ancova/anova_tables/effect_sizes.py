@@ -15,6 +15,7 @@ from ancova.core.arguments import check_level, public
 from ancova.core.errors import AncovaError, unknown, warn
 from ancova.design.design import INTERCEPT
 from ancova.fit.alternatives import check_alternative, tail_area
+from ancova.fit.protocol import Fit
 from ancova.formula.expressions.deparse import deparse
 from ancova.formula.expressions.parser import parse_expression
 from ancova.formula.expressions.syntax import Chain, Name
@@ -51,7 +52,7 @@ class Variance:
 
 @public
 def eta_squared(
-    model: Any,
+    model: Fit | AnovaTable | StrataSummary,
     partial: bool = True,
     generalized: bool | str | Sequence[str] = False,
     ci: float | None = 0.95,
@@ -60,9 +61,29 @@ def eta_squared(
 ) -> EffectSizes:
     """The share of variance that each term explains, for an lm or aov fit or for its anova or Anova table.
 
-    A partial share leaves the other terms out of the total. `generalized` is True, or names the variables that were
-    observed and not assigned. A fit is split by its sequential table, so pass `Anova(fit)` for type II.
+    Parameters
+    ----------
+    model : Fit or table
+        An lm, aov or aov_ez fit, or the table of `anova` or `Anova`. An lm or aov fit is split by its sequential
+        table, so pass `Anova(fit)` for type II.
+    partial : bool
+        Leave the other terms out of the total.
+    generalized : bool, str or list of str
+        True for generalized eta squared, or the variables that were observed and not assigned.
+    ci : float or None
+        The confidence level of the intervals, or None for none.
+    alternative : {"greater", "less", "two.sided"}
+        "greater" gives a lower bound alone.
+    verbose : bool
+        Say when a partial share is the plain one, as it is with one term.
 
+    Returns
+    -------
+    EffectSizes
+        A row for each term.
+
+    Examples
+    --------
     >>> from ancova import Anova, lm, load_dataset
     >>> eta_squared(Anova(lm("strength ~ diameter + machine", load_dataset("fiber"))))
     # Effect Size for ANOVA (Type II)
@@ -87,10 +108,35 @@ def eta_squared(
 
 @public
 def omega_squared(
-    model: Any, partial: bool = True, ci: float | None = 0.95, alternative: str = "greater", verbose: bool = True
+    model: Fit | AnovaTable | StrataSummary,
+    partial: bool = True,
+    ci: float | None = 0.95,
+    alternative: str = "greater",
+    verbose: bool = True,
 ) -> EffectSizes:
     """Like `eta_squared`, but less the share that a term would explain by chance. Negative estimates become 0.
 
+    Parameters
+    ----------
+    model : Fit or table
+        An lm, aov or aov_ez fit, or the table of `anova` or `Anova`. An lm or aov fit is split by its sequential
+        table, so pass `Anova(fit)` for type II.
+    partial : bool
+        Leave the other terms out of the total.
+    ci : float or None
+        The confidence level of the intervals, or None for none.
+    alternative : {"greater", "less", "two.sided"}
+        "greater" gives a lower bound alone.
+    verbose : bool
+        Say when a partial share is the plain one, as it is with one term.
+
+    Returns
+    -------
+    EffectSizes
+        A row for each term.
+
+    Examples
+    --------
     >>> from ancova import aov, load_dataset
     >>> omega_squared(aov("breaks ~ wool * tension", load_dataset("warpbreaks")), ci=None)
     # Effect Size for ANOVA (Type I)
@@ -156,6 +202,8 @@ def _limits(probability: float, shares: np.ndarray, variance: Variance) -> np.nd
 
 
 def _variance_of(model: Any) -> Variance:
+    if isinstance(model, SplitsVariance) and isinstance(model, Fit) and model.df_residual:
+        model.require_testable()
     result = model.variance_table() if isinstance(model, SplitsVariance) else model
     tables = dict(result.strata) if isinstance(result, StrataSummary) else {"": result}
     if not all(isinstance(table, AnovaTable) and "Sum Sq" in table.columns for table in tables.values()):

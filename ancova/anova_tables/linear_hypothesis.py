@@ -72,8 +72,8 @@ def linearHypothesis(
     return wald_test(fit, request)
 
 
-def wald_test(fit: Fit, request: HypothesisRequest, *, with_sums: bool = False) -> HypothesisTest:
-    """`with_sums` adds the residual sums of squares of a fit by least squares."""
+def wald_test(fit: Fit, request: HypothesisRequest, *, rss: float | None = None) -> HypothesisTest:
+    """Given the residual sum of squares of a fit by least squares, the table shows that of both models."""
     statistic = match_choice("test", request.statistic or fit.wald_statistic, ("F", "Chisq"))
     weights, rhs = request.restrictions(fit.kept_names)
     functions = np.zeros((len(weights), len(fit.beta)))
@@ -89,10 +89,9 @@ def wald_test(fit: Fit, request: HypothesisRequest, *, with_sums: bool = False) 
     if statistic == "F" and request.vcov_ is None and np.isfinite(fit.df_test):
         test = fit.joint_test(functions, rhs)
     rows: dict[str, Any] = {"Res.Df": [test.denominator_df + df, test.denominator_df], "Df": [np.nan, df]}
-    if with_sums:
-        extra = chi_square * fit.deviance / fit.df_residual
-        rss = [fit.deviance + extra, fit.deviance]
-        rows = {"Res.Df": rows["Res.Df"], "RSS": rss, "Df": rows["Df"], "Sum of Sq": [np.nan, extra]}
+    if rss is not None:
+        extra = chi_square * rss / fit.df_residual
+        rows = {"Res.Df": rows["Res.Df"], "RSS": [rss + extra, rss], "Df": rows["Df"], "Sum of Sq": [np.nan, extra]}
     value, p_value = (test.f, test.p_value) if statistic == "F" else (chi_square, chisq_tail(chi_square, df))
     left_sides = [left_side(row, fit.kept_names) for row in weights]
     return HypothesisTest(

@@ -13,6 +13,7 @@ from ancova.core.errors import AncovaError
 from ancova.design.design import Design, row_products
 from ancova.design.rows import Rows
 from ancova.design.values import Matrix
+from ancova.fit.likelihood import LikelihoodFit
 from ancova.fit.protocol import Fit
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import back_substitute
@@ -44,9 +45,11 @@ class Recoding(NamedTuple):
         centred = {label: Matrix(each.values - each.values.mean(axis=0), each.names) for _, label, each in uncentred}
         return cls(rows, rows.recoded(contrasts=centred) if factors else rows, factors)
 
-    def refit(self, fit: Fit) -> Fit:
+    def refit(self, fit: LikelihoodFit) -> LikelihoodFit:
         recoded = fit.refit(self.after)
-        if recoded.rank != fit.rank or not math.isclose(recoded.deviance, fit.deviance, rel_tol=SAME_FIT):
+        if not fit.has_aliased:
+            self.column_map()  # it refuses another model by the columns alone, which holds for a perfect fit too
+        elif recoded.rank != fit.rank or not math.isclose(recoded.deviance, fit.deviance, rel_tol=SAME_FIT):
             raise self._another_model()
         return recoded
 

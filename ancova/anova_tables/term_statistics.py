@@ -11,6 +11,7 @@ from ancova.core.errors import AncovaError, warn
 from ancova.core.types import Covariance
 from ancova.design.design import INTERCEPT
 from ancova.diagnostics.covariance import covariance_root
+from ancova.fit.likelihood import LikelihoodFit
 from ancova.fit.protocol import Fit, Submodel
 from ancova.formula.formula import Formula
 from ancova.numerics.factored import Array
@@ -82,7 +83,7 @@ def joint_tests_of_terms(fit: Fit, type: str) -> tuple[TermStatistics, Array]:
     return terms, np.array([test.denominator_df for test in tests.values()])
 
 
-def deviance_changes(fit: Fit, type: str) -> TermStatistics:
+def deviance_changes(fit: LikelihoodFit, type: str) -> TermStatistics:
     """What each term takes off the deviance. One that the others make redundant has no degrees of freedom."""
     recoding = Recoding.of(fit.rows, type)
     fit = recoding.refit(fit) if recoding.factors else fit

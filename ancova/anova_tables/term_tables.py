@@ -9,6 +9,7 @@ import numpy as np
 from ancova.anova_tables.requests import TermRequest
 from ancova.anova_tables.term_statistics import TermStatistics, deviance_changes, joint_tests_of_terms, wald_statistics
 from ancova.core.errors import AncovaError
+from ancova.fit.likelihood import LikelihoodFit
 from ancova.fit.protocol import F, Fit
 from ancova.numerics.distributions import chisq_tail, f_tail
 from ancova.text.anova_table import AnovaTable
@@ -61,7 +62,9 @@ def wald_f_table(fit: Fit, request: TermRequest) -> TermTests:
     return term_table(heading, terms, with_residuals, request.type)
 
 
-def likelihood_ratio_table(fit: Fit, request: TermRequest, heading: Sequence[str], dispersion: float = 1) -> TermTests:
+def likelihood_ratio_table(
+    fit: LikelihoodFit, request: TermRequest, heading: Sequence[str], dispersion: float = 1
+) -> TermTests:
     if request.vcov_ is not None:
         raise AncovaError('vcov_ and white_adjust do not apply to LR tests. Give test_statistic="Wald" with them.')
     terms = deviance_changes(fit, request.type)

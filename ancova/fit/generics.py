@@ -1,173 +1,386 @@
-"""R's generic functions. Each forwards to the method of its name, whose signature editors therefore show."""
+"""R's generic functions. Each forwards to the method of its name, so a new model needs no change here."""
 
-from collections.abc import Callable
-from typing import Any, ParamSpec, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
+
+import pandas as pd
 
 from ancova.core.caller import note_origin
 from ancova.core.errors import AncovaError
+from ancova.core.types import Data
+from ancova.fit.coefficients import Parm
+from ancova.fit.protocol import Fit, refusal
 
-P = ParamSpec("P")
 R = TypeVar("R", covariant=True)
 
 
-class HasSummary(Protocol[P, R]):
-    def summary(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
+class _ModelsOwn:
+    def __repr__(self) -> str:
+        return "default"
 
 
-class HasAnova(Protocol[P, R]):
-    def anova(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
+# Stands for an argument that was not given, whose default differs from one model to another.
+DEFAULT: Any = _ModelsOwn()
 
 
-class HasCoef(Protocol[P, R]):
-    def coef(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
+# These tell an editor that a generic returns what the method does.
+class HasSummary(Protocol[R]):
+    def summary(self, *args: Any, **kwargs: Any) -> R: ...
 
 
-class HasVcov(Protocol[P, R]):
-    def vcov(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
+class HasAnova(Protocol[R]):
+    def anova(self, *args: Any, **kwargs: Any) -> R: ...
 
 
-class HasConfint(Protocol[P, R]):
-    def confint(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
+class HasCoef(Protocol[R]):
+    def coef(self, *args: Any, **kwargs: Any) -> R: ...
 
 
-class HasPredict(Protocol[P, R]):
-    def predict(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
+class HasVcov(Protocol[R]):
+    def vcov(self, *args: Any, **kwargs: Any) -> R: ...
 
 
-class HasResiduals(Protocol[P, R]):
-    def residuals(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
+class HasConfint(Protocol[R]):
+    def confint(self, *args: Any, **kwargs: Any) -> R: ...
 
 
-class HasFitted(Protocol[P, R]):
-    def fitted(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
+class HasPredict(Protocol[R]):
+    def predict(self, *args: Any, **kwargs: Any) -> R: ...
 
 
-class HasTidy(Protocol[P, R]):
-    def tidy(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
+class HasResiduals(Protocol[R]):
+    def residuals(self, *args: Any, **kwargs: Any) -> R: ...
 
 
-class HasGlance(Protocol[P, R]):
-    def glance(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
+class HasFitted(Protocol[R]):
+    def fitted(self, *args: Any, **kwargs: Any) -> R: ...
 
 
-def _method(object: object, name: str) -> Callable[..., Any]:
+def forward(name: str, object: object, /, *in_order: object, **named: object) -> Any:
+    """Call the method, with only those arguments that the user gave."""
     method = getattr(object, name, None)
     if not callable(method):
+        if isinstance(object, Fit):
+            raise refusal(name, object, f"a model with a {name} method")
         raise AncovaError(f"{name}() does not apply to a {type(object).__name__}. Give it a fit, as lm() returns.")
-    return method
+    return method(*in_order, **{keyword: value for keyword, value in named.items() if value is not DEFAULT})
 
 
-def summary(object: HasSummary[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
+def summary(object: HasSummary[R], *in_order: object, **own: object) -> R:
     """Summarize a fit, or any result that R can summarize.
 
+    Parameters
+    ----------
+    object : Fit or result
+        A fitted model, or a result such as that of `emmeans`, `glht` or `regsubsets`.
+    *in_order
+        The method's arguments by position, in R's order for this model.
+    **own
+        The model's own arguments, such as `correlation=True` for lm and glm, `split=` for aov, `conf_int=` for coxph,
+        or `infer=`, `adjust=` and `type=` for adjusted means. `help(object.summary)` explains them.
+
+    Returns
+    -------
+    Result
+        It prints as in R, and has its numbers as attributes.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> fit = lm("mpg ~ wt", load_dataset("mtcars"))
     >>> round(summary(fit).r_squared, 4)
     0.7528
     """
-    return _method(object, "summary")(*args, **kwargs)
+    return forward("summary", object, *in_order, **own)
 
 
-def anova(object: HasAnova[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
-    """The sequential table of one fit, or the comparison of several nested ones.
+def anova(object: HasAnova[R], *others: Fit, test: str | None = DEFAULT, **own: object) -> R:
+    """The table of one fit's terms, or the comparison of several nested fits.
 
+    Parameters
+    ----------
+    object : Fit
+        A fitted model.
+    *others : Fit
+        Further fits of the same rows. Each is tested against the one before.
+    test : str or None
+        "F", "Chisq", or for a glm also "LRT", "Rao" or "Cp". None leaves the test out.
+    **own
+        The model's own arguments, such as `scale=` for lm, `dispersion=` for glm, or `type=` and `ddf=`
+        for lmer. `help(object.anova)` explains them.
+
+    Returns
+    -------
+    AnovaTable
+        A row for each term or fit. Terms are added in order, except in a mixed model's table, which is of type III.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> fit = lm("mpg ~ wt", load_dataset("mtcars"))
     >>> anova(fit)["Df"].tolist()
     [1.0, 30.0]
     """
-    return _method(object, "anova")(*args, **kwargs)
+    return forward("anova", object, *others, test=test, **own)
 
 
-def coef(object: HasCoef[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
+def coef(object: HasCoef[R], *in_order: object, complete: bool = DEFAULT, **own: object) -> R:
     """The coefficients; of a summary, their table.
 
+    Parameters
+    ----------
+    object : Fit or result
+        A fitted model, or its summary.
+    *in_order
+        The method's arguments by position, in R's order for this model.
+    complete : bool
+        Keep aliased coefficients, as NaN. It is the default, except for aov.
+    **own
+        The model's own arguments, such as `id=` for `regsubsets`. `help(object.coef)` explains them.
+
+    Returns
+    -------
+    Series or DataFrame
+        With R's labels.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> fit = lm("mpg ~ wt", load_dataset("mtcars"))
     >>> coef(fit).round(3).to_dict()
     {'(Intercept)': 37.285, 'wt': -5.344}
     """
-    return _method(object, "coef")(*args, **kwargs)
+    return forward("coef", object, *in_order, complete=complete, **own)
 
 
-def vcov(object: HasVcov[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
+def vcov(object: HasVcov[R], complete: bool = DEFAULT, **own: object) -> R:
     """The covariance of the estimates.
 
+    Parameters
+    ----------
+    object : Fit or result
+        A fitted model, or a result such as that of `emmeans` or `glht`.
+    complete : bool
+        Keep aliased coefficients, as NaN. It is the default, except for aov.
+    **own
+        The model's own arguments, such as `dispersion=` for glm. `help(object.vcov)` explains them.
+
+    Returns
+    -------
+    DataFrame
+        A row and a column for each estimate.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> fit = lm("mpg ~ wt", load_dataset("mtcars"))
     >>> vcov(fit).shape
     (2, 2)
     """
-    return _method(object, "vcov")(*args, **kwargs)
+    return forward("vcov", object, complete=complete, **own)
 
 
-def confint(object: HasConfint[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
+def confint(object: HasConfint[R], *in_order: object, parm: Parm = DEFAULT, level: float = DEFAULT, **own: object) -> R:
     """Confidence intervals.
 
+    Parameters
+    ----------
+    object : Fit or result
+        A fitted model, or a result such as that of `emmeans` or `glht`.
+    *in_order
+        `parm` and `level` by position.
+    parm : str, int or list
+        The coefficients, by name or by number from 1. By default all.
+    level : float
+        The confidence level; by default 0.95.
+    **own
+        The model's own arguments, such as `method=` for mixed models, or `adjust=` for adjusted means. `help(object.confint)` explains them.
+
+    Returns
+    -------
+    DataFrame or result
+        For a fit, a row for each coefficient. Those of glm and mixed models come from the profile likelihood.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> fit = lm("mpg ~ wt", load_dataset("mtcars"))
     >>> confint(fit, "wt", level=0.9).round(2)
          5 %  95 %
     wt -6.29  -4.4
     """
-    return _method(object, "confint")(*args, **kwargs)
+    return forward("confint", object, *in_order, parm=parm, level=level, **own)
 
 
-def predict(object: HasPredict[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
+def predict(
+    object: HasPredict[R],
+    newdata: Data | None = DEFAULT,
+    *in_order: object,
+    type: str = DEFAULT,
+    se_fit: bool = DEFAULT,
+    interval: str = DEFAULT,
+    level: float = DEFAULT,
+    **own: object,
+) -> R:
     """Predictions for new data, or for the fitted rows.
 
+    Parameters
+    ----------
+    object : Fit
+        A fitted model.
+    newdata : DataFrame or dict
+        The rows to predict; by default the fitted ones. A row with a missing value gets NaN.
+    *in_order
+        The arguments below by position, in R's order for this model.
+    type : str
+        The scale: "response" or "terms" for lm; "link", "response" or "terms" for glm; "lp", "risk",
+        "expected", "survival" or "terms" for coxph. The first of each is the default.
+    se_fit : bool
+        Return standard errors too.
+    interval : {"none", "confidence", "prediction"}
+        For lm: bounds for the mean, or for a new observation.
+    level : float
+        The confidence level of the interval; by default 0.95.
+    **own
+        The model's own arguments, such as `weights=` for lm, or `re_form=` for mixed models. `help(object.predict)` explains them.
+
+    Returns
+    -------
+    Series, DataFrame or Prediction
+        A Series on the data's index; a DataFrame with an interval; a result with `.fit` and `.se_fit` with errors.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> fit = lm("mpg ~ wt", load_dataset("mtcars"))
     >>> predict(fit, {"wt": [3]}, interval="confidence").round(2)
          fit    lwr    upr
     0  21.25  20.12  22.38
     """
-    return _method(object, "predict")(*args, **kwargs)
+    data = () if newdata is DEFAULT else (newdata,)
+    return forward("predict", object, *data, *in_order, type=type, se_fit=se_fit, interval=interval, level=level, **own)
 
 
-def residuals(object: HasResiduals[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
+def residuals(object: HasResiduals[R], *in_order: object, type: str = DEFAULT, **own: object) -> R:
     """The residuals, on the data's index.
 
+    Parameters
+    ----------
+    object : Fit
+        A fitted model.
+    *in_order
+        `type`, and then the model's own arguments, by position.
+    type : str
+        "working" (the default for lm), "deviance" (for glm), "pearson", "response" or "partial". For coxph:
+        "martingale" (the default), "deviance", "score", "schoenfeld", "scaledsch", "dfbeta" or "dfbetas".
+    **own
+        The model's own arguments, such as `collapse=` for coxph. `help(object.residuals)` explains them.
+
+    Returns
+    -------
+    Series or DataFrame
+        A DataFrame if each row has several.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> fit = lm("mpg ~ wt", load_dataset("mtcars"))
     >>> print(round(residuals(fit)["Mazda RX4"], 3))
     -2.283
     """
-    values = _method(object, "residuals")(*args, **kwargs)
-    return values if args or kwargs else note_origin(values, residuals, object)
+    values = forward("residuals", object, *in_order, type=type, **own)
+    return values if in_order or own or type is not DEFAULT else note_origin(values, residuals, object)
 
 
-def fitted(object: HasFitted[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
+def fitted(object: HasFitted[R], **own: object) -> R:
     """The fitted values, on the data's index.
 
+    Parameters
+    ----------
+    object : Fit
+        A fitted model.
+    **own
+        The model's own arguments, if it has any. `help(object.fitted)` explains them.
+
+    Returns
+    -------
+    Series or DataFrame
+        On the scale of the response.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> fit = lm("mpg ~ wt", load_dataset("mtcars"))
     >>> print(round(fitted(fit)["Mazda RX4"], 3))
     23.283
     """
-    return _method(object, "fitted")(*args, **kwargs)
+    return forward("fitted", object, **own)
 
 
-def tidy(object: HasTidy[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
+def tidy(
+    object: object,
+    *in_order: object,
+    conf_int: bool = DEFAULT,
+    conf_level: float = DEFAULT,
+    exponentiate: bool = DEFAULT,
+    **own: object,
+) -> pd.DataFrame:
     """A data frame with a row for each term or estimate, under broom's column names.
 
+    Parameters
+    ----------
+    object : Fit or result
+        A fitted model, or a table or test.
+    *in_order
+        The arguments below by position, in broom's order for this model.
+    conf_int : bool
+        Add confidence intervals.
+    conf_level : float
+        Their confidence level; by default 0.95.
+    exponentiate : bool
+        Give estimates and intervals as ratios, such as odds or hazard ratios.
+    **own
+        The model's own arguments, such as `effects=` for mixed models. `help(object.tidy)` explains them.
+
+    Returns
+    -------
+    DataFrame
+        At full precision.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> fit = lm("mpg ~ wt", load_dataset("mtcars"))
     >>> tidy(fit).columns.tolist()
     ['term', 'estimate', 'std.error', 'statistic', 'p.value']
     """
-    return _method(object, "tidy")(*args, **kwargs)
+    return forward(
+        "tidy", object, *in_order, conf_int=conf_int, conf_level=conf_level, exponentiate=exponentiate, **own
+    )
 
 
-def glance(object: HasGlance[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
+def glance(object: object, **own: object) -> pd.DataFrame:
     """A data frame with one row that describes a whole fit, under broom's column names.
 
+    Parameters
+    ----------
+    object : Fit or result
+        A fitted model, or an ANOVA table.
+    **own
+        The model's own arguments, if it has any. `help(object.glance)` explains them.
+
+    Returns
+    -------
+    DataFrame
+        Such measures as R-squared, AIC and the count of observations.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> fit = lm("mpg ~ wt", load_dataset("mtcars"))
     >>> glance(fit)["nobs"].tolist()
     [32]
     """
-    return _method(object, "glance")(*args, **kwargs)
+    return forward("glance", object, **own)
 
 
 coefficients = coef

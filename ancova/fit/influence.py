@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from ancova.design.rows import ModelFrame
+from ancova.fit.likelihood import LikelihoodFit
 from ancova.fit.protocol import Fit, refusal, require_fit
 from ancova.fit.scores import SandwichFit, Scores
 from ancova.numerics.factored import Array
@@ -56,7 +57,7 @@ class InfluenceFit(Fit):
         return np.inf
 
 
-class RegressionFit(InfluenceFit, SandwichFit):
+class RegressionFit(InfluenceFit, SandwichFit, LikelihoodFit):
     """A fit whose coefficients solve a weighted regression, `solved`: its own, or that of its last iteration."""
 
     solved: LeastSquares

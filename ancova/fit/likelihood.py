@@ -1,5 +1,11 @@
-"""The log-likelihood of a fit."""
+"""A fit with a likelihood: what information criteria and likelihood ratio tests need beyond `Fit`."""
 
+from abc import abstractmethod
+from collections.abc import Sequence
+
+from ancova.core.caller import called_function
+from ancova.fit.protocol import Fit, Submodel, refusal, require_fit
+from ancova.numerics.factored import Array
 from ancova.text.numbers import format_number
 
 
@@ -23,3 +29,30 @@ class LogLik(float):
 
     def __repr__(self) -> str:
         return self.lines()[0]
+
+
+class LikelihoodFit(Fit):
+    @property
+    @abstractmethod
+    def log_likelihood(self) -> LogLik:
+        """R's logLik()."""
+
+    @property
+    def deviance(self) -> float:
+        """As in `Submodel`."""
+        return -2 * self.log_likelihood
+
+    def submodel(self, columns: Array) -> Submodel:
+        """Fit these columns of the design alone, given by position in increasing order."""
+        raise refusal(called_function(), self, "a model that can be fitted on some of its columns")
+
+    def likelihood_beside(self, fits: Sequence[Fit]) -> LogLik:
+        """The likelihood by which this fit may be compared with these. That of REML depends on the fixed terms."""
+        return self.log_likelihood
+
+
+def require_likelihood(function: str, object: object) -> LikelihoodFit:
+    fit = require_fit(function, object)
+    if not isinstance(fit, LikelihoodFit):
+        raise refusal(function, fit, "a likelihood")
+    return fit

@@ -2,25 +2,44 @@
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Any, overload
+from typing import Any, Protocol, overload, runtime_checkable
 
 import pandas as pd
 
 from ancova.core.arguments import public
 from ancova.core.caller import name_of
 from ancova.core.errors import AncovaError, warn
+from ancova.core.types import Coding, Data
 from ancova.design.building import build_rows
 from ancova.design.spec import model_spec
 from ancova.fit.coefficients import Parm, labels, wald_intervals
-from ancova.fit.likelihood import LogLik
-from ancova.fit.protocol import Fit, require_fit
-from ancova.formula.formula import Formula, parse_formula
+from ancova.fit.likelihood import LikelihoodFit, LogLik, require_likelihood
+from ancova.fit.protocol import Fit, refusal, require_fit
+from ancova.formula.formula import FormulaLike, parse_formula
+
+
+@runtime_checkable
+class HasSigma(Protocol):
+    @property
+    def sigma(self) -> float: ...
 
 
 @public
 def nobs(object: Fit) -> int:
     """The count of observations used. Rows of zero weight do not count.
 
+    Parameters
+    ----------
+    object : Fit
+        A fitted model.
+
+    Returns
+    -------
+    int
+        For a Cox model, the count of events.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> nobs(lm("mpg ~ wt", load_dataset("mtcars")))
     32
@@ -32,6 +51,18 @@ def nobs(object: Fit) -> int:
 def df_residual(object: Fit) -> int:
     """The residual degrees of freedom.
 
+    Parameters
+    ----------
+    object : Fit
+        A fitted model.
+
+    Returns
+    -------
+    int
+        The observations less the estimated parameters.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> df_residual(lm("mpg ~ wt", load_dataset("mtcars")))
     30
@@ -43,24 +74,48 @@ def df_residual(object: Fit) -> int:
 def deviance(object: Fit) -> float:
     """The deviance; for a linear model, the weighted residual sum of squares.
 
+    Parameters
+    ----------
+    object : Fit
+        A fitted model.
+
+    Returns
+    -------
+    float
+        For a model with neither kind, -2 times the log-likelihood.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> round(deviance(lm("mpg ~ wt", load_dataset("mtcars"))), 2)
     278.32
     """
-    return require_fit("deviance", object).deviance
+    return require_likelihood("deviance", object).deviance
 
 
 @public
 def sigma(object: Fit) -> float:
     """The residual standard deviation; for a glm, the root of the dispersion.
 
+    Parameters
+    ----------
+    object : Fit
+        A fitted model.
+
+    Returns
+    -------
+    float
+        In the units of the response, for a row of weight 1.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> round(sigma(lm("mpg ~ wt", load_dataset("mtcars"))), 3)
     3.046
     """
     fit = require_fit("sigma", object)
-    if not hasattr(fit, "sigma"):
-        raise AncovaError("A Cox model has no residual standard deviation. Judge its fit by logLik() or summary().")
+    if not isinstance(fit, HasSigma):
+        raise refusal("sigma", fit, "a residual standard deviation")
     return float(fit.sigma)
 
 
@@ -68,11 +123,23 @@ def sigma(object: Fit) -> float:
 def logLik(object: Fit) -> LogLik:
     """The log-likelihood: a float that prints as in R, and has `.df`.
 
+    Parameters
+    ----------
+    object : Fit
+        A fitted model.
+
+    Returns
+    -------
+    LogLik
+        Its `df` counts the estimated parameters, and its `nobs` the observations.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> logLik(lm("mpg ~ wt", load_dataset("mtcars")))
     'log Lik.' -80.01471 (df=3)
     """
-    return require_fit("logLik", object).log_likelihood
+    return require_likelihood("logLik", object).log_likelihood
 
 
 @overload
@@ -80,9 +147,25 @@ def AIC(object: Fit, /, *, k: float = 2) -> float: ...
 @overload
 def AIC(object: Fit, second: Fit, /, *others: Fit, k: float = 2) -> pd.DataFrame: ...
 @public
-def AIC(object: Fit, /, *others: Fit, k: float = 2) -> Any:
+def AIC(object: Fit, /, *others: Fit, k: float = 2) -> float | pd.DataFrame:
     """Akaike's criterion, with penalty `k` for each parameter. Several fits give a table.
 
+    Parameters
+    ----------
+    object : Fit
+        A fitted model.
+    *others : Fit
+        Further fits of the same rows, to compare.
+    k : float
+        The penalty for each parameter.
+
+    Returns
+    -------
+    float or DataFrame
+        For several fits, a row for each.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> round(AIC(lm("mpg ~ wt", load_dataset("mtcars"))), 2)
     166.03
@@ -95,9 +178,23 @@ def BIC(object: Fit, /) -> float: ...
 @overload
 def BIC(object: Fit, second: Fit, /, *others: Fit) -> pd.DataFrame: ...
 @public
-def BIC(object: Fit, /, *others: Fit) -> Any:
+def BIC(object: Fit, /, *others: Fit) -> float | pd.DataFrame:
     """Schwarz's criterion. Several fits give a table.
 
+    Parameters
+    ----------
+    object : Fit
+        A fitted model.
+    *others : Fit
+        Further fits of the same rows, to compare.
+
+    Returns
+    -------
+    float or DataFrame
+        For several fits, a row for each.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> round(BIC(lm("mpg ~ wt", load_dataset("mtcars"))), 2)
     170.43
@@ -106,7 +203,7 @@ def BIC(object: Fit, /, *others: Fit) -> Any:
 
 
 def _criterion(name: str, fits: list[Fit], penalty: Callable[[int], float]) -> Any:
-    likelihoods = [require_fit(name, fit).log_likelihood for fit in fits]
+    likelihoods = [require_likelihood(name, fit).likelihood_beside(fits) for fit in fits]
     values = [-2 * value + penalty(value.nobs) * value.df for value in likelihoods]
     if len(fits) == 1:
         return values[0]
@@ -118,10 +215,26 @@ def _criterion(name: str, fits: list[Fit], penalty: Callable[[int], float]) -> A
 
 @public
 def model_matrix(
-    object: Fit | str | Formula, data: Any = None, contrasts_arg: Mapping[str, Any] | None = None
+    object: Fit | FormulaLike, data: Data | None = None, contrasts_arg: Mapping[str, Coding] | None = None
 ) -> pd.DataFrame:
     """The model matrix of a fit, or of a formula on data, with R's column names.
 
+    Parameters
+    ----------
+    object : Fit or str
+        A fitted model, or a formula.
+    data : DataFrame, optional
+        The data for a formula.
+    contrasts_arg : dict, optional
+        For a formula, the coding of some factors, as in {"g": "contr.sum"}.
+
+    Returns
+    -------
+    DataFrame
+        A row for each row used, on the data's index.
+
+    Examples
+    --------
     >>> model_matrix("~ g", {"g": ["a", "b", "b"]})
        (Intercept)   gb
     0          1.0  0.0
@@ -145,6 +258,22 @@ def model_matrix(
 def confint_default(object: Fit, parm: Parm = None, level: float = 0.95) -> pd.DataFrame:
     """Wald intervals from the normal distribution, for any fit.
 
+    Parameters
+    ----------
+    object : Fit
+        A fitted model.
+    parm : str, int or list, optional
+        The coefficients, by name or by number from 1. By default all.
+    level : float
+        The confidence level.
+
+    Returns
+    -------
+    DataFrame
+        A row for each coefficient, with its lower and upper bound.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> confint_default(lm("mpg ~ wt", load_dataset("mtcars")), "wt").round(2)
         2.5 %  97.5 %
@@ -154,7 +283,7 @@ def confint_default(object: Fit, parm: Parm = None, level: float = 0.95) -> pd.D
     return wald_intervals(fit.names, fit.estimates, fit.standard_errors, math.inf, parm, level)
 
 
-def likelihood_columns(fit: Any) -> dict[str, float]:
+def likelihood_columns(fit: LikelihoodFit) -> dict[str, float]:
     """The columns with which broom ends the row of any fit."""
     row = {"logLik": float(fit.log_likelihood), "AIC": AIC(fit), "BIC": BIC(fit), "deviance": fit.deviance}
     return row | {"df.residual": fit.df_residual, "nobs": fit.nobs}

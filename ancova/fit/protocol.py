@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 from ancova.core.arguments import check_level, public
+from ancova.core.caller import called_function
 from ancova.core.errors import AncovaError
 from ancova.design.building import build_rows
 from ancova.design.design import Design
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.spec import ModelSpec
 from ancova.fit.coefficients import Parm, covariance_frame, labels, tidy_frame, wald_intervals, wald_table
-from ancova.fit.likelihood import LogLik
 from ancova.formula.formula import Formula
 from ancova.numerics.distributions import f_tail
 from ancova.numerics.factored import Array
@@ -98,27 +98,13 @@ class Fit(Immutable, ABC):
     def df_test(self) -> float:
         """The degrees of freedom of Wald tests: infinite where R uses z, and not t."""
 
-    @property
-    @abstractmethod
-    def deviance(self) -> float:
-        """As in `Submodel`."""
-
-    @property
-    @abstractmethod
-    def log_likelihood(self) -> LogLik:
-        """R's logLik()."""
-
-    @abstractmethod
-    def submodel(self, columns: Array) -> Submodel:
-        """Fit these columns alone, given by position in increasing order."""
-
-    @abstractmethod
-    def refit(self, rows: Rows, **own_arguments: Any) -> Self:
-        """The same kind of model on other rows or columns, such as `fit.rows.recoded(...)`."""
-
     @abstractmethod
     def lines(self) -> list[str]:
         """What R prints for the fit itself."""
+
+    def refit(self, rows: Rows, **own_arguments: Any) -> Self:
+        """The same kind of model on other rows or columns, such as `fit.rows.recoded(...)`."""
+        raise refusal(called_function(), self, "a model that can be fitted again")
 
     def updated(self, spec: ModelSpec, **own_arguments: Any) -> Self:
         """The same kind of model for another spec, such as `fit.spec.with_formula(...)`. Its rows are chosen anew."""

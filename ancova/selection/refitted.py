@@ -9,8 +9,9 @@ from typing import ClassVar, Self
 import numpy as np
 
 from ancova.design.functions.survival import strata_terms
+from ancova.fit.likelihood import LikelihoodFit
 from ancova.fit.neighbours import Candidate, Columns, Score, Scoring, changes, same_rows, tested
-from ancova.fit.protocol import Fit, Submodel
+from ancova.fit.protocol import Submodel
 from ancova.formula.formula import Formula, Term
 from ancova.numerics.distributions import chisq_tail
 from ancova.selection.scope import with_added, with_dropped
@@ -18,7 +19,7 @@ from ancova.selection.scope import with_added, with_dropped
 
 @dataclass(frozen=True, eq=False)
 class RefittedCandidate(Candidate):
-    fit: Fit
+    fit: LikelihoodFit
     formula: Formula
 
     tests: ClassVar[tuple[str, ...]] = ("none", "Chisq")

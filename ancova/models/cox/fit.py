@@ -13,8 +13,8 @@ import numpy as np
 from ancova.core.errors import AncovaError, listing, warn
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.spec import ModelSpec
-from ancova.fit.likelihood import LogLik
-from ancova.fit.protocol import Fit, Submodel, linear_predictor
+from ancova.fit.likelihood import LikelihoodFit, LogLik
+from ancova.fit.protocol import Submodel, linear_predictor
 from ancova.models.cox.concordance import concordance
 from ancova.models.cox.newton import CoxSolution, maximize
 from ancova.models.cox.partial_likelihood import Evaluation, PartialLikelihood
@@ -55,7 +55,7 @@ class RelativeNullSpace(NullSpace):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CoxFit(Fit):
+class CoxFit(LikelihoodFit):
     """`means` is the row at which the linear predictor is zero. `clusters` are codes in step order, or None.
 
     `robust_root` is the root of the sandwich covariance, where that is used.

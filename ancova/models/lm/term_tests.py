@@ -39,4 +39,4 @@ def term_tests(fit: LinearFit, request: TermRequest) -> TermTests:
 
 
 def hypothesis_test(fit: LinearFit, request: HypothesisRequest) -> HypothesisTest:
-    return wald_test(fit, request, with_sums=request.vcov_ is None)
+    return wald_test(fit, request, rss=fit.deviance if request.vcov_ is None else None)
