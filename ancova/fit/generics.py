@@ -152,13 +152,15 @@ def coef(object: HasCoef[R], *in_order: object, complete: bool = DEFAULT, **own:
     return forward("coef", object, *in_order, complete=complete, **own)
 
 
-def vcov(object: HasVcov[R], complete: bool = DEFAULT, **own: object) -> R:
+def vcov(object: HasVcov[R], *in_order: object, complete: bool = DEFAULT, **own: object) -> R:
     """The covariance of the estimates.
 
     Parameters
     ----------
     object : Fit or result
         A fitted model, or a result such as that of `emmeans` or `glht`.
+    *in_order
+        The method's arguments by position, in R's order for this model.
     complete : bool
         Keep aliased coefficients, as NaN. It is the default, except for aov.
     **own
@@ -176,7 +178,7 @@ def vcov(object: HasVcov[R], complete: bool = DEFAULT, **own: object) -> R:
     >>> vcov(fit).shape
     (2, 2)
     """
-    return forward("vcov", object, complete=complete, **own)
+    return forward("vcov", object, *in_order, complete=complete, **own)
 
 
 def confint(object: HasConfint[R], *in_order: object, parm: Parm = DEFAULT, level: float = DEFAULT, **own: object) -> R:
@@ -193,7 +195,8 @@ def confint(object: HasConfint[R], *in_order: object, parm: Parm = DEFAULT, leve
     level : float
         The confidence level; by default 0.95.
     **own
-        The model's own arguments, such as `method=` for mixed models, or `adjust=` for adjusted means. `help(object.confint)` explains them.
+        The model's own arguments, such as `method=` for mixed models, or `adjust=` for adjusted means.
+        `help(object.confint)` explains them.
 
     Returns
     -------
@@ -241,7 +244,8 @@ def predict(
     level : float
         The confidence level of the interval; by default 0.95.
     **own
-        The model's own arguments, such as `weights=` for lm, or `re_form=` for mixed models. `help(object.predict)` explains them.
+        The model's own arguments, such as `weights=` for lm, or `re_form=` for mixed models.
+        `help(object.predict)` explains them.
 
     Returns
     -------
