@@ -4,7 +4,6 @@ import contextlib
 import inspect
 import sys
 import threading
-from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import CodeType, FrameType
 from typing import Any, TypeVar
@@ -48,32 +47,29 @@ def caller_scopes() -> dict[str, Mapping[str, Any]]:
     return _scopes(_frames_to_user()[-1])
 
 
-def caller_variables() -> Mapping[str, Any]:
-    return ChainMap(*caller_scopes().values())  # type: ignore[arg-type]
-
-
 def _scopes(frame: FrameType) -> dict[str, Mapping[str, Any]]:
     if (variables := getattr(_confined, "variables", None)) is not None:
         return {"": variables}
     code, module = frame.f_code, _module(frame)
-    functions = {} if frame.f_locals is frame.f_globals else {code.co_qualname: frame.f_locals}
+    functions = {} if frame.f_locals is frame.f_globals else {code: frame.f_locals}
     if functions and "<" in code.co_qualname:
         functions |= _enclosing(frame)
-    return {f"{module}:{name}": scope for name, scope in functions.items()} | {module: frame.f_globals}
+    named = {f"{module}:{code.co_qualname}:{code.co_firstlineno}": scope for code, scope in functions.items()}
+    return named | {module: frame.f_globals}
 
 
-def _enclosing(frame: FrameType) -> dict[str, Mapping[str, Any]]:
+def _enclosing(frame: FrameType) -> dict[CodeType, Mapping[str, Any]]:
     """A closure holds only the variables that its code names, and a formula is text. The rest are on the stack."""
     inner, outer = frame.f_code, frame.f_back
-    scopes: dict[str, Mapping[str, Any]] = {}
+    scopes: dict[CodeType, Mapping[str, Any]] = {}
     while outer:
         is_function = outer.f_globals is frame.f_globals and outer.f_locals is not outer.f_globals
         if is_function and _holds(outer.f_code, inner):
-            scopes.setdefault(outer.f_code.co_qualname, outer.f_locals)
+            scopes.setdefault(outer.f_code, outer.f_locals)
         outer = outer.f_back
     for code in _definitions_round(inner, frame.f_globals):
-        scopes.setdefault(code.co_qualname, dict.fromkeys((*code.co_varnames, *code.co_cellvars), OUT_OF_REACH))
-    return dict(sorted(scopes.items(), key=lambda item: -len(item[0])))
+        scopes.setdefault(code, dict.fromkeys((*code.co_varnames, *code.co_cellvars), OUT_OF_REACH))
+    return dict(sorted(scopes.items(), key=lambda item: -len(item[0].co_qualname)))
 
 
 def _definitions_round(inner: CodeType, module: Mapping[str, Any]) -> Iterator[CodeType]:

@@ -32,8 +32,8 @@ def build_rows(spec: ModelSpec, keep_unused_levels: bool = False) -> Rows:
 
     if spec.source.partitioned is not None:
         partitions = Partitions.learning(spec)
-        census = partitions.census()
-        return PartitionedRows(spec, design_for(census), partitions, census)
+        census, checksum = partitions.census()
+        return PartitionedRows(spec, design_for(census), partitions, (census, checksum))
     selection = select_rows(spec, memory)
     return ModelFrame(spec, memory, design_for(Census.of(selection)), selection)
 

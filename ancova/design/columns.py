@@ -1,33 +1,32 @@
 """A pandas column of any dtype, or any Python sequence, as an R value; and back."""
 
 import datetime
+from decimal import Decimal
 from numbers import Real
 from types import MethodType
-from typing import Any, NamedTuple
+from typing import Any
 
+import narwhals.stable.v1 as nw
 import numpy as np
 import pandas as pd
 
 from ancova.core.collation import sorted_as_r
 from ancova.core.errors import AncovaError
-from ancova.design.values import Column, Factor, Logical, Matrix, Value, code_type, number_label
+from ancova.design.times import Times
+from ancova.design.values import Column, Factor, Held, Logical, Matrix, as_typed, code_type, number_label, take
 from ancova.numerics.factored import Array
 
-SECONDS_A_DAY = 86_400
 NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
-TIME_KINDS = ("date", "datetime", "datetime64", "timedelta", "timedelta64")
+DATE_KINDS = ("M", "date", "datetime", "datetime64")
+DURATION_KINDS = ("m", "timedelta", "timedelta64")
+Number = Real | Decimal
+Moment = datetime.date | datetime.time | datetime.timedelta | np.datetime64 | np.timedelta64
 
 
-class Times(NamedTuple):
-    """Dates or durations, in seconds, until the whole column has shown which unit R would use."""
-
-    seconds: Array
-
-
-def to_value(source: Any) -> Value | Times:
+def to_value(source: Any) -> Held:
     """Convert without a copy where the dtype allows it."""
-    if is_plain_numbers(source):
-        return np.asarray(source, np.float64 if source.dtype.kind == "f" else None)
+    if type(source) is np.ndarray and source.ndim == 1 and source.dtype.kind in "fi":
+        return as_typed(source) if source.dtype.kind == "f" else source
     if isinstance(source, pd.Categorical):
         return _from_categorical(source)
     if isinstance(source, pd.Series):
@@ -36,15 +35,13 @@ def to_value(source: Any) -> Value | Times:
         return source
     if isinstance(source, bool | np.bool_):
         return Logical(np.asarray(source, dtype=np.float64))
-    if isinstance(source, Real):
-        return np.asarray(source, dtype=np.float64)
+    if isinstance(source, Moment):
+        return take(_from_series(pd.Series([source])), np.asarray(0))
+    if isinstance(source, Number):
+        return as_typed(np.asarray(source))
     if isinstance(source, pd.DataFrame) or (isinstance(source, np.ndarray) and source.ndim == 2):
         return to_matrix(source)
     return _from_series(to_series(source))
-
-
-def is_plain_numbers(source: Any) -> bool:
-    return type(source) is np.ndarray and source.ndim == 1 and source.dtype.kind in "fi"
 
 
 def to_series(source: Any) -> pd.Series:
@@ -53,15 +50,35 @@ def to_series(source: Any) -> pd.Series:
         return source
     if isinstance(source, np.ma.MaskedArray | list | tuple | range | pd.Index | pd.api.extensions.ExtensionArray):
         return pd.Series(source)
+    if isinstance(column := nw.from_native(source, series_only=True, pass_through=True), nw.Series):
+        return from_narwhals(column)
+    if hasattr(source, "to_pandas") and np.ndim(source) == 1:  # a pyarrow Array
+        return source.to_pandas()
     if hasattr(source, "__array__") and np.ndim(source) <= 1:
         return pd.Series(np.atleast_1d(source), copy=False)
     advice = f" Call it: .{source.__name__}()" if isinstance(source, MethodType) else ""
     raise AncovaError(f"Expected a column of data, but got {type(source).__name__}.{advice}")
 
 
+def from_narwhals(column: Any) -> pd.Series:
+    """A column of polars, pyarrow or the like, with its categories and its time zone."""
+    if column.implementation.is_pyarrow():
+        return column.to_native().to_pandas()
+    if column.dtype == nw.Enum:
+        return pd.Series(pd.Categorical(column.cast(nw.String).to_numpy(), column.cat.get_categories().to_list()))
+    if column.dtype == nw.Categorical:  # polars gives its categories no order of their own
+        column = column.cast(nw.String)
+    series = pd.Series(column.to_numpy(), copy=False)
+    zone = getattr(column.dtype, "time_zone", None)
+    return series.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else series
+
+
 def to_matrix(source: Any) -> Matrix:
     try:
-        values = np.array(source, dtype=np.float64)
+        if isinstance(source, pd.DataFrame):
+            values = np.column_stack([_doubles(column) for _, column in source.items()])
+        else:
+            values = np.array(as_typed(np.asarray(source)))
     except (TypeError, ValueError):
         raise AncovaError("A matrix must hold numbers only, in rows of one length.") from None
     if values.ndim not in (1, 2):
@@ -84,7 +101,7 @@ def label_of(value: object) -> str:
     if isinstance(value, int | np.integer):
         return str(value)
     if isinstance(value, float | np.floating):
-        return number_label(float(value))
+        return number_label(float(as_typed(np.asarray(value))))
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
     return str(value)
@@ -115,31 +132,56 @@ def _from_series(series: pd.Series) -> Column | Times:
     if isinstance(dtype, pd.CategoricalDtype):
         return _from_categorical(series.array)
     if isinstance(dtype, np.dtype) and dtype.kind in "fi":
-        return series.to_numpy(np.float64 if dtype.kind == "f" else None)
+        return _doubles(series) if dtype.kind == "f" else series.to_numpy()
     if str(dtype).startswith("dictionary"):
         return _from_categorical(series.array.__arrow_array__().to_pandas().array)
-    kind = dtype.kind if dtype.kind in "biufMmc" else pd.api.types.infer_dtype(series, skipna=True)
+    kind = dtype.kind if dtype.kind in "biufMmc" else _kind_of_objects(series)
     if kind in ("b", "boolean"):
         return Logical(_doubles(series))
-    if kind in ("i", "u") and not series.hasnans and (series.empty or series.max() < 2**63):
+    if kind in ("i", "u", "integer") and not series.hasnans and (series.empty or series.abs().max() < 2**63):
         return series.to_numpy(np.int64)
     if kind in ("i", "u", "f", *NUMBER_KINDS):
         return _doubles(series)
-    if kind in ("M", "m", *TIME_KINDS):
-        return _times(series, is_duration=kind in ("m", "timedelta", "timedelta64"))
+    if kind in DATE_KINDS:
+        return Times.of_dates(series)
+    if kind in DURATION_KINDS:
+        return Times.of_durations(series)
+    if kind == "time":
+        return Times.of_durations(series.astype(object).map(datetime.time.isoformat, na_action="ignore"))
     if kind in ("c", "complex"):
         raise AncovaError("Complex numbers cannot be modelled.")
     return _from_text(series)
 
 
+def _kind_of_objects(series: pd.Series) -> str:
+    """pandas' name for what a column holds. Numbers of several classes are numbers."""
+    kind = pd.api.types.infer_dtype(series, skipna=True)
+    if kind in ("string", *NUMBER_KINDS):
+        return kind
+    present = series.dropna().astype(object)
+    kind = pd.api.types.infer_dtype(present)
+    if not kind.startswith("mixed"):
+        return kind
+    classes = set(map(type, present))
+    if any(issubclass(each, Moment) for each in classes) and any(issubclass(each, Number) for each in classes):
+        raise AncovaError("It holds both times and plain numbers. Convert it with pd.to_datetime or pd.to_timedelta.")
+    return "floating" if all(issubclass(each, Number | np.bool_) for each in classes) else kind
+
+
 def _doubles(series: pd.Series) -> Array:
-    if series.dtype == object:
-        series = series.where(series.notna(), np.nan)
-    return series.to_numpy(np.float64, na_value=np.nan)
+    dtype = series.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind == "f":
+        return as_typed(series.to_numpy())
+    if pd.api.types.is_object_dtype(dtype):
+        return series.where(series.notna(), np.nan).to_numpy(np.float64)
+    stored = getattr(dtype, "numpy_dtype", getattr(dtype, "subtype", None))
+    return as_typed(series.to_numpy(stored if dtype.kind == "f" else np.float64, na_value=np.nan))
 
 
 def _from_categorical(values: Any) -> Factor:
-    labels = [label_of(category) for category in values.categories.tolist()]
+    categories = values.categories
+    is_float = categories.dtype.kind == "f"
+    labels = [label_of(each) for each in (_doubles(categories.to_series()) if is_float else categories).tolist()]
     factor = Factor(values.codes.copy(), tuple(labels), bool(values.ordered))
     return factor if len(set(labels)) == len(labels) else merged_labels(factor, list(dict.fromkeys(labels)))
 
@@ -152,12 +194,3 @@ def _from_text(series: pd.Series) -> Column:
     if not len(uniques) and series.dtype == object:
         return np.full(len(series), np.nan)
     return text_factor(codes.astype(code_type(len(uniques))), [label_of(label) for label in uniques.tolist()])
-
-
-def _times(series: pd.Series, is_duration: bool) -> Times:
-    if is_duration:
-        spans = pd.to_timedelta(series)
-    else:
-        moments = pd.to_datetime(series, utc=True)
-        spans = moments - pd.Timestamp(0, tz="UTC").as_unit("s")
-    return Times(_doubles(spans.dt.total_seconds()))

@@ -1,27 +1,41 @@
 """The interpreter of R expressions. It knows a fixed table of functions, and never calls `eval`."""
 
+from __future__ import annotations
+
 import contextlib
-import functools
-import inspect
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ancova.core.errors import AncovaError, listing, suggestion
 from ancova.core.settings import CONTRAST_NAMES
 from ancova.design import operators
-from ancova.design.columns import SECONDS_A_DAY, Times, to_pandas, to_value
+from ancova.design.calling import call_ours, call_theirs
+from ancova.design.columns import text_factor, to_value
 from ancova.design.functions import FUNCTIONS, REPLACEABLE
-from ancova.design.functions.context import Context, Function
-from ancova.design.functions.vectors import GROUP_SUMMARIES
+from ancova.design.functions.context import Context
+from ancova.design.functions.text import dates_in
+from ancova.design.functions.vectors import GROUP_SUMMARIES, chosen_names
 from ancova.design.memory import Memory
 from ancova.design.source import READERS, Source
-from ancova.design.values import Factor, Logical, Value, is_missing, kind_of
+from ancova.design.times import SECONDS_A_DAY, Clock, Times, shared_clock
+from ancova.design.values import Factor, Held, Logical, Value, as_numeric, is_missing, kind_of
 from ancova.formula.expressions.deparse import deparse, quote_name
 from ancova.formula.expressions.parser import mark_word
-from ancova.formula.expressions.syntax import Call, Chain, Constant, Expression, Name, Parentheses, Unary
+from ancova.formula.expressions.syntax import (
+    Call,
+    Chain,
+    Constant,
+    Expression,
+    Name,
+    Parentheses,
+    Unary,
+    children,
+    is_call_to,
+)
 
 R_CONSTANTS: dict[str, Any] = {
     "pi": np.pi,
@@ -37,6 +51,10 @@ R_PACKAGES = ("base", "stats", "splines", "survival", "forcats", "car")
 CONTRAST_WORDS = {*CONTRAST_NAMES, *(name.removeprefix("contr.") for name in CONTRAST_NAMES)}
 # Bare names that stand for themselves, after the first argument of these functions.
 WORDS = {"C": CONTRAST_WORDS, "ave": {*GROUP_SUMMARIES}, "reorder": {*GROUP_SUMMARIES}}
+# These may read a whole frame or fit, or make dates.
+OF_OBJECTS = {*READERS, "[,", "complete.cases", "as.Date"}
+# These see a date as it is written.
+OF_TEXT = ("factor", "as.factor", "ordered", "as.character", "paste", "paste0", "interaction", "substr", "grepl")
 
 
 class _Explained(AncovaError):
@@ -45,18 +63,20 @@ class _Explained(AncovaError):
 
 @dataclass(frozen=True)
 class Evaluator:
-    """`text` is what an error shows to the user, with the offending word marked."""
+    """`text` is what an error shows to the user, with the offending word marked.
+
+    `clock` is that of the expression at hand, in whose unit all its dates and durations are counted.
+    """
 
     source: Source
     memory: Memory
     text: str
+    clock: Clock | None = None
 
     def __call__(self, node: Expression) -> Value:
         try:
-            if isinstance(node, Name):
-                return self.variable(node.name)
             with np.errstate(all="ignore"):
-                return self._evaluate(node)
+                return self._evaluate(node, is_whole=True)
         except _Explained as error:
             raise AncovaError(str(error)) from error.__cause__
 
@@ -69,11 +89,10 @@ class Evaluator:
             value = to_value(R_CONSTANTS[name])
         return self.settle(name, value)
 
-    def settle(self, name: str, value: Value | Times) -> Value:
+    def settle(self, name: str, value: Held) -> Value:
         """Give a column the levels, or the unit of time, that it had in the fitted data."""
         if isinstance(value, Times):
-            has_time_of_day = self.memory.moments((name, "clock"), value.seconds % SECONDS_A_DAY).high > 0
-            return value.seconds if has_time_of_day else value.seconds / SECONDS_A_DAY
+            return np.asarray(value.seconds / self.memory.recall((name, Clock), lambda: Clock.of(value)).unit)
         was_factor = name in self.memory.lessons
         is_other_kind = was_factor != isinstance(value, Factor) and not isinstance(value, str | None)
         if is_other_kind and (was_factor or self.memory.is_new_data):
@@ -90,77 +109,127 @@ class Evaluator:
         fitted = f"a factor with levels {listing(self.memory.lessons[name].levels)}" if was_factor else "numeric"
         raise _Explained(f"The variable '{name}' was fitted as {fitted}, but in the new data it is {kind_of(value)}.")
 
-    def _evaluate(self, node: Expression) -> Value:
+    def _evaluate(self, node: Expression, is_whole: bool = False) -> Value:
         match node:
             case Name(name):
-                return self.variable(name)
+                return self._in_unit(node, self.variable(name))
             case Constant(value):
                 return value if isinstance(value, str | None) else _literal(value)
-            case Parentheses(inner):
-                return self._evaluate(inner)
         try:
-            return self._compute(node)
+            has_own_clock = is_whole or _compares(node) or is_call_to(node, "difftime", *OF_TEXT)
+            return self._in_unit(node, (self._with_clock_of(node) if has_own_clock else self)._compute(node))
         except _Explained:
             raise
         except AncovaError as error:
-            raise _Explained(f"In {deparse(node)}: {str(error).rstrip('.')}.") from None
+            raise _Explained(f"In {deparse(node)}: {str(error).rstrip('.')}.") from error.__cause__
 
-    def _compute(self, node: Call | Chain | Unary) -> Value:
+    def _clock_of(self, node: Expression) -> Clock | None:
+        """That of a reference which has been evaluated, if it holds times."""
+        if not (self.memory.lessons and _is_reference(node)):
+            return None
+        return self.memory.lessons.get((node.name if isinstance(node, Name) else deparse(node), Clock))
+
+    def _with_clock_of(self, node: Expression) -> Evaluator:
+        references = [] if _is_reference(node) else list(_references(node))
+        for reference in references:
+            with contextlib.suppress(AncovaError):  # it is met again in its turn, unless it is a mere word
+                self._evaluate(reference)
+        clock = shared_clock(filter(None, map(self._clock_of, references)))
+        if is_call_to(node, "difftime"):
+            if clock is None:
+                raise AncovaError("this takes dates; put as.Date() round text")
+            clock = clock._replace(unit=1)
+        return self if clock == self.clock else replace(self, clock=clock)
+
+    def _in_unit(self, node: Expression, value: Value) -> Value:
+        own = self.clock and self._clock_of(node)
+        return as_numeric(value) * (own.unit / self.clock.unit) if own and self.clock else value
+
+    def _compute(self, node: Call | Chain | Unary | Parentheses) -> Value:
+        if isinstance(node, Parentheses):
+            return self._evaluate(node.inner)
         if isinstance(node, Unary):
             return operators.unary(node.operator, self._evaluate(node.operand))
         if isinstance(node, Call):
+            with contextlib.suppress(KeyError):
+                if node.function in OF_OBJECTS:
+                    return self.settle(deparse(node), self._of_object(node))
             return self._call(node)
         if node.operators[0] == "$":
             return self._member(node)
         result = self._evaluate(node.operands[0])
         for symbol, operand in zip(node.operators, node.operands[1:]):
-            result = operators.binary(symbol, result, self._evaluate(operand))
+            sides = result, self._evaluate(operand)
+            if self.clock and _compares(node) and any(isinstance(side, np.ndarray) for side in sides):
+                sides = self._text_as_dates(sides[0], self.clock), self._text_as_dates(sides[1], self.clock)
+            result = operators.binary(symbol, *sides)
         return result
+
+    def _text_as_dates(self, value: Value, clock: Clock) -> Value:
+        """Text that is compared with dates is a date."""
+        return dates_in(value, clock.zone).seconds / clock.unit if isinstance(value, str | Factor) else value
+
+    def _dates_as_text(self, node: Expression) -> Value:
+        """An argument of a function of text."""
+        value, clock = self._evaluate(node), self._clock_of(node)
+        if clock is None or clock.is_duration or self.clock is None:
+            return value
+        codes, distinct = pd.factorize(as_numeric(value).ravel())
+        labels = clock._replace(unit=self.clock.unit).labels(distinct)
+        return self.memory.conform((node, "dates"), text_factor(codes.reshape(np.shape(value)), labels))
 
     def _member(self, node: Chain) -> Value:
         match node.operands:
             case (Name(owner), Name(name)):
                 try:
-                    return self.settle(f"{owner}${name}", self.source.member(owner, name))
+                    return self.settle(deparse(node), self.source.member(owner, name))
                 except KeyError:
                     raise self._unknown_variable(owner) from None
         raise AncovaError("$ takes the name of a data frame and the name of a column")
 
-    def _call(self, node: Call) -> Value:
+    def _of_object(self, node: Call) -> Held:
+        """What a call reads from one of the caller's fits or frames, or from text. Raises KeyError for other calls."""
+        key = deparse(node)
         match node:
+            case Call("as.Date", ((None, text),)):
+                dates = dates_in(self._with_clock_of(Parentheses(text))._dates_as_text(text))
+                return Times(dates.seconds // SECONDS_A_DAY * SECONDS_A_DAY)
+            case Call("as.Date"):
+                raise AncovaError('this takes one argument, with dates written as "2020-01-31"')
+            case Call("[,", ((None, Name(owner)), (None, which))):
+                return self.source.picked(owner, lambda names: chosen_names(names, self._evaluate(which)), key)
+            case Call("complete.cases", ((None, Name(owner)),)):
+                return self.source.complete_cases(owner, key)
             case Call(reader, ((None, Name(owner)),)) if reader in READERS:
                 with contextlib.suppress(KeyError):
-                    return self.settle(deparse(node), self.source.read(owner, reader, deparse(node)))
+                    return self.source.read(owner, reader, key)
                 if self.memory.is_new_data and not self.source.function(reader):
                     raise AncovaError("this belongs to the fitted rows. For new data, make it a column before fitting")
+        raise KeyError(key)
+
+    def _call(self, node: Call) -> Value:
         package, _, name = node.function.rpartition("::")
         function = FUNCTIONS.get(name) if not package or package in R_PACKAGES else None
         own = None if function and name not in REPLACEABLE else self.source.function(node.function)
         if not function and not own:
             raise self._unknown_function(node.function)
+        evaluate = self._dates_as_text if name in OF_TEXT and not own else self._evaluate
         positional, named = [], {}
         for position, (keyword, argument) in enumerate(node.arguments):
             is_word = not own and position and isinstance(argument, Name) and argument.name in WORDS.get(name, ())
             is_word = is_word and (name == "C" or keyword == "FUN" or (name == "reorder" and position == 2))
-            value = deparse(argument) if is_word else self._evaluate(argument)
+            value = deparse(argument) if is_word else evaluate(argument)
             if keyword is None:
                 positional.append(value)
             else:
                 named[keyword.replace(".", "_")] = value
-        if function and not own:
-            return _call_ours(function, Context(node, self.memory), positional, named)
-        return self._call_theirs(own, node, positional, named)
-
-    def _call_theirs(self, function: Any, node: Call, positional: list[Value], named: dict[str, Value]) -> Value:
-        self.memory.require_whole()  # nothing says that it works row by row
-        try:
-            result = function(*map(_for_user, positional), **{key: _for_user(value) for key, value in named.items()})
-        except Exception as error:
-            raise _Explained(f"In {deparse(node)}, your function raised {type(error).__name__}: {error}") from error
-        value = to_value(result)
-        if isinstance(value, Times):
-            return self.settle(deparse(node), value)
-        return self.memory.conform(node, value) if isinstance(value, Factor) else value
+        context = Context(node, self.memory)
+        if own is None:
+            return call_ours(FUNCTIONS[name], context, positional, named)
+        result = call_theirs(own, context, {**dict(enumerate(positional)), **named})
+        if isinstance(result, Times):
+            return result.seconds / self.clock.unit if self.clock else self.settle(deparse(node), result)
+        return self.memory.conform(node, result) if isinstance(result, Factor) else result
 
     def _unknown_variable(self, name: str) -> AncovaError:
         known = self.source.known_names()
@@ -183,36 +252,21 @@ def _literal(value: float | bool) -> Value:
     return Logical(number) if isinstance(value, bool) else number
 
 
-def _for_user(value: Value) -> Any:
-    """Copies, so that a function which writes to its argument harms neither the data nor the fit."""
-    if value is None or isinstance(value, str):
-        return value
-    converted = to_pandas(value)
-    if converted.ndim:
-        return converted.astype(np.float64) if getattr(converted.dtype, "kind", "") == "i" else converted.copy()
-    number = converted.item()
-    return int(number) if isinstance(number, float) and number.is_integer() else number
+def _compares(node: Expression) -> bool:
+    return isinstance(node, Chain) and node.operators[0] in (*operators.COMPARISONS, "%in%")
 
 
-@functools.cache
-def _signature(function: Callable[..., Any]) -> inspect.Signature:
-    return inspect.signature(function)
+def _is_reference(node: Expression) -> bool:
+    """Whether a node may stand for a column, a variable or a date, as it comes from the user."""
+    if isinstance(node, Call):
+        return node.function in OF_OBJECTS
+    return isinstance(node, Name) or (isinstance(node, Chain) and node.operators[0] == "$")
 
 
-def _call_ours(function: Function, context: Context, positional: list[Value], named: dict[str, Value]) -> Value:
-    """Match the arguments as R does: named ones first, which may be shortened, and then the rest in order."""
-    signature = _signature(function)
-    parameters = list(signature.parameters.values())[1:]
-    names = [p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
-    for keyword in [keyword for keyword in named if keyword not in names]:
-        matches = [name for name in names if name.startswith(keyword)]
-        if len(matches) == 1:
-            named[matches[0]] = named.pop(keyword)
-    if named and not any(p.kind == p.VAR_POSITIONAL for p in parameters):
-        free = [p.name for p in parameters if p.kind == p.POSITIONAL_OR_KEYWORD and p.name not in named]
-        named, positional = {**dict(zip(free, positional)), **named}, positional[len(free) :]
-    try:
-        signature.bind(context, *positional, **named)
-    except TypeError as mismatch:
-        raise AncovaError(f"{mismatch}. It takes: {', '.join(n.strip('_') for n in names).replace('_', '.')}") from None
-    return function(context, *positional, **named)
+def _references(node: Expression) -> Iterator[Expression]:
+    """Those whose times must share a unit. A comparison, difftime() and a function of text have their own."""
+    for child in children(node):
+        if _is_reference(child):
+            yield child
+        elif not (_compares(child) or is_call_to(child, "difftime", "C", *OF_TEXT)):
+            yield from _references(child)

@@ -9,8 +9,9 @@ import pandas as pd
 from ancova.core.arguments import public
 from ancova.core.errors import unknown
 from ancova.design import leveling
-from ancova.design.columns import Times, label_of, to_pandas, to_series, to_value
+from ancova.design.columns import label_of, to_pandas, to_series, to_value
 from ancova.design.memory import Memory
+from ancova.design.times import Times
 from ancova.design.values import Factor
 
 

@@ -12,6 +12,8 @@ from ancova.design.memory import Distinct, Memory
 from ancova.design.values import Factor, Logical, Value, as_labels, as_numeric, logical_factor
 from ancova.numerics.factored import Array
 
+MISSING_LEVEL = "NA"
+
 
 def to_factor(value: Value, memory: Memory, key: Hashable) -> Factor:
     """Any column as a factor. Numbers become levels in numeric order."""
@@ -49,6 +51,16 @@ def declare(factor: Factor, levels: Sequence[str] | None, labels: Sequence[str] 
             raise AncovaError(f"There are {len(labels)} labels for the {count} levels {listing(factor.levels)}.")
         factor = merged_labels(replace(factor, levels=tuple(labels)), list(dict.fromkeys(labels)))
     return Factor(factor.codes, factor.levels, factor.ordered if ordered is None else bool(ordered))
+
+
+def with_missing_level(factor: Factor) -> Factor:
+    """R's addNA(): the missing values become a last level."""
+    if MISSING_LEVEL in factor.levels:
+        if (factor.codes < 0).any():
+            raise AncovaError("A level is already called NA, so the missing values cannot take that name. Rename it.")
+        return factor
+    codes = np.where(factor.codes < 0, np.intp(len(factor.levels)), factor.codes)
+    return Factor(codes, (*factor.levels, MISSING_LEVEL), factor.ordered)
 
 
 def move_to_front(factor: Factor, levels: Sequence[str], after: float = 0) -> Factor:

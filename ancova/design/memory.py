@@ -6,13 +6,16 @@ Each lesson is a summary that can be merged across partitions, so the same code 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+from itertools import chain, pairwise
 from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
 from ancova.core.collation import sorted_as_r
-from ancova.core.errors import AncovaError
+from ancova.core.errors import AncovaError, listing
 from ancova.design.values import MAX_LEVELS, Factor
 from ancova.numerics.factored import Array
 from ancova.numerics.quantiles import quantiles_in_parts, quantiles_of
@@ -82,10 +85,12 @@ class Memory:
 
     def conform(self, key: Hashable, factor: Factor) -> Factor:
         """Give a factor the levels that it had in the fitted data, followed by any new ones."""
-        known = self.recall(key, lambda: Levels(factor.levels, factor.is_text)).levels
-        if known == factor.levels:
+        known = self.recall(key, lambda: Levels((factor.levels,), factor.is_text, factor.ordered))
+        if known.ordered and not factor.ordered:
+            factor = replace(factor, ordered=True)
+        if known.levels == factor.levels:
             return factor
-        return factor.with_levels(tuple(dict.fromkeys((*known, *factor.levels))))
+        return factor.with_levels(tuple(dict.fromkeys((*known.levels, *factor.levels))))
 
     def for_new_data(self) -> Memory:
         return Memory(dict(self.lessons), is_new_data=True)
@@ -99,28 +104,63 @@ class _Mergeable(NamedTuple):
         return _Mergeable(self.combine(self.value, other.value), self.combine)
 
 
-class Levels(NamedTuple):
-    levels: tuple[str, ...]
+@dataclass(frozen=True)
+class Levels:
+    """`orders` are the distinct lists of levels that the partitions have. Those of text are merged at once."""
+
+    orders: tuple[tuple[str, ...], ...]
     is_text: bool
+    ordered: bool
 
     def merge(self, other: Levels) -> Levels:
-        if set(self.levels) >= set(other.levels):
-            return self
-        if set(self.levels) <= set(other.levels):
-            return other
-        union = list(dict.fromkeys((*self.levels, *other.levels)))
-        if self.is_text:
-            return Levels(tuple(sorted_as_r(union)), True)
+        orders = tuple(dict.fromkeys(order for order in (*self.orders, *other.orders) if order))
+        is_text = self.is_text and other.is_text
+        if is_text and len(orders) > 1:
+            orders = (tuple(sorted_as_r(set().union(*orders))),)
+        return Levels(orders, is_text, self.ordered or other.ordered)
+
+    @cached_property
+    def levels(self) -> tuple[str, ...]:
+        """One order that agrees with every partition's."""
+        if len(self.orders) == 1:
+            return self.orders[0]
+        union = list(dict.fromkeys(chain.from_iterable(self.orders)))
+        steps = {pair for order in self.orders for pair in pairwise(order)}
+        agreed = _chain_of(union, steps)
+        if agreed is not None:
+            return agreed
         # Categories that pandas inferred are sorted in each partition. Others keep the order in which they appear.
-        are_sorted = all(list(part.levels) == _sorted_as_pandas(part.levels) for part in (self, other))
-        return Levels(tuple(_sorted_as_pandas(union) if are_sorted else union), False)
+        are_sorted = all(list(order) == _sorted_as_pandas(order) for order in self.orders)
+        if self.ordered and not (are_sorted and all(map(_is_number, union))):
+            raise AncovaError(
+                f"The partitions do not settle the order of the levels {listing(union)}. "
+                "State it, with .astype(pd.CategoricalDtype([...], ordered=True))."
+            )
+        return tuple(_sorted_as_pandas(union) if are_sorted else union)
+
+
+def _chain_of(levels: list[str], steps: set[tuple[str, str]]) -> tuple[str, ...] | None:
+    """The one order in which each step leads forwards, if there is just one."""
+    sorter: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(levels, ()))
+    for before, after in steps:
+        sorter.add(after, before)
+    try:
+        order = tuple(sorter.static_order())
+    except CycleError:
+        return None
+    return order if steps.issuperset(pairwise(order)) else None
+
+
+def _is_number(label: str) -> bool:
+    try:
+        float(label)
+    except ValueError:
+        return False
+    return True
 
 
 def _sorted_as_pandas(labels: Sequence[str]) -> list[str]:
-    try:
-        return sorted(labels, key=float)
-    except ValueError:
-        return sorted(labels)
+    return sorted(labels, key=float) if all(map(_is_number, labels)) else sorted(labels)
 
 
 class Distinct(NamedTuple):

@@ -16,6 +16,7 @@ from ancova.design.values import (
     as_labels,
     as_number,
     as_numeric,
+    as_typed,
     logical,
     logical_factor,
 )
@@ -106,7 +107,7 @@ def _connect(symbol: str, left: Array, right: Array) -> Logical:
     return logical(settled, unknown & ~settled)
 
 
-def _as_text(value: Value) -> Factor:
+def as_text(value: Value) -> Factor:
     """Any operand as labels, which is how R compares it with text."""
     if isinstance(value, Factor):
         return value
@@ -121,14 +122,26 @@ def _as_text(value: Value) -> Factor:
     )
 
 
+def _float32_twins(numbers: Array) -> Array:
+    """Python widens a float32 that it takes out of a column. This is what the column holds in its place."""
+    narrow = numbers.astype(np.float32)
+    return np.where(narrow == numbers, as_typed(narrow), numbers)
+
+
+def _matched(column: Array, other: Array) -> Array:
+    twin = None if other.ndim else _float32_twins(other)
+    return column if twin is None or twin == other else np.where(column == twin, other, column)
+
+
 def _compare(symbol: str, left: Value, right: Value) -> Logical:
     if not isinstance(left, Factor | str) and not isinstance(right, Factor | str):
         x, y = same_length(as_numeric(left), as_numeric(right))
+        x, y = _matched(x, y), _matched(y, x)
         return logical(COMPARISONS[symbol](x, y), np.isnan(x) | np.isnan(y))
     is_equality = symbol in ("==", "!=")
     if not is_equality and not (isinstance(left, Factor | str) and isinstance(right, Factor | str)):
         raise AncovaError(f"{symbol} cannot compare numbers with text or a factor")
-    sides = _as_text(left), _as_text(right)
+    sides = as_text(left), as_text(right)
     order = next((side.levels for side in sides if side.ordered and not is_equality), None)
     if order is None and not is_equality and not all(side.is_text for side in sides):
         raise AncovaError(f"{symbol} has no meaning for a factor that is not ordered")
@@ -140,9 +153,11 @@ def _compare(symbol: str, left: Value, right: Value) -> Logical:
 def _is_in(values: Value, among: Value) -> Logical:
     if not isinstance(values, Factor | str) and not isinstance(among, Factor | str):
         numbers, wanted = as_numeric(values), as_numeric(among)
+        wanted = np.append(wanted, _float32_twins(wanted))
         return logical(np.isin(numbers, wanted) | (np.isnan(numbers) & np.isnan(wanted).any()))
-    text, labels = _as_text(values), set(_as_text(among).used_levels())
-    return logical(np.array([*(level in labels for level in text.levels), False])[text.codes])
+    text, choices = as_text(values), as_text(among)
+    labels = set(choices.used_levels())
+    return logical(np.array([*(level in labels for level in text.levels), (choices.codes < 0).any()])[text.codes])
 
 
 def _sequence(start: float, stop: float) -> Array:

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ancova.core.caller import OUT_OF_REACH, caller_variables
-from ancova.core.errors import AncovaError
-from ancova.design.columns import Times, to_value
+from ancova.core.caller import OUT_OF_REACH, caller_scopes
+from ancova.core.errors import AncovaError, listing
+from ancova.design.columns import to_value
 from ancova.design.dask.tasks import is_dask, without_rows
-from ancova.design.tables import WORTH_SHARING, DataTable, align
-from ancova.design.values import Value, array_of
+from ancova.design.equality import is_rearranged, same_values
+from ancova.design.tables import DataTable, align, is_table, positions_in
+from ancova.design.values import Held, row_count, take
 
 # What a formula may read from one of the caller's fits or data frames: R's function, and the attribute behind it.
 READERS = {"fitted": "fitted", "fitted.values": "fitted", "predict": "predict", "resid": "residuals"}
@@ -24,34 +26,90 @@ READERS |= {"residuals": "residuals", "rownames": "index", "row.names": "index",
 class Source:
     """Owns every value that it has handed out, and keeps only a reference to the rest of the data.
 
-    `outside` stands in for the caller's variables; None means that they are looked up when needed. A Dask frame is
-    held as `partitioned`, and `table` then has its columns but no rows.
+    `outside` stands in for the caller's variables; None means that they are looked up when needed. `borrowed` has, for
+    each value that came from there, the variable's name, and `homes` the function or module in which that was found.
+    A Dask frame is held as `partitioned`, and `table` then has its columns but no rows.
     """
 
     def __init__(self, data: Any, outside: Mapping[str, Any] | None = None) -> None:
         self.partitioned: Any = data.copy() if is_dask(data) else None
         self.table = None if data is None else DataTable(data if self.partitioned is None else without_rows(data))
         self.index = None if self.table is None else self.table.index
-        self.columns: dict[str, Value | Times] = {}
+        self.columns: dict[str, Held] = {}
         self.constants: dict[str, Any] = {}
         self.outside = outside
-        self.lost_its_data = self.is_transient = False
-        self._shared: list[pd.Series] = []
+        self.borrowed: dict[str, str] = {}
+        self.homes: dict[str, str] = {}
+        self.lost_its_data = self.is_transient = self._rows_may_have_moved = False
 
     def __getstate__(self) -> dict[str, Any]:
         if self.partitioned is not None:
             return self.__dict__
-        return self.__dict__ | {"table": None, "_shared": [], "lost_its_data": self.lost_its_data or bool(self.table)}
+        return self.__dict__ | {"table": None, "lost_its_data": self.lost_its_data or bool(self.table)}
 
     def extended(self, data: Any = None) -> Source:
         """A source for a related fit: the same owned values, and further columns from `data` or the original data."""
         other = Source(data, self.outside)
-        other.index = self.index
+        other.index, other._rows_may_have_moved = self.index, not self.is_transient
         if data is None:
-            other.table, other.partitioned = self.table, self.partitioned
-        other.lost_its_data = self.lost_its_data and data is None
-        other.columns, other.constants, other._shared = dict(self.columns), dict(self.constants), list(self._shared)
+            other.table, other.partitioned, other.lost_its_data = self.table, self.partitioned, self.lost_its_data
+        for name in ("columns", "constants", "borrowed", "homes"):
+            setattr(other, name, copy.copy(getattr(self, name)))
         return other
+
+    def updated(self, data: Any, typed: Collection[str]) -> Source:
+        """The source of update(). The caller's variables are read again, where they can still be reached.
+
+        A name that is `typed` in the new call means what it does there, and any other what it does in its old home.
+        """
+        if data is None:
+            if changed := self._compared_with(self)[0]:
+                raise AncovaError(
+                    f"The data has changed since the fit, in {listing(changed)}. Pass the data that you mean, as data=."
+                )
+            other = self.extended()
+            other._rows_may_have_moved = False
+        else:
+            other = Source(data, self.outside)
+            other.constants, other.borrowed, other.homes = dict(self.constants), dict(self.borrowed), dict(self.homes)
+        scopes = self._scopes() if self.borrowed else {}
+        for key, name in self.borrowed.items():
+            homes = scopes.values() if name in typed else [scopes.get(self.homes[name], {})]
+            is_in_reach = next((scope[name] for scope in homes if name in scope), OUT_OF_REACH) is not OUT_OF_REACH
+            if is_in_reach or (other.table and key in other.table.names):
+                for kept in (other.columns, other.constants, other.borrowed):
+                    kept.pop(key, None)
+                if name in typed:
+                    other.homes.pop(name, None)
+        if not other.table and not other.columns:
+            other.index = None
+        return other
+
+    def carried_to(self, other: Source, name: str, description: str) -> Held:
+        """Our column that is not in the data, on the rows of other data that have the same labels."""
+        if name == "(subset)" and isinstance(self.columns.get(name), np.ndarray):
+            return self.columns[name]  # row numbers
+        if self.partitioned is None and other.partitioned is None and not self._compared_with(other, other.index)[1]:
+            return take(self.columns[name], positions_in(self.index, other.index))
+        raise AncovaError(f"The old {description} belongs to the rows that were fitted. Pass it again with the data.")
+
+    def _compared_with(self, other: Source, index: pd.Index | None = None) -> tuple[list[str], bool]:
+        """The columns that the other's table now has otherwise, and whether its labels have come to mean other rows.
+
+        Values in new places show that, as does a change in every column. `index` chooses the rows; by default, ours.
+        """
+        if other.table is None or self.index is None or self.partitioned is not None:
+            return [], False
+        index = self.index if index is None else index
+        try:
+            ours, theirs = positions_in(self.index, index), positions_in(other.table.index, index)
+        except KeyError:
+            return ["its rows"], True
+        columns = {name: other.table.column(name) for name in self.columns if name not in self.borrowed}
+        now = {name: take(to_value(column), theirs) for name, column in columns.items() if column is not None}
+        changed = [name for name, value in now.items() if not same_values(value, take(self.columns[name], ours))]
+        moved = any(is_rearranged(now[name], self.columns[name], ours) for name in changed)
+        return changed, moved or 0 < len(changed) == len(now)
 
     def for_new_data(self, data: Any) -> Source:
         """New rows, with the constants and functions of the fit but none of its columns.
@@ -70,66 +128,102 @@ class Source:
         """Whether a name that has been looked up has a value for each row."""
         return name in self.columns
 
-    def outside_variables(self) -> Mapping[str, Any]:
-        return caller_variables() if self.outside is None else self.outside
+    def _scopes(self) -> Mapping[str, Mapping[str, Any]]:
+        return caller_scopes() if self.outside is None else {"": self.outside}
 
-    def lookup(self, name: str) -> Value | Times:
+    def _variable(self, name: str) -> Any:
+        """One of the caller's variables. Raises KeyError if there is none."""
+        scopes = self._scopes()
+        for home in (self.homes.get(name, ""), *scopes):
+            if name in scopes.get(home, ()):
+                if scopes[home][name] is OUT_OF_REACH:
+                    raise AncovaError(
+                        f"'{name}' belongs to an enclosing function that has returned, or runs in another thread. "
+                        f"Hand it to the inner function as an argument, as in lambda d, {name}={name}: ..."
+                    )
+                self.homes[name] = home
+                return scopes[home][name]
+        raise KeyError(name)
+
+    def lookup(self, name: str) -> Held:
         """Raises KeyError for a name that is found nowhere."""
         if name in self.columns:
             return self.columns[name]
         if name in self.constants:
             return self.constants[name]
-        if self.table:
-            is_aligned = self.table.index is self.index
-            column = self.table.small_column(name) if is_aligned else None
-            if column is not None or (column := self.table.column(name)) is not None:
-                self.columns[name] = self.own(column, f"the column '{name}'", self.table.copies_on_write)
-                return self.columns[name]
-        variable = self.outside_variables()[name]
-        if variable is OUT_OF_REACH or callable(variable) or inspect.ismodule(variable):
+        if self.table and (column := self.table.column(name)) is not None:
+            if self._rows_may_have_moved and self._compared_with(self)[1]:
+                raise AncovaError(
+                    f"The rows of the data have changed since the fit, so '{name}' cannot be matched. Fit again."
+                )
+            self._rows_may_have_moved = False
+            self.columns[name] = self.own(column, f"the column '{name}'")
+            return self.columns[name]
+        variable = self._variable(name)
+        if callable(variable) or inspect.ismodule(variable):
             raise KeyError(name)
-        return self._keep(name, variable)
+        return self._borrow(name, name, variable)
 
-    def member(self, owner: str, name: str) -> Value | Times:
+    def member(self, owner: str, name: str) -> Held:
         """R's `owner$name`, for a data frame among the caller's variables."""
         key = f"{owner}${name}"
-        if key not in self.columns:
-            holder = self.outside_variables()[owner]
-            if _is_fit(holder):
-                if name not in ("residuals", "fitted", "fitted.values"):
-                    raise AncovaError("of a fit, a formula can read the residuals and the fitted.values")
-                if name == "residuals" and holder.link != "identity":  # R's would be the working residuals
-                    raise AncovaError(f"write residuals({owner}), or add the kind that you want as a column")
-                return self.read(owner, name, key)
-            column = DataTable(holder).column(name)
-            if column is None:
-                raise AncovaError(f"'{owner}' has no column '{name}'")
-            self.columns[key] = self.own(column, key)
-        return self.columns[key]
+        if key in self.columns or key in self.constants:
+            return self.lookup(key)
+        holder = self._variable(owner)
+        if _is_fit(holder):
+            if name not in ("residuals", "fitted", "fitted.values"):
+                raise AncovaError("of a fit, a formula can read the residuals and the fitted.values")
+            if name == "residuals" and holder.link != "identity":  # R's would be the working residuals
+                raise AncovaError(f"write residuals({owner}), or add the kind that you want as a column")
+            return self.read(owner, name, key)
+        column = DataTable(holder).column(name)
+        if column is None:
+            raise AncovaError(f"'{owner}' has no column '{name}'")
+        return self._borrow(key, owner, column)
 
-    def read(self, owner: str, reader: str, key: str) -> Value | Times:
+    def picked(self, owner: str, choose: Callable[[list[str]], list[str]], key: str) -> Held:
+        """R's `owner[, j]`, kept under `key`. Raises KeyError if the caller has no such data frame."""
+        if key in self.columns or key in self.constants:
+            return self.lookup(key)
+        if owner in self.columns or owner in self.constants or not is_table(holder := self._variable(owner)):
+            raise KeyError(owner)
+        table = DataTable(holder)
+        columns = {name: table.column(name) for name in choose(table.names)}
+        return self._borrow(key, owner, pd.DataFrame(columns) if len(columns) != 1 else next(iter(columns.values())))
+
+    def read(self, owner: str, reader: str, key: str) -> Held:
         """`fitted(m)` or `rownames(d)`, kept under `key`. Raises KeyError if the caller has no such fit or frame."""
         if key in self.columns or key in self.constants:
             return self.lookup(key)
-        holder = self.outside_variables()[owner]
+        holder = self._variable(owner)
         if READERS[reader] != "index" and _is_fit(holder):
-            self.columns[key] = self.own(getattr(holder, READERS[reader])(), key)
-        elif reader == "nrow" and isinstance(holder, pd.DataFrame):
-            self.constants[key] = to_value(len(holder))
-        elif READERS[reader] == "index" and isinstance(holder, pd.DataFrame):
-            self.columns[key] = self.own(pd.Series(holder.index.map(str), index=holder.index), key)
-        else:
+            return self._borrow(key, owner, getattr(holder, READERS[reader])())
+        if READERS[reader] == "index" and isinstance(holder, pd.DataFrame):
+            rows = holder.index
+            return self._borrow(key, owner, len(rows) if reader == "nrow" else pd.Series(rows.map(str), index=rows))
+        raise KeyError(owner)
+
+    def complete_cases(self, owner: str, key: str) -> Held:
+        """R's `complete.cases(owner)`, kept under `key`. Raises KeyError if the caller has no such data frame."""
+        if key in self.columns or key in self.constants:
+            return self.lookup(key)
+        if owner in self.known_names() or not is_table(holder := self._variable(owner)):
             raise KeyError(owner)
-        return self.lookup(key)
+        return self._borrow(key, owner, DataTable(holder).to_pandas().notna().all(axis=1))
 
     def function(self, name: str) -> Callable[..., Any] | None:
         """The caller's function of that bare name. Builtins and classes do not count."""
-        found = self.constants.get(f"{name}()") or self.outside_variables().get(name)
+        key = f"{name}()"
+        try:
+            found = self.constants.get(key) or self._variable(name)
+        except KeyError:
+            return None
         if not callable(found) or inspect.isbuiltin(found) or inspect.isclass(found):
             return None
-        if name == "levels" and getattr(found, "__module__", "").startswith("ancova."):
+        if (getattr(found, "__module__", None) or "").startswith("ancova.") and name in ("levels", "addNA"):
             return None  # the formula's own serves
-        self.constants[f"{name}()"] = found
+        if key not in self.constants:
+            self.constants[key], self.borrowed[key] = found, name
         return found
 
     def add_column(self, name: str, values: Any, description: str) -> None:
@@ -142,7 +236,7 @@ class Source:
         else:
             raise needs_a_column(description)
 
-    def own(self, values: Any, name: str, may_share: bool = False) -> Value | Times:
+    def own(self, values: Any, name: str) -> Held:
         """Convert a column so that no later change to the original can reach it."""
         if isinstance(values, pd.Series | pd.DataFrame):
             if self.index is None:
@@ -152,21 +246,15 @@ class Source:
             value = to_value(values)
         except AncovaError as error:
             raise AncovaError(f"Cannot use {name}. {error}") from None
-        if self.is_transient or not isinstance(value, np.ndarray):
-            return value
-        if may_share and value.size > WORTH_SHARING:
-            # While this Series lives, pandas copies the column before it lets anyone write to it.
-            self._shared.append(values)
-            return value
-        return value.copy()
+        return value.copy() if isinstance(value, np.ndarray) and not self.is_transient else value
 
-    def _keep(self, name: str, variable: Any) -> Value | Times:
-        value = self.own(variable, f"'{name}'")
-        rows = value.seconds if isinstance(value, Times) else None if isinstance(value, str | None) else array_of(value)
-        is_column = rows is not None and rows.ndim > 0 and (self.index is None or len(rows) == len(self.index))
-        if is_column and self.index is None and rows is not None:
-            self.index = pd.RangeIndex(len(rows))
-        (self.columns if is_column else self.constants)[name] = value
+    def _borrow(self, key: str, name: str, variable: Any) -> Held:
+        value = self.own(variable, f"'{key}'")
+        rows = row_count(value)
+        if rows is not None and self.index is None:
+            self.index = pd.RangeIndex(rows)
+        is_column = self.index is not None and rows == len(self.index)
+        (self.columns if is_column else self.constants)[key], self.borrowed[key] = value, name
         return value
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -46,17 +47,18 @@ class ModelSpec:
     def updated(self, template: str | Formula | None, changes: Mapping[str, Any]) -> ModelSpec:
         """R's update(): a new formula from a template, and other values for any of `model_spec`'s arguments."""
         formula = self.formula if template is None else self.formula.updated(template)
-        source, shown = self.source.extended(), {} if template is None else {"formula": formula.expression}
-        if changes.get("data") is not None:
-            source = Source(changes["data"], self.source.outside)
-            source.constants = dict(self.source.constants)
-            shown["data"] = _data_label(changes["data"], changes.get("data_name"))
-            for name, node in self.row_arguments.items():
-                if node == Name(f"({name})"):
-                    source.columns[f"({name})"] = self.source.columns[f"({name})"]
-        elif changes.get("data_name") is not None:
-            shown["data"] = _data_label(None, changes["data_name"])
-        return _with_arguments(replace(self, formula=formula, source=source, call=self.call.changed(shown)), changes)
+        data, options = changes.get("data"), OPTIONS.current
+        shown = {} if template is None else {"formula": formula.expression}
+        if data is not None or changes.get("data_name") is not None:
+            shown["data"] = _data_label(data, changes.get("data_name"))
+        texts = [text for text in (template, *changes.values()) if isinstance(text, str)]
+        source = self.source.updated(data, typed=set(re.findall(r"[\w.]+", " ".join(texts))))
+        for name, node in self.row_arguments.items():
+            if data is not None and node == Name(hidden := f"({name})") and name not in changes:
+                source.columns[hidden] = self.source.carried_to(source, hidden, f"{name}=")
+        na_action = self.na_action if self.call.arguments.get("na.action") else options.na_action
+        spec = replace(self, formula=formula, source=source, call=self.call.changed(shown))
+        return _with_arguments(replace(spec, na_action=na_action, default_contrasts=options.contrasts), changes)
 
 
 def model_spec(
@@ -79,8 +81,7 @@ def model_spec(
         warn("the response appeared on the right-hand side and was dropped")
     expanded = expand_dot(written, source.known_names()) if written.has_dot else written
     spec = ModelSpec(expanded, source, ModelCall(function, shown), options.na_action, options.contrasts)
-    given = {name: value for name, value in arguments.items() if value is not None}
-    return _with_arguments(spec, given) if given else spec
+    return _with_arguments(spec, {name: value for name, value in arguments.items() if value is not None})
 
 
 def _data_label(data: Any, data_name: str | None) -> Expression:

@@ -8,18 +8,15 @@ import numpy as np
 import pandas as pd
 
 from ancova.core.errors import AncovaError, listing
-from ancova.design.columns import is_plain_numbers, to_series
+from ancova.design.columns import from_narwhals, to_series
 from ancova.design.dask.tasks import is_dask
-
-WORTH_SHARING = 50_000  # a shorter column is copied
-HAS_COPY_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
+from ancova.numerics.factored import Array
 
 
 class DataTable:
     """Reads columns one at a time, so that those which a formula does not name cost nothing."""
 
     def __init__(self, data: Any) -> None:
-        self.copies_on_write = HAS_COPY_ON_WRITE and isinstance(data, pd.DataFrame)
         if isinstance(data, Mapping):
             data = _from_mapping(data)
         elif not isinstance(data, pd.DataFrame):
@@ -42,24 +39,11 @@ class DataTable:
             if key is None:
                 return None
         if not isinstance(self.frame, pd.DataFrame):
-            return _narwhals_column(self.frame[key])
+            return from_narwhals(self.frame[key])
         column = self.frame[key]
         if not isinstance(column, pd.Series):
             raise AncovaError(f"The data has more than one column named '{name}'. Rename or drop the repeats.")
         return column
-
-    def small_column(self, name: str) -> Any:
-        """The bare array of a short column of numbers or categories, else None.
-
-        Making a Series of each column costs a fifth of a small fit, and pandas has only a private way round that.
-        """
-        read = getattr(self.frame, "_get_column_array", None)
-        if read is None or name not in self.frame.columns:
-            return None
-        position = self.frame.columns.get_loc(name)
-        values = read(position) if isinstance(position, int) else None
-        is_plain = isinstance(values, pd.Categorical) or is_plain_numbers(values)
-        return values if is_plain and len(values) <= WORTH_SHARING else None  # type: ignore[arg-type]
 
     def to_pandas(self) -> pd.DataFrame:
         if isinstance(self.frame, pd.DataFrame):
@@ -67,16 +51,32 @@ class DataTable:
         return pd.DataFrame({name: self.column(name) for name in self.names})
 
 
+def is_table(value: object) -> bool:
+    """Whether this is a data frame in memory, of any library."""
+    return isinstance(nw.from_native(value, eager_only=True, pass_through=True), nw.DataFrame)
+
+
+def positions_in(labels: pd.Index, wanted: pd.Index) -> Array | None:
+    """Where each wanted label stands; None if all stand as they are. Raises KeyError if one is absent or repeated."""
+    if labels.is_(wanted) or labels.equals(wanted):
+        return None
+    if labels.is_unique and labels.nlevels == wanted.nlevels:
+        found = labels.get_indexer(wanted)
+        if (found >= 0).all():
+            return found
+    raise KeyError(wanted)
+
+
 def align(series: pd.Series, index: pd.Index, name: str) -> pd.Series:
     """Match a Series to the data's rows by label."""
-    if series.index.is_(index) or series.index.equals(index):
-        return series
-    if series.index.is_unique and series.index.nlevels == index.nlevels and index.isin(series.index).all():
-        return series.reindex(index)
-    raise AncovaError(
-        f"The index of {name} does not match the rows of the data, so they cannot be aligned. "
-        "Give it the data's index, or pass .to_numpy() to match by position."
-    )
+    try:
+        positions = positions_in(series.index, index)
+    except KeyError:
+        raise AncovaError(
+            f"The index of {name} does not match the rows of the data, so they cannot be aligned. "
+            "Give it the data's index, or pass .to_numpy() to match by position."
+        ) from None
+    return series if positions is None else series.take(positions)
 
 
 def _from_mapping(data: Mapping[Any, Any]) -> pd.DataFrame:
@@ -109,13 +109,3 @@ def _from_other(data: Any) -> Any:
         advice = " Read a file with read_data(), or a bundled set with load_dataset()." if isinstance(data, str) else ""
         raise AncovaError(f"data must be a data frame or a dict of columns, not {type(data).__name__}.{advice}")
     return frame
-
-
-def _narwhals_column(column: Any) -> pd.Series:
-    if column.implementation.is_pyarrow():
-        return column.to_pandas()
-    if column.dtype == nw.Enum:
-        return pd.Series(pd.Categorical(column.cast(nw.String).to_numpy(), column.cat.get_categories().to_list()))
-    if column.dtype == nw.Categorical:  # polars gives its categories no order of their own
-        column = column.cast(nw.String)
-    return pd.Series(column.to_numpy(), copy=False)

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from ancova.core.errors import AncovaError
+from ancova.design.times import Times
 from ancova.numerics.factored import Array
 from ancova.text.numbers import format_number
 
@@ -71,6 +72,8 @@ class Factor:
 
 Column = Array | Logical | Factor | Matrix
 Value = Column | str | None
+Held = Value | Times
+"""A value as it comes from the user, before dates have a unit."""
 
 LOGICAL_LEVELS = ("FALSE", "TRUE")
 MAX_LEVELS = 1_000_000
@@ -87,10 +90,20 @@ def array_of(value: Column) -> Array:
     return value.values if isinstance(value, Logical | Matrix) else value
 
 
+def row_count(value: Held) -> int | None:
+    """None for a single value."""
+    if isinstance(value, str | None):
+        return None
+    rows = value.seconds if isinstance(value, Times) else array_of(value)
+    return len(rows) if rows.ndim else None
+
+
 def take(value: Any, rows: Rowset | None) -> Any:
     """Some rows of a column; all of them for None."""
     if rows is None or value is None:
         return value
+    if isinstance(value, Times):
+        return value._replace(seconds=value.seconds[rows])
     if isinstance(value, Factor):
         return replace(value, codes=value.codes[rows])
     return replace(value, values=value.values[rows]) if isinstance(value, Logical | Matrix) else value[rows]
@@ -119,6 +132,20 @@ def as_numeric(value: Value) -> Array:
     if not isinstance(value, np.ndarray | np.generic):
         raise AncovaError(f"this needs numbers, but was given {kind_of(value)}")
     return np.asarray(value, dtype=np.float64)
+
+
+def as_typed(numbers: Array) -> Array:
+    """Doubles. A float32 becomes the short decimal that it stands for, if there is one: 0.2, not 0.20000000298."""
+    wide = np.asarray(numbers, dtype=np.float64)
+    if numbers.dtype.kind != "f" or numbers.dtype.itemsize >= 8:
+        return wide
+    # For each binary exponent, the finest decimal steps that the type tells apart.
+    precision = np.finfo(numbers.dtype)
+    exponents = np.arange(precision.minexp - precision.nmant, precision.maxexp + 1)
+    scales = 10.0 ** np.floor((precision.nmant + 1 - exponents) * np.log10(2)).clip(0)
+    scale = scales[np.frexp(numbers)[1] - exponents[0]]
+    short = np.rint(wide * scale) / scale
+    return np.where(short.astype(numbers.dtype) == numbers, short, wide)
 
 
 def as_number(value: Value | float) -> float:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ancova.design.columns import SECONDS_A_DAY, Times
 from ancova.design.rows import ModelFrame
+from ancova.design.times import SECONDS_A_DAY, Times
 from ancova.fit.variables import plain_name
 from ancova.means.transects import Covariate
 from ancova.numerics.factored import Array

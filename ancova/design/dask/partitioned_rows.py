@@ -10,9 +10,9 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from ancova.core.errors import held_warnings, warn
+from ancova.core.errors import AncovaError, held_warnings, warn
 from ancova.design.dask.tasks import fold_partitions, map_partitions
-from ancova.design.dask.whole_columns import Partitions
+from ancova.design.dask.whole_columns import CHECKSUMS, Partitions
 from ancova.design.design import Design
 from ancova.design.rows import ModelFrame, PerRow, Rows
 from ancova.design.spec import ModelSpec
@@ -24,30 +24,42 @@ from ancova.numerics.quantiles import quantiles_in_parts
 
 T = TypeVar("T")
 
-Partial = tuple[list[T], list[str]]
-"""A summary (none for a partition without rows), and the warnings that it gave."""
+Partial = tuple[list[T], int, list[str]]
+"""A summary (none for a partition without rows), the checksum of its rows, and the warnings that it gave."""
 
 
 class PartitionedRows(Rows):
-    """`partitions` keeps the spec that chose the rows, which `recoded` leaves as they are. New data has no `census`."""
+    """`partitions` keeps the spec that chose the rows, which `recoded` leaves as they are.
 
-    def __init__(self, spec: ModelSpec, design: Design, partitions: Partitions, census: Census | None = None) -> None:
+    `counted` is what the first pass found, which every later one must find too. New data has none.
+    """
+
+    def __init__(
+        self, spec: ModelSpec, design: Design, partitions: Partitions, counted: tuple[Census, int] | None = None
+    ) -> None:
         self.spec, self.design, self.partitions, self.memory = spec, design, partitions, partitions.memory
-        if census is not None:
+        self.checksum = None
+        if counted is not None:
+            census, self.checksum = counted
             self.n, self.n_missing = census.n, census.n_missing
 
     def fold(self, summarize: Callable[[ModelFrame], T], merge: Callable[[T, T], T]) -> T:
         def leaf(partition: pd.DataFrame) -> Partial[T]:
             frame = self._frame(partition)
             with held_warnings() as messages:
-                return [summarize(frame)] if frame.n else [], messages
+                return [summarize(frame)] if frame.n else [], self.partitions.checksum(frame.spec.source), messages
 
         def branch(first: Partial[T], second: Partial[T]) -> Partial[T]:
             both = first[0] + second[0]
-            return [merge(*both)] if len(both) == 2 else both, list(dict.fromkeys(first[1] + second[1]))
+            return [merge(*both)] if len(both) == 2 else both, first[1] + second[1], first[2] + second[2]
 
-        summaries, messages = fold_partitions(self.partitions.data, leaf, branch)
-        for message in messages:
+        summaries, checksum, messages = fold_partitions(self.partitions.data, leaf, branch)
+        if self.checksum not in (None, checksum % CHECKSUMS):
+            raise AncovaError(
+                "The rows of the Dask frame have changed since they were first read: it draws random values, or its "
+                "files were rewritten. Fix the rows with .persist() or a random_state, and fit again."
+            )
+        for message in dict.fromkeys(messages):
             warn(message)
         return summaries[0]
 

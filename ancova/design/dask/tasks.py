@@ -5,7 +5,7 @@ import io
 import pickle
 import sys
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -26,6 +26,18 @@ def is_dask(data: object) -> bool:
 
 def without_rows(data: Any) -> pd.DataFrame:
     return import_extra("dask.dataframe.utils", "dask").make_meta(data)
+
+
+def only_columns(data: Any, columns: list[Hashable]) -> Any:
+    """So that Dask reads no others from disk.
+
+    Its optimizer fails to carry a choice of columns through `categorize()`. A frame with known categories may come
+    from there, so its columns are chosen in a step that the optimizer cannot see into.
+    """
+    dtypes = data.dtypes.items()
+    if any(isinstance(dtype, pd.CategoricalDtype) and data[name].cat.known for name, dtype in dtypes):
+        return map_partitions(data, lambda partition: partition[columns])
+    return data[columns]
 
 
 def fold_partitions(data: Any, summarize: Callable[[pd.DataFrame], T], merge: Callable[[T, T], T]) -> T:

@@ -8,22 +8,29 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from operator import add
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ancova.core.errors import held_warnings, warn
-from ancova.design.dask.tasks import fold_partitions
+from ancova.design.dask.tasks import fold_partitions, only_columns
 from ancova.design.evaluation import Evaluator
 from ancova.design.memory import Memory, Summary, Unlearned
 from ancova.design.row_choice import Selection, select_rows
+from ancova.design.rows import merge_each
 from ancova.design.source import Source, needs_a_column
 from ancova.design.spec import ModelSpec
+from ancova.design.values import array_of
 from ancova.design.variable_levels import Census
 from ancova.formula.expressions.deparse import deparse
 from ancova.formula.expressions.syntax import Expression, Name, names_in
 
 Shares = dict[Hashable, Summary]
+
+CHECKSUMS = 2**64
+MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, with no pattern in its bits: 2^64 over the golden ratio
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,18 +43,19 @@ class Partitions:
 
     @classmethod
     def learning(cls, spec: ModelSpec) -> Partitions:
-        return cls(spec, Memory(is_partial=True), spec.source.partitioned[[]]).reading(_expressions(spec))
+        return cls(spec, Memory(is_partial=True), only_columns(spec.source.partitioned, [])).reading(_expressions(spec))
 
     @classmethod
     def knowing(cls, spec: ModelSpec, memory: Memory) -> Partitions:
         """For new data, which is coded with the lessons of the fitted data."""
-        data = spec.source.partitioned[_columns(spec.source, _expressions(spec))]
+        data = only_columns(spec.source.partitioned, _columns(spec.source, _expressions(spec)))
         return cls(spec, replace(memory, is_partial=True), data)
 
     def reading(self, nodes: Sequence[Expression]) -> Partitions:
         source, memory = self.spec.source, replace(self.memory, lessons=dict(self.memory.lessons))
         columns = _columns(source, nodes)
-        other = Partitions(self.spec, memory, source.partitioned[list(dict.fromkeys([*self.data.columns, *columns]))])
+        data = only_columns(source.partitioned, list(dict.fromkeys([*self.data.columns, *columns])))
+        other = Partitions(self.spec, memory, data)
         # Levels come first and alone: a partition with nothing but missing values does not show that it holds text.
         unsettled = [name for name in columns if other.data.dtypes[name].kind not in "biuf"]
         if unsettled and not memory.is_new_data:
@@ -59,15 +67,33 @@ class Partitions:
                 raise needs_a_column(f"'{node.name}'")
         return other
 
-    def census(self) -> Census:
-        def count(partition: pd.DataFrame) -> tuple[Census, list[str]]:
-            with held_warnings() as messages:
-                return Census.of(self.select(partition)[1]).without_rows(), messages
+    def census(self) -> tuple[Census, int]:
+        """With the checksum of the rows."""
 
-        census, messages = fold_partitions(self.data, count, lambda a, b: (a[0].merge(b[0]), a[1] + b[1]))
+        def count(partition: pd.DataFrame) -> tuple[Census, int, list[str]]:
+            with held_warnings() as messages:
+                source, selection = self.select(partition)
+                return Census.of(selection).without_rows(), self.checksum(source), messages
+
+        census, checksum, messages = fold_partitions(self.data, count, merge_each(Census.merge, add, add))
         for message in dict.fromkeys(messages):
             warn(message)
-        return census
+        return census, checksum % CHECKSUMS
+
+    def checksum(self, source: Source) -> int:
+        """Of a partition's values in the model's columns. The sum over partitions is the same in any order of rows."""
+        rows = np.ones(len(source.index), np.uint64)
+        for name in self.names:
+            column = Evaluator(source, self.memory, name).variable(name)
+            rows ^= np.asarray(array_of(column), np.float64).view(np.uint64)
+            rows ^= rows >> np.uint64(32)  # round numbers differ only in their high bits, and products carry upwards
+            rows *= MIXER
+        return int((rows ^ (rows >> np.uint64(32))).sum())
+
+    @property
+    def names(self) -> list[str]:
+        """The columns that choose the rows and make the model's variables."""
+        return [name for name in _names(_expressions(self.spec)) if self.spec.source.is_column(name)]
 
     def select(self, partition: pd.DataFrame) -> tuple[Source, Selection]:
         source = self.spec.source.for_new_data(partition)
@@ -75,8 +101,9 @@ class Partitions:
 
     def _learn(self, nodes: Sequence[Expression]) -> None:
         source = self.spec.source
+        data = only_columns(source.partitioned, _columns(source, nodes))
         self.memory.lessons |= fold_partitions(
-            self.data[_columns(source, nodes)], lambda part: self._shares(source.for_new_data(part), nodes), _merged
+            data, lambda part: self._shares(source.for_new_data(part), nodes), _merged
         )
 
     def _shares(self, source: Source, nodes: Sequence[Expression]) -> Shares:
@@ -98,8 +125,12 @@ def _expressions(spec: ModelSpec) -> list[Expression]:
     return [node for node in nodes if node is not None]
 
 
+def _names(nodes: Sequence[Expression]) -> list[str]:
+    return list(dict.fromkeys(name for node in nodes for name in names_in(node)))
+
+
 def _columns(source: Source, nodes: Sequence[Expression]) -> list[Hashable]:
-    names = {name for node in nodes for name in names_in(node)}
+    names = set(_names(nodes))
     return [label for label in source.partitioned.columns if str(label) in names]
 
 

@@ -4,13 +4,14 @@ import functools
 from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from ancova.core.errors import AncovaError, warn
 from ancova.design.columns import numbered, text_factor
 from ancova.design.functions.context import Context, Function
 from ancova.design.memory import Moments
-from ancova.design.operators import elementwise, same_length
+from ancova.design.operators import as_text, elementwise, same_length
 from ancova.design.values import (
     Factor,
     Logical,
@@ -162,8 +163,9 @@ def _rank(context: Context, x: Value) -> Value:
 
 def _combine(_: Context, *parts: Value) -> Value:
     if any(isinstance(part, str | Factor) for part in parts):
-        labels = [label for part in parts for label in as_labels(part)]
-        return text_factor(np.arange(len(labels)), labels)
+        texts = [as_text(part) for part in parts if part is not None]
+        codes, labels = pd.factorize(np.concatenate([np.atleast_1d(text.labels()) for text in texts]))
+        return text_factor(codes, labels.tolist())
     numbers = np.concatenate([np.empty(0), *(as_numeric(part).ravel() for part in parts if part is not None)])
     return Logical(numbers) if parts and all(isinstance(part, Logical) for part in parts) else numbers
 

@@ -17,6 +17,7 @@ from ancova.design.operators import same_length
 from ancova.design.values import (
     MAX_LEVELS,
     Factor,
+    Logical,
     Matrix,
     Value,
     as_count,
@@ -25,31 +26,54 @@ from ancova.design.values import (
     as_labels,
     as_numeric,
     code_type,
+    is_missing,
 )
 from ancova.numerics.factored import Array
+
+NA = Logical(np.asarray(np.nan))
 
 
 def as_factor(context: Context, x: Value, tag: object = None) -> Factor:
     return leveling.to_factor(x, context.memory, (context.call, tag))
 
 
-def _factor(context: Context, x: Value, levels: Value = None, labels: Value = None, *, ordered: Value = None) -> Value:
+def _factor(
+    context: Context, x: Value, levels: Value = None, labels: Value = None, exclude: Value = NA, ordered: Value = None
+) -> Value:
     factor = as_factor(context, x)
+    excluded = [] if exclude is None else as_labels(exclude)
+    if leveling.MISSING_LEVEL not in excluded and _has_missing(context, factor if levels is None else levels):
+        factor = leveling.with_missing_level(factor)
     if levels is None:
         # On new data a label that the fit never saw must survive, to be refused by name.
         used = context.memory.conform((context.call, "used"), factor.with_levels(factor.used_levels()))
         kept = set(used.levels)
-        factor = used.with_levels([level for level in factor.levels if level in kept])
+        wanted = [level for level in factor.levels if level in kept]
+    else:
+        wanted = as_labels(levels)
     return leveling.declare(
         factor,
-        None if levels is None else as_labels(levels),
+        [level for level in wanted if exclude is NA or level not in excluded],
         None if labels is None else as_labels(labels),
         None if ordered is None else as_flag(ordered),
     )
 
 
-def _ordered(context: Context, x: Value, levels: Value = None, labels: Value = None) -> Value:
-    return _factor(context, x, levels, labels, ordered=np.asarray(1.0))
+def _has_missing(context: Context, x: Value) -> bool:
+    """Whether the fitted data has a missing value here, or else the rows at hand."""
+    if isinstance(x, str | None):
+        return False
+    missing = is_missing(x)
+    return bool(context.moments(missing.astype(float), "missing").high > 0 or missing.any())
+
+
+def _add_na(context: Context, x: Value, ifany: Value = None) -> Value:
+    factor = as_factor(context, x)
+    return leveling.with_missing_level(factor) if not as_flag(ifany) or _has_missing(context, factor) else factor
+
+
+def _ordered(context: Context, x: Value, levels: Value = None, labels: Value = None, exclude: Value = NA) -> Value:
+    return _factor(context, x, levels, labels, exclude, np.asarray(1.0))
 
 
 def _as_character(context: Context, x: Value) -> Value:
@@ -184,6 +208,7 @@ FUNCTIONS: dict[str, Function] = {
     **{name: functools.partial(_contrast_matrix, name) for name in CONTRAST_NAMES},
     "factor": _factor,
     "as.factor": lambda context, x: replace(as_factor(context, x), is_text=False, is_logical=False),
+    "addNA": _add_na,
     "ordered": _ordered,
     "as.ordered": lambda context, x: _ordered(context, x),
     "droplevels": lambda context, x: _factor(context, x),

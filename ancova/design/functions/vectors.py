@@ -1,12 +1,12 @@
 """Formula functions that work by position or by group: indexing, sequences, and summaries within groups."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
-from ancova.core.errors import AncovaError, listing
+from ancova.core.errors import AncovaError, listing, look_up
 from ancova.design import leveling
 from ancova.design.columns import text_factor
 from ancova.design.functions.context import Context, Function
@@ -26,7 +26,9 @@ from ancova.design.values import (
     as_labels,
     as_number,
     as_numeric,
+    is_missing,
     kind_of,
+    logical,
     take,
 )
 from ancova.numerics.factored import Array
@@ -84,9 +86,34 @@ def _columns(_: Context, x: Value, j: Value) -> Value:
     """x[, j]."""
     if not isinstance(x, Matrix):
         raise AncovaError(f"only a matrix has columns, and this is {kind_of(x)}")
-    chosen = positions_from_one(as_numeric(j), len(x.names), "the column")
+    chosen = _positions(x.names, j)
     values = x.values[:, chosen]
     return values[:, 0] if len(chosen) == 1 else Matrix(values, tuple(x.names[column] for column in chosen))
+
+
+def _positions(names: Sequence[str], j: Value) -> list[int]:
+    if not isinstance(j, str | Factor):
+        return positions_from_one(as_numeric(j), len(names), "the column").tolist()
+    positions = {name: position for position, name in enumerate(names)}
+    return [look_up("column", name, positions) for name in as_labels(j)]
+
+
+def chosen_names(names: Sequence[str], j: Value) -> list[str]:
+    """The columns that x[, j] means: by name, or by number from 1."""
+    return [names[position] for position in _positions(names, j)]
+
+
+def _across_columns(is_mean: bool, _: Context, x: Value, na_rm: Value = None) -> Value:
+    if not isinstance(x, Matrix):
+        raise AncovaError(f"this needs a matrix, such as cbind(a, b), but was given {kind_of(x)}")
+    counted = ~np.isnan(x.values) | (not as_flag(na_rm))
+    sums = x.values.sum(axis=1, where=counted)
+    return sums / counted.sum(axis=1) if is_mean else sums
+
+
+def _complete_cases(_: Context, first: Value, *others: Value) -> Value:
+    missing = [is_missing(x if isinstance(x, Matrix) else _vector(x)) for x in (first, *others)]
+    return logical(~functools.reduce(np.logical_or, same_length(*missing)))
 
 
 def _which(context: Context, x: Value) -> Value:
@@ -192,6 +219,9 @@ def _unclass(_: Context, x: Value) -> Value:
 FUNCTIONS: dict[str, Function] = {
     "[": _elements,
     "[,": _columns,
+    "rowMeans": functools.partial(_across_columns, True),
+    "rowSums": functools.partial(_across_columns, False),
+    "complete.cases": _complete_cases,
     "which": _which,
     "which.max": functools.partial(_which_extreme, np.nanargmax),
     "which.min": functools.partial(_which_extreme, np.nanargmin),
