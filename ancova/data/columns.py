@@ -1,4 +1,4 @@
-"""Turn a column of cells into numbers, booleans or labels. Each distinct cell is looked at once."""
+"""Turn columns of cells into numbers, dates, booleans or labels. Each distinct cell is looked at once."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -9,11 +9,11 @@ import pandas as pd
 
 from ancova.core.errors import listing
 from ancova.data import numerals
-from ancova.data.labels import settle_similar, tidy_text
+from ancova.data.header import Row, name_columns
+from ancova.data.labels import level_label, settle_similar, tidy_text
 from ancova.data.request import Request
+from ancova.data.summary_rows import refuse_summary_rows
 
-# Among labels, any of these could name a real group, so they are missing only among numbers and booleans.
-MISSING_NUMBER = frozenset({"na", "n/a", "#n/a", "nan", "null", "#null!", "."})
 BOOLEANS = {"true": True, "false": False}
 # A few distinct numbers and a word that is not rare make a plausible factor: 0, 10, 20, control.
 MIN_MEASUREMENTS = 6
@@ -22,51 +22,79 @@ MAX_INSPECTED = 1000
 _SHORT_CODE = re.compile("[A-Z]{2}")
 
 
+def read_table(header: Row, cells: pd.DataFrame, file_mark: str | None, request: Request) -> pd.DataFrame:
+    """The data of a text file or a sheet, given the cells below its header, labelled by their rows in the file."""
+    if len(header) > 1 and (cells.dtypes == "object").all():  # files that were joined repeat their header
+        cells = cells[(cells.to_numpy(na_value="") != np.array(header, object)).any(axis=1)]
+    columns = name_columns(header, cells, request)
+    for name, column in columns.items():
+        # Checking a column of IDs cell by cell would take longer than all the rest.
+        if column.dtype.kind not in "iuf" and (request.is_used(name) or not isinstance(column.iloc[0], str)):
+            column = read_cells(name, column, file_mark, request)
+        columns[name] = blank_missing_numbers(column, request)
+    frame = pd.DataFrame(columns, copy=False)
+    refuse_summary_rows(frame, request)
+    return frame
+
+
 def missing_marks(request: Request) -> set[str]:
     return {"", *(["NA"] if request.na_strings is None else map(tidy_text, request.na_strings))}
 
 
 class Cells:
-    """A column of text as its distinct values, tidied and None if missing, and the position among them of each row."""
+    """A column as its distinct values, tidied and None if missing, and the position among them of each row."""
 
     def __init__(self, name: str, column: pd.Series, missing: Collection[str], request: Request) -> None:
-        self.name, self.request = name, request
+        self.name, self.request, self.index = name, request, column.index
         if isinstance(column.dtype, pd.CategoricalDtype):
             self.codes, written = column.cat.codes.to_numpy(), column.cat.categories
         else:
             self.codes, written = column.array.factorize()
-        self.written = [tidy_text(str(text)) for text in written.tolist()]
-        self.values = [None if text in missing else text for text in self.written]
+        self.written = [tidy_text(cell) if isinstance(cell, str) else cell for cell in written.tolist()]
+        self.values = [None if cell in missing else cell for cell in self.written]
 
     def spread(self, values: Sequence[Any], dtype: Any = None) -> pd.Series:
         """A column that has, in each row, the entry for that row's distinct value."""
         distinct = pd.Series([np.nan if value is None else value for value in values], dtype=dtype)
-        return pd.Series(distinct.array.take(self.codes, allow_fill=True), copy=False)
-
-    def counts(self) -> np.ndarray:
-        return np.bincount(self.codes[self.codes >= 0], minlength=len(self.values))
+        return pd.Series(distinct.array.take(self.codes, allow_fill=True), self.index, copy=False)
 
     def labels(self) -> list[str | None]:
-        return settle_similar(self.name, self.values, self.counts(), self.request)
+        labels = [None if value is None else level_label(value) for value in self.values]
+        counts = np.bincount(self.codes[self.codes >= 0], minlength=len(labels))
+        return settle_similar(self.name, labels, counts, self.request)
 
-    def first_row(self, value: str) -> int:
-        return int(np.argmax(self.codes == self.values.index(value))) + 1
+    def numbers(self, values: Sequence[Any]) -> pd.Series:
+        """As `spread`. Whole numbers too long for a float are identifiers, which must stay apart."""
+        present = [value for value in values if value is not None]
+        if not present or not all(isinstance(value, int) for value in present):
+            return self.spread(values, float)
+        largest = max(map(abs, present))
+        if largest <= numerals.MAX_EXACT_INTEGER:
+            return self.spread(values)
+        if largest > np.iinfo(np.int64).max:
+            return self.spread([None if value is None else str(value) for value in values])
+        return self.spread(pd.array(values, "Int64"), "Int64")
 
 
 def read_cells(name: str, column: pd.Series, file_mark: str | None, request: Request) -> pd.Series:
-    """Read a column of text in a file whose decimal mark, if known, is `file_mark`."""
+    """Read the text cells of a column, in a file whose decimal mark may be known. Other cells keep their value."""
     cells = Cells(name, column, missing_marks(request), request)
-    present = [text for text in cells.values if text is not None and text.lower() not in MISSING_NUMBER]
-    if present and all(text.lower() in BOOLEANS for text in present):
+    texts = [cell for cell in cells.values if isinstance(cell, str) and cell.lower() not in numerals.MISSING_NUMBER]
+    typed = [None if isinstance(cell, str) else cell for cell in cells.values]
+    kind = pd.api.types.infer_dtype(typed) if any(cell is not None for cell in typed) else "text"
+    if kind in ("datetime", "timedelta") and not texts:
+        return cells.spread(typed, f"{kind}64[us]")
+    if kind == "text" and texts and all(text.lower() in BOOLEANS for text in texts):
         truths = cells.spread([BOOLEANS.get((text or "").lower()) for text in cells.values], "boolean")
         return truths if truths.hasnans else truths.astype(bool)
-    marks = numerals.fitting_marks(present, [request.decimal] if request.decimal else numerals.MARKS)
-    if not marks:
-        _doubt_odd_numbers(cells, present[:MAX_INSPECTED], request.decimal or file_mark or ".")
-        _doubt_na_as_code(cells, present)
-    elif not _are_codes(cells, present) and (mark := _choose_mark(cells, present, marks, file_mark)):
-        numbers = {text: numerals.parse_number(text, mark) for text in present}
-        return cells.spread([numbers.get(text or "", np.nan) for text in cells.values])
+    marks = numerals.fitting_marks(texts, [request.decimal] if request.decimal else numerals.MARKS)
+    if not marks or kind not in ("text", "integer", "floating", "mixed-integer-float"):
+        _doubt_odd_cells(cells, texts, request.decimal or file_mark or ".")
+        _doubt_na_as_code(cells, texts)
+    elif not _are_codes(cells, texts) and (mark := _choose_mark(cells, texts, marks, file_mark)):
+        numbers = {text: numerals.parse_number(text, mark) for text in texts}
+        if not _merges_levels(cells, numbers):
+            return cells.numbers([numbers.get(cell) if isinstance(cell, str) else cell for cell in cells.values])
     return cells.spread(cells.labels())
 
 
@@ -80,6 +108,16 @@ def _are_codes(cells: Cells, numbers: list[str]) -> bool:
         message = f"has leading zeros, as in '{padded}', so it is read as labels. {advice}"
         cells.request.doubt(cells.name, message, serious=False)
     return True
+
+
+def _merges_levels(cells: Cells, numbers: dict[str, float]) -> bool:
+    """Whether a factor has labels such as 1.1 and 1.10, which are one number."""
+    if not cells.request.is_factor(cells.name) or cells.request.similar_labels == "merge":
+        return False
+    alike = pd.Series(numbers, dtype=object).map(level_label).duplicated(keep=False)
+    if alike.any() and cells.request.similar_labels is None:
+        cells.request.doubt_similar(cells.name, alike.index[alike])
+    return alike.any()
 
 
 def _choose_mark(cells: Cells, numbers: list[str], marks: list[str], file_mark: str | None) -> str | None:
@@ -108,30 +146,23 @@ def _choose_mark(cells: Cells, numbers: list[str], marks: list[str], file_mark: 
     return mark
 
 
-def _are_measurements(cells: Cells, texts: list[str]) -> bool:
-    n_numeric = sum(map(numerals.resembles_number, texts))
-    if n_numeric < max(2, len(texts) / 2):
-        return False
-    if n_numeric >= MIN_MEASUREMENTS:
-        return True
-    is_word = [text is not None and not numerals.resembles_number(text) for text in cells.values]
-    return 0 < cells.counts()[is_word].sum() <= MAX_SHARE_OF_TYPOS * len(cells.codes)
-
-
-def _doubt_odd_numbers(cells: Cells, texts: list[str], mark: str) -> None:
-    request = cells.request
-    if request.is_factor(cells.name) or not _are_measurements(cells, texts):
+def _doubt_odd_cells(cells: Cells, texts: list[str], mark: str) -> None:
+    """Speak up if a few words make labels of a column of measurements or dates."""
+    request, present = cells.request, [value for value in cells.values if value is not None][:MAX_INSPECTED]
+    n_measured = sum(not isinstance(value, str) or numerals.resembles_number(value) for value in present)
+    if request.is_factor(cells.name) or n_measured < max(2, len(present) / 2):
         return
-    odd = [text for text in filter(None, cells.values) if not numerals.is_number(text, mark)]
-    odd = [text for text in odd if text.lower() not in MISSING_NUMBER]
-    row = cells.first_row(odd[0])
+    odd = [text for text in texts if not numerals.is_number(text, mark)] or texts or cells.values[-1:]
+    is_odd = np.isin(cells.codes, np.flatnonzero(pd.Index(cells.values, dtype=object).isin(odd)))
+    if n_measured < MIN_MEASUREMENTS and is_odd.mean() > MAX_SHARE_OF_TYPOS and not numerals.is_number(str(odd[0])):
+        return
     ways_out = [f"{request.spell('na_strings', odd[:1])} if that means missing", f"{_as_factor(cells)} for labels"]
-    if numerals.is_number(odd[0]):
+    if numerals.is_number(str(odd[0])):
         ways_out[0] = f"{_other_mark(request, mark)} if that is the decimal mark throughout"
-    elif row == len(cells.codes):
+    elif is_odd[-1]:
         ways_out.append(f"{request.spell('skip_footer', 1)} if the last row is not data")
-    message = f"looks like numbers, but holds {listing(odd[:3])} (first in data row {row})."
-    correction = "Correct the file" + " (delete a row of units)" * (row == 1)
+    message = f"looks like numbers or dates, but holds {listing(odd[:3])} (first in row {cells.index[is_odd][0]})."
+    correction = "Correct the file" + " (delete a row of units)" * bool(is_odd[0])
     request.doubt(cells.name, f"{message} {correction}, or pass {', or '.join(ways_out)}.", serious=True)
 
 
@@ -154,5 +185,8 @@ def blank_missing_numbers(column: pd.Series, request: Request) -> pd.Series:
     """Apply codes for a missing value, such as -99, to a column that is already numbers."""
     mark = request.decimal or "."
     codes = [numerals.parse_number(text, mark) for text in request.na_strings or () if numerals.is_number(text, mark)]
-    is_numbers = column.dtype.kind in "iuf"
-    return column.mask(column.isin(codes)) if codes and is_numbers else column
+    if not codes or column.dtype.kind not in "iuf":
+        return column
+    is_code = column.isin(np.array(codes, np.float32) if column.dtype in (np.float32, "Float32") else codes)
+    is_long = column.dtype == np.int64 and column.abs().max() > numerals.MAX_EXACT_INTEGER
+    return (column.astype("Int64") if is_long else column).mask(is_code)

@@ -3,17 +3,13 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ancova.core.collation import sorted_as_r
 from ancova.core.errors import unknown
+from ancova.data.labels import level_label
 from ancova.data.request import Request
-
-
-def level_label(value: object) -> str:
-    if isinstance(value, bool):
-        return str(value).upper()
-    return f"{value:.15g}" if isinstance(value, float) else str(value)
 
 
 def in_level_order(distinct: Iterable[Any]) -> list[Any]:
@@ -23,7 +19,8 @@ def in_level_order(distinct: Iterable[Any]) -> list[Any]:
 
 def to_factor(column: pd.Series, values: list[Any]) -> pd.Series:
     """A factor with one level for each of the values, or for those of them that print alike."""
-    codes, levels = pd.factorize(pd.Index(map(level_label, values), dtype=object))
+    shown = [float(str(np.float32(value))) for value in values] if column.dtype == np.float32 else values
+    codes, levels = pd.factorize(pd.Index(map(level_label, shown), dtype=object))
     positions = pd.Index(values).get_indexer(column)
     factor = pd.Categorical.from_codes(pd.Series(codes).reindex(positions, fill_value=-1), list(levels))
     return pd.Series(factor, index=column.index, name=column.name)

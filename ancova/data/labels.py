@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ancova.core.errors import listing
 from ancova.data.request import Request
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff"))
@@ -19,10 +18,13 @@ def tidy_text(text: str) -> str:
     return " ".join(text.split())
 
 
-def tidy_row(cells: list[str]) -> list[str]:
-    joined = "".join(cells)
-    is_tidy = joined.isascii() and joined.isprintable() and " " not in joined
-    return cells if is_tidy else list(map(tidy_text, cells))
+def level_label(value: object) -> str:
+    """A value as R labels it, but with every digit of a whole number."""
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float):
+        return str(int(value)) if 1e15 <= abs(value) < 1e20 else f"{value:.15g}"
+    return str(value)
 
 
 def _likeness(label: str) -> str:
@@ -48,12 +50,5 @@ def settle_similar(name: str, labels: list[str | None], counts: np.ndarray, requ
     if request.similar_labels == "merge":
         commonest = {key: max(uses, key=uses.__getitem__) for key, uses in spellings.items()}
         return [None if label is None else commonest[_likeness(label)] for label in labels]
-    similar = [label for uses in spellings.values() if len(uses) > 1 for label in uses]
-    request.doubt(
-        name,
-        f"has labels that differ only in case or spelling: {listing(similar)}. "
-        f"Pass {request.spell('similar_labels', 'merge')} if they mean one group, "
-        f"or {request.spell('similar_labels', 'keep')} if they do not.",
-        serious=True,
-    )
+    request.doubt_similar(name, [label for uses in spellings.values() if len(uses) > 1 for label in uses])
     return labels

@@ -4,6 +4,9 @@ import re
 from collections.abc import Collection, Iterable
 
 MARKS = (".", ",")
+MAX_EXACT_INTEGER = 2**53
+# Among labels, any of these could name a real group, so they are missing only among numbers, dates and booleans.
+MISSING_NUMBER = frozenset({"na", "n/a", "#n/a", "nan", "null", "#null!", "."})
 _OTHER_GROUP_SEPARATORS = " '’"
 
 
@@ -46,8 +49,7 @@ def is_zero_padded(text: str) -> bool:
 
 def parse_number(text: str, mark: str) -> int | float:
     plain = text.translate(_TO_PYTHON[mark])
-    fits_int64 = len(plain) <= 18 and plain.lstrip("+-").isdigit()
-    return int(plain) if fits_int64 else float(plain)
+    return int(plain) if len(plain) <= 40 and plain.lstrip("+-").isdigit() else float(plain)
 
 
 def fitting_marks(texts: list[str], marks: Iterable[str] = MARKS) -> list[str]:

@@ -1,38 +1,48 @@
-"""Lines of delimited text as records: their separator, and whether each has the header's shape."""
+"""Lines of delimited text as records: their separator, and how their fields line up with the header."""
 
 import csv
-import io
 import itertools
+import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from ancova.core.errors import AncovaError, warn
+from ancova.core.errors import AncovaError
+from ancova.data.header import Row, kind_of
 from ancova.data.request import Request
 
 # In order of preference: a file with semicolons is full of decimal commas, but not the other way round.
 SEPARATORS = "\t;|,"
 
 
-def records(lines: Sequence[str], sep: str, first_line: int = 1) -> Iterator[tuple[list[str], int, int]]:
-    """Each record's fields and the span of its lines, of which there are several if a quoted field has line breaks."""
+class Record(NamedTuple):
+    """There are several lines if a quoted field has line breaks."""
+
+    fields: list[str]
+    line: int
+    lines: Sequence[str]
+
+
+def records(lines: Sequence[str], sep: str, first_line: int = 1) -> Iterator[Record]:
     reader = csv.reader(lines, delimiter=sep, skipinitialspace=True)
     start = 0
     try:
         for fields in reader:
-            yield fields, start, reader.line_num
+            yield Record(fields, first_line + start, lines[start : reader.line_num])
             start = reader.line_num
     except csv.Error:
         raise unclosed_quote(first_line + start) from None
 
 
 def unclosed_quote(line: int) -> AncovaError:
-    return AncovaError(f'Line {line} opens a quote (") that is not closed. Close or remove it in the file.')
+    return AncovaError(f'Line {line} opens a quote (") that is not closed on it. Close or remove it in the file.')
 
 
 def find_separator(lines: Sequence[str]) -> str:
     """The separator that splits the longest run of lines into the same number of fields."""
 
     def agreement(sep: str) -> int:
-        widths = (len(fields) for fields, _, _ in records(lines, sep) if "".join(fields).strip())
+        rows = (record.fields for record in records(lines, sep) if "".join(record.fields).strip())
+        widths = (min(len(fields), 2) if sep == "\t" else len(fields) for fields in rows)  # tabs may line columns up
         return max((len(list(run)) for width, run in itertools.groupby(widths) if width > 1), default=0)
 
     text = "".join(lines)
@@ -44,53 +54,53 @@ def find_separator(lines: Sequence[str]) -> str:
     return best if runs[best] else ","
 
 
-def regular_text(lines: list[str], first_line: int, sep: str, width: int, request: Request) -> str:
-    """Drop empty rows and the footer, and make sure that each other row has `width` fields."""
-    kept: list[str] = []
-    misfits: list[tuple[int, int, int]] = []
-    for fields, start, end in records(lines, sep, first_line):
-        if not "".join(fields).strip():
+def is_lined_up(lines: Sequence[str]) -> bool:
+    """Whether tabs are padding: every line has as many values, but not in the same fields."""
+    layouts = {tuple(bool(field.strip()) for field in line.split("\t")) for line in lines if "\t" in line.strip()}
+    return len(layouts) > 1 and len({(layout[0], sum(layout)) for layout in layouts}) == 1
+
+
+def full_header(header: list[str], rows: list[Row], sep: str, is_quoted: bool) -> list[str]:
+    """Add an empty name for each further field that all rows have, if it is plain where that field stands."""
+    while not header[-1] and rows and all(len(row) < len(header) for row in rows):
+        header = header[:-1]
+    widths = {len(row) for row in rows[:-1] or rows}  # the last may be a footnote
+    if len(widths) != 1 or (surplus := widths.pop() - len(header)) <= 0:
+        return header
+    if not any(cell for row in rows for cell in row[len(header) :]):
+        return header + [""] * surplus
+    texts, firsts = [sep.join(row) for row in rows[:-1] or rows], [row[0] for row in rows]
+    split_number = r"(^|,)-?\d{1,3},\d{3}\b" if any("." in text for text in texts) else r"(^|,)-?\d+,\d+(,|$)"
+    is_split = sep == "," and not is_quoted and all(re.search(split_number, text) for text in texts)
+    if is_split or all("\t\t" in text for text in texts):
+        return header
+    are_labels = all(cell.isdigit() or kind_of(cell) == "word" for cell in firsts)
+    if surplus == 1 and are_labels and len(set(firsts)) == len(firsts):
+        return ["", *header]  # as R and pandas write them
+    return header if all(map(str.isdigit, firsts)) else header + [""] * surplus
+
+
+def regular_rows(found: Iterator[Record], first_row: int, sep: str, width: int, request: Request) -> dict[int, Row]:
+    """The rows of data by their number in the file, each with `width` fields."""
+    kept = [(number, record) for number, record in enumerate(found, first_row) if "".join(record.fields).strip()]
+    kept = kept[: max(len(kept) - (request.skip_footer or 0), 0)]
+    is_any_long = any(len(record.fields) > width for _, record in kept)
+    ends = {kind_of(end.strip()) for _, record in kept if is_any_long for end in record.fields[width - 1 : width]}
+    for position, (_, (fields, line, lines)) in enumerate(kept):
+        is_joined = len(lines) > 1 and width > 1 and all(each.count(sep) == width - 1 for each in lines)
+        if is_joined or ("\n" in fields[-1] and "".join(lines).count('"') % 2):
+            raise unclosed_quote(line)
+        if len(fields) < width and not request.fill:
+            footer = request.spell("skip_footer", len(kept) - position + (request.skip_footer or 0))
+            advice = f"Pass {request.spell('fill', True)} if its last values are missing, or {footer} if it is no data."
+        # A note beside the table is left out, unless it could be the last value, pushed along by a stray separator.
+        elif len(fields) > width and (
+            kind_of(fields[width].strip()) in ends or "\t\t" in sep.join(fields[: width + 1])
+        ):
+            layout = f"{request.spell('sep', ';')} or {request.spell('skip', 1)}"
+            advice = f"Quote a value that holds {sep!r}, or name every column, or give the layout, as in {layout}."
+        else:
             continue
-        text = lines[start] if end == start + 1 else _joined(lines[start:end], first_line + start, sep, width)
-        if len(fields) < width and request.fill:
-            text = _written(fields + [""] * (width - len(fields)), sep)
-        elif len(fields) != width:
-            misfits.append((len(kept), first_line + start, len(fields)))
-        kept.append(text)
-    n_rows = max(len(kept) - (request.skip_footer or 0), 0)
-    if misfits and misfits[0][0] < n_rows:
-        row, line, n_fields = misfits[0]
-        rows_to_end = len(kept) - row if len(misfits) == len(kept) - row and row else 0
-        problem = f"Line {line} has {n_fields} field{'s' * (n_fields > 1)}, but the header has {width}"
-        advice = _advice(n_fields < width, rows_to_end, sep, request)
-        raise AncovaError(f"{problem}: {kept[row].strip()[:80]!r}. {advice}")
-    return "".join(kept[:n_rows])
-
-
-def _joined(lines: list[str], line: int, sep: str, width: int) -> str:
-    text = "".join(lines)
-    if text.count('"') % 2:
-        raise unclosed_quote(line)
-    if all(each.count(sep) >= width - 1 for each in lines):
-        warn(
-            f'Lines {line} to {line + len(lines) - 1} look like rows of their own, but a quote (") joins them into '
-            "one. If it is a stray quote, remove it in the file."
-        )
-    return text
-
-
-def _written(fields: list[str], sep: str) -> str:
-    text = io.StringIO()
-    csv.writer(text, delimiter=sep, lineterminator="\n", quoting=csv.QUOTE_ALL).writerow(fields)
-    return text.getvalue()
-
-
-def _advice(is_short: bool, rows_to_end: int, sep: str, request: Request) -> str:
-    if not is_short:
-        layout = f"{request.spell('sep', ';')} or {request.spell('skip', 1)}"
-        return (
-            f"A value that holds {sep!r} must be in double quotes. "
-            f"If the separator or the header's line was mistaken, give it, as in {layout}."
-        )
-    footer = f", or {request.spell('skip_footer', rows_to_end)} if the data end above it" if rows_to_end else ""
-    return f"Correct the line, or pass {request.spell('fill', True)} if its last values are missing{footer}."
+        problem = f"Line {line} has {len(fields)} field{'s' * (len(fields) > 1)}, but the header has {width}"
+        raise AncovaError(f"{problem}: {lines[0].strip()[:80]!r}. {advice}")
+    return {number: record.fields[:width] + [""] * (width - len(record.fields)) for number, record in kept}

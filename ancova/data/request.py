@@ -1,19 +1,19 @@
 """What the user asked of the reader, and what the reader has to say back."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
+from typing import NamedTuple
 
 from ancova.core.arguments import as_items
-from ancova.core.errors import AncovaError, unknown
+from ancova.core.errors import AncovaError, listing, unknown
 
 SIMILAR_LABELS = ("merge", "keep")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
-@dataclass(frozen=True)
-class Doubt:
+class Doubt(NamedTuple):
     """Something about one column that the user must hear. A `serious` one would make a model of it wrong."""
 
     column: str
@@ -86,6 +86,11 @@ class Request:
 
     def doubt(self, column: str, message: str, *, serious: bool) -> None:
         self.doubts.append(Doubt(column, f"Column '{column}' {message}", serious))
+
+    def doubt_similar(self, column: str, labels: Iterable[str]) -> None:
+        merge, keep = (self.spell("similar_labels", choice) for choice in SIMILAR_LABELS)
+        problem = f"has labels that differ only in case or spelling: {listing(labels)}."
+        self.doubt(column, f"{problem} Pass {merge} if they mean one group, or {keep} if they do not.", serious=True)
 
 
 OPTION_NAMES = tuple(option.name for option in dataclasses.fields(Request) if option.default is None)

@@ -5,9 +5,9 @@ import os
 import sys
 import zlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
@@ -15,20 +15,20 @@ from ancova.core.arguments import public
 from ancova.core.errors import AncovaError, look_up, suggestion, warn
 from ancova.data.delimited import read_delimited
 from ancova.data.factors import make_factors
+from ancova.data.parquet import EXTENSIONS, read_parquet
 from ancova.data.request import Request
-from ancova.data.typed import read_parquet, read_spss, read_stata
+from ancova.data.typed import read_stat, read_stata
 from ancova.data.workbooks import read_workbook
 
-Source = str | os.PathLike[str] | IO[Any]
+Source: TypeAlias = str | os.PathLike[str] | IO[str] | IO[bytes]
 
 STANDARD_INPUT = "-"
-GZIP_SIGNATURE = b"\x1f\x8b"
+GZIP = b"\x1f\x8b"
 COMMON_OPTIONS = ("format", "na_strings", "factors", "similar_labels")
 LAYOUT_OPTIONS = ("decimal", "header", "skip", "skip_footer")
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(NamedTuple):
     title: str
     read: Callable[[Any, Request], pd.DataFrame]
     extensions: tuple[str, ...]
@@ -36,18 +36,18 @@ class Format:
     options: tuple[str, ...]
 
 
+ENCODING, LABELS = ("encoding",), ("value_labels",)
+ZIP, OLE, SAS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", bytes(12) + b"\xc2\xea\x81\x60"
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 FORMATS = {
     "csv": Format("delimited text", read_delimited, (".csv", ".tsv"), (), (*LAYOUT_OPTIONS, "sep", "encoding", "fill")),
-    "excel": Format(
-        "an Excel workbook",
-        read_workbook,
-        (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
-        (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"),
-        (*LAYOUT_OPTIONS, "sheet"),
-    ),
-    "parquet": Format("Parquet", read_parquet, (".parquet", ".pq"), (b"PAR1\x15",), ()),
-    "spss": Format("an SPSS file", read_spss, (".sav", ".zsav"), (b"$FL2", b"$FL3"), ("encoding", "value_labels")),
-    "stata": Format("a Stata file", read_stata, (".dta",), (b"<stata_dta>",), ("value_labels",)),
+    "excel": Format("an Excel workbook", read_workbook, WORKBOOKS, (ZIP, OLE), (*LAYOUT_OPTIONS, "sheet")),
+    "parquet": Format("Parquet", read_parquet, EXTENSIONS, (b"PAR1\x15",), ()),
+    "spss": Format("SPSS data", partial(read_stat, "sav"), (".sav", ".zsav"), (b"$FL2", b"$FL3"), ENCODING + LABELS),
+    "por": Format("portable SPSS data", partial(read_stat, "por"), (".por",), (), LABELS),
+    "sas": Format("SAS data", partial(read_stat, "sas7bdat"), (".sas7bdat",), (SAS,), ENCODING),
+    "xpt": Format("SAS transport data", partial(read_stat, "xport"), (".xpt",), (b"HEADER RECORD*",), ENCODING),
+    "stata": Format("Stata data", read_stata, (".dta",), (b"<stata_dta>",), LABELS),
 }
 
 
@@ -69,21 +69,42 @@ def read_data(
     similar_labels: str | None = None,
     value_labels: bool | None = None,
 ) -> pd.DataFrame:
-    r"""Read a CSV, TSV, Excel, Parquet, SPSS or Stata file, an open file, or "-" for standard input.
+    r"""Read a CSV, TSV, Excel, Parquet, SPSS, SAS or Stata file.
 
-    Rows are labelled from 1. The separator, the decimal mark and the header's row are found from the file. Where it
-    leaves room for doubt, an error or a warning names the option that settles it:
+    The layout is found from the file. Where that leaves room for doubt, a message names the option that settles it.
 
-    - `format`: "csv", "excel", "parquet", "spss" or "stata", if the extension misleads.
-    - `sep`, `decimal`, `encoding`: the separator, the decimal mark and the encoding (UTF-8) of text.
-    - `sheet`: a workbook's sheet, by name or by number from 1.
-    - `header`, `skip`, `skip_footer`: whether there are column names, and the rows above them and below the data.
-    - `fill`: whether a short line lacks only its last values.
-    - `na_strings`: what marks a missing value, in place of "NA". An empty cell always does.
-    - `factors`: columns to read as Categoricals, such as group codes.
-    - `similar_labels`: "merge" or "keep", for labels such as "Male" and "male".
-    - `value_labels`: False for the codes of SPSS and Stata files, and not their labels.
+    Parameters
+    ----------
+    file : str, path or open file
+        The file, a folder of Parquet files, or "-" for standard input.
+    format : {"csv", "excel", "parquet", "spss", "por", "sas", "xpt", "stata"}, optional
+        The file's kind, if its extension misleads.
+    sep, decimal, encoding : str, optional
+        The separator, the decimal mark and the encoding (UTF-8) of text.
+    sheet : str or int, optional
+        A workbook's sheet: its name, or its number from 1 among those not hidden.
+    header : bool, optional
+        Whether there are column names. If not, they are V1, V2 and so on.
+    skip, skip_footer : int, optional
+        The number of rows above the names, and below the data. `skip_footer=0` keeps rows that look like totals.
+    fill : bool, optional
+        Whether a short line lacks only its last values.
+    na_strings : list of str, optional
+        What marks a missing value, in place of "NA". An empty cell always does.
+    factors : list of str, optional
+        Columns to read as Categoricals, such as group codes.
+    similar_labels : {"merge", "keep"}, optional
+        What to do with labels such as "Male" and "male".
+    value_labels : bool, optional
+        False for the codes of SPSS and Stata files, and not their labels.
 
+    Returns
+    -------
+    pandas.DataFrame
+        The data, with rows labelled from 1.
+
+    Examples
+    --------
     >>> import io
     >>> read_data(io.StringIO("Spring trial\n\ngroup ;weight\nA;4,5\nB ;5,25\n"))
       group  weight
@@ -114,8 +135,10 @@ def read_data(
 def read_source(source: Source, request: Request) -> pd.DataFrame:
     """Read as `read_data` does, but leave the doubts about single columns in the request."""
     content, extension = _fetch(source)
-    if isinstance(content, bytes) and content.startswith(GZIP_SIGNATURE):
-        content = _unpacked(content)
+    try:
+        content = gzip.decompress(content) if isinstance(content, bytes) and content.startswith(GZIP) else content
+    except (OSError, EOFError, zlib.error) as error:
+        raise AncovaError(f"Cannot read the file, which is damaged gzip data: {error}.") from error
     name = request.format or _format_of(content, extension)
     kind = look_up("format", name, FORMATS)
     request.refuse_all_but(COMMON_OPTIONS + kind.options, kind.title)
@@ -155,13 +178,6 @@ def _fetch_path(path: Path) -> tuple[bytes | Path, str]:
         raise AncovaError(f"There is no file '{path}'. {suggestion(path, neighbours(path))}".rstrip()) from None
     except (OSError, ValueError) as error:
         raise AncovaError(f"Cannot read '{path}': {getattr(error, 'strerror', None) or error}.") from error
-
-
-def _unpacked(content: bytes) -> bytes:
-    try:
-        return gzip.decompress(content)
-    except (OSError, EOFError, zlib.error) as error:
-        raise AncovaError(f"Cannot read the file, which is damaged gzip data: {error}.") from error
 
 
 def neighbours(path: Path) -> list[Path]:

@@ -1,5 +1,6 @@
-"""Parquet, SPSS and Stata: formats whose columns come with a type, and perhaps with value labels."""
+"""SPSS, SAS and Stata: formats whose columns come with a type, and perhaps with value labels."""
 
+import functools
 import io
 import tempfile
 from collections import Counter
@@ -7,64 +8,65 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ancova.core.errors import AncovaError, import_extra, listing
 from ancova.data.columns import Cells, blank_missing_numbers, missing_marks
-from ancova.data.factors import level_label
-from ancova.data.margins import name_columns
+from ancova.data.header import name_columns
+from ancova.data.labels import level_label
 from ancova.data.request import Request
 
 ValueLabels = Mapping[Any, str]
+STATA_EPOCH = pd.Timestamp("1960-01-01").as_unit("ms")
+SECONDS_PER_DAY = 86_400
 
 
-def read_parquet(content: bytes | Path, request: Request) -> pd.DataFrame:
-    import_extra("pyarrow", "parquet")
-    frame = pd.read_parquet(io.BytesIO(content) if isinstance(content, bytes) else content)
-    named_levels = [name for name in frame.index.names if name is not None and name not in frame]
-    return _tidy(frame.reset_index(named_levels) if named_levels else frame, {}, request)
-
-
-def read_spss(content: bytes, request: Request) -> pd.DataFrame:
-    pyreadstat = import_extra("pyreadstat", "spss")
+def read_stat(kind: str, content: bytes, request: Request) -> pd.DataFrame:
+    encoding = {"encoding": request.encoding} if request.encoding else {}
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "data.sav")
-        path.write_bytes(content)
-        frame, about = pyreadstat.read_sav(str(path), encoding=request.encoding, dates_as_pandas_datetime=True)
-    return _tidy(frame, {} if request.value_labels is False else about.variable_value_labels, request)
+        (path := Path(folder, "data")).write_bytes(content)
+        read = functools.partial(getattr(import_extra("pyreadstat", "spss"), f"read_{kind}"), str(path), **encoding)
+        frame, about = read(dates_as_pandas_datetime=True)
+        # pyreadstat makes times of day of durations, which wraps them at 24 hours.
+        times = [name for name in frame if pd.api.types.infer_dtype(frame[name].dropna()) == "time"]
+        for name, seconds in read(usecols=times, disable_datetime_conversion=True)[0].items() if times else ():
+            frame[name] = pd.to_timedelta(seconds, unit="s")
+    return tidy_table(frame, {} if request.value_labels is False else about.variable_value_labels, request)
 
 
 def read_stata(content: bytes, request: Request) -> pd.DataFrame:
-    codes = pd.read_stata(io.BytesIO(content), convert_categoricals=False, preserve_dtypes=False)
-    if request.value_labels is False:
-        return _tidy(codes, {}, request)
-    # pandas does not tell which set of labels belongs to which column, so pair the codes with their labelled reading.
+    """pandas does not tell a column's format or set of labels, so pair what is stored with what it makes of that."""
+    stored = pd.read_stata(io.BytesIO(content), convert_dates=False, convert_categoricals=False)
+    stored = stored.astype(dict.fromkeys(stored.select_dtypes("integer"), "int64"))
     try:
-        labelled = pd.read_stata(io.BytesIO(content)).select_dtypes("category")
+        shown = pd.read_stata(io.BytesIO(content), convert_categoricals=request.value_labels is not False)
     except ValueError as error:
         advice = f"Pass {request.spell('value_labels', False)} to read the codes."
         raise AncovaError(f"{str(error).strip().partition('. ')[0]}. {advice}") from error
+    for name, dates in shown.select_dtypes("datetime").items():
+        # Years, quarters, months and weeks stay the counts that Stata's own models use.
+        elapsed = (dates - STATA_EPOCH).dt.total_seconds()
+        if any(np.allclose(elapsed / unit, stored[name], 0, 1, equal_nan=True) for unit in (SECONDS_PER_DAY, 0.001)):
+            stored[name] = dates
     labels = {}
-    for name, column in labelled.items():
-        distinct = codes[name].dropna().drop_duplicates()
+    for name, column in shown.select_dtypes("category").items():
+        distinct = stored[name].dropna().drop_duplicates()
         labels[name] = {code: label for code, label in zip(distinct, column[distinct.index]) if isinstance(label, str)}
-    return _tidy(codes, labels, request)
+    return tidy_table(stored, labels, request)
 
 
-def _tidy(frame: pd.DataFrame, labels: Mapping[str, ValueLabels], request: Request) -> pd.DataFrame:
-    header = [str(name) for name in frame]
-    columns = [column for _, column in frame.reset_index(drop=True).items()]
-    tidied = {}
-    for name, column in name_columns(header, columns, request).items():
-        labelled = _apply_labels(name, blank_missing_numbers(column, request), labels.get(name) or {}, request)
-        tidied[name] = _tidy_column(name, labelled, request)
-    return pd.DataFrame(tidied, copy=False)
+def tidy_table(frame: pd.DataFrame, labels: Mapping[str, ValueLabels], request: Request) -> pd.DataFrame:
+    columns = name_columns([str(name) for name in frame], frame.reset_index(drop=True), request)
+    for name, column in columns.items():
+        if labels.get(name):
+            column = _apply_labels(name, blank_missing_numbers(column, request), labels[name], request)
+        columns[name] = blank_missing_numbers(_tidy_column(name, column, request), request)
+    return pd.DataFrame(columns, copy=False)
 
 
 def _apply_labels(name: str, column: pd.Series, labels: ValueLabels, request: Request) -> pd.Series:
     """Make a factor, in the order of the codes, of a column whose every value has a label."""
-    if not labels:
-        return column
     column = column.mask(column.isin([""]))
     codes = sorted(column.dropna().unique())
     labelled = [code for code in codes if code in labels]
@@ -94,8 +96,10 @@ def missing_labels(request: Request) -> set[str]:
 def _tidy_column(name: str, column: pd.Series, request: Request) -> pd.Series:
     is_factor = isinstance(column.dtype, pd.CategoricalDtype)
     kind = pd.api.types.infer_dtype(column.cat.categories if is_factor else column)
-    if kind == "decimal" and not is_factor:
-        return column.astype(float)
+    if kind in ("decimal", "integer") and column.dtype == object:
+        cells = Cells(name, column, (), request)
+        is_whole = all(value == int(value) for value in cells.values)
+        return cells.numbers(list(map(int if is_whole else float, cells.values)))
     if kind == "boolean" and column.dtype == object:
         return column.astype("boolean")
     if kind != "string":

@@ -125,9 +125,9 @@ def test_version(capsys):
 @pytest.mark.parametrize(
     ("write", "words"),
     [
-        (lambda data, path: path.write_bytes(b"PAR1 and no more"), "Cannot read"),
-        (lambda data, path: data.drop(columns="diameter").to_parquet(path), "but absent in"),
-        (lambda data, path: data.astype({"diameter": str}).to_parquet(path), "but text in"),
+        (lambda data, path: path.write_bytes(b"PAR1 and no more"), "move it away"),
+        (lambda data, path: data.drop(columns="diameter").to_parquet(path), "'diameter' is absent"),
+        (lambda data, path: data.astype({"diameter": str}).to_parquet(path), "diameter has incompatible types"),
     ],
 )
 def test_the_odd_file_in_a_folder_is_named(refused, write, words):
@@ -135,4 +135,6 @@ def test_the_odd_file_in_a_folder_is_named(refused, write, words):
     Path("parts").mkdir()
     data.to_parquet("parts/1.parquet")
     write(data, Path("parts/2.parquet"))
-    assert f"{words} '{Path('parts/2.parquet')}'" in refused("parts", FORMULA)
+    message = refused("parts", FORMULA)
+    assert f"Cannot read '{Path('parts/2.parquet')}'" in message
+    assert words in message

@@ -160,3 +160,70 @@ def test_parquet_keeps_its_types(tmp_path):
         assert again.to_dict("list") == {"id": ["01", "NA"], "size": ["S", "L"], "price": [1.5, 1.5]}
         assert again["size"].dtype == size.dtype
         assert again["price"].dtype == float
+
+
+@pytest.mark.parametrize("spacer", [[], [None]])
+@pytest.mark.parametrize("first", [0, 1, 4])
+def test_tables_beside_the_data(spacer, first):
+    fiber = load_dataset("fiber").astype({"machine": str})
+    rows = [["Spring trial", None, None], list(fiber), *fiber.to_numpy().tolist()]
+    rows[first + 1] += [*spacer, "arm", "a", "b", "c", "d", "e"]
+    for number, row in enumerate(rows[first + 2 :]):
+        row += [*spacer, f"label{number}", 1.5, 2, 3, 4, number]
+    frame = read_data(workbook(*rows))
+    pd.testing.assert_frame_equal(frame if spacer and first else frame[list(fiber)], fiber, check_dtype=False)
+
+
+def test_number_cells_are_never_parsed_again():
+    with pytest.warns(AncovaWarning, match="'1,5', which is read as 1.5"):
+        assert list(read_data(workbook(["y"], [1.234], ["1,5"], [2.125]))["y"]) == [1.234, 1.5, 2.125]
+    assert list(read_data(workbook(["y"], [1 / 3], ["n/a"], [1e-300]))["y"].dropna()) == [1 / 3, 1e-300]
+
+
+def test_dates_and_durations_keep_their_type_beside_missing_marks():
+    day, hours = datetime.datetime(2024, 2, 1), datetime.timedelta(hours=30)
+    rows = [["day", "took", "y"], [day.date(), datetime.time(1, 30), 1], ["NA", "n/a", 5], [day, hours, 2]]
+    frame = read_data(workbook(*rows)).dropna()
+    assert list(frame["day"].dt.day) == [1, 1]
+    assert list(frame["took"].dt.total_seconds()) == [5400, 108000]
+
+
+def test_a_word_among_dates_is_shown():
+    rows = [[datetime.date(2024, 2, day)] for day in range(1, 9)]
+    with pytest.warns(AncovaWarning, match="'unknown' .first in row 10"):
+        read_data(workbook(["day"], *rows, ["unknown"]))
+
+
+def test_a_hidden_sheet_is_read_only_by_name():
+    book = openpyxl.load_workbook(workbook(["old"], [1], Second=[["new"], [2]]))
+    book["Sheet"].sheet_state, book.active = "hidden", 1
+    book.save(saved := io.BytesIO())
+    read = [list(read_data(io.BytesIO(saved.getvalue()), sheet=sheet)) for sheet in (None, 1, "Sheet")]
+    assert read == [["new"], ["new"], ["old"]]
+
+
+@pytest.mark.parametrize("extension", ["sav", "por", "xpt"])
+def test_durations_do_not_wrap(tmp_path, extension):
+    write = getattr(pyreadstat, "write_" + extension.replace("xpt", "xport"))
+    frame = pd.DataFrame({"T": [3600.0, 90000, None], "G": ["a", "b", "a"]})
+    write(frame, path := str(tmp_path / f"a.{extension}"), variable_format={"T": "TIME8"})
+    assert read_data(path).dropna().to_dict("list") == {"T": list(pd.to_timedelta([1, 25], "h")), "G": ["a", "b"]}
+
+
+def test_stata_periods_stay_counts_and_days_become_dates(tmp_path):
+    formats = {"year": "%ty", "month": "%tm", "day": "%td", "instant": "%tc"}
+    frame = pd.DataFrame({"year": [2000, 2001.0], "month": [480, 481.0], "day": [366, None], "instant": [1e3, 6e4]})
+    pyreadstat.write_dta(frame, path := str(tmp_path / "a.dta"), variable_format=formats)
+    assert list(read_data(path).loc[1]) == [2000, 480, pd.Timestamp("1961-01-01"), pd.Timestamp("1960-01-01 00:00:01")]
+
+
+def test_single_precision_is_taken_as_it_was_typed(tmp_path):
+    pd.DataFrame({"x": [0.1, -99.9, 0.2]}, dtype="float32").to_stata(path := tmp_path / "a.dta", write_index=False)
+    assert list(read_data(path, na_strings=["-99.9"], factors=["x"])["x"].cat.categories) == ["0.1", "0.2"]
+
+
+@pytest.mark.parametrize("kind", [int, decimal.Decimal])
+def test_long_identifiers_in_parquet_stay_apart(tmp_path, kind):
+    pd.DataFrame({"id": [kind(2**60), kind(2**60 + 1), None]}, dtype=object).to_parquet(tmp_path / "a.parquet")
+    for source in (tmp_path / "a.parquet", tmp_path):
+        assert list(read_data(source)["id"].dropna()) == [2**60, 2**60 + 1]

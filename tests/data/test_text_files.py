@@ -47,6 +47,13 @@ VARIANTS = {
     "spaces": CLEAN.replace(",", " , "),
     "one padded label": CLEAN.replace("Oslo", "\u00a0Oslo ", 1),
     "one decomposed accent": CLEAN.replace("ü", "u\u0308", 1),
+    "lined up with tabs": CLEAN.replace("Oslo,", "Oslo,,").replace(",", "\t"),
+    "two tabs between values": HEADER.replace(",", "\t") + "\n" + BODY.replace(",", "\t\t"),
+    "separators after some rows": CLEAN.replace("2.5", "2.5,,").replace("0.5", "0.5,"),
+    "a note beside a row": CLEAN.replace("2.5", "2.5,weighed twice"),
+    "a table beside the rows": CLEAN.replace("-3.25", "-3.25,,group,mean").replace(".75", ".75,,Oslo,-1.4"),
+    "group names above the header": ",Measured,\n" + CLEAN,
+    "header repeated": CLEAN.replace("Zürich,3", HEADER + "\nZürich,3"),
     "all quoted": "".join('"' + line.replace(",", '", "') + '"\n' for line in CLEAN.splitlines()),
 }
 
@@ -72,7 +79,7 @@ def test_variant_gives_the_clean_result(name):
     ("text", "message", "options"),
     [
         (CLEAN + "Source: me\n", "Line 6 has 1 field.*skip_footer=1", {"skip_footer": 1}),
-        (CLEAN + "Total,10,1200.5\n", "row 5 holds totals.*skip_footer=1", {"skip_footer": 1}),
+        (CLEAN + "Total,10,1200.5\n", "Row 6 holds totals.*skip_footer=1", {"skip_footer": 1}),
         (CLEAN + "Mean,2.5,300.1\nSD,1.3,600\n", "skip_footer=2", {"skip_footer": 2}),
         ("1,2,3\n" + CLEAN, "looks like data.*skip=1", {"skip": 1}),
     ],
@@ -119,8 +126,8 @@ def test_a_file_without_names():
     assert list(read("id,2019\na,1\n", header=True)) == ["id", "2019"]
 
 
-def test_rows_joined_by_stray_quotes_are_reported():
-    with pytest.warns(AncovaWarning, match="Lines 2 to 3"):
+def test_rows_joined_by_stray_quotes_are_refused():
+    with pytest.raises(AncovaError, match="Line 2 opens a quote"):
         read('a,note,b\n1,",2\n3,",4\n5,x,6\n')
 
 
@@ -202,12 +209,12 @@ def test_other_columns_settle_an_ambiguous_number_aloud():
     ("odd", "advice"), [("#DIV/0!", r"na_strings=\['#DIV/0!'\]"), ("(3.5)", "factors="), ('"3,5"', "decimal=','")]
 )
 def test_an_odd_value_among_numbers_is_shown(odd, advice):
-    with pytest.warns(AncovaWarning, match=f"data row 2.*{advice}"):
+    with pytest.warns(AncovaWarning, match=f"row 3.*{advice}"):
         column_of(0.5, odd, 1.5, 2.5, 3.5, 4.5, 5.5)
 
 
 def test_an_odd_value_is_found_far_down():
-    with pytest.warns(AncovaWarning, match="'oops' .first in data row 3001"):
+    with pytest.warns(AncovaWarning, match="'oops' .first in row 3002"):
         column_of(*range(3000), "oops")
 
 
@@ -295,3 +302,57 @@ def test_a_short_row_is_found_among_rows_that_end_in_a_gap(short):
 
 def test_an_empty_row_is_dropped_among_rows_that_end_in_a_gap():
     assert values(read('g,x,y\na,1,\n"","",\na,2,3\n')["y"]) == [None, 3]
+
+
+def test_long_identifiers_stay_apart():
+    for first in (1234567890123456, 12345678901234567, 1234567890123456789012):
+        for options in ({}, {"factors": ["x"]}):
+            assert list(map(str, column_of(first, first + 1, "", **options).dropna())) == [f"{first}", f"{first + 1}"]
+    assert column_of(*range(2000), "", 2**60, 2**60 + 1).nunique() == 2002
+    assert column_of(-9, 2**60, 2**60 + 1, na_strings=["-9"]).nunique() == 2
+
+
+def test_levels_that_are_one_number_stay_apart():
+    with pytest.warns(AncovaWarning, match=r"'1\.1', '1\.10'.*similar_labels"):
+        assert list(column_of("1.1", "1.10", "1.2", factors=["x"])) == ["1.1", "1.10", "1.2"]
+    assert list(column_of("1", "1.0", "2", factors=["x"], similar_labels="merge")) == ["1", "1", "2"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{HEADER}\n" + "".join(f"{name},{line}\n" for name, line in zip(names, BODY.split()))
+        for names in ("0123", "abcd")
+    ],
+)
+def test_row_names_without_a_heading(text):
+    pd.testing.assert_frame_equal(read(text).drop(columns="X"), EXPECTED)
+
+
+def test_a_last_column_without_a_heading():
+    pd.testing.assert_frame_equal(read(HEADER + "\n" + BODY.replace("\n", ",7.5\n")).drop(columns="X"), EXPECTED)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,g,y\n1,a,2,5\n2,b,3,25\n3,a,4,5\n",  # decimal commas, or row names
+        "id,g,y\n1,a,1,200.5\n2,b,3,250.5\n3,a,4,500.5\n",
+        "g,x,y\n0,a,1.5,2.5\n0,b,3.5,4.5\n1,a,5.5,6.5\n",  # repeated row names, or a last column
+        "g,x,y\na,2,5,\nb,3,\nc,4,1\n",
+        "g,note\na,fine, good\nb,ok\nc,ok\n",
+        "g\tx\ty\na\t\t1\t\t2\nb\t\t3\t\t\nc\t\t5\t\t6\n",  # lined up, but with a gap
+    ],
+)
+def test_a_long_row_that_could_be_shifted_is_refused(text):
+    with pytest.raises(AncovaError, match="Line 2 has"):
+        read(text)
+
+
+def test_two_tabs_in_a_plain_file_are_a_missing_value():
+    assert values(read("g\tx\ty\na\t\t2\nb\t3\t\nc\t5\t6\n")["x"]) == [None, 3, 5]
+
+
+def test_a_header_with_gaps_below_it_is_found():
+    frame = read("Trial\nid,x,y,z,note\n1,2.5,,,\n2,3.5,,,\n" + "3,1,2,4,ok\n" * 8)
+    assert (list(frame), len(frame)) == (["id", "x", "y", "z", "note"], 10)

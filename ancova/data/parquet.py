@@ -1,0 +1,86 @@
+"""Parquet files, and folders of them, whose subfolders may be named key=value."""
+
+import io
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import pandas as pd
+
+from ancova.core.errors import AncovaError, import_extra
+from ancova.data.columns import read_cells
+from ancova.data.request import Request
+from ancova.data.typed import tidy_table
+
+EXTENSIONS = (".parquet", ".pq", ".parq")
+# These keep the files of rows that were deleted or changed, and a log of which files count.
+VERSIONED_TABLES = {"_delta_log": "a Delta", ".hoodie": "a Hudi", "*.metadata.json": "an Iceberg"}
+
+
+def read_parquet(content: bytes | Path, request: Request) -> pd.DataFrame:
+    parquet = import_extra("pyarrow.parquet", "parquet")
+    source = io.BytesIO(content) if isinstance(content, bytes) else content
+    table = open_folder(source, request).to_table() if isinstance(source, Path) else parquet.read_table(source)
+    frame = table.to_pandas(integer_object_nulls=True)
+    named_levels = [name for name in frame.index.names if name is not None and name not in frame]
+    return tidy_table(frame.reset_index(named_levels) if named_levels else frame, {}, request)
+
+
+def open_folder(folder: Path, request: Request) -> Any:
+    """An Arrow dataset of the columns that are used. `read_data` and the command both go by it."""
+    arrow, datasets = import_extra("pyarrow", "parquet"), import_extra("pyarrow.dataset", "parquet")
+    files = _data_files(folder)
+    schema = _common_schema(files, request)
+    parts = [unquote(part).partition("=") for file in files for part in file.relative_to(folder).parent.parts]
+    written = pd.DataFrame(
+        [(key, text) for key, is_key, text in parts if is_key], columns=["key", "text"], dtype=object
+    )
+    keys = arrow.schema(
+        (key, schema.field(key).type if key in schema.names else _key_type(key, texts, request))
+        for key, texts in written.groupby("key", sort=False)["text"]
+    )
+    return datasets.dataset(
+        [str(file) for file in files],
+        arrow.unify_schemas([schema, keys]),
+        partitioning=datasets.partitioning(keys, flavor="hive"),
+        partition_base_dir=str(folder),
+    )
+
+
+def _key_type(key: str, texts: pd.Series, request: Request) -> str:
+    """The type that these values would have in a text file."""
+    column = read_cells(key, texts[texts != "__HIVE_DEFAULT_PARTITION__"], ".", request)
+    return {"i": "int64", "f": "float64", "b": "bool"}.get(column.dtype.kind, "string")
+
+
+def _data_files(folder: Path) -> list[Path]:
+    """What writers leave behind has a name that starts with a dot or an underscore, or lies in such a folder."""
+    for mark, kind in VERSIONED_TABLES.items():
+        if any(folder.rglob(mark)):
+            raise AncovaError(f"'{folder}' holds {kind} table, whose files include old rows. Export it to Parquet.")
+    files = [
+        file
+        for file in sorted(folder.rglob("*"))
+        if file.suffix.lower() in EXTENSIONS and file.is_file()
+        if not any(part.startswith((".", "_")) and "=" not in part for part in file.relative_to(folder).parts)
+    ]
+    if not files:
+        raise AncovaError(f"The folder '{folder}' holds no Parquet files (*.parquet). Name a data file in it.")
+    return files
+
+
+def _common_schema(files: list[Path], request: Request) -> Any:
+    """Whole numbers in one file go with decimals in another. Other differences are refused, with the file's name."""
+    arrow, parquet = import_extra("pyarrow", "parquet"), import_extra("pyarrow.parquet", "parquet")
+    common = None
+    for file in files:
+        try:
+            stored = [field for field in parquet.read_schema(file) if not field.name.startswith("__index_level_")]
+            schema = arrow.schema(each for each in stored if request.is_used(each.name) or request.is_factor(each.name))
+            if common is not None and (absent := set(common.names) ^ set(schema.names)):
+                raise ValueError(f"Column '{min(absent)}' is absent from it or from '{files[0]}'")
+            common = arrow.unify_schemas([schema if common is None else common, schema], promote_options="permissive")
+        except (OSError, ValueError, TypeError) as error:
+            cause = str(error).rstrip(".")
+            raise AncovaError(f"Cannot read '{file}': {cause}. Write it again, or move it away.") from error
+    return common
