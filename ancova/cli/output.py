@@ -9,25 +9,43 @@ import pandas as pd
 import ancova
 from ancova.cli.analysis import Analysis
 
+SEQUENTIAL_TITLE = "Sequential (type I) tests: each term is adjusted only for those above it."
+ADJUSTED_TITLE = "Type II tests: each term is adjusted for all others that do not contain it."
+
 
 def as_text(analysis: Analysis) -> str:
     """The summary and the table as R's console shows them, then each set of means after a blank line."""
     means = "".join(f"\n{result}\n" for _, result in analysis.means)
     table = "" if analysis.table is None else f"{analysis.table}\n"
-    return f"{analysis.summary}\n{table}{means}"
+    if analysis.adjusted is not None:
+        table = f"{SEQUENTIAL_TITLE}\n{table}\n{ADJUSTED_TITLE}\n{analysis.adjusted}\n"
+    title = (
+        f"All tests and intervals use HC3 errors, on {ancova.nobs(analysis.fit)} rows.\n" if analysis.is_robust else ""
+    )
+    return f"{title}{analysis.summary}\n{table}{means}"
 
 
 def as_json(analysis: Analysis, formula: str, warnings: list[str]) -> str:
     has_strata = analysis.table is None
+    coefficients = analysis.summary if analysis.is_robust else analysis.fit
     document = {
         "formula": formula,
-        "coefficients": None if has_strata else _records(ancova.tidy(analysis.fit)),
-        "fit": None if has_strata else _records(ancova.glance(analysis.fit))[0],
+        "coefficients": None if has_strata else _records(ancova.tidy(coefficients)),
+        "fit": None if has_strata else _measures(analysis),
         "anova": _records(ancova.tidy(analysis.summary if has_strata else analysis.table)),
+        "anova_type_2": None if analysis.adjusted is None else _records(ancova.tidy(analysis.adjusted)),
         "emmeans": [{"specs": specs, **_tables_of_means(result)} for specs, result in analysis.means],
         "warnings": warnings,
     }
     return json.dumps(document, indent=2, allow_nan=False, default=str) + "\n"
+
+
+def _measures(analysis: Analysis) -> dict[str, Any]:
+    """The overall F test assumes equal variances, so it does not go with robust errors."""
+    left_out = ("statistic", "p.value") if analysis.is_robust else ()
+    return {
+        name: None if name in left_out else value for name, value in _records(ancova.glance(analysis.fit))[0].items()
+    }
 
 
 def _tables_of_means(result: Any) -> dict[str, list[dict[str, Any]]]:

@@ -11,7 +11,7 @@ from ancova.data.source import FORMATS
 
 TABLE_TYPES = {"1": 1, "2": 2, "3": 3, "I": 1, "II": 2, "III": 3}
 FAMILIES = ("gaussian", "binomial", "poisson", "Gamma", "inverse.gaussian", "quasibinomial", "quasipoisson")
-NEEDS = {"link": "family", "at": "emmeans", "response": "emmeans", "robust": "report", "slopes": "report"}
+NEEDS = {"link": "family", "at": "emmeans", "response": "emmeans", "slopes": "report"}
 EXAMPLES = """examples:
   ancova teengamb "gamble ~ sex * income"
   ancova trial.xlsx "yield ~ block + variety + rain" --factor block --type 2 --emmeans "pairwise ~ variety"
@@ -78,7 +78,7 @@ def _add_output(group: Any) -> None:
         "--type",
         type=_table_type,
         metavar="{1,2,3}",
-        help="the ANOVA table: 1 is sequential (default), 2 and 3 are car's",
+        help="the ANOVA table: 1 is sequential, 2 and 3 are car's; by default 1, and 2 as well where it differs",
     )
     group.add_argument(
         "--emmeans",
@@ -93,7 +93,7 @@ def _add_output(group: Any) -> None:
     group.add_argument("--response", action="store_true", help="means on the scale of the response")
     group.add_argument("--json", action="store_true", help="print the results as JSON, at full precision")
     group.add_argument("--report", metavar="FILE", help="also write the checked ANCOVA report, as one HTML page")
-    group.add_argument("--robust", action="store_true", help="HC3 errors in the report")
+    group.add_argument("--robust", action="store_true", help="HC3 errors in all tests and intervals")
     group.add_argument("--slopes", choices=("equal", "separate"), help="the report's slopes, if not by their test")
 
 
@@ -119,6 +119,8 @@ def _check_combinations(arguments: argparse.Namespace, parser: _Parser) -> None:
     for option, needed in NEEDS.items():
         if getattr(arguments, option) and not getattr(arguments, needed):
             parser.error(f"--{option} needs --{needed}")
+    if arguments.robust and arguments.type == 1:
+        parser.error("--robust has no sequential table. Give --type 2 or 3")
     for option in ("family", "weights") if arguments.report is not None else ():
         if getattr(arguments, option):
             parser.error(f"--report is for an unweighted linear model, so it does not go with --{option}")

@@ -1,6 +1,8 @@
 """Parquet files, and folders of them, whose subfolders may be named key=value."""
 
+import graphlib
 import io
+import itertools
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -22,8 +24,22 @@ def read_parquet(content: bytes | Path, request: Request) -> pd.DataFrame:
     source = io.BytesIO(content) if isinstance(content, bytes) else content
     table = open_folder(source, request).to_table() if isinstance(source, Path) else parquet.read_table(source)
     frame = table.to_pandas(integer_object_nulls=True)
+    for name in frame.select_dtypes("category") if isinstance(source, Path) else ():
+        frame[name] = frame[name].cat.set_categories(_levels(name, table[name].chunks, frame[name].cat))
     named_levels = [name for name in frame.index.names if name is not None and name not in frame]
     return tidy_table(frame.reset_index(named_levels) if named_levels else frame, {}, request)
+
+
+def _levels(name: str, chunks: list[Any], pooled: Any) -> list[Any]:
+    """Arrow pools the files' levels as they come, but an ordered factor needs the order that all files agree on."""
+    order = graphlib.TopologicalSorter(dict.fromkeys(pooled.categories, ()))
+    for chunk in chunks if pooled.ordered else ():
+        for lower, higher in itertools.pairwise(chunk.dictionary.to_pylist()):
+            order.add(higher, lower)
+    try:
+        return list(order.static_order())
+    except graphlib.CycleError:
+        raise AncovaError(f"The files order the levels of '{name}' differently. Write them with one order.") from None
 
 
 def open_folder(folder: Path, request: Request) -> Any:

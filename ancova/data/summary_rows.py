@@ -43,7 +43,7 @@ def _summary_rows(frame: pd.DataFrame) -> Iterator[np.ndarray]:
     standing_out = [frame.index == frame.index[-1], frame.iloc[:, 0].isna().to_numpy()]
     for _, column in frame.select_dtypes(["object", "string"]).iloc[:, :COLUMNS_TRIED].items():
         labels = pd.concat([column.head(ROWS_SEARCHED), column.tail(ROWS_SEARCHED)]).dropna().unique()
-        named = [label for label in labels if _ANY_LABEL.fullmatch(label.strip())]
+        named = [label for label in labels if isinstance(label, str) and _ANY_LABEL.fullmatch(label.strip())]
         odd = column.isin(named).to_numpy()
         for statistic, pattern in _LABELS.items() if 0 < odd.sum() < len(odd) else ():
             rows = column.isin([label for label in named if re.fullmatch(pattern, label.strip(), re.I)]).to_numpy()

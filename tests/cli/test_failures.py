@@ -29,7 +29,9 @@ def change_fiber(old, new):
         (["fiber", FORMULA, "--emmeans", "machine", "--at", "diameter"], "income=5,10"),
         (["fiber", FORMULA, "--report", "a.html", "--family", "poisson"], "does not go with --family"),
         (["fiber", FORMULA, "--report", "a.pdf"], "end in .html"),
-        (["fiber", FORMULA, "--robust"], "--robust needs --report"),
+        (["fiber", FORMULA, "--robust", "--type", "1"], "no sequential table"),
+        (["npk", "yield ~ N + Error(block)", "--robust"], "independent rows"),
+        (["mtcars", "mpg ~ factor(carb)", "--robust"], "one of its rows"),
         (["lung", "Surv(time, status) ~ age", "--report", "a.html"], "not for Surv()"),
         (["fiber", FORMULA, "--skip", "1"], "--skip 1 does not apply"),
         (["fiber", FORMULA, "--factor", "machin"], "Did you mean 'machine'"),
@@ -106,6 +108,19 @@ def test_ctrl_c_is_quiet(run, monkeypatch):
 
     monkeypatch.setattr(ancova, "lm", interrupt)
     assert run("fiber", FORMULA) == (130, "", "")
+
+
+@pytest.mark.parametrize(
+    ("trouble", "status", "message"),
+    [("signal.raise_signal(signal.SIGINT)", 130, ""), ("raise MemoryError", 1, "ancova: error: Out of memory")],
+)
+def test_trouble_while_the_libraries_load_gives_no_traceback(tmp_path, trouble, status, message):
+    (tmp_path / "numpy.py").write_text(f"import signal\n{trouble}")
+    path = os.pathsep.join([str(tmp_path), *sys.path])
+    done = subprocess.run(
+        [*COMMAND, "fiber", FORMULA], capture_output=True, text=True, env=os.environ | {"PYTHONPATH": path}
+    )
+    assert (done.returncode, done.stderr.partition(".")[0]) == (status, message)
 
 
 def test_a_closed_pipe_is_quiet():

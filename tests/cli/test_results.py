@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -21,7 +22,48 @@ def strict_json(text):
 
 def test_summary_and_table_of_a_data_set(run):
     fit = ancova.lm("gamble ~ sex * income", load_dataset("teengamb"))
-    assert run("teengamb", "gamble ~ sex * income") == (0, f"{fit.summary()}\n{fit.anova()}\n", "")
+    assert run("teengamb", "gamble ~ sex * income", "--type", "1") == (0, f"{fit.summary()}\n{fit.anova()}\n", "")
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        ["fiber", FORMULA],
+        ["birthwt", "low ~ smoke + lwt", "--family", "binomial"],
+        ["birthwt", "ftv ~ smoke + lwt", "--family", "quasipoisson"],
+        ["lung", "Surv(time, status) ~ sex + age"],
+    ],
+    ids=str,
+)
+def test_both_tables_where_the_order_changes_a_test(run, model):
+    _, sequential, adjusted = re.split(r"Sequential \(type I\) tests.*\n|\nType II tests: .*\n", run(*model).out)
+    assert run(*model, "--type", "1").out.endswith(sequential)
+    assert "Type II tests" in adjusted
+
+
+@pytest.mark.parametrize("family", [[], ["--family", "gaussian"]])
+def test_one_table_for_a_balanced_design(run, family):
+    model = ["warpbreaks", "breaks ~ wool * tension", *family]
+    assert run(*model) == run(*model, "--type", "1")
+    assert strict_json(run(*model, "--json").out)["anova_type_2"] is None
+
+
+def test_json_keeps_the_sequential_table_and_adds_the_other(run):
+    document = strict_json(run("fiber", FORMULA, "--json").out)
+    assert document["anova"][0]["statistic"] == pytest.approx(27.593, abs=1e-3)
+    assert document["anova_type_2"][0]["p.value"] == pytest.approx(0.1181, abs=1e-4)
+
+
+@pytest.mark.parametrize("family", [[], ["--family", "gaussian"]])
+def test_robust_reaches_every_test(run, family):
+    fit = ancova.lm(FORMULA, load_dataset("fiber"))
+    vcov = ancova.vcovHC(fit)
+    command = ["fiber", FORMULA, "--robust", "--emmeans", "machine", *family]
+    document = strict_json(run(*command, "--json").out)
+    assert [row["std.error"] ** 2 for row in document["coefficients"]] == pytest.approx(vcov.to_numpy().diagonal())
+    assert document["anova"][1]["statistic"] == pytest.approx(document["coefficients"][3]["statistic"] ** 2)
+    assert document["fit"].get("p.value") is None
+    assert run(*command).out.endswith(f"{ancova.emmeans(fit, 'machine', vcov_=vcov)}\n")
 
 
 def test_a_file_and_standard_input(run, monkeypatch):

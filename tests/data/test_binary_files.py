@@ -2,6 +2,7 @@ import datetime
 import decimal
 import io
 import sys
+import warnings
 
 import openpyxl
 import pandas as pd
@@ -170,7 +171,8 @@ def test_tables_beside_the_data(spacer, first):
     rows[first + 1] += [*spacer, "arm", "a", "b", "c", "d", "e"]
     for number, row in enumerate(rows[first + 2 :]):
         row += [*spacer, f"label{number}", 1.5, 2, 3, 4, number]
-    frame = read_data(workbook(*rows))
+    with warnings.catch_warnings(action="ignore", category=AncovaWarning):  # about the other table's columns
+        frame = read_data(workbook(*rows))
     pd.testing.assert_frame_equal(frame if spacer and first else frame[list(fiber)], fiber, check_dtype=False)
 
 

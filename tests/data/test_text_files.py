@@ -307,7 +307,7 @@ def test_an_empty_row_is_dropped_among_rows_that_end_in_a_gap():
 def test_long_identifiers_stay_apart():
     for first in (1234567890123456, 12345678901234567, 1234567890123456789012):
         for options in ({}, {"factors": ["x"]}):
-            assert list(map(str, column_of(first, first + 1, "", **options).dropna())) == [f"{first}", f"{first + 1}"]
+            assert list(map(int, column_of(first, first + 1, "", **options).dropna())) == [first, first + 1]
     assert column_of(*range(2000), "", 2**60, 2**60 + 1).nunique() == 2002
     assert column_of(-9, 2**60, 2**60 + 1, na_strings=["-9"]).nunique() == 2
 
