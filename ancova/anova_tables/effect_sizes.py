@@ -12,6 +12,7 @@ from ancova.anova_tables.noncentral_f import noncentrality_at
 from ancova.anova_tables.requests import SplitsVariance
 from ancova.anova_tables.term_tables import TermTests
 from ancova.core.arguments import check_level, public
+from ancova.core.caller import called_function
 from ancova.core.errors import AncovaError, unknown, warn
 from ancova.design.design import INTERCEPT
 from ancova.fit.alternatives import check_alternative, tail_area
@@ -207,7 +208,9 @@ def _variance_of(model: Any) -> Variance:
     result = model.variance_table() if isinstance(model, SplitsVariance) else model
     tables = dict(result.strata) if isinstance(result, StrataSummary) else {"": result}
     if not all(isinstance(table, AnovaTable) and "Sum Sq" in table.columns for table in tables.values()):
-        raise AncovaError("Effect sizes need sums of squares: give an lm or aov fit, or its anova() or Anova() table.")
+        raise AncovaError(
+            f"{called_function()}() needs sums of squares: give an lm or aov fit, or its anova() or Anova() table."
+        )
     # Indented rows split a term into contrasts.
     rows = [
         (stratum, name.rstrip(), total, df)

@@ -60,15 +60,33 @@ class Table(Result):
 
     @public
     def to_markdown(self, digits: int = 3) -> str:
-        """The table as Markdown, with `digits` decimals, or more where a column's numbers are small."""
+        """The table as Markdown.
+
+        Parameters
+        ----------
+        digits : int
+            The count of decimals. A column of small numbers gets more.
+        """
         return self._export("markdown", digits)
 
     @public
     def to_latex(self, digits: int = 3) -> str:
-        """The table as a LaTeX tabular, which needs the booktabs package."""
+        """The table as a LaTeX tabular, which needs the booktabs package.
+
+        Parameters
+        ----------
+        digits : int
+            The count of decimals. A column of small numbers gets more.
+        """
         return self._export("latex", digits)
 
     @public
     def to_html(self, digits: int = 3) -> str:
-        """The table as an HTML element."""
+        """The table as an HTML element.
+
+        Parameters
+        ----------
+        digits : int
+            The count of decimals. A column of small numbers gets more.
+        """
         return self._export("html", digits)
