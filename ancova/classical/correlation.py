@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from ancova.classical.groups import midranks, quotient
-from ancova.classical.rank_distributions import kendall_tails, spearman_tails
 from ancova.classical.samples import formula_variables, paired_samples, vector_names
+from ancova.classical.spearman_distribution import spearman_tails
 from ancova.core.arguments import check_level, match_choice, public
 from ancova.core.errors import AncovaError, warn
+from ancova.core.types import Data, RowValues, Vector
 from ancova.fit.alternatives import check_alternative, sided_interval, sided_p, t_p, tail_area
+from ancova.formula.formula import FormulaLike
 from ancova.numerics.distributions import normal_quantile
 from ancova.text.htest import HTest
 
@@ -24,28 +26,60 @@ METHODS = {
 # R's limits on the pairs for an exact p-value: Kendall's by default, and Spearman's at all.
 KENDALL_EXACT_BELOW = 50
 SPEARMAN_EXACT_UP_TO = 1290
-# Kendall's exact distribution takes time in proportion to the fourth power of the count of pairs.
+# Kendall's exact distribution takes time in proportion to the cube of the count of pairs.
 KENDALL_EXACT_UP_TO = 400
-FEW_FOR_KENDALL = 300  # so few are compared pair by pair, which spares the import of scipy.stats
 
 
 @public
 def cor_test(
-    x: Any = None,
-    y: Any = None,
+    x: Vector | FormulaLike | None = None,
+    y: Vector | Data | None = None,
     alternative: str = "two.sided",
     method: str = "pearson",
     exact: bool | None = None,
     conf_level: float = 0.95,
     continuity: bool = False,
     *,
-    formula: str | None = None,
-    data: Any = None,
-    subset: Any = None,
+    formula: FormulaLike | None = None,
+    data: Data | None = None,
+    subset: RowValues | None = None,
     na_action: str | None = None,
 ) -> HTest:
-    """Test that two variables are uncorrelated: R's cor.test. Give two vectors, or a formula "~ x + y" with its data.
+    """Test that two variables are uncorrelated: R's cor.test.
 
+    Parameters
+    ----------
+    x : array-like or str, optional
+        One variable, or a formula "~ x + y".
+    y : array-like, DataFrame or dict, optional
+        The other variable or, after a formula, its data.
+    alternative : str, default "two.sided"
+        "two.sided", "less" or "greater".
+    method : str, default "pearson"
+        "pearson", "kendall" or "spearman".
+    exact : bool, optional
+        Whether a rank test's p-value is exact, which ties rule out. By default Spearman's is, and Kendall's under 50
+        pairs.
+    conf_level : float, default 0.95
+        The confidence level of the interval for Pearson's correlation.
+    continuity : bool, default False
+        Whether to correct an approximate rank test for continuity.
+    formula : str, optional
+        Such as "~ x + y", in place of the vectors.
+    data : DataFrame or dict, optional
+        The table in which the formula's names are looked up, before the caller's variables.
+    subset : str or array-like, optional
+        The rows to use: a condition such as "age > 30", booleans, or row numbers from 1.
+    na_action : str, optional
+        What to do with incomplete rows: "na.omit" (the default), "na.exclude" or "na.fail".
+
+    Returns
+    -------
+    HTest
+        The test, with the correlation.
+
+    Examples
+    --------
     >>> round(cor_test([1, 2, 3, 4, 5], [1, 3, 2, 5, 4], method="kendall").p_value, 4)
     0.2333
     """
@@ -130,27 +164,21 @@ def _spearman(x: np.ndarray, y: np.ndarray, alternative: str, exact: bool | None
     return {"statistic": float(squares), "p_value": p_value, "estimates": {"rho": rho}}
 
 
-def _kendall_score(x: np.ndarray, y: np.ndarray, most: float) -> int:
-    """Concordant less discordant pairs, which is tau times `most`."""
-    if len(x) <= FEW_FOR_KENDALL:
-        return int(np.vdot(np.sign(x[:, None] - x), np.sign(y[:, None] - y))) // 2
+def _kendall(x: np.ndarray, y: np.ndarray, alternative: str, exact: bool | None, continuity: bool) -> dict[str, Any]:
     from scipy.stats import kendalltau  # noqa: PLC0415
 
-    return round(kendalltau(x, y, method="asymptotic").statistic * most)
-
-
-def _kendall(x: np.ndarray, y: np.ndarray, alternative: str, exact: bool | None, continuity: bool) -> dict[str, Any]:
     n, ties = len(x), (midranks(x)[1], midranks(y)[1])
     pairs = n * (n - 1) // 2
     x_untied, y_untied = (pairs - float(sizes @ (sizes - 1)) / 2 for sizes in ties)
     most = sqrt(x_untied * y_untied)
-    score = _kendall_score(x, y, most)
+    # Concordant less discordant pairs. Of two pairs, scipy has only the exact test.
+    score = round(kendalltau(x, y, method="asymptotic" if n > 2 else "exact").statistic * most)
     tau = score / most
     if _can_be_exact(n < KENDALL_EXACT_BELOW if exact is None else exact, n, *ties):
         if n > KENDALL_EXACT_UP_TO:
             raise AncovaError(f"Kendall's exact p-value is limited to {KENDALL_EXACT_UP_TO} pairs. Use exact=False.")
         concordant = (score + pairs) // 2
-        p_value = sided_p(alternative, *kendall_tails(concordant, n))
+        p_value = float(kendalltau(x, y, method="exact", alternative=alternative.replace(".", "-")).pvalue)
         return {"statistic": float(concordant), "p_value": p_value, "estimates": {"tau": tau}}
     z = float(score - continuity * np.sign(score)) / sqrt(_kendall_variance(n, *ties))
     return {"statistic_name": "z", "statistic": z, "p_value": t_p(alternative, z, inf), "estimates": {"tau": tau}}

@@ -14,7 +14,6 @@ from ancova.text.numbers import UNDEFINED
 
 # Exact sums are slow, and a long sample's mean seldom ends in a 5 just past the printed digits.
 MAX_SUMMED_EXACTLY = 2000
-FEW_GROUPS = 6  # a pass for each is then quicker than sorting
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,8 +72,6 @@ class Groups:
 
     def split(self) -> list[np.ndarray]:
         """The values of each group, in their order in the data."""
-        if len(self.levels) <= FEW_GROUPS:
-            return [self.values.compress(self.codes == code) for code in range(len(self.levels))]
         return np.split(self.values.take(stable_order(self.codes)), np.cumsum(self.counts)[:-1])
 
 
@@ -96,7 +93,5 @@ def quotient(numerator: float, denominator: float) -> float:
 def midranks(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Ranks from 1, with ties sharing their mean rank; and the size of each set of ties."""
     position = distinct_values(values)[1]
-    if position.max() == len(values) - 1:
-        return position + 1.0, np.ones(len(values))
     counts = np.bincount(position)
     return (np.cumsum(counts) - (counts - 1) / 2)[position], counts.astype(float)

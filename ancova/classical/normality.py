@@ -1,12 +1,11 @@
 """The Shapiro-Wilk test."""
 
-from typing import Any
-
 import numpy as np
 
 from ancova.classical.samples import sample, vector_names
 from ancova.core.arguments import public
 from ancova.core.errors import AncovaError
+from ancova.core.types import Vector
 from ancova.text.htest import HTest
 
 # The range of sample sizes for which Royston's approximation of the p-value holds.
@@ -14,9 +13,21 @@ MIN_SIZE, MAX_SIZE = 3, 5000
 
 
 @public
-def shapiro_test(x: Any) -> HTest:
+def shapiro_test(x: Vector) -> HTest:
     """Test that a sample of 3 to 5000 values is normal: R's shapiro.test.
 
+    Parameters
+    ----------
+    x : array-like
+        The sample. Missing values are left out.
+
+    Returns
+    -------
+    HTest
+        W and its p-value.
+
+    Examples
+    --------
     >>> round(shapiro_test([1, 2, 4, 8, 16, 32, 64]).p_value, 4)
     0.0351
     """

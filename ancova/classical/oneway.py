@@ -1,14 +1,15 @@
 """Tests that several groups have the same centre."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from ancova.classical.groups import Groups, midranks, quotient
-from ancova.classical.samples import formula_variables, one_way_groups, read_formula
+from ancova.classical.samples import Samples, formula_variables, one_way_groups, read_formula
 from ancova.core.arguments import public
+from ancova.core.types import Data, RowValues, Vector
 from ancova.formula.expressions.deparse import deparse
+from ancova.formula.formula import FormulaLike
 from ancova.numerics.distributions import chisq_tail, f_tail
 from ancova.text.htest import HTest
 from ancova.text.numbers import undefined_if_nan
@@ -16,10 +17,34 @@ from ancova.text.numbers import undefined_if_nan
 
 @public
 def oneway_test(
-    formula: str, data: Any = None, subset: Any = None, na_action: str | None = None, var_equal: bool = False
+    formula: FormulaLike,
+    data: Data | None = None,
+    subset: RowValues | None = None,
+    na_action: str | None = None,
+    var_equal: bool = False,
 ) -> HTest:
     """Test that groups have equal means, by default with Welch's allowance for unequal variances: R's oneway.test.
 
+    Parameters
+    ----------
+    formula : str
+        Such as "y ~ group". Several factors are crossed.
+    data : DataFrame or dict, optional
+        The table in which the formula's names are looked up, before the caller's variables.
+    subset : str or array-like, optional
+        The rows to use: a condition such as "age > 30", booleans, or row numbers from 1.
+    na_action : str, optional
+        What to do with incomplete rows: "na.omit" (the default), "na.exclude" or "na.fail".
+    var_equal : bool, default False
+        Whether to pool the variances, as an analysis of variance does.
+
+    Returns
+    -------
+    HTest
+        The F test.
+
+    Examples
+    --------
     >>> from ancova import load_dataset
     >>> round(oneway_test("weight ~ group", load_dataset("PlantGrowth")).p_value, 5)
     0.01739
@@ -48,18 +73,38 @@ def _welch_f(groups: Groups) -> tuple[float, float]:
 
 @public
 def kruskal_test(
-    x: Any = None,
-    g: Any = None,
+    x: Vector | Samples | FormulaLike | None = None,
+    g: Vector | Data | None = None,
     *,
-    formula: str | None = None,
-    data: Any = None,
-    subset: Any = None,
+    formula: FormulaLike | None = None,
+    data: Data | None = None,
+    subset: RowValues | None = None,
     na_action: str | None = None,
 ) -> HTest:
     """Test by ranks that groups have the same location: R's kruskal.test.
 
-    Give values and their groups, a list of samples, or a formula "y ~ group" with its data.
+    Parameters
+    ----------
+    x : array-like, list of them or str, optional
+        The values, a list of samples, or a formula "y ~ group".
+    g : array-like, DataFrame or dict, optional
+        The group of each value or, after a formula, its data.
+    formula : str, optional
+        Such as "y ~ group", in place of the vectors.
+    data : DataFrame or dict, optional
+        The table in which the formula's names are looked up, before the caller's variables.
+    subset : str or array-like, optional
+        The rows to use: a condition such as "age > 30", booleans, or row numbers from 1.
+    na_action : str, optional
+        What to do with incomplete rows: "na.omit" (the default), "na.exclude" or "na.fail".
 
+    Returns
+    -------
+    HTest
+        The chi-square test, corrected for ties.
+
+    Examples
+    --------
     >>> round(kruskal_test([[1, 3, 2], [6, 4, 5]]).statistic, 4)
     3.8571
     """

@@ -12,6 +12,7 @@ from ancova.classical.samples import aligned, as_factor, numbers, paired_samples
 from ancova.classical.student import mean_difference
 from ancova.core.arguments import check_count, match_choice, public
 from ancova.core.errors import AncovaError
+from ancova.core.types import Numbers, Vector
 from ancova.fit.alternatives import check_alternative
 from ancova.numerics.adjusted_p import P_ADJUST_METHODS, adjust_p
 from ancova.numerics.distributions import t_sided_tail
@@ -20,9 +21,25 @@ MAX_FAMILY = 10**15
 
 
 @public
-def p_adjust(p: Any, method: str = "holm", n: int | None = None) -> pd.Series:
-    """Adjust p-values for their number: R's p.adjust. Missing ones stay missing, and are not counted in `n`.
+def p_adjust(p: Numbers | Mapping[str, float], method: str = "holm", n: int | None = None) -> pd.Series:
+    """Adjust p-values for their number: R's p.adjust.
 
+    Parameters
+    ----------
+    p : float, array-like or dict
+        The p-values. Missing ones stay missing, and are not counted.
+    method : str, default "holm"
+        "holm", "hochberg", "hommel", "bonferroni", "BH" (or "fdr"), "BY" or "none".
+    n : int, optional
+        The size of the family, if it has more tests than are given.
+
+    Returns
+    -------
+    Series
+        The adjusted p-values, under any labels that `p` has.
+
+    Examples
+    --------
     >>> p_adjust([0.01, 0.02, 0.5], "bonferroni").tolist()
     [0.03, 0.06, 1.0]
     """
@@ -40,8 +57,8 @@ def p_adjust(p: Any, method: str = "holm", n: int | None = None) -> pd.Series:
 
 @public
 def pairwise_t_test(
-    x: Any,
-    g: Any,
+    x: Vector,
+    g: Vector,
     p_adjust_method: str = "holm",
     pool_sd: bool | None = None,
     paired: bool = False,
@@ -51,9 +68,30 @@ def pairwise_t_test(
 ) -> PairwiseTests:
     """Compare the means of `x` between all pairs of the groups `g`: R's pairwise.t.test.
 
-    Unless the tests are paired or `pool_sd` is False, all share one standard deviation. One-sided alternatives are
-    about the later level less the earlier one.
+    Parameters
+    ----------
+    x : array-like
+        The values.
+    g : array-like
+        The group of each value.
+    p_adjust_method : str, default "holm"
+        A method of `p_adjust`.
+    pool_sd : bool, optional
+        Whether all groups share one standard deviation. By default they do, unless the tests are paired.
+    paired : bool, default False
+        Whether the groups hold the same units, in the same order.
+    alternative : str, default "two.sided"
+        "two.sided", "less" or "greater", about the later level less the earlier one.
+    var_equal : bool, default False
+        Without `pool_sd`, whether each test pools the variances of its own two groups.
 
+    Returns
+    -------
+    PairwiseTests
+        The adjusted p-value of each pair.
+
+    Examples
+    --------
     >>> from ancova import load_dataset
     >>> plants = load_dataset("PlantGrowth")
     >>> pairwise_t_test(plants["weight"], plants["group"]).p_value.round(3)

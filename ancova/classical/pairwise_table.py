@@ -36,7 +36,13 @@ class PairwiseTests(Table):
 
     @public
     def tidy(self) -> pd.DataFrame:
-        """One row for each pair, with broom's column names."""
+        """One row for each pair, with broom's column names.
+
+        Returns
+        -------
+        DataFrame
+            The two levels and the adjusted p-value.
+        """
         rows, columns = np.nonzero(~np.isnan(self.triangle))
         levels = np.array(self.levels, dtype=object)
         return pd.DataFrame(

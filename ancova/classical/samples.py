@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ import pandas as pd
 from ancova.classical.groups import Groups
 from ancova.core.caller import name_of
 from ancova.core.errors import AncovaError, listing
+from ancova.core.types import Vector
 from ancova.design.building import select_in_memory
 from ancova.design.columns import to_value
 from ancova.design.leveling import occurring_pairs, to_factor
@@ -17,10 +18,13 @@ from ancova.design.memory import Memory
 from ancova.design.spec import model_spec
 from ancova.design.values import Column, Factor, Matrix, as_numeric, kind_of
 from ancova.formula.expressions.syntax import Call, Name, is_call_to
-from ancova.formula.formula import Formula
+from ancova.formula.formula import Formula, FormulaLike
 
 # Sums of the squares of larger values may overflow.
 LARGEST = 1e140
+
+# Several samples: in a list, a dict, or the columns of a table.
+Samples: TypeAlias = Sequence[Vector] | Mapping[str, Vector] | pd.DataFrame
 
 
 def vector_names(**vectors: Any) -> str:
@@ -42,9 +46,7 @@ def _column(name: str, vector: Any) -> Column:
         raise AncovaError(f"'{name}' is missing.")
     if isinstance(vector, str):
         raise AncovaError(f"'{name}' must be the values themselves, such as data[{vector!r}], and not a string.")
-    value = (
-        vector if isinstance(vector, np.ndarray) and vector.dtype == float and vector.ndim == 1 else to_value(vector)
-    )
+    value = to_value(vector)
     if isinstance(value, Matrix) and len(value.names) != 1:
         raise AncovaError(f"'{name}' must be one column, not {len(value.names)}.")
     if not isinstance(value, Column):
@@ -204,7 +206,7 @@ def formula_variables(
     x: Any, second: Any, formula: Any, data: Any, subset: Any, na_action: str | None
 ) -> Variables | None:
     """Read the formula, if the test was called with one. It may come first, and its data second."""
-    if formula is None and not isinstance(x, str | Formula):
+    if formula is None and not isinstance(x, FormulaLike):
         if data is not None or subset is not None or na_action is not None:
             raise AncovaError('data, subset and na_action go with a formula, such as "y ~ group".')
         return None

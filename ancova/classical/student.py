@@ -1,7 +1,7 @@
 """Student's and Welch's t tests."""
 
 from math import sqrt
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,9 @@ from ancova.classical.groups import rounded_mean
 from ancova.classical.samples import formula_variables, paired_samples, sample, vector_names
 from ancova.core.arguments import check_level, check_number, public
 from ancova.core.errors import AncovaError
+from ancova.core.types import Data, RowValues, Vector
 from ancova.fit.alternatives import check_alternative, sided_interval, t_p, tail_area
+from ancova.formula.formula import FormulaLike
 from ancova.numerics.distributions import t_critical
 from ancova.text.htest import HTest
 from ancova.text.pvalues import EPSILON
@@ -48,23 +50,53 @@ def mean_difference(x: np.ndarray, y: np.ndarray | None = None, var_equal: bool 
 
 @public
 def t_test(
-    x: Any = None,
-    y: Any = None,
+    x: Vector | FormulaLike | None = None,
+    y: Vector | Data | None = None,
     alternative: str = "two.sided",
     mu: float = 0,
     paired: bool = False,
     var_equal: bool = False,
     conf_level: float = 0.95,
     *,
-    formula: str | None = None,
-    data: Any = None,
-    subset: Any = None,
+    formula: FormulaLike | None = None,
+    data: Data | None = None,
+    subset: RowValues | None = None,
     na_action: str | None = None,
 ) -> HTest:
     """Test one mean, or the difference of two: R's t.test.
 
-    Give one or two vectors, or a formula with its data: "y ~ group", "y ~ 1" or "Pair(before, after) ~ 1".
+    Parameters
+    ----------
+    x : array-like or str, optional
+        A sample, or a formula: "y ~ group", "y ~ 1" or "Pair(before, after) ~ 1".
+    y : array-like, DataFrame or dict, optional
+        A second sample or, after a formula, its data.
+    alternative : str, default "two.sided"
+        "two.sided", "less" or "greater".
+    mu : float, default 0
+        The mean, or the difference of means, under the null hypothesis.
+    paired : bool, default False
+        Whether `x` and `y` are measurements of the same units.
+    var_equal : bool, default False
+        Whether to pool the two variances. Otherwise the test is Welch's.
+    conf_level : float, default 0.95
+        The confidence level of the interval.
+    formula : str, optional
+        Such as "y ~ group", in place of the vectors.
+    data : DataFrame or dict, optional
+        The table in which the formula's names are looked up, before the caller's variables.
+    subset : str or array-like, optional
+        The rows to use: a condition such as "age > 30", booleans, or row numbers from 1.
+    na_action : str, optional
+        What to do with incomplete rows: "na.omit" (the default), "na.exclude" or "na.fail".
 
+    Returns
+    -------
+    HTest
+        The test, with the estimate and its interval.
+
+    Examples
+    --------
     >>> from ancova import load_dataset
     >>> round(t_test("len ~ supp", load_dataset("ToothGrowth")).p_value, 5)
     0.06063

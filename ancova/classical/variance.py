@@ -7,14 +7,24 @@ from typing import Any
 import numpy as np
 
 from ancova.classical.groups import Groups, quotient
-from ancova.classical.samples import Variables, formula_variables, one_way_groups, sample, vector_groups, vector_names
+from ancova.classical.samples import (
+    Samples,
+    Variables,
+    formula_variables,
+    one_way_groups,
+    sample,
+    vector_groups,
+    vector_names,
+)
 from ancova.core.arguments import check_level, check_number, match_choice, public
 from ancova.core.errors import AncovaError, listing, warn
+from ancova.core.types import Data, RowValues, Vector
 from ancova.design.columns import to_value
 from ancova.design.values import Factor
 from ancova.fit.alternatives import check_alternative, sided_interval, sided_p, tail_area
 from ancova.fit.least_squares import LeastSquaresFit
 from ancova.fit.protocol import Fit
+from ancova.formula.formula import FormulaLike
 from ancova.numerics.distributions import chisq_tail, f_critical, f_lower_tail
 from ancova.text.anova_table import LeveneTable
 from ancova.text.htest import HTest
@@ -27,19 +37,47 @@ PERFECT_FIT = 1e-10
 
 @public
 def var_test(
-    x: Any = None,
-    y: Any = None,
+    x: Vector | Fit | FormulaLike | None = None,
+    y: Vector | Fit | Data | None = None,
     ratio: float = 1,
     alternative: str = "two.sided",
     conf_level: float = 0.95,
     *,
-    formula: str | None = None,
-    data: Any = None,
-    subset: Any = None,
+    formula: FormulaLike | None = None,
+    data: Data | None = None,
+    subset: RowValues | None = None,
     na_action: str | None = None,
 ) -> HTest:
-    """Compare two variances by F: R's var.test. Give two vectors, two lm fits, or a formula "y ~ group" with its data.
+    """Compare two variances by F: R's var.test.
 
+    Parameters
+    ----------
+    x : array-like, fit or str, optional
+        A sample, an lm fit, or a formula "y ~ group".
+    y : array-like, fit, DataFrame or dict, optional
+        The second sample or fit or, after a formula, its data.
+    ratio : float, default 1
+        The ratio of the variances under the null hypothesis.
+    alternative : str, default "two.sided"
+        "two.sided", "less" or "greater".
+    conf_level : float, default 0.95
+        The confidence level of the interval.
+    formula : str, optional
+        Such as "y ~ group", in place of the vectors.
+    data : DataFrame or dict, optional
+        The table in which the formula's names are looked up, before the caller's variables.
+    subset : str or array-like, optional
+        The rows to use: a condition such as "age > 30", booleans, or row numbers from 1.
+    na_action : str, optional
+        What to do with incomplete rows: "na.omit" (the default), "na.exclude" or "na.fail".
+
+    Returns
+    -------
+    HTest
+        The test, with the ratio and its interval.
+
+    Examples
+    --------
     >>> from ancova import load_dataset
     >>> round(var_test("len ~ supp", load_dataset("ToothGrowth")).estimate, 4)
     0.6386
@@ -86,18 +124,38 @@ def _variance(name: str, source: Any) -> tuple[float, int]:
 
 @public
 def bartlett_test(
-    x: Any = None,
-    g: Any = None,
+    x: Vector | Samples | FormulaLike | None = None,
+    g: Vector | Data | None = None,
     *,
-    formula: str | None = None,
-    data: Any = None,
-    subset: Any = None,
+    formula: FormulaLike | None = None,
+    data: Data | None = None,
+    subset: RowValues | None = None,
     na_action: str | None = None,
 ) -> HTest:
     """Test that normal groups have equal variances: R's bartlett.test.
 
-    Give values and their groups, a list of samples, or a formula "y ~ group" with its data.
+    Parameters
+    ----------
+    x : array-like, list of them or str, optional
+        The values, a list of samples, or a formula "y ~ group".
+    g : array-like, DataFrame or dict, optional
+        The group of each value or, after a formula, its data.
+    formula : str, optional
+        Such as "y ~ group", in place of the vectors.
+    data : DataFrame or dict, optional
+        The table in which the formula's names are looked up, before the caller's variables.
+    subset : str or array-like, optional
+        The rows to use: a condition such as "age > 30", booleans, or row numbers from 1.
+    na_action : str, optional
+        What to do with incomplete rows: "na.omit" (the default), "na.exclude" or "na.fail".
 
+    Returns
+    -------
+    HTest
+        The chi-square test.
+
+    Examples
+    --------
     >>> from ancova import load_dataset
     >>> round(bartlett_test("weight ~ group", load_dataset("PlantGrowth")).p_value, 4)
     0.2371
@@ -113,20 +171,41 @@ def bartlett_test(
 
 @public
 def leveneTest(
-    y: Any,
-    group: Any = None,
-    center: str | Callable[..., Any] = np.median,
+    y: Vector | FormulaLike | Fit,
+    group: Vector | Data | None = None,
+    center: str | Callable[[np.ndarray], float] = np.median,
     *,
     trim: float | None = None,
-    data: Any = None,
-    subset: Any = None,
+    data: Data | None = None,
+    subset: RowValues | None = None,
     na_action: str | None = None,
 ) -> LeveneTable:
     """Test that groups have equal variances, normal or not: car's leveneTest.
 
-    Give values and their groups, a formula of crossed factors with its data, or a fit of such a formula. `center` is
-    "median", "mean" (which `trim` can trim), or a function.
+    Parameters
+    ----------
+    y : array-like, str or fit
+        The values, a formula of crossed factors, or a fit of such a formula.
+    group : array-like, DataFrame or dict, optional
+        The group of each value or, after a formula, its data.
+    center : str or function, default np.median
+        The centre of a group: "median", "mean", or a function of its values.
+    trim : float, optional
+        The share of values cut from each end, with `center="mean"`.
+    data : DataFrame or dict, optional
+        The table in which the formula's names are looked up, before the caller's variables.
+    subset : str or array-like, optional
+        The rows to use: a condition such as "age > 30", booleans, or row numbers from 1.
+    na_action : str, optional
+        What to do with incomplete rows: "na.omit" (the default), "na.exclude" or "na.fail".
 
+    Returns
+    -------
+    LeveneTable
+        The F test of the values' distances from their centres.
+
+    Examples
+    --------
     >>> from ancova import load_dataset
     >>> leveneTest("weight ~ group", load_dataset("PlantGrowth"))
     Levene's Test for Homogeneity of Variance (center = median)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ancova.core.arguments import check_level, match_choice, public
 from ancova.core.errors import AncovaError, quietly
+from ancova.core.types import Data
 from ancova.design.columns import to_pandas
 from ancova.design.dask.tasks import is_dask
 from ancova.design.rows import ModelFrame
@@ -24,8 +25,8 @@ from ancova.numerics.factored import Array
 @public
 def augment(
     x: Fit,
-    data: Any = None,
-    newdata: Any = None,
+    data: Data | None = None,
+    newdata: Data | None = None,
     *,
     se_fit: bool = False,
     interval: str = "none",
@@ -35,9 +36,30 @@ def augment(
 ) -> pd.DataFrame:
     """The model's variables, or `data`, with fitted values, residuals and influence; or `newdata` with predictions.
 
-    `interval` is for linear models. `type_predict` and `type_residuals` are the types of `predict` and `residuals` for
-    glm and coxph.
+    Parameters
+    ----------
+    x : fit
+        A fit.
+    data : DataFrame or dict, optional
+        The table that was fitted, to keep all of its columns and not only the model's.
+    newdata : DataFrame or dict, optional
+        Other rows, which get predictions and no measures of influence.
+    se_fit : bool, default False
+        Whether to add the standard errors of the fitted values.
+    interval : str, default "none"
+        For a linear model: "none", "confidence" or "prediction".
+    conf_level : float, default 0.95
+        The confidence level of the interval.
+    type_predict, type_residuals : str, optional
+        For glm and coxph, the types of `predict` and `residuals` that go into .fitted and .resid.
 
+    Returns
+    -------
+    DataFrame
+        The rows, with broom's columns such as .fitted, .resid and .hat.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> augment(lm("mpg ~ wt", load_dataset("mtcars"))).columns.tolist()
     ['mpg', 'wt', '.fitted', '.resid', '.hat', '.sigma', '.cooksd', '.std.resid']
@@ -60,7 +82,8 @@ def augment(
     if is_dask(fitted):
         if data is not None:
             raise AncovaError("With a Dask frame, augment() gives the new columns alone. Join them to your data.")
-        return (fitted.to_frame(".fitted") if newdata is None else newdata).assign(**columns)
+        partitions: Any = fitted.to_frame(".fitted") if newdata is None else newdata
+        return partitions.assign(**columns)
     added = {name: np.asarray(column) for name, column in columns.items()}
     if newdata is not None:
         table = DataTable(newdata).to_pandas()

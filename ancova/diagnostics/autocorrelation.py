@@ -15,6 +15,7 @@ from scipy.linalg import eigvalsh
 
 from ancova.core.arguments import check_count, public
 from ancova.core.errors import AncovaError
+from ancova.core.types import Data, Vector
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.values import Matrix, array_of, is_missing
 from ancova.diagnostics.further_columns import columns_on_rows
@@ -22,7 +23,7 @@ from ancova.diagnostics.quadratic_form import chance_of_negative, pan_chance_of_
 from ancova.diagnostics.tested_residuals import Residuals, residuals_to_test
 from ancova.fit.alternatives import check_alternative, sided_p
 from ancova.fit.protocol import Fit
-from ancova.formula.formula import Formula
+from ancova.formula.formula import FormulaLike
 from ancova.numerics.distributions import normal_tail
 from ancova.numerics.factored import Array
 from ancova.numerics.products import lagged_products
@@ -63,20 +64,38 @@ class Neighbours(NamedTuple):
 
 @public
 def dwtest(
-    formula: Fit | str | Formula,
-    order_by: Any = None,
+    formula: Fit | FormulaLike,
+    order_by: FormulaLike | Vector | None = None,
     alternative: str = "greater",
     iterations: int = 15,
     exact: bool | None = None,
     *,
-    data: Any = None,
+    data: Data | None = None,
 ) -> HTest:
     """Durbin and Watson's test that neighbouring errors are correlated.
 
-    `formula` is a fit, or a formula to be fitted to `data`. Rows are taken in their order, or in that of `order_by`: an
-    array, or a formula such as "~ year". The p-value is exact under 100 rows, unless `exact` says otherwise.
-    `iterations` is the count of nodes in each integral of the exact p-value.
+    Parameters
+    ----------
+    formula : fit or str
+        An unweighted least-squares fit, or a formula to be fitted to `data`.
+    order_by : str or array-like, optional
+        What orders the rows, such as "~ year"; by default they are taken as they stand.
+    alternative : str, default "greater"
+        That the autocorrelation is "greater" than 0, "less", or "two.sided".
+    iterations : int, default 15
+        The count of nodes in each integral of the exact p-value.
+    exact : bool, optional
+        Whether the p-value is exact, or from a normal approximation. By default it is exact under 100 rows.
+    data : DataFrame or dict, optional
+        The table for the formulas.
 
+    Returns
+    -------
+    HTest
+        The statistic and its p-value.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> print(round(dwtest(lm("mpg ~ wt", load_dataset("mtcars"))).p_value, 5))
     0.0102

@@ -9,11 +9,12 @@ import pandas as pd
 
 from ancova.core.arguments import match_choice, public
 from ancova.core.errors import AncovaError
+from ancova.core.types import Data
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.tables import needs_memory
 from ancova.design.values import Column, Factor, array_of, is_missing, take
 from ancova.diagnostics.cluster_sums import cluster_sums, corrected_scores, joint_codes
-from ancova.diagnostics.further_columns import columns_on_rows, named_variables
+from ancova.diagnostics.further_columns import FurtherColumns, columns_on_rows, named_variables
 from ancova.fit.coefficients import covariance_frame
 from ancova.fit.influence import require_regression
 from ancova.fit.protocol import Fit, refusal, require_fit
@@ -57,21 +58,40 @@ Part = tuple[Way, Array, int]
 @public
 def vcovCL(
     x: Fit,
-    cluster: Any = None,
+    cluster: FurtherColumns | None = None,
     type: str | None = None,
     *,
     fix: bool = False,
     cadjust: bool = True,
     multi0: bool = False,
-    data: Any = None,
+    data: Data | None = None,
 ) -> pd.DataFrame:
     """The cluster-robust covariance of the coefficients, without the aliased ones.
 
-    `cluster` is a formula such as "~ firm" or "~ firm + year", or the values themselves. `type` is "HC0" to "HC3": by
-    default "HC1" for lm and "HC0" otherwise. `cadjust` multiplies by G / (G - 1) for G clusters. With several
-    variables, `multi0` subtracts HC0 as the last term, and `fix` sets negative eigenvalues to zero. `data` supplies the
-    clusters to a fit that was pickled.
+    Parameters
+    ----------
+    x : fit
+        An lm, aov or glm fit.
+    cluster : str, array-like or DataFrame, optional
+        A formula such as "~ firm" or "~ firm + year", or the values themselves. By default each row is a cluster.
+    type : str, optional
+        The small-sample correction, "HC0" to "HC3": by default "HC1" for lm, and "HC0" otherwise.
+    fix : bool, default False
+        Whether to set negative eigenvalues to zero, which several cluster variables can cause.
+    cadjust : bool, default True
+        Whether to multiply by G / (G - 1) for G clusters.
+    multi0 : bool, default False
+        With several cluster variables, whether the last term that is subtracted is HC0.
+    data : DataFrame or dict, optional
+        The table that holds the clusters, for a fit that was pickled.
 
+    Returns
+    -------
+    DataFrame
+        The covariance, labelled by the coefficients.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> vcovCL(lm("mpg ~ wt", load_dataset("mtcars")), "~ carb").round(3)
                  (Intercept)     wt

@@ -37,8 +37,21 @@ class Meat(NamedTuple):
 def vcovHC(x: Fit, type: str = "HC3") -> pd.DataFrame:
     """White's heteroscedasticity-consistent covariance of the coefficients, without the aliased ones.
 
-    `type` is the small-sample correction: "HC0" (none), "HC1" (Stata's), "HC2", "HC3", "HC4", "HC4m" or "HC5".
+    Parameters
+    ----------
+    x : fit
+        An lm, aov or glm fit.
+    type : str, default "HC3"
+        The small-sample correction: "HC0" (none), "HC1" (Stata's), "HC2", "HC3", "HC4", "HC4m" or "HC5". "const"
+        assumes one variance.
 
+    Returns
+    -------
+    DataFrame
+        The covariance, labelled by the coefficients.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> vcovHC(lm("mpg ~ wt", load_dataset("mtcars"))).round(3)
                  (Intercept)     wt

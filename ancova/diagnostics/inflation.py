@@ -24,9 +24,20 @@ NONE = "--  "
 def vif(mod: Fit, type: str = "terms") -> pd.Series | pd.DataFrame:
     """How much the other terms inflate the variance of each term's coefficients.
 
-    It is a Series if each term has one column, else a DataFrame of generalized factors. `type="predictor"` takes each
-    predictor together with its interactions, and suits an unweighted linear model.
+    Parameters
+    ----------
+    mod : fit
+        A fit with at least two terms, and no aliased coefficient.
+    type : str, default "terms"
+        "terms", or "predictor" to take each predictor together with its interactions, in an unweighted linear model.
 
+    Returns
+    -------
+    Series or DataFrame
+        The factors or, if some term has several columns, a table of generalized ones.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> vif(lm("mpg ~ wt + hp + disp", load_dataset("mtcars"))).round(2).to_dict()
     {'wt': 4.84, 'hp': 2.74, 'disp': 7.32}

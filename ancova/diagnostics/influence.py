@@ -22,6 +22,18 @@ NO_WEIGHT, MEASURE = "(no weight)", "(measure)"
 def hatvalues(model: Fit) -> pd.Series:
     """The leverage of each row: the weight of its own response in its fitted value.
 
+    Parameters
+    ----------
+    model : fit
+        An lm, aov or glm fit.
+
+    Returns
+    -------
+    Series
+        On the data's index, without the rows of zero weight.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> hatvalues(lm("mpg ~ wt", load_dataset("mtcars"))).idxmax()
     'Lincoln Continental'
@@ -33,9 +45,21 @@ def hatvalues(model: Fit) -> pd.Series:
 def rstandard(model: Fit, *, type: str | None = None) -> pd.Series:
     """Residuals over their standard errors.
 
-    For a linear model, `type="predictive"` gives the errors of leave-one-out predictions instead of "sd.1". For a glm,
-    the residuals are of `type` "deviance" or "pearson".
+    Parameters
+    ----------
+    model : fit
+        An lm, aov or glm fit.
+    type : str, optional
+        For a linear model "sd.1" (the default), or "predictive" for the errors of leave-one-out predictions. For a glm,
+        "deviance" (the default) or "pearson".
 
+    Returns
+    -------
+    Series
+        On the data's index, without the rows of zero weight.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> print(rstandard(lm("mpg ~ wt", load_dataset("mtcars"))).max().round(3))
     2.335
@@ -49,6 +73,18 @@ def rstandard(model: Fit, *, type: str | None = None) -> pd.Series:
 def rstudent(model: Fit) -> pd.Series:
     """Residuals over standard errors that are estimated without the row itself.
 
+    Parameters
+    ----------
+    model : fit
+        An lm, aov or glm fit.
+
+    Returns
+    -------
+    Series
+        On the data's index, without the rows of zero weight.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> print(rstudent(lm("mpg ~ wt", load_dataset("mtcars"))).max().round(3))
     2.538
@@ -62,6 +98,18 @@ def rstudent(model: Fit) -> pd.Series:
 def cooks_distance(model: Fit) -> pd.Series:
     """How far all the fitted values move when each row is left out.
 
+    Parameters
+    ----------
+    model : fit
+        An lm, aov or glm fit.
+
+    Returns
+    -------
+    Series
+        On the data's index, without the rows of zero weight.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> cooks_distance(lm("mpg ~ wt", load_dataset("mtcars"))).idxmax()
     'Chrysler Imperial'
@@ -73,6 +121,18 @@ def cooks_distance(model: Fit) -> pd.Series:
 def dffits(model: Fit) -> pd.Series:
     """How far each row's own fitted value moves when the row is left out, in standard errors.
 
+    Parameters
+    ----------
+    model : fit
+        An lm, aov or glm fit.
+
+    Returns
+    -------
+    Series
+        On the data's index, without the rows of zero weight.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> print(dffits(lm("mpg ~ wt", load_dataset("mtcars"))).max().round(2))
     1.1
@@ -84,6 +144,18 @@ def dffits(model: Fit) -> pd.Series:
 def covratio(model: Fit) -> pd.Series:
     """The factor by which leaving each row out changes the determinant of the coefficients' covariance.
 
+    Parameters
+    ----------
+    model : fit
+        An lm, aov or glm fit.
+
+    Returns
+    -------
+    Series
+        On the data's index, without the rows of zero weight.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> covratio(lm("mpg ~ wt", load_dataset("mtcars"))).idxmin()
     'Fiat 128'
@@ -95,6 +167,18 @@ def covratio(model: Fit) -> pd.Series:
 def dfbeta(model: Fit) -> pd.DataFrame:
     """Each coefficient less its value without each row. Aliased coefficients have no column.
 
+    Parameters
+    ----------
+    model : fit
+        An lm, aov or glm fit.
+
+    Returns
+    -------
+    DataFrame
+        A row for each row of data that has a weight, and a column for each coefficient.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> dfbeta(lm("mpg ~ wt", load_dataset("mtcars"))).loc["Chrysler Imperial"].round(2).to_dict()
     {'(Intercept)': -1.46, 'wt': 0.53}
@@ -106,6 +190,18 @@ def dfbeta(model: Fit) -> pd.DataFrame:
 def dfbetas(model: Fit) -> pd.DataFrame:
     """`dfbeta`, in standard errors of the coefficients.
 
+    Parameters
+    ----------
+    model : fit
+        An lm, aov or glm fit.
+
+    Returns
+    -------
+    DataFrame
+        A row for each row of data that has a weight, and a column for each coefficient.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> dfbetas(lm("mpg ~ wt", load_dataset("mtcars")))["wt"].idxmax()
     'Chrysler Imperial'

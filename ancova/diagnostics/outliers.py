@@ -1,5 +1,6 @@
 """The Bonferroni test for outliers."""
 
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -8,16 +9,55 @@ import pandas as pd
 
 from ancova.core.arguments import public
 from ancova.core.errors import AncovaError
+from ancova.core.types import Vector
 from ancova.design.rows import ModelFrame
-from ancova.diagnostics.results import OutlierTest
 from ancova.diagnostics.tested_residuals import require_residuals
 from ancova.fit.influence import require_influence
 from ancova.fit.least_squares import LeastSquaresFit
 from ancova.fit.protocol import Fit
 from ancova.numerics.distributions import t_critical, t_two_tails
 from ancova.numerics.factored import Array
+from ancova.text.frames import frame_lines
+from ancova.text.numbers import format_number
+from ancova.text.result import Table
+from ancova.text.rounding import signif
 
 TIE_DIGITS = 10  # the two rows of a cell have the same residual but for rounding, and the first is then reported
+OUTLIER_COLUMNS = ("rstudent", "unadjusted p-value", "Bonferroni p")
+P_DIGITS = 5
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class OutlierTest(Table):
+    """The rows reported, as Series. `bonf_p` is NaN above 1, and `signif` says whether any row passed the `cutoff`."""
+
+    rstudent: pd.Series
+    p: pd.Series
+    bonf_p: pd.Series
+    signif: bool
+    cutoff: float
+
+    def to_frame(self) -> pd.DataFrame:
+        """The rows reported, at full precision."""
+        values = np.column_stack([self.rstudent, self.p, self.bonf_p])
+        index = self.rstudent.index
+        return pd.DataFrame(
+            values,
+            index=index if any(index.names) or index.nlevels > 1 else index.rename("row"),
+            columns=list(OUTLIER_COLUMNS),
+        )
+
+    def lines(self) -> list[str]:
+        rounded = ([signif(value, P_DIGITS) for value in column.tolist()] for column in (self.p, self.bonf_p))
+        columns = dict(zip(OUTLIER_COLUMNS, [self.rstudent.tolist(), *rounded]))
+        table = frame_lines(columns, [str(label) for label in self.rstudent.index])
+        if self.signif:
+            return table
+        return [
+            f"No Studentized residuals with Bonferroni p < {format_number(self.cutoff)}",
+            "Largest |rstudent|:",
+            *table,
+        ]
 
 
 class Suspects(NamedTuple):
@@ -41,12 +81,30 @@ class Suspects(NamedTuple):
 
 @public
 def outlierTest(
-    model: Fit, cutoff: float = 0.05, n_max: float = 10, order: bool = True, labels: Any = None
+    model: Fit, cutoff: float = 0.05, n_max: float = 10, order: bool = True, labels: Vector | None = None
 ) -> OutlierTest:
-    """Report up to `n_max` rows whose Bonferroni p is within `cutoff`, or else the largest studentized residual.
+    """Test whether the largest studentized residuals are too large, with Bonferroni's correction.
 
-    `labels` replaces the data's index, with one label for each value of `rstudent(model)` that is not padding.
+    Parameters
+    ----------
+    model : fit
+        An lm, aov or glm fit.
+    cutoff : float, default 0.05
+        The largest corrected p-value of a row that is reported.
+    n_max : float, default 10
+        The most rows to report.
+    order : bool, default True
+        Whether to list the rows by the size of their residuals, or else as in the data.
+    labels : array-like, optional
+        In place of the data's index, a label for each fitted row that has a weight.
 
+    Returns
+    -------
+    OutlierTest
+        The rows within the cutoff or, if there are none, the one with the largest residual.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> outlierTest(lm("mpg ~ wt", load_dataset("mtcars")))
     No Studentized residuals with Bonferroni p < 0.05

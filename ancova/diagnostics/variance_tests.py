@@ -2,38 +2,77 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from operator import attrgetter
-from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ancova.core.arguments import public
 from ancova.core.errors import AncovaError
-from ancova.core.types import Data
+from ancova.core.settings import OPTIONS
+from ancova.core.types import Data, RowValues
 from ancova.design.building import build_rows
 from ancova.design.design import Design
 from ancova.design.rows import ModelFrame, Rows
-from ancova.diagnostics.results import VarianceScoreTest
 from ancova.diagnostics.tested_residuals import Residuals, residuals_to_test
 from ancova.fit.least_squares import require_least_squares
 from ancova.fit.protocol import Fit, linear_predictor
 from ancova.formula.expressions.deparse import deparse
-from ancova.formula.formula import Formula, FormulaLike, expand_dot, parse_formula
+from ancova.formula.formula import FormulaLike, expand_dot, parse_formula
 from ancova.numerics.distributions import chisq_tail
 from ancova.numerics.factored import Array, FactoredMatrix, Group
 from ancova.numerics.least_squares import least_squares
 from ancova.numerics.reduction import reduce_rows
 from ancova.numerics.triangles import merge_triangles
 from ancova.text.htest import HTest
+from ancova.text.numbers import format_number
+from ancova.text.pvalues import format_pvalue
+from ancova.text.result import Table
 
 LINE = Group(np.arange(2), np.arange(2), np.ones((2, 1)))  # an intercept and one numeric column
 
 
-@public
-def ncvTest(model: Fit, var_formula: str | Formula | None = None) -> VarianceScoreTest:
-    """Cook and Weisberg's score test that the variance depends on the fitted values, or on the terms of `var_formula`.
+@dataclass(frozen=True, repr=False, eq=False)
+class VarianceScoreTest(Table):
+    """car's score test, with its attributes. `formula` is the variance formula as text."""
 
+    formula: str
+    ChiSquare: float
+    Df: int
+    p: float
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row with the statistic, its degrees of freedom and the p-value."""
+        return pd.DataFrame({"Chisquare": [self.ChiSquare], "Df": [self.Df], "p": [self.p]}, index=[self.formula])
+
+    def lines(self) -> list[str]:
+        p = format_pvalue(self.p, max(1, OPTIONS.current.digits - 2))
+        return [
+            "Non-constant Variance Score Test ",
+            f"Variance formula: {self.formula} ",
+            f"Chisquare = {format_number(self.ChiSquare)}, Df = {self.Df}, p = {p}",
+        ]
+
+
+@public
+def ncvTest(model: Fit, var_formula: FormulaLike | None = None) -> VarianceScoreTest:
+    """Cook and Weisberg's score test that the error variance is constant.
+
+    Parameters
+    ----------
+    model : fit
+        An lm or aov fit. If it is weighted, its weighted residuals are tested.
+    var_formula : str, optional
+        What the variance may depend on, such as "~ x + g"; by default the fitted values.
+
+    Returns
+    -------
+    VarianceScoreTest
+        The chi-square test.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> print(round(ncvTest(lm("mpg ~ wt", load_dataset("mtcars")), "~ hp").p, 3))
     0.868
@@ -55,16 +94,34 @@ def ncvTest(model: Fit, var_formula: str | Formula | None = None) -> VarianceSco
 
 @public
 def bptest(
-    formula: Fit | str | Formula,
-    varformula: str | Formula | None = None,
+    formula: Fit | FormulaLike,
+    varformula: FormulaLike | None = None,
     studentize: bool = True,
-    data: Any = None,
-    weights: Any = None,
+    data: Data | None = None,
+    weights: RowValues | None = None,
 ) -> HTest:
-    """Breusch and Pagan's test that the variance depends on the model's own terms, or on those of `varformula`.
+    """Breusch and Pagan's test that the error variance is constant.
 
-    `formula` is a fit, or a formula to be fitted to `data`. Koenker's studentized form does not assume normal errors.
+    Parameters
+    ----------
+    formula : fit or str
+        A least-squares fit, or a formula to be fitted to `data`. If it is weighted, its weighted residuals are tested.
+    varformula : str, optional
+        What the variance may depend on, such as "~ x + g"; by default the model's own terms.
+    studentize : bool, default True
+        Whether to use Koenker's form, which does not assume normal errors.
+    data : DataFrame or dict, optional
+        The table for the formulas.
+    weights : str or array-like, optional
+        With a formula, the weights of its fit.
 
+    Returns
+    -------
+    HTest
+        The chi-square test.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> print(round(bptest(lm("mpg ~ wt", load_dataset("mtcars"))).p_value, 4))
     0.8406

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -40,6 +40,9 @@ class Prediction(Table):
         return [
             line for name, part in parts.items() if part is not None for line in (f"${name}", *object_lines(part), "")
         ]
+
+
+Predicted: TypeAlias = pd.Series | pd.DataFrame | Prediction
 
 
 class Predictor(NamedTuple):

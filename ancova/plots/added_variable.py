@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,6 +16,10 @@ from ancova.plots.canvas import RED, Canvas, Drawn, label_axes, looks
 from ancova.plots.labels import MAX_LABELS, label_points, largest
 from ancova.plots.points import scatter
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
 
 @public
 def avPlots(
@@ -24,14 +28,33 @@ def avPlots(
     intercept: bool = False,
     *,
     id_n: int = 2,
-    ax: Any = None,
-    fig: Any = None,
+    ax: Axes | None = None,
+    fig: Figure | None = None,
 ) -> Drawn:
     """A panel for each column of the model: the response against it, both freed of all other columns.
 
-    The line's slope is the coefficient. `terms` is a formula such as "~ income + sex" or "~ . - sex", or names of terms
-    or coefficients. The `id_n` rows that lie furthest from the line, and furthest to the sides, are named.
+    Parameters
+    ----------
+    model : fit
+        An lm, aov or glm fit.
+    terms : str or list of str, optional
+        A formula such as "~ income + sex" or "~ . - sex", or names of terms or coefficients; by default all.
+    intercept : bool, default False
+        Whether the intercept gets a panel too.
+    id_n : int, default 2
+        How many rows to name: of those furthest from the line, and of those furthest to the sides.
+    ax : Axes, optional
+        Where to draw a single panel.
+    fig : Figure, optional
+        An empty figure to draw the panels in.
 
+    Returns
+    -------
+    Figure or Axes
+        The figure, or `ax`. In each panel, the line's slope is the coefficient.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> figure = avPlots(lm("mpg ~ wt + hp", load_dataset("mtcars")))
     >>> [panel.get_xlabel() for panel in figure.axes]

@@ -16,7 +16,7 @@ from ancova.plots.regions import plot_regions
 from ancova.posthoc.glht import Glht
 from ancova.posthoc.glht_tables import SimultaneousIntervals
 from ancova.posthoc.tukey_table import TukeyTables
-from ancova.text.result import Immutable
+from ancova.text.result import Immutable, Result
 
 PLOTTERS: dict[type, Callable[..., Any]] = {
     EmmGrid: plot_grid,
@@ -36,11 +36,24 @@ class DrawsItself(Protocol):
     def plot(self, *args: Any, **kwargs: Any) -> Drawn: ...
 
 
-def plot(x: Any, *args: Any, **kwargs: Any) -> Drawn:
+def plot(x: Fit | Result, *args: object, **kwargs: object) -> Drawn:
     """Draw a fit's diagnostics, or a result of emmeans, contrast, TukeyHSD, glht or johnson_neyman.
 
-    Returns the figure. `ax=` draws a single panel in that Axes and returns it, and `fig=` draws in an empty Figure.
+    Parameters
+    ----------
+    x : fit or Result
+        What to draw.
+    *args, **kwargs
+        Those of its kind of plot, such as `which=` of a fit. `ax=` draws a single panel in that Axes, and `fig=` draws
+        in an empty Figure.
 
+    Returns
+    -------
+    Figure or Axes
+        The figure, or `ax`.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> figure = plot(lm("mpg ~ wt", load_dataset("mtcars")), which=[1, 2])
     >>> [panel.get_title() for panel in figure.axes]

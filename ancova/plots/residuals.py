@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ancova.core.arguments import check_count, public
 from ancova.core.errors import AncovaError, listing, warn
+from ancova.core.types import RowValues
 from ancova.design.rows import ModelFrame
 from ancova.design.values import Factor, array_of
 from ancova.fit.influence import Cases, require_regression
@@ -37,6 +38,10 @@ from ancova.plots.canvas import (
 from ancova.plots.labels import MAX_LABELS, label_points, largest
 from ancova.plots.lowess import lowess
 from ancova.plots.points import MAX_DRAWN, scatter
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 GUIDE: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 1, "zorder": 1}
 
@@ -221,16 +226,36 @@ def plot(
     which: int | Sequence[int] = (1, 2, 3, 5),
     *,
     id_n: int = 3,
-    labels_id: Any = None,
+    labels_id: RowValues | None = None,
     cook_levels: Sequence[float] = (0.5, 1.0),
     add_smooth: bool = True,
-    ax: Any = None,
-    fig: Any = None,
+    ax: Axes | None = None,
+    fig: Figure | None = None,
 ) -> Drawn:
-    """R's diagnostic panels. The `id_n` most extreme rows of each are named by their index, or by `labels_id`.
+    """R's diagnostic panels.
 
-    `which`: 1 residuals against fitted values, 2 Q-Q, 3 scale-location, 4 Cook's distances, 5 residuals against
-    leverage, 6 Cook's distance against leverage.
+    Parameters
+    ----------
+    which : int or list of int, default (1, 2, 3, 5)
+        The panels: 1 residuals against fitted values, 2 Q-Q, 3 scale-location, 4 Cook's distances, 5 residuals against
+        leverage, 6 Cook's distance against leverage.
+    id_n : int, default 3
+        How many of the most extreme rows to name in each panel.
+    labels_id : str or array-like, optional
+        The column that names the rows, or a label for each; by default the data's index.
+    cook_levels : list of float, default (0.5, 1.0)
+        The Cook's distances at which panel 5 has contours.
+    add_smooth : bool, default True
+        Whether to draw the points' trend.
+    ax : Axes, optional
+        Where to draw a single panel.
+    fig : Figure, optional
+        An empty figure to draw the panels in.
+
+    Returns
+    -------
+    Figure or Axes
+        The figure, or `ax`.
     """
     fit = require_regression("plot", fit)
     numbers = np.ravel(which).tolist()

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ancova.core.errors import AncovaError, listing, unknown
-from ancova.formula.formula import Formula, Term, term_label
+from ancova.fit.protocol import Fit
+from ancova.formula.formula import Formula, FormulaLike, Term, term_label
 
-Scope = str | Formula | Sequence[str]
+Scope = FormulaLike | Sequence[str]
 
 
 class Range(NamedTuple):
@@ -93,11 +94,11 @@ def _upper(formula: Formula, scope: Any) -> tuple[Term, ...]:
 
 
 def _is_formula(scope: Any) -> bool:
-    return isinstance(scope, Formula) or (isinstance(scope, str) and "~" in scope)
+    return "~" in scope if isinstance(scope, str) else isinstance(scope, FormulaLike)
 
 
 def _formula_terms(formula: Formula, scope: Any) -> tuple[Term, ...]:
-    given = getattr(scope, "formula", scope)  # as in R, a fit stands for its formula
+    given = scope.formula if isinstance(scope, Fit) else scope  # as in R, a fit stands for its formula
     if not _is_formula(given):
         raise AncovaError(f'The scope must be a formula such as "~ . + x + z", not {scope!r}.')
     return formula.updated(given).terms

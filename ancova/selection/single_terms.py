@@ -44,6 +44,22 @@ def reaching(candidate: Candidate, terms: Sequence[Term]) -> Candidate:
 def extractAIC(fit: Fit, scale: float = 0, k: float = 2) -> Array:
     """The count of parameters and the criterion that `step` minimizes. For lm it differs from `AIC` by a constant.
 
+    Parameters
+    ----------
+    fit : fit
+        A fit.
+    scale : float, default 0
+        A known error variance, which makes the criterion Mallows' Cp; or 0.
+    k : float, default 2
+        The penalty for each parameter. `log(n)` gives BIC.
+
+    Returns
+    -------
+    ndarray
+        The count of parameters, and the criterion.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> extractAIC(lm("mpg ~ wt", load_dataset("mtcars"))).round(2).tolist()
     [2.0, 73.22]
@@ -54,13 +70,32 @@ def extractAIC(fit: Fit, scale: float = 0, k: float = 2) -> Array:
 
 @public
 def drop1(
-    object: Fit, scope: Scope | None = None, scale: float = 0, *, test: str = "none", k: float = 2, **options: Any
+    object: Fit, scope: Scope | None = None, scale: float = 0, *, test: str = "none", k: float = 2, **options: str
 ) -> AnovaTable:
     """Compare a model with each one that lacks one of its terms.
 
-    `scope` is a formula or a list of terms; by default, every term that no interaction contains. `test` is "F" or
-    "Chisq", and for a glm also "LRT" or "Rao". With a known error variance as `scale`, AIC becomes Mallows' Cp.
+    Parameters
+    ----------
+    object : fit
+        A fit.
+    scope : str or list of str, optional
+        The terms to drop, as a formula or a list; by default, every term that no interaction contains.
+    scale : float, default 0
+        A known error variance, which turns AIC into Mallows' Cp; or 0.
+    test : str, default "none"
+        "none", "Chisq" or "F", and for a glm also "LRT" or "Rao".
+    k : float, default 2
+        The penalty for each parameter. `log(n)` gives BIC.
+    **options : str
+        Arguments that are the model's own, such as a mixed model's `ddf`.
 
+    Returns
+    -------
+    AnovaTable
+        A row for the model itself, and one for each term.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> drop1(lm("gamble ~ sex + income + status", load_dataset("teengamb")))["AIC"].round(1).to_dict()
     {'<none>': 298.2, 'sex': 305.1, 'income': 316.1, 'status': 296.6}
@@ -72,13 +107,34 @@ def drop1(
 
 @public
 def add1(
-    object: Fit, scope: Scope | None = None, scale: float = 0, test: str = "none", *, k: float = 2, data: Any = None
+    object: Fit,
+    scope: Scope | None = None,
+    scale: float = 0,
+    test: str = "none",
+    *,
+    k: float = 2,
+    data: Data | None = None,
 ) -> AnovaTable:
     """Compare a model with each one that has one more term.
 
-    `scope` is a list of terms, or the largest model as a formula, of which the terms whose margins are present are
-    tried. `data` supplies further columns to a fit that was pickled. The other arguments are those of `drop1`.
+    Parameters
+    ----------
+    object : fit
+        A fit.
+    scope : str or list of str, optional
+        The terms to try: a list, or the largest model as a formula, of which those are tried whose margins are present.
+    scale, test, k : float, optional
+        As in `drop1`.
+    data : DataFrame or dict, optional
+        The table that holds the further columns, for a fit that was pickled.
 
+    Returns
+    -------
+    AnovaTable
+        A row for the model itself, and one for each term.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> add1(lm("gamble ~ sex + income", load_dataset("teengamb")), "~ .^2 + verbal")["Df"].dropna().to_dict()
     {'verbal': 1.0, 'sex:income': 1.0}

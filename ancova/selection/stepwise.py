@@ -2,17 +2,19 @@
 
 import copy
 import math
+from collections.abc import Mapping
 from numbers import Real
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 
 from ancova.core.arguments import check_flag, match_choice, public
 from ancova.core.errors import AncovaError
+from ancova.core.types import Data
 from ancova.fit.neighbours import UNCHANGED, Candidate, Columns, Scoring
-from ancova.fit.protocol import F
-from ancova.formula.formula import Formula, Term, term_label
+from ancova.fit.protocol import F, Fit
+from ancova.formula.formula import Formula, FormulaLike, Term, term_label
 from ancova.selection.scope import Range, addable, droppable, range_of, with_added, with_dropped
 from ancova.selection.single_terms import reaching, starting_point
 from ancova.text.anova_table import AnovaTable
@@ -36,7 +38,7 @@ class Move(NamedTuple):
 @public
 def step(
     object: F,
-    scope: Any = None,
+    scope: FormulaLike | Fit | Mapping[str, FormulaLike | Fit] | None = None,
     scale: float = 0,
     direction: str | None = None,
     trace: int = 1,
@@ -44,15 +46,34 @@ def step(
     steps: int = 1000,
     k: float = 2,
     test: str = "none",
-    data: Any = None,
+    data: Data | None = None,
 ) -> F:
     """Add or drop one term at a time while that lowers the AIC, and return the last fit.
 
-    `scope` is the largest model as a formula, or {"lower": formula, "upper": formula}. `direction` is "both",
-    "backward" or "forward"; by default "both" with a scope and "backward" without. `k=log(n)` selects by BIC, and
-    `trace=0` prints nothing. The fit's `.steps` lists the path, as `$anova` does in R. `data` supplies further
-    columns to a fit that was pickled.
+    Parameters
+    ----------
+    object : fit
+        The fit to start from.
+    scope : str, fit or dict, optional
+        The largest model, or a dict with the "lower" and "upper" ones. By default terms can only be dropped.
+    scale, k, test : float, optional
+        As in `drop1`. `k=log(n)` selects by BIC.
+    direction : str, optional
+        "both", "backward" or "forward"; by default "both" with a scope and "backward" without.
+    trace : int, default 1
+        Whether to print each step.
+    steps : int, default 1000
+        The most steps to take.
+    data : DataFrame or dict, optional
+        The table that holds the further columns, for a fit that was pickled.
 
+    Returns
+    -------
+    fit
+        The selected model. Its `.steps` lists the path, as `$anova` does in R.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> step(lm("mpg ~ .", load_dataset("mtcars")), trace=0).formula
     mpg ~ wt + qsec + am

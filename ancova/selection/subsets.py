@@ -13,14 +13,15 @@ import pandas as pd
 
 from ancova.core.arguments import as_items, check_count, check_flag, match_choice, public
 from ancova.core.errors import AncovaError, listing, warn
+from ancova.core.types import Data, RowValues, Vector
 from ancova.design.building import build_rows
 from ancova.design.call import spelled_in_r
 from ancova.design.spec import ModelSpec, model_spec
 from ancova.fit.coefficients import chosen_columns
-from ancova.fit.least_squares import reduced_rows
+from ancova.fit.least_squares import count_weighted, reduced_rows
 from ancova.formula.expressions.deparse import deparse_lines
 from ancova.formula.expressions.syntax import Call
-from ancova.formula.formula import Formula
+from ancova.formula.formula import FormulaLike
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import LeastSquares, least_squares, on_columns
 from ancova.numerics.triangles import triangle_of
@@ -66,7 +67,20 @@ class Subsets(Result):
 
     @public
     def summary(self, all_best: bool = True, *, matrix_logical: bool = False) -> SubsetsSummary:
-        """Each model's variables, R squared, RSS, adjusted R squared, Cp and BIC. The BIC is relative, as in R."""
+        """Each model's variables, R squared, RSS, adjusted R squared, Cp and BIC. The BIC is relative, as in R.
+
+        Parameters
+        ----------
+        all_best : bool, default True
+            Whether to show all `nbest` models of each size, or only the best.
+        matrix_logical : bool, default False
+            Whether to mark the variables with TRUE and FALSE, in place of stars.
+
+        Returns
+        -------
+        SubsetsSummary
+            The models, by size and then by fit.
+        """
         firsts = {len(model): model for model in reversed(self.models)}
         models = self.models if all_best else list(reversed(firsts.values()))
         order = [0] * self.intercept + self._order
@@ -84,8 +98,19 @@ class Subsets(Result):
         return SubsetsSummary(self.lines(), names, sizes, marks, 1 - left, rss, adjr2, cp, bic, matrix_logical)
 
     @public
-    def coef(self, id: int | Iterable[int]) -> Any:
-        """The coefficients of the model in that row of the summary, counted from 1. Several rows give a list."""
+    def coef(self, id: int | Iterable[int]) -> pd.Series | list[pd.Series]:
+        """The coefficients of some of the models.
+
+        Parameters
+        ----------
+        id : int or list of int
+            A row of the summary, counted from 1, or several.
+
+        Returns
+        -------
+        Series or list of Series
+            For each model, its coefficients.
+        """
         if isinstance(id, Iterable) and not isinstance(id, str):
             return [self.coef(each) for each in id]
         names, solved = self._solved(id)
@@ -93,7 +118,18 @@ class Subsets(Result):
 
     @public
     def vcov(self, id: int) -> pd.DataFrame:
-        """The covariance of one model's coefficients, which does not allow for the selection."""
+        """The covariance of one model's coefficients, which does not allow for the selection.
+
+        Parameters
+        ----------
+        id : int
+            A row of the summary, counted from 1.
+
+        Returns
+        -------
+        DataFrame
+            The covariance, labelled by the coefficients.
+        """
         names, solved = self._solved(id)
         variance = solved.rss / (self.n - solved.rank) if self.n > solved.rank else np.nan
         return pd.DataFrame(solved.unscaled * variance, names, names)
@@ -107,13 +143,13 @@ class Subsets(Result):
 
 @public
 def regsubsets(
-    x: str | Formula,
-    data: Any = None,
-    weights: Any = None,
+    x: FormulaLike,
+    data: Data | None = None,
+    weights: RowValues | None = None,
     nbest: int = 1,
     nvmax: int | None = 8,
-    force_in: Any = None,
-    force_out: Any = None,
+    force_in: str | int | Vector | None = None,
+    force_out: str | int | Vector | None = None,
     intercept: bool = True,
     method: str = "exhaustive",
     really_big: bool = False,
@@ -122,10 +158,36 @@ def regsubsets(
 ) -> Subsets:
     """Find the `nbest` linear models of each size up to `nvmax` among the columns of the formula `x`.
 
-    Each column of a factor counts as a variable. `method` is "exhaustive", "forward" or "backward". `force_in` and
-    `force_out` are column names, or positions from 1. An exhaustive search that looks like taking over ten minutes is
-    refused unless `really_big`.
+    Parameters
+    ----------
+    x : str
+        The largest model. Each column of a factor counts as a variable.
+    data : DataFrame or dict, optional
+        The table in which the formula's names are looked up, before the caller's variables.
+    weights : str or array-like, optional
+        Inverse variances, as in `lm`.
+    nbest : int, default 1
+        How many models of each size to keep.
+    nvmax : int, default 8
+        The most variables in a model; None for all.
+    force_in, force_out : str, int or array-like, optional
+        The columns that every model has, and that none has: by name, or by position from 1.
+    intercept : bool, default True
+        Whether the models have an intercept.
+    method : str, default "exhaustive"
+        "exhaustive", "forward" or "backward".
+    really_big : bool, default False
+        Whether to run an exhaustive search that looks like taking over ten minutes.
+    data_name : str, optional
+        The data's name in the printed call; by default the caller's name for it.
 
+    Returns
+    -------
+    Subsets
+        The models found, with `summary`, `coef` and `vcov`.
+
+    Examples
+    --------
     >>> from ancova import load_dataset
     >>> best = regsubsets("mpg ~ .", load_dataset("mtcars"))
     >>> best.coef(best.summary().bic.argmin() + 1).round(2).to_dict()
@@ -158,7 +220,9 @@ def regsubsets(
     leaders = Leaders(min(nvmax - len(forced), len(free)), check_count("nbest", nbest))
     _run(_search_beside(reduced, fixed, free, leaders), method, really_big)
     models = [[*fixed, *(free[j] for j in subset)] for subset in leaders.subsets()]
-    return Subsets(call, names, reduced, rows.n, intercept, forced, barred, method, leaders.count, nvmax, models)
+    return Subsets(
+        call, names, reduced, count_weighted(rows), intercept, forced, barred, method, leaders.count, nvmax, models
+    )
 
 
 def _search_beside(reduced: Array, fixed: list[int], free: list[int], leaders: Leaders) -> SubsetSearch:

@@ -24,7 +24,7 @@ from ancova import (
     t_test,
     var_test,
 )
-from ancova.classical.rank_distributions import kendall_tails, spearman_tails
+from ancova.classical.spearman_distribution import spearman_tails
 
 X, Y = [1, 4, 2, 8, 5, 7], [2, 3, 3, 9, 4, 12]
 
@@ -76,9 +76,11 @@ def test_exact_rank_distributions_equal_an_enumeration():
     orders = np.array(list(permutations(range(6))))
     squares = ((orders - np.arange(6)) ** 2).sum(axis=1)
     concordant = sum(orders[:, i] < orders[:, j] for j in range(6) for i in range(j))
-    for tails, statistics in ((spearman_tails, squares), (kendall_tails, concordant)):
-        for seen in np.unique(statistics):
-            assert tails(int(seen), 6) == pytest.approx(((statistics <= seen).mean(), (statistics >= seen).mean()))
+    for seen in np.unique(squares):
+        assert spearman_tails(int(seen), 6) == pytest.approx(((squares <= seen).mean(), (squares >= seen).mean()))
+    for seen, row in zip(*np.unique(concordant, return_index=True)):
+        p_values = [cor_test(np.arange(6), orders[row], side, "kendall").p_value for side in ("less", "greater")]
+        assert p_values == pytest.approx([(concordant <= seen).mean(), (concordant >= seen).mean()])
 
 
 def test_a_group_without_values_is_left_out_of_pairwise_tests():

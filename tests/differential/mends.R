@@ -75,6 +75,8 @@ MENDS <- list(
     if (isS4(result)) zapped(result) else replace(result, TRUE, lapply(unclass(result), zapped))
   }),
 
+  no_weightless_rows = function(env) env$d <- env$d[env$d$w0 > 0, ],
+
   offset_without_columns = function(env) for (name in c("lm.fit", "lm.wfit")) local({
     inner <- get(name, asNamespace("stats"))
     patch(env, asNamespace("stats"), name, function(x, y, ..., offset = NULL)

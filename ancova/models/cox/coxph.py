@@ -1,25 +1,30 @@
 """coxph."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+
+import pandas as pd
 
 from ancova.anova_tables.requests import TestsTerms
 from ancova.core.arguments import public
 from ancova.core.errors import AncovaError
+from ancova.core.types import Coding, Data, RowValues
 from ancova.design.spec import model_spec
 from ancova.fit.augmented import AugmentableFit
 from ancova.fit.neighbours import Candidate, SelectableFit
-from ancova.formula.formula import Formula
-from ancova.models.cox import prediction, residuals, summary, tables
+from ancova.formula.formula import FormulaLike
+from ancova.models.cox import prediction, residuals, summary
+from ancova.models.cox.anova import anova
 from ancova.models.cox.fit import CoxFit
-from ancova.models.cox.rows import CoxSettings, cox_rows, with_groupings
+from ancova.models.cox.rows import cox_rows, with_groupings
+from ancova.models.cox.settings import CoxSettings
 from ancova.models.cox.term_tests import term_tests
 from ancova.models.methods import FitMethods
+from ancova.models.stored_parts import STORED_PARTS, with_flags
 from ancova.selection.refitted import RefittedCandidate
 
 COXPH_ORDER = (
-    "formula", "data", "weights", "subset", "na.action", "init", "control", "ties", "singular.ok", "robust", "method",
-    "id", "cluster", "nocenter",
+    "formula", "data", "weights", "subset", "na.action", "init", "control", "ties", "singular.ok", "robust",
+    *STORED_PARTS, "method", "id", "cluster", "nocenter",
 )  # fmt: skip
 INFLUENCE = ("hatvalues", "rstandard", "rstudent", "cooks_distance", "dffits", "covratio", "dfbeta", "dfbetas")
 INSTEAD = {
@@ -33,10 +38,11 @@ INSTEAD = {
 class Coxph(FitMethods, CoxFit, SelectableFit, AugmentableFit, TestsTerms):
     """A Cox proportional hazards model, as `coxph` returns it."""
 
+    own_arguments = (*CoxFit.own_arguments, *STORED_PARTS)
     augment_options = ("type_predict", "type_residuals")
     instead = INSTEAD
 
-    anova = tables.anova
+    anova = anova
     augmented = residuals.augmented
     term_tests = term_tests
     fitted = prediction.fitted
@@ -57,7 +63,7 @@ class Coxph(FitMethods, CoxFit, SelectableFit, AugmentableFit, TestsTerms):
         return row
 
     @property
-    def linear_predictors(self) -> Any:
+    def linear_predictors(self) -> pd.Series:
         """The log hazard of each row, relative to a row at `means`."""
         return self.fitted()
 
@@ -79,35 +85,79 @@ class Coxph(FitMethods, CoxFit, SelectableFit, AugmentableFit, TestsTerms):
 
 @public
 def coxph(
-    formula: str | Formula,
-    data: Any = None,
-    weights: Any = None,
-    subset: Any = None,
+    formula: FormulaLike,
+    data: Data | None = None,
+    weights: RowValues | None = None,
+    subset: RowValues | None = None,
     na_action: str | None = None,
     init: Sequence[float] | float | None = None,
-    control: Mapping[str, Any] | None = None,
+    control: Mapping[str, float | bool] | None = None,
     ties: str | None = None,
     singular_ok: bool | None = None,
     robust: bool | None = None,
     *,
+    model: bool | None = None,
+    x: bool | None = None,
+    y: bool | None = None,
     method: str | None = None,
-    id: Any = None,
-    cluster: Any = None,
+    id: RowValues | None = None,
+    cluster: RowValues | None = None,
     nocenter: Sequence[float] | None = None,
     eps: float | None = None,
     toler_chol: float | None = None,
     iter_max: int | None = None,
     toler_inf: float | None = None,
     timefix: bool | None = None,
-    contrasts: Mapping[str, Any] | None = None,
+    contrasts: Mapping[str, Coding] | None = None,
     data_name: str | None = None,
 ) -> Coxph:
-    """Fit a Cox proportional hazards model to `Surv(time, status)` or `Surv(start, stop, status)`.
+    """Fit a Cox proportional hazards model.
 
-    `ties` (or `method`) is "efron", the default, or "breslow". Weights count cases. The variance is `robust` by default
-    if there is a `cluster`, a weight with a fraction, or an `id` with several events. `weights`, `subset`, `id` and
-    `cluster` are R expressions on the data, or arrays or Series. For `eps` to `timefix`, see `coxph_control`.
+    Parameters
+    ----------
+    formula : str
+        The model in R's notation, with `Surv(time, status)` or `Surv(start, stop, status)` on its left.
+    data : DataFrame or dict, optional
+        The table in which the formula's names are looked up, before the caller's variables.
+    weights : str or array-like, optional
+        Case weights: an R expression on the data, or a value for each row.
+    subset : str or array-like, optional
+        The rows to use: a condition such as "age > 30", booleans, or row numbers from 1.
+    na_action : str, optional
+        What to do with incomplete rows: "na.omit" (the default), "na.exclude" or "na.fail".
+    init : list of float or float, optional
+        A starting value for each coefficient; by default zeros.
+    control : dict, optional
+        What `coxph_control` returns.
+    ties, method : str, optional
+        Two names for the rule for tied times: "efron" (the default) or "breslow".
+    singular_ok : bool, optional
+        False refuses a model with aliased coefficients.
+    robust : bool, optional
+        Whether the covariance is the sandwich. By default it is if there is a `cluster`, a weight with a fraction, or
+        an `id` with several events.
+    model, x, y : bool, optional
+        In R, which parts the fit stores. Here they are always at hand, so these only show in the printed call.
+    id : str or array-like, optional
+        The subject of each row.
+    cluster : str or array-like, optional
+        The groups within which rows may be correlated.
+    nocenter : list of float, optional
+        A column with only these values is not centred; by default -1, 0 and 1.
+    eps, toler_chol, iter_max, toler_inf, timefix : float, optional
+        Single settings of `coxph_control`.
+    contrasts : dict, optional
+        The coding of some factors, as in {"group": "contr.sum"}.
+    data_name : str, optional
+        The data's name in the printed call; by default the caller's name for it.
 
+    Returns
+    -------
+    Coxph
+        The fit, for `summary`, `anova`, `predict`, `cox_zph` and the rest.
+
+    Examples
+    --------
     >>> from ancova import load_dataset
     >>> coxph("Surv(time, status) ~ age + sex", load_dataset("lung")).coef().round(3).to_dict()
     {'age': 0.017, 'sex': -0.513}
@@ -125,6 +175,7 @@ def coxph(
         "coxph", COXPH_ORDER, formula, data, data_name,
         subset=subset, weights=weights, na_action=na_action, contrasts=contrasts,
     )  # fmt: skip
+    spec = with_flags(spec, model=model, x=x, y=y)
     return Coxph.of(cox_rows(with_groupings(spec.showing(**given), {"id": id, "cluster": cluster})), settings)
 
 
@@ -136,13 +187,29 @@ def coxph_control(
     toler_inf: float | None = None,
     *,
     timefix: bool | None = None,
-) -> dict[str, Any]:
+) -> dict[str, float]:
     """Settings for `coxph(control=)`, which also takes each of them by name.
 
-    Iteration ends when the log-likelihood changes by the share `eps` (1e-9), or after `iter_max` (20) steps. A pivot
-    under `toler_chol` (1.8e-12) marks an aliased column, and a last step over `toler_inf` (the root of eps) of a
-    coefficient an infinite one. With `timefix` (True), times that differ by rounding error alone are tied.
+    Parameters
+    ----------
+    eps : float, optional
+        Iteration ends when the log-likelihood changes by this share; by default 1e-9.
+    toler_chol : float, optional
+        A pivot under this marks an aliased column; by default 1.8e-12.
+    iter_max : int, optional
+        The most iterations; by default 20.
+    toler_inf : float, optional
+        A last step over this share of a coefficient marks it as infinite; by default the root of `eps`.
+    timefix : bool, optional
+        Whether times that differ by rounding error alone are tied; by default they are.
 
+    Returns
+    -------
+    dict
+        The settings that were given, under R's names.
+
+    Examples
+    --------
     >>> coxph_control(iter_max=50)
     {'iter.max': 50}
     """

@@ -16,12 +16,11 @@ from ancova.design.spec import ModelSpec
 from ancova.fit.likelihood import LikelihoodFit, LogLik
 from ancova.fit.protocol import Submodel, linear_predictor
 from ancova.models.cox.concordance import concordance
+from ancova.models.cox.estimates import ChiSquareTest, CoxEstimates, cox_lines, null_model_lines
 from ancova.models.cox.newton import CoxSolution, maximize
 from ancova.models.cox.partial_likelihood import Evaluation, PartialLikelihood
-from ancova.models.cox.printing import ChiSquareTest, CoxEstimates, cox_lines, null_model_lines
 from ancova.models.cox.risk_sets import RiskSets
 from ancova.models.cox.rows import (
-    CoxSettings,
     argument_codes,
     centres_of,
     clusters_of,
@@ -30,6 +29,7 @@ from ancova.models.cox.rows import (
     strata_of,
     with_groupings,
 )
+from ancova.models.cox.settings import CoxSettings
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import NullSpace
 

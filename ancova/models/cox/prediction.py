@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from ancova.core.arguments import match_choice, public
+from ancova.core.types import Data
 from ancova.design.building import new_rows
 from ancova.design.functions.survival import strata_labels, strata_terms
 from ancova.design.rows import ModelFrame
 from ancova.design.values import array_of
 from ancova.fit.coefficients import chosen_columns
-from ancova.fit.prediction import Prediction, prediction_type, warn_if_not_estimable
+from ancova.fit.prediction import Predicted, Prediction, prediction_type, warn_if_not_estimable
 from ancova.models.cox.fit import CoxFit
 from ancova.models.cox.partial_likelihood import Binning
 from ancova.models.cox.rows import risk_sets_of, strata_of
@@ -25,17 +26,34 @@ TYPES = ("lp", "risk", "expected", "terms", "survival")
 @public
 def predict(
     fit: CoxFit,
-    newdata: Any = None,
+    newdata: Data | None = None,
     type: str = "lp",
     se_fit: bool = False,
     *,
     terms: str | Sequence[str] | None = None,
     reference: str | None = None,
-) -> Any:
-    """The linear predictor ("lp"), "risk", its "terms", the "expected" count of events, or the chance of "survival".
+) -> Predicted:
+    """Predicted risks or counts of events, with standard errors on request.
 
-    The first three are relative to the means of the "strata" (the default) or of the "sample" (the default for terms),
-    or to "zero". The last two hold at each row's own time, so new data needs the columns of the response.
+    Parameters
+    ----------
+    newdata : DataFrame or dict, optional
+        The rows to predict; by default the fitted ones.
+    type : str, default "lp"
+        The linear predictor ("lp"), the "risk", its "terms", the "expected" count of events, or the chance of
+        "survival". The last two hold at each row's own time, so new data needs the columns of the response.
+    se_fit : bool, default False
+        Whether to add standard errors.
+    terms : str or list of str, optional
+        With `type="terms"`, the terms wanted; by default all.
+    reference : str, optional
+        What risks are relative to: the means of the "strata" (the default), those of the "sample" (the default for
+        terms), or "zero".
+
+    Returns
+    -------
+    Series, DataFrame or Prediction
+        The values or, with `se_fit`, these and their errors.
     """
     kind = prediction_type(type, TYPES, terms)
     default = "sample" if kind == "terms" else "strata"
@@ -62,8 +80,14 @@ def predict(
 
 @public
 def fitted(fit: CoxFit) -> pd.Series:
-    """The linear predictor, relative to the sample's means. As in R, na.exclude adds no rows."""
-    return predict(fit, reference="sample").dropna()
+    """The linear predictor, relative to the sample's means. As in R, na.exclude adds no rows.
+
+    Returns
+    -------
+    Series
+        On the data's index.
+    """
+    return pd.Series(_relative(fit, fit.rows, "sample", False)[0], fit.rows.index.view())
 
 
 def _frame_for(fit: CoxFit, newdata: Any, needs_strata: bool) -> ModelFrame:

@@ -1,6 +1,7 @@
 """Grambsch and Therneau's test of proportional hazards: the score test for adding x * g(time) to a Cox model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,15 +9,18 @@ import pandas as pd
 
 from ancova.core.arguments import match_choice, public
 from ancova.core.errors import AncovaError
+from ancova.core.types import Vector
+from ancova.models.cox.estimates import ChiSquareTest
 from ancova.models.cox.fit import CoxFit
 from ancova.models.cox.partial_likelihood import Binning, Evaluation
 from ancova.models.cox.prediction import columns_by_term
-from ancova.models.cox.printing import ChiSquareTest, HazardsTest
 from ancova.models.cox.residuals import events_by_time, time_index
 from ancova.models.cox.risk_sets import RiskSets
 from ancova.numerics.factored import Array
 from ancova.numerics.sorted_runs import is_first_of_run
 from ancova.numerics.wald import root_of, wald_chi_square
+from ancova.text.coefmat import coefmat_lines
+from ancova.text.result import Table
 
 SINGULAR = (
     "The test's system is computationally singular: a coefficient may be infinite, or rest on one event time. "
@@ -24,19 +28,69 @@ SINGULAR = (
 )
 
 
+@dataclass(frozen=True, repr=False, eq=False)
+class HazardsTest(Table):
+    """Tests of proportional hazards. `y` holds the scaled Schoenfeld residuals, which trace each coefficient over time.
+
+    They have a row for each event, at `time`, which `transform` turns into `x`. `var` is their covariance.
+    """
+
+    names: Sequence[str]
+    tests: Sequence[ChiSquareTest]
+    transform: str
+    time: np.ndarray
+    x: np.ndarray
+    y: pd.DataFrame
+    var: np.ndarray
+
+    fewer_digits = 4
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame(list(map(tuple, self.tests)), index=list(self.names), columns=["chisq", "df", "p"])
+
+    def to_frame(self) -> pd.DataFrame:
+        """The tests, at full precision."""
+        return self.table
+
+    def lines(self) -> list[str]:
+        columns = np.array(self.tests, dtype=float).T
+        digits = self.shown_digits()
+        return coefmat_lines(
+            self.names, ("chisq", "df", "p"), columns, digits=digits, signif_stars=False, has_pvalue=True
+        )
+
+
 @public
 def cox_zph(
     fit: CoxFit,
-    transform: str | Callable[[Array], Any] = "km",
+    transform: str | Callable[[Array], Vector] = "km",
     terms: bool = True,
     singledf: bool = False,
     global_: bool = True,
 ) -> HazardsTest:
     """Test whether each term's effect stays the same over time.
 
-    `transform` is the scale of time on which a trend is sought: "km", "rank", "identity", "log" or a function. With
-    `terms=False` each coefficient has its own test; with `singledf` a term's coefficients change in proportion.
+    Parameters
+    ----------
+    fit : fit
+        A Cox model.
+    transform : str or function, default "km"
+        The scale of time on which a trend is sought: "km", "rank", "identity", "log" or a function.
+    terms : bool, default True
+        Whether each term has a test, or else each coefficient.
+    singledf : bool, default False
+        Whether a term's coefficients are taken to change in proportion, which gives one degree of freedom.
+    global_ : bool, default True
+        Whether to add the test of all terms together.
 
+    Returns
+    -------
+    HazardsTest
+        The tests, with the scaled Schoenfeld residuals.
+
+    Examples
+    --------
     >>> from ancova import coxph, load_dataset
     >>> cox_zph(coxph("Surv(time, status) ~ age + sex", load_dataset("lung")))
            chisq df    p

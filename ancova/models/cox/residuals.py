@@ -7,7 +7,7 @@ import pandas as pd
 
 from ancova.core.arguments import match_choice, public
 from ancova.core.errors import AncovaError
-from ancova.core.types import Data
+from ancova.core.types import Data, RowValues
 from ancova.design.columns import to_pandas
 from ancova.diagnostics.augmenting import prediction_columns
 from ancova.fit.augmented import RowColumns
@@ -21,11 +21,25 @@ TYPES = ("martingale", "deviance", "score", "schoenfeld", "dfbeta", "dfbetas", "
 
 
 @public
-def residuals(fit: CoxFit, type: str = "martingale", collapse: Any = False, weighted: bool | None = None) -> Any:
-    """Residuals of R's types: a Series, or a DataFrame with a column for each of several coefficients.
+def residuals(
+    fit: CoxFit, type: str = "martingale", collapse: RowValues | bool = False, weighted: bool | None = None
+) -> pd.Series | pd.DataFrame:
+    """The residuals, of R's types.
 
-    "schoenfeld" and "scaledsch" have a row for each event, labelled by its time; the others one for each row of data,
-    or for each group of `collapse` (True for the fit's clusters). By default only dfbeta(s) are `weighted`.
+    Parameters
+    ----------
+    type : str, default "martingale"
+        "martingale", "deviance", "score", "dfbeta", "dfbetas" or "partial", with a row for each row of data; or
+        "schoenfeld" or "scaledsch", with one for each event, labelled by its time.
+    collapse : str, array-like or bool, default False
+        Groups of rows within which to add the residuals up; True for the fit's clusters.
+    weighted : bool, optional
+        Whether to multiply by the case weights. By default only dfbeta and dfbetas are.
+
+    Returns
+    -------
+    Series or DataFrame
+        The residuals, with a column for each coefficient or term if there are several.
     """
     kind = match_choice("type", type, TYPES)
     is_weighted = fit.sets.weights is not None and (kind.startswith("dfbeta") if weighted is None else weighted)

@@ -4,8 +4,8 @@ from ancova.anova_tables.requests import TermRequest
 from ancova.anova_tables.term_tables import chi_square_table, deviance_heading, likelihood_ratio_table
 from ancova.core.errors import warn
 from ancova.design.functions.survival import strata_terms
+from ancova.models.cox.anova import anova
 from ancova.models.cox.fit import CoxFit
-from ancova.models.cox.tables import anova
 from ancova.text.anova_table import AnovaTable
 
 

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeAlias, TypeVar
 
 from ancova.core.arguments import public
 from ancova.core.caller import name_of
@@ -49,6 +49,9 @@ class GlmControl:
         return repr(self.control._asdict())
 
 
+# R's three spellings: binomial(), binomial and "binomial".
+FamilyLike: TypeAlias = Family | Callable[..., Family] | str
+
 P = ParamSpec("P")
 W = TypeVar("W", GlmFamily, GlmControl)
 
@@ -77,8 +80,20 @@ def _family(name: str, distribution: Distribution, link: str) -> GlmFamily:
 
 @_remembering_call
 def gaussian(link: str = "identity") -> GlmFamily:
-    """The family of responses with constant variance. Its other usual links are "log" and "inverse".
+    """The family of responses with constant variance.
 
+    Parameters
+    ----------
+    link : str, default "identity"
+        The link function. The usual ones are "identity", "log" and "inverse".
+
+    Returns
+    -------
+    GlmFamily
+        For `glm(family=)`.
+
+    Examples
+    --------
     >>> gaussian("log")
     <BLANKLINE>
     Family: gaussian
@@ -89,8 +104,20 @@ def gaussian(link: str = "identity") -> GlmFamily:
 
 @_remembering_call
 def binomial(link: str = "logit") -> GlmFamily:
-    """The family of successes and failures. Its other usual links are "probit", "cauchit", "cloglog" and "log".
+    """The family of successes and failures.
 
+    Parameters
+    ----------
+    link : str, default "logit"
+        The link function. The usual ones are "logit", "probit", "cauchit", "cloglog" and "log".
+
+    Returns
+    -------
+    GlmFamily
+        For `glm(family=)`.
+
+    Examples
+    --------
     >>> binomial(link="probit").link.name
     'probit'
     """
@@ -99,8 +126,20 @@ def binomial(link: str = "logit") -> GlmFamily:
 
 @_remembering_call
 def poisson(link: str = "log") -> GlmFamily:
-    """The family of counts. Its other usual links are "identity" and "sqrt".
+    """The family of counts.
 
+    Parameters
+    ----------
+    link : str, default "log"
+        The link function. The usual ones are "log", "identity" and "sqrt".
+
+    Returns
+    -------
+    GlmFamily
+        For `glm(family=)`.
+
+    Examples
+    --------
     >>> poisson().link.name
     'log'
     """
@@ -109,8 +148,20 @@ def poisson(link: str = "log") -> GlmFamily:
 
 @_remembering_call
 def Gamma(link: str = "inverse") -> GlmFamily:
-    """The family of positive responses with a constant coefficient of variation. Its other usual link is "log".
+    """The family of positive responses with a constant coefficient of variation.
 
+    Parameters
+    ----------
+    link : str, default "inverse"
+        The link function. The usual ones are "inverse", "log" and "identity".
+
+    Returns
+    -------
+    GlmFamily
+        For `glm(family=)`.
+
+    Examples
+    --------
     >>> Gamma().link.name
     'inverse'
     """
@@ -121,6 +172,18 @@ def Gamma(link: str = "inverse") -> GlmFamily:
 def inverse_gaussian(link: str = "1/mu^2") -> GlmFamily:
     """The family of positive responses whose variance grows as the cube of the mean.
 
+    Parameters
+    ----------
+    link : str, default "1/mu^2"
+        The link function. The usual ones are "1/mu^2", "inverse", "log" and "identity".
+
+    Returns
+    -------
+    GlmFamily
+        For `glm(family=)`.
+
+    Examples
+    --------
     >>> inverse_gaussian().family
     'inverse.gaussian'
     """
@@ -131,6 +194,18 @@ def inverse_gaussian(link: str = "1/mu^2") -> GlmFamily:
 def quasibinomial(link: str = "logit") -> GlmFamily:
     """Like `binomial`, but the dispersion is estimated.
 
+    Parameters
+    ----------
+    link : str, default "logit"
+        The link function. The usual ones are those of `binomial`.
+
+    Returns
+    -------
+    GlmFamily
+        For `glm(family=)`.
+
+    Examples
+    --------
     >>> quasibinomial().has_fixed_dispersion
     False
     """
@@ -141,6 +216,18 @@ def quasibinomial(link: str = "logit") -> GlmFamily:
 def quasipoisson(link: str = "log") -> GlmFamily:
     """Like `poisson`, but the dispersion is estimated.
 
+    Parameters
+    ----------
+    link : str, default "log"
+        The link function. The usual ones are those of `poisson`.
+
+    Returns
+    -------
+    GlmFamily
+        For `glm(family=)`.
+
+    Examples
+    --------
     >>> quasipoisson().has_fixed_dispersion
     False
     """
@@ -154,8 +241,7 @@ FAMILIES = {
 }
 
 
-def as_family(family: Any) -> Family:
-    """A family from any of R's three spellings: binomial, binomial() and "binomial"."""
+def as_family(family: FamilyLike) -> Family:
     if isinstance(family, Family):
         return family
     if isinstance(family, str):
@@ -173,8 +259,24 @@ def as_family(family: Any) -> Family:
 
 @_remembering_call
 def glm_control(epsilon: float = 1e-8, maxit: int = 25, trace: bool = False) -> GlmControl:
-    """Settings for `glm`: it stops when the deviance changes by less than `epsilon` of itself, or after `maxit` steps.
+    """Settings for the iterations of `glm`.
 
+    Parameters
+    ----------
+    epsilon : float, default 1e-8
+        They stop when the deviance changes by less than this share of itself.
+    maxit : int, default 25
+        The most iterations.
+    trace : bool, default False
+        Whether to print the deviance at each.
+
+    Returns
+    -------
+    GlmControl
+        For `glm(control=)`.
+
+    Examples
+    --------
     >>> glm_control(maxit=50)
     {'epsilon': 1e-08, 'maxit': 50, 'trace': False}
     """

@@ -19,10 +19,10 @@ from ancova.fit.likelihood import LogLik
 from ancova.fit.protocol import Submodel
 from ancova.models.glm.cases import GeneralizedCases
 from ancova.models.glm.cell_runs import equal_runs
+from ancova.models.glm.deviances import Deviances, glm_lines
 from ancova.models.glm.distributions import Family, Outcome, Totals
 from ancova.models.glm.irls import IrlsControl, Iterated, irls
-from ancova.models.glm.outcomes import Response
-from ancova.models.glm.printing import Deviances, glm_lines
+from ancova.models.glm.response import Response
 from ancova.models.glm.sweeps import FactoredColumns, Observations, Sweep, Sweeper
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import LeastSquares, NullSpace, least_squares

@@ -13,6 +13,7 @@ from ancova.design.rows import ModelFrame
 from ancova.diagnostics.augmenting import influence_columns, prediction_columns
 from ancova.fit.augmented import RowColumns
 from ancova.fit.prediction import (
+    Predicted,
     Prediction,
     Predictor,
     partial_residuals,
@@ -26,8 +27,19 @@ from ancova.numerics.factored import Array
 
 
 @public
-def residuals(fit: GeneralizedFit, type: str = "deviance") -> Any:
-    """Residuals of the type "deviance", "pearson", "working" or "response"; or "partial", a column for each term."""
+def residuals(fit: GeneralizedFit, type: str = "deviance") -> pd.Series | pd.DataFrame:
+    """The residuals.
+
+    Parameters
+    ----------
+    type : str, default "deviance"
+        "deviance", "pearson", "working", "response" or "partial".
+
+    Returns
+    -------
+    Series or DataFrame
+        On the data's index. Partial residuals have a column for each term.
+    """
     kind = match_choice("type", type, ("deviance", "pearson", "working", "response", "partial"))
     if kind == "partial":
         return partial_residuals(fit, lambda frame: fit.residuals_of(frame, "working"))
@@ -36,20 +48,45 @@ def residuals(fit: GeneralizedFit, type: str = "deviance") -> Any:
 
 @public
 def fitted(fit: GeneralizedFit) -> pd.Series:
-    """The fitted means, on the scale of the response."""
+    """The fitted means, on the scale of the response.
+
+    Returns
+    -------
+    Series
+        On the data's index.
+    """
     return fit.rows.per_row(fit.means_of)
 
 
 @public
 def predict(
     fit: GeneralizedFit,
-    newdata: Any = None,
+    newdata: Data | None = None,
     type: str = "link",
     se_fit: bool = False,
     dispersion: float | None = None,
     terms: str | Sequence[str] | None = None,
-) -> Any:
-    """Predictions on the scale of the "link" or the "response", or by "terms". With `se_fit`, a Prediction."""
+) -> Predicted:
+    """Predicted values, with standard errors on request.
+
+    Parameters
+    ----------
+    newdata : DataFrame or dict, optional
+        The rows to predict; by default the fitted ones.
+    type : str, default "link"
+        The scale, "link" or "response"; or "terms" for each term's share of the link.
+    se_fit : bool, default False
+        Whether to add standard errors.
+    dispersion : float, optional
+        A dispersion for the standard errors, in place of the family's own.
+    terms : str or list of str, optional
+        With `type="terms"`, the terms wanted; by default all.
+
+    Returns
+    -------
+    Series, DataFrame or Prediction
+        The values or, with `se_fit`, these and their errors.
+    """
     kind = prediction_type(type, ("link", "response", "terms"), terms)
     rows = rows_to_predict(fit, newdata)
     fit = fit.with_dispersion(dispersion)

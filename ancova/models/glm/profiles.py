@@ -8,9 +8,9 @@ roots would differ from R's bounds in the fourth or fifth digit.
 import math
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ancova.core.arguments import check_level, match_choice, public
 from ancova.core.errors import AncovaError
@@ -27,11 +27,25 @@ TOLERATED_GAIN = 1e-3
 
 
 @public
-def confint(fit: GeneralizedFit, parm: Parm = None, level: float = 0.95, *, test: str = "LRT") -> Any:
-    """Profile-likelihood intervals, or with `test="Rao"` score intervals, for the coefficients that `parm` names.
+def confint(
+    fit: GeneralizedFit, parm: Parm = None, level: float = 0.95, *, test: str = "LRT"
+) -> pd.Series | pd.DataFrame:
+    """Profile-likelihood intervals for the coefficients. `confint_default` gives Wald intervals.
 
-    As in R, one coefficient gives a Series and several a DataFrame. A bound that the profile does not reach, as under
-    separation, is NaN. `confint_default` gives Wald intervals.
+    Parameters
+    ----------
+    parm : str, int or list, optional
+        The coefficients, by name or by number from 1; by default all.
+    level : float, default 0.95
+        The confidence level.
+    test : str, default "LRT"
+        "LRT", or "Rao" for score intervals.
+
+    Returns
+    -------
+    Series or DataFrame
+        The bounds: as in R, a Series for one coefficient. One that the profile does not reach, as under separation, is
+        NaN.
     """
     columns, tail = chosen_columns(fit.design.names, parm), (1 - check_level("level", level)) / 2
     by_score = match_choice("test", test, ("LRT", "Rao")) == "Rao"

@@ -32,8 +32,6 @@ class LinearFit(LeastSquaresFit):
     n_weighted: int
     is_refined: bool
 
-    own_arguments = ("tol",)
-
     @classmethod
     def of(cls, rows: Rows, tol: float = DEFAULT_TOL) -> Self:
         if tol is not DEFAULT_TOL and not (isinstance(tol, Real) and 0 <= tol < 1):

@@ -1,25 +1,31 @@
 """lm, and the methods that it shares with aov."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 from ancova.anova_tables.requests import SplitsVariance, TestsHypotheses, TestsTerms
-from ancova.core.arguments import public
+from ancova.core.arguments import match_choice, public
+from ancova.core.types import Coding, Data, RowValues
 from ancova.design.building import build_rows
-from ancova.design.spec import model_spec
+from ancova.design.spec import ModelSpec, model_spec
 from ancova.fit.augmented import AugmentableFit
 from ancova.fit.neighbours import Candidate, SelectableFit
-from ancova.formula.formula import Formula
+from ancova.formula.formula import FormulaLike
 from ancova.models.lm import prediction, summary, tables
 from ancova.models.lm.fit import DEFAULT_TOL, LinearFit
 from ancova.models.lm.neighbours import LinearCandidate
 from ancova.models.lm.term_tests import hypothesis_test, term_tests
 from ancova.models.methods import FitMethods
+from ancova.models.stored_parts import STORED_PARTS, unless_singular, with_flags
 
-LM_ORDER = ("formula", "data", "subset", "weights", "na.action", "contrasts", "offset", "tol")
+LM_ORDER = (
+    "formula", "data", "subset", "weights", "na.action", "method", *STORED_PARTS, "qr", "singular.ok", "contrasts",
+    "offset", "tol",
+)  # fmt: skip
 
 
 class LinearMethods(FitMethods, LinearFit, SelectableFit, AugmentableFit, TestsTerms, TestsHypotheses, SplitsVariance):
+    own_arguments = ("tol", *STORED_PARTS, "qr", "singular_ok")
     term_options = ("error",)
     augment_options = ("interval", "conf_level")
 
@@ -35,6 +41,9 @@ class LinearMethods(FitMethods, LinearFit, SelectableFit, AugmentableFit, TestsT
     def candidate(self) -> Candidate:
         return LinearCandidate.of(self)
 
+    def updated(self, spec: ModelSpec, **own_arguments: Any) -> Self:
+        return unless_singular(super().updated(spec, **own_arguments))
+
 
 class Lm(LinearMethods):
     """A linear model, as `lm` returns it."""
@@ -47,22 +56,59 @@ class Lm(LinearMethods):
 
 @public
 def lm(
-    formula: str | Formula,
-    data: Any = None,
-    subset: Any = None,
-    weights: Any = None,
+    formula: FormulaLike,
+    data: Data | None = None,
+    subset: RowValues | None = None,
+    weights: RowValues | None = None,
     na_action: str | None = None,
     *,
-    contrasts: Mapping[str, Any] | None = None,
-    offset: Any = None,
+    method: str | None = None,
+    model: bool | None = None,
+    x: bool | None = None,
+    y: bool | None = None,
+    qr: bool | None = None,
+    singular_ok: bool | None = None,
+    contrasts: Mapping[str, Coding] | None = None,
+    offset: RowValues | None = None,
     tol: float = DEFAULT_TOL,
     data_name: str | None = None,
 ) -> Lm:
     """Fit a linear model by least squares.
 
-    `subset`, `weights` and `offset` are R expressions on the data, such as "age > 30", or arrays or Series. Weights are
-    inverse variances. A column whose independent part is under `tol` of its length is aliased.
+    Parameters
+    ----------
+    formula : str
+        The model in R's notation, such as "y ~ group * x".
+    data : DataFrame or dict, optional
+        The table in which the formula's names are looked up, before the caller's variables.
+    subset : str or array-like, optional
+        The rows to use: a condition such as "age > 30", booleans, or row numbers from 1.
+    weights : str or array-like, optional
+        Inverse variances: an R expression on the data, such as "1/x", or a value for each row.
+    na_action : str, optional
+        What to do with incomplete rows: "na.omit" (the default), "na.exclude" or "na.fail".
+    method : str, optional
+        "qr", which is R's only method.
+    model, x, y, qr : bool, optional
+        In R, which parts the fit stores. Here they are always at hand, so these only show in the printed call.
+    singular_ok : bool, optional
+        False refuses a model with aliased coefficients.
+    contrasts : dict, optional
+        The coding of some factors, as in {"group": "contr.sum"}.
+    offset : str or array-like, optional
+        A known part of the linear predictor, for each row.
+    tol : float, default DEFAULT_TOL
+        A column whose independent part is under this share of its length is aliased.
+    data_name : str, optional
+        The data's name in the printed call; by default the caller's name for it.
 
+    Returns
+    -------
+    Lm
+        The fit, for `summary`, `anova`, `predict`, `emmeans` and the rest.
+
+    Examples
+    --------
     >>> from ancova import load_dataset
     >>> teengamb = load_dataset("teengamb")
     >>> lm("gamble ~ sex + income", teengamb).coef().round(2).to_dict()
@@ -72,4 +118,7 @@ def lm(
         "lm", LM_ORDER, formula, data, data_name,
         subset=subset, weights=weights, na_action=na_action, contrasts=contrasts, offset=offset,
     )  # fmt: skip
-    return Lm.of(build_rows(spec if tol is DEFAULT_TOL else spec.showing(tol=tol)), tol)
+    spec = with_flags(spec, model=model, x=x, y=y, qr=qr, singular_ok=singular_ok)
+    if method is not None:
+        spec = spec.showing(method=match_choice("method", method, ("qr",)))
+    return unless_singular(Lm.of(build_rows(spec if tol is DEFAULT_TOL else spec.showing(tol=tol)), tol))

@@ -8,13 +8,14 @@ import pandas as pd
 
 from ancova.core.arguments import check_level, match_choice, public
 from ancova.core.errors import AncovaError, quietly, warn
-from ancova.core.types import Data
+from ancova.core.types import Data, RowValues
 from ancova.design.building import new_rows
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.values import as_numeric
 from ancova.diagnostics.augmenting import influence_columns, prediction_columns
 from ancova.fit.augmented import RowColumns
 from ancova.fit.prediction import (
+    Predicted,
     Prediction,
     Predictor,
     partial_residuals,
@@ -35,19 +36,41 @@ from ancova.numerics.factored import Array
 @public
 def predict(
     fit: LinearFit,
-    newdata: Any = None,
+    newdata: Data | None = None,
     se_fit: bool = False,
     *,
     interval: str = "none",
     level: float = 0.95,
     type: str = "response",
     terms: str | Sequence[str] | None = None,
-    pred_var: Any = None,
-    weights: Any = None,
-) -> Any:
-    """Predicted values: a Series; with an `interval`, a DataFrame of fit, lwr and upr; with `se_fit`, a Prediction.
+    pred_var: RowValues | float | None = None,
+    weights: RowValues | float | None = None,
+) -> Predicted:
+    """Predicted values, with intervals or standard errors on request.
 
-    For prediction intervals, a new observation's variance is `pred_var`, else the residual variance over `weights`.
+    Parameters
+    ----------
+    newdata : DataFrame or dict, optional
+        The rows to predict; by default the fitted ones.
+    se_fit : bool, default False
+        Whether to add standard errors.
+    interval : str, default "none"
+        "none", "confidence" for the mean, or "prediction" for a new observation.
+    level : float, default 0.95
+        The confidence level of the interval.
+    type : str, default "response"
+        "response", or "terms" for each term's share.
+    terms : str or list of str, optional
+        With `type="terms"`, the terms wanted; by default all.
+    pred_var : str, array-like or float, optional
+        The variance of a new observation; by default the residual variance over its weight.
+    weights : str, array-like or float, optional
+        The weight of a new observation. By default the fit's own `weights` are evaluated on the new rows.
+
+    Returns
+    -------
+    Series, DataFrame or Prediction
+        The values; with an interval, the columns fit, lwr and upr; with `se_fit`, these and their errors.
     """
     kind = match_choice("interval", interval, ("none", "confidence", "prediction"))
     check_level("level", level)
@@ -123,10 +146,19 @@ def _own_weights(fit: LinearFit, rows: Rows) -> Expression | float:
 
 
 @public
-def residuals(fit: LinearFit, type: str = "working") -> Any:
-    """Observed minus fitted values. "pearson" and "deviance" residuals are times the root of the weights.
+def residuals(fit: LinearFit, type: str = "working") -> pd.Series | pd.DataFrame:
+    """Observed minus fitted values.
 
-    "partial" residuals are a DataFrame: for each term, the residuals plus that term's share of the fitted values.
+    Parameters
+    ----------
+    type : str, default "working"
+        "working" or "response"; "pearson" or "deviance", which are times the root of the weights; or "partial", to
+        which each term's share of the fitted values is added.
+
+    Returns
+    -------
+    Series or DataFrame
+        On the data's index. Partial residuals have a column for each term.
     """
     kind = match_choice("type", type, ("working", "response", "deviance", "pearson", "partial"))
     if kind == "partial":
@@ -136,7 +168,13 @@ def residuals(fit: LinearFit, type: str = "working") -> Any:
 
 @public
 def fitted(fit: LinearFit) -> pd.Series:
-    """The fitted values."""
+    """The fitted values.
+
+    Returns
+    -------
+    Series
+        On the data's index.
+    """
     beta: Array = fit.beta
     return fit.rows.per_row(lambda frame: linear_predictor(frame, beta))
 

@@ -37,7 +37,18 @@ def explained(fit: LinearFit) -> tuple[float, float, FTest | None]:
 
 @public
 def lm_summary(fit: LinearFit, correlation: bool = False) -> LmSummary:
-    """Coefficients with t tests, R squared and the overall F test; on request, the coefficients' correlations."""
+    """Coefficients with t tests, R squared and the overall F test.
+
+    Parameters
+    ----------
+    correlation : bool, default False
+        Whether to print the correlations between the estimates.
+
+    Returns
+    -------
+    LmSummary
+        R's summary, with its parts as attributes.
+    """
     sigma = fit.sigma
     if sigma**2 < PERFECT_FIT * fit.solved.norms[-1] ** 2 / fit.nobs:
         warn("essentially perfect fit: summary may be unreliable")
@@ -77,7 +88,13 @@ def weight_range(rows: Rows) -> tuple[float, float]:
 
 @public
 def glance(fit: LinearFit) -> pd.DataFrame:
-    """The whole fit in one row, with broom's column names."""
+    """The whole fit in one row, with broom's column names.
+
+    Returns
+    -------
+    DataFrame
+        R squared, the overall test and the likelihood.
+    """
     r_squared, adjusted, test = explained(fit)
     test = test or FTest(np.nan, np.nan, np.nan, np.nan)
     row = {"r.squared": r_squared, "adj.r.squared": adjusted, "sigma": fit.sigma}
@@ -87,5 +104,11 @@ def glance(fit: LinearFit) -> pd.DataFrame:
 
 @public
 def aov_glance(fit: LinearFit) -> pd.DataFrame:
-    """The whole fit in one row, with broom's column names for an aov fit."""
+    """The whole fit in one row, with broom's column names for an aov fit.
+
+    Returns
+    -------
+    DataFrame
+        The likelihood and R squared.
+    """
     return glance(fit)[["logLik", "AIC", "BIC", "deviance", "nobs", "r.squared"]]

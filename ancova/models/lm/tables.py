@@ -48,7 +48,22 @@ def f_test_columns(variations: Sequence[Variation], residual: Variation) -> dict
 
 @public
 def anova(fit: LinearFit, *others: LinearFit, scale: float = 0, test: str | None = "F") -> AnovaTable:
-    """The sequential (type I) table of one fit, or the comparison of several nested ones."""
+    """The sequential (type I) table of one fit, or the comparison of several nested ones.
+
+    Parameters
+    ----------
+    *others : fit
+        Further fits to the same rows, each compared with the one before.
+    scale : float, default 0
+        For a comparison, a known error variance; or 0 for that of the largest model.
+    test : str, default "F"
+        For a comparison: "F", "Chisq", "Cp", or None for no test.
+
+    Returns
+    -------
+    AnovaTable
+        A row for each term, or for each fit.
+    """
     fits = comparable(fit, others, LinearFit)
     if len(fits) > 1:
         return _compare(fits, scale, test and match_choice("test", test, ("F", "Chisq", "LRT", "Cp")))

@@ -192,5 +192,5 @@ def test_cox_zph_arguments():
 
 def test_measures_that_a_cox_fit_lacks():
     assert np.isnan(BIC(coxph("Surv(time, 0 * status) ~ age", LUNG)))
-    with pytest.raises(AncovaError, match="no residual standard deviation"):
+    with pytest.raises(AncovaError, match=r"needs a residual standard deviation.*logLik"):
         sigma(fit_of("age"))

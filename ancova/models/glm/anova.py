@@ -22,8 +22,20 @@ def anova(
 ) -> AnovaTable:
     """The sequential table of one fit, or the comparison of several nested ones.
 
-    `test` is "Chisq" (or "LRT"), "F", "Rao", "Cp", or False for none. By default it is "F" where the dispersion is
-    estimated, and "Chisq" elsewhere.
+    Parameters
+    ----------
+    *others : fit
+        Further fits to the same rows, each compared with the one before.
+    dispersion : float, optional
+        A dispersion for the tests, in place of the largest model's.
+    test : str or bool, optional
+        "Chisq" (or "LRT"), "F", "Rao", "Cp", or False for none. By default it is "F" where the dispersion is estimated,
+        and "Chisq" elsewhere.
+
+    Returns
+    -------
+    AnovaTable
+        A row for each term, or for each fit.
     """
     fits = comparable(fit, others, GeneralizedFit)
     largest = min(fits, key=lambda each: each.df_residual).with_dispersion(dispersion)

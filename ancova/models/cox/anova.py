@@ -10,14 +10,27 @@ from ancova.design.functions.survival import strata_labels, strata_terms
 from ancova.fit.comparison import comparable, differences
 from ancova.fit.protocol import Submodel
 from ancova.formula.expressions.deparse import deparse
+from ancova.models.cox.estimates import ChiSquareTest
 from ancova.models.cox.fit import CoxFit
-from ancova.models.cox.printing import ChiSquareTest
 from ancova.text.anova_table import AnovaTable
 
 
 @public
 def anova(fit: CoxFit, *others: CoxFit, test: str | None = "Chisq") -> AnovaTable:
-    """Likelihood ratio tests: of the terms in their order, or of each of several nested fits against the one before."""
+    """Likelihood ratio tests: of the terms in their order, or of each of several nested fits against the one before.
+
+    Parameters
+    ----------
+    *others : fit
+        Further fits to the same rows.
+    test : str, default "Chisq"
+        "Chisq", or None for no p-values.
+
+    Returns
+    -------
+    AnovaTable
+        A row for each term, or for each fit.
+    """
     has_test = test is not None and bool(match_choice("test", test, ("Chisq",)))
     fits = comparable(fit, others, CoxFit)
     if any(each.is_robust for each in fits):

@@ -1,4 +1,4 @@
-"""The null distributions of rank correlations, for data without ties."""
+"""The null distribution of Spearman's rank correlation, for data without ties."""
 
 from math import exp, factorial, sqrt
 
@@ -8,15 +8,6 @@ from ancova.numerics.distributions import normal_tail
 
 # As in R, Spearman's statistic is enumerated up to this many pairs, and comes from a series beyond.
 MAX_ENUMERATED = 9
-
-
-def kendall_tails(concordant: int, n: int) -> tuple[float, float]:
-    """P(T <= concordant) and P(T >= concordant), where T counts the concordant pairs among n observations."""
-    density = np.ones(1)
-    # The next observation is equally likely to be concordant with any number of the earlier ones.
-    for size in range(2, n + 1):
-        density = np.convolve(density, np.full(size, 1 / size))
-    return float(density[: concordant + 1].sum()), float(density[concordant:].sum())
 
 
 def spearman_tails(squares: int, n: int) -> tuple[float, float]:
