@@ -20,13 +20,10 @@ PROBES = 4
 
 def trusted_factor(products: Array) -> Array:
     """The upper triangle, with a zero row for each doubtful column."""
-    width, squares = len(products), products.diagonal()
+    squares = products.diagonal()
     # Pivots that each look safe can compound. Made-up errors in further columns show how much real ones would grow.
-    rows = np.empty((width, width + PROBES), order="F")
-    rows[:, :width] = products
-    rows[:, width:] = _made_up_errors(width) * np.sqrt(squares)[:, None]
-    _eliminate(rows, np.maximum(SAFE_PIVOT * squares, UNDERFLOW))
-    return rows[:, :width]
+    errors = _made_up_errors(len(squares)) * np.sqrt(squares)[:, None]
+    return _eliminate(products, errors, np.maximum(SAFE_PIVOT * squares, UNDERFLOW))[0]
 
 
 @functools.lru_cache(maxsize=16)
@@ -34,19 +31,19 @@ def _made_up_errors(width: int) -> Array:
     return np.random.default_rng(0).normal(scale=PROBES**-0.5, size=(width, PROBES))
 
 
-def _eliminate(rows: Array, floors: Array) -> None:
-    """Turn rows of cross-products, from the diagonal on, into the factor's: at once if that is safe, else by halves."""
-    count, half = len(rows), len(rows) // 2
-    head, failed = lapack.dpotrf(rows[:, :count])
-    if not failed and (np.square(head.diagonal()) > floors).all():
-        tail = back_substitute(head, rows[:, count:], transposed=True)
-        if np.square(tail[:, -PROBES:]).sum(axis=1).max() < SAFE_GROWTH:
-            rows[:, :count], rows[:, count:] = head, tail
-            return
-    if count == 1 or (rows.diagonal() <= floors).all():
-        rows[:] = 0
-        return
-    _eliminate(rows[:half], floors[:half])
-    rows[half:, :half] = 0
-    rows[half:, half:] -= (rows[:half, half:].T @ rows[:half, half:count]).T
-    _eliminate(rows[half:, half:], floors[half:])
+def _eliminate(square: Array, beside: Array, floors: Array) -> tuple[Array, Array]:
+    """The factor's rows for a square on the diagonal and the columns beside it: at once if safe, else by halves."""
+    factor, failed = lapack.dpotrf(square)
+    if not failed and (np.square(factor.diagonal()) > floors).all():
+        solved = back_substitute(factor, beside, transposed=True)
+        if np.square(solved[:, -PROBES:]).sum(axis=1).max() < SAFE_GROWTH:
+            return factor, solved
+    factor[:] = 0
+    if len(square) == 1 or not (square.diagonal() > floors).any():
+        return factor, np.zeros(beside.shape)
+    top, bottom = slice(len(square) // 2), slice(len(square) // 2, None)
+    factor[top, top], right = _eliminate(square[top, top], np.hstack([square[top, bottom], beside[top]]), floors[top])
+    across, upper = right[:, : -beside.shape[1]], right[:, -beside.shape[1] :]
+    rest = square[bottom, bottom] - across.T @ across, beside[bottom] - across.T @ upper
+    factor[top, bottom], (factor[bottom, bottom], lower) = across, _eliminate(*rest, floors[bottom])
+    return factor, np.vstack([upper, lower])

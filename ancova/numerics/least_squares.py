@@ -1,6 +1,7 @@
 """Least squares on reduced rows, with R's rule for aliased columns.
 
 Columns are taken in their order. One whose remaining norm has fallen under `tol` times its original norm is set aside.
+So is one whose remainder is mere rounding error, which in R stays or goes by chance.
 """
 
 from __future__ import annotations
@@ -17,6 +18,8 @@ from ancova.numerics.factored import Array
 from ancova.numerics.triangles import triangle_of
 
 PANEL = 48
+WELL_APART = 1e-3  # a column with this share of its length to itself needs no closer look
+ROUNDING = 1e-14  # of the lengths that cancel in a column's regression on earlier ones
 ESSENTIALLY_PERFECT = 1e-10  # R's bound on the ratio of residual to fitted sums of squares
 ESTIMABLE = 1e-10  # the share of a row's squared length that may lie in the null space
 
@@ -110,7 +113,7 @@ def solve(columns: Array, targets: Array) -> Array:
 
 
 def back_substitute(factor: Array, values: Array, transposed: bool = False) -> Array:
-    return lapack.dtrtrs(factor, values, trans=transposed)[0] if len(factor) else values
+    return lapack.dtrtrs(factor, values, trans=transposed)[0] if values.size else values
 
 
 def least_squares(reduced: Array, tol: float = 1e-7) -> LeastSquares:
@@ -118,10 +121,13 @@ def least_squares(reduced: Array, tol: float = 1e-7) -> LeastSquares:
     norms = np.sqrt(np.einsum("ij,ij->j", reduced, reduced))
     if not math.isfinite(norms.dot(norms)):
         raise AncovaError("The data is too large to square in double precision (beyond about 1e150). Rescale it.")
-    floors = tol * norms[:-1]
-    passes = np.abs(reduced.diagonal()[:-1]) > floors
-    kept = passes.nonzero()[0]
-    kept, triangle = (kept, reduced) if len(kept) == len(floors) else _without_aliased(reduced, floors, passes)
+    kept, triangle = (np.abs(reduced.diagonal()) > max(tol, WELL_APART) * norms)[:-1].nonzero()[0], reduced
+    if len(kept) < len(reduced) - 1:
+        floors = tol * norms[:-1]
+        kept, triangle = _without_aliased(reduced, floors)
+        while len(noise := _mere_rounding(triangle[:-1, :-1], norms[kept], min(tol, ROUNDING))):
+            floors[kept[noise[0]]] = np.inf
+            kept, triangle = _without_aliased(reduced, floors)
     factor, effects = triangle[:-1, :-1], triangle[:-1, -1]
     return LeastSquares(reduced, norms, kept, factor, effects, back_substitute(factor, effects), triangle[-1, -1] ** 2)
 
@@ -136,12 +142,23 @@ def without_response(columns: Array, tol: float) -> LeastSquares:
     return least_squares(triangle_of(np.column_stack([columns, np.zeros(len(columns))])), tol)
 
 
-def _without_aliased(reduced: Array, floors: Array, passes: Array) -> tuple[Array, Array]:
+def _mere_rounding(factor: Array, norms: Array, share: float) -> Array:
+    """Columns such as `end - start` after two timestamps, whose rounding errors are large beside their difference."""
+    pivots = np.abs(factor.diagonal())
+    close = np.flatnonzero(pivots < WELL_APART * norms)
+    slopes = back_substitute(factor, factor[:, close] * (np.arange(len(factor))[:, None] < close))
+    return close[pivots[close] < share * np.linalg.norm(slopes * norms[:, None], axis=0)]
+
+
+def _without_aliased(reduced: Array, floors: Array) -> tuple[Array, Array]:
     """The columns that stay above their floors, and the triangle of those and the response.
 
     A column that goes leaves its row behind for later ones. So a panel of columns reaches only its own rows and those.
     """
-    work, width = np.array(reduced, order="C"), len(floors)
+    width, passes = len(floors), np.abs(reduced.diagonal()[:-1]) > floors
+    if passes.all():
+        return np.arange(width), reduced
+    work = np.array(reduced, order="C")
     kept = list(range(np.argmin(passes)))
     for start in range(len(kept), width, PANEL):
         panel = np.arange(start, min(width, start + PANEL))

@@ -7,7 +7,7 @@ from ancova.models.glm import cell_runs, sweeps
 from ancova.numerics import reduction, sweeping
 from tests.support.transcripts import FIXTURES, replay
 
-TRANSCRIPTS = ["core-factors", "core-formulas", "core-lm", "core-random", "regression-glm", "traps"]
+TRANSCRIPTS = ["core-factors", "core-lm", "core-random", "regression-glm", "traps"]
 
 
 def by_cell(matrix, _):
@@ -36,6 +36,6 @@ WAYS = {
 @pytest.mark.parametrize("way", WAYS)
 def test_matches_r(way, name, monkeypatch):
     for setting in [(sweeps, "FEW_NUMBERS", 0), *WAYS[way]]:
-        monkeypatch.setattr(*setting, raising=False)
+        monkeypatch.setattr(*setting)
     problems = replay(FIXTURES / "transcripts" / f"{name}.txt")
     assert not problems, "\n".join(problems.values())

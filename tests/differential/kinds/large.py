@@ -63,6 +63,8 @@ def data(random):
 
 def calls(draw):
     terms, model = [*draw.one(FACTORS), *draw.one(COVARIATES)], draw.one(MODELS)
+    if model in FAMILIES:  # R's glm keeps this aliased column or not as its rounding falls
+        terms = [term for term in terms if term != "I(end - start)"]
     right = " + ".join(draw.some(len(terms), terms)) + draw.maybe(0.1, " - 1")
     weights = draw.maybe(0.4, f", weights = {draw.one(['w', 'w0'])}")
     fit = f"m <- {model} ~ {right}{FAMILIES.get(model, '')}, data = d{weights})"
