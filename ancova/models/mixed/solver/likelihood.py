@@ -1,0 +1,173 @@
+"""The likelihood of a linear mixed model, with the coefficients and sigma profiled out, and its exact derivatives.
+
+Derivatives are by the *linear* parameters: first a relative change of the whole covariance, V (1 + t), and then
+the entries of the spreads, each of which adds sigma^2 H_i to V. P is H^-1 with the fixed effects projected out.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import lapack
+
+from ancova.models.mixed.solver.elimination import inner_products
+from ancova.models.mixed.solver.products import Products
+from ancova.models.mixed.solver.spreads import Layout, Spreads
+from ancova.numerics.factored import Array, runs_of
+
+RUN_NUMBERS = 2**18
+EPSILON = float(np.finfo(float).eps)
+
+
+@dataclass(frozen=True, eq=False)
+class Likelihood:
+    """The columns of W = [X, y] have been made orthonormal, and `sums` holds Z'W for each factor.
+
+    `constant` is what that, and the weights, took from the criterion.
+    """
+
+    products: Products
+    sums: list[Array]
+    n: int
+    is_restricted: bool
+    constant: float
+
+    @property
+    def layout(self) -> Layout:
+        return self.products.layout
+
+    @property
+    def rank(self) -> int:
+        return len(self.sums[0]) - 1
+
+    @property
+    def df(self) -> int:
+        """What the residual sum of squares is divided by."""
+        return self.n - self.rank * self.is_restricted
+
+    def at(self, spreads: Spreads) -> Point:
+        return Point(self, spreads)
+
+
+class Point:
+    """`criterion` is -2 log likelihood: NaN where rounding leaves nothing of it. `triangle` is a root of W' H^-1 W."""
+
+    def __init__(self, likelihood: Likelihood, spreads: Spreads) -> None:
+        self.likelihood, self.spreads, self.layout = likelihood, spreads, spreads.layout
+        self.solver = likelihood.products.factored(spreads)
+        self.scores = self.solver.scores(likelihood.sums)
+        left = np.eye(likelihood.rank + 1)
+        for spread, scores, sums in zip(spreads.by_factor, self.scores, likelihood.sums):
+            left -= np.einsum("iajb,ab->ij", _moments(scores, sums), spread.matrix)
+        self.triangle, failed = lapack.dpotrf(left)
+        pivots, df = np.square(self.triangle.diagonal()), likelihood.df
+        self.squares = float(pivots[-1])
+        self.criterion = self.rounding = math.nan
+        if not failed:
+            self.criterion = self.solver.log_determinant + df * (1 + math.log(2 * math.pi * self.squares / df))
+            self.criterion += likelihood.constant + (np.log(pivots[:-1]).sum() if likelihood.is_restricted else 0)
+            self.rounding = 16 * EPSILON * (abs(self.criterion) + df / self.squares + 1 / pivots.min())
+
+    @cached_property
+    def whitening(self) -> Array:
+        """W times this is [X F, e], with F F' the inverse of X' H^-1 X, and e the residuals scaled to e' H^-1 e = 1."""
+        return lapack.dtrtri(self.triangle)[0]
+
+    @cached_property
+    def whitened_scores(self) -> list[Array]:
+        """Z' H^-1 [X F, e]."""
+        return [(self.whitening.T @ scores.reshape(len(scores), -1)).reshape(scores.shape) for scores in self.scores]
+
+    @cached_property
+    def slopes(self) -> Array:
+        """For each entry of the spreads, [X F, e]' H^-1 H_i H^-1 [X F, e]."""
+        parts = zip(self.layout.derivatives, self.whitened_scores)
+        return np.concatenate([np.einsum("kab,iajb->kij", own, _moments(scores, scores)) for own, scores in parts])
+
+    @cached_property
+    def precisions(self) -> list[Array]:
+        return self.solver.precisions()
+
+    @cached_property
+    def _traces(self) -> Array:
+        """tr(P H_i), or tr(H^-1 H_i) for maximum likelihood."""
+        parts = zip(self.layout.derivatives, self.precisions)
+        traces = np.concatenate([own.reshape(len(own), -1) @ precision.ravel() for own, precision in parts])
+        return traces - self.slopes[:, :-1, :-1].trace(axis1=1, axis2=2) if self.likelihood.is_restricted else traces
+
+    @cached_property
+    def gradient(self) -> Array:
+        """By the entries of the spreads."""
+        return self._traces - self.likelihood.df * self.slopes[:, -1, -1]
+
+    @cached_property
+    def _chains(self) -> Array:
+        """For each column w of [X F, e], the matrix of w' H^-1 H_i H^-1 H_j H^-1 w."""
+        layout, whitened = self.layout, self.whitened_scores
+        chains = np.zeros((len(whitened[0]), layout.count, layout.count))
+        size = max(1, RUN_NUMBERS // (layout.count * sum(scores[0].size for scores in whitened)))
+        for run in runs_of(len(chains), size):
+            moved = [own @ scores[run, None] for own, scores in zip(layout.derivatives, whitened)]
+            for factor, (columns, effects) in enumerate(zip(layout.parameters, moved)):
+                results = self.solver.scores_of_effects(factor, effects.reshape(-1, *effects.shape[2:]))
+                for rows, left, right in zip(layout.parameters, moved, results):
+                    right = right.reshape(*effects.shape[:2], -1)
+                    chains[run, rows, columns] = left.reshape(*left.shape[:2], -1) @ right.swapaxes(1, 2)
+        return chains
+
+    @cached_property
+    def second_traces(self) -> Array:
+        return self.solver.second_traces()
+
+    @cached_property
+    def expected_hessian(self) -> Array:
+        """Twice Fisher's information about the linear parameters."""
+        traces = self.second_traces
+        if self.likelihood.is_restricted:
+            fixed = self.slopes[:, :-1, :-1]
+            traces = traces - 2 * self._chains[:-1].sum(axis=0) + inner_products(fixed, fixed)
+        return _bordered(self.likelihood.df, self._traces, traces)
+
+    @cached_property
+    def hessian(self) -> Array:
+        """By the linear parameters."""
+        across = self.slopes[:, :-1, -1]
+        average = _bordered(1, self.slopes[:, -1, -1], self._chains[-1] - across @ across.T)
+        return 2 * self.likelihood.df * average - self.expected_hessian
+
+    @cached_property
+    def fixed_slopes(self) -> Array:
+        """For each linear parameter, F' X' V^-1 V_i V^-1 X F, as the small-sample tests take it."""
+        return np.concatenate([np.eye(self.likelihood.rank)[None], self.slopes[:, :-1, :-1]])
+
+    def second_order(self, weights: Array) -> Array:
+        """The sum over linear parameters of weights[i, j] F' X' V^-1 V_i V^-1 V_j V^-1 X F."""
+        layout, fixed = self.layout, [scores[:-1] for scores in self.whitened_scores]
+        total = np.tensordot(np.append(weights[0, 0], 2 * weights[0, 1:]), self.fixed_slopes, 1)
+        for factor, (own, parameters) in enumerate(zip(layout.derivatives, layout.parameters)):
+            for derivative, row in zip(own, weights[1:, 1:][parameters]):
+                results = self.solver.scores_of_effects(factor, derivative @ fixed[factor])
+                mixture = layout.matrix_of(row)
+                for span, scores, result in zip(layout.factors, fixed, results):
+                    total += inner_products(mixture[span, span] @ scores, result)
+        return total
+
+    def effects(self) -> list[Array]:
+        """For each factor, the conditional modes by column and level, in units of the column y of W."""
+        parts = zip(self.spreads.by_factor, self.whitened_scores)
+        return [spread.matrix @ scores[-1] * self.triangle[-1, -1] for spread, scores in parts]
+
+
+def _moments(first: Array, second: Array) -> Array:
+    """The sum over levels of first[i, a] * second[j, b]."""
+    count = first.shape[-1]
+    return (first.reshape(-1, count) @ second.reshape(-1, count).T).reshape(*first.shape[:2], *second.shape[:2])
+
+
+def _bordered(corner: float, edge: Array, body: Array) -> Array:
+    whole = np.empty((len(edge) + 1,) * 2)
+    whole[0, 0], whole[0, 1:], whole[1:, 0], whole[1:, 1:] = corner, edge, edge, body
+    return whole

@@ -1,0 +1,125 @@
+"""Find the optimum of the likelihood, which may lie on the boundary.
+
+Fisher scoring on the linear parameters comes first: it finds the right size from afar, and on balanced data its one
+step is the answer. Newton's method then moves a square root of the spreads, where no step can leave the covariances,
+and where a variance of zero or a correlation of one is a stationary point like any other.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ancova.core.errors import AncovaError
+from ancova.models.mixed.solver.likelihood import Point
+from ancova.models.mixed.solver.spreads import Spreads
+from ancova.numerics.factored import Array
+
+MAX_STEPS, MAX_HALVINGS = 200, 30
+# Steps and deviations are measured against the standard error with which the data give one level's effect.
+CONVERGED, NEARLY_CONVERGED, ZERO = 1e-8, 1e-4, 1e-7
+FLAT = 1e-11  # of the largest curvature
+ESCAPE = 0.25  # the least step from a saddle
+FAR = 0.5  # scoring goes on while it changes the variances by this share
+LEAST_SHRINKING = 0.01
+
+
+class Chart:
+    """Coordinates round a value of the spreads: their root is axes @ (diag(deviations) + a lower triangle).
+
+    `errors` has, for each axis, the standard error of one level's effect, in which its row of the triangle is measured.
+    """
+
+    def __init__(self, spreads: Spreads, errors: Array) -> None:
+        self.spreads, self.layout, self.errors = spreads, spreads.layout, errors
+        rows, columns = self.layout.rows, self.layout.columns
+        self.towards, along = spreads.axes[:, rows] * errors[rows], spreads.root[:, columns]
+        # The derivative of the spreads' entries by the coordinates.
+        self.jacobian = self.towards[rows] * along[columns] + self.towards[columns] * along[rows]
+
+    def bending(self, gradient: Array) -> Array:
+        """What the chart's own curvature adds to the Hessian of a function with this gradient by the entries."""
+        columns = self.layout.columns
+        return 2 * (columns == columns[:, None]) * (self.towards.T @ self.layout.slope_matrix(gradient) @ self.towards)
+
+    def moved(self, step: Array) -> Spreads:
+        layout = self.layout
+        triangle = np.diag(self.spreads.deviations)
+        triangle[layout.rows, layout.columns] += step * self.errors[layout.rows]
+        spreads = Spreads.of_root(layout, self.spreads.axes @ triangle)
+        deviations = np.where(spreads.deviations < ZERO * self.errors, 0, spreads.deviations)
+        return Spreads(layout, spreads.axes, deviations)
+
+
+def errors_along(spreads: Spreads, precisions: list[Array], counts: list[int]) -> Array:
+    """A `Chart`'s errors, from a solver's precisions and the factors' counts of levels."""
+    parts = zip(spreads.by_factor, precisions, counts)
+    return np.concatenate([(own.axes.T @ total @ own.axes).diagonal() / count for own, total, count in parts]) ** -0.5
+
+
+def descent(gradient: Array, hessian: Array) -> Array:
+    """Newton's step where the function is convex; downhill along any other direction; and no longer than 1."""
+    curvatures, directions = np.linalg.eigh(hessian)
+    least = FLAT * np.abs(curvatures).max()
+    lengths = -(gradient @ directions) / np.maximum(np.abs(curvatures), least)
+    if curvatures[0] < -least:
+        lengths[0] = np.copysign(max(abs(lengths[0]), ESCAPE), lengths[0])
+    return directions @ np.clip(lengths, -1, 1)
+
+
+def chart_at(point: Point) -> Chart:
+    counts = [scores.shape[-1] for scores in point.scores]
+    return Chart(point.spreads, errors_along(point.spreads, point.precisions, counts))
+
+
+def optimum(start: Point) -> Point:
+    """The minimum of the criterion that lies downhill from a point."""
+    point, previous = _scored(start), np.inf
+    for _ in range(MAX_STEPS):
+        chart, linear = chart_at(point), point.hessian
+        profiled = linear[1:, 1:] - np.outer(linear[0, 1:], linear[0, 1:] / linear[0, 0])
+        hessian = chart.jacobian.T @ profiled @ chart.jacobian + chart.bending(point.gradient)
+        if not np.isfinite(hessian).all():
+            break
+        step = descent(point.gradient @ chart.jacobian, hessian)
+        length = np.abs(step).max()
+        if length < CONVERGED or NEARLY_CONVERGED > length >= previous:  # the latter: only rounding is left
+            return point
+        trials = (point.likelihood.at(chart.moved(step / 2**k)) for k in range(MAX_HALVINGS))
+        better = next((trial for trial in trials if trial.criterion <= point.criterion + point.rounding), None)
+        if better is None:
+            break
+        point, previous = better, length
+    raise AncovaError(
+        "The fit did not converge: the likelihood has no clear maximum. Either the random effects leave almost no "
+        "residual variation, or the data cannot tell the variances apart. Simplify the random terms."
+    )
+
+
+def _scored(point: Point) -> Point:
+    """Fisher scoring, for as long as it takes long strides downhill."""
+    layout = point.layout
+    for _ in range(MAX_STEPS):
+        information = point.expected_hessian
+        scales = np.sqrt(np.abs(information.diagonal()))
+        step = np.linalg.lstsq(information / scales / scales[:, None], -np.append(0, point.gradient) / scales, FLAT)[0]
+        step /= scales
+        change = step[1:] / max(1 + step[0], LEAST_SHRINKING)
+        trial = point.likelihood.at(Spreads.nearest_to(layout, point.spreads.matrix + layout.matrix_of(change)))
+        if not trial.criterion < point.criterion:
+            break
+        before, after = (np.concatenate([total.diagonal() for total in at.precisions]) for at in (point, trial))
+        point = trial
+        if np.abs(np.log(after / before)).max() < FAR:
+            break
+    return point
+
+
+def parameter_covariance(point: Point) -> Array:
+    """The covariance of the linear parameters, from the curvature at the optimum. A variance of zero counts as known."""
+    chart = chart_at(point)
+    is_free = np.append(True, point.spreads.deviations[point.layout.columns] > 0)
+    jacobian, bending = np.eye(len(is_free)), np.zeros((len(is_free),) * 2)
+    jacobian[1:, 1:], bending[1:, 1:] = chart.jacobian, chart.bending(point.gradient)
+    jacobian = jacobian[:, is_free]
+    hessian = jacobian.T @ point.hessian @ jacobian + bending[np.ix_(is_free, is_free)]
+    return 2 * jacobian @ np.linalg.solve(hessian, jacobian.T)
