@@ -115,7 +115,7 @@ def _scored(point: Point) -> Point:
 
 
 def parameter_covariance(point: Point) -> Array:
-    """The covariance of the linear parameters, from the curvature at the optimum. A variance of zero counts as known."""
+    """Of the linear parameters, from the curvature at the optimum. A variance of zero counts as known."""
     chart = chart_at(point)
     is_free = np.append(True, point.spreads.deviations[point.layout.columns] > 0)
     jacobian, bending = np.eye(len(is_free)), np.zeros((len(is_free),) * 2)
