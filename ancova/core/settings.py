@@ -10,7 +10,8 @@ from ancova.core.errors import AncovaError, unknown
 
 T = TypeVar("T")
 
-CONTRAST_NAMES = ("contr.treatment", "contr.sum", "contr.helmert", "contr.poly", "contr.SAS")
+CAR_CONTRASTS = ("contr.Treatment", "contr.Sum", "contr.Helmert")
+CONTRAST_NAMES = ("contr.treatment", "contr.sum", "contr.helmert", "contr.poly", "contr.SAS", *CAR_CONTRASTS)
 NA_ACTIONS = ("na.omit", "na.exclude", "na.fail")
 
 

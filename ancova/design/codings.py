@@ -10,12 +10,25 @@ from formulaic.transforms.contrasts import ContrastsRegistry
 from ancova.core.errors import AncovaError
 from ancova.core.settings import CONTRAST_NAMES, r_name
 from ancova.design.columns import numbered, to_matrix
-from ancova.design.values import Matrix
+from ancova.design.values import Matrix, Scheme
 
 MAX_POLYNOMIAL_LEVELS = 95
 
-Contrasts = str | Matrix
-"""The name of one of R's contrast functions, or a matrix with a row for each level."""
+Contrasts = str | Scheme | Matrix
+"""The name of a coding, such a name with settings, or a matrix with a row for each level."""
+
+# formulaic's class for each coding, and a column's name from its level or its number. The capitals are car's.
+KINDS: dict[str, tuple[Any, str]] = {
+    "contr.treatment": (ContrastsRegistry.treatment, "{level}"),
+    "contr.SAS": (ContrastsRegistry.SAS, "{level}"),
+    "contr.sum": (ContrastsRegistry.sum, "{number}"),
+    "contr.helmert": (ContrastsRegistry.helmert, "{number}"),
+    "contr.poly": (ContrastsRegistry.poly, "{level}"),
+    "contr.diff": (ContrastsRegistry.diff, "[D.{level}]"),
+    "contr.Treatment": (ContrastsRegistry.treatment, "[T.{level}]"),
+    "contr.Sum": (ContrastsRegistry.sum, "[S.{level}]"),
+    "contr.Helmert": (ContrastsRegistry.helmert, "[H.{number}]"),
+}
 
 
 def as_contrasts(given: Any) -> Contrasts:
@@ -28,19 +41,8 @@ def as_contrasts(given: Any) -> Contrasts:
     return matrix
 
 
-def treatment_coding(levels: Sequence[str], base: int = 0) -> Matrix:
-    others = [code for code in range(len(levels)) if code != base]
-    return Matrix(np.eye(len(levels))[:, others], tuple(levels[code] for code in others))
-
-
 def polynomial_coding(count: int, scores: Sequence[float] | None = None) -> Matrix:
-    if count > MAX_POLYNOMIAL_LEVELS:
-        raise AncovaError(
-            f"Polynomial contrasts are limited to {MAX_POLYNOMIAL_LEVELS} levels, and there are {count}. "
-            "Make the factor unordered, or give it other contrasts."
-        )
-    names = (".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, count)))
-    return Matrix(_formulaic_matrix(ContrastsRegistry.poly(scores=scores), count), names[: count - 1])
+    return _by_formulaic(Scheme("contr.poly", () if scores is None else (("scores", tuple(scores)),)), numbered(count))
 
 
 def coding_of(contrasts: Contrasts, levels: Sequence[str], label: str) -> Matrix:
@@ -55,12 +57,34 @@ def coding_of(contrasts: Contrasts, levels: Sequence[str], label: str) -> Matrix
                 f"The contrasts for {label} have {len(contrasts.values)} rows, but it has {count} levels."
             )
         return Matrix(contrasts.values[:, : count - 1], contrasts.names[: count - 1])
-    if contrasts == "contr.poly":
-        return polynomial_coding(count)
-    if contrasts in ("contr.treatment", "contr.SAS"):
-        return treatment_coding(levels, 0 if contrasts == "contr.treatment" else count - 1)
-    kind = ContrastsRegistry.sum() if contrasts == "contr.sum" else ContrastsRegistry.helmert()
-    return Matrix(_formulaic_matrix(kind, count), numbered(count - 1))
+    return _by_formulaic(Scheme(contrasts) if isinstance(contrasts, str) else contrasts, levels)
+
+
+def _by_formulaic(scheme: Scheme, levels: Sequence[str]) -> Matrix:
+    (kind, pattern), settings, order = KINDS[scheme.name], dict(scheme.settings), list(levels)
+    if scheme.name == "contr.poly":
+        _check_polynomial(len(levels), settings.get("scores"))
+    for level in {settings.get("reference"), settings.get("omit")} - {None, *levels}:
+        raise AncovaError(f"The contrasts single out the level '{level}', which is in none of the rows used.")
+    if "reference" in settings:
+        settings["base"] = settings.pop("reference")
+    if (omitted := settings.pop("omit", None)) is not None:  # formulaic always leaves out the last level
+        order.sort(key=lambda level: level == omitted)
+    coding = kind(**settings).get_coding_matrix(order)
+    if omitted is not None:
+        coding = coding.loc[list(levels)]
+    names = tuple(pattern.format(level=level, number=number) for number, level in enumerate(coding.columns, 1))
+    return Matrix(coding.to_numpy(np.float64), names)
+
+
+def _check_polynomial(count: int, scores: Sequence[float] | None) -> None:
+    if count > MAX_POLYNOMIAL_LEVELS:
+        raise AncovaError(
+            f"Polynomial contrasts are limited to {MAX_POLYNOMIAL_LEVELS} levels, and there are {count}. "
+            "Make the factor unordered, or give it other contrasts."
+        )
+    if scores is not None and not (len(set(scores)) == len(scores) == count and np.isfinite(scores).all()):
+        raise AncovaError(f"scores must be {count} different numbers, one for each level.")
 
 
 def completed(coding: Matrix, count: int) -> Matrix:
@@ -80,7 +104,3 @@ def completed(coding: Matrix, count: int) -> Matrix:
 def coding_frame(coding: Matrix, levels: Sequence[str], is_named: bool) -> pd.DataFrame:
     """A coding as users see it. Where R's columns have no names, they keep pandas' default ones."""
     return pd.DataFrame(coding.values, index=list(levels), columns=list(coding.names) if is_named else None)
-
-
-def _formulaic_matrix(kind: Any, count: int) -> np.ndarray:
-    return np.asarray(kind.get_coding_matrix(list(range(count))), dtype=np.float64)

@@ -1,7 +1,6 @@
 """R's functions that give the coding of a factor as a data frame."""
 
-from collections.abc import Sequence
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -9,18 +8,33 @@ import pandas as pd
 from ancova.core.arguments import check_number, public
 from ancova.core.errors import AncovaError
 from ancova.core.settings import OPTIONS
-from ancova.design.codings import coding_frame, coding_of, polynomial_coding, treatment_coding
+from ancova.core.types import Vector
+from ancova.design.codings import coding_frame, coding_of, polynomial_coding
 from ancova.design.columns import to_series, to_value
 from ancova.design.design import MAX_COLUMNS
 from ancova.design.factor_tools import as_factor, labels_of
+from ancova.design.values import Scheme
 
-Levels = int | Sequence[Any]
+Levels: TypeAlias = int | Vector
+"""A count of levels, or their names."""
 
 
 @public
-def contrasts(x: Any) -> pd.DataFrame:
+def contrasts(x: Vector) -> pd.DataFrame:
     """The coding that a model gives this factor under the current options.
 
+    Parameters
+    ----------
+    x : Series, Categorical or list
+        A factor, or text or flags that would become one.
+
+    Returns
+    -------
+    DataFrame
+        A row for each level, and a column for each coefficient.
+
+    Examples
+    --------
     >>> contrasts(["a", "b", "c"]).columns.tolist()
     ['b', 'c']
     """
@@ -34,7 +48,10 @@ def _level_names(n: Levels) -> list[str]:
     count = int(n) if isinstance(n, int | np.integer) else len(labels_of(n))
     if not 2 <= count <= MAX_COLUMNS:
         raise AncovaError(f"n must be a count of levels from 2 to {MAX_COLUMNS:,}, or a list of their names.")
-    return labels_of(range(1, count + 1) if isinstance(n, int | np.integer) else n)
+    names = labels_of(range(1, count + 1) if isinstance(n, int | np.integer) else n)
+    if len(set(names)) < count:
+        raise AncovaError("The names of the levels must all differ. For a factor, give its levels().")
+    return names
 
 
 def _named_coding(name: str, n: Levels) -> pd.DataFrame:
@@ -45,21 +62,48 @@ def _named_coding(name: str, n: Levels) -> pd.DataFrame:
 
 @public
 def contr_treatment(n: Levels, base: int = 1) -> pd.DataFrame:
-    """Compare each level with the one at position `base`. `n` is the count of levels, or their names.
+    """Compare each level with the one at position `base`.
 
+    Parameters
+    ----------
+    n : int or list
+        The count of levels, or their names.
+    base : int
+        The position of the reference level, counted from 1.
+
+    Returns
+    -------
+    DataFrame
+        A row for each level, and a column for each comparison.
+
+    Examples
+    --------
     >>> contr_treatment(["a", "b", "c"], base=2).columns.tolist()
     ['a', 'c']
     """
     names = _level_names(n)
     if base not in range(1, len(names) + 1):
         raise AncovaError(f"base must be a position from 1 to {len(names)}, not {base!r}.")
-    return coding_frame(treatment_coding(names, int(base) - 1), names, is_named=True)
+    scheme = Scheme("contr.treatment", (("reference", names[int(base) - 1]),))
+    return coding_frame(coding_of(scheme, names, "given"), names, is_named=True)
 
 
 @public
 def contr_SAS(n: Levels) -> pd.DataFrame:
     """Compare each level with the last.
 
+    Parameters
+    ----------
+    n : int or list
+        The count of levels, or their names.
+
+    Returns
+    -------
+    DataFrame
+        A row for each level, and a column for each comparison.
+
+    Examples
+    --------
     >>> contr_SAS(3).to_numpy().tolist()
     [[1.0, 0.0], [0.0, 1.0], [0.0, 0.0]]
     """
@@ -70,6 +114,18 @@ def contr_SAS(n: Levels) -> pd.DataFrame:
 def contr_sum(n: Levels) -> pd.DataFrame:
     """Compare each level but the last with the mean of all levels.
 
+    Parameters
+    ----------
+    n : int or list
+        The count of levels, or their names.
+
+    Returns
+    -------
+    DataFrame
+        A row for each level, and a column for each comparison.
+
+    Examples
+    --------
     >>> contr_sum(3).to_numpy().tolist()
     [[1.0, 0.0], [0.0, 1.0], [-1.0, -1.0]]
     """
@@ -80,6 +136,18 @@ def contr_sum(n: Levels) -> pd.DataFrame:
 def contr_helmert(n: Levels) -> pd.DataFrame:
     """Compare each level with the mean of those before it.
 
+    Parameters
+    ----------
+    n : int or list
+        The count of levels, or their names.
+
+    Returns
+    -------
+    DataFrame
+        A row for each level, and a column for each comparison.
+
+    Examples
+    --------
     >>> contr_helmert(3).to_numpy().tolist()
     [[-1.0, -1.0], [1.0, -1.0], [0.0, 2.0]]
     """
@@ -87,13 +155,26 @@ def contr_helmert(n: Levels) -> pd.DataFrame:
 
 
 @public
-def contr_poly(n: Levels, scores: Sequence[float] | None = None) -> pd.DataFrame:
+def contr_poly(n: Levels, scores: Vector | None = None) -> pd.DataFrame:
     """Orthogonal polynomial trends over the levels, which stand at `scores` or at equal steps.
 
+    Parameters
+    ----------
+    n : int or list
+        The count of levels, or their names.
+    scores : list of float, optional
+        A different number for each level, such as its dose.
+
+    Returns
+    -------
+    DataFrame
+        A row for each level, and a column for each degree: linear, quadratic, cubic and so on.
+
+    Examples
+    --------
     >>> contr_poly(4).columns.tolist()
     ['.L', '.Q', '.C']
     """
     names = _level_names(n)
-    if scores is not None and not len({check_number("each score", s) for s in scores}) == len(scores) == len(names):
-        raise AncovaError(f"scores must be {len(names)} different numbers, one for each level.")
-    return coding_frame(polynomial_coding(len(names), scores), names, is_named=True).reset_index(drop=True)
+    numbers = None if scores is None else [check_number("each score", score) for score in scores]
+    return coding_frame(polynomial_coding(len(names), numbers), names, is_named=True).reset_index(drop=True)

@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 
 from ancova.core.errors import AncovaError, listing, suggestion
-from ancova.core.settings import CONTRAST_NAMES
 from ancova.design import operators
 from ancova.design.calling import call_ours, call_theirs
 from ancova.design.columns import text_factor, to_value
 from ancova.design.functions import FUNCTIONS, REPLACEABLE
 from ancova.design.functions.context import Context
+from ancova.design.functions.contrasts import with_coding_named
 from ancova.design.functions.text import dates_in
 from ancova.design.functions.vectors import GROUP_SUMMARIES, chosen_names
 from ancova.design.memory import Memory
@@ -45,16 +45,16 @@ R_CONSTANTS: dict[str, Any] = {
     "F": False,
     "True": True,
     "False": False,
+    "None": None,
 }
 R_CONSTANTS |= {"NaN": np.nan, "np.nan": np.nan, "np.inf": np.inf, "NA": Logical(np.asarray(np.nan))}
 R_PACKAGES = ("base", "stats", "splines", "survival", "forcats", "car")
-CONTRAST_WORDS = {*CONTRAST_NAMES, *(name.removeprefix("contr.") for name in CONTRAST_NAMES)}
 # Bare names that stand for themselves, after the first argument of these functions.
-WORDS = {"C": CONTRAST_WORDS, "ave": {*GROUP_SUMMARIES}, "reorder": {*GROUP_SUMMARIES}}
+WORDS = {"ave": {*GROUP_SUMMARIES}, "reorder": {*GROUP_SUMMARIES}}
 # These may read a whole frame or fit, or make dates.
 OF_OBJECTS = {*READERS, "[,", "complete.cases", "as.Date"}
 # These see a date as it is written.
-OF_TEXT = ("factor", "as.factor", "ordered", "as.character", "paste", "paste0", "interaction", "substr", "grepl")
+OF_TEXT = ("factor", "as.factor", "ordered", "C", "as.character", "paste", "paste0", "interaction", "substr", "grepl")
 
 
 class _Explained(AncovaError):
@@ -214,10 +214,12 @@ class Evaluator:
         if not function and not own:
             raise self._unknown_function(node.function)
         evaluate = self._dates_as_text if name in OF_TEXT and not own else self._evaluate
+        if name == "C":
+            node = with_coding_named(node, self._is_callers)
         positional, named = [], {}
         for position, (keyword, argument) in enumerate(node.arguments):
             is_word = not own and position and isinstance(argument, Name) and argument.name in WORDS.get(name, ())
-            is_word = is_word and (name == "C" or keyword == "FUN" or (name == "reorder" and position == 2))
+            is_word = is_word and (keyword == "FUN" or (name == "reorder" and position == 2))
             value = deparse(argument) if is_word else evaluate(argument)
             if keyword is None:
                 positional.append(value)
@@ -230,6 +232,12 @@ class Evaluator:
         if isinstance(result, Times):
             return result.seconds / self.clock.unit if self.clock else self.settle(deparse(node), result)
         return self.memory.conform(node, result) if isinstance(result, Factor) else result
+
+    def _is_callers(self, name: str) -> bool:
+        """Whether the name is one of the caller's variables, and no column."""
+        with contextlib.suppress(KeyError):
+            return name not in self.source.known_names() and self.source.lookup(name) is not None
+        return False
 
     def _unknown_variable(self, name: str) -> AncovaError:
         known = self.source.known_names()
@@ -268,5 +276,5 @@ def _references(node: Expression) -> Iterator[Expression]:
     for child in children(node):
         if _is_reference(child):
             yield child
-        elif not (_compares(child) or is_call_to(child, "difftime", "C", *OF_TEXT)):
+        elif not (_compares(child) or is_call_to(child, "difftime", *OF_TEXT)):
             yield from _references(child)

@@ -31,6 +31,8 @@ ARITHMETIC: dict[str, Callable[..., Array]] = {
     "/": operator.truediv,
     "^": operator.pow,
     "%%": operator.mod,
+    "%": operator.mod,
+    "//": operator.floordiv,
     "%/%": lambda x, y: np.where(y == 0, x / y, x // y),
 }
 COMPARISONS: dict[str, Callable[..., Any]] = {

@@ -34,6 +34,14 @@ class Logical:
     values: Array
 
 
+@dataclass(frozen=True)
+class Scheme:
+    """A coding by name, with settings such as its reference level. It serves whichever levels the rows used have."""
+
+    name: str
+    settings: tuple[tuple[str, Any], ...] = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Factor:
     """Codes count from 0, and -1 is missing. `is_text` says that the levels were sorted here, not declared."""
@@ -42,7 +50,7 @@ class Factor:
     levels: tuple[str, ...]
     ordered: bool = False
     is_text: bool = False
-    contrasts: str | Matrix | None = None
+    contrasts: str | Scheme | Matrix | None = None
     is_logical: bool = False
 
     def recoded(self, new_codes: Sequence[int] | Array, levels: Sequence[str]) -> Factor:

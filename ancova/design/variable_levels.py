@@ -80,7 +80,7 @@ def _factor_shape(spec: ModelSpec, label: str, factor: Factor, levels: tuple[str
     if is_bare_text and len(levels) >= SEVERAL_LEVELS and label in spec.formula.used_variables:
         _refuse_numbers_as_text(label, levels, n)
     own = factor.contrasts
-    if own is not None and levels != factor.levels:
+    if isinstance(own, str | Matrix) and levels != factor.levels:
         warn(f"contrasts dropped from factor {label} due to missing levels")
         own = None
     return Shape(levels, spec.contrasts.get(label) or own or spec.default_contrasts[factor.ordered])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import TypeAlias, TypeGuard
 
 import formulaic
 
@@ -165,6 +165,11 @@ class Formula:
 
 FormulaLike: TypeAlias = str | Formula | formulaic.Formula
 """What may be given as a formula. It works in `isinstance` too."""
+
+
+def is_formula(given: object) -> TypeGuard[FormulaLike]:
+    """For an argument that may also be a name: text is a formula if it has a tilde."""
+    return "~" in given if isinstance(given, str) else isinstance(given, FormulaLike)
 
 
 def _bar(label: str, node: Expression) -> Bar | None:

@@ -61,6 +61,7 @@ class RParser(FormulaParser):
                 else:
                     yield _Variable(reader.expression(BINARY["^"] - (previous == "^")))  # ^ groups to the right
                     previous = ""
+        reader.finish()
 
 
 class ROperators(OperatorResolver):

@@ -12,6 +12,7 @@ from ancova.core.errors import AncovaError, unknown
 from ancova.design.design import INTERCEPT
 from ancova.fit.influence import require_regression
 from ancova.fit.protocol import Fit
+from ancova.formula.formula import is_formula
 from ancova.plots.canvas import RED, Canvas, Drawn, label_axes, looks
 from ancova.plots.labels import MAX_LABELS, label_points, largest
 from ancova.plots.points import scatter
@@ -83,7 +84,7 @@ def avPlots(
 def _columns(fit: Fit, terms: Any, intercept: bool) -> list[int]:
     names, formula = fit.design.names, fit.formula
     owners = [INTERCEPT if number == 0 else formula.term_labels[number - 1] for number in fit.design.assign]
-    if isinstance(terms, str) and "~" in terms:
+    if is_formula(terms):
         by_members = {frozenset(term): label for term, label in zip(formula.terms, formula.term_labels)}
         wanted = [by_members.get(frozenset(term), ":".join(term)) for term in formula.updated(terms).terms]
     else:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ancova.core.errors import AncovaError, listing, unknown
 from ancova.fit.protocol import Fit
-from ancova.formula.formula import Formula, FormulaLike, Term, term_label
+from ancova.formula.formula import Formula, FormulaLike, Term, is_formula, term_label
 
 Scope = FormulaLike | Sequence[str]
 
@@ -60,7 +60,7 @@ def terms_to_add(formula: Formula, scope: Scope | None) -> list[Term]:
     if scope is None:
         raise AncovaError('add1() needs a scope: the terms to try, as in add1(fit, "~ . + x + z").')
     terms = formula.terms
-    added = addable(terms, _upper(formula, scope)) if _is_formula(scope) else _named_terms(formula, scope)
+    added = addable(terms, _upper(formula, scope)) if is_formula(scope) else _named_terms(formula, scope)
     if not added:
         raise AncovaError('There are no terms in scope for adding to the model. Name some, as in "~ . + x + z".')
     return added
@@ -93,19 +93,15 @@ def _upper(formula: Formula, scope: Any) -> tuple[Term, ...]:
     return upper
 
 
-def _is_formula(scope: Any) -> bool:
-    return "~" in scope if isinstance(scope, str) else isinstance(scope, FormulaLike)
-
-
 def _formula_terms(formula: Formula, scope: Any) -> tuple[Term, ...]:
     given = scope.formula if isinstance(scope, Fit) else scope  # as in R, a fit stands for its formula
-    if not _is_formula(given):
+    if not is_formula(given):
         raise AncovaError(f'The scope must be a formula such as "~ . + x + z", not {scope!r}.')
     return formula.updated(given).terms
 
 
 def _named_terms(formula: Formula, scope: Any) -> list[Term]:
     labels = [scope] if isinstance(scope, str) else scope
-    if _is_formula(scope) or not isinstance(labels, Iterable):
+    if is_formula(scope) or not isinstance(labels, Iterable):
         return list(_formula_terms(formula, scope))
     return [term for label in labels for term in formula.updated(f"~ {label}").terms]

@@ -30,7 +30,7 @@ from ancova.formula.expressions.deparse import deparse
 from ancova.numerics.factored import Array
 from ancova.text.rounding import round_one, signif
 
-AS_IN_NUMPY = "abs sqrt exp expm1 log2 log10 log1p sin cos tan sinh cosh tanh sign floor trunc"
+AS_IN_NUMPY = "abs sqrt exp exp2 expm1 log2 log10 log1p sin cos tan sinh cosh tanh sign floor trunc"
 ROW_BY_ROW: dict[str, Callable[[Array], Array]] = {name: getattr(np, name) for name in AS_IN_NUMPY.split()}
 ROW_BY_ROW |= {f"a{name}": getattr(np, f"arc{name}") for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")}
 ROW_BY_ROW |= {"ceiling": np.ceil, "qlogis": special.logit, "plogis": special.expit, "lgamma": special.gammaln}
@@ -38,7 +38,9 @@ ROW_BY_ROW |= {"qnorm": special.ndtri, "pnorm": special.ndtr, "inverse": lambda 
 
 NUMPY_SPELLINGS = {f"np.arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")}
 NUMPY_SPELLINGS |= {
-    f"np.{name}": name for name in (*ROW_BY_ROW, "log", "round", "mean", "median", "min", "max") if hasattr(np, name)
+    f"np.{name}": name
+    for name in (*ROW_BY_ROW, "log", "round", "mean", "median", "min", "max", "sum")
+    if hasattr(np, name)
 }
 NUMPY_SPELLINGS |= {"np.ceil": "ceiling", "np.where": "ifelse", "np.maximum": "pmax", "np.minimum": "pmin"}
 NUMPY_SPELLINGS |= {"np.absolute": "abs", "np.isnan": "is.na"}
@@ -182,21 +184,6 @@ def _cbind(context: Context, *positional: Value, **named: Value) -> Value:
     return Matrix(values, tuple(names) if any(names) else numbered(len(names)))
 
 
-def _scale(context: Context, x: Value, center: Value = None, scale: Value = None) -> Value:
-    if isinstance(x, Matrix) and len(x.names) > 1:
-        raise AncovaError("scale each column by itself")
-    numbers = np.atleast_1d(as_numeric(x))
-    if center is None or isinstance(center, Logical):
-        center = np.asarray(context.moments(numbers).mean if as_flag(center, True) else 0.0)
-    centred = np.subtract(*same_length(numbers, as_numeric(center)))
-    if scale is None or (isinstance(scale, Logical) and as_flag(scale)):
-        moments = context.moments(centred, "centred")
-        scale = np.sqrt((moments.squares + moments.count * moments.mean**2) / max(1, moments.count - 1))
-    elif isinstance(scale, Logical):
-        scale = np.asarray(1.0)
-    return Matrix(np.divide(*same_length(centred, as_numeric(scale)))[:, None], ("",))
-
-
 def _length(context: Context, x: Value) -> Value:
     moments = context.moments(np.zeros(1 if isinstance(x, str | None) else array_of(x).shape[:1]))
     return np.asarray(float(moments.count))
@@ -252,8 +239,9 @@ FUNCTIONS: dict[str, Function] = {
     "length": _length,
     "c": _combine,
     "cbind": _cbind,
-    "scale": _scale,
     "np.power": lambda _, x, y: elementwise(np.power, x, y),
+    "np.clip": lambda _, x, low, high: elementwise(np.clip, x, low, high),
+    "np.std": functools.partial(_statistic, lambda moments: np.sqrt(np.divide(moments.squares, moments.count))),
     "np.square": functools.partial(_row_by_row, np.square),
 }
 FUNCTIONS |= {spelling: FUNCTIONS[name] for spelling, name in NUMPY_SPELLINGS.items()}

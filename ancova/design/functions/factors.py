@@ -8,9 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from ancova.core.errors import AncovaError
-from ancova.core.settings import CONTRAST_NAMES
 from ancova.design import leveling
-from ancova.design.codings import as_contrasts, coding_of, completed, treatment_coding
 from ancova.design.columns import text_factor
 from ancova.design.functions.context import Context, Function
 from ancova.design.operators import same_length
@@ -18,7 +16,6 @@ from ancova.design.values import (
     MAX_LEVELS,
     Factor,
     Logical,
-    Matrix,
     Value,
     as_count,
     as_flag,
@@ -173,39 +170,7 @@ def _interval_names(edges: Array, least_digits: int, is_right: bool, closes_end:
     return tuple(names)
 
 
-def _with_contrasts(
-    context: Context, object: Value, contr: Value = None, how_many: Value = None, *, base: Value = None
-) -> Value:
-    """R's C()."""
-    if not isinstance(object, Factor):
-        raise AncovaError("C() takes a factor; wrap the variable in factor()")
-    count = len(object.levels)
-    if contr is None:
-        contr = "poly" if object.ordered else "treatment"
-    given = as_contrasts(f"contr.{contr.removeprefix('contr.')}" if isinstance(contr, str) else contr)
-    if base is not None:
-        if given != "contr.treatment":
-            raise AncovaError("base goes with treatment contrasts only")
-        given = treatment_coding(object.levels, as_count(base, "base", 1, count) - 1)
-    if (how_many is not None or isinstance(given, Matrix)) and not context.memory.is_new_data:
-        wanted = count - 1 if how_many is None else as_count(how_many, "how.many", 1, count - 1)
-        given = completed(coding_of(given, object.levels, "the factor"), wanted)
-    return replace(object, contrasts=given)
-
-
-def _contrast_matrix(name: str, _: Context, n: Value, base: Value = None) -> Value:
-    levels = [str(level + 1) for level in range(as_count(n, "n", 2, 10_000))]
-    if base is not None and name != "contr.treatment":
-        raise AncovaError("base goes with treatment contrasts only")
-    return (
-        coding_of(name, levels, name)
-        if base is None
-        else treatment_coding(levels, as_count(base, "base", 1, len(levels)) - 1)
-    )
-
-
 FUNCTIONS: dict[str, Function] = {
-    **{name: functools.partial(_contrast_matrix, name) for name in CONTRAST_NAMES},
     "factor": _factor,
     "as.factor": lambda context, x: replace(as_factor(context, x), is_text=False, is_logical=False),
     "addNA": _add_na,
@@ -223,5 +188,4 @@ FUNCTIONS: dict[str, Function] = {
     "paste": _paste,
     "paste0": lambda context, *parts: _paste(context, *parts, sep=""),
     "cut": _cut,
-    "C": _with_contrasts,
 }

@@ -53,7 +53,7 @@ def _size(x: Column) -> int:
     return len(array_of(x))
 
 
-def _in_fitted_order(context: Context, x: Value) -> Column:
+def in_fitted_order(context: Context, x: Value) -> Column:
     """Refuse new rows, for a function whose result depends on where in the data a row stands."""
     vector = _vector(x)
     fitted = context.memory.recall_whole(context.call, lambda: array_of(vector))
@@ -78,7 +78,7 @@ def _elements(context: Context, x: Value, i: Value) -> Value:
 
     if context.memory.recall_whole((context.call, "is single"), lambda: numbers.size == 1 and numbers[0] > 0):
         return context.memory.recall_whole(context.call, picked)
-    _in_fitted_order(context, vector)
+    in_fitted_order(context, vector)
     return picked()
 
 
@@ -119,7 +119,7 @@ def _complete_cases(_: Context, first: Value, *others: Value) -> Value:
 def _which(context: Context, x: Value) -> Value:
     if not isinstance(x, Logical):
         raise AncovaError(f"this needs a condition, but was given {kind_of(x)}")
-    return np.flatnonzero(as_numeric(_in_fitted_order(context, x)) == 1) + 1
+    return np.flatnonzero(as_numeric(in_fitted_order(context, x)) == 1) + 1
 
 
 def _which_extreme(find: Callable[[Array], np.intp], context: Context, x: Value) -> Value:
@@ -226,11 +226,11 @@ FUNCTIONS: dict[str, Function] = {
     "which.max": functools.partial(_which_extreme, np.nanargmax),
     "which.min": functools.partial(_which_extreme, np.nanargmin),
     "seq": _seq,
-    "seq_along": lambda context, x: np.arange(1, _size(_in_fitted_order(context, x)) + 1),
+    "seq_along": lambda context, x: np.arange(1, _size(in_fitted_order(context, x)) + 1),
     "rep": _rep,
     "gl": _gl,
-    "rev": lambda context, x: take(_in_fitted_order(context, x), slice(None, None, -1)),
-    "cumsum": lambda context, x: np.cumsum(as_numeric(_in_fitted_order(context, x))),
+    "rev": lambda context, x: take(in_fitted_order(context, x), slice(None, None, -1)),
+    "cumsum": lambda context, x: np.cumsum(as_numeric(in_fitted_order(context, x))),
     "levels": _levels,
     "ave": _ave,
     "reorder": _reorder,

@@ -1,0 +1,180 @@
+"""Splines in a formula. The knots are learned here, so that they follow R's rules and merge across partitions."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from formulaic.transforms import basis_spline, cyclic_cubic_spline, natural_cubic_spline
+
+from ancova.core.errors import AncovaError, warn
+from ancova.design.columns import numbered
+from ancova.design.functions.context import Context, Function
+from ancova.design.functions.polynomials import MAX_DEGREE
+from ancova.design.values import Matrix, Value, as_count, as_flag, as_label, as_number, as_numeric
+from ancova.numerics.factored import Array
+
+MAX_BASIS = 1_000
+MAX_POINTS = 5_000_000
+
+
+def _ends(context: Context, x: Array, both: Value, lower: Value = None, upper: Value = None) -> Array:
+    """The boundary knots: R gives them together and formulaic apart. They default to the range."""
+    if both is None:
+        moments = context.moments(x)
+        both = np.array(
+            [as_number(moments.low if lower is None else lower), as_number(moments.high if upper is None else upper)]
+        )
+    elif lower is not None or upper is not None:
+        raise AncovaError("give Boundary.knots, or lower_bound and upper_bound, but not both")
+    ends = np.sort(as_numeric(both).ravel())
+    if len(ends) != 2 or not np.isfinite(ends).all() or ends[0] == ends[1]:
+        raise AncovaError("a spline needs two different, finite boundary knots")
+    return ends
+
+
+def _inner_knots(context: Context, x: Array, inner_count: int, knots: Value, ends: Array) -> Array:
+    """By default they stand at quantiles."""
+    if knots is None and inner_count > 0:
+        inside = x[(x >= ends[0]) & (x <= ends[1])]
+        probabilities = np.linspace(0, 1, inner_count + 2)[1:-1].tolist()
+        knots = _off_the_ends(context, context.memory.quantiles(context.call, inside, probabilities).copy(), ends)
+    inner = np.empty(0) if knots is None else np.sort(as_numeric(knots).ravel())
+    if len(inner) > MAX_BASIS or not ((inner >= ends[0]) & (inner <= ends[1])).all():
+        raise AncovaError(f"a spline takes up to {MAX_BASIS:,} knots, between its boundary knots")
+    return inner
+
+
+def _off_the_ends(context: Context, knots: Array, ends: Array) -> Array:
+    """Knots that tie with a boundary move inwards, by an eighth of the way to the nearest other knot."""
+    if np.isnan(knots).any():
+        raise AncovaError("no value lies between the boundary knots")
+    for end in ends:
+        tied = knots == end
+        if tied.all():
+            raise AncovaError("all inner knots fall on a boundary knot; give the knots, or a smaller df")
+        if tied.any():
+            nearest = knots[~tied][np.argmin(np.abs(knots[~tied] - end))]
+            knots[tied] += (nearest - end) / 8
+            if not context.memory.is_new_data:
+                warn("shoving 'interior' knots matching boundary knots to inside")
+    return knots
+
+
+def _basis(spline: Callable[..., Any], x: Array, inner: Array, ends: Array, extrapolation: Value, **more: Any) -> Array:
+    """One of formulaic's splines, on knots that are settled."""
+    beyond = "extend" if extrapolation is None else as_label(extrapolation)
+    try:
+        columns = spline(
+            x, knots=inner.tolist(), lower_bound=ends[0], upper_bound=ends[1], extrapolation=beyond, **more
+        )
+    except ValueError as error:
+        raise AncovaError(str(error)) from None
+    if not columns:
+        raise AncovaError("the spline has no columns; give it more knots")
+    basis = np.array(list(columns.values())).T
+    basis[np.isnan(x)] = np.nan
+    return basis
+
+
+def _bs(
+    context: Context,
+    x: Value,
+    df: Value = None,
+    knots: Value = None,
+    degree: Value = None,
+    intercept: Value = None,
+    Boundary_knots: Value = None,
+    *,
+    include_intercept: Value = None,
+    lower_bound: Value = None,
+    upper_bound: Value = None,
+    extrapolation: Value = None,
+) -> Value:
+    numbers = np.atleast_1d(as_numeric(x))
+    power = 3 if degree is None else as_count(degree, "degree", 0, MAX_DEGREE)
+    keeps_first = as_flag(intercept) or as_flag(include_intercept)
+    inner_count = 0 if df is None else as_count(df, "df", 1, MAX_BASIS) - power - keeps_first
+    if inner_count < 0 and knots is None:
+        warn(f"'df' was too small; have used {power + keeps_first}")
+    ends = _ends(context, numbers, Boundary_knots, lower_bound, upper_bound)
+    inner = _inner_knots(context, numbers, inner_count, knots, ends)
+    if extrapolation is None and ((numbers < ends[0]) | (numbers > ends[1])).any():
+        warn("some 'x' values beyond boundary knots may cause ill-conditioned bases")
+    basis = _basis(basis_spline, numbers, inner, ends, extrapolation, degree=power, include_intercept=keeps_first)
+    return Matrix(basis, numbered(basis.shape[1]))
+
+
+def _ns(
+    context: Context,
+    x: Value,
+    df: Value = None,
+    knots: Value = None,
+    intercept: Value = None,
+    Boundary_knots: Value = None,
+) -> Value:
+    """Cubic splines that are straight lines beyond the boundary knots. formulaic's have other columns than R's."""
+    from scipy.interpolate import BSpline  # noqa: PLC0415 (slow to import, and rarely needed)
+
+    numbers = np.atleast_1d(as_numeric(x))
+    first = 0 if as_flag(intercept) else 1
+    inner_count = 0 if df is None else as_count(df, "df", 1, MAX_BASIS) - 2 + first
+    ends = _ends(context, numbers, Boundary_knots)
+    inner = _inner_knots(context, numbers, inner_count, knots, ends)
+    splines = BSpline(np.concatenate([[ends[0]] * 4, inner, [ends[1]] * 4]), np.eye(len(inner) + 4), 3)
+    nearest = np.clip(numbers, *ends)
+    basis = splines(nearest)
+    beyond = np.flatnonzero(np.abs(numbers - nearest) > 0)
+    basis[beyond] += (numbers - nearest)[beyond, None] * splines(nearest[beyond], nu=1)
+    without_curvature = np.linalg.qr(splines(ends, nu=2)[:, first:].T, mode="complete")[0][:, 2:]
+    return Matrix(basis[:, first:] @ without_curvature, numbered(without_curvature.shape[1]))
+
+
+class _Points(NamedTuple):
+    """The distinct values of a column."""
+
+    values: Array
+
+    def merge(self, other: "_Points") -> "_Points":
+        union = np.union1d(self.values, other.values)
+        if len(union) > MAX_POINTS:
+            raise AncovaError(f"On a Dask frame, cr() and cc() need knots= past {MAX_POINTS:,} distinct values.")
+        return _Points(union)
+
+
+def _cubic(
+    is_cyclic: bool,
+    context: Context,
+    x: Value,
+    df: Value = None,
+    knots: Value = None,
+    lower_bound: Value = None,
+    upper_bound: Value = None,
+    constraints: Value = None,
+    *,
+    extrapolation: Value = None,
+) -> Value:
+    """formulaic's cubic regression splines, whose knots stand at quantiles of the distinct values."""
+    numbers, is_centred = np.atleast_1d(as_numeric(x)), constraints is not None
+    if (df is None) == (knots is None) or (is_centred and as_label(constraints) != "center"):
+        raise AncovaError('give either df or knots, and if wanted, constraints = "center"')
+    ends = _ends(context, numbers, None, lower_bound, upper_bound)
+    if knots is None:
+        fewest = 2 - is_cyclic - is_centred
+        inner_count = as_count(df, "df", max(1, fewest), MAX_BASIS) - fewest
+        inside = numbers[(numbers >= ends[0]) & (numbers <= ends[1])]
+        points = context.memory.recall((context.call, "points"), lambda: _Points(np.unique(inside))).values
+        knots = np.quantile(points if points.size else ends, np.linspace(0, 1, inner_count + 2)[1:-1])
+    if not (is_cyclic or as_numeric(knots).size):
+        raise AncovaError("without an inner knot this is a straight line; give a larger df")
+    spline = cyclic_cubic_spline if is_cyclic else natural_cubic_spline
+    basis_with = functools.partial(_basis, spline, numbers, _inner_knots(context, numbers, 0, knots, ends), ends)
+    basis = basis_with(extrapolation)
+    if is_centred:
+        means = [context.moments(column, ("mean", position)).mean for position, column in enumerate(basis.T)]
+        basis = basis_with(extrapolation, constraints=np.array([means]))
+    return Matrix(basis, numbered(basis.shape[1]))
+
+
+FUNCTIONS: dict[str, Function] = {"bs": _bs, "ns": _ns}
+FROM_FORMULAIC: dict[str, Function] = {name: functools.partial(_cubic, name == "cc") for name in ("cr", "cs", "cc")}
