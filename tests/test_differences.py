@@ -9,7 +9,21 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from ancova import AncovaError, AncovaWarning, anova, coef, glm, lm, load_dataset, logLik, options, predict, step
+from ancova import (
+    AIC,
+    BIC,
+    AncovaError,
+    AncovaWarning,
+    anova,
+    coef,
+    glm,
+    lm,
+    load_dataset,
+    logLik,
+    options,
+    predict,
+    step,
+)
 
 CARS = load_dataset("mtcars")
 
@@ -51,6 +65,16 @@ def test_rounding_errors_choose_no_terms():
         step(lm("I(wt / 3 + hp / 7) ~ wt + hp + qsec", CARS), trace=0)
     chosen = step(lm("I(wt / 3 + hp / 7) ~ 1", CARS), "~ wt + hp + qsec + drat", trace=0)
     assert sorted(chosen.formula.term_labels) == ["hp", "wt"]
+
+
+@pytest.mark.parametrize("criterion", [AIC, BIC])
+def test_a_table_of_criteria_is_of_the_same_observations(criterion):
+    fit = lm("mpg ~ wt", CARS)
+    with pytest.raises(AncovaError, match="32 and 31 rows"):
+        criterion(fit, lm("mpg ~ wt", CARS.iloc[1:]))
+    with pytest.raises(AncovaError, match="different responses"):
+        criterion(fit, lm("log(mpg) ~ wt", CARS))
+    assert len(criterion(fit, glm("mpg ~ wt", "Gamma", CARS), lm("I(mpg) ~ hp", CARS))) == 3
 
 
 @pytest.mark.parametrize("odd", ["2.o", "2,5"])

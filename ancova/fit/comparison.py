@@ -10,6 +10,7 @@ import pandas as pd
 from ancova.core.errors import AncovaError
 from ancova.design.rows import ModelFrame
 from ancova.design.values import Factor, array_of
+from ancova.fit.least_squares import LeastSquaresFit
 from ancova.fit.protocol import F, Fit
 from ancova.numerics.distributions import chisq_tail, f_tail
 from ancova.numerics.factored import Array
@@ -27,6 +28,18 @@ def comparable(first: F, others: Sequence[Any], kind: type[F]) -> list[F]:
             )
         require_same_rows(first, other)
     return [first, *others]
+
+
+def require_same_observations(first: Fit, other: Fit) -> None:
+    """For likelihoods of different kinds of model, which may spell one response in two ways: as counts or shares."""
+    if first.formula.response == other.formula.response or first.rows.n != other.rows.n:
+        require_same_rows(first, other)
+    elif any(isinstance(fit, LeastSquaresFit) for fit in (first, other)) and not _same_rows(first, other):
+        raise AncovaError(
+            f"The likelihoods are of different responses, {first.formula.response_label} and "
+            f"{other.formula.response_label}, so they cannot be compared. For a log scale, fit the response itself "
+            'with a log link, as in glm(..., Gamma("log")).'
+        )
 
 
 def require_same_rows(first: Fit, other: Fit) -> None:

@@ -8,11 +8,12 @@ import pandas as pd
 
 from ancova.core.arguments import public
 from ancova.core.caller import name_of
-from ancova.core.errors import AncovaError, warn
+from ancova.core.errors import AncovaError
 from ancova.core.types import Coding, Data
 from ancova.design.building import build_rows
 from ancova.design.spec import model_spec
 from ancova.fit.coefficients import Parm, labels, wald_intervals
+from ancova.fit.comparison import require_same_observations
 from ancova.fit.likelihood import LikelihoodFit, LogLik, require_likelihood
 from ancova.fit.protocol import Fit, refusal, require_fit
 from ancova.formula.formula import FormulaLike, parse_formula
@@ -207,8 +208,8 @@ def _criterion(name: str, fits: list[Fit], penalty: Callable[[int], float]) -> A
     values = [-2 * value + penalty(value.nobs) * value.df for value in likelihoods]
     if len(fits) == 1:
         return values[0]
-    if len({value.nobs for value in likelihoods}) > 1:
-        warn("models are not all fitted to the same number of observations")
+    for other in fits[1:]:
+        require_same_observations(fits[0], other)
     names = [name_of(fit) or fit.formula.text for fit in fits]
     return pd.DataFrame({"df": [value.df for value in likelihoods], name: values}, index=names)
 

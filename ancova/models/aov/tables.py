@@ -7,13 +7,17 @@ import numpy as np
 
 from ancova.core.arguments import public
 from ancova.core.errors import AncovaError, unknown
+from ancova.core.settings import OPTIONS
 from ancova.models.aov.strata_fit import StrataFit
 from ancova.models.aov.strata_printing import StrataCoefficients, aovlist_lines
 from ancova.models.lm.fit import LinearFit
-from ancova.models.lm.printing import aov_lines
 from ancova.models.lm.tables import Variation, f_test_columns, sequential_sums
 from ancova.numerics.factored import Array
 from ancova.text.anova_table import AovSummary, StrataSummary
+from ancova.text.grids import matrix_lines
+from ancova.text.model_lines import missingness_lines
+from ancova.text.numbers import format_number, format_numbers
+from ancova.text.rounding import zapsmall
 
 Split = Mapping[str, Mapping[str, int | Sequence[int]]]
 
@@ -101,17 +105,23 @@ def strata_lines(fit: StrataFit) -> list[str]:
 
 
 def _lines(fit: LinearFit, call: str | None, n_effects: int, n_missing: int) -> list[str]:
-    """R calls the effects balanced if the triangular factor of the estimated columns is diagonal."""
-    variations, sizes = sequential_sums(fit), np.abs(fit.solved.factor)
-    return aov_lines(
-        call,
-        [row.name for row in variations],
-        [row.sum_of_squares for row in variations],
-        [row.df for row in variations],
-        rss=fit.deviance,
-        df_residual=fit.df_residual,
-        n_effects=n_effects,
-        n_aliased=n_effects - fit.rank,
-        balanced=bool(sizes.sum() - sizes.trace() <= BALANCED * sizes.trace()),
-        n_missing=n_missing,
-    )
+    """How an aov fit prints, or with no `call` one of its strata. `n_effects` counts all of its coefficients."""
+    terms = sequential_sums(fit)
+    rows = [*terms, Variation("Residuals", fit.df_residual, fit.deviance)] if fit.df_residual > 0 else terms
+    lines = [*([] if call is None else ["Call:", *f"   {call}".split("\n")]), "", "Terms:"]
+    if not rows:
+        return [*lines, "<empty>"]
+    names, dfs, sums = zip(*rows)
+    cells = zip(format_numbers(zapsmall(list(sums), OPTIONS.current.digits) if terms else sums), map(str, dfs))
+    lines += [*matrix_lines(["Sum of Squares", "Deg. of Freedom"], names, list(cells)), ""]
+    if fit.df_residual > 0:
+        lines.append(f"Residual standard error: {format_number(fit.sigma)}")
+    if not terms:
+        return lines
+    if n_effects > fit.rank:
+        lines.append(f"{n_effects - fit.rank} out of {n_effects} effects not estimable")
+    # R calls the effects balanced if the triangular factor of the estimated columns is diagonal.
+    sizes = np.abs(fit.solved.factor)
+    is_balanced = sizes.sum() - sizes.trace() <= BALANCED * sizes.trace()
+    lines.append("Estimated effects are balanced" if is_balanced else "Estimated effects may be unbalanced")
+    return lines + missingness_lines(n_missing)

@@ -12,14 +12,15 @@ from typing import Any, Self
 import numpy as np
 
 from ancova.core.errors import AncovaError
+from ancova.core.settings import OPTIONS
 from ancova.design.rows import ModelFrame, Rows
 from ancova.fit.least_squares import LeastSquaresFit, count_weighted, reduced_rows, working_response
 from ancova.fit.likelihood import LogLik
 from ancova.fit.protocol import Submodel
-from ancova.models.lm.printing import lm_lines
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import LeastSquares, NullSpace, least_squares, on_columns
 from ancova.numerics.refinement import Misfit, misfit, needs_refinement, precise_residuals, refine
+from ancova.text.model_lines import call_lines, estimate_lines
 
 DEFAULT_TOL = 1e-7
 
@@ -99,7 +100,10 @@ class LinearFit(LeastSquaresFit):
         return residuals
 
     def lines(self) -> list[str]:
-        return lm_lines(self.call, self.design.names, self.estimates)
+        if not self.names:
+            return [*call_lines(self.call), "No coefficients", ""]
+        digits = max(3, OPTIONS.current.digits - 3)
+        return [*call_lines(self.call), "Coefficients:", *estimate_lines(self.names, self.estimates, digits), ""]
 
 
 def _misfit(rows: Rows, beta: Array) -> Misfit:

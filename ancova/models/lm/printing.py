@@ -1,20 +1,18 @@
 """R's text for linear models: the fit, its summary and its log-likelihood."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ancova.core.settings import OPTIONS
 from ancova.fit.regression_summary import RegressionSummary
-from ancova.text.grids import matrix_lines, named_vector_lines
-from ancova.text.model_lines import call_lines, estimate_lines, missingness_lines, quantile_lines
-from ancova.text.numbers import as_list, format_c, format_number, format_numbers, undefined_if_nan
+from ancova.text.grids import named_vector_lines
+from ancova.text.model_lines import call_lines, missingness_lines, quantile_lines
+from ancova.text.numbers import format_c, format_number, format_numbers, undefined_if_nan
 from ancova.text.pvalues import format_pvalue
-from ancova.text.rounding import signif, zapsmall
+from ancova.text.rounding import signif
 
 # With more residual degrees of freedom than this, a summary shows the residuals' quantiles and not each of them.
 FEW_DF = 5
@@ -88,46 +86,3 @@ class LmSummary(RegressionSummary):
             f"F-statistic: {f} on {format_number(numdf)} and {format_number(dendf)} DF,  "
             f"p-value: {format_pvalue(p_value, digits)}",
         ]
-
-
-def lm_lines(call: str, names: Sequence[str], estimates: Iterable[float]) -> list[str]:
-    """How an lm fit prints. Aliased estimates are NaN."""
-    if not len(names):
-        return [*call_lines(call), "No coefficients", ""]
-    digits = max(3, OPTIONS.current.digits - 3)
-    return [*call_lines(call), "Coefficients:", *estimate_lines(names, estimates, digits), ""]
-
-
-def aov_lines(
-    call: str | None,
-    terms: Sequence[str],
-    sums_of_squares: Iterable[float],
-    dfs: Iterable[int],
-    *,
-    rss: float,
-    df_residual: int,
-    n_effects: int,
-    n_aliased: int,
-    balanced: bool,
-    n_missing: int = 0,
-) -> list[str]:
-    """How an aov fit prints, or with no `call` one of its strata.
-
-    `terms` leaves out the intercept and wholly aliased terms. `n_effects` counts all coefficients. The effects are
-    `balanced` if the triangular factor of the estimated columns is diagonal.
-    """
-    lines = [] if call is None else ["Call:", *f"   {call}".split("\n")]
-    names, sums, counts = list(terms), as_list(sums_of_squares), list(dfs)
-    if df_residual > 0:
-        names, sums, counts = [*names, "Residuals"], [*sums, rss], [*counts, df_residual]
-    cells = zip(format_numbers(zapsmall(sums, OPTIONS.current.digits) if terms else sums), map(str, counts))
-    table = matrix_lines(["Sum of Squares", "Deg. of Freedom"], names, list(cells))
-    lines += ["", "Terms:", *table, ""] if names else ["", "Terms:", "<empty>"]
-    if df_residual > 0:
-        lines.append(f"Residual standard error: {format_number(sqrt(rss / df_residual))}")
-    if not terms:
-        return lines
-    if n_aliased:
-        lines.append(f"{n_aliased} out of {n_effects} effects not estimable")
-    lines.append("Estimated effects are balanced" if balanced else "Estimated effects may be unbalanced")
-    return lines + missingness_lines(n_missing)

@@ -17,7 +17,7 @@ from ancova.numerics.distributions import f_tail
 from ancova.numerics.links import extremes
 
 QUARTILES = (0, 0.25, 0.5, 0.75, 1)
-PERFECT_FIT = 1e-30
+PERFECT_FIT = 1e-30  # R's bound on the residual variance over the response's mean square
 
 
 def explained(fit: LinearFit) -> tuple[float, float, FTest | None]:
