@@ -27,7 +27,6 @@ from ancova.formula.formula import FormulaLike
 from ancova.numerics.distributions import normal_tail
 from ancova.numerics.factored import Array
 from ancova.numerics.products import lagged_products
-from ancova.numerics.sorted_runs import in_rising_order
 from ancova.text.htest import HTest
 
 EXACT_BELOW = 100
@@ -129,7 +128,7 @@ def _order(rows: Rows, order_by: Any, data: Any) -> Array:
     columns = columns_on_rows(frame, "order_by", order_by, data)
     if len(columns) != 1 or isinstance(columns[0], Matrix) or is_missing(columns[0]).any():
         raise AncovaError('order_by must be one variable without missing values, such as "~ year".')
-    return in_rising_order(array_of(columns[0]))[0]
+    return np.argsort(array_of(columns[0]), kind="stable")
 
 
 def _run(tested: Residuals, frame: ModelFrame, order: Array | None, exact: bool) -> Neighbours:

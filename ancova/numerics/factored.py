@@ -30,6 +30,8 @@ BLOCK_NUMBERS = 2**17  # a dense block of this many doubles stays in the process
 MIN_BLOCK_ROWS = 512
 CHEAP_PRODUCT = 10**8
 LARGE_TABLE = 10_000
+SAMPLED_ROWS = 32
+CANCELLING = 1e5  # how much larger the squares of pieces may be than the square of their sum
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,7 +156,7 @@ class FactoredMatrix:
     def column_sums(self) -> Array:
         return self.transposed_dot(np.ones(self.n))
 
-    def pieces(self) -> list[Piece]:
+    def _pieces(self) -> list[Piece]:
         """The matrix as a sum of pieces whose numeric columns are centred, so that their products lose few digits."""
         centres = [column.mean() for column in self.numerics]
         centred = [column - centre for column, centre in zip(self.numerics, centres)]
@@ -170,6 +172,18 @@ class FactoredMatrix:
                     pieces.append(Piece(cells, centred[m - 1], loadings))
         return pieces
 
+    def pieces_times(self, root: Array) -> tuple[list[Piece], Array]:
+        """X @ root as pieces, and the columns left out of them. In those they would cancel, as collinear ones do."""
+        pieces = [piece._replace(loadings=piece.loadings @ root) for piece in self._pieces()]
+        sizes = np.zeros(root.shape[1])
+        for _, values, loadings in pieces:
+            sizes += np.square(loadings).mean(axis=0) * (1 if values is None else values.var())
+        sample = self.take(slice(None, None, max(1, self.n // SAMPLED_ROWS))).dense() @ root
+        left_out = np.flatnonzero(sizes > CANCELLING * np.median(np.square(sample).sum(axis=1)))
+        for piece in pieces:
+            piece.loadings[:, left_out] = 0
+        return pieces, left_out
+
     def piece_count(self) -> int:
         return sum(1 + sum(m > 0 for m, _ in group.by_numeric) for group in self.groups)
 
@@ -182,9 +196,11 @@ class FactoredMatrix:
                 product = root.T @ block.T
                 result[rows] = np.einsum("ij,ij->j", product, product)
             return result
-        rooted = [(piece, piece.loadings @ root) for piece in self.pieces()]
-        for (first, left), (second, right) in itertools.combinations_with_replacement(rooted, 2):
-            same_cells = first.cells is second.cells
+        pieces, left_out = self.pieces_times(root)
+        for column in left_out:
+            result += np.square(self.dot(root[:, column]))
+        for first, second in itertools.combinations_with_replacement(pieces, 2):
+            left, right, same_cells = first.loadings, second.loadings, first.cells is second.cells
             table = np.einsum("ij,ij->i", left, right) if same_cells else (left @ right.T).ravel()
             cells, values = paired(first, second)
             term = (1 if first is second else 2) * (table[0] if cells is None else table.take(cells))

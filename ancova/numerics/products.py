@@ -30,16 +30,14 @@ def weighted_triangle(matrix: FactoredMatrix, weights: Array) -> Array:
 def lagged_products(matrix: FactoredMatrix, root: Array, lags: tuple[int, ...]) -> list[Array]:
     """For each lag, the sum of u[i]' u[i + lag] over the rows u of X @ root."""
     n, totals = matrix.n, [np.zeros((root.shape[1],) * 2) for _ in lags]
-    most_cells = max(group.table.shape[1] for group in matrix.groups)
-    dense_cost = matrix.width * (root.shape[1] + 20)
-    if n * dense_cost < CHEAP_PRODUCT or dense_cost < 80 * matrix.piece_count() ** 2 or most_cells**2 > MAX_JOINT_CELLS:
+    pieces = _pieces_if_quicker(matrix, root)
+    if pieces is None:
         for run in matrix.block_slices():
             block = root.T @ matrix.take(slice(run.start, run.stop + max(lags))).dense().T
             for total, lag in zip(totals, lags):
                 later = block[:, lag : lag + run.stop - run.start]
                 total += block[:, : later.shape[1]] @ later.T
         return totals
-    pieces = [Piece(piece.cells, piece.values, piece.loadings @ root) for piece in matrix.pieces()]
     for (total, lag), first, second in itertools.product(zip(totals, lags), pieces, pieces):
         if lag < n:
             cells, values = paired(_part(first, slice(n - lag)), _part(second, slice(lag, None)))
@@ -47,6 +45,19 @@ def lagged_products(matrix: FactoredMatrix, root: Array, lags: tuple[int, ...]) 
             table = np.bincount(np.zeros(n - lag, np.intp) if cells is None else cells, values, shape[0] * shape[1])
             total += first.loadings.T @ table.reshape(shape) @ second.loadings
     return totals
+
+
+def _pieces_if_quicker(matrix: FactoredMatrix, root: Array) -> list[Piece] | None:
+    """All of X @ root as pieces, unless taking them pair by pair would cost more than its rows."""
+    most_cells = max(group.table.shape[1] for group in matrix.groups)
+    dense_cost = matrix.width * (root.shape[1] + 20)
+    most_pieces = (dense_cost / 80) ** 0.5
+    if matrix.n * dense_cost < CHEAP_PRODUCT or matrix.piece_count() > most_pieces or most_cells**2 > MAX_JOINT_CELLS:
+        return None
+    pieces, left_out = matrix.pieces_times(root)
+    if len(pieces) + len(left_out) > most_pieces:
+        return None
+    return pieces + [Piece(None, matrix.dot(root[:, j]), np.eye(1, root.shape[1], j)) for j in left_out]
 
 
 def _part(piece: Piece, rows: slice) -> Piece:

@@ -26,11 +26,6 @@ def distinct_values(values: Array) -> tuple[Array, Array]:
     return np.unique(values, return_inverse=True)
 
 
-def in_rising_order(values: Array) -> tuple[Array, Array]:
-    order = np.argsort(values, kind="stable")
-    return order, values.take(order)
-
-
 def stable_order(keys: Array) -> Array:
     """A stable argsort of whole numbers from 0."""
     bits = len(keys).bit_length()

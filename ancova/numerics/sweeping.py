@@ -23,10 +23,9 @@ class SweptColumns:
     def __init__(self, columns: CentredColumns) -> None:
         self.columns, self.products = columns, columns.cross_products()
         self.factor = trusted_factor(self.products)
-        self.trusted, self.doubtful = (
-            np.flatnonzero(self.factor.diagonal()),
-            np.flatnonzero(self.factor.diagonal() == 0),
-        )
+        pivots = self.factor.diagonal()
+        self.trusted = np.flatnonzero(pivots)
+        self.doubtful = np.flatnonzero((pivots == 0) & (self.products.diagonal() > 0))
         if len(self.doubtful) > FEW_DOUBTFUL:
             self.doubtful = np.setdiff1d(self.doubtful, self._redundant())
 

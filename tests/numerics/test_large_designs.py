@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ancova import coef, deviance, glm, lm, tidy
+from ancova import coef, deviance, glm, hatvalues, lm, tidy
+from ancova.numerics.products import lagged_products
 
 
 @pytest.fixture(scope="module")
@@ -65,3 +66,11 @@ def test_tol_decides_what_is_aliased(visits, tol, is_aliased):
 def test_glm_does_not_fit_rounding_error(visits, n, factors):
     fit = glm(f"count ~ {factors} start + end + I(end - start)", "poisson", visits[:n])
     assert coef(fit).index[coef(fit).isna()].tolist() == ["I(end - start)"]
+
+
+@pytest.mark.parametrize("pair", PAIRS)
+def test_leverages_and_lagged_products_by_cell(visits, pair):
+    fit, plain = (lm(f"y ~ {right}", visits) for right in pair)
+    np.testing.assert_allclose(hatvalues(fit), hatvalues(plain), rtol=1e-7)
+    lagged = [abs(lagged_products(each.rows.matrix, each.solved.root, (1,))[0]) for each in (fit, plain)]
+    np.testing.assert_allclose(*lagged, atol=1e-8)
