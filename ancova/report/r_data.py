@@ -18,12 +18,25 @@ from ancova.design.source import Source
 from ancova.design.values import Factor, Logical, Matrix
 from ancova.formula.expressions.deparse import deparse, quote_name
 from ancova.formula.expressions.parser import parse_expression
-from ancova.formula.expressions.syntax import Call, Constant, Expression, Name, Parentheses, call, join, map_children
+from ancova.formula.expressions.syntax import (
+    Call,
+    Chain,
+    Constant,
+    Expression,
+    Name,
+    Parentheses,
+    call,
+    join,
+    map_children,
+)
 from ancova.report.roles import Roles
 
 MAX_EMBEDDED = 10_000
 WIDTH = 100
-SUMMARIES = ("mean", "median", "quantile", "sd", "var", "sum", "min", "max", "length")
+SUMMARIES = ("mean", "median", "quantile", "sd", "var", "sum", "min", "max", "length", "np.std")
+# The functions, arguments and operators of formulaic and Python that R lacks, or reads otherwise.
+NOT_IN_R = {"standardize", "cr", "cs", "cc", "lag", "exp2", "np.clip", "%", "//"}
+NOT_IN_R |= {"ddof", "include_intercept", "lower_bound", "upper_bound", "extrapolation"}
 CONSTANTS: dict[str, Expression] = {"True": Constant(True), "False": Constant(False), "np.pi": Name("pi")}
 CONSTANTS |= {"np.e": call("exp", Constant(1.0)), "np.nan": Name("NaN")}
 
@@ -66,7 +79,7 @@ class Speller:
         self.evaluate = Evaluator(source, Memory(), "")
         for name, value in (*source.columns.items(), *source.constants.items()):
             if callable(value) or isinstance(value, Matrix):
-                raise AncovaError(f"{name} cannot be written as R code. Put its values in the data as a plain column.")
+                raise _not_in_r(name)
         self.aliases: dict[str, str] = {}
         for name in source.columns:
             alias = name if quote_name(name) == name else "x." + re.sub(r"[^A-Za-z0-9]+", ".", name)
@@ -90,6 +103,14 @@ class Speller:
         function = NUMPY_SPELLINGS.get(node.function, node.function) if isinstance(node, Call) else ""
         if isinstance(node, Name) or function in SUMMARIES:
             return parse_expression(_values(self.evaluate(node)))
+        match node:
+            case Call("center", ((_, x),)):
+                node, function = call("scale", x, scale=Constant(False)), "scale"
+            case Call("standardize", ((_, x),)):
+                node, function = call("scale", x, scale=call("np.std", x, na_rm=Constant(True))), "scale"
+        keywords = [name for name, _ in node.arguments] if isinstance(node, Call) else []
+        if NOT_IN_R.intersection(node.operators if isinstance(node, Chain) else [function, *keywords]):
+            raise _not_in_r(deparse(node))
         node = map_children(node, self._respelled)
         if not isinstance(node, Call):
             return node
@@ -115,6 +136,10 @@ class Speller:
             for name, value in columns.items():
                 yield f"d[[{string(name)}]] <- {_converted(f'd[[{string(name)}]]', value)}"
         yield from (f"d${alias} <- d[[{string(name)}]]" for name, alias in self.aliases.items() if alias != name)
+
+
+def _not_in_r(name: str) -> AncovaError:
+    return AncovaError(f"{name} cannot be written as R code. Put its values in the data as a plain column.")
 
 
 def _converted(text: str, value: Any) -> str:

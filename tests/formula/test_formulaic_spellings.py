@@ -165,6 +165,13 @@ def test_a_reference_level_outlasts_the_loss_of_another_level():
     assert [name[-2] for name in coef(fit).index[1:]] == ["a", "d"]
 
 
+def test_a_reports_r_script_respells_or_refuses():
+    script = ancova.ancova("y ~ C(codes, Sum) + center(x) + standardize(z)", DATA, slopes="equal").r_code()
+    assert f"y ~ factor(codes) + scale(x, scale = FALSE) + scale(z, scale = {str(np.std(DATA.z))[:8]}" in script
+    with pytest.raises(AncovaError, match="cannot be written as R code"):
+        ancova.ancova("y ~ f + I(x // 2)", DATA, slopes="equal").r_code()
+
+
 def test_rs_meaning_wins():
     assert list(model_matrix("~ C(codes, contr.treatment(3))", DATA).columns.str[-1]) == [")", "2", "3"]
     np.testing.assert_array_equal(model_matrix("~ I(codes^2)", DATA).iloc[:, 1], DATA.codes**2)

@@ -26,7 +26,7 @@ from ancova.fit.prediction import (
 from ancova.fit.protocol import linear_predictor
 from ancova.formula.expressions.parser import parse_expression
 from ancova.formula.expressions.syntax import Expression, names_in
-from ancova.formula.formula import split_sides
+from ancova.formula.formula import is_formula, split_sides
 from ancova.models.lm.fit import LinearFit
 from ancova.models.lm.summary import weight_range
 from ancova.numerics.distributions import t_critical
@@ -115,8 +115,10 @@ def _new_variance(
     name, given = ("weights", weights) if pred_var is None else ("pred_var", pred_var)
     if given is None and (is_fitted_data or not fit.is_weighted):
         return rows, quietly(lambda frame: variance if frame.weights is None else variance / frame.weights)
-    if isinstance(given, str):
-        given = split_sides(given)[1] if "~" in given else parse_expression(given)
+    if is_formula(given):
+        given = split_sides(given)[1]
+    elif isinstance(given, str):
+        given = parse_expression(given)
     elif given is None:
         given = _own_weights(fit, rows)
 
