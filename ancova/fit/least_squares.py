@@ -13,7 +13,7 @@ from ancova.design.rows import ModelFrame, Rows
 from ancova.design.values import Factor, Matrix, as_numeric, kind_of
 from ancova.design.variable_levels import odd_numbers
 from ancova.fit.influence import Cases, RegressionFit
-from ancova.fit.protocol import refusal, require_fit
+from ancova.fit.protocol import MeansTraits, refusal, require_fit
 from ancova.numerics.factored import Array
 from ancova.numerics.reduction import reduce_rows
 from ancova.numerics.triangles import merge_triangles
@@ -44,6 +44,13 @@ class LeastSquaresFit(RegressionFit):
     @property
     def sigma(self) -> float:
         return math.sqrt(self.solved.rss / self.df_residual) if self.df_residual else math.nan
+
+    @property
+    def means_traits(self) -> MeansTraits:
+        return MeansTraits(error_sd=None if self.is_weighted else self.sigma, triangle=self.solved.reduced)
+
+    def response_of(self, frame: ModelFrame) -> Array:
+        return numeric_response(frame)
 
     @property
     def is_exact(self) -> bool:

@@ -17,6 +17,7 @@ from ancova.design.building import build_rows
 from ancova.design.design import Design
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.spec import ModelSpec
+from ancova.design.values import Factor, Matrix, as_numeric
 from ancova.fit.coefficients import Parm, covariance_frame, labels, tidy_frame, wald_intervals, wald_table
 from ancova.formula.formula import Formula
 from ancova.numerics.distributions import f_tail
@@ -46,6 +47,19 @@ class JointTest(NamedTuple):
     @property
     def p_value(self) -> float:
         return float(f_tail(self.f, self.df, self.denominator_df))
+
+
+class MeansTraits(NamedTuple):
+    """What adjusted means need to know of a model, beyond its coefficients."""
+
+    estimate_name: str = "prediction"  # the heading of a grid's rows, such as "prob"; the default becomes "emmean"
+    response_name: str = "response"  # their heading once the link is undone
+    df_method: str = ""  # for the footnote "Degrees-of-freedom method: ..."
+    notes: tuple[str, ...] = ()  # further footnotes to means, which their contrasts do not repeat
+    has_z_tests: bool = False  # whatever `df_of` says
+    is_positive: bool = False  # the mean response cannot be negative
+    error_sd: float | None = None  # of a new observation about its mean, where errors are normal and of one size
+    triangle: Array | None = None  # of [X, y], where the fit is a regression; `submodel=` needs it
 
 
 class Fit(Immutable, ABC):
@@ -156,12 +170,32 @@ class Fit(Immutable, ABC):
         """The factors, with their levels, that the model adds to a reference grid: such as which response is meant."""
         return {}
 
-    def grid_functions(self, design_rows: Array, added: Mapping[str, Array]) -> Array:
-        """The linear function of the coefficients that predicts each row of a grid.
+    def grid_functions(self, design_rows: Array, offset: Array, added: Mapping[str, Array]) -> tuple[Array, Array]:
+        """The functions and constants such that `functions @ beta + constants` predicts each row of a grid.
 
-        `design_rows` are its rows of the model matrix, and `added` the codes of each of `grid_variables` on them.
+        `design_rows` are its rows of the model matrix, and `added` the codes of each of `grid_variables` on them. A
+        prediction that is curved in the coefficients gives its tangent. A constant of NaN marks an unknown one.
         """
-        return design_rows
+        return design_rows, offset
+
+    @property
+    def means_traits(self) -> MeansTraits:
+        return MeansTraits()
+
+    def response_of(self, frame: ModelFrame) -> Array | None:
+        """The response as one number for each row, on the scale of its mean. None if it has no such form."""
+        response = frame.response
+        if (
+            response is None
+            or isinstance(response, Factor)
+            or (isinstance(response, Matrix) and len(response.names) > 1)
+        ):
+            return None
+        return as_numeric(response)
+
+    def prior_weights_of(self, frame: ModelFrame) -> Array | None:
+        """How many observations each row counts for. None if all count for one."""
+        return frame.weights
 
     @property
     def link(self) -> str:

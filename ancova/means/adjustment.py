@@ -1,27 +1,20 @@
 """Multiplicity: p-values and critical values for each group of a grid as one family, and R's words for them."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from ancova.core.errors import warn
+from ancova.core.errors import AncovaError, warn
 from ancova.means.grid import Estimates, Grid
 from ancova.means.joint import independent_rows
-from ancova.numerics import multiplicity
-from ancova.numerics.adjusted_p import P_ADJUST_METHODS, adjust_p
-from ancova.numerics.distributions import t_critical, t_sided_tail
+from ancova.numerics.adjusted_p import P_ADJUST_METHODS
 from ancova.numerics.factored import Array
+from ancova.numerics.multiplicity import adjusted_alone, family_critical, family_p, means_with_pairs
 from ancova.numerics.multivariate_t import max_t_critical, max_t_tail
 from ancova.text.numbers import format_number
 
-# For each method, the functions that give its p-values and its critical values.
-TWO_SIDED_ONLY: dict[str, tuple[Callable[..., Array], Callable[..., Array]]] = {
-    "tukey": (multiplicity.tukey_p, multiplicity.tukey_critical),
-    "scheffe": (multiplicity.scheffe_p, multiplicity.scheffe_critical),
-    "dunnettx": (multiplicity.dunnettx_p, multiplicity.dunnettx_critical),
-}
+TWO_SIDED_ONLY = ("tukey", "scheffe", "dunnettx")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,31 +29,25 @@ class Multiplicity:
     def p_values(self, t: Array, sides: int) -> tuple[Array, list[str]]:
         """With one side, a large t speaks against the hypothesis."""
         method, df = self._method(sides), self.estimates.df
-        p = t_sided_tail(t, df, sides)
-        if method in TWO_SIDED_ONLY:
-            self._by_size(method, p, lambda rows, size: TWO_SIDED_ONLY[method][0](t[rows], size, df[rows]))
-        elif method != "none":
-            for rows in self._families():
-                if method == "mvt":
-                    p[rows] = max_t_tail(t[rows], *self._multivariate(rows), sides)
-                else:
-                    p[rows] = adjusted(p[rows], method)
+        p = np.full(len(t), np.nan)
+        for rows, size in self._families(method):
+            if method == "mvt":
+                p[rows] = max_t_tail(t[rows], *self._multivariate(rows), sides)
+            else:
+                p[rows] = family_p(method, t[rows], df[rows], sides, size)
         return p, self._notes("P value", method, "tests")
 
     def critical_values(self, level: float, sides: int) -> tuple[Array, list[str]]:
         method, df, alpha = self._method(sides), self.estimates.df, 1 - level
         if method in P_ADJUST_METHODS and method != "none":
             method = "bonferroni"
-        distinct, positions = np.unique(df, return_inverse=True)
-        critical = t_critical(alpha / sides, distinct)[positions]
-        if method == "mvt":
-            for rows in self._families():
+        critical = np.full(len(df), np.nan)
+        for rows, size in self._families(method):
+            if method == "mvt":
                 critical[rows] = max_t_critical(alpha, *self._multivariate(rows), sides)
-        elif method in TWO_SIDED_ONLY:
-            self._by_size(method, critical, lambda rows, size: TWO_SIDED_ONLY[method][1](alpha, size, df[rows]))
-        elif method != "none":
-            solve = multiplicity.sidak_critical if method == "sidak" else multiplicity.bonferroni_critical
-            self._by_size(method, critical, lambda rows, size: solve(alpha, size, df[rows], sides))
+            else:
+                distinct, positions = np.unique(df[rows], return_inverse=True)
+                critical[rows] = np.asarray(family_critical(method, alpha, distinct, size, sides))[positions]
         return critical, self._notes("Conf-level", method, "estimates")
 
     def _method(self, sides: int) -> str:
@@ -77,27 +64,21 @@ class Multiplicity:
         warn(f'Note: adjust = "{display.adjust}" was changed to "sidak"\nbecause "{display.adjust}" is {reason}')
         return "sidak"
 
-    def _families(self) -> list[Array]:
-        return [rows for group in self.groups if len(rows := group[self.is_counted[group]])]
+    def _families(self, method: str) -> list[tuple[Array, float]]:
+        """Rows and their `_size`. Those of one size are joined if they share a distribution, as it is costly."""
+        groups = [group for group in self.groups if self.is_counted[group].any()]
+        found = [(group[self.is_counted[group]], self._size(method, group)) for group in groups]
+        if method not in (*TWO_SIDED_ONLY, "sidak", "none"):
+            return found
+        sizes = {size for _, size in found}
+        return [(np.concatenate([rows for rows, own in found if own == size]), size) for size in sizes]
 
     def _size(self, method: str, group: Array) -> float:
-        """The parameter of the method: a count of means, a rank, or a count of tests."""
+        """A count of tests, or for Scheffe's method their rank."""
         if method == "scheffe":
             least = int(not self.is_counted[group].any())  # contrasts that are all exactly zero have rank 0
             return self.grid.display.scheffe_rank or max(least, len(independent_rows(self.grid, group)))
-        count = max(1, int(np.count_nonzero(self.is_counted[group])))
-        return multiplicity.means_with_pairs(count) if method == "tukey" else count
-
-    def _by_size(self, method: str, values: Array, compute: Callable[[Array, float], Array]) -> None:
-        """Families of one size share a distribution, which is costly to set up."""
-        alike: dict[float, list[Array]] = {}
-        for group in self.groups:
-            size = self._size(method, group)
-            if not size or size > (2 if method == "tukey" else 1):  # the least family needs no adjustment
-                alike.setdefault(size, []).append(group[self.is_counted[group]])
-        for size, families in alike.items():
-            rows = np.concatenate(families)
-            values[rows] = compute(rows, size)
+        return max(1, int(np.count_nonzero(self.is_counted[group])))
 
     def _multivariate(self, rows: Array) -> tuple[Array, float]:
         """The correlations and, as in R, one whole number of df."""
@@ -123,7 +104,7 @@ class Multiplicity:
             words = {"tukey": "for varying family sizes", "scheffe": "with varying rank"}
             text = words.get(method, f"for varying numbers of {unit}")
         else:
-            size = format_number(sizes.pop(), 15)
+            size = format_number(means_with_pairs(sizes.pop()) if method == "tukey" else sizes.pop(), 15)
             words = {"tukey": f"for comparing a family of {size} estimates", "scheffe": f"with rank {size}"}
             text = words.get(method, f"for {size} {unit}")
             if method == "scheffe" and not is_complete:
@@ -131,18 +112,13 @@ class Multiplicity:
         return [f"{subject} adjustment: {method} method {text}"]
 
 
-def adjusted(p: Array, method: str) -> Array:
-    return multiplicity.sidak_p(p, len(p)) if method == "sidak" else adjust_p(p, method)
-
-
 def cross_adjusted(p: Array, groups: list[Array], method: str) -> tuple[Array, list[str]]:
     """Adjust the first p-values of all groups together, then the second ones, and so on."""
     if method == "none" or len(groups) < 2:
         return p, []
     if len(set(map(len, groups))) > 1:
-        warn("cross_adjust needs groups of one size, and was not applied")
-        return p, []
+        raise AncovaError("cross_adjust needs groups of one size. Use by=None and adjust= to treat all as one family.")
     p = p.copy()
     for rows in np.array(groups).T:
-        p[rows] = adjusted(p[rows], method)
+        p[rows] = adjusted_alone(method, p[rows], len(rows))
     return p, [f"Cross-group P-value adjustment: {method} method for {len(groups)} tests"]

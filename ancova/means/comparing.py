@@ -27,9 +27,8 @@ def _means(function: str, object: Any) -> EmmGrid | EmmList:
 
 
 def _one_grid(function: str, object: Any) -> EmmGrid:
-    """Of a list, the first."""
     means = _means(function, object)
-    return means if isinstance(means, EmmGrid) else _one_grid(function, means[0])
+    return means if isinstance(means, EmmGrid) else means.only(function)
 
 
 @public
@@ -113,7 +112,7 @@ def regrid(
 @public
 def eff_size(
     object: EmmGrid | EmmList, sigma: float, edf: float, method: Any = "pairwise", **arguments: Any
-) -> EmmGrid:
+) -> EmmGrid | EmmList:
     """Cohen's d: contrasts over `sigma`, with intervals that allow for its having been estimated on `edf` df.
 
     >>> from ancova import emmeans, lm, load_dataset
@@ -128,9 +127,10 @@ def eff_size(
     grid = standardized(_one_grid("eff_size", object), sigma, edf)
     name = "effect.size" if grid.display.type == "link" else "estimate"
     sizes = grid.contrast(method, **{"adjust": "none", "infer": [True, False], "estName": name, **arguments})
-    return replace(
-        _one_grid("eff_size", sizes), notes=(f"sigma used for effect sizes: {format_number(signif(sigma, 4))}",)
-    )
+    note = f"sigma used for effect sizes: {format_number(signif(sigma, 4))}"
+    if isinstance(sizes, EmmList):
+        return EmmList({title: replace(part, notes=(note,)) for title, part in sizes.parts.items()})
+    return replace(sizes, notes=(note,))
 
 
 @public

@@ -3,7 +3,7 @@
 import builtins
 import datetime
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -137,15 +137,19 @@ def chosen_levels(name: str, predictor: Predictor, given: Any, rows: Rows) -> tu
             times = to_value(pd.Series(pd.to_datetime(items)))
             items = as_items(Evaluator(rows.spec.source, rows.memory.for_new_data(), name).settle(name, times))
         return tuple(as_numbers(f"{name} in at", items).tolist())
-    if not items:
+    return matched_levels(name, predictor.levels, items, predictor.is_numeric)
+
+
+def matched_levels(name: str, valid: Sequence[Any], given: Any, takes_numbers: bool = False) -> tuple[Any, ...]:
+    if not (items := as_items(given)):
         raise AncovaError(f"at gives no level of {name}.")
-    known = {label_of(level): level for level in predictor.levels}
+    known = {label_of(level): level for level in valid}
     levels = []
     for item in items:
         text = label_of(item if isinstance(item, bool) else float(item)) if isinstance(item, Real) else str(item)
         if text in known or str(item) in known:
             levels.append(known[text if text in known else str(item)])
-        elif predictor.is_numeric and isinstance(item, Real):  # cut(x, 3) takes any number, and factor(x) refuses later
+        elif takes_numbers and isinstance(item, Real):  # cut(x, 3) takes any number, and factor(x) refuses later
             levels.append(float(as_numbers(f"{name} in at", item)[0]))
         else:
             raise unknown(f"level of {name} in at", text, known)

@@ -107,7 +107,7 @@ class Grid:
 
     def estimates(self) -> Estimates:
         rooted = self.linfct @ self.basis.root
-        df = self.basis.df_of(rooted) if self.display.df is None else np.full(len(self), self.display.df)
+        df = self.basis.df_of(self.linfct) if self.display.df is None else np.full(len(self), self.display.df)
         columns = [self.linfct @ self.basis.beta + self.offset, np.sqrt(np.einsum("ij,ij->i", rooted, rooted)), df]
         values, errors, df = np.where(self.is_estimable, columns, np.nan)
         return Estimates(values, errors, df, rooted)

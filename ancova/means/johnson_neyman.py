@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,16 +15,16 @@ from ancova.core.arguments import check_level, finite_numbers, match_choice, pub
 from ancova.core.errors import AncovaError, unknown
 from ancova.design.rows import ModelFrame, merge_each
 from ancova.design.values import Factor
-from ancova.diagnostics.covariance import covariance_root
+from ancova.diagnostics.covariance import bound_vcov, covariance_root
 from ancova.fit.protocol import Fit, require_fit
 from ancova.fit.variables import plain_name, predictors, variables_named
 from ancova.formula.expressions.syntax import Name
 from ancova.means.crossings import line_crossings, state_changes
+from ancova.means.grid import Grid
 from ancova.means.significance_regions import Comparison, Region, region_lines
-from ancova.means.transects import Covariate, Transect, estimates_of
-from ancova.numerics.distributions import t_critical
+from ancova.means.slices import Covariate, Slices
 from ancova.numerics.factored import Array
-from ancova.numerics.multiplicity import bonferroni_critical, scheffe_critical, tukey_critical
+from ancova.numerics.multiplicity import family_critical
 from ancova.text.result import Table
 
 MAX_LEVELS = 50
@@ -40,20 +40,27 @@ ADJUSTMENTS = {
 
 @dataclass(frozen=True, eq=False)
 class Effect:
-    """What the prediction gains when `pred` goes from one setting to another, along the moderator."""
+    """What the prediction gains when `pred` goes from the level or value `low` to `high`, along the moderator."""
 
-    fit: Fit
-    root: Array
-    pred: str
-    high: Transect
-    low: Transect
+    slices: Slices
+    modx: str
+    label: str
+    low: int
+    high: int
 
-    def weights(self, values: Array) -> Array:
-        return self.high.design_rows(values, self.pred) - self.low.design_rows(values, self.pred)
+    def grid(self, values: Array) -> Grid:
+        """A row for each of these values of the moderator."""
+        high, low = (
+            self.slices.means({self.modx: values}, {self.label: setting})
+            if self.slices.compared
+            else self.slices.means({self.modx: values, plain_name(self.label): float(setting)}, {})
+            for setting in (self.high, self.low)
+        )
+        return replace(high, linfct=high.linfct - low.linfct, offset=high.offset - low.offset)
 
     def at(self, values: Array) -> tuple[Array, Array]:
         """Estimates and standard errors, NaN where there are none."""
-        return estimates_of(self.fit, self.weights(values), self.root)
+        return self.grid(values).estimates()[:2]
 
     def states(self, values: Array, critical: float) -> Array:
         estimates, errors = self.at(values)
@@ -126,6 +133,7 @@ def johnson_neyman(
     vcov_: Any = None,
     adjust: str = "none",
     at: Mapping[str, Any] | None = None,
+    **arguments: object,
 ) -> JohnsonNeyman:
     """Find the values of `modx` at which the levels of a factor `pred` differ, or a numeric `pred` has a slope.
 
@@ -138,22 +146,21 @@ def johnson_neyman(
     >>> [round(bound, 4) for bound in johnson_neyman(fit, pred="sex", modx="income").bounds]
     [-7.1799, 3.0827]
     """
-    fit = require_fit("johnson_neyman", model)
+    fit = require_fit("johnson_neyman", model).for_means()
     level, adjust = check_level("level", level), match_choice("adjust", adjust, ADJUSTMENTS)
     moderator = Covariate.named(fit.rows, "modx", modx)
     label = _predictor(fit, pred, moderator)
     terms = [term for term in fit.formula.terms if label in term]
-    transect, root = Transect.of(fit.rows, moderator, at, [label]), covariance_root(fit, vcov_)
-    levels = fit.design.shapes[label].levels
-    pairs = list(itertools.combinations(range(len(levels or "01")), 2))
-    settings = [
-        transect.setting({label: row[None]}) for row in (np.eye(len(levels)) if levels else np.array([[0.0], [1.0]]))
-    ]
-    effects = tuple(Effect(fit, root, label, settings[high], settings[low]) for low, high in pairs)
+    levels, root = fit.design.shapes[label].levels, covariance_root(fit, bound_vcov("johnson_neyman", vcov_, arguments))
+    compared, moving = ([label], [moderator.name]) if levels else ([], [moderator.name, plain_name(label)])
+    slices = Slices.of(fit, compared, moving, at, root=root, differenced=[label])
+    count = len(levels) if levels else 2
+    pairs = list(itertools.combinations(range(count), 2))
+    effects = tuple(Effect(slices, moderator.name, label, *pair) for pair in pairs)
 
     is_straight = _is_straight(fit, terms, moderator)
     grid = None if is_straight else _search_grid(fit, moderator)
-    critical = _critical(adjust, 1 - level, fit.df_test, len(settings), effects[0], grid)
+    critical = _critical(adjust, 1 - level, count, effects, grid)
     cuts = [_straight_cuts(e, critical) if grid is None else _curved_cuts(e, critical, grid) for e in effects]
     groups = [pair if levels else (0,) for pair in pairs]
     lowest, highest, counts = _coverage(fit, label, moderator, groups, cuts)
@@ -168,7 +175,7 @@ def johnson_neyman(
         title = " - ".join(names) if names else f"Slope of {plain_name(label)}"
         comparisons.append(Comparison(title, names, regions, observed, shared))
 
-    held = transect.held(dict.fromkeys(other for term in terms for other in term if other != label))
+    held = slices.held(dict.fromkeys(other for term in terms for other in term if other != label), moving)
     notes = [
         *([f"Held fixed: {', '.join(held)}."] if held else []),
         *([] if is_straight else [f"The effect is curved in {modx}, so only the range of the data was searched."]),
@@ -213,25 +220,23 @@ def _search_grid(fit: Fit, moderator: Covariate) -> Array:
     return np.union1d(quantiles, np.linspace(quantiles[0], quantiles[-1], GRID_POINTS))
 
 
-def _critical(adjust: str, alpha: float, df: float, means: int, effect: Effect, grid: Array | None) -> float:
+def _critical(adjust: str, alpha: float, means: int, effects: Sequence[Effect], grid: Array | None) -> float:
+    """One for all effects. Where the df vary, it is for the least at the moderator's mean and at its ends."""
+    moments = effects[0].slices.reference.predictors[effects[0].modx].moments[0]
+    samples = [each.grid(np.array([moments.low, moments.mean, moments.high])) for each in effects[: means - 1]]
+    df = np.nanmin([each.basis.df_of(each.linfct) for each in samples])
+    size = len(effects)
     if adjust == "scheffe":
-        weights = effect.weights(np.arange(2.0) if grid is None else grid)
-        weights = weights[np.isfinite(weights).all(axis=1)]
+        weights = (samples[0] if grid is None else effects[0].grid(grid)).linfct
         sizes = np.abs(weights).max(axis=0)
-        dimensions = np.linalg.matrix_rank(weights / np.where(sizes > 0, sizes, 1), 1e-9)
-        return float(scheffe_critical(alpha, (means - 1) * dimensions, df))
-    if adjust == "none" or means == 2:
-        return float(t_critical(alpha / 2, df))
-    if adjust == "tukey":
-        return float(tukey_critical(alpha, means, df))
-    return float(bonferroni_critical(alpha, math.comb(means, 2), df))
+        size = (means - 1) * int(np.linalg.matrix_rank(weights / np.where(sizes > 0, sizes, 1), 1e-9))
+    return float(family_critical(adjust, alpha, df, size))
 
 
 def _straight_cuts(effect: Effect, critical: float) -> list[float]:
-    at_zero, at_one = effect.weights(np.arange(2.0))
-    line = np.array([at_zero, at_one - at_zero])
-    estimates = estimates_of(effect.fit, line, effect.root)[0]
-    return [] if np.isnan(estimates).any() else line_crossings(estimates, line @ effect.root, critical)
+    ends = effect.grid(np.arange(2.0))
+    line = replace(ends, linfct=np.diff(ends.linfct, axis=0, prepend=0)).estimates()
+    return [] if np.isnan(line.values).any() else line_crossings(line.values, line.rooted, critical)
 
 
 def _curved_cuts(effect: Effect, critical: float, grid: Array) -> list[float]:

@@ -65,7 +65,8 @@ def joint_test(grid: Grid, rows: Array, null: Array | float = 0.0) -> JointTest:
         functions, values = estimable @ functions, estimable @ values
     rooted = functions @ basis.root
     chi_square, df1 = _wald(values, rooted)
-    df2 = math.nan if not df1 else grid.display.df or float(basis.df_of(rooted).min())
+    # As in R, the least df among the rows, once each is made orthogonal to those before it.
+    df2 = math.nan if not df1 else grid.display.df or float(basis.df_of(np.linalg.qr(functions.T)[0].T).min())
     is_reduced = len(values) < len(kept) or len(known) < len(rows) or not df1
     return JointTest(chi_square, df1, df2, len(kept) < len(known) or not df1, is_reduced, values, rooted)
 
@@ -134,7 +135,8 @@ def _key(grid: Grid, by: Sequence[str], rows: Array) -> tuple[int, ...]:
 
 def term_subsets(grid: Grid, names: list[str]) -> list[tuple[str, ...]]:
     """The subsets of the model's terms, smallest first. Without terms, as for contrasts, all subsets."""
-    covering = [term.union(enclosing(grid.nesting, term)) for term in grid.terms] or [frozenset(names)]
+    added = grid.basis.fit.grid_variables  # each term has its own effects at each of their levels
+    covering = [term.union(enclosing(grid.nesting, term), added) for term in grid.terms] or [frozenset(names)]
     positions = [[i for i, name in enumerate(names) if name in term] for term in covering]
     subsets = {
         each for term in positions for size in range(len(term)) for each in itertools.combinations(term, size + 1)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
-from ancova.core.errors import AncovaError, look_up, warn
+from ancova.core.errors import AncovaError, listing, look_up, warn
+from ancova.fit.coefficients import chosen_columns
 from ancova.formula.expressions.deparse import quote_name
 from ancova.means.contrasts import stacked
 from ancova.means.grid import Grid
@@ -19,7 +20,7 @@ from ancova.text.result import Table
 class EmmList(Table):
     """Several results, by name or by position from 0: `result.emmeans`, `result["contrasts"]`, `result[1]`.
 
-    `summary`, `confint` and `test` apply to each; `contrast`, `pairs` and `cld` apply to the first.
+    `summary`, `confint` and `test` apply to each; `contrast`, `pairs` and `cld` apply to each set of means.
     """
 
     parts: dict[str, Any]
@@ -81,14 +82,33 @@ class EmmList(Table):
     def update(self, **arguments: Any) -> EmmList:
         return self._each("update", **arguments)
 
-    def contrast(self, *args: Any, **arguments: Any) -> Any:
-        return self._grids()[0].contrast(*args, **arguments)
+    def _means(self, which: str | int | None = None) -> dict[str, Any]:
+        """The part that `which` names, or numbers from 1. By default all but the contrasts, if there are others."""
+        grids = dict(zip(self.parts, self._grids()))
+        if which is None:
+            return {name: grid for name, grid in grids.items() if grid.parent is None} or grids
+        name = list(grids)[chosen_columns(list(grids), [which], "part")[0]]
+        return {name: grids[name]}
 
-    def pairs(self, *args: Any, **arguments: Any) -> Any:
-        return self._grids()[0].pairs(*args, **arguments)
+    def only(self, function: str) -> Any:
+        """The one set of means, for a function that takes no more."""
+        first, *others = (means := self._means()).values()
+        if others:
+            raise AncovaError(f"{function}() takes one set of means. Index the list by one of: {listing(means)}.")
+        return first
 
-    def cld(self, *args: Any, **arguments: Any) -> Any:
-        return self._grids()[0].cld(*args, **arguments)
+    def _of_means(self, title: str, which: str | int | None, compute: Callable[[Any], Any]) -> Any:
+        results = {f"{title} of {name}": compute(grid) for name, grid in self._means(which).items()}
+        return next(iter(results.values())) if len(results) == 1 else EmmList(results)
+
+    def contrast(self, *args: Any, which: str | int | None = None, **arguments: Any) -> Any:
+        return self._of_means("contrasts", which, lambda grid: grid.contrast(*args, **arguments))
+
+    def pairs(self, *args: Any, which: str | int | None = None, **arguments: Any) -> Any:
+        return self._of_means("comparisons", which, lambda grid: grid.pairs(*args, **arguments))
+
+    def cld(self, *args: Any, which: str | int | None = None, **arguments: Any) -> Any:
+        return self._of_means("letters", which, lambda grid: grid.cld(*args, **arguments))
 
     def tidy(self, **arguments: Any) -> pd.DataFrame:
         """The parts one below the other, each with its own adjustment."""

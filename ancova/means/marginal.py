@@ -1,11 +1,14 @@
 """The functions that start from a fit: ref_grid, emmeans, emtrends and joint_tests."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Unpack, cast
 
 from ancova.core.arguments import as_items, public
 from ancova.core.errors import AncovaError, warn
+from ancova.diagnostics.covariance import bound_vcov
+from ancova.fit.protocol import Fit
 from ancova.means.averaging import averaged
 from ancova.means.covariates import make_meanint
 from ancova.means.display import SummaryArguments
@@ -50,14 +53,27 @@ def ref_grid(object: Any, at: Mapping[str, Any] | None = None, *, offset: Any = 
         diameter = 24.133
         machine = A, B, C
     """
-    own, updates = sort_keywords("ref_grid", arguments, GRID_ARGUMENTS, UPDATES)
+    own, updates = _sorted("ref_grid", object, arguments, UPDATES)
     return _grid_of("ref_grid", object, {"at": at, **own}, updates, offset).updated(updates)
+
+
+def _sorted(function: str, object: Any, arguments: Mapping[str, Any], *kinds: Sequence[str]) -> list[dict[str, Any]]:
+    """First the arguments that build the grid, then those of each kind. A `vcov_` function gets any others."""
+    kinds = ((*GRID_ARGUMENTS, *(object.means_options if isinstance(object, Fit) else ())), *kinds)
+    if callable(arguments.get("vcov_")):
+        known = ["options", *itertools.chain(*kinds)]
+        further = {key: value for key, value in arguments.items() if not any(name.startswith(key) for name in known)}
+        if str(arguments.get("type")).upper().startswith(("HC", "CONST")):  # vcovHC's type, and not summary's
+            further["type"] = arguments["type"]
+        arguments = {key: value for key, value in arguments.items() if key not in further}
+        arguments["vcov_"] = bound_vcov(function, arguments["vcov_"], further)
+    return sort_keywords(function, arguments, *kinds)
 
 
 def _grid_of(function: str, object: Any, own: dict[str, Any], updates: dict[str, Any], offset: Any = None) -> EmmGrid:
     """The grid that was given, or that of a fit. It takes from `updates` what must be known before `regrid`."""
     if isinstance(object, EmmList):
-        object = object[0]
+        object = object.only(function)
     if not isinstance(object, EmmGrid):
         grid = with_offset(reference_of(function, object, own, EmmGrid).grid, offset).updated(
             EMM_OPTIONS.current.ref_grid
@@ -96,7 +112,7 @@ def emmeans(
     <BLANKLINE>
     Confidence level used: 0.95
     """
-    own, updates, family = sort_keywords("emmeans", arguments, GRID_ARGUMENTS, (*UPDATES, "submodel"), FAMILY_ARGUMENTS)
+    own, updates, family = _sorted("emmeans", object, arguments, (*UPDATES, "submodel"), FAMILY_ARGUMENTS)
     grid = _grid_of("emmeans", object, _with_nuisance_weights(own, weights), updates)
     return _means(grid, specs, by, contr, weights, offset, updates, family)
 
@@ -121,9 +137,7 @@ def emtrends(
     >>> emtrends(fit, "sex", var="income")["income.trend"].round(2).tolist()
     [0.17, 6.52]
     """
-    own, updates, family = sort_keywords(
-        "emtrends", arguments, GRID_ARGUMENTS, (*UPDATES, "submodel"), FAMILY_ARGUMENTS
-    )
+    own, updates, family = _sorted("emtrends", object, arguments, (*UPDATES, "submodel"), FAMILY_ARGUMENTS)
     reference = reference_of("emtrends", object, _with_nuisance_weights(own, weights), EmmGrid)
     if "tran" in updates:
         reference = replace(reference, grid=reference.grid.updated({"tran": updates.pop("tran")}))
@@ -153,7 +167,10 @@ def _means(
 ) -> EmmGrid | EmmList:
     valid = [name for name in grid.variables if name not in grid.predicted]
     varying = [name for name in valid if len(grid.variables[name].levels) > 1]
-    several, submodel = several_specs(specs, lambda: term_subsets(grid, varying)), updates.pop("submodel", None)
+    several, submodel = (
+        several_specs(specs, by, varying, lambda names: term_subsets(grid, names)),
+        updates.pop("submodel", None),
+    )
     parts: dict[str, EmmGrid] = {}
     for key, each in ({None: specs} if several is None else several).items():
         wanted = read_specs(each, by, contr, valid)
@@ -226,7 +243,7 @@ def joint_tests(
      wool:tension   2  48   4.189  0.0210
     <BLANKLINE>
     """
-    own, updates = sort_keywords("joint_tests", arguments, GRID_ARGUMENTS, ("df", "tran", "submodel"))
+    own, updates = _sorted("joint_tests", object, arguments, ("df", "tran", "submodel"))
     submodel = updates.pop("submodel", None)
     if not isinstance(object, EmmGrid | EmmList):
         own = {"cov_reduce": make_meanint(1), **_with_nuisance_weights(own, weights)}

@@ -14,7 +14,7 @@ from ancova.core.errors import AncovaError
 from ancova.design.building import evaluated_at, grid_rows
 from ancova.design.memory import Moments
 from ancova.design.rows import ModelFrame, Rows
-from ancova.design.values import LOGICAL_LEVELS, Column, Factor, Logical, Matrix, as_numeric, take
+from ancova.design.values import LOGICAL_LEVELS, Column, Factor, Logical, Matrix, array_of, as_numeric, take
 from ancova.formula.expressions.deparse import deparse
 from ancova.formula.expressions.syntax import Chain, Expression, Name, children, is_call_to
 from ancova.means.printing import Variable, group_codes
@@ -88,7 +88,7 @@ class Cells(NamedTuple):
 def data_nodes(node: Expression, rows: Rows) -> dict[str, Expression]:
     """The columns of data that an expression reads, by name. `d$x` goes by the name x."""
     if isinstance(node, Name):
-        return {node.name: node} if rows.spec.source.is_column(node.name) else {}
+        return {node.name: node} if node.name in rows.design.shapes or rows.spec.source.is_column(node.name) else {}
     if isinstance(node, Chain) and node.operators == ("$",) and isinstance(node.operands[1], Name):
         return {node.operands[1].name: node}
     found: dict[str, Expression] = {}
@@ -104,19 +104,36 @@ def term_variables(rows: Rows) -> tuple[frozenset[str], ...]:
     return tuple(frozenset(name for label in term for name in names[label]) for term in formula.terms)
 
 
-def predictors_of(rows: Rows, most_values: Mapping[str | None, float]) -> dict[str, Predictor]:
-    """One pass over the data. `most_values` limits the distinct values to collect: by name, or under None."""
-    formula = rows.spec.formula
-    read = {
-        name for node in (*formula.variables.values(), *formula.offsets.values()) for name in data_nodes(node, rows)
-    }
-    nodes = {name: node for name, node in data_nodes(formula.right, rows).items() if name in read or "$" in name}
-    if "offset" in rows.spec.row_arguments:
-        nodes[STATIC_OFFSET] = rows.spec.row_arguments["offset"]
+def as_columns(rows: Rows, labels: Collection[str], with_offset: bool) -> Rows:
+    """For a grid in which these variables, such as `log(x)`, are columns that go by their labels."""
+    formula, view = rows.spec.formula, rows.with_design(rows.design)
+    names = {label: Name(label) for label in labels if not isinstance(formula.variables[label], Name)}
+    formula = replace(formula, variables=formula.variables | names, offsets=formula.offsets if with_offset else {})
+    view.spec = replace(rows.spec, formula=formula, row_arguments=rows.spec.row_arguments if with_offset else {})
+    return view
+
+
+def predictors_of(
+    rows: Rows, most_values: Mapping[str | None, float], view: Rows | None = None
+) -> dict[str, Predictor]:
+    """One pass over the data. `most_values` limits the distinct values to collect: by name, or under None.
+
+    `view` is the same rows `as_columns`.
+    """
+    view = view or rows
+    formula = view.spec.formula
+    used = (*formula.used_variables.values(), *formula.offsets.values())
+    read = {name: each for node in used for name, each in data_nodes(node, view).items()}
+    nodes = {name: node for name, node in data_nodes(formula.right, view).items() if name in read or "$" in name}
+    nodes |= {name: node for name, node in read.items() if name in formula.variables and name not in nodes}
+    if "offset" in view.spec.row_arguments:
+        nodes[STATIC_OFFSET] = view.spec.row_arguments["offset"]
 
     def survey(frame: ModelFrame) -> dict[str, Predictor]:
-        made = (label for label, node in formula.variables.items() if _is_made_factor(node, frame.variables[label]))
-        coerced = {name for label in made for name in data_nodes(formula.variables[label], rows)}
+        made = (
+            label for label, node in formula.used_variables.items() if _is_made_factor(node, frame.variables[label])
+        )
+        coerced = {name for label in made for name in data_nodes(formula.variables[label], view)}
         return {
             name: _survey(node, _raw(frame, node), name in coerced, most_values.get(name, most_values[None]))
             for name, node in nodes.items()
@@ -213,15 +230,21 @@ def grid_columns(predictors: Mapping[str, Predictor], variables: Mapping[str, Va
     return columns
 
 
-def linear_functions(rows: Rows, columns: Mapping[str, Column], n: int) -> tuple[Array, Array]:
+def linear_functions(
+    rows: Rows, columns: Mapping[str, Column], n: int, spread: Collection[str] = ()
+) -> tuple[Array, Array]:
     """The model's rows and offsets at a grid's `columns`.
 
     Where a main effect lacks a cell's level, its first stands in, and `unseen_effects` has the difference. Where a
     factor within an interaction does, the offset is NaN.
     """
-    plain = rows.with_design(rows.design)
-    plain.spec = replace(rows.spec, row_arguments={})
-    is_known, stand_ins = np.ones(n, dtype=bool), {}
+    formula, plain = rows.spec.formula, rows.with_design(rows.design)
+    # A factor that is a column of the grid needs no evaluating, and may be none of the data's.
+    bare = {label: columns.get(label) for label, node in formula.used_variables.items() if node == Name(label)}
+    stand_ins = {label: column for label, column in bare.items() if isinstance(column, Factor)}
+    terms = tuple(tuple(label for label in term if label not in stand_ins) for term in formula.terms)
+    plain.spec = replace(rows.spec, formula=replace(formula, terms=terms), row_arguments={})
+    is_known = np.ones(n, dtype=bool)
     for label, factor in _with_unseen_levels(rows, columns).items():
         factor = factor.with_levels(rows.design.levels_of(label))
         is_known &= (factor.codes >= 0) | _is_additive(label, rows)
@@ -236,8 +259,25 @@ def linear_functions(rows: Rows, columns: Mapping[str, Column], n: int) -> tuple
         undefined = " and ".join(frame.selection.missing_in)
         raise AncovaError(f"{undefined} is not defined at some values of the grid. Choose others with at=.")
     linfct, offset = np.zeros((n, frame.matrix.width)), np.full(n, np.nan)
-    linfct[known], offset[known] = frame.matrix.dense(), 0 if frame.offset is None else frame.offset
+    linfct[known], offset[known] = _design_rows(frame, spread), 0 if frame.offset is None else frame.offset
     return linfct, offset + as_numeric(columns.get(STATIC_OFFSET, np.zeros(n)))
+
+
+def _design_rows(frame: ModelFrame, spread: Collection[str]) -> Array:
+    """The mean of a term over all combinations of the factors in `spread` is the product of their own means."""
+    design, matrix = frame.design, frame.matrix.dense()
+
+    def part(label: str) -> Array:
+        value = frame.variables[label]
+        if not isinstance(value, Factor):
+            return array_of(value).reshape(frame.n, -1)
+        count = len(value.levels)
+        return np.full((1, count), 1 / count) if label in spread else value.codes[:, None] == np.arange(count)
+
+    for term in design.codings:
+        if any(label in spread for label in term):
+            matrix[:, design.columns_of(term)] = design.term_block(term, {label: part(label) for label in term})
+    return matrix
 
 
 def unseen_effects(rows: Rows, columns: Mapping[str, Column], n: int) -> Array:
@@ -254,7 +294,7 @@ def unseen_effects(rows: Rows, columns: Mapping[str, Column], n: int) -> Array:
 def _with_unseen_levels(rows: Rows, columns: Mapping[str, Column]) -> dict[str, Factor]:
     """A factor such as interaction(a, b) has no level for a combination that the data lacks."""
     factors = {}
-    for label, node in rows.spec.formula.variables.items():
+    for label, node in rows.spec.formula.used_variables.items():
         levels = rows.design.shapes[label].levels
         if levels and len(data_nodes(node, rows)) > 1:
             value = evaluated_at(rows, node, columns)

@@ -5,20 +5,23 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, TypedDict
 
 import numpy as np
 
 from ancova.core.arguments import check_count, match_choice
 from ancova.core.errors import AncovaError, listing
-from ancova.design.building import build_rows, grid_rows
-from ancova.design.rows import ModelFrame, Rows
+from ancova.core.types import Covariance, Data
+from ancova.design.building import build_rows, grid_rows, new_rows
+from ancova.design.rows import Rows
 from ancova.design.values import Column
+from ancova.fit.least_squares import reduced_rows
 from ancova.fit.protocol import linear_predictor, require_fit
 from ancova.formula.formula import Formula
-from ancova.means.basis import Basis, basis_of, link_scale
-from ancova.means.covariates import Reduction, chosen_levels
-from ancova.means.grid import Grid, Nesting, check_entries, crossed
+from ancova.means.basis import Basis, link_scale
+from ancova.means.covariates import Reduction, chosen_levels, matched_levels
+from ancova.means.grid import Grid, check_entries, crossed
 from ancova.means.keywords import as_names, as_numbers
 from ancova.means.nesting import detect_nesting, given_nesting
 from ancova.means.options import EMM_OPTIONS
@@ -35,12 +38,8 @@ from ancova.means.predictors import (
 )
 from ancova.means.printing import Variable
 from ancova.means.response import response_scale
-from ancova.means.scales import Scale
-from ancova.models.aov.strata_fit import StrataFit
-from ancova.models.aov.strata_means import BIASED, strata_basis
-from ancova.models.glm.fit import GeneralizedFit
-from ancova.models.lm.fit import LinearFit
 from ancova.numerics.factored import Array
+from ancova.numerics.least_squares import least_squares
 
 
 class GridArguments(TypedDict, total=False):
@@ -54,7 +53,8 @@ class GridArguments(TypedDict, total=False):
     non_nuisance: Sequence[str] | str | None
     wt_nuis: str
     rg_limit: int
-    vcov_: Any
+    vcov_: Covariance | None
+    data: Data | None
     regrid: Any
 
 
@@ -63,32 +63,55 @@ GRID_ARGUMENTS = tuple(GridArguments.__annotations__)
 
 @dataclass(frozen=True, eq=False)
 class Reference:
-    """A grid, and what it takes to find the model's rows at other values of its variables."""
+    """A grid, and what it takes to find the model's rows at other values of its variables.
+
+    `nuisance` has the levels and weights of the variables that are averaged out of the grid. `spread` are factors among
+    the model's variables that stand at all their levels equally, whatever the grid says.
+    """
 
     grid: Grid
     rows: Rows
     predictors: dict[str, Predictor]
     nuisance: dict[str, tuple[tuple[Any, ...], Array]]
+    spread: Sequence[str] = ()
 
-    def functions_at(self, variables: Mapping[str, Variable]) -> tuple[Array, Array]:
-        """Nuisance factors enter additively, so their mean effect is found once and added to each row."""
-        n = len(self.grid)
+    def functions_at(self, variables: Mapping[str, Variable], with_offset: bool = True) -> tuple[Array, Array]:
+        """The linear function and the constant that predict each row of a grid."""
+        fit, n = self.grid.basis.fit, max((len(each.codes) for each in variables.values()), default=1)
+        columns = self._columns(variables, n)
+        design_rows, offset = linear_functions(self.rows, columns, n, self.spread)
+        effects, shift = self._nuisance_effects
+        added = {
+            name: np.array([levels.index(level) for level in variables[name].levels])[variables[name].codes]
+            for name, levels in fit.grid_variables.items()
+        }
+        functions, constants = fit.grid_functions(design_rows + effects, (offset + shift) * with_offset, added)
+        return np.hstack([functions, unseen_effects(self.rows, columns, n)]), constants
+
+    def _columns(self, variables: Mapping[str, Variable], n: int) -> dict[str, Column]:
         first = {name: Variable(levels, np.zeros(n, dtype=np.intp)) for name, (levels, _) in self.nuisance.items()}
-        variables = {**variables, **first}
-        columns = grid_columns(self.predictors, variables, n)
-        linfct, offset = linear_functions(self.rows, columns, n)
+        return grid_columns(self.predictors, {**first, **variables}, n)
+
+    @cached_property
+    def _nuisance_effects(self) -> tuple[Array | float, float]:
+        """They enter additively, so what their mean adds to their first level is the same in each row."""
+        effects, shift = 0.0, 0.0
         for name, (levels, weights) in self.nuisance.items():
             k = len(levels)
-            varied = {other: each.take(np.zeros(k, dtype=np.intp)) for other, each in variables.items()}
+            varied = {other: each.take(np.zeros(k, dtype=np.intp)) for other, each in self.grid.variables.items()}
             varied[name] = Variable(levels, np.arange(k))
-            functions, offsets = linear_functions(self.rows, grid_columns(self.predictors, varied, k), k)
-            linfct, offset = linfct + weights @ (functions - functions[0]), offset + weights @ (offsets - offsets[0])
-        return np.hstack([linfct - self.grid.basis.origin, unseen_effects(self.rows, columns, n)]), offset
+            functions, offsets = linear_functions(self.rows, self._columns(varied, k), k)
+            effects, shift = effects + weights @ (functions - functions[0]), shift + weights @ (offsets - offsets[0])
+        return effects, shift
 
 
 def reference_of(function: str, model: Any, arguments: Mapping[str, Any], kind: type[Grid]) -> Reference:
-    """`arguments` are among `GRID_ARGUMENTS`; `regrid` is left to the caller."""
-    rows, basis, scales = _parts_of(function, model, arguments.get("vcov_"))
+    """`arguments` are among `GRID_ARGUMENTS` and the model's `means_options`; `regrid` is left to the caller."""
+    fit = require_fit(function, model)
+    fit = fit.for_means(**{name: arguments[name] for name in fit.means_options if name in arguments})
+    basis, data = Basis.of(fit, arguments.get("vcov_")), arguments.get("data")
+    rows = fit.rows if data is None else new_rows(fit.rows, data)
+    scales = [scale for scale in (link_scale(fit), response_scale(fit.rows)) if scale]
     options = EMM_OPTIONS.current
     reduction = Reduction.of(arguments.get("cov_reduce", True), arguments.get("cov_keep", options.cov_keep))
     predictors, terms = predictors_of(rows, reduction.most_values), term_variables(rows)
@@ -96,16 +119,18 @@ def reference_of(function: str, model: Any, arguments: Mapping[str, Any], kind: 
     if "cov_keep" in arguments:
         as_names("cov_keep", [name for name in reduction.most_values if name is not None], predictors)
     at = {} if arguments.get("at") is None else arguments["at"]
-    levels = _levels_of(rows, predictors, reduction, at)
+    levels = grid_levels(rows, predictors, fit.grid_variables, reduction, at)
     predicted = [name for name in reduction.formulas if name not in at]
-    kept = [name for name in levels if reduction.keeps(name, predictors[name]) and name not in predicted]
+    free = [name for name in levels if name in predictors and name not in predicted]
+    kept = [name for name in free if reduction.keeps(name, predictors[name])]
     kept = [name for name in kept if predictors[name].is_factor or name not in at]
-    nuisance = _nuisance_factors(arguments, [name for name in levels if name not in predicted], terms)
+    nuisance = _nuisance_factors(arguments, free, terms)
     sizes = {name: len(values) for name, values in levels.items() if name not in nuisance}
     _check_size(sizes, check_count("rg_limit", arguments.get("rg_limit", options.rg_limit)), len(basis.beta))
 
     variables, n = crossed({name: levels[name] for name in sizes}), math.prod(sizes.values())
-    cells = cells_of(rows, {name: predictors[name] for name in kept}, _prior_weights(model))
+    weights_of = fit.prior_weights_of if data is None else lambda _: None
+    cells = cells_of(rows, {name: predictors[name] for name in kept}, weights_of)
     factors = [name for name in kept if name not in nuisance]
     if "nesting" in arguments:
         nesting = given_nesting(arguments["nesting"], factors)
@@ -119,40 +144,22 @@ def reference_of(function: str, model: Any, arguments: Mapping[str, Any], kind: 
         variables, np.empty((n, 0)), np.zeros(n), counts_at(cells, variables, observed, cells.counts), basis, terms,
         nesting, tuple(predicted), {name: len(levels[name]) for name in nuisance},
         scale=next(iter(scales), None), second_scale=next(iter(scales[1:]), None), is_reference=True,
-        notes=(BIASED,) if basis.strata else (),
+        estimate_name=basis.traits.estimate_name, notes=basis.traits.notes,
     )  # fmt: skip
     weights = {name: (levels[name], _shares(cells, name, levels[name], arguments)) for name in nuisance}
-    reference = Reference(_occurring(grid, cells, nesting), rows, predictors, weights)
+    reference = Reference(occurring(grid, cells), fit.rows, predictors, weights)
     linfct, offset = reference.functions_at(reference.grid.variables)
     basis = basis.with_unknown(linfct.shape[1] - len(basis.beta))
     return replace(reference, grid=replace(reference.grid, linfct=linfct, offset=offset, basis=basis))
 
 
-def _parts_of(function: str, model: Any, vcov_: Any) -> tuple[Rows, Basis, list[Scale]]:
-    if isinstance(model, StrataFit):
-        if vcov_ is not None:
-            raise AncovaError("vcov_ does not apply to a fit with Error() strata.")
-        rows, basis, link = *strata_basis(model), None
-    else:
-        fit = require_fit(function, model)
-        rows, basis, link = fit.rows, basis_of(fit, vcov_), link_scale(fit)
-    return rows, basis, [scale for scale in (link, response_scale(rows)) if scale]
-
-
-def _prior_weights(model: Any) -> Callable[[ModelFrame], Array | None]:
-    """A row of successes and failures counts for all its trials."""
-    if isinstance(model, GeneralizedFit):
-        return lambda frame: model.outcome_of(frame).weights
-    return lambda frame: frame.weights
-
-
-def _levels_of(
-    rows: Rows, predictors: dict[str, Predictor], reduction: Reduction, at: Any
+def grid_levels(
+    rows: Rows, predictors: dict[str, Predictor], added: Mapping[str, tuple[str, ...]], reduction: Reduction, at: Any
 ) -> dict[str, tuple[Any, ...]]:
     if not isinstance(at, Mapping):
         raise AncovaError('at must be a dict of values by variable, such as {"income": [5, 10]}.')
     single = {name: predictor for name, predictor in predictors.items() if len(predictor.moments) < 2}
-    as_names("at", at, single)
+    as_names("at", at, [*single, *added])
     levels = {}
     for name, predictor in single.items():
         if name in at:
@@ -163,6 +170,10 @@ def _levels_of(
             levels[name] = (
                 predictor.levels if reduction.keeps(name, predictor) else reduction.reduced(name, predictor, rows)
             )
+    for name, known in added.items():
+        if name in predictors:
+            raise AncovaError(f"The model adds a factor {name} to the grid, and has a variable of that name too.")
+        levels[name] = matched_levels(name, known, at[name]) if name in at else known
     return levels
 
 
@@ -198,9 +209,9 @@ def _check_size(sizes: dict[str, int], limit: int, width: int) -> None:
     check_entries(n, width)
 
 
-def _occurring(grid: Grid, cells: Cells, nesting: Nesting) -> Grid:
+def occurring(grid: Grid, cells: Cells) -> Grid:
     """Without the combinations of a nested factor and its groups that the data does not have."""
-    if not nesting:
+    if not (nesting := grid.nesting):
         return grid
     occurs = np.all(
         [counts_at(cells, grid.variables, (inner, *outers), cells.counts) for inner, outers in nesting.items()], axis=0
@@ -219,8 +230,10 @@ def _predicted(rows: Rows, formula: Formula, columns: dict[str, Column], n: int)
     if rows.spec.formula.response is not None:  # so that rows without a response are left out here too
         unused.variables[rows.spec.formula.response_label] = rows.spec.formula.response
     subset = {name: node for name, node in spec.row_arguments.items() if name == "subset"}
-    fit = LinearFit.of(build_rows(replace(spec, formula=unused, row_arguments=subset)))
-    values, codes = np.unique(linear_predictor(grid_rows(fit.rows, columns, n), fit.beta), return_inverse=True)
+    learned = build_rows(replace(spec, formula=unused, row_arguments=subset))
+    solved = least_squares(reduced_rows(learned))
+    predictions = linear_predictor(grid_rows(learned, columns, n), solved.spread(solved.solution))
+    values, codes = np.unique(predictions, return_inverse=True)
     return Variable(tuple(values.tolist()), codes)
 
 

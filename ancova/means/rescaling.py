@@ -18,7 +18,7 @@ def _linearized(grid: G, values: Array, slopes: Array, **changes: Any) -> G:
     is_defined = np.isfinite(values) & np.isfinite(slopes)
     linfct = grid.linfct * np.where(is_defined, slopes, 1)[:, None]
     offset = np.where(is_defined, values - linfct @ grid.basis.beta, np.nan)
-    return replace(grid, linfct=linfct, offset=offset, basis=replace(grid.basis, columns=None), **changes)
+    return replace(grid, linfct=linfct, offset=offset, basis=grid.basis.without_submodels(), **changes)
 
 
 def regridded(grid: G, transform: Any, label: str | None = None) -> G:

@@ -18,9 +18,9 @@ def projected(grid: G, submodel: Any) -> G:
     """`submodel` is a formula; "minimal", the terms within the grid's variables; or "type2", the last of those."""
     if submodel is None:
         return grid
-    if grid.basis.columns is None:
+    reduced, design = grid.basis.traits.triangle, grid.basis.fit.design
+    if reduced is None:
         raise AncovaError("submodel applies to an lm, aov or glm fit, before any regrid().")
-    reduced, design = grid.basis.columns
     terms = [frozenset(term) for term in design.formula.terms]
     kind = (
         "formula"

@@ -70,14 +70,14 @@ def bias_sigma(grid: Grid) -> float:
     display = grid.display
     if not (EMM_OPTIONS.current.back_bias_adj if display.bias_adjust is None else display.bias_adjust):
         return 0.0
-    sigma = display.sigma or (None if grid.parent else grid.basis.sigma)
+    sigma = display.sigma or (None if grid.parent else grid.basis.traits.error_sd)
     if sigma is None:
         warn("Bias adjustment skipped: No valid 'sigma' provided")
     return sigma or 0.0
 
 
 def _error_sd(grid: Grid) -> float:
-    sigma = grid.display.sigma or grid.basis.sigma
+    sigma = grid.display.sigma or grid.basis.traits.error_sd
     if sigma is None or grid.parent or grid.trend:
         raise AncovaError("Prediction intervals are for the means of a model with normal errors of one size.")
     return sigma
@@ -89,8 +89,8 @@ def _opening_notes(grid: Grid) -> list[str]:
         extent = "some or all of the" if grid.is_averaged_unevenly else "the"
         notes.append(f"Results are averaged over {extent} levels of: {', '.join(over)}")
     notes += grid.notes
-    if grid.display.df is not None:
-        notes.append("Degrees-of-freedom method: user-specified")
+    if df_method := grid.basis.traits.df_method if grid.display.df is None else "user-specified":
+        notes.append(f"Degrees-of-freedom method: {df_method}")
     if grid.scale and grid.scale.announced and grid.display.type == "link":
         notes.append(f"Results are given on the {grid.scale.announced} (not the response) scale.")
     return notes

@@ -27,7 +27,7 @@ RELATIVE_STEP = 0.001
 def trend_grid(reference: Reference, var: Any, delta_var: Any, max_degree: Any, transform: Any) -> Grid:
     """As in R, the step is a thousandth of the covariate's range, and offsets take no part."""
     grid, degrees = reference.grid, min(check_count("max_degree", max_degree), MAX_DEGREE)
-    covariates = [name for name in grid.variables if not reference.predictors[name].is_factor]
+    covariates = [name for name, each in reference.predictors.items() if name in grid.variables and not each.is_factor]
     node = Name("") if not isinstance(var, str) else Name(var) if var in grid.variables else parse_expression(var)
     names = [name for name in names_in(node) if name in covariates]
     if var is None:
@@ -47,13 +47,15 @@ def trend_grid(reference: Reference, var: Any, delta_var: Any, max_degree: Any, 
     points = [np.array(variable.levels) + (i - degrees // 2) * float(step) for i in range(degrees + 1)]
     shifted = []
     for levels in points:
-        linfct, offset = reference.functions_at(grid.variables | {name: Variable(tuple(levels), variable.codes)})
+        linfct, offset = reference.functions_at(
+            grid.variables | {name: Variable(tuple(levels), variable.codes)}, with_offset=transform is not None
+        )
         moved = replace(grid, linfct=linfct, offset=offset)
         shifted.append(moved if transform is None else regridded(moved, transform))
     run = np.full(len(grid), float(step))
     if not isinstance(node, Name):
         run = np.diff([_evaluated(reference, node, var, name, levels) for levels in points], axis=0)[0][variable.codes]
-    functions = np.array([np.column_stack([each.linfct, each.offset * (transform is not None)]) for each in shifted])
+    functions = np.array([np.column_stack([each.linfct, each.offset]) for each in shifted])
     quotients = []
     for degree in range(1, degrees + 1):
         differences = np.diff(functions, axis=0)

@@ -9,8 +9,10 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ancova.numerics.adjusted_p import adjust_p
 from ancova.numerics.critical_values import for_each_df, invert_tail
-from ancova.numerics.distributions import Values, f_critical, f_tail, t_critical, t_two_tails
+from ancova.numerics.distributions import Values, f_critical, f_tail, t_critical, t_sided_tail, t_two_tails
+from ancova.numerics.factored import Array
 from ancova.numerics.studentized_range import StudentizedRange, range_critical, range_tail
 
 
@@ -66,6 +68,40 @@ def dunnettx_critical(alpha: float, tests: float, df: ArrayLike) -> Values:
         return invert_tail(tail, alpha, t_critical(alpha / 2, df), bonferroni_critical(alpha, tests, df))
 
     return for_each_df(solve, df)
+
+
+def family_p(method: str, t: Array, df: ArrayLike, sides: int = 2, size: float | None = None) -> Array:
+    """The p-values of one family, by any method that needs no correlations.
+
+    `size` counts its tests, if these are not all here; for Scheffe's method it is their rank.
+    """
+    size = len(t) if size is None else size
+    if method == "scheffe":
+        return scheffe_p(t, size, df)
+    if method == "tukey" and size > 1:
+        return tukey_p(t, means_with_pairs(size), df)
+    if method == "dunnettx" and size > 1:
+        return dunnettx_p(t, size, df)
+    single = t_sided_tail(t, df, sides)
+    return single if method in ("tukey", "dunnettx") else adjusted_alone(method, single, size)
+
+
+def adjusted_alone(method: str, p: Array, size: float) -> Array:
+    """By a method that needs no more than the unadjusted p-values."""
+    return sidak_p(p, size) if method == "sidak" else adjust_p(p, method)
+
+
+def family_critical(method: str, alpha: float, df: ArrayLike, size: float, sides: int = 2) -> Values:
+    """The t that matches `family_p`. A stepwise method has none of its own, and takes Bonferroni's."""
+    if method == "scheffe":
+        return scheffe_critical(alpha, size, df)
+    if method == "none" or size == 1:
+        return t_critical(alpha / sides, df)
+    if method == "tukey":
+        return tukey_critical(alpha, means_with_pairs(size), df)
+    if method == "dunnettx":
+        return dunnettx_critical(alpha, size, df)
+    return (sidak_critical if method == "sidak" else bonferroni_critical)(alpha, size, df, sides)
 
 
 def means_with_pairs(pairs: float) -> float:

@@ -61,14 +61,14 @@ def draw_cells(scene: Scene, axis: Grouping, kind: str | None, given_ax: Any, fi
         else:
             counts = np.concatenate([marks[cell][1] for cell in own])
             pen.dots(spots, [marks[cell][0] for cell in own], np.maximum(6, counts * min(24, MAX_MARK / most)))
-        middle, lower, upper = np.hstack([scene.predicted(np.zeros(1), *zip(groupings, cell)) for cell in own])
+        middle, lower, upper = np.hstack([scene.predicted({}, *zip(groupings, cell)) for cell in own])
         is_complete &= not np.isnan(middle).any()
         beside = spots + (0.18 * min(width, 0.6) if kind == "box" else 0.3 * min(width, 0.6))
         limits = np.clip([lower, upper], scene.y.min() - span, scene.y.max() + span)
         pen.segments(beside, limits[0], beside, limits[1], colors=INK, linewidths=1.4, zorder=4)
         ax.plot(*pen.turned(beside, middle), "D", color=INK, markerfacecolor="white", markersize=5, zorder=5, gid="fit")
         ax.autoscale(axis="x" if is_sideways else "y")
-    note = "Diamonds: the model's means" + ("." if scene.critical is None else f", with {scene.interval_name}.")
+    note = "Diamonds: the model's means" + ("." if scene.level is None else f", with {scene.interval_name}.")
     note += " A point's area shows its count." if kind == "count" else ""
     names = (scene.y_name, axis.name) if is_sideways else (axis.name, scene.y_name)
     return Drawing(canvas, names, note, is_complete)

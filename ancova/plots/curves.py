@@ -9,7 +9,7 @@ import numpy as np
 from ancova.design.rows import ModelFrame
 from ancova.design.times import SECONDS_A_DAY, Times
 from ancova.fit.variables import plain_name
-from ancova.means.transects import Covariate
+from ancova.means.slices import Covariate
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import MAX_IN_LEGEND, Canvas, looks, matplotlib
 from ancova.plots.points import MAX_DRAWN, scatter
@@ -21,7 +21,7 @@ CURVE_POINTS = 101
 def draw_curves(scene: Scene, covariate: Covariate, given_ax: Any, fig: Any) -> Drawing:
     """Each line spans its own group's data, and no more."""
     by, panel, cells, names = scene.by, scene.panel, scene.cells, scene.group_names
-    frame = scene.fit.rows.in_memory("plot_fit()")
+    frame = scene.frame
     x, per_day = covariate.values(frame), _units_in_a_day(frame, plain_name(covariate.name))
     canvas = Canvas.open(given_ax, fig, scene.panel_count, (5.8, 4.2), legend=scene.legend, share=True)
     styles, is_complete = looks(len(names) or 1), True
@@ -36,19 +36,19 @@ def draw_curves(scene: Scene, covariate: Covariate, given_ax: Any, fig: Any) -> 
         scatter(ax, x[shown] / (per_day or 1), scene.y[shown], styles, by.codes[shown] if by else None)
         for code, rows in own.items():
             values, look = _along(x[rows]), styles[code]
-            middle, lower, upper = scene.predicted(values, (by, code), (panel, place))
+            middle, lower, upper = scene.predicted({covariate.name: values}, (by, code), (panel, place))
             values = values / (per_day or 1)
             is_complete &= not np.isnan(middle).all()
             style = {"linewidth": 0.5, "color": "black"} if is_many else {"linewidth": 2, "path_effects": outline}
             ax.plot(values, middle, **{"color": look.colour, **style}, linestyle=look.dashes, zorder=3, gid="fit")
             bands.append((ax, values, lower, upper, look.colour))
-    if scene.critical is not None:
+    if scene.level is not None:
         _draw_bands(canvas, bands, is_over_points=len(x) > MAX_DRAWN)
     if per_day:
         for ax in canvas.panels:
             ax.xaxis.set_major_locator(ticks := matplotlib("dates").AutoDateLocator())
             ax.xaxis.set_major_formatter(matplotlib("dates").ConciseDateFormatter(ticks))
-    note = f"Bands: {scene.interval_name}." if scene.critical is not None else ""
+    note = f"Bands: {scene.interval_name}." if scene.level is not None else ""
     note += f" A line for each {by.name}." if by and is_many else ""
     return Drawing(canvas, (plain_name(covariate.name), scene.y_name), note, is_complete)
 

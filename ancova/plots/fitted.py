@@ -11,18 +11,13 @@ from ancova.core.arguments import check_level, match_choice, public
 from ancova.core.errors import AncovaError, warn
 from ancova.design.rows import ModelFrame
 from ancova.design.values import Factor, Matrix
-from ancova.diagnostics.covariance import covariance_root
-from ancova.fit.influence import RegressionFit, require_regression
-from ancova.fit.least_squares import numeric_response
-from ancova.fit.protocol import Fit
+from ancova.diagnostics.covariance import bound_vcov, covariance_root
+from ancova.fit.protocol import Fit, refusal, require_fit
 from ancova.fit.variables import predictors
 from ancova.means.basis import link_scale
 from ancova.means.response import response_scale
 from ancova.means.scales import Scale
-from ancova.means.transects import Covariate, Transect
-from ancova.models.glm.fit import GeneralizedFit
-from ancova.models.lm.fit import LinearFit
-from ancova.numerics.distributions import t_critical
+from ancova.means.slices import Covariate, Slices
 from ancova.numerics.factored import Array
 from ancova.plots.boxes import draw_cells
 from ancova.plots.canvas import COLOURS, Drawn, percent, set_title
@@ -48,6 +43,7 @@ def plot_fit(
     kind: str | None = None,
     ax: Any = None,
     fig: Any = None,
+    **arguments: object,
 ) -> Drawn:
     """Draw the data, with a line and a band for each group. Returns the figure, or `ax` if that was given.
 
@@ -62,26 +58,30 @@ def plot_fit(
     >>> figure.axes[0].get_xlabel()
     'income'
     """
-    fit = require_regression("plot_fit", fit)
+    fit = require_fit("plot_fit", fit).for_means()
     frame = fit.rows.in_memory("plot_fit()")
+    y, y_name, scale = _response(fit, frame, type)
     held = list(at) if isinstance(at, Mapping) else []
     axis, colours, panels = choose_roles(frame, x, by, panel, held, wants_panels=ax is None)
     covariate, factors = (axis, []) if isinstance(axis, Covariate) else (None, [axis])
     if covariate and kind is not None:
         raise AncovaError(f"kind applies when x is a factor, and {axis.name} is a covariate.")
-    compared = [label for grouping in (panels, *factors, colours) if grouping for label in grouping.labels]
-    transect = Transect.of(frame, covariate, at, compared)
-    cells = rows_by_cell(fit.cases(frame).has_weight, panels, *factors, colours)
+    groupings = [grouping for grouping in (panels, *factors, colours) if grouping]
+    compared = [grouping.labels[0] for grouping in groupings if grouping.is_factor]
+    moving = [*([covariate.name] if covariate else []), *(name for each in groupings for name in each.columns)]
+    vcov_ = bound_vcov("plot_fit", vcov_, arguments)
+    slices = Slices.of(fit, compared, moving, at, root=None if vcov_ is None else covariance_root(fit, vcov_))
+    weights = fit.prior_weights_of(frame)
+    cells = rows_by_cell(np.ones(frame.n, dtype=bool) if weights is None else weights > 0, panels, *factors, colours)
     if len(cells) > MAX_CELLS:
         raise AncovaError(f"There are {len(cells):,} groups to draw, and the limit is {MAX_CELLS:,}. Set by=False.")
     if interval is None:
         interval = "none" if covariate and colours and len(colours.levels) > len(COLOURS) else "confidence"
-    y, y_name, scale = _response(fit, frame, type)
-    scene = Scene(fit, transect, y, y_name, scale, *_intervals(fit, interval, level, vcov_), colours, panels, cells)
+    scene = Scene(frame, slices, y, y_name, scale, *_intervals(fit, interval, level), colours, panels, cells)
     canvas, axis_names, note, is_complete = (
         draw_curves(scene, axis, ax, fig) if isinstance(axis, Covariate) else draw_cells(scene, axis, kind, ax, fig)
     )
-    others = transect.held(label for label in predictors(frame) if label not in compared)
+    others = slices.held((label for label in predictors(frame) if label not in compared), moving)
     others += ["a typical offset"] if frame.offset is not None else []
     canvas.label(*axis_names, (f"{note} Held fixed: {', '.join(others)}." if others else note).strip())
     canvas.add_legend(scene.legend, lines=covariate is not None)
@@ -93,24 +93,21 @@ def plot_fit(
     return canvas.result
 
 
-def _intervals(fit: RegressionFit, interval: str, level: float, vcov_: Any) -> tuple[Array, float | None, float, str]:
-    """A root of the covariance, the critical value, the variance of a new observation, and the intervals' name."""
+def _intervals(fit: Fit, interval: str, level: float) -> tuple[float | None, float, str]:
+    """Their level, the variance of a new observation, and their name."""
     kind = match_choice("interval", interval, ("confidence", "prediction", "none"))
-    level, noise = check_level("level", level), 0.0
-    if kind == "prediction":
-        if not isinstance(fit, LinearFit):
-            raise AncovaError('A glm has no prediction intervals. Use interval="confidence".')
-        if fit.is_weighted:
-            warn("the prediction intervals are for a new observation of weight 1")
-        noise = fit.sigma**2
-    root = fit.covariance_root if vcov_ is None else covariance_root(fit, vcov_)
-    critical = float(t_critical((1 - level) / 2, fit.df_test)) if kind != "none" and fit.df_test else None
-    return root, critical, noise, f"{percent(level)} {kind} intervals"
+    level, error_sd = check_level("level", level), fit.means_traits.error_sd if kind == "prediction" else 0.0
+    if error_sd is None:
+        raise AncovaError(
+            'Prediction intervals need normal errors of one size, and no weights. Use interval="confidence".'
+        )
+    return level if kind != "none" and fit.df_test else None, error_sd**2, f"{percent(level)} {kind} intervals"
 
 
 def _response(fit: Fit, frame: ModelFrame, type: str | None) -> tuple[Array, str, Scale | None]:
     """The values to draw, their name, and the scale that leads from them to the linear predictor."""
-    y = fit.outcome_of(frame).values if isinstance(fit, GeneralizedFit) else numeric_response(frame)
+    if (y := fit.response_of(frame)) is None:
+        raise refusal("plot_fit", fit, "a response with one number for each row")
     name, link = fit.formula.response_label, link_scale(fit)
     if isinstance(frame.response, Factor):
         failure, *others = frame.response.used_levels()

@@ -9,12 +9,11 @@ import numpy as np
 
 from ancova.core.arguments import public
 from ancova.core.errors import AncovaError, warn
-from ancova.formula.expressions.syntax import Chain, names_in
-from ancova.formula.formula import split_sides
 from ancova.means.lists import EmmList
 from ancova.means.marginal import emmeans
 from ancova.means.printing import Variable, group_codes
 from ancova.means.results import EmmGrid
+from ancova.means.specs import formula_roles
 from ancova.means.table import EmmSummary
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import (
@@ -161,9 +160,7 @@ def _draw_trace(panel: Any, x: Array, table: Array, look: Look, is_curve: bool, 
 
 
 def _roles(formula: Any) -> tuple[list[str], list[str], list[str]]:
-    left, right = split_sides(formula)
-    along, *panels = right.operands if isinstance(right, Chain) and right.operators[0] == "|" else [right]
-    roles = (names_in(left) if left else [], names_in(along), [name for part in panels for name in names_in(part)])
+    roles = formula_roles(formula)
     names = [name for role in roles for name in role]
     if not roles[1] or len(set(names)) < len(names):
         raise AncovaError('formula must name each variable once, as in "lines ~ x" or "lines ~ x | panels".')

@@ -10,10 +10,10 @@ import numpy as np
 
 from ancova.core.errors import AncovaError
 from ancova.design.rows import ModelFrame
-from ancova.design.values import Column, Factor, as_labels, take
+from ancova.design.values import Factor, as_labels
 from ancova.fit.variables import is_factor, plain_name, predictors, shared_columns, variables_named
 from ancova.formula.expressions.syntax import Name, children, is_call_to
-from ancova.means.transects import Covariate, Transect
+from ancova.means.slices import Covariate
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import COLOURS, MAX_IN_LEGEND
 
@@ -25,7 +25,7 @@ RELABELLING = ("factor", "as.factor", "ordered", "as.ordered", "C", "relevel", "
 class Grouping:
     """A factor, or a numeric column with few values. `labels` are the model's variables that it sets.
 
-    `columns` has a value of the underlying data for each level, for the sake of other terms that read it.
+    `columns` has a typical value of the underlying numbers for each level, for the sake of other terms that read it.
     """
 
     name: str
@@ -33,13 +33,7 @@ class Grouping:
     codes: Array
     labels: tuple[str, ...]
     is_factor: bool
-    columns: dict[str, Column]
-
-    def applied(self, transect: Transect, code: int) -> Transect:
-        variables = {self.labels[0]: np.eye(1, len(self.levels), code)} if self.is_factor else {}
-        return transect.setting(
-            variables, {name: take(value, slice(code, code + 1)) for name, value in self.columns.items()}
-        )
+    columns: dict[str, Array]
 
 
 def grouping_named(frame: ModelFrame, argument: str, name: Any) -> Grouping:
@@ -47,7 +41,8 @@ def grouping_named(frame: ModelFrame, argument: str, name: Any) -> Grouping:
     factors = [label for label in labels if is_factor(frame, label)]
     if factors:
         factor: Any = frame.variables[factors[0]]
-        columns = {column: _typical(frame.raw(column), factor) for column in shared_columns(frame, factors[0])}
+        shared = {column: frame.raw(column) for column in shared_columns(frame, factors[0])}
+        columns = {name: _typical(values, factor) for name, values in shared.items() if isinstance(values, np.ndarray)}
         return Grouping(factor_name(frame, factors[0]), factor.levels, factor.codes, (factors[0],), True, columns)
     values = frame.raw(name) if name in reads[labels[0]] else None
     if not isinstance(values, np.ndarray) or not has_few_values(values, MAX_IN_LEGEND):
@@ -71,12 +66,11 @@ def factor_name(frame: ModelFrame, label: str) -> str:
     )
 
 
-def _typical(column: Column, factor: Factor) -> Column:
-    if isinstance(column, np.ndarray):
-        return np.bincount(factor.codes, column, len(factor.levels)) / np.maximum(factor.counts(), 1)
-    rows = np.zeros(len(factor.levels), dtype=np.intp)
-    rows[factor.codes] = np.arange(len(factor.codes))
-    return take(column, rows)
+def _typical(values: Array, factor: Factor) -> Array:
+    """The mean in each level, exact where the level has one value."""
+    some = np.zeros(len(factor.levels))
+    some[factor.codes] = values
+    return some + np.bincount(factor.codes, values - some[factor.codes], len(some)) / np.maximum(factor.counts(), 1)
 
 
 def has_few_values(values: Array, most: int) -> bool:

@@ -7,12 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ancova.fit.protocol import Fit
+from ancova.design.rows import ModelFrame
 from ancova.means.scales import Scale
-from ancova.means.transects import (
-    Transect,
-    estimates_of,
-)
+from ancova.means.slices import Slices
+from ancova.numerics.distributions import t_critical
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import Canvas, Legend
 from ancova.plots.roles import Grouping
@@ -31,17 +29,16 @@ class Drawing(NamedTuple):
 class Scene:
     """`scale` leads from `y` to the linear predictor. `noise` is the variance that an interval adds.
 
-    `critical` is None if no interval is wanted. `cells` has the rows of each panel, level on the x axis (if that is a
+    `level` is None if no interval is wanted. `cells` has the rows of each panel, level on the x axis (if that is a
     factor) and group.
     """
 
-    fit: Fit
-    transect: Transect
+    frame: ModelFrame
+    slices: Slices
     y: Array
     y_name: str
     scale: Scale | None
-    root: Array
-    critical: float | None
+    level: float | None
     noise: float
     interval_name: str
     by: Grouping | None
@@ -60,14 +57,14 @@ class Scene:
     def legend(self) -> Legend:
         return Legend(self.by.name if self.by else "", self.group_names)
 
-    def predicted(self, values: Array, *settings: tuple[Grouping | None, int]) -> tuple[Array, Array, Array]:
-        """The prediction and its lower and upper limits, at these values of the covariate and levels of groupings."""
-        transect = self.transect
-        for grouping, code in settings:
-            transect = transect if grouping is None else grouping.applied(transect, code)
-        centre, errors = estimates_of(self.fit, transect.design_rows(values), self.root)
-        centre = centre + transect.offset(values)
-        margin = np.nan if self.critical is None else self.critical * np.sqrt(errors**2 + self.noise)
+    def predicted(self, along: dict[str, Array], *settings: tuple[Grouping | None, int]) -> tuple[Array, Array, Array]:
+        """The prediction and its lower and upper limits, at these values of any covariate and levels of groupings."""
+        chosen = [(grouping, code) for grouping, code in settings if grouping]
+        values = {name: each[code] for grouping, code in chosen for name, each in grouping.columns.items()}
+        codes = {grouping.labels[0]: code for grouping, code in chosen if grouping.is_factor}
+        centre, errors, df, _ = self.slices.means(values | along, codes).estimates()
+        critical = np.nan if self.level is None else t_critical((1 - self.level) / 2, df)
+        margin = critical * np.sqrt(errors**2 + self.noise)
         if self.scale is None:
             return centre, centre - margin, centre + margin
         return self.scale.linkinv(centre), *self.scale.limits(centre, centre - margin, centre + margin)

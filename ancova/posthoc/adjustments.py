@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ancova.core.arguments import match_choice, public
-from ancova.numerics.adjusted_p import P_ADJUST_METHODS, adjust_p
-from ancova.numerics.distributions import t_sided_tail
+from ancova.numerics.adjusted_p import P_ADJUST_METHODS
+from ancova.numerics.multiplicity import family_p
 from ancova.numerics.multivariate_t import max_t_tail
 from ancova.posthoc.glht_tables import SINGLE_STEP, UNIVARIATE
 from ancova.posthoc.step_down import STEP_DOWN_METHODS, step_down_p
@@ -24,8 +24,7 @@ class Adjustment:
             return max_t_tail(t, correlation, df, sides)
         if self.type in STEP_DOWN_METHODS:
             return step_down_p(t, correlation, df, sides, self.type)
-        single = t_sided_tail(t, df, sides)
-        return single if self.type == UNIVARIATE else adjust_p(single, self.type)
+        return family_p("none" if self.type == UNIVARIATE else self.type, t, df, sides)
 
 
 @dataclass(frozen=True)

@@ -1,65 +1,62 @@
-"""Counts and means over the combinations of some variables' values."""
+"""The terms of a fit that are made of factors, and the counts and means in their cells."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ancova.core.errors import AncovaError
+from ancova.core.arguments import as_items
+from ancova.core.errors import AncovaError, unknown
 from ancova.design.rows import ModelFrame, Rows
-from ancova.design.values import Factor, Matrix, as_numeric, number_label
+from ancova.fit.protocol import Fit
 from ancova.formula.formula import Term
-from ancova.models.aov.mean_tables_printing import TermTable
 from ancova.numerics.factored import Array
 
 MAX_CELLS = 1_000_000
 
 
-def level_counts(rows: Rows, factor: str) -> Array:
-    """The number of rows at each level."""
-    size = len(rows.design.levels_of(factor))
-    return rows.fold(lambda frame: np.bincount(_codes(frame.variables[factor], None), minlength=size), np.add)
+def is_factorial(fit: Fit, term: Term) -> bool:
+    return len(fit.design.codings[term]) == len(term)
 
 
-def cell_means(rows: Rows, coefficients: Mapping[Term, Array]) -> dict[Term, TermTable]:
-    """For each term, the mean of X @ its coefficients in each of its cells, all in one pass over the data.
-
-    A numeric variable has a cell for each of its values.
-    """
-    shapes, labels = rows.design.shapes, {label for term in coefficients for label in term}
-    values = {label: _distinct(rows, label) for label in labels if shapes[label].levels is None}
-    sizes = {term: [len(shapes[label].levels or values[label]) for label in term] for term in coefficients}
-    for term, size in sizes.items():
-        if math.prod(size) > MAX_CELLS:
-            raise AncovaError(f"The table for {':'.join(term)} would have over {MAX_CELLS:,} cells. Leave it out.")
-
-    def sums(frame: ModelFrame) -> list[Array]:
-        tables = []
-        for term, beta in coefficients.items():
-            cells = np.ravel_multi_index([_codes(frame.variables[v], values.get(v)) for v in term], sizes[term])
-            size = math.prod(sizes[term])
-            totals, counts = np.bincount(cells, frame.matrix.dot(beta), size), np.bincount(cells, minlength=size)
-            tables.append(np.array([totals, counts]).reshape(2, *sizes[term]))
-        return tables
-
-    levels = {label: shapes[label].levels or [number_label(value) for value in values[label]] for label in labels}
-    with np.errstate(invalid="ignore"):
-        return {
-            term: TermTable({label: levels[label] for label in term}, totals / counts, counts.astype(int))
-            for term, (totals, counts) in zip(sizes, rows.fold(sums, lambda a, b: list(map(np.add, a, b))))
-        }
+def estimated_terms(fit: Fit) -> dict[str, Term]:
+    """The terms that are not wholly aliased, by label."""
+    numbered = enumerate(zip(fit.formula.term_labels, fit.formula.terms), 1)
+    return {name: term for number, (name, term) in numbered if number in fit.assign[fit.kept]}
 
 
-def _distinct(rows: Rows, label: str) -> Array:
-    def distinct(frame: ModelFrame) -> Array:
-        value = frame.variables[label]
-        if isinstance(value, Matrix) and len(value.names) > 1:
-            raise AncovaError(f"{label} has several columns, and so no table. Name the other terms in cterms.")
-        return np.unique(as_numeric(value))
+def chosen_terms(fit: Fit, available: dict[str, Term], wanted: Any) -> dict[str, Term]:
+    """Terms are named by label, with or without backticks, or numbered from 1."""
+    if wanted is None:
+        wanted = list(available)
+    numbered = enumerate(fit.formula.term_labels, 1)
+    keys: dict[Any, str] = {key: name for j, name in numbered for key in (j, name.replace("`", ""), name)}
+    chosen = {}
+    for key in as_items(wanted):
+        if not isinstance(key, str | int | np.integer) or keys.get(key, "") not in available:
+            raise unknown("term", key, available)
+        chosen[keys[key]] = available[keys[key]]
+    if not chosen:
+        raise AncovaError("There is no term to tabulate.")
+    return chosen
 
-    return rows.fold(distinct, np.union1d)
+
+def cell_sums(rows: Rows, term: Term, values_of: Callable[[ModelFrame], Array] | None = None) -> Array:
+    """The total of a value in each cell, or else the count of its rows, with an axis for each factor."""
+    sizes = [len(rows.design.levels_of(label)) for label in term]
+    if math.prod(sizes) > MAX_CELLS:
+        raise AncovaError(f"The table for {':'.join(term)} would have over {MAX_CELLS:,} cells. Leave it out.")
+
+    def sums(frame: ModelFrame) -> Array:
+        factors: list[Any] = [frame.variables[label] for label in term]
+        cells = np.ravel_multi_index([factor.codes for factor in factors], sizes)
+        return np.bincount(cells, values_of(frame) if values_of else None, math.prod(sizes))
+
+    return rows.fold(sums, np.add).reshape(sizes)
 
 
-def _codes(variable: Any, values: Array | None) -> Array:
-    return variable.codes if isinstance(variable, Factor) else np.searchsorted(np.asarray(values), as_numeric(variable))
+def cell_means(rows: Rows, term: Term, values_of: Callable[[ModelFrame], Array]) -> tuple[Array, Array]:
+    """The means, NaN in an empty cell, and the counts."""
+    counts = cell_sums(rows, term)
+    return cell_sums(rows, term, values_of) / np.where(counts, counts, np.nan), counts

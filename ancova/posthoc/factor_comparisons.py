@@ -1,6 +1,5 @@
 """multcomp's mcp: comparisons among the levels of factors, turned into weights on a fit's coefficients."""
 
-import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -9,12 +8,14 @@ import numpy as np
 
 from ancova.anova_tables.equations import Equation, as_texts, read_equation, read_weights
 from ancova.core.arguments import match_choice, public
-from ancova.core.errors import AncovaError, unknown, warn
-from ancova.design.design import Design
+from ancova.core.errors import AncovaError, listing, unknown
 from ancova.fit.protocol import Fit
+from ancova.fit.variables import is_factor
 from ancova.formula.expressions.deparse import quote_name
+from ancova.means.options import EMM_OPTIONS
+from ancova.means.slices import Slices
 from ancova.numerics.factored import Array
-from ancova.posthoc.cells import level_counts
+from ancova.posthoc.cells import cell_sums
 from ancova.posthoc.contrast_families import FAMILIES, family_contrasts
 
 USER_DEFINED = "User-defined"
@@ -71,7 +72,7 @@ def comparisons_on(fit: Fit, asked: FactorComparisons) -> Comparisons:
         if label not in main_effects:
             raise unknown("factor", name, main_effects)
         kind, on_levels = _on_levels(fit, label, request)
-        loadings = _level_loadings(fit.design, label, asked)
+        loadings = _level_loadings(fit, label, asked)
         equations += [replace(equation, weights=equation.weights @ loadings) for equation in on_levels]
         factors += [name] * len(on_levels)
         kinds.append(kind)
@@ -86,7 +87,7 @@ def _on_levels(fit: Fit, label: str, request: Any) -> tuple[str, list[Equation]]
         kind = match_choice("family of contrasts", request, FAMILIES)
         if kind in ("Tukey", "Marcus", "UmbrellaWilliams") and len(levels) * (len(levels) - 1) > 2 * MAX_HYPOTHESES:
             raise AncovaError(f"{label} has too many levels for glht's {MAX_HYPOTHESES:,} hypotheses. Use TukeyHSD.")
-        names, rows = family_contrasts(kind, levels, level_counts(fit.rows, label))
+        names, rows = family_contrasts(kind, levels, cell_sums(fit.rows, (label,)))
     elif texts is not None:
         return kind, [read_equation(text, levels, "level") for text in texts]
     else:
@@ -94,24 +95,22 @@ def _on_levels(fit: Fit, label: str, request: Any) -> tuple[str, list[Equation]]
     return kind, [Equation(name, row, 0.0, "two.sided") for name, row in zip(names, rows)]
 
 
-def _level_loadings(design: Design, label: str, asked: FactorComparisons) -> Array:
-    """A row of weights on the coefficients for each level: its main effect, and the interactions that are asked for."""
-    loadings = np.zeros((len(design.levels_of(label)), len(design.names)))
-    is_partial = False
-    for term, coding in design.codings.items():
-        has_factors, has_covariates = len(coding) > 1, len(coding) < len(term)
-        if label not in term:
-            continue
-        if has_factors and asked.covariate_average and not asked.interaction_average:
-            raise AncovaError(f"covariate_average cannot average over the factors in {':'.join(term)}. Use emmeans.")
-        if (has_factors and not asked.interaction_average) or (has_covariates and not asked.covariate_average):
-            is_partial = True
-            continue
-        if has_covariates:
-            warn(f"As in R, covariate_average sets the covariates of {':'.join(term)} to 1. emmeans uses their means.")
-        parts = [coding[v].values if v in coding else np.ones((1, len(design.shapes[v].suffixes))) for v in term]
-        parts = [part if v == label else part.mean(axis=0) for v, part in zip(term, parts)]
-        loadings[:, design.columns_of(term)] = functools.reduce(np.kron, reversed(parts))
-    if is_partial:
-        warn("covariate interactions found -- default contrast might be inappropriate")
+def _level_loadings(fit: Fit, label: str, asked: FactorComparisons) -> Array:
+    """A row of weights on the coefficients for each level: its main effect, averaged over any interactions."""
+    design = fit.design
+    partners = [other for term in design.codings if label in term for other in term if other != label]
+    for other in partners:
+        argument = "interaction_average" if is_factor(fit.rows, other) else "covariate_average"
+        if not getattr(asked, argument):
+            raise AncovaError(
+                f"{label} interacts with {other}, so its differences depend on {other}. To average them, give mcp() "
+                f'{argument}=True. To see how they vary, use pairs(emmeans(fit, "~ {label} | {other}")).'
+            )
+    if partners:
+        means = Slices.of(fit, [label], differenced=[label], cov_keep=EMM_OPTIONS.current.cov_keep).cell_functions()
+        return means - means[0]
+    if fit.grid_variables:
+        raise AncovaError(f"The effects of {label} vary with {listing(fit.grid_variables)}. Use pairs(emmeans(...)).")
+    loadings = np.zeros((len(design.levels_of(label)), len(fit.names)))
+    loadings[:, fit.assign == fit.formula.terms.index((label,)) + 1] = design.codings[label,][label].values
     return loadings

@@ -11,7 +11,7 @@ import pandas as pd
 from ancova.anova_tables.equations import Equation, as_texts, joint_rhs, read_equation, read_weights
 from ancova.core.arguments import check_level, check_number, public
 from ancova.core.errors import AncovaError, listing
-from ancova.diagnostics.covariance import covariance_root
+from ancova.diagnostics.covariance import bound_vcov, covariance_root
 from ancova.fit.alternatives import check_alternative, tail_area
 from ancova.fit.coefficients import wald_df
 from ancova.fit.protocol import Fit, require_fit
@@ -139,6 +139,7 @@ def glht(
     *,
     vcov_: Any = None,
     df: float | None = None,
+    **arguments: object,
 ) -> Glht:
     """Set up a family of hypotheses, for `summary` and `confint`.
 
@@ -160,19 +161,21 @@ def glht(
     alternative = _alternative(equations, alternative)
     family = HypothesisFamily(fit.call, labels, joint_rhs(equations, rhs), alternative, factors, kind, levels)
     weights = np.array([equation.weights for equation in equations])
-    root = weights @ covariance_root(fit, vcov_)
+    root = weights @ covariance_root(fit, bound_vcov("glht", vcov_, arguments))
     # Weights that the user puts on the estimated coefficients alone speak of the model without the aliased ones.
     is_testable = fit.null_space.is_estimable(weights) | (not factors and ~weights[:, fit.is_aliased].any(axis=1))
     for holds, problem in ((is_testable, "cannot be estimated from this fit"), (root.any(axis=1), "have no variance")):
         if not holds.all():
             raise AncovaError(f"These hypotheses {problem}: {listing(np.array(family.names())[~holds])}.")
-    return Glht(family, fit.design.names, weights, weights @ fit.beta, root, wald_df(fit, df))
+    if df is None and math.isfinite(fit.df_coeftest):
+        df = float(fit.df_of(weights).min())  # the multivariate t has one df for all
+    return Glht(family, fit.names, weights, weights @ fit.beta, root, wald_df(fit, df))
 
 
 def _hypotheses(fit: Fit, linfct: Any) -> Comparisons:
     if isinstance(linfct, FactorComparisons):
         return comparisons_on(fit, linfct)
-    names = fit.design.names
+    names = fit.names
     if (texts := as_texts(linfct)) is not None:
         return Comparisons([read_equation(text, names) for text in texts])
     if linfct is None:

@@ -1,8 +1,8 @@
 """Tukey's honest significant differences.
 
-R compares the means of `model_tables`, which are the right ones only where the factor is orthogonal to the other terms.
-Adjusted means are right in any design, and equal R's wherever R's are right. So they are what is compared here, and
-R's own are worked out only to tell the reader when the two differ.
+R compares unadjusted means, which are the right ones only where the factor is orthogonal to the other terms. Adjusted
+means are right in any design, and equal R's wherever R's are right. So they are what is compared here, and the raw
+means are worked out only to tell the reader when the two differ.
 """
 
 import itertools
@@ -14,14 +14,13 @@ import numpy as np
 from ancova.core.arguments import check_level, public
 from ancova.core.errors import AncovaError, warn
 from ancova.diagnostics.covariance import covariance_root
+from ancova.fit.least_squares import LeastSquaresFit, working_response
 from ancova.formula.formula import Term
-from ancova.models.aov.mean_tables import chosen_terms, estimated_terms, is_factorial, sequential_tables
-from ancova.models.aov.mean_tables_printing import TermTable
-from ancova.models.aov.strata_fit import StrataFit
-from ancova.models.lm.fit import LinearFit
+from ancova.means.options import EMM_OPTIONS
+from ancova.means.slices import Slices
 from ancova.numerics.factored import Array
 from ancova.numerics.multiplicity import tukey_critical, tukey_p
-from ancova.posthoc.adjusted_means import adjusted_mean_rows
+from ancova.posthoc.cells import cell_means, chosen_terms, estimated_terms, is_factorial
 from ancova.posthoc.tukey_table import Differences, TukeyTables
 
 MAX_MEANS = 2_000
@@ -30,7 +29,10 @@ SAME = 1e-6  # in standard errors
 
 @public
 def TukeyHSD(
-    x: LinearFit, which: str | int | Sequence[str | int] | None = None, ordered: bool = False, conf_level: float = 0.95
+    x: LeastSquaresFit,
+    which: str | int | Sequence[str | int] | None = None,
+    ordered: bool = False,
+    conf_level: float = 0.95,
 ) -> TukeyTables:
     """All pairwise differences among the levels of each term of factors, or of those in `which`.
 
@@ -44,10 +46,11 @@ def TukeyHSD(
     trt2-ctrl  0.494 -0.197  1.185  0.198
     trt2-trt1  0.865  0.174  1.556  0.012
     """
-    if isinstance(x, StrataFit):
-        raise AncovaError("TukeyHSD() does not apply to a fit with Error() strata. Use pairs(emmeans(fit, ...)).")
-    if not isinstance(x, LinearFit):
-        raise AncovaError('TukeyHSD() takes a fit from aov() or lm(). For others, use glht(fit, mcp(f="Tukey")).')
+    if not isinstance(x, LeastSquaresFit):
+        raise AncovaError(
+            "TukeyHSD() takes a fit from aov() or lm(), without Error() strata. "
+            'For others, use pairs(emmeans(fit, "group")) or glht(fit, mcp(group="Tukey")).'
+        )
     level, estimated = check_level("conf_level", conf_level), estimated_terms(x)
     factorial = {name: term for name, term in estimated.items() if is_factorial(x, term)}
     if not factorial:
@@ -58,22 +61,18 @@ def TukeyHSD(
     for name, term in terms.items():
         if math.prod(len(x.design.levels_of(label)) for label in term) > MAX_MEANS:
             raise AncovaError(f"{name} has over {MAX_MEANS:,} means, too many to pair. Name other terms in which.")
-    unadjusted = sequential_tables(x, terms, "means")
-    results = {name: _differences(x, term, unadjusted[name], ordered, level) for name, term in terms.items()}
+    results = {name: _differences(x, term, ordered, level) for name, term in terms.items()}
     adjusted = [name for name, (_, is_adjusted) in results.items() if is_adjusted]
     return TukeyTables(x.call, {name: table for name, (table, _) in results.items()}, level, ordered, adjusted)
 
 
-def _differences(
-    fit: LinearFit, term: Term, unadjusted: TermTable, ordered: bool, level: float
-) -> tuple[Differences, bool]:
-    """A term's table, and whether it differs from R's. The first factor varies fastest."""
-    rows = adjusted_mean_rows(fit, term)
-    rows -= rows[np.argmax(unadjusted.counts.ravel("F"))]  # what all means share cancels before it can cost digits
+def _differences(fit: LeastSquaresFit, term: Term, ordered: bool, level: float) -> tuple[Differences, bool]:
+    """A term's table, and whether it differs from that of the raw means. The first factor varies fastest."""
+    raw, counts = (each.ravel("F") for each in cell_means(fit.rows, term, working_response))
+    rows = Slices.of(fit, term, differenced=term, cov_keep=EMM_OPTIONS.current.cov_keep).cell_functions()
+    rows -= rows[np.argmax(counts)]  # what all means share cancels before it can cost digits
     means = rows @ fit.beta
-    order = np.arange(len(rows))
-    if ordered:
-        order = np.argsort(np.where(unadjusted.counts.ravel("F") > 0, means, np.inf), kind="stable")
+    order = np.argsort(np.where(counts > 0, means, np.inf), kind="stable") if ordered else np.arange(len(rows))
     first, second = (order[each] for each in np.triu_indices(len(rows), 1))
 
     def squared_lengths(vectors: Array) -> Array:
@@ -84,22 +83,21 @@ def _differences(
     is_estimable = null.is_negligible(squared_lengths(rows @ null.basis), squared_lengths(rows / null.scales))
     errors = np.sqrt(squared_lengths(rows @ covariance_root(fit, None)))
     differences = np.where(is_estimable, means[second] - means[first], np.nan)
-    is_adjusted = not _are_unadjusted(differences, errors, unadjusted, fit.sigma, first, second)
+    is_adjusted = not _are_unadjusted(differences, errors, raw, counts, fit.sigma, first, second)
     # R's family counts empty cells, and emmeans' does not.
     family = max(len({*first[is_estimable], *second[is_estimable]}), 2) if is_adjusted else len(rows)
     margins = tukey_critical(1 - level, family, fit.df_residual) * errors
     with np.errstate(all="ignore"):
         p = tukey_p(differences / errors, family, fit.df_residual)
-    names = [":".join(cell[::-1]) for cell in itertools.product(*reversed(list(unadjusted.levels.values())))]
+    names = [":".join(cell[::-1]) for cell in itertools.product(*map(fit.design.levels_of, reversed(term)))]
     labels = [f"{names[j]}-{names[i]}" for i, j in zip(first.tolist(), second.tolist())]
     table = np.column_stack([differences, differences - margins, differences + margins, p])
     return Differences(labels, table), is_adjusted
 
 
 def _are_unadjusted(
-    differences: Array, errors: Array, table: TermTable, sigma: float, first: Array, second: Array
+    differences: Array, errors: Array, means: Array, counts: Array, sigma: float, first: Array, second: Array
 ) -> bool:
-    means, counts = table.values.ravel("F"), table.counts.ravel("F")
     plain, is_known = means[second] - means[first], ~np.isnan(differences)
     if (np.isnan(plain) == is_known).any():
         return False

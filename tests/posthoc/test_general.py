@@ -4,7 +4,22 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from ancova import AncovaError, AncovaWarning, TukeyHSD, adjusted, aov, cld, glht, linearHypothesis, lm, mcp
+from ancova import (
+    AncovaError,
+    TukeyHSD,
+    adjusted,
+    aov,
+    cld,
+    emm_options,
+    emmeans,
+    glht,
+    linearHypothesis,
+    lm,
+    mcp,
+    pairs,
+    univariate,
+    vcovHC,
+)
 from tests.support.transcripts import load
 
 
@@ -54,9 +69,25 @@ def test_an_aliased_column_changes_nothing_that_can_be_estimated(mixed):
         glht(aliased, "I(2 * x) = 0")
 
 
-def test_covariate_average_says_that_it_does_not_average(mixed):
-    with pytest.warns(AncovaWarning, match="covariates of a:x to 1"):
-        glht(lm("y ~ a * x", mixed), mcp(a="Tukey", covariate_average=True))
+@pytest.mark.parametrize("terms", ["a * x", "a * log(x + 100) + b", "a * b * x", "x + a / x", "a * poly(x, 2)"])
+def test_averages_over_interactions_are_those_of_emmeans(mixed, terms):
+    """R puts the covariates at 1."""
+    fit = lm(f"y ~ {terms}", mixed)
+    tests = glht(fit, mcp(a="Tukey", covariate_average=True, interaction_average=True)).summary(univariate()).test
+    with emm_options(msg_interaction=False):
+        expected = pairs(emmeans(fit, "a"))
+    assert_allclose(tests[["coefficients", "sigma"]], np.column_stack([-expected.estimate, expected.SE]))
+
+
+@pytest.mark.parametrize(("other", "way_out"), [("b", "interaction_average"), ("x", "covariate_average")])
+def test_a_factor_in_an_interaction_is_not_compared_at_the_reference(mixed, other, way_out):
+    with pytest.raises(AncovaError, match=way_out):
+        glht(lm(f"y ~ a * {other}", mixed), mcp(a="Tukey"))
+
+
+def test_a_covariance_function_gets_further_arguments(mixed):
+    fit = lm("y ~ a + x", mixed)
+    assert_allclose(glht(fit, vcov_=vcovHC, type="HC1").vcov(), vcovHC(fit, type="HC1"))
 
 
 def test_a_covariance_with_a_negative_part_is_refused(mixed):

@@ -16,8 +16,8 @@ def texts(data):
         Anova(glm("y ~ a * b", data=data), 3),
         eta_squared(fit),
         TukeyHSD(fit),
-        model_tables(fit, cterms=["a", "a:b"]),
-        glht(fit, mcp(a="GrandMean")).summary(),
+        model_tables(aov("y ~ a / b", data, weights="w")),
+        glht(fit, mcp(a="GrandMean", interaction_average=True, covariate_average=True)).summary(),
         linearHypothesis(fit, "x = 1"),
     ]
     return list(map(str, results))

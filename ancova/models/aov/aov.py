@@ -3,11 +3,11 @@
 import copy
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any, NoReturn, cast
 
 import pandas as pd
 
-from ancova.anova_tables.requests import SplitsVariance
+from ancova.anova_tables.requests import SplitsVariance, TermRequest, TestsTerms
 from ancova.core.arguments import public
 from ancova.core.caller import name_of
 from ancova.core.errors import AncovaError
@@ -50,20 +50,20 @@ class Aov(LinearMethods):
         return self.summary(intercept).tidy()
 
 
-class AovList(StrataFit, SplitsVariance):
+class AovList(StrataFit, SplitsVariance, TestsTerms):
     """An analysis of variance in several error strata, as `aov` returns it for a formula with `Error()`."""
 
     summary = variance_table = aov_tables.strata_summary
-    coef = aov_tables.strata_coef
+    coef = aov_tables.strata_coef  # type: ignore[assignment]
     lines = aov_tables.strata_lines
 
     @public
-    def tidy(self) -> pd.DataFrame:
+    def tidy(self) -> pd.DataFrame:  # type: ignore[override]
         """The tables of the summary as one, with broom's column names."""
         return self.summary().tidy()
 
-    def __repr__(self) -> str:
-        return "\n".join(self.lines())
+    def term_tests(self, request: TermRequest) -> NoReturn:
+        raise AncovaError("Anova() does not apply to a fit with Error() strata. Use summary(), or joint_tests().")
 
 
 @public

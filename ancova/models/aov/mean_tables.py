@@ -4,22 +4,24 @@ A term's effect is its share of the fitted values, taken in the order of the for
 Its means add the effects of the intercept and of the terms that it contains.
 """
 
+import itertools
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from ancova.core.arguments import as_items, match_choice, public
-from ancova.core.errors import AncovaError, unknown, warn
+from ancova.core.arguments import match_choice, public
+from ancova.core.errors import AncovaError, listing, warn
 from ancova.formula.formula import Term
 from ancova.models.aov.mean_tables_printing import ModelTables, TermTable
 from ancova.models.aov.strata_fit import StrataFit
 from ancova.models.lm.fit import LinearFit
 from ancova.models.lm.tables import sequential_sums
 from ancova.numerics.factored import Array
-from ancova.posthoc.cells import cell_means
+from ancova.posthoc.cells import cell_means, chosen_terms, estimated_terms, is_factorial
 
+USE_EMMEANS = 'For adjusted means, use emmeans(fit, "group"); for effects, contrast() of those.'
 SAME_SUM = 1e-9
+ORTHOGONAL = 1e-8
 
 
 @public
@@ -28,8 +30,26 @@ def model_tables(
 ) -> ModelTables:
     """Tables of "effects" or "means" for the terms of an aov fit, or for those in `cterms`.
 
-    They suit balanced designs, for which `se` adds standard errors. For others, emmeans gives adjusted means.
+    The model must have factors alone, and these must be orthogonal. For any other, `emmeans` gives adjusted means.
 
+    Parameters
+    ----------
+    x : Aov or AovList
+        A fit of `aov` or `lm`.
+    type : {"effects", "means"}
+        What to tabulate.
+    se : bool
+        Add standard errors, which need equal numbers in a term's cells.
+    cterms : str or list of str, optional
+        The terms to tabulate. By default all.
+
+    Returns
+    -------
+    ModelTables
+        Its `tables`, `n` and `se` hold the numbers.
+
+    Examples
+    --------
     >>> from ancova import aov, load_dataset
     >>> model_tables(aov("weight ~ group", load_dataset("PlantGrowth")), "means").tables["group"].round(3).to_dict()
     {'ctrl': 5.032, 'trt1': 4.661, 'trt2': 5.526}
@@ -40,11 +60,9 @@ def model_tables(
     fit = x if isinstance(x, LinearFit) else x.pooled
     terms = chosen_terms(fit, estimated_terms(fit), cterms)
     sigmas = dict.fromkeys(terms, fit.sigma) if isinstance(x, LinearFit) else _strata_sigmas(x, terms)
-    tables = sequential_tables(fit, terms, type)
-    covariates = [name for name, term in terms.items() if not is_factorial(fit, term)]
-    if covariates:
-        warn(f"non-factors ignored: {', '.join(covariates)}")
-    balanced = all(np.ptp(table.counts) == 0 for name, table in tables.items() if name not in covariates)
+    _require_orthogonal_factors(fit)
+    tables = {name: _table(fit, term, type) for name, term in terms.items()}
+    balanced = all(np.ptp(table.counts) == 0 for table in tables.values())
     errors = None
     if se and (fit.is_weighted or not balanced):
         warn("Design is unbalanced - use emmeans() for standard errors")
@@ -52,43 +70,34 @@ def model_tables(
         warn("SEs for type 'means' are not yet implemented")
     elif se:
         factor = 2 if type == "means" else 1
-        errors = {n: sigmas[n] * (factor / t.counts.flat[0]) ** 0.5 for n, t in tables.items() if n not in covariates}
+        errors = {name: sigmas[name] * (factor / table.counts.flat[0]) ** 0.5 for name, table in tables.items()}
     has_mean = type == "means" and fit.design.has_intercept
     return ModelTables(type, tables, balanced, float(_share_of(fit, [0])[0]) if has_mean else None, errors or None)
 
 
-def is_factorial(fit: LinearFit, term: Term) -> bool:
-    return len(fit.design.codings[term]) == len(term)
+def _require_orthogonal_factors(fit: LinearFit) -> None:
+    """Otherwise a table would credit a factor with what is due to the terms after it."""
+    terms = estimated_terms(fit)
+    if covariates := [name for name, term in terms.items() if not is_factorial(fit, term)]:
+        raise AncovaError(f"model_tables() would not adjust the factors for {listing(covariates)}. {USE_EMMEANS}")
+    numbers = {term: fit.formula.terms.index(term) + 1 for term in terms.values()}
+    assign, triangle = fit.assign[fit.kept], fit.solved.factor
+    for first, second in itertools.combinations(terms.values(), 2):
+        # What `first` adds to the terms before it must be no part of a later term that does not contain it.
+        columns = triangle[:, assign == numbers[second]]
+        overlap = np.abs(columns[assign == numbers[first]]) > ORTHOGONAL * np.linalg.norm(columns, axis=0)
+        if set(first).isdisjoint(second) and overlap.any():
+            raise AncovaError(
+                f"The design is unbalanced: {':'.join(first)} and {':'.join(second)} are not orthogonal, so their "
+                f"tables would depend on the order of the formula. {USE_EMMEANS}"
+            )
 
 
-def estimated_terms(fit: LinearFit) -> dict[str, Term]:
-    """The terms that are not wholly aliased, by label."""
-    terms = dict(zip(fit.formula.term_labels, fit.formula.terms))
-    return {row.name: terms[row.name] for row in sequential_sums(fit)}
-
-
-def chosen_terms(fit: LinearFit, available: dict[str, Term], wanted: Any) -> dict[str, Term]:
-    """Terms are named by label, with or without backticks, or numbered from 1."""
-    if wanted is None:
-        wanted = list(available)
-    numbered = enumerate(fit.formula.term_labels, 1)
-    keys: dict[Any, str] = {key: name for j, name in numbered for key in (j, name.replace("`", ""), name)}
-    chosen = {}
-    for key in as_items(wanted):
-        if not isinstance(key, str | int | np.integer) or keys.get(key, "") not in available:
-            raise unknown("term", key, available)
-        chosen[keys[key]] = available[keys[key]]
-    if not chosen:
-        raise AncovaError("There is no term to tabulate.")
-    return chosen
-
-
-def sequential_tables(fit: LinearFit, terms: dict[str, Term], type: str) -> dict[str, TermTable]:
-    members = [set(), *map(set, fit.formula.terms)]
+def _table(fit: LinearFit, term: Term, type: str) -> TermTable:
     belongs = set.issubset if type == "means" else set.__eq__
-    parts = {term: [j for j, each in enumerate(members) if belongs(each, set(term))] for term in terms.values()}
-    tables = cell_means(fit.rows, {term: _share_of(fit, numbers) for term, numbers in parts.items()})
-    return {name: tables[term] for name, term in terms.items()}
+    beta = _share_of(fit, [j for j, each in enumerate([(), *fit.formula.terms]) if belongs(set(each), set(term))])
+    levels = {label: fit.design.levels_of(label) for label in term}
+    return TermTable(levels, *cell_means(fit.rows, term, lambda frame: frame.matrix.dot(beta)))
 
 
 def _share_of(fit: LinearFit, term_numbers: list[int]) -> Array:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,17 +11,21 @@ import numpy as np
 from ancova.core.errors import AncovaError, warn
 from ancova.design.building import build_rows
 from ancova.design.design import Shape, row_products, term_widths, uses_contrasts_in
-from ancova.design.rows import ModelFrame
+from ancova.design.rows import ModelFrame, Rows
 from ancova.design.spec import ModelSpec
-from ancova.design.values import Factor, array_of
-from ancova.fit.least_squares import numeric_response
+from ancova.design.values import Column, Factor, array_of
+from ancova.fit.least_squares import working_response
+from ancova.fit.protocol import Fit, MeansTraits
 from ancova.formula.expressions.deparse import deparse
 from ancova.formula.formula import Formula, Term, parse_formula
+from ancova.models.aov.strata_means import USE_LMER, Combined, combined
 from ancova.models.aov.stratify import ErrorTerm, Stratum, split_into_strata
 from ancova.models.lm.fit import LinearFit
 from ancova.numerics.factored import Array
-from ancova.numerics.least_squares import least_squares
+from ancova.numerics.least_squares import NullSpace, least_squares
 
+CENTRED_CODINGS = ("contr.sum", "contr.helmert", "contr.poly")
+R_FOOTNOTE = "Warning: EMMs are biased unless design is perfectly balanced"
 ABSENT = 1e-9  # a column is absent from a stratum if no more than this share of its length lies there
 
 
@@ -35,34 +40,113 @@ class StratumFit(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class StrataFit:
-    """`rows` has the design of the treatments, and `pooled` fits it without strata. `grand_mean` needs an intercept."""
+class StrataFit(Fit):
+    """`rows` has the design of the treatments, and `pooled` fits it without strata.
 
-    call: str
+    `centres` are the means of its columns and of the response. `uneven` names the error terms whose units differ in
+    size, so that the errors within a stratum do not have one variance.
+    """
+
     rows: ModelFrame
-    tol: float
+    error: Formula
     pooled: LinearFit
-    grand_mean: float | None
+    centres: Array
     strata: dict[str, StratumFit]
+    uneven: tuple[str, ...]
+
+    own_arguments = ("tol",)
 
     @classmethod
     def of(cls, spec: ModelSpec, tol: float) -> Self:
         if "weights" in spec.row_arguments:
             raise AncovaError("weights are not supported in a multistratum aov() fit. Leave out weights or Error().")
-        if "offset" in spec.row_arguments:
-            raise AncovaError("offset is not supported with Error(). Subtract it from the response: I(y - z) ~ ...")
-        if spec.formula.offsets:
-            warn("As in R, offset() has no effect beside Error(). Subtract it from the response: I(y - z) ~ ...")
         treatments, error = _split_formula(spec.formula)
-        rows = build_rows(replace(spec, formula=treatments)).in_memory("aov with Error()")
-        pooled, response = LinearFit.of(rows, tol), numeric_response(rows)
+        return cls._of_rows(build_rows(replace(spec, formula=treatments)), error, tol)
+
+    @classmethod
+    def _of_rows(cls, rows: Rows, error: Formula, tol: float) -> Self:
+        rows = rows.in_memory("aov with Error()")
+        pooled, response, intercept = LinearFit.of(rows, tol), working_response(rows), rows.design.has_intercept
         centres = np.append(rows.matrix.column_sums(), response.sum()) / rows.n
-        strata = _reduce(rows, response, centres * treatments.intercept, error)
-        if sum(each.df for each in strata[:-1]) < _width(error, rows.design.shapes, treatments.intercept):
+        variables = _error_variables(rows, error)
+        terms = [_error_term(variables, term) for term in error.terms]
+        shared = tuple(label for label in error.terms[0] if all(label in term for term in error.terms))
+        strata = _reduce(rows, response, centres * intercept, _groups(variables, shared, rows.n), terms)
+        if sum(each.df for each in strata[:-1]) < _width(error, variables, rows.design.shapes, intercept):
             warn("Error() model is singular")
-        names = [*error.term_labels, "Within"]
-        fits = {name: _fit(pooled, each) for name, each in zip(names, strata) if each.df}
-        return cls(spec.call.text, rows, tol, pooled, float(centres[-1]) if treatments.intercept else None, fits)
+        fits = {name: _fit(pooled, each) for name, each in zip([*error.term_labels, "Within"], strata) if each.df}
+        sizes = (np.bincount(term.groups) for term in terms)
+        uneven = tuple(name for name, each in zip(error.term_labels, sizes) if np.ptp(each[each > 0]))
+        return cls(rows, error, pooled, centres, fits, uneven)
+
+    def refit(self, rows: Rows, **own_arguments: Any) -> Self:
+        return self._of_rows(rows, self.error, own_arguments.get("tol", self.pooled.tol))
+
+    def updated(self, spec: ModelSpec, **own_arguments: Any) -> Self:
+        whole = spec.formula if spec.formula.calls_to("Error") else spec.formula.updated(". ~ .")
+        if not whole.calls_to("Error"):
+            raise AncovaError("Without Error() this is another kind of fit. Call aov() with the new formula.")
+        return self.of(replace(spec, formula=whole), own_arguments.get("tol", self.pooled.tol))
+
+    @property
+    def grand_mean(self) -> float | None:
+        return float(self.centres[-1]) if self.design.has_intercept else None
+
+    @cached_property
+    def _combined(self) -> Combined:
+        if not self.design.has_intercept:
+            raise AncovaError("Estimates across Error() strata need an intercept. Put it back in the formula.")
+        if self.uneven:
+            raise AncovaError(
+                f"The units of {self.uneven[0]} have unequal numbers of rows, as when some are missing, so the Error() "
+                f"strata give no sound means or standard errors. {USE_LMER}"
+            )
+        return combined({name: each.fit for name, each in self.strata.items()}, self.pooled, self.centres)
+
+    @property
+    def beta(self) -> Array:
+        return self._combined.beta
+
+    @cached_property
+    def covariance_root(self) -> Array:
+        return np.hstack(self._combined.roots)
+
+    def df_of(self, functions: Array) -> Array:
+        return self._combined.df_of(functions)
+
+    @property
+    def df_test(self) -> float:
+        return float(self._combined.dfs.min())
+
+    @property
+    def df_residual(self) -> int:
+        return sum(each.fit.df_residual for each in self.strata.values())
+
+    @property
+    def kept(self) -> Array:
+        return self.pooled.kept
+
+    @property
+    def null_space(self) -> NullSpace:
+        return self.pooled.null_space
+
+    @property
+    def nobs(self) -> int:
+        return self.pooled.nobs
+
+    def for_means(self, **options: Any) -> Fit:
+        """Under sum-to-zero coding, a stratum's coefficients are effects averaged over the strata below it."""
+        shapes = {label: self.design.shapes[label] for label in self.formula.used_variables}
+        changed = [label for label, shape in shapes.items() if shape.levels and shape.contrasts not in CENTRED_CODINGS]
+        if not changed:
+            return self
+        warn("Note: re-fitting model with sum-to-zero contrasts")
+        return self.refit(self.rows.recoded(contrasts=dict.fromkeys(changed, "contr.sum")))
+
+    @property
+    def means_traits(self) -> MeansTraits:
+        """R's footnote goes with R's numbers. Where those are biased, these are not."""
+        return MeansTraits(notes=(R_FOOTNOTE,) if self._combined.is_plain else ())
 
 
 def _split_formula(formula: Formula) -> tuple[Formula, Formula]:
@@ -74,10 +158,23 @@ def _split_formula(formula: Formula) -> tuple[Formula, Formula]:
     if error is None or not error.terms or [term for term in formula.terms if label in term] != [(label,)]:
         raise AncovaError('Error() must be a term of its own that names the strata: "y ~ a + Error(subject/a)".')
     variables = {name: each for name, each in formula.variables.items() if name != label}
-    return replace(formula.ignoring([(label,)]), variables=variables | error.variables, offsets={}), error
+    return replace(formula.ignoring([(label,)]), variables=variables | error.variables), error
 
 
-def _reduce(rows: ModelFrame, response: Array, centres: Array, error: Formula) -> list[Stratum]:
+def _error_variables(rows: ModelFrame, error: Formula) -> dict[str, Column]:
+    """Numbers name units, as a subject's does. A covariate of the model is a slope within them: Error(id/day)."""
+    variables = {label: rows.variables[label] for label in error.variables}
+    slopes = rows.spec.formula.used_variables.keys() - set(error.terms[0])
+    for label, value in variables.items():
+        if not isinstance(value, Factor) and label not in slopes:
+            distinct, codes = np.unique(array_of(value), axis=0, return_inverse=True)
+            variables[label] = Factor(codes.ravel(), tuple(map(str, range(len(distinct)))))
+    return variables
+
+
+def _reduce(
+    rows: ModelFrame, response: Array, centres: Array, subjects: Array, terms: list[ErrorTerm]
+) -> list[Stratum]:
     """One stratum for each error term and one for the rest, all without the intercept's own."""
 
     def columns_at(positions: Array) -> Array:
@@ -85,37 +182,32 @@ def _reduce(rows: ModelFrame, response: Array, centres: Array, error: Formula) -
         block[:, -1] = response[positions]
         return block - centres
 
-    terms = [_error_term(rows, term) for term in error.terms]
-    if rows.design.has_intercept and terms[0].values is not None:
-        nobody = _groups(rows, ())
-        return split_into_strata(columns_at, len(centres), nobody, [ErrorTerm(nobody), *terms])[1:]
-    subjects = _groups(rows, tuple(label for label in error.terms[0] if all(label in term for term in error.terms)))
     strata = split_into_strata(columns_at, len(centres), subjects, terms)
     strata[0].df -= rows.design.has_intercept
     return strata
 
 
-def _error_term(rows: ModelFrame, term: Term) -> ErrorTerm:
-    values: list[Any] = [rows.variables[label] for label in term]
-    numerics = [
-        np.reshape(array_of(value), (rows.n, -1)).astype(float) for value in values if not isinstance(value, Factor)
-    ]
-    return ErrorTerm(_groups(rows, term), row_products(numerics[::-1]) if numerics else None)
+def _error_term(variables: dict[str, Column], term: Term) -> ErrorTerm:
+    values = [variables[label] for label in term]
+    n = len(array_of(values[0]))
+    numerics = [np.reshape(array_of(each), (n, -1)).astype(float) for each in values if not isinstance(each, Factor)]
+    return ErrorTerm(_groups(variables, term, n), row_products(numerics[::-1]) if numerics else None)
 
 
-def _groups(rows: ModelFrame, labels: Term) -> Array:
-    """A number for each row's combination of those of the variables that are factors."""
-    groups = np.zeros(rows.n, dtype=np.int64)
-    for factor in (rows.variables[label] for label in labels):
+def _groups(variables: dict[str, Column], labels: Term, n: int) -> Array:
+    """Number the rows' combinations of those of the variables that are factors."""
+    groups = np.zeros(n, dtype=np.int64)
+    for factor in (variables[label] for label in labels):
         if isinstance(factor, Factor):
-            if groups.max() > rows.n:  # renumber, so that the codes cannot overflow
-                groups = np.unique(groups, return_inverse=True)[1]
             groups = groups * len(factor.levels) + factor.codes
+            if groups.max() > n:  # renumber, so that the codes stay small
+                groups = np.unique(groups, return_inverse=True)[1]
     return groups
 
 
-def _width(error: Formula, shapes: dict[str, Shape], intercept: bool) -> int:
+def _width(error: Formula, variables: dict[str, Column], shapes: dict[str, Shape], intercept: bool) -> int:
     """How many columns R's matrix for the error model has, beside the intercept."""
+    shapes = shapes | {label: Shape(each.levels) for label, each in variables.items() if isinstance(each, Factor)}
     return sum(term_widths(uses_contrasts_in(error.terms, shapes, intercept), shapes).values())
 
 

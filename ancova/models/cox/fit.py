@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -165,6 +165,9 @@ class CoxFit(LikelihoodFit):
             basis = np.linalg.qr(basis * scales[:, None])[0] / scales[:, None]
         is_needed = not NullSpace(basis, scales).is_estimable(centre)
         return RelativeNullSpace(basis, scales, origin * is_needed)
+
+    def grid_functions(self, design_rows: Array, offset: Array, added: Mapping[str, Array]) -> tuple[Array, Array]:
+        return design_rows - self.null_space.origin, offset
 
     @property
     def link(self) -> str:

@@ -16,7 +16,7 @@ from ancova.core.errors import AncovaError, listing, quietly, warn
 from ancova.design.rows import ModelFrame, Rows, merge_each
 from ancova.fit.influence import RegressionFit
 from ancova.fit.likelihood import LogLik
-from ancova.fit.protocol import Submodel
+from ancova.fit.protocol import MeansTraits, Submodel
 from ancova.models.glm.cases import GeneralizedCases
 from ancova.models.glm.cell_runs import equal_runs
 from ancova.models.glm.deviances import Deviances, glm_lines
@@ -294,6 +294,24 @@ class GeneralizedFit(RegressionFit):
     def outcome_of(self, frame: ModelFrame) -> Outcome:
         """The response as numbers and the prior weights, for the fitted rows or a partition of them."""
         return self.response.outcome_of(frame)
+
+    def response_of(self, frame: ModelFrame) -> Array:
+        return self.outcome_of(frame).values
+
+    def prior_weights_of(self, frame: ModelFrame) -> Array | None:
+        return self.outcome_of(frame).weights
+
+    @property
+    def means_traits(self) -> MeansTraits:
+        """emmeans has t tests for two families alone, and not wherever the dispersion is estimated."""
+        name = self.family.name
+        return MeansTraits(
+            response_name="prob" if "binomial" in name else "rate" if "poisson" in name else "response",
+            has_z_tests=name not in ("gaussian", "Gamma"),
+            is_positive=self.family.distribution.lowest == 0,
+            error_sd=self.sigma if name == "gaussian" and not self.is_weighted else None,
+            triangle=self.solved.reduced,
+        )
 
     def _observations(self, frame: ModelFrame) -> Observations:
         return Problem(self.response).observations(frame)

@@ -2,10 +2,10 @@
 
 import os
 
+import dask.dataframe as dd
 import pytest
 from distributed import Client, LocalCluster
 
-import dask.dataframe as dd
 from ancova import Anova, emmeans, glm, lm, residuals, summary
 
 pytestmark = pytest.mark.filterwarnings("ignore::ancova.AncovaWarning")

@@ -2,12 +2,12 @@
 
 import pickle
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
 
 import ancova
-import dask.dataframe as dd
 from ancova import AncovaError, Anova, anova, aov, coef, emmeans, glm, lm, predict, residuals, step, summary, update
 
 pytestmark = pytest.mark.filterwarnings("ignore::ancova.AncovaWarning")

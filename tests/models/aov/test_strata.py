@@ -7,7 +7,21 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from ancova import AncovaError, AncovaWarning, anova, aov, coef, lm, model_tables, t_test
+from ancova import (
+    AncovaError,
+    AncovaWarning,
+    anova,
+    aov,
+    coef,
+    emmeans,
+    glht,
+    lm,
+    mcp,
+    model_tables,
+    pairs,
+    t_test,
+    update,
+)
 from tests.support.transcripts import load
 
 
@@ -46,11 +60,69 @@ def test_coefficients_print_by_stratum():
     assert result["Within"]["N1"] == pytest.approx(5.616667)
 
 
-def test_an_offset_is_never_dropped_in_silence(mixed):
-    with pytest.warns(AncovaWarning, match="no effect"):
-        aov("y ~ b + offset(z) + Error(a)", mixed)
-    with pytest.raises(AncovaError, match="Subtract it"):
-        aov("y ~ b + Error(a)", mixed, offset="z")
+def test_an_offset_is_subtracted_from_the_response(mixed):
+    expected = aov("I(y - z) ~ b + Error(a)", mixed).summary().to_frame()
+    assert_allclose(aov("y ~ b + offset(z) + Error(a)", mixed).summary().to_frame(), expected)
+    assert_allclose(aov("y ~ b + Error(a)", mixed, offset="z").summary().to_frame(), expected)
+
+
+@pytest.fixture
+def visits():
+    """Three visits of 16 numbered people, in groups of 3, 4 and 9 that differ in age."""
+    random = np.random.default_rng(3)
+    people = pd.DataFrame({"id": range(16), "g": ["a"] * 3 + ["b"] * 4 + ["c"] * 9})
+    people["age"] = random.normal(40, 9, 16) + 6 * (people.g == "a")
+    data = people.merge(pd.DataFrame({"day": [1, 2, 4], "time": ["t1", "t2", "t4"]}), how="cross")
+    return data.assign(y=data.age * data.day / 9 + random.normal(size=48) + np.repeat(random.normal(size=16), 3))
+
+
+@pytest.mark.parametrize(
+    ("numbered", "named"),
+    [
+        ("g * time + Error(id/time)", "g * time + Error(factor(id)/time)"),
+        ("g * factor(day) + Error(id/day)", "g * time + Error(factor(id)/time)"),
+        ("g * day + Error(id/day)", "g * day + Error(factor(id)/day)"),
+        ("time + Error(I(id / 10))", "time + Error(factor(id))"),
+    ],
+)
+def test_numbers_in_error_name_units(visits, numbered, named):
+    assert_allclose(*(aov(f"y ~ {terms}", visits).summary().to_frame() for terms in (numbered, named)))
+
+
+def test_a_covariate_within_subjects_is_a_slope_for_each(visits):
+    slopes = visits.groupby("id")[["day", "y"]].apply(lambda each: np.polyfit(each.day, each.y, 1)[0])
+    table = aov("y ~ day + Error(id/day)", visits).summary()["id:day"]
+    assert table["Pr(>F)"]["day"] == pytest.approx(t_test(slopes).p_value)
+
+
+@pytest.mark.filterwarnings("ignore::ancova.AncovaWarning")
+@pytest.mark.parametrize("between", ["g", "age + g", "age * g"])
+def test_means_of_unequal_groups_are_those_of_each_visit_alone(visits, between):
+    means = emmeans(aov(f"y ~ ({between}) * time + Error(id/time)", visits), "~ g | time")
+    alone = [emmeans(lm(f"y ~ {between}", each), "g").emmean for _, each in visits.groupby("time")]
+    assert_allclose(means.emmean, np.concatenate(alone))
+    assert "biased" not in str(means)
+
+
+@pytest.mark.filterwarnings("ignore::ancova.AncovaWarning")
+def test_groups_are_compared_as_their_subjects_means_are(visits):
+    subjects = visits.groupby(["id", "g"], as_index=False).y.mean()
+    fits = aov("y ~ g * time + Error(id/time)", visits), lm("y ~ g", subjects)
+    for compare in (lambda fit: emmeans(fit, "g"), lambda fit: pairs(emmeans(fit, "g"))):
+        pd.testing.assert_frame_equal(*(compare(fit).to_frame() for fit in fits))
+    pd.testing.assert_frame_equal(*(glht(fit, mcp(g="Tukey", interaction_average=True)).summary().test for fit in fits))
+
+
+@pytest.mark.filterwarnings("ignore::ancova.AncovaWarning")
+def test_means_with_a_missing_visit_are_refused(visits):
+    with pytest.raises(AncovaError, match="lmer"):
+        emmeans(aov("y ~ g * time + Error(id/time)", visits.iloc[1:]), "g")
+
+
+def test_update_keeps_the_strata(visits):
+    fit = aov("y ~ time + Error(id)", visits)
+    assert_allclose(update(fit, ". ~ . + g").tidy().sumsq, aov("y ~ time + g + Error(id)", visits).tidy().sumsq)
+    assert update(fit, subset="id > 0").tidy().df.tolist() == [14, 2, 28]
 
 
 @pytest.mark.parametrize("terms", ["b + Error()", "b + Error(1)", "b * Error(a)"])
@@ -63,6 +135,12 @@ def test_tables_of_a_balanced_design_hold_the_plain_means():
     data = load("warpbreaks")
     tables = model_tables(aov("breaks ~ wool * tension", data), "means").tables
     assert_allclose(tables["wool:tension"], data.pivot_table("breaks", "wool", "tension", observed=True))
+
+
+@pytest.mark.parametrize("terms", ["a + x", "x + a", "a + b", "a * b"])
+def test_tables_that_would_depend_on_the_order_are_refused(mixed, terms):
+    with pytest.raises(AncovaError, match="emmeans"):
+        model_tables(aov(f"y ~ {terms}", mixed), "means", cterms="a")
 
 
 def test_tables_give_no_standard_errors_that_ignore_weights():
