@@ -14,7 +14,7 @@ from ancova.numerics.cholesky import SAFE_PIVOT
 from ancova.numerics.factored import Array, FactoredMatrix, runs_of
 
 SAMPLED_ROWS = 1_000
-RUN_ROWS, RUN_NUMBERS = 2**14, 2**22
+RUN_ROWS, RUN_NUMBERS = 2**14, 2**18
 
 
 class _Part(NamedTuple):
@@ -132,7 +132,7 @@ class CentredColumns:
         keys = dict.fromkeys(itertools.starmap(_Sum.of, self.pairs))
         by_cell = {key: np.zeros(np.prod([counts[g] for g in key.groups])) for key in keys}
         overall = np.zeros((width, width))
-        size = max([min(RUN_ROWS, RUN_NUMBERS // width), *(len(sums) for sums in by_cell.values())])
+        size = max([min(RUN_ROWS, RUN_NUMBERS // width), width, *(len(sums) for sums in by_cell.values())])
         for block, cells in self._runs(size):
             overall += block @ block.T
             for (groups, (m, k)), sums in by_cell.items():
