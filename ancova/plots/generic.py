@@ -1,5 +1,7 @@
 """R's generic plot()."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any, Protocol, runtime_checkable
 

@@ -75,7 +75,12 @@ MENDS <- list(
     if (isS4(result)) zapped(result) else replace(result, TRUE, lapply(unclass(result), zapped))
   }),
 
-  no_weightless_rows = function(env) env$d <- env$d[env$d$w0 > 0, ],
+  no_weightless_rows = function(env) wrap(env, c("drop1", "step"), function(inner, m) {
+    own <- getCall(m)$subset
+    result <- do.call(inner, list(refit(m, env, subset = bquote(w0 > 0 & .(own %||% TRUE)))), envir = env)
+    if (inherits(result, "lm")) result$call$subset <- own
+    result
+  }),
 
   offset_without_columns = function(env) for (name in c("lm.fit", "lm.wfit")) local({
     inner <- get(name, asNamespace("stats"))

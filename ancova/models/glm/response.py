@@ -24,6 +24,8 @@ from ancova.numerics.links import extremes
 NEARLY_WHOLE = 1e-3
 # Text in which the event is plain: each failure's word with its success's.
 PLAIN_ANSWERS = {"no": "yes", "n": "y", "false": "true", "f": "t", "0": "1"}
+# Levels in an order that nobody means, but that sorting or the order of appearance can give.
+EVENT_FIRST = {("case", "control"), *((success, failure) for failure, success in PLAIN_ANSWERS.items())}
 NOT_COUNTS = {
     "binomial": "The errors of proportions depend on the counts of trials: give those as weights=. "
     "If there are none, use family=quasibinomial.",
@@ -144,12 +146,12 @@ def _successes(rows: Rows) -> frozenset[str]:
     if not found:
         return frozenset()
     levels, (last_code, last, is_text) = list(dict.fromkeys(level for _, level, _ in found)), found[-1]
+    words = {level: level.strip().casefold() for level in levels}
     if is_text:
-        words = {level: level.strip().casefold() for level in levels}
         for failure, success in PLAIN_ANSWERS.items():
             if set(words.values()) <= {failure, success}:
                 return frozenset(level for level, word in words.items() if word == success)
-    elif len(levels) <= 2:
+    elif len(levels) <= 2 and tuple(words.values()) not in EVENT_FIRST:
         return frozenset([last] if last_code else [])
     named = f"I({label} == {deparse(Constant(levels[0]))})"
     if len(levels) > 2:
@@ -157,8 +159,10 @@ def _successes(rows: Rows) -> frozenset[str]:
             f"A binomial response has two outcomes, but {label} has {len(levels)}: {listing(levels)}. Name the "
             f"event, as in {named}, or leave some rows out with subset=. For ordered answers, use polr()."
         )
+    doubt = "which do not tell the event" if is_text else f"in an order that would make '{last}' the event"
     raise AncovaError(
-        f"The response {label} is text that does not tell the event: {listing(levels)}. Name the event, as in {named}."
+        f"The response {label} has the {'values' if is_text else 'levels'} {listing(levels)}, {doubt}. "
+        f"Name the event, as in {named}."
     )
 
 

@@ -35,6 +35,14 @@ def test_other_text_is_refused_with_a_call_that_works(event, other):
     assert_allclose(glm(f'I(y == "{event}") ~ lwt', "binomial", BIRTHS.assign(y=response)).beta, fitted_to(LOW).beta)
 
 
+@pytest.mark.parametrize("levels", [["case", "control"], ["Yes", "No"]])
+def test_a_factor_with_the_event_first_is_refused(levels):
+    response = pd.Categorical(np.where(LOW, *levels), levels)
+    with pytest.raises(AncovaError, match=f"would make '{levels[1]}' the event"):
+        fitted_to(response)
+    assert_allclose(fitted_to(response.reorder_categories(levels[::-1])).beta, fitted_to(LOW).beta)
+
+
 @pytest.mark.parametrize("container", [np.array, pd.Categorical])
 def test_three_answers_are_refused_unless_one_is_left_out(container):
     answers = container(np.where(BIRTHS.age > 30, "unsure", np.where(LOW, "yes", "no")))
