@@ -84,7 +84,7 @@ def cor_test(
     0.2333
     """
     alternative, method = check_alternative(alternative), match_choice("method", method, METHODS)
-    conf_level, continuity = check_level("conf_level", conf_level), bool(continuity)
+    conf_level = check_level("conf_level", conf_level)
     variables = formula_variables(x, y, formula, data, subset, na_action)
     if variables is None:
         data_name = vector_names(x=x, y=y)

@@ -41,11 +41,8 @@ class OutlierTest(Table):
         """The rows reported, at full precision."""
         values = np.column_stack([self.rstudent, self.p, self.bonf_p])
         index = self.rstudent.index
-        return pd.DataFrame(
-            values,
-            index=index if any(index.names) or index.nlevels > 1 else index.rename("row"),
-            columns=list(OUTLIER_COLUMNS),
-        )
+        is_named = any(index.names) or index.nlevels > 1
+        return pd.DataFrame(values, index if is_named else index.rename("row"), list(OUTLIER_COLUMNS))
 
     def lines(self) -> list[str]:
         rounded = ([signif(value, P_DIGITS) for value in column.tolist()] for column in (self.p, self.bonf_p))

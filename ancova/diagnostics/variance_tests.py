@@ -80,9 +80,8 @@ def ncvTest(model: Fit, var_formula: FormulaLike | None = None) -> VarianceScore
     fit = require_least_squares("ncvTest", model)
     tested = residuals_to_test("ncvTest", fit)
     if var_formula is None:
-        text = "fitted.values"
-        explained, _, _ = _explained(tested, fit.rows, lambda frame: _line(linear_predictor(frame, fit.beta)))
-        df = 1
+        text, df = "fitted.values", 1
+        explained = _explained(tested, fit.rows, lambda frame: _line(linear_predictor(frame, fit.beta)))[0]
     else:
         text = deparse(parse_formula(var_formula).right)
         explained, _, df = _explained(tested, _variance_rows(fit.rows, var_formula, None))

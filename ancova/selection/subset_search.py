@@ -27,7 +27,6 @@ NUDGE = 1e-6
 TIE = 1e-11
 BATCH_NUMBERS = 2**17
 PROBES = 48
-FEW_COLUMNS = 12
 
 
 class Leaders:
@@ -133,24 +132,9 @@ class SubsetSearch:
 
     def exhaustive(self) -> None:
         """Depth first, so that memory stays small. It is much quicker once good subsets are known."""
-        if self.solved.rank == self.width <= FEW_COLUMNS:
-            self._try_every_subset()
-            return
         waiting = [self.root]
         while waiting:
             waiting += self._batches(self._children(waiting.pop()))
-
-    def _try_every_subset(self) -> None:
-        """For few independent columns, bounds cost more than they save. The bits of i name the columns of subset i."""
-        unexplained = self.reduced.T[None]
-        for _ in range(self.width):
-            column, later = _unit(unexplained[:, 0]), unexplained[:, 1:]
-            unexplained = np.concatenate([later, _without(later, column)])
-        rss = _dot(unexplained[:, 0], unexplained[:, 0])
-        chosen = np.arange(len(rss))[:, None] >> np.arange(self.width) & 1
-        hopeful = np.flatnonzero(rss < np.append(self.leaders.bars, -np.inf).take(chosen.sum(axis=1), mode="clip"))
-        for row in hopeful[np.argsort(rss[hopeful].round(12), kind="stable")].tolist():
-            self.leaders.offer(tuple(chosen[row].nonzero()[0].tolist()), float(rss[row]))
 
     def estimated_work(self, enough: float) -> float:
         """About how many numbers `exhaustive` would handle, from a few random paths. It stops counting at `enough`."""

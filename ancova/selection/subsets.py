@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.core.arguments import as_items, check_count, check_flag, match_choice, public
+from ancova.core.arguments import as_items, check_count, match_choice, public
 from ancova.core.errors import AncovaError, listing, warn
 from ancova.core.types import Data, RowValues, Vector
 from ancova.design.building import build_rows
@@ -197,16 +197,13 @@ def regsubsets(
     given = {"nbest": nbest, "nvmax": nvmax, "force.in": force_in, "force.out": force_out, "intercept": intercept}
     call = _call_text(spec, given | {"method": method, "really.big": really_big})
     method = match_choice("method", method, METHODS)
-    intercept, really_big = check_flag("intercept", intercept), check_flag("really_big", really_big)
     rows = build_rows(spec)
     names, reduced = rows.design.names, reduced_rows(rows)
     if rows.design.has_intercept and not intercept:
         names, reduced = names[1:], triangle_of(reduced[:, 1:].copy())
-    intercept = intercept and rows.design.has_intercept
-    forced, barred = (
-        _positions("force_in", force_in, names, intercept),
-        _positions("force_out", force_out, names, intercept),
-    )
+    intercept = bool(intercept) and rows.design.has_intercept
+    forced = _positions("force_in", force_in, names, intercept)
+    barred = _positions("force_out", force_out, names, intercept)
     if both := set(forced) & set(barred):
         raise AncovaError(f"{listing(names[j] for j in both)} cannot be forced both in and out.")
     fixed = [0] * intercept + forced

@@ -12,8 +12,6 @@ from ancova.models.cox.risk_sets import RiskSets
 from ancova.numerics.factored import Array
 from ancova.numerics.sorted_runs import is_first_of_run, stable_order
 
-FEW_ROWS = 200  # so few are quicker to compare pair by pair
-
 
 def concordance(sets: RiskSets, predictor: Array, clusters: Array | None = None) -> tuple[float, float]:
     """The statistic and its standard error. `predictor` and `clusters` are in step order."""
@@ -89,9 +87,6 @@ def _inversions(slots: Array, weights: Array) -> Array:
     takes in the groups that stand earlier, but that surplus depends on the group alone, and is tabulated.
     """
     n, bits = len(slots), int(slots.max(initial=1)).bit_length()
-    if n <= FEW_ROWS:
-        signs, is_event = np.sign(slots[:, None] - slots) * np.tri(n, dtype=bool), slots & 1
-        return is_event * ((signs > 0) @ weights) - (signs < 0) @ (weights * is_event)
     tagged, sums = slots | (np.arange(n) << 32), np.zeros(n)
     sizes, ramp = _sizes_after_splits(slots, bits), np.arange(n)
     surplus, event_surplus = np.zeros((2, 1))

@@ -212,9 +212,7 @@ class Family:
 
 def fractional(counts: Array) -> Array:
     """Which counts are too far from whole numbers for R's densities."""
-    whole = np.rint(counts)
-    differs = counts != whole
-    return np.abs(counts - whole) > 1e-9 * np.maximum(counts, 1) if np.count_nonzero(differs) else differs
+    return np.abs(counts - np.rint(counts)) > 1e-9 * np.maximum(counts, 1)
 
 
 def _times_log_ratio(values: Array, mean: Array) -> Array:
@@ -238,6 +236,4 @@ def _at_own_mean(counts: Array) -> Array:
 def _stirling_gap(x: Array) -> Array:
     """x log x - x - log x!, by Stirling's series where the terms would cancel."""
     direct, is_large = special.xlogy(x, x) - x - special.gammaln(x + 1), x >= STIRLING_FROM
-    if not np.count_nonzero(is_large):
-        return direct
     return np.where(is_large, -0.5 * np.log(2 * math.pi * x) - (1 - 1 / (30 * x * x)) / (12 * x), direct)
