@@ -1,13 +1,14 @@
 """The functions that start from adjusted means: contrast, pairs, test, regrid, eff_size, cld, pwpm and rbind."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Any, ParamSpec, Protocol, TypeVar, Unpack
 
 from ancova.core.arguments import check_count, check_positive, public
 from ancova.core.errors import AncovaError, warn
+from ancova.core.types import Numbers
+from ancova.means.arguments import Interaction, Method, Names, Setting, SummaryArguments, Transformation
 from ancova.means.contrasts import stacked
-from ancova.means.display import CHECKS, SummaryArguments
+from ancova.means.display import CHECKS
 from ancova.means.keywords import sort_keywords
 from ancova.means.lists import EmmList
 from ancova.means.pairwise_matrix import PairwiseMatrix, pairwise_matrix
@@ -17,8 +18,15 @@ from ancova.means.table import EmmSummary
 from ancova.text.numbers import format_number
 from ancova.text.rounding import signif
 
+P = ParamSpec("P")
+R = TypeVar("R", covariant=True)
 
-def _means(function: str, object: Any) -> EmmGrid | EmmList:
+
+class HasLetters(Protocol[P, R]):
+    def cld(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
+
+
+def _means(function: str, object: Any) -> Any:
     if not isinstance(object, EmmGrid | EmmList):
         raise AncovaError(
             f'{function}() takes adjusted means, such as emmeans(fit, "group") returns, not {type(object).__name__}.'
@@ -34,21 +42,42 @@ def _one_grid(function: str, object: Any) -> EmmGrid:
 @public
 def contrast(
     object: EmmGrid | EmmList,
-    method: Any = "eff",
-    interaction: Any = False,
-    by: str | Sequence[str] | None = SAME,
-    offset: Any = None,
-    scale: Any = None,
+    method: Method = "eff",
+    interaction: Interaction = False,
+    by: Names = SAME,
+    offset: Numbers | None = None,
+    scale: Numbers | None = None,
     name: str = "contrast",
-    **arguments: Any,
+    **arguments: Setting,
 ) -> EmmGrid | EmmList:
     """Contrasts among adjusted means, within each group of `by`.
 
-    `method` names a family ("pairwise", "trt.vs.ctrl", "consec", "poly", "eff", ...) or is a dict of coefficients by
-    label. `interaction` gives a method for each factor, and `simple` names the factors that are not in `by`. A family
-    may take `ref`, `reverse`, `exclude`, `include`, `max_degree`, `scores` or `wts`. The other arguments are `combine`,
-    `ratios`, `parens`, `enhance_levels` and those of `summary`.
+    Parameters
+    ----------
+    object : EmmGrid or EmmList
+        Adjusted means, trends or contrasts.
+    method : str, dict or function
+        A family, such as "pairwise", "trt.vs.ctrl", "consec", "poly" or "eff"; or coefficients by label.
+    interaction : bool, str, list or dict
+        A method for each factor, to get contrasts of contrasts. True takes `method` for all.
+    by : str or list of str, optional
+        The variables that split the rows into families; None for one family. By default, those of the object.
+    offset, scale : float or array, optional
+        Add to each contrast, and multiply it beforehand.
+    name : str
+        The heading of the labels.
+    **arguments
+        `simple`, `combine`, `ratios`, `parens` and `enhance_levels`, as in `EmmGrid.contrast`; for a list, `which`. A
+        family may take `ref`, `reverse`, `exclude`, `include`, `max_degree`, `scores` or `wts`. Others go to
+        `EmmGrid.summary`.
 
+    Returns
+    -------
+    EmmGrid or EmmList
+        A list if there are several sets of means, or of `simple` factors.
+
+    Examples
+    --------
     >>> from ancova import emmeans, lm, load_dataset
     >>> means = emmeans(lm("weight ~ group", load_dataset("PlantGrowth")), "group")
     >>> contrast(means, "trt.vs.ctrl")
@@ -62,9 +91,25 @@ def contrast(
 
 
 @public
-def pairs(x: EmmGrid | EmmList, reverse: bool = False, **arguments: Any) -> EmmGrid | EmmList:
-    """All pairwise differences of adjusted means, by Tukey's method. It takes the arguments of `contrast`.
+def pairs(x: EmmGrid | EmmList, reverse: bool = False, **arguments: Setting) -> EmmGrid | EmmList:
+    """All pairwise differences of adjusted means, by Tukey's method.
 
+    Parameters
+    ----------
+    x : EmmGrid or EmmList
+        Adjusted means or trends.
+    reverse : bool
+        Subtract the earlier level from the later.
+    **arguments
+        Those of `contrast`, such as `by` and `adjust`.
+
+    Returns
+    -------
+    EmmGrid or EmmList
+        A list if there are several sets of means.
+
+    Examples
+    --------
     >>> from ancova import emmeans, lm, load_dataset
     >>> means = emmeans(lm("weight ~ group", load_dataset("PlantGrowth")), "group")
     >>> pairs(means).p_value.round(4).tolist()
@@ -74,9 +119,29 @@ def pairs(x: EmmGrid | EmmList, reverse: bool = False, **arguments: Any) -> EmmG
 
 
 @public
-def test(object: EmmGrid | EmmList, null: Any = 0, joint: bool = False, **arguments: Any) -> EmmSummary | EmmList:
-    """Test estimates against `null`, each or jointly. `side` makes a test one-sided, and `delta` one of equivalence.
+def test(
+    object: EmmGrid | EmmList, null: Numbers = 0, joint: bool = False, **arguments: Setting
+) -> EmmSummary | EmmList:
+    """Test estimates against `null`, each or jointly.
 
+    Parameters
+    ----------
+    object : EmmGrid or EmmList
+        Adjusted means, trends or contrasts.
+    null : float or array
+        The value under the hypothesis, on the model's scale.
+    joint : bool
+        Test all the rows of each group at once.
+    **arguments
+        Those of `EmmGrid.test`. `side` makes a test one-sided, and `delta` one of equivalence.
+
+    Returns
+    -------
+    EmmSummary or EmmList
+        The tests.
+
+    Examples
+    --------
     >>> from ancova import emmeans, lm, load_dataset
     >>> means = emmeans(lm("weight ~ group", load_dataset("PlantGrowth")), "group")
     >>> test(means, null=5, side=">").p_value.round(4).tolist()
@@ -91,7 +156,7 @@ test.__test__ = False  # type: ignore[attr-defined]
 @public
 def regrid(
     object: EmmGrid | EmmList,
-    transform: Any = "response",
+    transform: Transformation | bool = "response",
     inv_link_lbl: str | None = None,
     predict_type: str | None = None,
     bias_adjust: bool | None = None,
@@ -99,6 +164,28 @@ def regrid(
 ) -> EmmGrid:
     """Move a grid to the scale of the response, or to another, so that later means and contrasts are taken there.
 
+    Parameters
+    ----------
+    object : EmmGrid or EmmList
+        Adjusted means, trends or contrasts.
+    transform : str, dict or result of make_tran
+        "response"; "unlink", to undo the link alone; or a scale to go on to, such as "log".
+    inv_link_lbl : str, optional
+        The heading of estimates that are taken back from the new scale.
+    predict_type : str, optional
+        The default `type` of later summaries.
+    bias_adjust : bool, optional
+        Estimate the mean of the response, and not its median.
+    sigma : float, optional
+        The error SD for that adjustment. By default the fit's.
+
+    Returns
+    -------
+    EmmGrid
+        The same rows on the new scale, with errors by the delta method.
+
+    Examples
+    --------
     >>> from ancova import emmeans, lm, load_dataset
     >>> means = emmeans(lm("log(conc) ~ source + factor(percent)", load_dataset("pigs")), "source")
     >>> pairs(regrid(means)).estimate.round(2).tolist()
@@ -111,10 +198,30 @@ def regrid(
 
 @public
 def eff_size(
-    object: EmmGrid | EmmList, sigma: float, edf: float, method: Any = "pairwise", **arguments: Any
+    object: EmmGrid | EmmList, sigma: float, edf: float, method: Method = "pairwise", **arguments: Setting
 ) -> EmmGrid | EmmList:
     """Cohen's d: contrasts over `sigma`, with intervals that allow for its having been estimated on `edf` df.
 
+    Parameters
+    ----------
+    object : EmmGrid or EmmList
+        Adjusted means, trends or contrasts.
+    sigma : float
+        The standard deviation to divide by.
+    edf : float
+        Its degrees of freedom; infinite if it is known.
+    method : str or dict
+        The contrasts, as in `contrast`; "identity" if the rows are contrasts already.
+    **arguments
+        Those of `contrast`.
+
+    Returns
+    -------
+    EmmGrid or EmmList
+        The effect sizes, with intervals.
+
+    Examples
+    --------
     >>> from ancova import emmeans, lm, load_dataset
     >>> fit = lm("weight ~ group", load_dataset("PlantGrowth"))
     >>> eff_size(emmeans(fit, "group"), sigma=fit.sigma, edf=27).effect_size.round(2).tolist()
@@ -126,7 +233,8 @@ def eff_size(
     sigma, edf = check_positive("sigma", sigma), check_positive("edf", edf, may_be_infinite=True)
     grid = standardized(_one_grid("eff_size", object), sigma, edf)
     name = "effect.size" if grid.display.type == "link" else "estimate"
-    sizes = grid.contrast(method, **{"adjust": "none", "infer": [True, False], "estName": name, **arguments})
+    settings: dict[str, Any] = {"adjust": "none", "infer": [True, False], "estName": name, **arguments}
+    sizes = grid.contrast(method, **settings)
     note = f"sigma used for effect sizes: {format_number(signif(sigma, 4))}"
     if isinstance(sizes, EmmList):
         return EmmList({title: replace(part, notes=(note,)) for title, part in sizes.parts.items()})
@@ -134,11 +242,23 @@ def eff_size(
 
 
 @public
-def cld(object: Any, *args: Any, **arguments: Any) -> Any:
+def cld(object: HasLetters[P, R], *args: P.args, **arguments: P.kwargs) -> R:
     """A compact letter display: means that share a symbol were not shown to differ.
 
-    It takes `details`, `sort`, `by`, `alpha`, `Letters`, `reversed`, `signif_sets`, and the arguments of `summary`.
+    Parameters
+    ----------
+    object : EmmGrid, EmmList, Glht or its summary
+        Adjusted means, or tests of all pairs of one factor.
+    *args, **arguments
+        Those of `EmmGrid.cld` or of `Glht.cld`.
 
+    Returns
+    -------
+    EmmSummary, EmmList or Letters
+        The means or levels, with their symbols.
+
+    Examples
+    --------
     >>> from ancova import emmeans, lm, load_dataset
     >>> means = emmeans(lm("weight ~ group", load_dataset("PlantGrowth")), "group")
     >>> cld(means, Letters="abc")[".group"].tolist()
@@ -150,7 +270,7 @@ def cld(object: Any, *args: Any, **arguments: Any) -> Any:
 @public
 def pwpm(
     emm: EmmGrid | EmmList,
-    by: str | Sequence[str] | None = SAME,
+    by: Names = SAME,
     reverse: bool = False,
     pvals: bool = True,
     means: bool = True,
@@ -161,6 +281,30 @@ def pwpm(
 ) -> PairwiseMatrix:
     """All pairwise comparisons as a matrix: p-values above the diagonal, means on it, and differences below.
 
+    Parameters
+    ----------
+    emm : EmmGrid or EmmList
+        Adjusted means or trends.
+    by : str or list of str, optional
+        The variables that split the rows into families; None for one family. By default, those of the object.
+    reverse : bool
+        Subtract the earlier level from the later.
+    pvals, means, diffs : bool
+        Whether to show each part.
+    flip : bool
+        Swap the two triangles.
+    digits : int, optional
+        Significant digits of the estimates. By default as many as their errors deserve.
+    **arguments
+        Those of `EmmGrid.summary`, such as `adjust`, `level` and `type`.
+
+    Returns
+    -------
+    PairwiseMatrix
+        Its `means` and `comparisons` hold the numbers.
+
+    Examples
+    --------
     >>> from ancova import emmeans, lm, load_dataset
     >>> means = emmeans(lm("weight ~ group", load_dataset("PlantGrowth")), "group")
     >>> print(pwpm(means).lines()[2])
@@ -176,6 +320,20 @@ def pwpm(
 def rbind(*grids: EmmGrid | EmmList, adjust: str = "bonferroni") -> EmmGrid:
     """Join sets of means or contrasts from one fit into one family, with one adjustment for all.
 
+    Parameters
+    ----------
+    *grids : EmmGrid or EmmList
+        The sets to join.
+    adjust : str
+        The adjustment for the whole family.
+
+    Returns
+    -------
+    EmmGrid
+        All rows, with a dot for a variable that a row does not have.
+
+    Examples
+    --------
     >>> from ancova import emmeans, lm, load_dataset
     >>> fit = lm("breaks ~ wool + tension", load_dataset("warpbreaks"))
     >>> rbind(pairs(emmeans(fit, "wool")), pairs(emmeans(fit, "tension"))).summary().notes[-1]

@@ -17,7 +17,7 @@ from ancova.design.columns import label_of, to_value
 from ancova.design.evaluation import Evaluator
 from ancova.design.rows import Rows
 from ancova.formula.expressions.syntax import Name
-from ancova.formula.formula import Formula, parse_formula
+from ancova.formula.formula import Formula, is_formula, parse_formula
 from ancova.means.keywords import as_names, as_numbers
 from ancova.means.predictors import Predictor
 
@@ -44,6 +44,20 @@ class Interval:
 def make_meanint(delta: float = 1, npts: int = 2) -> Interval:
     """For `cov_reduce`: `npts` values from `delta` below a covariate's mean to `delta` above it.
 
+    Parameters
+    ----------
+    delta : float
+        How far to go each way.
+    npts : int
+        How many evenly spaced values to give.
+
+    Returns
+    -------
+    Interval
+        A function of a covariate's values.
+
+    Examples
+    --------
     >>> make_meanint(2, npts=3)([9, 11]).tolist()
     [8.0, 10.0, 12.0]
     """
@@ -54,6 +68,22 @@ def make_meanint(delta: float = 1, npts: int = 2) -> Interval:
 def make_symmint(ctr: float, delta: float = 1, npts: int = 2) -> Interval:
     """For `cov_reduce`: `npts` values from `delta` below `ctr` to `delta` above it.
 
+    Parameters
+    ----------
+    ctr : float
+        The centre.
+    delta : float
+        How far to go each way.
+    npts : int
+        How many evenly spaced values to give.
+
+    Returns
+    -------
+    Interval
+        A function of a covariate's values.
+
+    Examples
+    --------
     >>> make_symmint(0)([9, 11]).tolist()
     [-1.0, 1.0]
     """
@@ -77,7 +107,7 @@ class Reduction:
         rules: dict[str | None, Any] = {None: "mean"}
         formulas = {}
         for name, rule in given:
-            if isinstance(rule, str) and "~" in rule:
+            if is_formula(rule):
                 formula = parse_formula(rule)
                 if not isinstance(formula.response, Name):
                     raise AncovaError(f'A formula in cov_reduce has a covariate on its left, as in "x ~ group": {rule}')

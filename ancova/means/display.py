@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
-from typing import Any, TypedDict
+from typing import Any
 
 from ancova.core.arguments import as_items, check_flag, check_level, check_positive, match_choice
 from ancova.core.errors import AncovaError, unknown
@@ -24,24 +24,6 @@ SIDES = {
     **dict.fromkeys(("1", "+", ">", "right", "noninferiority"), 1),
     **dict.fromkeys(("0", "2", "!=", "two-sided", "both", "equivalence", "="), 0),
 }
-
-
-class SummaryArguments(TypedDict, total=False):
-    """The arguments of `summary`, other than `by`, which the functions that make a grid also take."""
-
-    infer: bool | Sequence[bool]
-    level: float
-    adjust: str
-    cross_adjust: str
-    type: str
-    df: float | None
-    calc: Mapping[str, str] | None
-    null: float | Sequence[float]
-    delta: float
-    side: str | int
-    bias_adjust: bool
-    sigma: float | None
-    scheffe_rank: float | None
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,12 +13,14 @@ import pandas as pd
 
 from ancova.core.arguments import check_level, finite_numbers, match_choice, public
 from ancova.core.errors import AncovaError, unknown
+from ancova.core.types import Covariance, Numbers
 from ancova.design.rows import ModelFrame, merge_each
 from ancova.design.values import Factor
 from ancova.diagnostics.covariance import bound_vcov, covariance_root
 from ancova.fit.protocol import Fit, require_fit
 from ancova.fit.variables import plain_name, predictors, variables_named
 from ancova.formula.expressions.syntax import Name
+from ancova.means.arguments import At
 from ancova.means.crossings import line_crossings, state_changes
 from ancova.means.grid import Grid
 from ancova.means.significance_regions import Comparison, Region, region_lines
@@ -82,7 +84,7 @@ class JohnsonNeyman(Table):
     fewer_digits = 3
 
     @property
-    def bounds(self) -> Any:
+    def bounds(self) -> tuple[float, ...] | dict[str, tuple[float, ...]]:
         """The values of the moderator at which significance begins or ends, as a rising tuple that may be empty.
 
         For a factor of three levels or more, a dict with such a tuple for each pair.
@@ -98,8 +100,21 @@ class JohnsonNeyman(Table):
         return pd.DataFrame(rows, columns=["contrast", "from", "to", "rows", "finding"])
 
     @public
-    def band(self, values: Any, contrast: str | None = None) -> pd.DataFrame:
-        """Each effect, or the one that `contrast` names, with confidence limits at these values of the moderator."""
+    def band(self, values: Numbers, contrast: str | None = None) -> pd.DataFrame:
+        """The effects with their confidence limits, at some values of the moderator.
+
+        Parameters
+        ----------
+        values : float or array
+            Values of the moderator.
+        contrast : str, optional
+            One comparison alone, by its label.
+
+        Returns
+        -------
+        DataFrame
+            A row for each effect at each value.
+        """
         points = finite_numbers(values)
         if points is None or not points.size:
             raise AncovaError(f"values must be finite numbers, at which to hold {self.modx}.")
@@ -130,17 +145,41 @@ def johnson_neyman(
     modx: str,
     *,
     level: float = 0.95,
-    vcov_: Any = None,
+    vcov_: Covariance | None = None,
     adjust: str = "none",
-    at: Mapping[str, Any] | None = None,
+    at: At | None = None,
     **arguments: object,
 ) -> JohnsonNeyman:
     """Find the values of `modx` at which the levels of a factor `pred` differ, or a numeric `pred` has a slope.
 
-    Other variables that interact with `pred` stand where `at` puts them, else at their means; factors are averaged
-    with equal weights. `adjust` is "none", "tukey", "bonferroni" or "scheffe". Where the effect is not a straight line
-    in `modx`, as with log(x) or poly(x, 2) and modx="x", bounds are sought within the range of the data only.
+    Parameters
+    ----------
+    model : Fit
+        A fit in which `pred` and `modx` interact.
+    pred : str
+        A factor, whose pairs of levels are compared, or a covariate, whose slope is tested.
+    modx : str
+        The numeric moderator. Where the effect is curved in it, as with poly(x, 2), bounds are sought within the range
+        of the data only.
+    level : float
+        The confidence level.
+    vcov_ : matrix, function or str, optional
+        The covariance of the coefficients, in place of the fit's own: such as `vcovHC` or "HC3".
+    adjust : {"none", "tukey", "bonferroni", "scheffe"}
+        The adjustment for all pairs; Scheffe's also holds for all values of the moderator.
+    at : dict, optional
+        One value each for other variables. By default covariates are at their means, and factors are averaged with
+        equal weights.
+    **arguments
+        Further arguments for a `vcov_` function.
 
+    Returns
+    -------
+    JohnsonNeyman
+        Its `bounds` are the values at which significance begins or ends.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> fit = lm("gamble ~ sex * income", load_dataset("teengamb"))
     >>> [round(bound, 4) for bound in johnson_neyman(fit, pred="sex", modx="income").bounds]

@@ -11,6 +11,7 @@ import pandas as pd
 from ancova.core.errors import AncovaError, listing, look_up, warn
 from ancova.fit.coefficients import chosen_columns
 from ancova.formula.expressions.deparse import quote_name
+from ancova.means.arguments import Setting
 from ancova.means.contrasts import stacked
 from ancova.means.grid import Grid
 from ancova.text.result import Table
@@ -65,21 +66,69 @@ class EmmList(Table):
         """A paper gets each part as it prints."""
         return [frame for part in self for frame in part.paper_frames()]
 
-    def _each(self, method: str, *args: Any, **arguments: Any) -> EmmList:
+    def _each(self, method: str, *args: Setting, **arguments: Setting) -> EmmList:
         return EmmList(
             {name: getattr(grid, method)(*args, **arguments) for name, grid in zip(self.parts, self._grids())}
         )
 
-    def summary(self, *args: Any, **arguments: Any) -> EmmList:
+    def summary(self, *args: Setting, **arguments: Setting) -> EmmList:
+        """The summary of each part.
+
+        Parameters
+        ----------
+        *args, **arguments
+            Those of `EmmGrid.summary`.
+
+        Returns
+        -------
+        EmmList
+            A table for each part.
+        """
         return self._each("summary", *args, **arguments)
 
-    def confint(self, **arguments: Any) -> EmmList:
+    def confint(self, **arguments: Setting) -> EmmList:
+        """The confidence intervals of each part.
+
+        Parameters
+        ----------
+        **arguments
+            Those of `EmmGrid.confint`.
+
+        Returns
+        -------
+        EmmList
+            The same parts.
+        """
         return self._each("confint", **arguments)
 
-    def test(self, *args: Any, **arguments: Any) -> EmmList:
+    def test(self, *args: Setting, **arguments: Setting) -> EmmList:
+        """The tests of each part.
+
+        Parameters
+        ----------
+        *args, **arguments
+            Those of `EmmGrid.test`.
+
+        Returns
+        -------
+        EmmList
+            A table for each part.
+        """
         return self._each("test", *args, **arguments)
 
-    def update(self, **arguments: Any) -> EmmList:
+    def update(self, **arguments: Setting) -> EmmList:
+        """Each part with other defaults for `summary`.
+
+        Parameters
+        ----------
+        **arguments
+            Those of `EmmGrid.update`.
+
+        Returns
+        -------
+        EmmList
+            The same parts.
+        """
         return self._each("update", **arguments)
 
     def _means(self, which: str | int | None = None) -> dict[str, Any]:
@@ -101,15 +150,68 @@ class EmmList(Table):
         results = {f"{title} of {name}": compute(grid) for name, grid in self._means(which).items()}
         return next(iter(results.values())) if len(results) == 1 else EmmList(results)
 
-    def contrast(self, *args: Any, which: str | int | None = None, **arguments: Any) -> Any:
+    def contrast(self, *args: Setting, which: str | int | None = None, **arguments: Setting) -> Table:
+        """Contrasts within each set of means.
+
+        Parameters
+        ----------
+        *args, **arguments
+            Those of `EmmGrid.contrast`.
+        which : str or int, optional
+            One part alone, by name or by number from 1.
+
+        Returns
+        -------
+        EmmGrid, EmmSummary or EmmList
+            A list if there are several sets.
+        """
         return self._of_means("contrasts", which, lambda grid: grid.contrast(*args, **arguments))
 
-    def pairs(self, *args: Any, which: str | int | None = None, **arguments: Any) -> Any:
+    def pairs(self, *args: Setting, which: str | int | None = None, **arguments: Setting) -> Table:
+        """All pairwise differences within each set of means.
+
+        Parameters
+        ----------
+        *args, **arguments
+            Those of `EmmGrid.pairs`.
+        which : str or int, optional
+            One part alone, by name or by number from 1.
+
+        Returns
+        -------
+        EmmGrid, EmmSummary or EmmList
+            A list if there are several sets.
+        """
         return self._of_means("comparisons", which, lambda grid: grid.pairs(*args, **arguments))
 
-    def cld(self, *args: Any, which: str | int | None = None, **arguments: Any) -> Any:
+    def cld(self, *args: Setting, which: str | int | None = None, **arguments: Setting) -> Table:
+        """A compact letter display of each set of means.
+
+        Parameters
+        ----------
+        *args, **arguments
+            Those of `EmmGrid.cld`.
+        which : str or int, optional
+            One part alone, by name or by number from 1.
+
+        Returns
+        -------
+        EmmGrid, EmmSummary or EmmList
+            A list if there are several sets.
+        """
         return self._of_means("letters", which, lambda grid: grid.cld(*args, **arguments))
 
-    def tidy(self, **arguments: Any) -> pd.DataFrame:
-        """The parts one below the other, each with its own adjustment."""
+    def tidy(self, **arguments: Setting) -> pd.DataFrame:
+        """The parts one below the other, each with its own adjustment.
+
+        Parameters
+        ----------
+        **arguments
+            Those of `EmmGrid.tidy`.
+
+        Returns
+        -------
+        DataFrame
+            A row for each estimate.
+        """
         return pd.concat([part.tidy(**arguments) for part in self], ignore_index=True)

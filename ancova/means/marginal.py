@@ -7,11 +7,12 @@ from typing import Any, Unpack, cast
 
 from ancova.core.arguments import as_items, public
 from ancova.core.errors import AncovaError, warn
+from ancova.core.types import Numbers
 from ancova.diagnostics.covariance import bound_vcov
 from ancova.fit.protocol import Fit
+from ancova.means.arguments import GRID_ARGUMENTS, At, MeansArguments, MeansSpecs, Method, Names, Setting, Weights
 from ancova.means.averaging import averaged
 from ancova.means.covariates import make_meanint
-from ancova.means.display import SummaryArguments
 from ancova.means.families import FAMILY_ARGUMENTS, family_of
 from ancova.means.grid import UPDATES
 from ancova.means.joint import term_subsets, term_tests
@@ -19,7 +20,7 @@ from ancova.means.keywords import as_names, sort_keywords
 from ancova.means.lists import EmmList
 from ancova.means.nesting import enclosing
 from ancova.means.options import EMM_OPTIONS
-from ancova.means.reference import GRID_ARGUMENTS, GridArguments, reference_of, with_offset
+from ancova.means.reference import reference_of, with_offset
 from ancova.means.rescaling import regridded
 from ancova.means.results import EmmGrid
 from ancova.means.specs import Specs, read_specs, several_specs
@@ -28,25 +29,33 @@ from ancova.means.table import EmmSummary
 from ancova.means.trends import trend_grid
 
 
-class MeansArguments(GridArguments, SummaryArguments, total=False):
-    """What `emmeans` hands on: to `ref_grid`, to `summary`, and to the family of any contrasts."""
-
-    tran: Any
-    submodel: str
-    ref: Any
-    reverse: bool
-    exclude: Any
-    include: Any
-
-
 @public
-def ref_grid(object: Any, at: Mapping[str, Any] | None = None, *, offset: Any = None, **arguments: Any) -> EmmGrid:
+def ref_grid(object: Fit, at: At | None = None, *, offset: Numbers | None = None, **arguments: Setting) -> EmmGrid:
     """The predictions that adjusted means average: at all combinations of levels, with covariates at their means.
 
-    `at` chooses other values. `cov_reduce` summarizes the covariates in another way, and `cov_keep` names those whose
-    values are all kept. The other arguments are `nesting`, `nuisance`, `non_nuisance`, `wt_nuis`, `rg_limit`, `vcov_`,
-    `regrid`, `tran` and those of `summary`.
+    Parameters
+    ----------
+    object : Fit
+        Any fitted model.
+    at : dict, optional
+        Values for some variables, such as {"income": [5, 10]}.
+    offset : float or array, optional
+        Replaces the model's own offset.
+    **arguments
+        `cov_reduce` summarizes covariates otherwise than by the mean, and `cov_keep` names those whose values are all
+        kept. `data` gives other rows to take means, levels and counts from. `nesting` declares nested factors.
+        `nuisance` or `non_nuisance` names factors to average out at once, by `wt_nuis`. `rg_limit` bounds the rows.
+        `vcov_` replaces the covariance; if it is a function, it gets any unknown arguments. `tran` declares a
+        transformation of the response, and `regrid` moves to another scale. It also takes the arguments of
+        `EmmGrid.summary`, and any that the model has for its means.
 
+    Returns
+    -------
+    EmmGrid
+        A row for each combination.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> ref_grid(lm("strength ~ diameter + machine", load_dataset("fiber")))
     'emmGrid' object with variables:
@@ -88,21 +97,43 @@ def _grid_of(function: str, object: Any, own: dict[str, Any], updates: dict[str,
 
 @public
 def emmeans(
-    object: Any,
-    specs: str | Sequence[Any] | Mapping[str, Any],
-    by: str | Sequence[str] | None = None,
+    object: Fit | EmmGrid | EmmList,
+    specs: MeansSpecs,
+    by: Names = None,
     *,
-    contr: Any = None,
-    weights: Any = None,
-    offset: Any = None,
+    contr: Method | None = None,
+    weights: Weights | None = None,
+    offset: Numbers | None = None,
     **arguments: Unpack[MeansArguments],
 ) -> EmmGrid | EmmList:
     """Adjusted means: the model's predictions on a reference grid, averaged over the variables not in `specs`.
 
-    `specs` is a name, a list of names, or a formula such as "~ a | b". With contrasts named on the formula's left,
-    the result is an `EmmList` of `emmeans` and `contrasts`; otherwise it is an `EmmGrid`. `weights` is "equal",
-    "proportional", "outer", "cells", "flat" or numbers. Other arguments go to `ref_grid` and `summary`.
+    Parameters
+    ----------
+    object : Fit, EmmGrid or EmmList
+        A fitted model, or a grid.
+    specs : str, list or dict
+        A name, a list of names, or a formula such as "pairwise ~ a | b", whose left side names contrasts. A dot stands
+        for each term. A list or dict of formulas gives several sets.
+    by : str or list of str, optional
+        Variables to group by, as those after the bar do.
+    contr : str or dict, optional
+        Contrasts to add, as `method` in `contrast`.
+    weights : str or array, optional
+        How to average over other factors: "equal" (the default), "proportional", "outer", "cells", "flat", or a weight
+        for each combination.
+    offset : float or array, optional
+        Replaces the model's own offset.
+    **arguments
+        Those of `ref_grid`, such as `at` and `vcov_`; of `EmmGrid.summary`; of the family of contrasts; and `submodel`.
 
+    Returns
+    -------
+    EmmGrid or EmmList
+        A list if there are contrasts or several sets, as in `result.emmeans` and `result.contrasts`.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> emmeans(lm("strength ~ diameter + machine", load_dataset("fiber")), "machine")
      machine emmean    SE df lower.CL upper.CL
@@ -119,19 +150,48 @@ def emmeans(
 
 @public
 def emtrends(
-    object: Any,
-    specs: str | Sequence[Any] | Mapping[str, Any] | None = None,
+    object: Fit,
+    specs: MeansSpecs | None = None,
     var: str | None = None,
     delta_var: float | None = None,
     max_degree: int = 1,
     *,
-    by: str | Sequence[str] | None = None,
-    contr: Any = None,
-    weights: Any = None,
+    by: Names = None,
+    contr: Method | None = None,
+    weights: Weights | None = None,
     **arguments: Unpack[MeansArguments],
 ) -> EmmGrid | EmmList:
     """The slopes along the covariate `var`, or along a function of it, averaged and compared as `emmeans` does means.
 
+    Parameters
+    ----------
+    object : Fit
+        Any fitted model.
+    specs : str, list or dict, optional
+        As in `emmeans`. Without it, the whole grid of slopes.
+    var : str
+        The covariate, or a function of it such as "log(x)".
+    delta_var : float, optional
+        The step of the difference quotient. By default a thousandth of the covariate's range.
+    max_degree : int
+        2 adds the curvature, and so on up to 5.
+    by : str or list of str, optional
+        Variables to group by.
+    contr : str or dict, optional
+        Contrasts to add, as `method` in `contrast`.
+    weights : str or array, optional
+        How to average over other factors: "equal" (the default), "proportional", "outer", "cells", "flat", or a weight
+        for each combination.
+    **arguments
+        Those of `ref_grid`, such as `at` and `vcov_`; of `EmmGrid.summary`; of the family of contrasts; and `submodel`.
+
+    Returns
+    -------
+    EmmGrid or EmmList
+        A list if there are contrasts or several sets.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> fit = lm("gamble ~ sex * income", load_dataset("teengamb"))
     >>> emtrends(fit, "sex", var="income")["income.trend"].round(2).tolist()
@@ -223,18 +283,39 @@ def _marginal(grid: EmmGrid, specs: Specs, weights: Any) -> EmmGrid:
 
 @public
 def joint_tests(
-    object: Any,
-    by: str | Sequence[str] | None = None,
+    object: Fit | EmmGrid | EmmList,
+    by: Names = None,
     show0df: bool = False,
     showconf: bool = True,
     *,
-    weights: Any = None,
+    weights: Weights | None = None,
     **arguments: Unpack[MeansArguments],
 ) -> EmmSummary:
     """Test each term by the interaction contrasts of its adjusted means: a type III table that no coding can change.
 
-    A covariate is set one unit either side of its mean. `by` gives a table for each level of some variables.
+    Parameters
+    ----------
+    object : Fit, EmmGrid or EmmList
+        A fitted model, whose covariates are then set one unit either side of their means; or a grid.
+    by : str or list of str, optional
+        Give a table for each level of these variables.
+    show0df : bool
+        Also list the terms of which nothing can be estimated.
+    showconf : bool
+        Add a test of what belongs to no one term, where cells are empty.
+    weights : str or array, optional
+        How to average over other factors: "equal" (the default), "proportional", "outer", "cells", "flat", or a weight
+        for each combination.
+    **arguments
+        Those of `ref_grid`, and `df` and `submodel`.
 
+    Returns
+    -------
+    EmmSummary
+        An F test for each term.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> print(joint_tests(lm("breaks ~ wool * tension", load_dataset("warpbreaks"))))
      model term   df1 df2 F.ratio p.value

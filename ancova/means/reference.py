@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 
 from ancova.core.arguments import check_count, match_choice
 from ancova.core.errors import AncovaError, listing
-from ancova.core.types import Covariance, Data
 from ancova.design.building import build_rows, grid_rows, new_rows
 from ancova.design.rows import Rows
 from ancova.design.values import Column
@@ -40,25 +39,6 @@ from ancova.means.printing import Variable
 from ancova.means.response import response_scale
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import least_squares
-
-
-class GridArguments(TypedDict, total=False):
-    """The arguments of `ref_grid`, which `emmeans`, `emtrends` and `joint_tests` hand on to it."""
-
-    at: Mapping[str, Any] | None
-    cov_reduce: Callable[..., Any] | Mapping[str, Any] | Sequence[Any] | str | bool
-    cov_keep: Sequence[str | int] | str | int | None
-    nesting: Mapping[str, Any] | Sequence[str] | str | None
-    nuisance: Sequence[str] | str | None
-    non_nuisance: Sequence[str] | str | None
-    wt_nuis: str
-    rg_limit: int
-    vcov_: Covariance | None
-    data: Data | None
-    regrid: Any
-
-
-GRID_ARGUMENTS = tuple(GridArguments.__annotations__)
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,8 +12,10 @@ import pandas as pd
 
 from ancova.core.arguments import as_items, check_count, check_level, match_choice, public
 from ancova.core.errors import AncovaError
+from ancova.core.types import Numbers
+from ancova.means.arguments import Interaction, Method, Names, Setting, SummaryArguments
 from ancova.means.contrasts import ContrastRequest, contrasted, interaction_contrasted, row_labels, stacked
-from ancova.means.display import CHECKS, SummaryArguments
+from ancova.means.display import CHECKS
 from ancova.means.families import FAMILY_ARGUMENTS, check_arguments, family_of
 from ancova.means.grid import UPDATES, Grid
 from ancova.means.joint import joint_table, joint_test
@@ -67,32 +69,99 @@ class EmmGrid(Grid, Table):
         return self if by is SAME else self.updated({"by": by})
 
     @public
-    def update(self, *, by: Any = SAME, **arguments: Any) -> Self:
-        """The same grid with other defaults for `summary`, or with another `tran`, `inv_lbl` or `estName`."""
+    def update(self, *, by: Names = SAME, **arguments: Setting) -> Self:
+        """The same grid with other defaults for `summary`, or with another transformation.
+
+        Parameters
+        ----------
+        by : str or list of str, optional
+            The variables that split the rows into families; None for one family. By default, those of the object.
+        **arguments
+            Those of `summary`; `tran`, a transformation of the response; `inv_lbl` and `estName`, the headings of back-
+            transformed and of plain estimates.
+
+        Returns
+        -------
+        EmmGrid
+            A changed copy.
+        """
         return replace(self._grouped(by).updated(arguments), is_reference=self.is_reference)
 
     @public
-    def summary(self, infer: Any = SAME, *, by: Any = SAME, **arguments: Any) -> EmmSummary:
-        """The estimates and, as `infer` says, their intervals and their tests. See `SummaryArguments` for the rest."""
+    def summary(self, infer: bool | Sequence[bool] = SAME, *, by: Names = SAME, **arguments: Setting) -> EmmSummary:
+        """The estimates with their intervals and tests.
+
+        Parameters
+        ----------
+        infer : bool or pair of bool
+            Whether to show intervals, and whether tests.
+        by : str or list of str, optional
+            The variables that split the rows into families; None for one family. By default, those of the object.
+        **arguments
+            `level` is the confidence level. `adjust` is "tukey", "scheffe", "sidak", "dunnettx", "mvt" or a method of
+            `p_adjust`; `cross_adjust` adjusts across the groups too, and `scheffe_rank` sets Scheffe's rank.
+            `type="response"` back-transforms, and `bias_adjust` with `sigma` then estimates the mean. `null` is the
+            value to test, `side` is "<", "=" or ">", and `delta` a threshold of equivalence. `df` replaces the degrees
+            of freedom. `calc` adds columns, as in {"n": ".wgt."}.
+
+        Returns
+        -------
+        EmmSummary
+            The table.
+        """
         return summary_of(self._grouped(by), arguments if infer is SAME else {"infer": infer, **arguments})
 
     @public
-    def confint(self, *, by: Any = SAME, **arguments: Unpack[SummaryArguments]) -> EmmSummary:
-        """The estimates with confidence intervals."""
+    def confint(self, *, by: Names = SAME, **arguments: Unpack[SummaryArguments]) -> EmmSummary:
+        """The estimates with confidence intervals.
+
+        Parameters
+        ----------
+        by : str or list of str, optional
+            The variables that split the rows into families; None for one family. By default, those of the object.
+        **arguments
+            Those of `EmmGrid.summary`, such as `adjust`, `level` and `type`.
+
+        Returns
+        -------
+        EmmSummary
+            The table.
+        """
         return summary_of(self._grouped(by), {"level": 0.95, **arguments}, "confint", infer=[True, False])
 
     @public
     def test(
         self,
-        null: Any = 0,
+        null: Numbers = 0,
         joint: bool = False,
         *,
-        rows: Any = None,
-        by: Any = SAME,
+        rows: int | Sequence[int] | None = None,
+        by: Names = SAME,
         status: bool = False,
-        **arguments: Any,
+        **arguments: Setting,
     ) -> EmmSummary:
-        """Test each estimate against `null`; or, if `joint`, all in each group at once, or these `rows` (from 1)."""
+        """Test each estimate against `null`, or several at once.
+
+        Parameters
+        ----------
+        null : float or array
+            The value under the hypothesis, on the model's scale.
+        joint : bool
+            Test all the rows of each group at once.
+        rows : int or list of int, optional
+            The rows to test jointly, counted from 1.
+        by : str or list of str, optional
+            The variables that split the rows into families; None for one family. By default, those of the object.
+        status : bool
+            Always show the column of notes on a joint test.
+        **arguments
+            Those of `EmmGrid.summary`, such as `adjust`, `level` and `type`.
+
+        Returns
+        -------
+        EmmSummary
+            The tests.
+        """
         grid = self._grouped(by).updated({"null": null, **arguments}, "test")
         if not joint:
             if rows is not None or status:
@@ -109,13 +178,47 @@ class EmmGrid(Grid, Table):
         return joint_table(labels, [joint_test(grid, group, nulls) for group in groups], status=status)
 
     @public
-    def tidy(self, conf_int: bool = False, conf_level: float = 0.95, **arguments: Any) -> pd.DataFrame:
-        """The estimates and their tests, under broom's column names."""
+    def tidy(self, conf_int: bool = False, conf_level: float = 0.95, **arguments: Setting) -> pd.DataFrame:
+        """The estimates and their tests, under broom's column names.
+
+        Parameters
+        ----------
+        conf_int : bool
+            Add confidence intervals.
+        conf_level : float
+            Their level.
+        **arguments
+            Those of `EmmGrid.summary`, such as `adjust`, `level` and `type`.
+
+        Returns
+        -------
+        DataFrame
+            A row for each estimate.
+        """
         return summary_of(self, {"infer": [conf_int, True], "level": conf_level, **arguments}, "tidy").tidy()
 
     @public
-    def predict(self, type: Any = SAME, interval: str = "none", level: float = 0.95, **arguments: Any) -> Any:
-        """The estimates alone, or a summary with "confidence" or "prediction" intervals."""
+    def predict(
+        self, type: str = SAME, interval: str = "none", level: float = 0.95, **arguments: Setting
+    ) -> pd.Series | EmmSummary:
+        """The estimates alone, or a summary with "confidence" or "prediction" intervals.
+
+        Parameters
+        ----------
+        type : str
+            "link" or "response". By default, that of the object.
+        interval : {"none", "confidence", "prediction"}
+            Prediction intervals need normal errors of one size, or `sigma`.
+        level : float
+            The level of the intervals.
+        **arguments
+            Those of `EmmGrid.summary`, such as `adjust`, `level` and `type`.
+
+        Returns
+        -------
+        Series or EmmSummary
+            A table if there are intervals.
+        """
         kind = match_choice("interval", interval, ("none", "confidence", "prediction"))
         changes = {"level": level, "infer": [kind != "none", False], **({} if type is SAME else {"type": type})}
         table = summarize(self.updated(changes | arguments, "predict"), kind == "prediction")
@@ -123,14 +226,26 @@ class EmmGrid(Grid, Table):
 
     @public
     def vcov(self) -> pd.DataFrame:
-        """The covariance of the estimates, on the model's scale."""
+        """The covariance of the estimates, on the model's scale.
+
+        Returns
+        -------
+        DataFrame
+            A row and a column for each estimate.
+        """
         rooted = np.where(self.is_estimable[:, None], self.estimates().rooted, np.nan)
         labels = row_labels(self, list(self.variables))
         return pd.DataFrame(rooted @ rooted.T, labels, labels)
 
     @public
     def coef(self) -> pd.DataFrame:
-        """The estimates that these contrasts were made of, with a column of coefficients for each contrast."""
+        """The estimates that these contrasts were made of, with a column of coefficients for each contrast.
+
+        Returns
+        -------
+        DataFrame
+            A row for each of those estimates.
+        """
         if self.parent is None or self.parent.weights is None:
             raise AncovaError("coef() applies to the result of contrast() or pairs().")
         columns = {name: plain_column(variable) for name, variable in self.parent.variables.items()}
@@ -139,21 +254,53 @@ class EmmGrid(Grid, Table):
     @public
     def contrast(
         self,
-        method: Any = "eff",
-        interaction: Any = False,
-        by: Any = SAME,
-        offset: Any = None,
-        scale: Any = None,
+        method: Method = "eff",
+        interaction: Interaction = False,
+        by: Names = SAME,
+        offset: Numbers | None = None,
+        scale: Numbers | None = None,
         name: str = "contrast",
         *,
-        simple: Any = None,
+        simple: Names | Sequence[Sequence[str]] = None,
         combine: bool = False,
         ratios: bool = True,
-        parens: Any = SAME,
+        parens: Names = SAME,
         enhance_levels: bool | str | Sequence[str] = True,
-        **arguments: Any,
+        **arguments: Setting,
     ) -> EmmGrid | EmmList:
-        """Contrasts among the rows of each group. See the function `contrast`."""
+        """Contrasts among the rows of each group.
+
+        Parameters
+        ----------
+        method : str, dict or function
+            A family, such as "pairwise", "trt.vs.ctrl", "consec", "poly" or "eff"; or coefficients by label.
+        interaction : bool, str, list or dict
+            A method for each factor, to get contrasts of contrasts. True takes `method` for all.
+        by : str or list of str, optional
+            The variables that split the rows into families; None for one family. By default, those of the object.
+        offset, scale : float or array, optional
+            Add to each contrast, and multiply it beforehand.
+        name : str
+            The heading of the labels.
+        simple : str or list, optional
+            The variables to compare, with all others in `by`; a list of lists, or "each", for several sets.
+        combine : bool
+            Join those sets into one family.
+        ratios : bool
+            Let differences of logs go back to ratios.
+        parens : str, optional
+            A regular expression for the labels to put in parentheses.
+        enhance_levels : bool or list of str
+            Put a variable's name before its levels: where they are numbers, or for these variables.
+        **arguments
+            A family may take `ref`, `reverse`, `exclude`, `include`, `max_degree`, `scores` or `wts`. Others go to
+            `EmmGrid.summary`.
+
+        Returns
+        -------
+        EmmGrid or EmmList
+            A list if `simple` gives several sets.
+        """
         own, updates = sort_keywords("contrast", arguments, FAMILY_ARGUMENTS, UPDATES)
         enhanced = (
             enhance_levels
@@ -198,16 +345,30 @@ class EmmGrid(Grid, Table):
         return EmmList({title: part.updated(updates) for title, part in parts.items()})
 
     @public
-    def pairs(self, reverse: bool = False, **arguments: Any) -> EmmGrid | EmmList:
-        """All pairwise differences in each group."""
-        return self.contrast("revpairwise" if reverse else "pairwise", **arguments)
+    def pairs(self, reverse: bool = False, **arguments: Setting) -> EmmGrid | EmmList:
+        """All pairwise differences in each group.
+
+        Parameters
+        ----------
+        reverse : bool
+            Subtract the earlier level from the later.
+        **arguments
+            Those of `contrast`.
+
+        Returns
+        -------
+        EmmGrid or EmmList
+            As from `contrast`.
+        """
+        settings: dict[str, Any] = arguments
+        return self.contrast("revpairwise" if reverse else "pairwise", **settings)
 
     @public
     def cld(
         self,
         details: bool = False,
         sort: bool = True,
-        by: Any = SAME,
+        by: Names = SAME,
         alpha: float = 0.05,
         Letters: str | Sequence[str] = SYMBOLS,
         reversed: bool = False,
@@ -215,7 +376,32 @@ class EmmGrid(Grid, Table):
         signif_sets: bool = False,
         **arguments: Unpack[SummaryArguments],
     ) -> EmmSummary | EmmList:
-        """A compact letter display. See the function `cld`."""
+        """A compact letter display: means that share a symbol were not shown to differ.
+
+        Parameters
+        ----------
+        details : bool
+            Also give the comparisons.
+        sort : bool
+            Order the rows by their estimates.
+        by : str or list of str, optional
+            The variables that split the rows into families; None for one family. By default, those of the object.
+        alpha : float
+            The significance level.
+        Letters : str or list of str
+            The symbols to use.
+        reversed, decreasing : bool
+            Give the first symbol to the largest estimate.
+        signif_sets : bool
+            Let a shared symbol mean that estimates do differ.
+        **arguments
+            Those of `EmmGrid.summary`, such as `adjust`, `level` and `type`.
+
+        Returns
+        -------
+        EmmSummary or EmmList
+            A list if `details`.
+        """
         (given,) = sort_keywords("cld", arguments, CHECKS)
         grid = self._grouped(by).updated({key: given[key] for key in given.keys() & {"type"}})
         means, comparisons = letter_display(

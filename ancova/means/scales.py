@@ -11,6 +11,7 @@ import numpy as np
 
 from ancova.core.arguments import match_choice, public
 from ancova.core.errors import AncovaError, unknown
+from ancova.core.types import Numbers, Vector
 from ancova.means.keywords import as_numbers
 from ancova.numerics.factored import Array
 from ancova.numerics.links import LINKS
@@ -102,15 +103,15 @@ class Scale:
             )
         return self.steps
 
-    def linkfun(self, values: Any) -> Array:
+    def linkfun(self, values: Numbers) -> Array:
         """From the response to the model's scale."""
-        values = np.asarray(values, dtype=np.float64)
+        result = np.asarray(values, dtype=np.float64)
         with np.errstate(all="ignore"):
             for name, parameter in self.known_steps():
-                values = CURVES[name].forward(values, parameter)
-        return values
+                result = CURVES[name].forward(result, parameter)
+        return result
 
-    def linkinv(self, values: Any) -> Array:
+    def linkinv(self, values: Numbers) -> Array:
         """From the model's scale to the response."""
         return self.back(np.asarray(values, dtype=np.float64))[0]
 
@@ -180,12 +181,26 @@ def standardizing(centre: float, spread: float) -> Scale:
 
 
 @public
-def make_tran(type: str = "genlog", alpha: float = 1, beta: float = 0, *, y: Any = None) -> Scale:
+def make_tran(type: str = "genlog", alpha: float = 1, beta: float = 0, *, y: Vector | None = None) -> Scale:
     """A transformation to give as `tran=` or to `regrid`, for a response that was transformed before the fit.
 
-    "genlog" is log(y + alpha) to the base beta, "power" is (y - beta)^alpha, "boxcox" is that less 1, over alpha,
-    "asin.sqrt" is asin(sqrt(y / alpha)), and "scale" standardizes as the values `y` would be.
+    Parameters
+    ----------
+    type : {"genlog", "power", "boxcox", "asin.sqrt", "scale"}
+        "genlog" is log(y + alpha) to the base beta, "power" is (y - beta)^alpha, "boxcox" is that less 1, over alpha,
+        "asin.sqrt" is asin(sqrt(y / alpha)), and "scale" standardizes.
+    alpha, beta : float
+        The constants in those. For "genlog", a beta of 0 means the natural logarithm.
+    y : array, optional
+        For "scale", the values whose mean and SD are meant.
 
+    Returns
+    -------
+    Scale
+        Its `linkfun` and `linkinv` transform values, there and back.
+
+    Examples
+    --------
     >>> make_tran("boxcox", 0.5).linkfun([1, 4]).tolist()
     [0.0, 2.0]
     """

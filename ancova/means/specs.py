@@ -7,7 +7,7 @@ from ancova.core.arguments import as_items
 from ancova.core.errors import AncovaError
 from ancova.formula.expressions.deparse import deparse
 from ancova.formula.expressions.syntax import Chain, Constant, Expression, Name, walk
-from ancova.formula.formula import FormulaLike, split_sides
+from ancova.formula.formula import FormulaLike, is_formula, split_sides
 from ancova.means.keywords import as_names
 
 
@@ -30,8 +30,9 @@ def several_specs(
 
     A dot, as in "eff ~ . | a", stands for each term among the `names` that are not in `by`.
     """
-    if isinstance(specs, FormulaLike) and (is_formula(specs, names) or specs == "."):
-        dotted = read_specs("~ ." if specs == "." else specs, by, None, None)
+    specs = "~ ." if isinstance(specs, str) and specs.strip() == "." else specs
+    if is_formula(specs) and specs not in names:
+        dotted = read_specs(specs, by, None, None)
         if "." in dotted.names:
             terms = terms_among([name for name in names if name not in dotted.by])
             return dict(enumerate(dotted._replace(names=term) for term in terms))
@@ -42,17 +43,13 @@ def several_specs(
     return None
 
 
-def is_formula(specs: Any, valid: Collection[str] | None) -> bool:
-    return ("~" in specs and specs not in (valid or ())) if isinstance(specs, str) else isinstance(specs, FormulaLike)
-
-
 def read_specs(specs: Any, by: Any, contr: Any, valid: Collection[str] | None) -> Specs:
     method = None
     if isinstance(specs, Specs):
         specs, by, method = specs
-    elif is_formula(specs, valid):
-        left, specs, groups = formula_roles(specs)
-        method, by = " ".join(left) or None, [*groups, *as_items(by)]
+    elif is_formula(specs) and specs not in list(valid or ()):
+        left, specs, after_bar = formula_roles(specs)
+        method, by = " ".join(left) or None, [*after_bar, *as_items(by)]
     elif not as_items(specs):
         raise AncovaError('specs must name the variables whose means are wanted, as in "group" or "~ group | time".')
     if method is not None and contr is not None:

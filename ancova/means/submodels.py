@@ -8,7 +8,7 @@ import numpy as np
 
 from ancova.core.arguments import match_choice
 from ancova.core.errors import AncovaError, unknown
-from ancova.formula.formula import parse_formula
+from ancova.formula.formula import is_formula, parse_formula
 from ancova.means.grid import G
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import on_columns, solve
@@ -22,11 +22,7 @@ def projected(grid: G, submodel: Any) -> G:
     if reduced is None:
         raise AncovaError("submodel applies to an lm, aov or glm fit, before any regrid().")
     terms = [frozenset(term) for term in design.formula.terms]
-    kind = (
-        "formula"
-        if isinstance(submodel, str) and "~" in submodel
-        else match_choice("submodel", submodel, ("minimal", "type2"))
-    )
+    kind = "formula" if is_formula(submodel) else match_choice("submodel", submodel, ("minimal", "type2"))
     if kind == "formula":
         wanted = parse_formula(submodel).terms
         for term in (term for term in wanted if frozenset(term) not in terms):

@@ -71,6 +71,10 @@ def bias_sigma(grid: Grid) -> float:
     if not (EMM_OPTIONS.current.back_bias_adj if display.bias_adjust is None else display.bias_adjust):
         return 0.0
     sigma = display.sigma or (None if grid.parent else grid.basis.traits.error_sd)
+    if sigma is None and display.bias_adjust and not grid.parent and grid.basis.fit.link == "identity":
+        raise AncovaError(
+            "bias_adjust needs sigma, as this model has no one error SD. Give it, or leave bias_adjust out."
+        )
     if sigma is None:
         warn("Bias adjustment skipped: No valid 'sigma' provided")
     return sigma or 0.0

@@ -63,7 +63,13 @@ class EmmSummary(Table):
 
     @public
     def tidy(self) -> pd.DataFrame:
-        """The table under broom's column names."""
+        """The table under broom's column names.
+
+        Returns
+        -------
+        DataFrame
+            A row for each estimate or test.
+        """
         frame = self.to_frame()
         for name, column in self.columns.items():
             if isinstance(column, Variable) and column.is_text:

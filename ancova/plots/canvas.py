@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 from ancova.core.errors import AncovaError, import_extra
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from matplotlib.axes import Axes as Axes
+    from matplotlib.figure import Figure as Figure
 else:
-    Figure = Any
+    Axes = Figure = Any
 
 # What a plot returns: the figure or, if one was given, the user's own Axes.
 Drawn: TypeAlias = Figure | Any

@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
 from ancova.core.arguments import check_level, match_choice, public
 from ancova.core.errors import AncovaError, warn
+from ancova.core.types import Covariance
 from ancova.design.rows import ModelFrame
 from ancova.design.values import Factor, Matrix
 from ancova.diagnostics.covariance import bound_vcov, covariance_root
 from ancova.fit.protocol import Fit, refusal, require_fit
 from ancova.fit.variables import predictors
+from ancova.means.arguments import At
 from ancova.means.basis import link_scale
 from ancova.means.response import response_scale
 from ancova.means.scales import Scale
 from ancova.means.slices import Covariate, Slices
 from ancova.numerics.factored import Array
 from ancova.plots.boxes import draw_cells
-from ancova.plots.canvas import COLOURS, Drawn, percent, set_title
+from ancova.plots.canvas import COLOURS, Axes, Drawn, Figure, percent, set_title
 from ancova.plots.curves import draw_curves
 from ancova.plots.roles import choose_roles, rows_by_cell
 from ancova.plots.scene import Scene
@@ -38,21 +39,50 @@ def plot_fit(
     interval: str | None = None,
     level: float = 0.95,
     type: str | None = None,
-    at: Mapping[str, Any] | None = None,
-    vcov_: Any = None,
+    at: At | None = None,
+    vcov_: Covariance | None = None,
     kind: str | None = None,
-    ax: Any = None,
-    fig: Any = None,
+    ax: Axes | None = None,
+    fig: Figure | None = None,
     **arguments: object,
 ) -> Drawn:
-    """Draw the data, with a line and a band for each group. Returns the figure, or `ax` if that was given.
+    """Draw the data, with the model's line and a band for each group.
 
-    By default `x` is the first covariate, `by` the first factor and `panel` the second; False leaves one out. Other
-    covariates stand where `at` puts them, else at their means, and other factors are averaged with equal weights.
-    `interval` is "confidence", "prediction" or "none". If `x` is a factor, `kind` is "box" or "count".
+    Parameters
+    ----------
+    fit : Fit
+        A fitted model whose response is one number for each row.
+    x : str, optional
+        The variable on the x axis. By default the first covariate, or else a factor.
+    by, panel : str or False, optional
+        The variables for colours and for panels. By default the first factor and the second; False for none.
+    interval : {"confidence", "prediction", "none"}, optional
+        By default confidence bands, unless the lines are too many.
+    level : float
+        The level of the intervals.
+    type : {"response"}, optional
+        Take a transformed response such as log(y) back to y.
+    at : dict, optional
+        One value each for other variables. By default covariates are at their means, and factors are averaged with
+        equal weights.
+    vcov_ : matrix, function or str, optional
+        The covariance of the coefficients, in place of the fit's own: such as `vcovHC` or "HC3".
+    kind : {"box", "count"}, optional
+        How to draw the data if `x` is a factor.
+    ax : matplotlib Axes, optional
+        Draw in this Axes.
+    fig : matplotlib Figure, optional
+        Draw in this empty figure.
+    **arguments
+        Further arguments for a `vcov_` function.
 
-    A transformed response such as log(y) is drawn as it is, unless `type` is "response".
+    Returns
+    -------
+    Figure or Axes
+        The figure, or `ax` if that was given.
 
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> figure = plot_fit(lm("gamble ~ sex * income", load_dataset("teengamb")))
     >>> figure.axes[0].get_xlabel()

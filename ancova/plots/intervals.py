@@ -16,8 +16,10 @@ from ancova.plots.canvas import (
     PALE,
     ROW_INCHES,
     SMALL,
+    Axes,
     Canvas,
     Drawn,
+    Figure,
     height_for,
     inches_for,
     is_crowded,
@@ -111,7 +113,9 @@ def draw_intervals(
 
 
 @public
-def plot_tukey(x: TukeyTables, which: str | Sequence[str] | None = None, *, ax: Any = None, fig: Any = None) -> Drawn:
+def plot_tukey(
+    x: TukeyTables, which: str | Sequence[str] | None = None, *, ax: Axes | None = None, fig: Figure | None = None
+) -> Drawn:
     """The differences of all terms, or of those that `which` names."""
     terms = list(x.terms) if which is None else np.ravel(which).tolist()
     chosen = [(term, look_up("term", term, x.terms)) for term in terms]
@@ -121,13 +125,13 @@ def plot_tukey(x: TukeyTables, which: str | Sequence[str] | None = None, *, ax: 
 
 
 @public
-def plot_simultaneous(x: SimultaneousIntervals, *, ax: Any = None, fig: Any = None) -> Drawn:
+def plot_simultaneous(x: SimultaneousIntervals, *, ax: Axes | None = None, fig: Figure | None = None) -> Drawn:
     """The intervals that confint gives for a glht."""
     note = f"{percent(x.level)} {'family-wise ' if x.familywise else ''}confidence intervals."
     return draw_intervals([Block("", x.family.names(), x.table)], x.family.rhs, ("Estimate", "", note), ax, fig)
 
 
 @public
-def plot_glht(x: Glht, *, level: float = 0.95, ax: Any = None, fig: Any = None) -> Drawn:
+def plot_glht(x: Glht, *, level: float = 0.95, ax: Axes | None = None, fig: Figure | None = None) -> Drawn:
     """The simultaneous intervals of the hypotheses."""
     return plot_simultaneous(x.confint(level=level), ax=ax, fig=fig)

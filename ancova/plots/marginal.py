@@ -6,9 +6,13 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 import numpy as np
+import pandas as pd
 
 from ancova.core.arguments import public
 from ancova.core.errors import AncovaError, warn
+from ancova.fit.protocol import Fit
+from ancova.formula.formula import FormulaLike
+from ancova.means.arguments import Setting
 from ancova.means.lists import EmmList
 from ancova.means.marginal import emmeans
 from ancova.means.printing import Variable, group_codes
@@ -17,8 +21,10 @@ from ancova.means.specs import formula_roles
 from ancova.means.table import EmmSummary
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import (
+    Axes,
     Canvas,
     Drawn,
+    Figure,
     Legend,
     Look,
     is_crowded,
@@ -38,9 +44,36 @@ RATIOS = ("ratio", "odds.ratio")
 
 @public
 def plot_grid(
-    x: EmmGrid, *, PIs: bool = False, horizontal: bool = True, ax: Any = None, fig: Any = None, **arguments: Any
+    x: EmmGrid,
+    *,
+    PIs: bool = False,
+    horizontal: bool = True,
+    ax: Axes | None = None,
+    fig: Figure | None = None,
+    **arguments: Any,
 ) -> Drawn:
-    """Estimates with confidence intervals, or with prediction intervals if `PIs`. Other arguments go to `summary`."""
+    """Estimates with their confidence intervals.
+
+    Parameters
+    ----------
+    x : EmmGrid
+        Adjusted means, trends or contrasts.
+    PIs : bool
+        Draw prediction intervals.
+    horizontal : bool
+        Let the intervals run across.
+    ax : matplotlib Axes, optional
+        Draw in this Axes.
+    fig : matplotlib Figure, optional
+        Draw in this empty figure.
+    **arguments
+        Those of `EmmGrid.summary`, such as `adjust`, `level` and `type`.
+
+    Returns
+    -------
+    Figure or Axes
+        The figure, or `ax` if that was given.
+    """
     return plot_summary(_with_limits(x.update(**arguments), PIs), horizontal=horizontal, ax=ax, fig=fig)
 
 
@@ -54,7 +87,7 @@ def plot_list(x: EmmList, which: int | str = 1, **arguments: Any) -> Drawn:
 
 
 @public
-def plot_summary(x: EmmSummary, *, horizontal: bool = True, ax: Any = None, fig: Any = None) -> Drawn:
+def plot_summary(x: EmmSummary, *, horizontal: bool = True, ax: Axes | None = None, fig: Figure | None = None) -> Drawn:
     """The intervals of a finished table, such as confint gives. That of cld shows its letters too."""
     if not (x.estimate_name and x.limit_names):
         raise AncovaError("This table has no intervals to plot. Plot the means or contrasts themselves, or confint().")
@@ -82,29 +115,53 @@ def plot_summary(x: EmmSummary, *, horizontal: bool = True, ax: Any = None, fig:
 
 @public
 def emmip(
-    object: Any,
-    formula: str,
+    object: Fit | EmmGrid,
+    formula: FormulaLike,
     type: str | None = None,
     CIs: bool = False,
     PIs: bool = False,
     *,
     plotit: bool = True,
-    ax: Any = None,
-    fig: Any = None,
-    **arguments: Any,
-) -> Any:
-    """An interaction plot of adjusted means. `formula` is "lines ~ x axis" or "lines ~ x axis | panels".
+    ax: Axes | None = None,
+    fig: Figure | None = None,
+    **arguments: Setting,
+) -> Drawn | pd.DataFrame:
+    """An interaction plot of adjusted means.
 
-    `object` is a fit or a grid, and other arguments, such as `at`, go to `emmeans`. `plotit=False` gives the numbers.
+    Parameters
+    ----------
+    object : Fit or EmmGrid
+        A fitted model, or a grid.
+    formula : str
+        "lines ~ x axis" or "lines ~ x axis | panels".
+    type : str, optional
+        "response" to back-transform.
+    CIs, PIs : bool
+        Draw confidence intervals, or prediction intervals.
+    plotit : bool
+        False gives the numbers and no plot.
+    ax : matplotlib Axes, optional
+        Draw in this Axes.
+    fig : matplotlib Figure, optional
+        Draw in this empty figure.
+    **arguments
+        Those of `emmeans`, such as `at`.
 
+    Returns
+    -------
+    Figure, Axes or DataFrame
+        The figure; `ax` if that was given; the numbers if not `plotit`.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> fit = lm("breaks ~ wool * tension", load_dataset("warpbreaks"))
     >>> emmip(fit, "wool ~ tension", CIs=True).axes[0].get_xlabel()
     'tension'
     """
     traces, along, panels = _roles(formula)
-    arguments |= {} if type is None else {"type": type}
-    means = cast(EmmGrid, emmeans(object, [*traces, *along, *panels], **arguments))
+    settings: dict[str, Any] = arguments | ({} if type is None else {"type": type})
+    means = cast(EmmGrid, emmeans(object, [*traces, *along, *panels], **settings))
     table = _with_limits(means.update(by=None), PIs)
     if not plotit:
         return table.to_frame()
@@ -168,7 +225,8 @@ def _roles(formula: Any) -> tuple[list[str], list[str], list[str]]:
 
 
 def _with_limits(grid: EmmGrid, is_prediction: bool) -> EmmSummary:
-    return grid.predict(interval="prediction" if is_prediction else "confidence", level=grid.display.level)
+    kind = "prediction" if is_prediction else "confidence"
+    return cast(EmmSummary, grid.predict(interval=kind, level=grid.display.level))
 
 
 def _variable(table: EmmSummary, name: str) -> Variable:

@@ -10,14 +10,16 @@ from ancova.core.arguments import public
 from ancova.core.errors import unknown
 from ancova.means.johnson_neyman import JohnsonNeyman
 from ancova.means.significance_regions import Comparison
-from ancova.plots.canvas import BLUE, GREY, INK, SMALL, Canvas, Drawn, percent, set_title
+from ancova.plots.canvas import BLUE, GREY, INK, SMALL, Axes, Canvas, Drawn, Figure, percent, set_title
 from ancova.text.numbers import format_number
 
 STEPS = 101
 
 
 @public
-def plot_regions(x: JohnsonNeyman, contrast: str | None = None, *, ax: Any = None, fig: Any = None) -> Drawn:
+def plot_regions(
+    x: JohnsonNeyman, contrast: str | None = None, *, ax: Axes | None = None, fig: Figure | None = None
+) -> Drawn:
     """A panel for each comparison, or for the one that `contrast` names, over the range of its data."""
     chosen = [each for each in x.comparisons if contrast in (None, each.label)]
     if not chosen:

@@ -43,8 +43,20 @@ class CriticalValue:
 
 @public
 def adjusted(type: str = SINGLE_STEP) -> Adjustment:
-    """How a glht's summary adjusts p-values: "single-step", "Shaffer", "Westfall", "free" or a p_adjust method.
+    """Tell a glht's summary how to adjust p-values.
 
+    Parameters
+    ----------
+    type : str
+        "single-step", "Shaffer", "Westfall", "free", or a method of `p_adjust`.
+
+    Returns
+    -------
+    Adjustment
+        To give to `summary` as `test`.
+
+    Examples
+    --------
     >>> from ancova import aov, glht, load_dataset, mcp
     >>> pairs = glht(aov("weight ~ group", load_dataset("PlantGrowth")), mcp(group="Tukey"))
     >>> pairs.summary(adjusted("Shaffer")).test.pvalues.round(4).tolist()
@@ -57,6 +69,13 @@ def adjusted(type: str = SINGLE_STEP) -> Adjustment:
 def univariate() -> Adjustment:
     """Ask a glht's summary for p-values without adjustment.
 
+    Returns
+    -------
+    Adjustment
+        To give to `summary` as `test`.
+
+    Examples
+    --------
     >>> from ancova import glht, lm, load_dataset
     >>> glht(lm("mpg ~ wt + qsec", load_dataset("mtcars"))).summary(univariate()).test.pvalues.round(4).tolist()
     [0.0008, 0.0, 0.0015]
@@ -68,6 +87,13 @@ def univariate() -> Adjustment:
 def Ftest() -> GlobalTestChoice:
     """Ask a glht's summary for one F test of all its hypotheses.
 
+    Returns
+    -------
+    GlobalTestChoice
+        To give to `summary` as `test`.
+
+    Examples
+    --------
     >>> from ancova import aov, glht, load_dataset, mcp
     >>> glht(aov("weight ~ group", load_dataset("PlantGrowth")), mcp(group="Tukey")).summary(Ftest()).to_frame()
               F  DF1  DF2   Pr(>F)
@@ -80,6 +106,13 @@ def Ftest() -> GlobalTestChoice:
 def Chisqtest() -> GlobalTestChoice:
     """Ask a glht's summary for one chi-square test of all its hypotheses.
 
+    Returns
+    -------
+    GlobalTestChoice
+        To give to `summary` as `test`.
+
+    Examples
+    --------
     >>> from ancova import aov, glht, load_dataset, mcp
     >>> glht(aov("weight ~ group", load_dataset("PlantGrowth")), mcp(group="Tukey")).summary(Chisqtest()).to_frame()
           Chisq  DF  Pr(>Chisq)
@@ -92,6 +125,13 @@ def Chisqtest() -> GlobalTestChoice:
 def adjusted_calpha() -> CriticalValue:
     """Ask a glht's confint for intervals that hold all together, which is the default.
 
+    Returns
+    -------
+    CriticalValue
+        To give to `confint` as `calpha`.
+
+    Examples
+    --------
     >>> from ancova import aov, glht, load_dataset, mcp
     >>> pairs = glht(aov("weight ~ group", load_dataset("PlantGrowth")), mcp(group="Tukey"))
     >>> round(pairs.confint(calpha=adjusted_calpha()).calpha, 4)
@@ -104,6 +144,13 @@ def adjusted_calpha() -> CriticalValue:
 def univariate_calpha() -> CriticalValue:
     """Ask a glht's confint for intervals that each hold on their own.
 
+    Returns
+    -------
+    CriticalValue
+        To give to `confint` as `calpha`.
+
+    Examples
+    --------
     >>> from ancova import aov, glht, load_dataset, mcp
     >>> pairs = glht(aov("weight ~ group", load_dataset("PlantGrowth")), mcp(group="Tukey"))
     >>> round(pairs.confint(calpha=univariate_calpha()).calpha, 4)

@@ -1,6 +1,7 @@
 """The terms of a fit that are made of factors, and the counts and means in their cells."""
 
 import math
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -53,7 +54,8 @@ def cell_sums(rows: Rows, term: Term, values_of: Callable[[ModelFrame], Array] |
         cells = np.ravel_multi_index([factor.codes for factor in factors], sizes)
         return np.bincount(cells, values_of(frame) if values_of else None, math.prod(sizes))
 
-    return rows.fold(sums, np.add).reshape(sizes)
+    totals: Array = rows.fold(sums, operator.add)
+    return totals.reshape(sizes)
 
 
 def cell_means(rows: Rows, term: Term, values_of: Callable[[ModelFrame], Array]) -> tuple[Array, Array]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from ancova.anova_tables.equations import Equation, as_texts, read_equation, read_weights
 from ancova.core.arguments import match_choice, public
 from ancova.core.errors import AncovaError, listing, unknown
+from ancova.core.types import NumberTable, Vector
 from ancova.fit.protocol import Fit
 from ancova.fit.variables import is_factor
 from ancova.formula.expressions.deparse import quote_name
@@ -20,6 +21,9 @@ from ancova.posthoc.contrast_families import FAMILIES, family_contrasts
 
 USER_DEFINED = "User-defined"
 MAX_HYPOTHESES = 5_000
+
+# Equations such as "B - A = 0", or rows of weights, which a dict names.
+Hypotheses: TypeAlias = str | Vector | NumberTable | Mapping[str, Vector]
 
 
 @dataclass(frozen=True)
@@ -42,17 +46,33 @@ class Comparisons(NamedTuple):
 
 @public
 def mcp(
-    factors: Mapping[str, Any] | None = None,
+    factors: Mapping[str, Hypotheses] | None = None,
     /,
     *,
     interaction_average: bool = False,
     covariate_average: bool = False,
-    **named: Any,
+    **named: Hypotheses,
 ) -> FactorComparisons:
     """Tell glht how to compare the levels of each factor: `mcp(dose="Dunnett")`, or `mcp({"factor(cyl)": "Tukey"})`.
 
-    A comparison is a family's name, hypotheses such as "B - A = 0", or rows of weights on the levels.
+    Parameters
+    ----------
+    factors : dict, optional
+        Comparisons by factor, for a label that is not a Python name.
+    interaction_average : bool
+        Average with equal weights over the factors that the factor interacts with.
+    covariate_average : bool
+        Compare at the means of the covariates that it interacts with.
+    **named : str, list or dict
+        For each factor, a family's name, hypotheses such as "B - A = 0", or rows of weights on the levels.
 
+    Returns
+    -------
+    FactorComparisons
+        To give to `glht` as `linfct`.
+
+    Examples
+    --------
     >>> from ancova import glht, lm, load_dataset
     >>> fit = lm("strength ~ diameter + machine", load_dataset("fiber"))
     >>> glht(fit, mcp(machine="Sequen")).coef().round(2).to_dict()

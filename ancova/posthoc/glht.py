@@ -11,6 +11,7 @@ import pandas as pd
 from ancova.anova_tables.equations import Equation, as_texts, joint_rhs, read_equation, read_weights
 from ancova.core.arguments import check_level, check_number, public
 from ancova.core.errors import AncovaError, listing
+from ancova.core.types import Covariance, Numbers
 from ancova.diagnostics.covariance import bound_vcov, covariance_root
 from ancova.fit.alternatives import check_alternative, tail_area
 from ancova.fit.coefficients import wald_df
@@ -20,7 +21,7 @@ from ancova.numerics.factored import Array
 from ancova.numerics.multivariate_t import max_t_critical
 from ancova.numerics.wald import wald_chi_square
 from ancova.posthoc.adjustments import Adjustment, CriticalValue, GlobalTestChoice, adjusted
-from ancova.posthoc.factor_comparisons import MAX_HYPOTHESES, Comparisons, FactorComparisons, comparisons_on
+from ancova.posthoc.factor_comparisons import MAX_HYPOTHESES, Comparisons, FactorComparisons, Hypotheses, comparisons_on
 from ancova.posthoc.glht_tables import GlobalTest, HypothesisFamily, Letters, SimultaneousIntervals
 from ancova.posthoc.letters import GlhtSummary
 from ancova.text.result import Table
@@ -66,30 +67,69 @@ class Glht(Table):
 
     @public
     def coef(self) -> pd.Series:
-        """The estimates."""
+        """The estimates.
+
+        Returns
+        -------
+        Series
+            One for each hypothesis.
+        """
         return pd.Series(self.estimates, index=self.family.names(), copy=True)
 
     @public
     def vcov(self) -> pd.DataFrame:
-        """The covariance of the estimates."""
+        """The covariance of the estimates.
+
+        Returns
+        -------
+        DataFrame
+            A row and a column for each hypothesis.
+        """
         return pd.DataFrame(self.root @ self.root.T, index=self.family.names(), columns=self.family.names())
 
     @public
-    def summary(self, test: Adjustment | GlobalTestChoice | None = None) -> Any:
-        """Test each hypothesis, by `adjusted(...)` or `univariate()`, or all at once, by `Ftest()` or `Chisqtest()`."""
-        test = adjusted() if test is None else test
+    def summary(self, test: Adjustment | GlobalTestChoice | None = None) -> GlhtSummary | GlobalTest:
+        """Test the hypotheses.
+
+        Parameters
+        ----------
+        test : optional
+            `adjusted(...)` or `univariate()` to test each hypothesis; `Ftest()` or `Chisqtest()` to test all at once.
+            By default the single-step method.
+
+        Returns
+        -------
+        GlhtSummary or GlobalTest
+            The tests.
+        """
         if isinstance(test, GlobalTestChoice):
             return self._global_test(test.statistic)
-        if not isinstance(test, Adjustment):
+        if not isinstance(test, Adjustment | None):
             raise AncovaError(f'test must be adjusted("..."), univariate(), Ftest() or Chisqtest(), not {test!r}.')
+        return self._tests(test or adjusted())
+
+    def _tests(self, test: Adjustment) -> GlhtSummary:
         t = (self.estimates - self.family.rhs) / self._errors
         p = test.p_values(-t if self.family.alternative == "less" else t, self._correlation, self.df, self._sides)
         return GlhtSummary(self.family, np.column_stack([self.estimates, self._errors, t, p]), self.df, test.type)
 
     @public
     def cld(self, level: float = 0.05, decreasing: bool = False) -> Letters:
-        """A compact letter display of the single-step tests."""
-        return self.summary().cld(level, decreasing)
+        """A compact letter display of the single-step tests.
+
+        Parameters
+        ----------
+        level : float
+            The significance level.
+        decreasing : bool
+            Give out the letters in reverse.
+
+        Returns
+        -------
+        Letters
+            The letters of each level.
+        """
+        return self._tests(adjusted()).cld(level, decreasing)
 
     def _global_test(self, statistic: str) -> GlobalTest:
         chi_square, rank = wald_chi_square(self.estimates - self.family.rhs, self.root)
@@ -103,7 +143,20 @@ class Glht(Table):
 
     @public
     def confint(self, *, level: float = 0.95, calpha: CriticalValue | float | None = None) -> SimultaneousIntervals:
-        """Intervals that hold all together, unless `calpha` is `univariate_calpha()` or a critical value."""
+        """Confidence intervals for the estimates.
+
+        Parameters
+        ----------
+        level : float
+            The confidence level.
+        calpha : float or result of univariate_calpha, optional
+            The critical value, or how to find it. By default, so that the intervals hold all together.
+
+        Returns
+        -------
+        SimultaneousIntervals
+            Its `confint` holds the numbers.
+        """
         level, alternative = check_level("level", level), self.family.alternative
         sign = -1 if alternative == "greater" else 1  # R reports the lower quantile for a lower bound
         familywise = calpha is None or (isinstance(calpha, CriticalValue) and calpha.familywise)
@@ -122,8 +175,21 @@ class Glht(Table):
 
     @public
     def tidy(self, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
-        """The single-step tests, and if asked the simultaneous intervals, with broom's column names."""
-        frame = self.summary().tidy()
+        """The single-step tests, and if asked the simultaneous intervals, with broom's column names.
+
+        Parameters
+        ----------
+        conf_int : bool
+            Add confidence intervals.
+        conf_level : float
+            Their level.
+
+        Returns
+        -------
+        DataFrame
+            A row for each hypothesis.
+        """
+        frame = self._tests(adjusted()).tidy()
         if not conf_int:
             return frame
         limits = self.confint(level=conf_level).tidy()
@@ -133,19 +199,41 @@ class Glht(Table):
 @public
 def glht(
     model: Fit,
-    linfct: Any = None,
+    linfct: FactorComparisons | Hypotheses | None = None,
     alternative: str | None = None,
-    rhs: Any = None,
+    rhs: Numbers | None = None,
     *,
-    vcov_: Any = None,
+    vcov_: Covariance | None = None,
     df: float | None = None,
     **arguments: object,
 ) -> Glht:
     """Set up a family of hypotheses, for `summary` and `confint`.
 
-    `linfct` is `mcp(...)`, strings such as "a - b >= 0", rows of weights on the coefficients, or by default each
-    coefficient. Tests use t for lm and aov, and z for other fits; `df` overrides that, with 0 for z.
+    Parameters
+    ----------
+    model : Fit
+        Any fitted model.
+    linfct : result of mcp, str, list, dict or matrix, optional
+        Comparisons of levels, strings such as "a - b >= 0", or rows of weights on the coefficients. By default each
+        coefficient.
+    alternative : {"two.sided", "less", "greater"}, optional
+        By default, as the hypotheses' signs say.
+    rhs : float or array, optional
+        The values under the hypotheses. By default 0.
+    vcov_ : matrix, function or str, optional
+        The covariance of the coefficients, in place of the fit's own: such as `vcovHC` or "HC3".
+    df : float, optional
+        The degrees of freedom, or 0 for z tests. By default t tests for lm and aov, and z tests for glm and coxph.
+    **arguments
+        Further arguments for a `vcov_` function.
 
+    Returns
+    -------
+    Glht
+        The family, with its estimates.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset, mcp
     >>> fit = lm("strength ~ diameter + machine", load_dataset("fiber"))
     >>> glht(fit, mcp(machine="Dunnett")).summary().test.round(3)

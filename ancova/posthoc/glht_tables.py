@@ -86,7 +86,13 @@ class SimultaneousTests(Table):
 
     @public
     def tidy(self) -> pd.DataFrame:
-        """The table with broom's column names."""
+        """The table with broom's column names.
+
+        Returns
+        -------
+        DataFrame
+            A row for each hypothesis.
+        """
         names = ["estimate", "std.error", "statistic", "p.value" if self.type == "none" else "adj.p.value"]
         return pd.DataFrame(
             self.family.tidy_labels() | {"null.value": self.family.rhs} | dict(zip(names, self.table.T))
@@ -145,7 +151,13 @@ class SimultaneousIntervals(Table):
 
     @public
     def tidy(self) -> pd.DataFrame:
-        """The table with broom's column names."""
+        """The table with broom's column names.
+
+        Returns
+        -------
+        DataFrame
+            A row for each hypothesis.
+        """
         return pd.DataFrame(self.family.tidy_labels() | dict(zip(["estimate", "conf.low", "conf.high"], self.table.T)))
 
     def lines(self) -> list[str]:
@@ -198,7 +210,13 @@ class Letters(Table):
 
     @public
     def tidy(self) -> pd.DataFrame:
-        """The levels and their letters, with broom's column names."""
+        """The levels and their letters, with broom's column names.
+
+        Returns
+        -------
+        DataFrame
+            A row for each level.
+        """
         return self.to_frame().reset_index()
 
     def lines(self) -> list[str]:

@@ -14,7 +14,20 @@ class GlhtSummary(SimultaneousTests):
 
     @public
     def cld(self, level: float = 0.05, decreasing: bool = False) -> Letters:
-        """Levels that share a letter were not shown to differ. `decreasing` gives out the letters in reverse."""
+        """A compact letter display: levels that share a letter were not shown to differ.
+
+        Parameters
+        ----------
+        level : float
+            The significance level.
+        decreasing : bool
+            Give out the letters in reverse.
+
+        Returns
+        -------
+        Letters
+            The letters of each level.
+        """
         family, level = self.family, check_level("level", level)
         if family.kind != "Tukey" or len(set(family.factors)) > 1 or family.alternative != "two.sided":
             raise AncovaError('Letters need two-sided tests of all pairs of one factor: glht(fit, mcp(f="Tukey")).')

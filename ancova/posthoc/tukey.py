@@ -34,11 +34,29 @@ def TukeyHSD(
     ordered: bool = False,
     conf_level: float = 0.95,
 ) -> TukeyTables:
-    """All pairwise differences among the levels of each term of factors, or of those in `which`.
+    """All pairwise differences among the levels of each term, by Tukey's method.
 
-    With `ordered`, levels are sorted by their means, so that all differences are positive. Where a covariate or
-    imbalance ties a factor to other terms, the differences are those of adjusted means, and a note says so.
+    Where a covariate or imbalance ties a factor to other terms, the differences are those of adjusted means, and a note
+    says so.
 
+    Parameters
+    ----------
+    x : Fit
+        A fit of `aov` or `lm`.
+    which : str, int or list, optional
+        The terms, by label or by number from 1. By default all that have factors alone.
+    ordered : bool
+        Sort the levels by their means, so that all differences are positive.
+    conf_level : float
+        The family-wise confidence level.
+
+    Returns
+    -------
+    TukeyTables
+        Index it by term for a DataFrame.
+
+    Examples
+    --------
     >>> from ancova import aov, load_dataset
     >>> TukeyHSD(aov("weight ~ group", load_dataset("PlantGrowth")))["group"].round(3)
                 diff    lwr    upr  p adj

@@ -54,7 +54,13 @@ class TukeyTables(Table):
 
     @public
     def tidy(self) -> pd.DataFrame:
-        """All differences, with broom's column names."""
+        """All differences, with broom's column names.
+
+        Returns
+        -------
+        DataFrame
+            A row for each difference.
+        """
         table = np.vstack([each.table for each in self.terms.values()])
         return pd.DataFrame(
             {

@@ -120,7 +120,7 @@ class TestAModelThatAncovaDoesNotKnow:
         [
             lambda fit: A.emmeans(fit, "pairwise ~ g"),
             lambda fit: A.joint_tests(fit),
-            lambda fit: A.summary(A.glht(fit, A.mcp(g="Tukey"))),
+            lambda fit: A.summary(A.glht(fit, A.mcp(g="Tukey", interaction_average=True, covariate_average=True))),
             lambda fit: A.confint(fit).round(8),
             lambda fit: A.tidy(fit, conf_int=True).round(8),
             lambda fit: A.modelsummary(fit, statistic="conf.int", stars=True, gof_map=["nobs"]),

@@ -11,11 +11,12 @@ from ancova.anova_tables.requests import SplitsVariance, TermRequest, TestsTerms
 from ancova.core.arguments import public
 from ancova.core.caller import name_of
 from ancova.core.errors import AncovaError
+from ancova.core.types import Coding, Data, RowValues
 from ancova.design.building import build_rows
 from ancova.design.call import ModelCall
 from ancova.design.spec import model_spec
 from ancova.formula.expressions.syntax import Name
-from ancova.formula.formula import Formula
+from ancova.formula.formula import FormulaLike
 from ancova.models.aov import tables as aov_tables
 from ancova.models.aov.strata_fit import StrataFit
 from ancova.models.lm import summary as linear_summary
@@ -36,17 +37,50 @@ class Aov(LinearMethods):
 
     @public
     def coef(self, complete: bool = False) -> pd.Series:
-        """The coefficients. As in R, aliased ones are left out unless `complete`."""
+        """The coefficients. As in R, aliased ones are left out unless `complete`.
+
+        Parameters
+        ----------
+        complete : bool
+            Keep the aliased coefficients, as NaN.
+
+        Returns
+        -------
+        Series
+            By name.
+        """
         return super().coef(complete)
 
     @public
     def vcov(self, complete: bool = False) -> pd.DataFrame:
-        """The covariance of the coefficients, without the aliased ones unless `complete`."""
+        """The covariance of the coefficients, without the aliased ones unless `complete`.
+
+        Parameters
+        ----------
+        complete : bool
+            Keep the aliased coefficients, as NaN.
+
+        Returns
+        -------
+        DataFrame
+            A row and a column for each coefficient.
+        """
         return super().vcov(complete)
 
     @public
     def tidy(self, intercept: bool = False) -> pd.DataFrame:  # type: ignore[override]
-        """The table of the summary, with broom's column names."""
+        """The table of the summary, with broom's column names.
+
+        Parameters
+        ----------
+        intercept : bool
+            Give the intercept a row too.
+
+        Returns
+        -------
+        DataFrame
+            A row for each term, and one for the residuals.
+        """
         return self.summary(intercept).tidy()
 
 
@@ -59,7 +93,13 @@ class AovList(StrataFit, SplitsVariance, TestsTerms):
 
     @public
     def tidy(self) -> pd.DataFrame:  # type: ignore[override]
-        """The tables of the summary as one, with broom's column names."""
+        """The tables of the summary as one, with broom's column names.
+
+        Returns
+        -------
+        DataFrame
+            A row for each term and residual of each stratum.
+        """
         return self.summary().tidy()
 
     def term_tests(self, request: TermRequest) -> NoReturn:
@@ -68,21 +108,48 @@ class AovList(StrataFit, SplitsVariance, TestsTerms):
 
 @public
 def aov(
-    formula: str | Formula | LinearFit,
-    data: Any = None,
+    formula: FormulaLike | LinearFit,
+    data: Data | None = None,
     *,
-    contrasts: Mapping[str, Any] | None = None,
-    subset: Any = None,
-    weights: Any = None,
+    contrasts: Mapping[str, Coding] | None = None,
+    subset: RowValues | None = None,
+    weights: RowValues | None = None,
     na_action: str | None = None,
-    offset: Any = None,
+    offset: RowValues | None = None,
     tol: float = DEFAULT_TOL,
     data_name: str | None = None,
 ) -> Aov:
-    """Fit an analysis of variance. The arguments are those of `lm`, or an `lm` fit alone.
+    """Fit an analysis of variance.
 
-    With a term such as `Error(subject/time)`, each effect is tested within its stratum, and the fit is an `AovList`.
+    Parameters
+    ----------
+    formula : str or Lm
+        An R formula, or an `lm` fit alone. With a term such as `Error(subject/time)`, each effect is tested within its
+        stratum.
+    data : DataFrame, optional
+        Where to look for the formula's variables first.
+    contrasts : dict, optional
+        The coding of some factors, such as {"dose": "contr.sum"}.
+    subset : str or array, optional
+        The rows to use, such as "age > 30".
+    weights : str or array, optional
+        Weights inversely proportional to the variances. Not with `Error()`.
+    na_action : str, optional
+        What to do with incomplete rows: "na.omit", "na.exclude" or "na.fail".
+    offset : str or array, optional
+        A known part of the response.
+    tol : float
+        A column is aliased if earlier ones leave less than this share of it.
+    data_name : str, optional
+        The name of the data in the printed call.
 
+    Returns
+    -------
+    Aov or AovList
+        An `AovList` if the formula has `Error()`.
+
+    Examples
+    --------
     >>> from ancova import load_dataset
     >>> aov("weight ~ group", load_dataset("PlantGrowth")).summary()
                 Df Sum Sq Mean Sq F value Pr(>F)
@@ -122,6 +189,20 @@ def _linear(function: str, object: Any) -> LinearFit:
 def summary_lm(object: LinearFit, correlation: bool = False) -> LmSummary:
     """The summary by coefficients, also of an `aov` fit.
 
+    Parameters
+    ----------
+    object : Fit
+        A fit of `lm`, or of `aov` without `Error()`.
+    correlation : bool
+        Also print the correlations of the coefficients.
+
+    Returns
+    -------
+    LmSummary
+        As `summary` of an `lm` fit.
+
+    Examples
+    --------
     >>> from ancova import load_dataset
     >>> round(summary_lm(aov("weight ~ group", load_dataset("PlantGrowth"))).r_squared, 4)
     0.2641
@@ -135,6 +216,24 @@ def summary_aov(
 ) -> AovSummary:
     """The summary by terms, also of an `lm` fit.
 
+    Parameters
+    ----------
+    object : Fit
+        A fit of `lm`, or of `aov` without `Error()`.
+    intercept : bool
+        Give the intercept a row too.
+    split : dict, optional
+        Rows for some of a factor's contrasts, numbered from 1: {"dose": {"linear": 1}}.
+    expand_split : bool
+        Split the factor's interactions in the same way.
+
+    Returns
+    -------
+    AovSummary
+        As `summary` of an `aov` fit.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> summary_aov(lm("weight ~ group", load_dataset("PlantGrowth")))["Df"].tolist()
     [2.0, 27.0]

@@ -28,7 +28,22 @@ BALANCED = np.finfo(float).eps ** 0.5
 def aov_summary(
     fit: LinearFit, intercept: bool = False, split: Split | None = None, expand_split: bool = True
 ) -> AovSummary:
-    """The sequential table. `split` gives rows to some of a factor's contrasts: {"dose": {"linear": 1}}."""
+    """The sequential table: each term is tested after those before it.
+
+    Parameters
+    ----------
+    intercept : bool
+        Give the intercept a row too.
+    split : dict, optional
+        Rows for some of a factor's contrasts, numbered from 1: {"dose": {"linear": 1}}.
+    expand_split : bool
+        Split the factor's interactions in the same way.
+
+    Returns
+    -------
+    AovSummary
+        Index it by column.
+    """
     for name in (split or {}).keys() - set(fit.formula.term_labels):
         raise unknown("term in split", name, fit.formula.term_labels)
     variations = []
@@ -84,14 +99,33 @@ def _inherited_parts(fit: LinearFit, term: tuple[str, ...], split: Split) -> dic
 
 @public
 def strata_summary(fit: StrataFit, split: Split | None = None, expand_split: bool = True) -> StrataSummary:
-    """The sequential table of each stratum. `split` gives rows to some of a factor's contrasts."""
+    """The sequential table of each stratum.
+
+    Parameters
+    ----------
+    split : dict, optional
+        Rows for some of a factor's contrasts, numbered from 1: {"dose": {"linear": 1}}.
+    expand_split : bool
+        Split the factor's interactions in the same way.
+
+    Returns
+    -------
+    StrataSummary
+        Index it by stratum.
+    """
     tables = {name: aov_summary(each.fit, False, split, expand_split) for name, each in fit.strata.items()}
     return StrataSummary({name: replace(table, intercept=False, n_missing=0) for name, table in tables.items()})
 
 
 @public
 def strata_coef(fit: StrataFit) -> StrataCoefficients:
-    """The coefficients that each stratum estimates, after the grand mean."""
+    """The coefficients that each stratum estimates, after the grand mean.
+
+    Returns
+    -------
+    StrataCoefficients
+        Index it by stratum for a Series.
+    """
     return StrataCoefficients.of(fit.grand_mean, {name: each.fit.coef(False) for name, each in fit.strata.items()})
 
 
