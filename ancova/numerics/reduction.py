@@ -3,7 +3,7 @@
 There are three ways, all as accurate as QR, and the cheapest is taken:
 - Code a block of rows at a time into model columns.
 - With few cells, replace the rows of each by the triangular factor of [1, numeric columns, Y], and code only those.
-- With many cells or many numeric columns, start from cross-products (sweeping.py).
+- With many rows, start from cross-products (sweeping.py).
 
 Triangles stack and reduce again, so blocks of rows and partitions on a cluster work alike.
 """
@@ -64,14 +64,13 @@ def reduce_by_block(matrix: FactoredMatrix, responses: Sequence[Array], weights:
 def reduce_by_products(matrix: FactoredMatrix, responses: Sequence[Array], weights: Array | None) -> Array:
     whole = matrix.beside(responses)
     swept = SweptColumns(CentredColumns(whole, weights))
-    if len(swept.doubtful) <= FEW_DOUBTFUL:
-        return swept.triangle()
-    if _has_few_cells(matrix, 1 + len(whole.numerics)):
-        return reduce_by_cell(matrix, responses, weights)
+    if len(swept.doubtful) and _has_few_cells(matrix, 1 + len(whole.numerics)):
+        return reduce_by_cell(matrix, responses, weights)  # as quick as a sweep, however many columns are doubtful
     loadings = []
     for number, group in enumerate(matrix.groups):
         slopes = np.isin(group.columns[(group.numeric > 0) & ~group.is_flat], swept.doubtful)
-        if slopes.sum() > FEW_DOUBTFUL and group.table.shape[1] * len(group.by_numeric) < 4 * matrix.width:
+        stays_narrow = group.table.shape[1] * len(group.by_numeric) < 4 * matrix.width
+        if slopes.sum() > FEW_DOUBTFUL and stays_narrow:
             whole, step = with_slopes_apart(whole, number, weights)
             loadings.append(step)
     if not loadings:
@@ -84,7 +83,7 @@ def reduce_by_cell(matrix: FactoredMatrix, responses: Sequence[Array], weights: 
     """For a matrix of one group."""
     group, cells, columns = matrix.groups[0], matrix.cells[0], (*matrix.numerics, *responses)
     cell_count, width = group.table.shape[1], len(columns) + 1
-    size = TALLEST_NUMBERS // width if cells is None else CACHED_NUMBERS // width
+    size = (TALLEST_NUMBERS if cells is None else CACHED_NUMBERS) // width
     by_cell: list[list[Array]] = [[] for _ in range(cell_count)]
     for run in runs_of(matrix.n, max(size, cell_count * max(MIN_ROWS_A_CELL, 8 * width))):
         order, counts = _sort_by_cell(None if cells is None else cells[run], run.stop - run.start, cell_count)

@@ -1,8 +1,8 @@
 """Reduction by cross-products, without their loss of digits.
 
 Cholesky's factor serves for the columns that stand well apart: as a rule, nearly all of a large factor's. These are
-swept out of the few doubtful columns row by row, and QR takes what is left. In `y ~ id + year + I(year^2)`, say, that
-is the one residual column of year^2.
+swept out of the few doubtful columns row by row, and QR takes what is left. In `y ~ site + rater + year + I(year^2)`,
+say, that is the one residual column of year^2.
 """
 
 import numpy as np
@@ -97,6 +97,5 @@ def with_slopes_apart(matrix: FactoredMatrix, number: int, weights: Array | None
     numerics = np.repeat([0, *range(len(matrix.numerics) + 1, len(matrix.numerics) + len(used))], count)
     groups = [Group(kept.columns + added, kept.numeric, kept.table) for kept in matrix.select(others).groups]
     groups[number] = Group(np.arange(added), numerics, np.tile(np.eye(count), (len(used), 1)))
-    return FactoredMatrix(
-        matrix.n, len(loadings), tuple(groups), matrix.cells, (*matrix.numerics, *basis[1:])
-    ), loadings
+    apart = FactoredMatrix(matrix.n, len(loadings), tuple(groups), matrix.cells, (*matrix.numerics, *basis[1:]))
+    return apart, loadings

@@ -23,6 +23,7 @@ WAYS = {
     "by products": [(reduction, "_cheapest_way", by_products)],
     "by products, as for large factors": [
         (reduction, "_cheapest_way", by_products),
+        (reduction, "_has_few_cells", lambda *_: False),
         (design, "ONE_GROUP_CELLS", 0),
         (design, "MERGED_CELLS", 0),
         (reduction, "FEW_DOUBTFUL", 0),

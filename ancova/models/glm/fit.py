@@ -23,7 +23,7 @@ from ancova.models.glm.deviances import Deviances, glm_lines
 from ancova.models.glm.distributions import Family, Outcome, Totals
 from ancova.models.glm.irls import IrlsControl, Iterated, irls
 from ancova.models.glm.response import Response
-from ancova.models.glm.sweeps import FactoredColumns, Observations, Sweep, Sweeper
+from ancova.models.glm.sweeps import Observations, Sweep, Sweeper, columns_of
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import LeastSquares, NullSpace, least_squares
 from ancova.numerics.triangles import merge_triangles
@@ -46,7 +46,7 @@ class Problem:
 
     def observations(self, frame: ModelFrame) -> Observations:
         family, outcome, offset = self.response.family, self.response.outcome_of(frame), frame.offset
-        columns = FactoredColumns(frame.matrix)
+        columns = columns_of(frame.matrix)
         whole = Observations(family, columns, outcome, offset, None)
         if self.columns is None:
             return whole

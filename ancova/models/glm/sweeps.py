@@ -19,8 +19,8 @@ from ancova.models.glm.cell_runs import SortedRows
 from ancova.models.glm.distributions import Family, Outcome
 from ancova.numerics.factored import Array, FactoredMatrix
 from ancova.numerics.links import extremes
-from ancova.numerics.reduction import reduce_rows
-from ancova.numerics.triangles import merge_triangles
+from ancova.numerics.reduction import FEW_NUMBERS, reduce_rows
+from ancova.numerics.triangles import merge_triangles, triangle_of
 
 
 class Columns(Protocol):
@@ -29,6 +29,25 @@ class Columns(Protocol):
     def dot(self, coefficients: Array) -> Array: ...
 
     def reduce(self, response: Array, weights: Array) -> Array: ...
+
+
+class CodedColumns(NamedTuple):
+    """A small matrix, coded once for all iterations. `transposed` has a spare row for the response."""
+
+    transposed: Array
+
+    def select(self, columns: Array) -> CodedColumns:
+        return CodedColumns(self.transposed.take([*columns.tolist(), -1], axis=0))
+
+    def dot(self, coefficients: Array) -> Array:
+        return coefficients.dot(self.transposed[:-1])
+
+    def reduce(self, response: Array, weights: Array) -> Array:
+        roots = np.sqrt(weights)
+        rows = np.empty_like(self.transposed)
+        np.multiply(self.transposed[:-1], roots, out=rows[:-1])
+        np.multiply(response, roots, out=rows[-1])
+        return triangle_of(rows.T)
 
 
 class FactoredColumns(NamedTuple):
@@ -42,6 +61,11 @@ class FactoredColumns(NamedTuple):
 
     def reduce(self, response: Array, weights: Array) -> Array:
         return reduce_rows(self.matrix, response, weights)
+
+
+def columns_of(matrix: FactoredMatrix) -> CodedColumns | FactoredColumns:
+    is_small = matrix.n * (matrix.width + 1) <= FEW_NUMBERS
+    return CodedColumns(matrix.dense(spare_columns=1).T) if is_small else FactoredColumns(matrix)
 
 
 class Sweep(NamedTuple):

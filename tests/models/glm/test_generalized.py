@@ -21,7 +21,6 @@ from ancova import (
     update,
 )
 from ancova.models.glm import sweeps
-from ancova.numerics import reduction
 
 
 def simulated(n):
@@ -54,8 +53,7 @@ def test_large_fits_equal_those_on_the_dense_matrix(formula, family, weights, mo
     data = simulated(20_000)
     large = glm(formula, family, data, weights)
     table = large.anova(test="Rao").to_frame()
-    monkeypatch.setattr(sweeps.SortedRows, "of", lambda _: None)
-    monkeypatch.setattr(reduction, "_cheapest_way", lambda *_: reduction.reduce_by_block)
+    monkeypatch.setattr(sweeps, "FEW_NUMBERS", 10**8)
     dense = glm(formula, family, data, weights)
     assert large.iter == dense.iter
     np.testing.assert_allclose(large.estimates, dense.estimates, rtol=1e-8)
@@ -148,7 +146,7 @@ def test_an_interrupt_passes_through_profiling_and_leaves_the_fit_whole(monkeypa
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(sweeps, "reduce_rows", interrupt)
+        patch.setattr(sweeps, "triangle_of", interrupt)
         fit.confint()
     assert np.geterr() == settings
     pd.testing.assert_frame_equal(fit.confint(), expected)
