@@ -1,0 +1,53 @@
+"""A name in a formula means what it would in the Python code round it."""
+
+import functools
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from ancova import AncovaError, lm, load_dataset, nobs
+
+TEENS = load_dataset("teengamb")
+RICH = "income > cutoff"
+cutoff = 0
+
+
+def test_inner_code_sees_the_enclosing_variable():
+    cutoff = 3  # noqa: F841
+
+    def outer():
+        def inner():
+            return nobs(lm("gamble ~ 1", TEENS, subset=RICH))
+
+        return inner()
+
+    assert outer() == 24
+    assert (
+        TEENS.groupby("sex")[["gamble", "income"]].apply(lambda d: nobs(lm("gamble ~ 1", d, subset=RICH))).sum() == 24
+    )
+    assert sum(nobs(lm("gamble ~ 1", d, subset=RICH)) for d in [TEENS]) == 24
+    assert [[nobs(lm("gamble ~ 1", d, subset=RICH)) for d in [TEENS]] for _ in "a"] == [[24]]
+    assert nobs(TEENS.pipe(functools.partial(lm, "gamble ~ 1", subset=RICH))) == 24
+
+
+def count():
+    return nobs(lm("gamble ~ 1", TEENS, subset=RICH))
+
+
+def test_a_function_does_not_see_the_variables_of_its_caller():
+    cutoff = 3  # noqa: F841
+    assert count() == 47
+
+
+def counter(cutoff):
+    return lambda: nobs(lm("gamble ~ 1", TEENS, subset=RICH))
+
+
+def test_a_global_does_not_stand_in_for_a_variable_out_of_reach():
+    with pytest.raises(AncovaError, match="'cutoff' belongs to an enclosing function"):
+        counter(3)()
+    cutoff = 3
+    with ThreadPoolExecutor(1) as pool:
+        with pytest.raises(AncovaError, match="another thread"):
+            pool.submit(lambda: lm("gamble ~ 1", TEENS, subset=RICH)).result()
+        assert pool.submit(lambda cutoff=cutoff: nobs(lm("gamble ~ 1", TEENS, subset=RICH))).result() == 24

@@ -1,0 +1,263 @@
+"""A value keeps its meaning, whatever its dtype and wherever it stands in an expression."""
+
+import datetime
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from ancova import AncovaError, coef, coxph, emmeans, fitted, lm, model_matrix, nobs, predict, residuals
+from ancova.design.values import as_typed
+
+RANDOM = np.random.default_rng(0)
+D = pd.DataFrame({"g": list("abc") * 4, "x": RANDOM.normal(5, 2, 12).round(2), "y": RANDOM.normal(size=12)})
+HOURS = RANDOM.integers(1, 900, 12)
+ENTRY = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(12) * 40, "D")
+VISITS = D.assign(entry=ENTRY, exit=ENTRY + pd.to_timedelta(HOURS, "h"), later=ENTRY + pd.Timedelta(days=3), dead=1)
+
+
+def column(expression, data):
+    return model_matrix(f"~ {expression}", data).iloc[:, -1].to_numpy()
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("I(exit - entry)", HOURS * 3600),
+        ("I(as.numeric(exit) - as.numeric(entry))", HOURS * 3600),
+        ("I(VISITS$exit - VISITS$entry)", HOURS * 3600),
+        ("I(pmin(exit, later) - entry)", np.minimum(HOURS, 72) * 3600),
+        ("I(exit - as.Date(exit))", HOURS % 24 * 3600),
+        ("I(later - entry)", 3),
+        ("I(exit > later)", HOURS > 72),
+        ("I(later - entry == 3 & exit > entry)", True),
+        ("difftime(exit, entry, units = 'hours')", HOURS),
+        ("difftime(later, entry, units = 'weeks')", 3 / 7),
+        ("I(entry - as.Date('2020-01-01'))", np.arange(12) * 40),
+        ("I(entry > '2020-02-10')", np.arange(12) > 1),
+        ("I(entry == '2020-02-10')", np.arange(12) == 1),
+        ("I(entry %in% c('2020-02-10', '2020-01-01'))", np.arange(12) < 2),
+        ("I(exit > '2020-06-01 12:00')", VISITS["exit"] > "2020-06-01 12:00"),
+        ("substr(entry, 1, 4)", ENTRY.year == 2021),
+    ],
+)
+def test_times_in_one_expression_share_a_unit(expression, expected):
+    assert_allclose(column(expression, VISITS), np.broadcast_to(expected, 12).astype(float))
+
+
+def test_a_follow_up_time_may_be_a_difference_of_dates():
+    fit = coxph("Surv(exit - entry, dead) ~ x", VISITS)
+    assert_allclose(coef(fit), coef(coxph("Surv(HOURS, dead) ~ x", VISITS)))
+
+
+def test_new_dates_and_grids_keep_the_unit():
+    fit, plain = lm("y ~ g + I(exit - entry)", VISITS), lm("y ~ g + HOURS", VISITS)
+    assert_allclose(predict(fit, VISITS[:1]), fitted(plain)[:1])
+    assert_allclose(emmeans(fit, "g").emmean, emmeans(plain, "g").emmean)
+
+
+def test_dates_as_a_factor_have_their_names():
+    data = D.assign(day=ENTRY[:2].repeat(6))
+    fit = lm("y ~ factor(day)", data)
+    assert coef(fit).index[1] == "factor(day)2020-02-10"
+    assert_allclose(emmeans(fit, "day").emmean, data.groupby("day")["y"].mean())
+
+
+@pytest.mark.parametrize(
+    "cutoff", [datetime.date(2020, 2, 10), pd.Timestamp("2020-02-10 09:00"), np.datetime64("2020-02-10")]
+)
+def test_a_variable_may_be_one_date(cutoff):
+    assert nobs(lm("y ~ 1", VISITS, subset="entry > cutoff")) == 10
+
+
+@pytest.mark.parametrize("container", [lambda d: d, pl.from_pandas, pa.Table.from_pandas])
+def test_text_is_read_in_the_time_zone_of_the_dates(container):
+    data = container(VISITS.assign(local=ENTRY.tz_localize("Asia/Tokyo")))
+    assert nobs(lm("y ~ 1", data, subset="local >= '2020-02-10'")) == 11
+    with pytest.raises(AncovaError, match="time zone"):
+        lm("y ~ I(exit - local)", data)
+
+
+SPANS = pd.to_timedelta(HOURS, "m")
+
+
+@pytest.mark.parametrize(
+    "spans",
+    [
+        SPANS.as_unit("ms"),
+        list(SPANS.to_pytimedelta()),
+        pd.Series(SPANS.to_pytimedelta(), dtype=object),
+        pd.array(SPANS, pd.ArrowDtype(pa.duration("s"))),
+        pl.Series(SPANS.as_unit("us")),
+        pa.array(SPANS),
+        [(datetime.datetime.min + span).time() for span in SPANS.to_pytimedelta()],
+    ],
+)
+def test_durations_and_times_of_day_are_seconds(spans):
+    assert_allclose(column("t", {"t": spans}), HOURS * 60)
+
+
+DOSES = np.float32([0.1, 0.2, 0.3] * 4)
+
+
+@pytest.mark.parametrize(
+    "doses",
+    [DOSES, np.float16(DOSES), pd.array(DOSES, "Float32"), pd.array(DOSES, "float32[pyarrow]"), pl.Series(DOSES)],
+)
+@pytest.mark.parametrize("subset", ["dose <= 0.2", "dose != 0.3", "dose %in% c(0.1, 0.2)", "dose * 10 <= 2"])
+def test_short_floats_compare_as_they_were_typed(doses, subset):
+    assert nobs(lm("y ~ 1", {"y": D["y"], "dose": doses}, subset=subset)) == 8
+
+
+@pytest.mark.parametrize("cutoff", [0.2, DOSES[1], float(DOSES[1])])
+def test_a_float32_equals_the_value_that_was_taken_from_it(cutoff):
+    data = D.assign(dose=DOSES)
+    assert [nobs(lm("y ~ 1", data, subset=f"dose {test} cutoff")) for test in ("==", ">=", "%in%")] == [4, 8, 4]
+
+
+def test_float32_levels_have_short_names():
+    data = D.assign(dose=DOSES, group=pd.Categorical(DOSES))
+    assert coef(lm("y ~ factor(dose)", data)).index[1] == "factor(dose)0.2"
+    assert coef(lm("y ~ group", data)).index[1] == "group0.2"
+    assert_array_equal(column("cut(dose, c(0, 0.2, 1))", data), [0, 0, 1] * 4)
+
+
+def test_a_float32_is_never_changed_to_another():
+    typed = np.array([float(f"{digits}e{power}") for digits in range(1, 999_999, 997) for power in range(-12, 2)])
+    assert_array_equal(as_typed(np.float32(typed)), typed)
+    anything = np.float32([*RANDOM.normal(size=999) * 10.0 ** RANDOM.integers(-44, 37, 999), 0, np.inf, np.nan])
+    assert_array_equal(np.float32(as_typed(anything)), anything)
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+def test_an_arrow_dictionary_stays_a_factor(ordered):
+    data = D.assign(g=pd.Categorical([10, 20, 30] * 4, [30, 10, 20], ordered))
+    table = pa.Table.from_pandas(data)
+    holders = [table, table.to_pandas(types_mapper=pd.ArrowDtype), {"y": D["y"], "g": table["g"]}]
+    for holder in (*holders, {"y": D["y"], "g": table["g"].combine_chunks()}):
+        pd.testing.assert_series_equal(coef(lm("y ~ g", holder)), coef(lm("y ~ g", data)))
+
+
+HALVES = [Decimal("0.5"), Decimal(2), None]
+
+
+@pytest.mark.parametrize(
+    "numbers",
+    [
+        [Decimal("0.5"), 2, pd.NA],
+        [Fraction(1, 2), 2.0, np.nan],
+        [0.5, Decimal(2), pd.NaT],
+        pa.array(HALVES),
+        pd.array(HALVES, pd.ArrowDtype(pa.decimal128(4, 1))),
+        pl.Series(HALVES, dtype=pl.Decimal(4, 1)),
+    ],
+)
+def test_numbers_of_any_class_are_numbers(numbers):
+    limit = Decimal("0.25")  # noqa: F841
+    assert_allclose(model_matrix("~ I(x - limit)", {"x": numbers}).iloc[:, 1], [0.25, 1.75])
+
+
+def test_a_large_fit_shares_no_memory_with_an_array():
+    values = RANDOM.normal(size=(60_000, 2))
+    fit = lm("y ~ x", pd.DataFrame(values, columns=["y", "x"], copy=False))
+    values *= 10
+    assert (residuals(fit) ** 2).sum() == pytest.approx(fit.deviance)
+
+
+def centred(v):
+    return v - v.mean()
+
+
+def running(v):
+    return v.cumsum()
+
+
+def above_median(v):
+    return np.where(v > np.median(v), "high", "low")
+
+
+def ranks(v):
+    return pd.Series(v).rank()
+
+
+@pytest.mark.parametrize("function", ["centred", "running", "above_median", "ranks"])
+def test_a_function_of_the_whole_column_refuses_other_rows(function):
+    fit = lm(f"y ~ {function}(x)", D)
+    assert_allclose(predict(fit, D), fitted(fit))
+    with pytest.raises(AncovaError, match=rf"{function}\(x\).*other rows"):
+        predict(fit, {"x": [30]})
+
+
+def test_a_function_that_works_row_by_row_takes_new_rows():
+    def bent(v, group, knot):
+        return np.where(group == "a", 0, np.maximum(v - knot, 0))
+
+    def middle(v):
+        return np.median(v)
+
+    fit = lm("y ~ bent(x, g, knot = middle(x))", D)
+    assert_allclose(predict(fit, D[:2]), fitted(fit)[:2])
+
+
+def test_means_at_the_centre_of_a_users_centred_column():
+    assert_allclose(emmeans(lm("y ~ g + centred(x)", D), "g").emmean, emmeans(lm("y ~ g + x", D), "g").emmean)
+
+
+@pytest.mark.parametrize("formula", ["d[, 3] ~ d[, 2]", "d[, 'y'] ~ d[, j]", "d$y ~ d[, -c(1, 3)]"])
+@pytest.mark.parametrize("container", [pd.DataFrame, pl.from_pandas])
+def test_a_column_of_a_frame_by_number_or_name(formula, container):
+    d, j = container(D), 2  # noqa: F841
+    assert_allclose(coef(lm(formula)), coef(lm("y ~ x", D)))
+
+
+GAPS = D.assign(g=D["g"].mask(D.index % 5 == 0), k=[1, 2, np.nan] * 4)
+
+
+@pytest.mark.parametrize("term", ["factor(g, exclude = NULL)", "addNA(g)", "addNA(g, ifany = TRUE)"])
+def test_missing_as_a_level(term):
+    fit = lm(f"y ~ {term}", GAPS)
+    assert coef(fit).index[-1] == f"{term}NA"
+    assert_allclose(coef(fit), coef(lm("y ~ g", GAPS.fillna({"g": "z"}))))
+    assert_allclose(predict(fit, GAPS[:1]), fitted(fit)[:1])
+    assert_allclose(predict(fit, GAPS[1:2]), fitted(fit)[1:2])
+
+
+@pytest.mark.parametrize(
+    ("term", "names", "n"),
+    [
+        ("factor(k, exclude = NULL)", ["2", "NA"], 12),
+        ("factor(g, exclude = 'a')", ["c", "NA"], 9),
+        ("factor(g, exclude = c('a', NA))", ["c"], 6),
+        ("factor(g, levels = c('c', NA, 'a'), exclude = NULL)", ["NA", "a"], 9),
+    ],
+)
+def test_excluded_levels(term, names, n):
+    fit = lm(f"y ~ {term}", GAPS)
+    assert ([name.rpartition(")")[2] for name in coef(fit).index[1:]], nobs(fit)) == (names, n)
+
+
+WORDS = pd.DataFrame({"s": ["Ab1", "b.2", None, "cab"], "a": [1, 2, np.nan, 4], "b": [3, 2, 1, 0]})
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("grepl('^a', s, ignore.case = TRUE)", [1, 0, 0, 0]),
+        ("grepl('[[:digit:]]$', s)", [1, 1, 0, 0]),
+        ("grepl('.', s, fixed = TRUE)", [0, 1, 0, 0]),
+        ("I(substr(s, 2, 2) == 'b')", [1, 0, 0]),
+        ("rowMeans(cbind(a, b))", [2, 2, 2]),
+        ("rowMeans(WORDS[, c('a', 'b')], na.rm = TRUE)", [2, 2, 1, 2]),
+        ("rowSums(WORDS[, 2:3], na.rm = TRUE)", [4, 4, 1, 4]),
+        ("complete.cases(s, b)", [1, 1, 0, 1]),
+        ("complete.cases(WORDS)", [1, 1, 0, 1]),
+        ("complete.cases(WORDS[, 1:2])", [1, 1, 0, 1]),
+    ],
+)
+def test_functions_of_text_and_of_rows(expression, expected):
+    assert_array_equal(column(expression, WORDS), expected)
