@@ -47,7 +47,8 @@ def call_theirs(function: Callable[..., Any], context: Context, arguments: Argum
         return result  # the fitted rows again, or a summary of them such as a mean
     alone = _run(function, arguments)
     together = _run(function, {**arguments, **{key: _joined(fitted[key], arguments[key]) for key in changed}})
-    if not (_close(entries(together)[:n], entries(result)) and _close(entries(together)[n:], entries(alone))):
+    apart = [entries(result), entries(alone)]
+    if apart[0].shape[1:] != apart[1].shape[1:] or not _close(entries(together), np.concatenate(apart)):
         raise AncovaError(
             "your function's value for a row depends on the other rows, so it cannot be had for new data. "
             "Make it a column before fitting, or use scale(), mean() and the like, which keep what they learn"

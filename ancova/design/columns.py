@@ -16,7 +16,7 @@ from ancova.design.times import Times
 from ancova.design.values import Column, Factor, Held, Logical, Matrix, as_typed, code_type, number_label, take
 from ancova.numerics.factored import Array
 
-NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
+NUMBER_KINDS = ("f", "floating", "mixed-integer-float", "decimal", "empty")
 DATE_KINDS = ("M", "date", "datetime", "datetime64")
 DURATION_KINDS = ("m", "timedelta", "timedelta64")
 Number = Real | Decimal
@@ -52,8 +52,8 @@ def to_series(source: Any) -> pd.Series:
         return pd.Series(source)
     if isinstance(column := nw.from_native(source, series_only=True, pass_through=True), nw.Series):
         return from_narwhals(column)
-    if hasattr(source, "to_pandas") and np.ndim(source) == 1:  # a pyarrow Array
-        return source.to_pandas()
+    if hasattr(source, "__arrow_c_array__") and hasattr(source, "to_pandas"):  # a pyarrow Array
+        return source.to_pandas(integer_object_nulls=True)
     if hasattr(source, "__array__") and np.ndim(source) <= 1:
         return pd.Series(np.atleast_1d(source), copy=False)
     advice = f" Call it: .{source.__name__}()" if isinstance(source, MethodType) else ""
@@ -63,11 +63,13 @@ def to_series(source: Any) -> pd.Series:
 def from_narwhals(column: Any) -> pd.Series:
     """A column of polars, pyarrow or the like, with its categories and its time zone."""
     if column.implementation.is_pyarrow():
-        return column.to_native().to_pandas()
+        return column.to_native().to_pandas(integer_object_nulls=True)
     if column.dtype == nw.Enum:
         return pd.Series(pd.Categorical(column.cast(nw.String).to_numpy(), column.cat.get_categories().to_list()))
     if column.dtype == nw.Categorical:  # polars gives its categories no order of their own
         column = column.cast(nw.String)
+    if column.dtype.is_integer() and column.null_count():
+        return pd.Series(column.fill_null(0).to_numpy()).convert_dtypes().mask(column.is_null().to_numpy())
     series = pd.Series(column.to_numpy(), copy=False)
     zone = getattr(column.dtype, "time_zone", None)
     return series.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else series
@@ -138,9 +140,9 @@ def _from_series(series: pd.Series) -> Column | Times:
     kind = dtype.kind if dtype.kind in "biufMmc" else _kind_of_objects(series)
     if kind in ("b", "boolean"):
         return Logical(_doubles(series))
-    if kind in ("i", "u", "integer") and not series.hasnans and (series.empty or series.abs().max() < 2**63):
-        return series.to_numpy(np.int64)
-    if kind in ("i", "u", "f", *NUMBER_KINDS):
+    if kind in ("i", "u", "integer"):
+        return _whole_numbers(series)
+    if kind in NUMBER_KINDS:
         return _doubles(series)
     if kind in DATE_KINDS:
         return Times.of_dates(series)
@@ -156,7 +158,7 @@ def _from_series(series: pd.Series) -> Column | Times:
 def _kind_of_objects(series: pd.Series) -> str:
     """pandas' name for what a column holds. Numbers of several classes are numbers."""
     kind = pd.api.types.infer_dtype(series, skipna=True)
-    if kind in ("string", *NUMBER_KINDS):
+    if kind in ("string", "integer", *NUMBER_KINDS):
         return kind
     present = series.dropna().astype(object)
     kind = pd.api.types.infer_dtype(present)
@@ -166,6 +168,18 @@ def _kind_of_objects(series: pd.Series) -> str:
     if any(issubclass(each, Moment) for each in classes) and any(issubclass(each, Number) for each in classes):
         raise AncovaError("It holds both times and plain numbers. Convert it with pd.to_datetime or pd.to_timedelta.")
     return "floating" if all(issubclass(each, Number | np.bool_) for each in classes) else kind
+
+
+def _whole_numbers(series: pd.Series) -> Array:
+    largest = series.dropna().abs().max() if series.count() else 0
+    if not series.hasnans and largest < 2**63:
+        return series.to_numpy(np.int64)
+    doubles = _doubles(series)
+    if largest > 2**53 and pd.Series(doubles).nunique() < series.nunique():
+        raise AncovaError(
+            "Its whole numbers are too long to tell apart as doubles. If they are labels, make them text."
+        )
+    return doubles
 
 
 def _doubles(series: pd.Series) -> Array:

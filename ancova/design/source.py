@@ -181,15 +181,13 @@ class Source:
             raise AncovaError(f"'{owner}' has no column '{name}'")
         return self._borrow(key, owner, column)
 
-    def picked(self, owner: str, choose: Callable[[list[str]], list[str]], key: str) -> Held:
-        """R's `owner[, j]`, kept under `key`. Raises KeyError if the caller has no such data frame."""
+    def of_frame(self, owner: str, key: str, read: Callable[[DataTable], Any]) -> Held:
+        """Such as `owner[, j]`, kept under `key`. Raises KeyError if the caller has no such data frame."""
         if key in self.columns or key in self.constants:
             return self.lookup(key)
-        if owner in self.columns or owner in self.constants or not is_table(holder := self._variable(owner)):
+        if owner in (*self.known_names(), *self.columns) or not is_table(holder := self._variable(owner)):
             raise KeyError(owner)
-        table = DataTable(holder)
-        columns = {name: table.column(name) for name in choose(table.names)}
-        return self._borrow(key, owner, pd.DataFrame(columns) if len(columns) != 1 else next(iter(columns.values())))
+        return self._borrow(key, owner, read(DataTable(holder)))
 
     def read(self, owner: str, reader: str, key: str) -> Held:
         """`fitted(m)` or `rownames(d)`, kept under `key`. Raises KeyError if the caller has no such fit or frame."""
@@ -202,14 +200,6 @@ class Source:
             rows = holder.index
             return self._borrow(key, owner, len(rows) if reader == "nrow" else pd.Series(rows.map(str), index=rows))
         raise KeyError(owner)
-
-    def complete_cases(self, owner: str, key: str) -> Held:
-        """R's `complete.cases(owner)`, kept under `key`. Raises KeyError if the caller has no such data frame."""
-        if key in self.columns or key in self.constants:
-            return self.lookup(key)
-        if owner in self.known_names() or not is_table(holder := self._variable(owner)):
-            raise KeyError(owner)
-        return self._borrow(key, owner, DataTable(holder).to_pandas().notna().all(axis=1))
 
     def function(self, name: str) -> Callable[..., Any] | None:
         """The caller's function of that bare name. Builtins and classes do not count."""

@@ -13,9 +13,9 @@ from ancova.core.settings import NA_ACTIONS, OPTIONS, r_name
 from ancova.design.call import ModelCall, spelled_in_r
 from ancova.design.codings import Contrasts, as_contrasts
 from ancova.design.source import Source
-from ancova.formula.expressions.deparse import quote_name
+from ancova.formula.expressions.deparse import deparse, quote_name
 from ancova.formula.expressions.parser import parse_expression
-from ancova.formula.expressions.syntax import Expression, Name
+from ancova.formula.expressions.syntax import Expression, Name, names_in
 from ancova.formula.formula import Formula, expand_dot, parse_formula, respelled
 
 ROW_ARGUMENTS = ("subset", "weights", "offset")
@@ -48,11 +48,15 @@ class ModelSpec:
         """R's update(): a new formula from a template, and other values for any of `model_spec`'s arguments."""
         formula = self.formula if template is None else self.formula.updated(template)
         data, options = changes.get("data"), OPTIONS.current
-        shown = {} if template is None else {"formula": formula.expression}
+        shown: dict[str, Expression | None] = {} if template is None else {"formula": formula.expression}
         if data is not None or changes.get("data_name") is not None:
             shown["data"] = _data_label(data, changes.get("data_name"))
         texts = [text for text in (template, *changes.values()) if isinstance(text, str)]
         source = self.source.updated(data, typed=set(re.findall(r"[\w.]+", " ".join(texts))))
+        written = self.call.arguments.get("formula")
+        if template is None and data is not None and written and "." in names_in(written):
+            formula = expand_dot(parse_formula(deparse(written)), source.known_names())
+            formula = formula.split_bars() if self.formula.bars else formula
         for name, node in self.row_arguments.items():
             if data is not None and node == Name(hidden := f"({name})") and name not in changes:
                 source.columns[hidden] = self.source.carried_to(source, hidden, f"{name}=")
