@@ -49,17 +49,11 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
     @functools.wraps(function)
     def checked(*args: Any, **keywords: Any) -> R:
         given = dict(zip(by_position, args))
-        if not takes_any_word:
+        if keywords and not takes_any_word:
             keywords = with_full_names(with_full_names(keywords, names, taken=given), names)
             unnamed = [name for name in by_position if name not in keywords]
             if keywords.keys() & given.keys() and len(args) <= len(unnamed) and set(by_position) <= {*names, "self"}:
                 args, keywords, given = (), dict(zip(unnamed, args)) | keywords, {}
-        try:
-            signature.bind(*args, **keywords)
-        except TypeError as mismatch:
-            advice = "".join(suggestion(keyword, names) for keyword in keywords if keyword not in names)
-            message = f"{called_function()}(): {mismatch}. It takes: {', '.join(names)}. {advice}"
-            raise ArgumentError(message.rstrip()) from None
         given |= keywords
         for name in flags.keys() & given.keys():
             if not (given[name] is None and flags[name]):
@@ -68,11 +62,13 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
             return function(*args, **keywords)
         except (TypeError, ValueError, AttributeError) as error:
             if not isinstance(error, AncovaError):
+                _refuse_mismatch(signature, args, keywords, names)
                 _refuse_wrong_types(function, given)
             raise
 
-    checked.__code__ = checked.__code__.replace(co_name=function.__name__)  # for tracebacks and called_function()
-    return checked
+    wrapper: Any = checked
+    wrapper.__code__ = wrapper.__code__.replace(co_name=function.__name__)  # for tracebacks and called_function()
+    return wrapper
 
 
 def with_full_names(keywords: Mapping[str, T], names: Collection[str], taken: Collection[str] = ()) -> dict[str, T]:
@@ -87,6 +83,18 @@ def with_full_names(keywords: Mapping[str, T], names: Collection[str], taken: Co
             raise ArgumentError(f"{called_function()}(): '{keyword}' could be any of {listing(free)}. Write it out.")
         completed[free[0] if free else keyword] = value
     return completed
+
+
+def _refuse_mismatch(
+    signature: inspect.Signature, args: Sequence[object], keywords: Mapping[str, object], names: Sequence[str]
+) -> None:
+    try:
+        signature.bind(*args, **keywords)
+    except TypeError as mismatch:
+        advice = "".join(suggestion(keyword, names) for keyword in keywords if keyword not in names)
+        raise ArgumentError(
+            f"{called_function()}(): {mismatch}. It takes: {', '.join(names)}. {advice}".rstrip()
+        ) from None
 
 
 def _refuse_wrong_types(function: Callable[..., Any], given: dict[str, Any]) -> None:

@@ -51,7 +51,7 @@ def _scopes(frame: FrameType) -> dict[str, Mapping[str, Any]]:
     if (variables := getattr(_confined, "variables", None)) is not None:
         return {"": variables}
     code, module = frame.f_code, _module(frame)
-    functions = {} if frame.f_locals is frame.f_globals else {code: frame.f_locals}
+    functions: dict[CodeType, Mapping[str, Any]] = {} if frame.f_locals is frame.f_globals else {code: frame.f_locals}
     if functions and "<" in code.co_qualname:
         functions |= _enclosing(frame)
     named = {f"{module}:{code.co_qualname}:{code.co_firstlineno}": scope for code, scope in functions.items()}
