@@ -99,6 +99,10 @@ def only_variables(variables: Mapping[str, Any]) -> Iterator[None]:
 
 def name_of(value: object, must_be_mentioned: bool = False) -> str | None:
     """The user's own name for an object, which R would print in a call. Names in the calling code come first."""
+    return name_where(lambda variable: variable is value, must_be_mentioned)
+
+
+def name_where(is_wanted: Callable[[object], bool], must_be_mentioned: bool) -> str | None:
     frame = _frames_to_user()[-1]
     scopes, code = _scopes(frame).values(), frame.f_code
     mentioned = (*code.co_varnames, *code.co_cellvars, *code.co_freevars, *code.co_names)
@@ -106,7 +110,7 @@ def name_of(value: object, must_be_mentioned: bool = False) -> str | None:
     for scope, names in searches + ([] if must_be_mentioned else [(scope, scope) for scope in scopes]):
         # Copied, as another thread may add a global meanwhile. Notebooks keep past outputs under "_" names.
         for name in tuple(names):
-            if scope.get(name, scope) is value and not name.startswith(("_", ".", "@")):
+            if is_wanted(scope.get(name, OUT_OF_REACH)) and not name.startswith(("_", ".", "@")):
                 return name
     return None
 

@@ -25,12 +25,10 @@ Moment = datetime.date | datetime.time | datetime.timedelta | np.datetime64 | np
 
 def to_value(source: Any) -> Held:
     """Convert without a copy where the dtype allows it."""
-    if type(source) is np.ndarray and source.ndim == 1 and source.dtype.kind in "fi":
-        return as_typed(source) if source.dtype.kind == "f" else source
-    if isinstance(source, pd.Categorical):
-        return _from_categorical(source)
     if isinstance(source, pd.Series):
         return _from_series(source)
+    if type(source) is np.ndarray and source.ndim == 1 and source.dtype.kind in "fi":
+        return as_typed(source) if source.dtype.kind == "f" else source
     if source is None or isinstance(source, str | Factor | Logical | Matrix):
         return source
     if isinstance(source, bool | np.bool_):
@@ -131,10 +129,10 @@ def to_pandas(value: Column) -> Any:
 
 def _from_series(series: pd.Series) -> Column | Times:
     dtype = series.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind in "fi":
+        return as_typed(series.values) if dtype.kind == "f" else series.values
     if isinstance(dtype, pd.CategoricalDtype):
         return _from_categorical(series.array)
-    if isinstance(dtype, np.dtype) and dtype.kind in "fi":
-        return _doubles(series) if dtype.kind == "f" else series.to_numpy()
     if str(dtype).startswith("dictionary"):
         return _from_categorical(series.array.__arrow_array__().to_pandas().array)
     kind = dtype.kind if dtype.kind in "biufMmc" else _kind_of_objects(series)
@@ -184,11 +182,9 @@ def _whole_numbers(series: pd.Series) -> Array:
 
 def _doubles(series: pd.Series) -> Array:
     dtype = series.dtype
-    if isinstance(dtype, np.dtype) and dtype.kind == "f":
-        return as_typed(series.to_numpy())
     if pd.api.types.is_object_dtype(dtype):
         return series.where(series.notna(), np.nan).to_numpy(np.float64)
-    stored = getattr(dtype, "numpy_dtype", getattr(dtype, "subtype", None))
+    stored = getattr(dtype, "numpy_dtype", getattr(dtype, "subtype", dtype))
     return as_typed(series.to_numpy(stored if dtype.kind == "f" else np.float64, na_value=np.nan))
 
 

@@ -85,7 +85,8 @@ def model_spec(
         warn("the response appeared on the right-hand side and was dropped")
     expanded = expand_dot(written, source.known_names()) if written.has_dot else written
     spec = ModelSpec(expanded, source, ModelCall(function, shown), options.na_action, options.contrasts)
-    return _with_arguments(spec, {name: value for name, value in arguments.items() if value is not None})
+    given = {name: value for name, value in arguments.items() if value is not None}
+    return _with_arguments(spec, given) if given else spec
 
 
 def _data_label(data: Any, data_name: str | None) -> Expression:

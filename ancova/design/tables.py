@@ -32,15 +32,14 @@ class DataTable:
         return [str(name) for name in self.frame.columns]
 
     def column(self, name: str) -> pd.Series | None:
-        key: Any = name
-        if name not in self.frame.columns:
-            # A pandas column may be labelled with a number, which a formula writes as `2020`.
-            key = next((label for label in self.frame.columns if str(label) == name), None)
-            if key is None:
-                return None
-        if not isinstance(self.frame, pd.DataFrame):
-            return from_narwhals(self.frame[key])
+        # A pandas column may be labelled with a number, which a formula writes as `2020`.
+        labels = self.frame.columns
+        key = name if name in labels else next((label for label in labels if str(label) == name), None)
+        if key is None:
+            return None
         column = self.frame[key]
+        if not isinstance(self.frame, pd.DataFrame):
+            return from_narwhals(column)
         if not isinstance(column, pd.Series):
             raise AncovaError(f"The data has more than one column named '{name}'. Rename or drop the repeats.")
         return column
