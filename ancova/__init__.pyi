@@ -22,6 +22,7 @@ from .design.contrast_tools import (
     contrasts as contrasts,
 )
 from .design.factor_tools import (
+    addNA as addNA,
     factor as factor,
     fct_infreq as fct_infreq,
     fct_recode as fct_recode,

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ancova.classical.groups import Groups
-from ancova.core.caller import name_of
+from ancova.core.caller import name_of, name_where
 from ancova.core.errors import AncovaError, listing
 from ancova.core.types import Vector
 from ancova.design.building import select_in_memory
@@ -17,6 +17,7 @@ from ancova.design.leveling import occurring_pairs, to_factor
 from ancova.design.memory import Memory
 from ancova.design.spec import model_spec
 from ancova.design.values import Column, Factor, Matrix, as_numeric, kind_of
+from ancova.formula.expressions.deparse import deparse
 from ancova.formula.expressions.syntax import Call, Name, is_call_to
 from ancova.formula.formula import Formula, FormulaLike
 
@@ -36,9 +37,14 @@ def vector_names(**vectors: Any) -> str:
 
 
 def _column_name(vector: Any) -> str | None:
-    """A Series' own name, or a label such as `residuals(m)`."""
-    name = getattr(vector, "name", None)
-    return getattr(vector, "attrs", {}).get("label") if name is None else str(name)
+    """A Series' own label, such as `residuals(m)`, or its name: `d$x`, if the calling code takes it from `d`."""
+    if getattr(vector, "name", None) is None:
+        return getattr(vector, "attrs", {}).get("label")
+    name = str(vector.name)
+    owner = name_where(
+        lambda d: isinstance(d, pd.DataFrame) and name in d and d[name].equals(vector), must_be_mentioned=True
+    )
+    return f"{owner}${deparse(Name(name))}" if owner else name
 
 
 def _column(name: str, vector: Any) -> Column:

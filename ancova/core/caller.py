@@ -102,7 +102,7 @@ def name_of(value: object, must_be_mentioned: bool = False) -> str | None:
     return name_where(lambda variable: variable is value, must_be_mentioned)
 
 
-def name_where(is_wanted: Callable[[object], bool], must_be_mentioned: bool) -> str | None:
+def name_where(is_wanted: Callable[[object], bool], must_be_mentioned: bool = True) -> str | None:
     frame = _frames_to_user()[-1]
     scopes, code = _scopes(frame).values(), frame.f_code
     mentioned = (*code.co_varnames, *code.co_cellvars, *code.co_freevars, *code.co_names)
@@ -115,8 +115,8 @@ def name_where(is_wanted: Callable[[object], bool], must_be_mentioned: bool) -> 
     return None
 
 
-def note_origin(values: T, function: Callable[..., Any], fit: object) -> T:
+def labelled(values: T, function: str, fit: object) -> T:
     """Let a Series say that it is `function(fit)`, since R prints a test of it under that name."""
     if isinstance(attributes := getattr(values, "attrs", None), dict):
-        attributes["label"] = f"{function.__name__}({name_of(fit) or 'fit'})"
+        attributes["label"] = f"{function}({name_of(fit) or 'fit'})"
     return values

@@ -21,6 +21,7 @@ from ancova.design.functions.text import dates_in
 from ancova.design.functions.vectors import GROUP_SUMMARIES, chosen_names
 from ancova.design.memory import Memory
 from ancova.design.source import READERS, Source
+from ancova.design.tables import DataTable
 from ancova.design.times import SECONDS_A_DAY, Clock, Times, shared_clock
 from ancova.design.values import Factor, Held, Logical, Value, as_numeric, is_missing, kind_of
 from ancova.formula.expressions.deparse import deparse, quote_name
@@ -197,15 +198,22 @@ class Evaluator:
             case Call("as.Date"):
                 raise AncovaError('this takes one argument, with dates written as "2020-01-31"')
             case Call("[,", ((None, Name(owner)), (None, which))):
-                return self.source.picked(owner, lambda names: chosen_names(names, self._evaluate(which)), key)
+                return self.source.of_frame(owner, key, lambda table: self._columns_of(table, which).squeeze(axis=1))
             case Call("complete.cases", ((None, Name(owner)),)):
-                return self.source.complete_cases(owner, key)
+                return self.source.of_frame(owner, key, lambda table: table.to_pandas().notna().all(axis=1))
+            case Call("complete.cases", ((None, Call("[,", ((None, Name(owner)), (None, which)))),)):
+                return self.source.of_frame(
+                    owner, key, lambda table: self._columns_of(table, which).notna().all(axis=1)
+                )
             case Call(reader, ((None, Name(owner)),)) if reader in READERS:
                 with contextlib.suppress(KeyError):
                     return self.source.read(owner, reader, key)
                 if self.memory.is_new_data and not self.source.function(reader):
                     raise AncovaError("this belongs to the fitted rows. For new data, make it a column before fitting")
         raise KeyError(key)
+
+    def _columns_of(self, table: DataTable, which: Expression) -> pd.DataFrame:
+        return pd.DataFrame({name: table.column(name) for name in chosen_names(table.names, self._evaluate(which))})
 
     def _call(self, node: Call) -> Value:
         package, _, name = node.function.rpartition("::")

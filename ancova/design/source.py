@@ -210,7 +210,7 @@ class Source:
             return None
         if not callable(found) or inspect.isbuiltin(found) or inspect.isclass(found):
             return None
-        if (getattr(found, "__module__", None) or "").startswith("ancova.") and name in ("levels", "addNA"):
+        if (getattr(found, "__module__", None) or "").startswith("ancova.") and name == "levels":
             return None  # the formula's own serves
         if key not in self.constants:
             self.constants[key], self.borrowed[key] = found, name

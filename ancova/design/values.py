@@ -181,7 +181,9 @@ def logical(truth: Array, missing: Array | bool = False) -> Logical:
 
 def number_label(number: float) -> str:
     """A number as R names a level: integers in full, doubles to 15 digits."""
-    return str(number) if isinstance(number, int) else format_number(number, 15)
+    if isinstance(number, int) or (1e15 < abs(number) <= 2**53 and float(f"{number:.15g}") != number):
+        return f"{number:.0f}" if isinstance(number, float) else str(number)  # two long IDs must not share a name
+    return format_number(number, 15)
 
 
 def as_labels(value: Value) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ancova.core.arguments import public
-from ancova.core.caller import note_origin
+from ancova.core.caller import labelled
 from ancova.design.rows import ModelFrame
 from ancova.fit.coefficients import labels
 from ancova.fit.influence import Cases, InfluenceFit, RegressionFit, require_influence, require_regression
@@ -66,7 +66,7 @@ def rstandard(model: Fit, *, type: str | None = None) -> pd.Series:
     """
     fit = require_regression("rstandard", model)
     values = per_case(fit, lambda cases: cases.rstandard(type))
-    return note_origin(values, rstandard, fit) if type is None else values
+    return labelled(values, "rstandard", fit) if type is None else values
 
 
 @public
@@ -89,8 +89,8 @@ def rstudent(model: Fit) -> pd.Series:
     >>> print(rstudent(lm("mpg ~ wt", load_dataset("mtcars"))).max().round(3))
     2.538
     """
-    return note_origin(
-        per_case(require_influence("rstudent", model), lambda cases: cases.studentized()), rstudent, model
+    return labelled(
+        per_case(require_influence("rstudent", model), lambda cases: cases.studentized()), "rstudent", model
     )
 
 

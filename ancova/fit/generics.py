@@ -4,7 +4,7 @@ from typing import Any, Protocol, TypeVar
 
 import pandas as pd
 
-from ancova.core.caller import note_origin
+from ancova.core.caller import labelled
 from ancova.core.errors import AncovaError
 from ancova.core.types import Data
 from ancova.fit.coefficients import Parm
@@ -292,7 +292,7 @@ def residuals(object: HasResiduals[R], *in_order: object, type: str = DEFAULT, *
     -2.283
     """
     values = forward("residuals", object, *in_order, type=type, **own)
-    return values if in_order or own or type is not DEFAULT else note_origin(values, residuals, object)
+    return values if in_order or own or type is not DEFAULT else labelled(values, "residuals", object)
 
 
 def fitted(object: HasFitted[R], **own: object) -> R:

@@ -11,7 +11,21 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from ancova import AncovaError, coef, coxph, emmeans, fitted, lm, model_matrix, nobs, predict, residuals
+from ancova import (
+    AncovaError,
+    addNA,
+    coef,
+    coxph,
+    emmeans,
+    factor,
+    fitted,
+    levels,
+    lm,
+    model_matrix,
+    nobs,
+    predict,
+    residuals,
+)
 from ancova.design.values import as_typed
 
 RANDOM = np.random.default_rng(0)
@@ -239,6 +253,23 @@ def test_missing_as_a_level(term):
 def test_excluded_levels(term, names, n):
     fit = lm(f"y ~ {term}", GAPS)
     assert ([name.rpartition(")")[2] for name in coef(fit).index[1:]], nobs(fit)) == (names, n)
+
+
+def test_missing_as_a_level_of_a_column():
+    g = ["a", None, "b", "c"]
+    assert levels(factor(g)) == ["a", "b", "c"]
+    assert levels(factor(g, exclude=None)) == levels(addNA(g)) == ["a", "b", "c", "NA"]
+    assert levels(factor(g, exclude="a")) == ["b", "c", "NA"]
+    assert levels(factor(g, ["c", None, "a"], exclude=None)) == ["c", "NA", "a"]
+    with pytest.raises(AncovaError, match="already called NA"):
+        addNA(["NA", None])
+
+
+@pytest.mark.parametrize("holder", [lambda ids: pd.array(ids, "Int64"), pl.Series, pa.array])
+def test_long_identifiers_never_merge(holder):
+    assert len(levels(holder([1234567890123456, 1234567890123457, None]))) == 2
+    with pytest.raises(AncovaError, match="too long"):
+        levels(holder([2**60, 2**60 + 1, None]))
 
 
 WORDS = pd.DataFrame({"s": ["Ab1", "b.2", None, "cab"], "a": [1, 2, np.nan, 4], "b": [3, 2, 1, 0]})

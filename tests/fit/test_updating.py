@@ -97,3 +97,7 @@ def test_the_options_of_now_apply():
     with options(contrasts=["contr.sum", "contr.poly"], na_action="na.exclude"):
         assert coef(update(fit)).index[1] == "sex1"
         assert (len(residuals(update(fit))), len(residuals(update(own)))) == (47, 46)
+
+
+def test_a_dot_stands_for_the_columns_of_the_new_data():
+    assert len(coef(update(lm("gamble ~ .", TEENS[["gamble", "sex"]]), data=TEENS))) == 5
