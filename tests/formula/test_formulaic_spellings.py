@@ -219,6 +219,8 @@ def test_a_formulaic_formula_serves_wherever_a_string_does():
         (lambda given: ancova.ncvTest(fit, given), "~ x"),
         (lambda given: ancova.vcovCL(fit, cluster=given), "~ codes"),
         (lambda given: ancova.add1(lm("y ~ x", DATA), given), "~ x + z"),
+        (lambda given: emmeans(fit, given), "pairwise ~ f"),
+        (lambda given: emmeans(fit, "f", cov_reduce=given), "x ~ f"),
         (lambda given: ancova.ancova(given, DATA), "y ~ f + x"),
     ]:
         assert str(call(formulaic.Formula(text))) == str(call(text))
