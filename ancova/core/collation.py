@@ -2,7 +2,9 @@
 
 import functools
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from graphlib import CycleError, TopologicalSorter
+from itertools import chain, pairwise
 
 # Spaces and signs come before digits and letters, in this order.
 SIGNS = "\t\n\r _-–—,;:!¡?¿.·'‘’\"“”«»()[]{}§¶@*/\\&#%‰`^°©®+±÷×<=>¬|~−≤≥¤¢$£¥€"
@@ -47,3 +49,16 @@ def _key(label: str) -> tuple[list[float], list[int], list[int], str]:
         accents += weights[1]
         cases += weights[2]
     return letters, accents, cases, label
+
+
+def agreed_order(orders: Sequence[Sequence[str]]) -> tuple[str, ...] | None:
+    """The order of all levels that agrees with that of each part of the data, if there is just one."""
+    steps = {pair for order in orders for pair in pairwise(order)}
+    sorter: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(chain.from_iterable(orders), ()))
+    for before, after in steps:
+        sorter.add(after, before)
+    try:
+        order = tuple(sorter.static_order())
+    except CycleError:
+        return None
+    return order if steps.issuperset(pairwise(order)) else None

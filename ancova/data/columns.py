@@ -27,6 +27,9 @@ def read_table(header: Row, cells: pd.DataFrame, file_mark: str | None, request:
     if len(header) > 1 and (cells.dtypes == "object").all():  # files that were joined repeat their header
         cells = cells[(cells.to_numpy(na_value="") != np.array(header, object)).any(axis=1)]
     columns = name_columns(header, cells, request)
+    if len(columns) < len(header):  # a table beside the data may reach below it
+        is_beside = pd.DataFrame(columns).isna().all(axis=1) & cells.notna().any(axis=1)
+        columns = {name: column[~is_beside] for name, column in columns.items()}
     for name, column in columns.items():
         # Checking a column of IDs cell by cell would take longer than all the rest.
         if column.dtype.kind not in "iuf" and (request.is_used(name) or not isinstance(column.iloc[0], str)):
@@ -51,7 +54,7 @@ class Cells:
         else:
             self.codes, written = column.array.factorize()
         self.written = [tidy_text(cell) if isinstance(cell, str) else cell for cell in written.tolist()]
-        self.values = [None if cell in missing else cell for cell in self.written]
+        self.values: list[Any] = [None if cell in missing else cell for cell in self.written]
 
     def spread(self, values: Sequence[Any], dtype: Any = None) -> pd.Series:
         """A column that has, in each row, the entry for that row's distinct value."""
@@ -111,8 +114,9 @@ def _are_codes(cells: Cells, numbers: list[str]) -> bool:
 
 
 def _merges_levels(cells: Cells, numbers: dict[str, float]) -> bool:
-    """Whether a factor has labels such as 1.1 and 1.10, which are one number."""
-    if not cells.request.is_factor(cells.name) or cells.request.similar_labels == "merge":
+    """Whether labels such as 1.1 and 1.10 would become one number. Plain numbers come as text only from text cells."""
+    is_text = all(cell is None or (cell in numbers and cell.replace(".", "").isdigit()) for cell in cells.values)
+    if not (is_text or cells.request.is_factor(cells.name)) or cells.request.similar_labels == "merge":
         return False
     alike = pd.Series(numbers, dtype=object).map(level_label).duplicated(keep=False)
     if alike.any() and cells.request.similar_labels is None:

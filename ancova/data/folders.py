@@ -24,11 +24,12 @@ def read_folder(path: Path, request: Request) -> Any:
     check_factor_names(dataset.schema.names, request)
     parts = [part for file in dataset.get_fragments() for part in _parts(file)]
     meta = frames.utils.clear_known_categories(_to_pandas(dataset.schema.empty_table()))
-    frame = frames.from_map(_read_part, parts, args=[dataset.schema], meta=meta, enforce_metadata=False)
-    for name in frame.columns if request.na_strings else ():
+    frame = frames.from_map(_read_part, parts, meta=meta, enforce_metadata=False, schema=dataset.schema)
+    used = list(filter(request.is_used, frame.columns))
+    for name in used if request.na_strings else ():
         frame[name] = frame[name].map_partitions(blank_missing_numbers, request)
-    is_text = {name: isinstance(dtype, pd.StringDtype | pd.CategoricalDtype) for name, dtype in frame.dtypes.items()}
-    grouping = [name for name in frame.columns if request.is_factor(name) or is_text[name]]
+    text_types = pd.StringDtype | pd.CategoricalDtype
+    grouping = [name for name in used if request.is_factor(name) or isinstance(frame[name].dtype, text_types)]
     for name, counts in zip(grouping, dask.compute(*(frame[name].value_counts() for name in grouping))):
         frame[name] = _with_clean_labels(frame[name], counts, request)
     return frame
@@ -40,13 +41,17 @@ def _parts(file: Any) -> list[Any]:
     return [file.subset(row_group_ids=groups[start : start + step]) for start in groups[::step]] or [file]
 
 
-def _read_part(part: Any, schema: Any) -> pd.DataFrame:
-    return _to_pandas(part.to_table(schema))
+def _read_part(part: Any, schema: Any, columns: list[str] | None = None) -> pd.DataFrame:
+    return _to_pandas(part.to_table(schema, columns))
 
 
 def _to_pandas(table: Any) -> pd.DataFrame:
-    """Long whole numbers would turn into floats in a part where one is missing."""
-    return table.to_pandas(types_mapper=lambda kind: pd.Int64Dtype() if kind == "int64" else None)
+    """Types that hold in every part, whether or not it has a missing value. Dask would make text of Python objects."""
+    types = {"int64": pd.Int64Dtype(), "bool": pd.BooleanDtype()}
+    return table.to_pandas(
+        types_mapper=lambda kind: pd.ArrowDtype(kind) if "decimal" in str(kind) else types.get(str(kind)),
+        date_as_object=False,
+    )
 
 
 def _with_clean_labels(column: Any, counts: pd.Series, request: Request) -> Any:

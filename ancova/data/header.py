@@ -46,15 +46,10 @@ def _size(row: Row) -> int:
 
 
 def _kinds_among_numbers(rows: Sequence[Row], filled: list[int]) -> list[Counter[str]]:
-    """What each of the first rows holds in the columns of numbers. Tables beyond an empty column are left out."""
+    """What each of the first rows holds in the columns of numbers."""
     top = [rows[position] for position in filled[:100]]
-    numeric: list[list[str]] = []
-    for cells in itertools.zip_longest(*top, fillvalue=""):
-        if numeric and not any(cells):
-            break
-        kinds = list(map(kind_of, cells))
-        if kinds.count("number") >= max(kinds.count("word"), len(top) / 4):
-            numeric.append(kinds)
+    columns = (list(map(kind_of, cells)) for cells in itertools.zip_longest(*top, fillvalue=""))
+    numeric = [kinds for kinds in columns if kinds.count("number") >= max(kinds.count("word"), len(top) / 4)]
     return [Counter(column[number] for column in numeric) for number in range(len(top))]
 
 
@@ -64,10 +59,11 @@ def _count_titles(table: list[Row], kinds: list[Counter[str]], positions: list[i
     end = next((number for number, pair in enumerate(itertools.pairwise(is_data)) if all(pair)), len(kinds) - 1)
     first_wide = next((number for number in range(end + 1) if _size(table[number])), 0)
     rivals = [number for number in range(end + 1) if kinds[number]["word"] and not kinds[number]["number"]]
+    widest = max(map(_size, table[end:]))
 
     def merit(number: int) -> tuple[int, ...]:
         is_comment, empty_rows_above = table[number][0].startswith("#"), positions[number] - number
-        return kinds[number]["word"], _size(table[number]), not is_comment, empty_rows_above, -number
+        return kinds[number]["word"], min(_size(table[number]), widest), not is_comment, empty_rows_above, -number
 
     return max([first_wide, *rivals], key=merit)
 

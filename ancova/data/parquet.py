@@ -1,14 +1,13 @@
 """Parquet files, and folders of them, whose subfolders may be named key=value."""
 
-import graphlib
 import io
-import itertools
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
 import pandas as pd
 
+from ancova.core.collation import agreed_order
 from ancova.core.errors import AncovaError, import_extra
 from ancova.data.columns import read_cells
 from ancova.data.request import Request
@@ -25,32 +24,24 @@ def read_parquet(content: bytes | Path, request: Request) -> pd.DataFrame:
     table = open_folder(source, request).to_table() if isinstance(source, Path) else parquet.read_table(source)
     frame = table.to_pandas(integer_object_nulls=True)
     for name in frame.select_dtypes("category") if isinstance(source, Path) else ():
-        frame[name] = frame[name].cat.set_categories(_levels(name, table[name].chunks, frame[name].cat))
+        # Arrow pools the files' levels as they come.
+        if levels := agreed_order([chunk.dictionary.to_pylist() for chunk in table[name].chunks]):
+            frame[name] = frame[name].cat.set_categories(levels)
+        elif frame[name].cat.ordered:
+            raise AncovaError(
+                f"The files do not settle the order of the levels of '{name}'. Write each with all levels."
+            )
     named_levels = [name for name in frame.index.names if name is not None and name not in frame]
     return tidy_table(frame.reset_index(named_levels) if named_levels else frame, {}, request)
 
 
-def _levels(name: str, chunks: list[Any], pooled: Any) -> list[Any]:
-    """Arrow pools the files' levels as they come, but an ordered factor needs the order that all files agree on."""
-    order = graphlib.TopologicalSorter(dict.fromkeys(pooled.categories, ()))
-    for chunk in chunks if pooled.ordered else ():
-        for lower, higher in itertools.pairwise(chunk.dictionary.to_pylist()):
-            order.add(higher, lower)
-    try:
-        return list(order.static_order())
-    except graphlib.CycleError:
-        raise AncovaError(f"The files order the levels of '{name}' differently. Write them with one order.") from None
-
-
 def open_folder(folder: Path, request: Request) -> Any:
-    """An Arrow dataset of the columns that are used. `read_data` and the command both go by it."""
+    """The folder as an Arrow dataset, for `read_data` and the command alike."""
     arrow, datasets = import_extra("pyarrow", "parquet"), import_extra("pyarrow.dataset", "parquet")
     files = _data_files(folder)
     schema = _common_schema(files, request)
     parts = [unquote(part).partition("=") for file in files for part in file.relative_to(folder).parent.parts]
-    written = pd.DataFrame(
-        [(key, text) for key, is_key, text in parts if is_key], columns=["key", "text"], dtype=object
-    )
+    written = pd.DataFrame([part for part in parts if part[1]], columns=["key", "=", "text"], dtype=object)
     keys = arrow.schema(
         (key, schema.field(key).type if key in schema.names else _key_type(key, texts, request))
         for key, texts in written.groupby("key", sort=False)["text"]
@@ -86,17 +77,17 @@ def _data_files(folder: Path) -> list[Path]:
 
 
 def _common_schema(files: list[Path], request: Request) -> Any:
-    """Whole numbers in one file go with decimals in another. Other differences are refused, with the file's name."""
+    """Whole numbers in one file go with decimals in another. Other differences in a used column are refused."""
     arrow, parquet = import_extra("pyarrow", "parquet"), import_extra("pyarrow.parquet", "parquet")
-    common = None
+    schemas, common = [], arrow.schema([])
     for file in files:
         try:
-            stored = [field for field in parquet.read_schema(file) if not field.name.startswith("__index_level_")]
-            schema = arrow.schema(each for each in stored if request.is_used(each.name) or request.is_factor(each.name))
-            if common is not None and (absent := set(common.names) ^ set(schema.names)):
+            schemas.append([each for each in parquet.read_schema(file) if not each.name.startswith("__index_level_")])
+            used = arrow.schema(each for each in schemas[-1] if request.is_used(each.name))
+            if len(schemas) > 1 and (absent := set(common.names) ^ set(used.names)):
                 raise ValueError(f"Column '{min(absent)}' is absent from it or from '{files[0]}'")
-            common = arrow.unify_schemas([schema if common is None else common, schema], promote_options="permissive")
+            common = arrow.unify_schemas([common, used], promote_options="permissive")
         except (OSError, ValueError, TypeError) as error:
             cause = str(error).rstrip(".")
             raise AncovaError(f"Cannot read '{file}': {cause}. Write it again, or move it away.") from error
-    return common
+    return arrow.schema(common.field(each.name) if each.name in common.names else each for each in schemas[0])

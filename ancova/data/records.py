@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ancova.core.errors import AncovaError
 from ancova.data.header import Row, kind_of
+from ancova.data.numerals import MISSING_NUMBER
 from ancova.data.request import Request
 
 # In order of preference: a file with semicolons is full of decimal commas, but not the other way round.
@@ -71,12 +72,12 @@ def full_header(header: list[str], rows: list[Row], sep: str, is_quoted: bool) -
         return header + [""] * surplus
     texts, firsts = [sep.join(row) for row in rows[:-1] or rows], [row[0] for row in rows]
     split_number = r"(^|,)-?\d{1,3},\d{3}\b" if any("." in text for text in texts) else r"(^|,)-?\d+,\d+(,|$)"
-    is_split = sep == "," and not is_quoted and all(re.search(split_number, text) for text in texts)
-    if is_split or all("\t\t" in text for text in texts):
+    is_split = sep == "," and all(re.search(split_number, text) for text in texts)
+    if (is_split and not is_quoted and firsts[0] != "0") or all("\t\t" in text for text in texts):
         return header
     are_labels = all(cell.isdigit() or kind_of(cell) == "word" for cell in firsts)
     if surplus == 1 and are_labels and len(set(firsts)) == len(firsts):
-        return ["", *header]  # as R and pandas write them
+        return ["", *header]  # row names, which R quotes and pandas counts from 0
     return header if all(map(str.isdigit, firsts)) else header + [""] * surplus
 
 
@@ -93,10 +94,7 @@ def regular_rows(found: Iterator[Record], first_row: int, sep: str, width: int, 
         if len(fields) < width and not request.fill:
             footer = request.spell("skip_footer", len(kept) - position + (request.skip_footer or 0))
             advice = f"Pass {request.spell('fill', True)} if its last values are missing, or {footer} if it is no data."
-        # A note beside the table is left out, unless it could be the last value, pushed along by a stray separator.
-        elif len(fields) > width and (
-            kind_of(fields[width].strip()) in ends or "\t\t" in sep.join(fields[: width + 1])
-        ):
+        elif len(fields) > width and _may_be_shifted(fields[: width + 1], ends, sep):
             layout = f"{request.spell('sep', ';')} or {request.spell('skip', 1)}"
             advice = f"Quote a value that holds {sep!r}, or name every column, or give the layout, as in {layout}."
         else:
@@ -104,3 +102,9 @@ def regular_rows(found: Iterator[Record], first_row: int, sep: str, width: int, 
         problem = f"Line {line} has {len(fields)} field{'s' * (len(fields) > 1)}, but the header has {width}"
         raise AncovaError(f"{problem}: {lines[0].strip()[:80]!r}. {advice}")
     return {number: record.fields[:width] + [""] * (width - len(record.fields)) for number, record in kept}
+
+
+def _may_be_shifted(fields: list[str], kinds_of_last: set[str], sep: str) -> bool:
+    """Whether the field beyond the header's end could be the last value, pushed along by a stray separator."""
+    beyond = fields[-1].strip()
+    return kind_of(beyond) in kinds_of_last or beyond.lower() in MISSING_NUMBER or "\t\t" in sep.join(fields)

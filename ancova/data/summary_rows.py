@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -13,14 +14,16 @@ from ancova.data.request import Request
 _LABELS = {
     "sum": r"(.*\b)?((sub)?totals?|sum)\b.*",
     "mean": r"(.*\b)?(total|overall|means?|average|avg)\b.*",
-    "median": "median",
-    "min": r"min(imum|\.)?",
-    "max": r"max(imum|\.)?",
-    "std": r"s\.?d\.?|st\w*\.? ?dev.*|std",
-    "count": "n|count",
+    "median": r"median\b.*",
+    "min": r"min(imum)?\b.*",
+    "max": r"max(imum)?\b.*",
+    "std": r"(s\.?d|st\w*\.? ?dev\w*|std)\b.*",
+    "sem": r"(s\.?e\.?m?|st\w*\.? ?err\w*)\b.*",
+    "count": r"(n|count)\W*",
 }
 _ANY_LABEL = re.compile("|".join(_LABELS.values()), re.IGNORECASE)
-ROWS_TRIED, COLUMNS_TRIED, ROWS_SEARCHED = 3, 12, 1000
+RECURRING = ["sum", "mean"]  # among the data, "N" or "Max" is far more often a group
+ROWS_TRIED, COLUMNS_TRIED, MAX_GROUPS, ROWS_SEARCHED = 3, 12, 12, 1000
 
 
 @quietly
@@ -37,45 +40,73 @@ def refuse_summary_rows(frame: pd.DataFrame, request: Request) -> None:
 
 
 def _summary_rows(frame: pd.DataFrame) -> Iterator[np.ndarray]:
-    numbers = frame.select_dtypes("number", "timedelta").iloc[:, :COLUMNS_TRIED].astype(float)
-    block = np.cumsum(np.diff(frame.index, prepend=frame.index[0]) > 1)  # counts the stretches of empty rows
-    # Sums in any language come last, lack a label, or have one of their own among groups.
-    standing_out = [frame.index == frame.index[-1], frame.iloc[:, 0].isna().to_numpy()]
+    """Each kind of such rows, as a flag for every row."""
+    evidence = _Evidence(frame.select_dtypes("number", "timedelta").iloc[:, :COLUMNS_TRIED].astype(float))
+    gaps_above = np.cumsum(np.diff(frame.index, prepend=frame.index[0]) > 1)
+    footer = (gaps_above > 0) & (gaps_above == gaps_above[-1])
+    # In any language, such rows stand below an empty row, lack a label, or have one of their own among groups.
+    standing_out = [footer, frame.iloc[:, 0].isna().to_numpy()]
     for _, column in frame.select_dtypes(["object", "string"]).iloc[:, :COLUMNS_TRIED].items():
         labels = pd.concat([column.head(ROWS_SEARCHED), column.tail(ROWS_SEARCHED)]).dropna().unique()
-        named = [label for label in labels if isinstance(label, str) and _ANY_LABEL.fullmatch(label.strip())]
-        odd = column.isin(named).to_numpy()
-        for statistic, pattern in _LABELS.items() if 0 < odd.sum() < len(odd) else ():
-            rows = column.isin([label for label in named if re.fullmatch(pattern, label.strip(), re.I)]).to_numpy()
-            lacks_a_value = frame.loc[rows, frame[~odd].notna().all()].isna().any(axis=1).all()
-            is_set_off = statistic == "sum" and lacks_a_value and column[rows].is_unique
-            if rows.any() and (is_set_off or _share_that_fits(numbers, rows, odd, statistic) >= 1 / 2):
-                yield rows
+        names = [label for label in labels if isinstance(label, str) and _ANY_LABEL.fullmatch(label.strip())]
+        yield from _named_statistics(column, names, evidence)
         standing_out.append(column.isna().to_numpy())
         if len(labels) < min(len(column), ROWS_SEARCHED) * 2 / 3:
             standing_out.append(is_alone := ~column.duplicated(keep=False).to_numpy())
-            footer = block == block[-1]
-            if block[-1] and (odd | is_alone)[footer].all() and is_alone[footer].any() and not is_alone[~footer].any():
+            if evidence.groups is None and len(labels) <= MAX_GROUPS:
+                evidence.groups = column.to_numpy()
+            if footer.any() and (is_alone == footer).all():
                 yield footer
-    for rows in standing_out:
-        if 0 < rows.mean() < 1 / 2 and _share_that_fits(numbers, rows, rows, None) > 1 / 2:
+            if is_alone[-1] and column.iloc[-1:].isin([name for name in names if len(name) > 1]).all():
+                yield is_alone & column.isin(names).to_numpy()
+    for rows, statistics in [(frame.index == frame.index[-1], ["sum"]), *((rows, RECURRING) for rows in standing_out)]:
+        tried = rows & (rows.cumsum() == 1) if _is_closing(rows, rows) else rows  # other statistics may follow a mean
+        if 0 < rows.mean() < 1 / 2 and evidence.share(tried, rows, statistics, is_named=False) > 1 / 2:
             yield rows
 
 
-def _share_that_fits(numbers: pd.DataFrame, rows: np.ndarray, odd: np.ndarray, statistic: str | None) -> float:
-    """The least share, in these rows, of numbers that sum up all other rows, or those just above or below.
+def _named_statistics(column: pd.Series, names: list[str], evidence: "_Evidence") -> Iterator[np.ndarray]:
+    odd = column.isin(names).to_numpy()
+    for statistic, pattern in _LABELS.items() if names else ():
+        rows = column.isin([name for name in names if re.fullmatch(pattern, name.strip(), re.IGNORECASE)]).to_numpy()
+        is_in_place = rows.any() if statistic in RECURRING else rows.sum() == 1 and _is_closing(odd, rows)
+        if is_in_place and evidence.share(rows, odd, [statistic], is_named=True) >= 1 / 2:
+            yield rows
 
-    A named statistic may be rounded. With no name, only an exact sum counts, and only one larger than all its parts.
-    """
-    ordinary, stretch, shares = numbers[~odd], odd.cumsum()[~odd], []
-    for row in np.flatnonzero(rows)[:ROWS_TRIED]:
-        values, n_above = numbers.iloc[row].to_numpy(), (~odd[:row]).sum()
-        fits = np.zeros(len(values), bool)
-        for group in [ordinary, *(ordinary[stretch == near] for near in stretch[max(n_above - 1, 0) : n_above + 1])]:
-            result = np.asarray(group.agg(statistic or "sum") if len(values) else (), float)
-            if statistic and len(group) > 1:
-                fits |= np.isclose(values, [result, *(result.round(k) for k in (1, 2, 3))], 0.005, 0).any(axis=0)
-            elif len(group) > 2:
-                fits |= np.isclose(values, result, 1e-9, 0) & (abs(values) > group.abs().max().to_numpy(float))
-        shares.append(fits.sum() / max(np.isfinite(values).sum(), 1))
-    return min(shares)
+
+def _is_closing(odd: np.ndarray, rows: np.ndarray) -> bool:
+    """Whether no ordinary row follows the first of these rows."""
+    return bool(odd[rows.argmax() :].all())
+
+
+@dataclass
+class _Evidence:
+    numbers: pd.DataFrame
+    groups: np.ndarray | None = None
+
+    def share(self, rows: np.ndarray, odd: np.ndarray, statistics: list[str], is_named: bool) -> float:
+        """The least share, in these rows, of numbers that sum up the rows not odd: all, those adjacent, or a group."""
+        ordinary, stretch, shares = self.numbers[~odd], odd.cumsum()[~odd], []
+        by_group = [] if self.groups is None else [part for _, part in ordinary.groupby(self.groups[~odd], sort=False)]
+        for row in np.flatnonzero(rows)[:ROWS_TRIED]:
+            values, n_above = self.numbers.iloc[row].to_numpy(), (~odd[:row]).sum()
+            adjacent = [ordinary[stretch == near] for near in stretch[max(n_above - 1, 0) : n_above + 1]]
+            parts = [ordinary, *adjacent, *by_group] if is_named or odd.sum() > 1 else [ordinary]
+            parts = [part for part in parts if len(part) > 1 and not part.empty]
+            fits = [_fits(values, part, statistic, is_named).sum() for part in parts for statistic in statistics]
+            shares.append(max(fits, default=0) / max(np.isfinite(values).sum(), 1))
+            if not shares[-1]:
+                break
+        return min(shares)
+
+
+def _fits(values: np.ndarray, part: pd.DataFrame, statistic: str, is_named: bool) -> np.ndarray:
+    """With no label to name it, a statistic must be exact to its last digit, and unlike any observation."""
+    result = part.agg(statistic).to_numpy(float)
+    roundings = [result, *(result.round(decimals) for decimals in (1, 2, 3, 4))]
+    is_close = np.isclose(values, roundings, 0.005 if is_named else 1e-9, 0).any(axis=0)
+    if is_named or not is_close.any():
+        return is_close
+    if statistic == "sum":
+        return is_close & (abs(values) > part.abs().max().to_numpy()) & (len(part) > 2)
+    return is_close & (values.round(1 if len(values) == 1 else 0) != values) & (part != values).all().to_numpy()

@@ -8,13 +8,12 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from graphlib import CycleError, TopologicalSorter
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
-from ancova.core.collation import sorted_as_r
+from ancova.core.collation import agreed_order, sorted_as_r
 from ancova.core.errors import AncovaError, listing
 from ancova.design.values import MAX_LEVELS, Factor
 from ancova.numerics.factored import Array
@@ -125,8 +124,7 @@ class Levels:
         if len(self.orders) == 1:
             return self.orders[0]
         union = list(dict.fromkeys(chain.from_iterable(self.orders)))
-        steps = {pair for order in self.orders for pair in pairwise(order)}
-        agreed = _chain_of(union, steps)
+        agreed = agreed_order(self.orders)
         if agreed is not None:
             return agreed
         # Categories that pandas inferred are sorted in each partition. Others keep the order in which they appear.
@@ -137,18 +135,6 @@ class Levels:
                 "State it, with .astype(pd.CategoricalDtype([...], ordered=True))."
             )
         return tuple(_sorted_as_pandas(union) if are_sorted else union)
-
-
-def _chain_of(levels: list[str], steps: set[tuple[str, str]]) -> tuple[str, ...] | None:
-    """The one order in which each step leads forwards, if there is just one."""
-    sorter: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(levels, ()))
-    for before, after in steps:
-        sorter.add(after, before)
-    try:
-        order = tuple(sorter.static_order())
-    except CycleError:
-        return None
-    return order if steps.issuperset(pairwise(order)) else None
 
 
 def _is_number(label: str) -> bool:

@@ -4,6 +4,7 @@ import io
 import json
 import re
 import sys
+from decimal import Decimal
 from pathlib import Path
 
 import pandas as pd
@@ -203,3 +204,14 @@ def test_the_report_gets_the_subset_and_its_own_options(run):
     arguments = {"subset": "diameter > 20", "robust": True, "slopes": "separate", "type": 3}
     report = ancova.ancova(FORMULA, load_dataset("fiber"), **arguments)
     assert Path("out.html").read_text(encoding="utf-8") == report.to_html()
+
+
+def test_a_folder_keeps_the_types_of_its_columns_and_may_have_odd_ones_that_are_not_used(run):
+    data = load_dataset("ToothGrowth").assign(note=1, is_even=pd.array([None, *[True, False] * 29, True]))
+    data["len"] = [Decimal(str(value)) for value in data["len"]]
+    data.to_parquet("all.parquet", index=False)
+    data[:30].to_parquet("parts", partition_cols=["dose"], index=False)
+    data[30:].astype({"note": str}).to_parquet("parts", partition_cols=["dose"], index=False)
+    whole, parts = (strict_json(run(name, "len ~ . - note", "--json").out) for name in ("all.parquet", "parts"))
+    estimates = [{row["term"]: row["estimate"] for row in each["coefficients"]} for each in (whole, parts)]
+    assert estimates[1] == pytest.approx(estimates[0])

@@ -229,3 +229,15 @@ def test_long_identifiers_in_parquet_stay_apart(tmp_path, kind):
     pd.DataFrame({"id": [kind(2**60), kind(2**60 + 1), None]}, dtype=object).to_parquet(tmp_path / "a.parquet")
     for source in (tmp_path / "a.parquet", tmp_path):
         assert list(read_data(source)["id"].dropna()) == [2**60, 2**60 + 1]
+
+
+def test_a_table_to_the_left_does_not_move_the_header():
+    rows = [[None, None, None, "g", "y"], *([f"k{n}", n, None, "a", n % 4] for n in range(12))]
+    rows[1][:2] = ["arm", "n"]
+    with warnings.catch_warnings(action="ignore", category=AncovaWarning):
+        assert list(read_data(workbook(*rows))["y"]) == [0, 1, 2, 3] * 3
+
+
+def test_text_cells_that_are_one_number_stay_apart():
+    with pytest.warns(AncovaWarning, match="similar_labels"):
+        assert list(read_data(workbook(["version"], ["1.1"], ["1.10"]))["version"]) == ["1.1", "1.10"]

@@ -48,6 +48,9 @@ def test_subtotals_are_refused_by_their_row(label, statistic, is_above):
         ("", {"Min.": "min", "Max.": "max"}),
         (",,\n", {"Mittelwert": "mean", "Streuung": "std"}),
         ("\n", {"Mean": "mean"}),
+        ("", {"Mittelwert": "mean"}),
+        ("", {"": "mean", " ": "std"}),
+        ("", {"SEM": "sem"}),
     ],
 )
 def test_a_block_of_statistics_is_refused_whole(gap, names):
@@ -55,6 +58,13 @@ def test_a_block_of_statistics_is_refused_whole(gap, names):
     with pytest.raises(AncovaError, match=f"Row {17 + bool(gap)} holds.*skip_footer={len(names)} "):
         read(body)
     pd.testing.assert_frame_equal(read(body, skip_footer=len(names)), read(lines(FIBER)))
+
+
+@pytest.mark.parametrize(("gap", "label"), [("\n", "{}"), ("", "Mean {}")])
+def test_group_means_below_the_data_are_refused(gap, label):
+    means = [row(label.format(name), part, "mean") for name, part in FIBER.groupby("machine", observed=True)]
+    with pytest.raises(AncovaError, match="skip_footer=3 "):
+        read(lines(FIBER) + gap + "".join(means))
 
 
 @pytest.mark.parametrize("labels", [["poor", "average", "good"], ["ND", "MN", "SD"], ["Y", "?", "N"]])

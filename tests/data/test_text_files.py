@@ -340,6 +340,7 @@ def test_a_last_column_without_a_heading():
         "id,g,y\n1,a,1,200.5\n2,b,3,250.5\n3,a,4,500.5\n",
         "g,x,y\n0,a,1.5,2.5\n0,b,3.5,4.5\n1,a,5.5,6.5\n",  # repeated row names, or a last column
         "g,x,y\na,2,5,\nb,3,\nc,4,1\n",
+        "g,x,y\na,2,5,NA\nb,3,2\nc,4,1\n",
         "g,note\na,fine, good\nb,ok\nc,ok\n",
         "g\tx\ty\na\t\t1\t\t2\nb\t\t3\t\t\nc\t\t5\t\t6\n",  # lined up, but with a gap
     ],
