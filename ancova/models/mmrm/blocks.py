@@ -43,6 +43,10 @@ class Block:
         is_filled = self.visits >= 0
         return is_filled[:, :, None] & is_filled[:, None, :]
 
+    def for_each_pattern(self, matrices: Array) -> Array:
+        """Repeat a matrix that serves all patterns."""
+        return np.broadcast_to(matrices, (*matrices.shape[:-3], len(self.visits), *matrices.shape[-2:]))
+
     def whiteners(self, matrices: Array) -> tuple[Array, float]:
         """Each pattern's inverse Cholesky factor, and the log determinant of all subjects' covariance.
 

@@ -102,9 +102,8 @@ def estimate(frame: ModelFrame, reml: bool, drop_visit_levels: bool) -> Estimate
 
 
 def _variables(frame: ModelFrame, term: CovarianceTerm, used: Array, drop_visit_levels: bool) -> dict[str, Column]:
-    labels = [*term.visits, term.subject, *([term.group] if term.group else [])]
-    variables = {label: take(frame.selection.variables[label], used) for label in labels}
-    for label in labels:
+    variables = {label: take(frame.selection.variables[label], used) for label in term.labels}
+    for label in term.labels:
         value = variables[label]
         if not isinstance(value, Factor) or label == term.subject or (label in term.visits and not drop_visit_levels):
             continue

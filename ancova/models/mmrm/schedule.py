@@ -57,6 +57,11 @@ class Schedule:
     def subject_count(self) -> int:
         return int(self.subjects.max(initial=-1)) + 1
 
+    @property
+    def timepoint_count(self) -> int:
+        """The count of visits or, for a spatial structure, the most that one subject has."""
+        return len(self.visit_names) or int(np.bincount(self.subjects).max())
+
     def in_order(self) -> Array:
         """The rows by subject, and by visit within each."""
         return np.argsort(self.subjects * len(self.places) + self.visits, kind="stable")

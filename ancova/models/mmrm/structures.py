@@ -177,6 +177,6 @@ STRUCTURES = {
         Structure("toeph", "heterogeneous Toeplitz", (_each_variance, _by_lag), ("us",), "ar1"),
         Structure("ad", "ante-dependence", (_one_variance, _by_step), ("adh", "us"), "ar1"),
         Structure("adh", "heterogeneous ante-dependence", (_each_variance, _by_step), ("us",), "ar1"),
-        Exponential("sp_exp", "spatial exponential", (_one_variance, _by_distance), ("us",)),
+        Exponential("sp_exp", "spatial exponential", (_one_variance, _by_distance)),
     )
 }

@@ -41,6 +41,10 @@ class CovarianceTerm:
         return cls(structure, visits, groups[0] if groups else None, subject)
 
     @property
+    def labels(self) -> list[str]:
+        return [*self.visits, self.subject, *([self.group] if self.group else [])]
+
+    @property
     def advice(self) -> str:
         """The way out, where the data cannot support this term."""
         if self.structure.simpler is None and self.group is None:

@@ -1,0 +1,142 @@
+"""anova: the F tests of one fit's terms, or likelihood ratio tests of several fits."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ancova.anova_tables.recoding import Recoding
+from ancova.anova_tables.term_tables import recoding_notes
+from ancova.core.arguments import public
+from ancova.core.errors import AncovaError, look_up
+from ancova.design.spec import row_argument
+from ancova.fit.comparison import comparable
+from ancova.fit.measures import AIC, BIC
+from ancova.formula.expressions.deparse import deparse
+from ancova.models.mmrm.fit import RepeatedFit
+from ancova.models.mmrm.term import CovarianceTerm
+from ancova.models.mmrm.term_tests import coefficients_by_term, tested
+from ancova.numerics.distributions import chisq_tail
+from ancova.numerics.factored import Array
+from ancova.text.frames import frame_lines
+from ancova.text.result import Table
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class MmrmAnova(Table):
+    """Tests by term or by model, which print as R's data frame. `table["p_value"]` is a column."""
+
+    row_names: Sequence[str | int]
+    columns: Mapping[str, Sequence[Any] | Array]
+    notes: Sequence[str] = ()
+
+    def lines(self) -> list[str]:
+        shown = {name: self[name] for name in self.columns}
+        return [*frame_lines(shown, [str(name) for name in self.row_names]), *self.notes]
+
+    def __getitem__(self, column: str) -> pd.Series:
+        return pd.Series(look_up("column", column, self.columns), index=self.row_names, name=column, copy=True)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The table, with R's row and column names."""
+        return pd.DataFrame(dict(self.columns), index=self.row_names, copy=True)
+
+
+@public
+def anova(self: RepeatedFit, *others: RepeatedFit, test: bool = True, refit: bool = False) -> MmrmAnova:
+    """Test each term after all the others or, given further fits, each fit against the one before it.
+
+    Parameters
+    ----------
+    *others : Mmrm
+        Larger fits, in order. REML fits must have the same fixed terms, and differ in their covariance.
+    test : bool
+        Whether to add likelihood ratio tests. Without them the fits need not be nested.
+    refit : bool
+        Whether to fit again on the rows that all of the fits share, where missing values have made them differ.
+    """
+    if not others:
+        return _of_terms(self)
+    given = [self, *others]
+    if not all(isinstance(fit, RepeatedFit) for fit in given):
+        raise AncovaError("anova() compares an mmrm fit only with other fits of mmrm().")
+    fits = _on_shared_rows(given) if refit else given
+    if len(comparable(fits[0], fits[1:], RepeatedFit)) < len(fits):
+        raise AncovaError("The fits must have the same response.")
+    likelihoods = [fit.likelihood_beside(fits) for fit in fits]
+    columns: dict[str, Any] = {
+        "Model": list(range(1, len(fits) + 1)),
+        "refit": [fit is not first for fit, first in zip(fits, given)],
+        "REML": [fit.reml for fit in fits],
+        "n_param": [fit.estimated.parameters.size for fit in fits],
+        "n_coef": [fit.rank for fit in fits],
+        "df": [each.df for each in likelihoods],
+        "AIC": [AIC(fit) for fit in fits],
+        "BIC": [BIC(fit) for fit in fits],
+        "logLik": [float(each) for each in likelihoods],
+    }
+    if test:
+        for number, (smaller, larger) in enumerate(itertools.pairwise(fits), 1):
+            _require_nested(number, smaller, larger)
+        ratios = np.diff(likelihoods, prepend=np.nan)
+        columns["test"] = [None, *(f"{number} vs {number + 1}" for number in range(1, len(fits)))]
+        columns["log_likelihood_ratio"] = ratios
+        columns["p_value"] = chisq_tail(2 * ratios, np.diff(columns["df"], prepend=np.nan))
+    return MmrmAnova(columns["Model"], columns | {"call": [deparse(fit.spec.call.expression) for fit in fits]})
+
+
+def _of_terms(fit: RepeatedFit) -> MmrmAnova:
+    recoding = Recoding.of(fit.rows, "III")
+    tests = tested(fit, coefficients_by_term(fit, recoding, intercept=True))
+    f, df, denominator_df = np.array(list(tests.values())).T
+    columns = {"num_df": df, "denom_df": denominator_df, "f_stat": f, "p_val": [t.p_value for t in tests.values()]}
+    return MmrmAnova(list(tests), columns, recoding_notes(recoding.factors))
+
+
+def _on_shared_rows(fits: Sequence[RepeatedFit]) -> list[RepeatedFit]:
+    if not all(fit.rows.index.is_unique for fit in fits):
+        raise AncovaError("refit=True matches rows by the data's index, which has repeats. Use reset_index() first.")
+    shared = functools.reduce(np.intersect1d, (fit.rows.index for fit in fits))
+    return [fit if fit.rows.n == len(shared) else _on_rows(fit, shared) for fit in fits]
+
+
+def _on_rows(fit: RepeatedFit, shared: Array) -> RepeatedFit:
+    positions = fit.rows.selection.positions
+    chosen = np.flatnonzero(fit.rows.index.isin(shared))
+    return fit.updated(fit.spec.updated(None, {"subset": 1 + (chosen if positions is None else positions[chosen])}))
+
+
+def _require_nested(number: int, smaller: RepeatedFit, larger: RepeatedFit) -> None:
+    weights = [1 if fit.rows.weights is None else np.sort(fit.rows.weights) for fit in (smaller, larger)]
+    if smaller.log_likelihood.df >= larger.log_likelihood.df:
+        fault = "it does not have fewer parameters"
+    elif not _fixed_terms(smaller) <= _fixed_terms(larger) or smaller.formula.offsets != larger.formula.offsets:
+        fault = "it has fixed terms that the other lacks"
+    elif not _is_special_case(smaller.term, larger.term):
+        fault = "its covariance is not a special case of the other's"
+    elif not np.all(weights[0] == weights[1]):
+        fault = "their weights differ"
+    else:
+        return
+    raise AncovaError(
+        f"Model {number} is not nested in model {number + 1}: {fault}. Give the fits from the smallest to the largest, "
+        "or compare them by AIC with test=False."
+    )
+
+
+def _fixed_terms(fit: RepeatedFit) -> set[frozenset[str]]:
+    return set(map(frozenset, fit.formula.terms))
+
+
+def _is_special_case(smaller: CovarianceTerm, larger: CovarianceTerm) -> bool:
+    return (
+        larger.structure.name in (smaller.structure.name, *smaller.structure.within)
+        and (smaller.visits, smaller.subject) == (larger.visits, larger.subject)
+        and smaller.group in (None, larger.group)
+    )

@@ -1,0 +1,216 @@
+"""What a fit prints, its summary, and its tables for broom."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ancova.core.arguments import check_level, public
+from ancova.core.settings import OPTIONS
+from ancova.fit.coefficients import labels, tidy_frame, wald_table
+from ancova.fit.measures import AIC, BIC
+from ancova.formula.expressions.deparse import deparse, quote_name
+from ancova.models.mmrm.fit import RepeatedFit
+from ancova.numerics.factored import Array
+from ancova.text.coefmat import coefmat_lines
+from ancova.text.grids import named_vector_lines
+from ancova.text.numbers import format_number, format_numbers
+from ancova.text.result import Table
+from ancova.text.rounding import round_all
+from ancova.text.rprint import object_lines
+from ancova.text.strings import display_width
+
+HEADINGS = ("Estimate", "Std. Error", "df", "t value", "Pr(>|t|)")
+UNIT_DISTANCE = np.array([[0.0], [1.0]])
+
+
+class GroupCovariances(dict[str, pd.DataFrame]):
+    """A covariance matrix for each group, by its name. It prints as R's list."""
+
+    def lines(self) -> list[str]:
+        """R's text."""
+        return [line for name, matrix in self.items() for line in (f"${quote_name(name)}", *object_lines(matrix), "")]
+
+    def __repr__(self) -> str:
+        return "\n".join(self.lines())
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class MmrmSummary(Table):
+    """The summary of an mmrm fit, under R's names. `vcov` names the method of the coefficients' covariance."""
+
+    fit: RepeatedFit
+    table: Array
+    aic_list: Mapping[str, float]
+    cov_type: str
+    reml: bool
+    method: str
+    vcov: str
+    n_obs: int
+    n_subjects: int
+    n_timepoints: int
+    n_groups: int
+    n_theta: int
+
+    fewer_digits = 3
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """The t test of each coefficient, with NaN where it is aliased."""
+        return pd.DataFrame(self.table, index=labels(self.fit.names), columns=labels(HEADINGS), copy=True)
+
+    @property
+    def varcor(self) -> pd.DataFrame | GroupCovariances:
+        """As from `VarCorr`."""
+        return VarCorr(self.fit)
+
+    def coef(self) -> pd.DataFrame:
+        """The table of coefficients."""
+        return self.coefficients
+
+    def to_frame(self) -> pd.DataFrame:
+        """The table of coefficients."""
+        return self.coefficients
+
+    def lines(self) -> list[str]:
+        fit, digits = self.fit, self.shown_digits()
+        criteria = format_numbers(round_all(list(self.aic_list.values()), 1))
+        lines = [
+            *_description(fit),
+            f"Method:      {self.method}",
+            f"Vcov Method: {self.vcov}",
+            _inference_line(fit),
+            "",
+            "Model selection criteria:",
+            *named_vector_lines(list(self.aic_list), criteria),
+            "",
+            _coefficients_line(fit),
+            *coefmat_lines(fit.names, HEADINGS, self.table.T, digits=digits, zap_ind=[2]),
+            "",
+            "Covariance estimate:",
+        ]
+        for group, matrix in _covariances(fit).items():
+            lines += [*([f"Group: {group}"] if fit.term.group else []), *object_lines(matrix.round(digits))]
+        return [*lines, ""]
+
+
+@public
+def summary(self: RepeatedFit) -> MmrmSummary:
+    """The t test of each coefficient, with the information criteria and the covariance between visits."""
+    schedule = self.estimated.schedule
+    return MmrmSummary(
+        self,
+        np.insert(wald_table(self.estimates, self.standard_errors, dfs := _dfs(self)), 2, dfs, axis=1),
+        _criteria(self),
+        cov_type=self.term.structure.name,
+        reml=self.reml,
+        method=self.method,
+        vcov=self.vcov_method,
+        n_obs=self.nobs,
+        n_subjects=schedule.subject_count,
+        n_timepoints=schedule.timepoint_count,
+        n_groups=len(schedule.group_names),
+        n_theta=self.estimated.parameters.size,
+    )
+
+
+@public
+def tidy(self: RepeatedFit, conf_int: bool = False, conf_level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
+    """One row for each coefficient, with its degrees of freedom, under broom's column names.
+
+    Parameters
+    ----------
+    conf_int : bool
+        Add the intervals of `confint`.
+    conf_level : float
+        Their confidence level.
+    exponentiate : bool
+        Give the estimates and intervals as ratios, for a response in logarithms. Standard errors stay as they are.
+    """
+    check_level("conf_level", conf_level)
+    table = wald_table(self.estimates, self.standard_errors, dfs := _dfs(self))
+    frame = tidy_frame(self.names, table, self.confint(level=conf_level) if conf_int else None, exponentiate)
+    frame.insert(3, "df", dfs)
+    return frame
+
+
+@public
+def glance(self: RepeatedFit) -> pd.DataFrame:
+    """One row with AIC, BIC, the log-likelihood and the deviance."""
+    return pd.DataFrame([_criteria(self)])
+
+
+@public
+def VarCorr(self: RepeatedFit) -> pd.DataFrame | GroupCovariances:
+    """The covariance between visits, or a dict of them by group. For `sp_exp`, that of two visits one unit apart."""
+    covariances = _covariances(self)
+    return covariances if self.term.group else covariances[""]
+
+
+def lines(self: RepeatedFit) -> list[str]:
+    """What R prints for the fit itself."""
+    return [
+        *_description(self),
+        _inference_line(self),
+        f"Deviance:    {format_number(self.deviance)}",
+        "",
+        _coefficients_line(self),
+        *named_vector_lines(self.names, format_numbers(self.estimates)),
+        "",
+        "Model Inference Optimization:",
+        "Converged with code 0 and message: the gradient is zero",
+    ]
+
+
+def _dfs(fit: RepeatedFit) -> Array:
+    return np.where(fit.is_aliased, np.nan, fit.coefficient_dfs)
+
+
+def _criteria(fit: RepeatedFit) -> dict[str, float]:
+    return {"AIC": AIC(fit), "BIC": BIC(fit), "logLik": float(fit.log_likelihood), "deviance": fit.deviance}
+
+
+def _covariances(fit: RepeatedFit) -> GroupCovariances:
+    schedule = fit.estimated.schedule
+    places, names = (schedule.places, schedule.visit_names) if schedule.visit_names else (UNIT_DISTANCE, ("0", "1"))
+    frames = (pd.DataFrame(matrix, labels(names), labels(names)) for matrix in fit.estimated.covariances(places))
+    return GroupCovariances(zip(schedule.group_names, frames))
+
+
+def _description(fit: RepeatedFit) -> list[str]:
+    schedule, arguments = fit.estimated.schedule, fit.spec.call.arguments
+    data, weights = (node and deparse(node) for node in (arguments["data"], arguments["weights"]))
+    used = ["(used", str(fit.nobs), "observations from", str(schedule.subject_count), "subjects with maximum"]
+    groups = f" of {len(schedule.group_names)} groups" if fit.term.group else ""
+    return [
+        "mmrm fit",
+        "",
+        *_filled(["Formula:    ", *fit.formula.lines()]),
+        *_filled(["Data:       ", *([data] if data else []), *used, str(schedule.timepoint_count), "timepoints)"]),
+        *([f"Weights:     {weights}"] if weights else []),
+        f"Covariance:  {fit.term.structure.title} ({fit.estimated.parameters.size} variance parameters{groups})",
+    ]
+
+
+def _filled(items: Sequence[str]) -> list[str]:
+    """R's cat(..., fill = TRUE), which leaves a space at the end of a line that it breaks."""
+    lines = [items[0]]
+    for item in items[1:]:
+        lines[-1] += " "
+        if display_width(lines[-1] + item) < OPTIONS.current.width:
+            lines[-1] += item
+        else:
+            lines.append(item)
+    return lines
+
+
+def _inference_line(fit: RepeatedFit) -> str:
+    return f"Inference:   {'REML' if fit.reml else 'ML'}"
+
+
+def _coefficients_line(fit: RepeatedFit) -> str:
+    aliased = len(fit.beta) - fit.rank
+    return "Coefficients: " + (f"({aliased} not defined because of singularities)" if aliased else "")

@@ -1,0 +1,89 @@
+"""Type II and III tests of terms, as SAS defines them and R's mmrm follows.
+
+A hypothesis depends on the design alone, and not on the covariance. Its basis matters too, since Satterthwaite's
+denominator pools the t tests along the hypothesis's principal axes.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ancova.anova_tables.recoding import Recoding
+from ancova.anova_tables.requests import TermRequest
+from ancova.anova_tables.term_statistics import term_columns
+from ancova.anova_tables.term_tables import TermTests
+from ancova.core.errors import AncovaError, warn
+from ancova.fit.protocol import JointTest
+from ancova.models.mmrm.fit import RepeatedFit
+from ancova.numerics.distributions import chisq_tail
+from ancova.numerics.factored import Array
+from ancova.numerics.least_squares import solve
+from ancova.numerics.reduction import reduce_rows
+
+
+def term_tests(self: RepeatedFit, request: TermRequest) -> TermTests:
+    """The table of `Anova`."""
+    if request.vcov_ is not None:
+        raise AncovaError('An mmrm fit has its own covariance. For a robust one, give mmrm() vcov="Empirical".')
+    statistic = request.choose_statistic("F", "Chisq")
+    tests = tested(self, _type_two(self) if request.type == "II" else _type_three(self))
+    f, df, denominator_df = np.array(list(tests.values())).T
+    if statistic == "F":
+        p_values = np.array([test.p_value for test in tests.values()])
+        columns = {"Df": df, "Res.Df": denominator_df, "F": f, "Pr(>F)": p_values}
+    else:
+        columns = {"Df": df, "Chisq": f * df, "Pr(>Chisq)": chisq_tail(f * df, df)}
+    heading = [f"Analysis of Fixed Effect Table (Type {request.type} {statistic} tests)"]
+    return TermTests(heading, list(tests), columns, type=request.type)
+
+
+def tested(fit: RepeatedFit, hypotheses: Mapping[str, Array]) -> dict[str, JointTest]:
+    """A term whose columns are all aliased has no degrees of freedom."""
+    if not hypotheses:
+        raise AncovaError("The model has no term to test.")
+    tests = {name: fit.joint_test(rows) if len(rows) else JointTest(np.nan, 0, np.nan) for name, rows in hypotheses.items()}
+    for name, test in tests.items():
+        if test.df < len(hypotheses[name]):
+            raise AncovaError(f"{name} cannot be tested: the empirical covariance is singular, with so few subjects.")
+    return tests
+
+
+def _type_two(fit: RepeatedFit) -> dict[str, Array]:
+    """A term's coefficients, as least squares would estimate them without the terms that contain it.
+
+    One term contains another if it has the same covariates, and more factors.
+    """
+    design, terms, assign = fit.design, [frozenset(), *map(frozenset, fit.formula.terms)], fit.assign[fit.kept]
+    factors = {label for label, shape in design.shapes.items() if shape.levels is not None}
+    matrix = fit.rows.matrix.take(fit.estimated.used)
+    triangle = reduce_rows(matrix, np.zeros(matrix.n))[:, fit.kept]
+    absorbing = None if design.has_intercept else next((term for term in terms[1:] if term <= factors), None)
+    hypotheses = {}
+    for number, (name, term) in enumerate(zip(fit.formula.term_labels, terms[1:]), 1):
+        is_containing = np.array([term < other and other - term <= factors for other in terms])[assign]
+        is_own = assign == number
+        rows = np.eye(len(fit.beta))[fit.kept[is_own]]
+        if is_containing.any() and is_own.any():
+            shares = solve(triangle[:, ~is_containing], triangle[:, is_containing])
+            rows[:, fit.kept[is_containing]] = shares[is_own[~is_containing]]
+        # Without an intercept, the first factor has a mean for each level, and the test is that they are equal.
+        hypotheses[name] = rows[:-1] - rows[-1:] if term == absorbing else rows
+    return hypotheses
+
+
+def _type_three(fit: RepeatedFit) -> dict[str, Array]:
+    """A term's coefficients under contr.sum. A factor with fewer contrasts than usual has its own, centred."""
+    if not fit.design.has_intercept:
+        warn("the model has no intercept, so the type III test of its first factor is that all of its means are zero")
+    centred = Recoding.of(fit.rows, "III")
+    codings = [coding for term in fit.design.codings.values() for coding in term.items()]
+    whole = {label: "contr.sum" for label, coding in codings if len(coding.names) == len(coding.values) - 1}
+    recoding = Recoding(fit.rows, centred.after.recoded(contrasts=whole), centred.factors or list(whole))
+    return coefficients_by_term(fit, recoding if centred.factors or not fit.has_aliased else centred, intercept=False)
+
+
+def coefficients_by_term(fit: RepeatedFit, recoding: Recoding, intercept: bool) -> dict[str, Array]:
+    """The functions that give each term's coefficients after a recoding."""
+    mapping = recoding.coefficient_map(fit) if recoding.factors else np.eye(len(fit.beta))
+    terms = term_columns(fit.formula, fit.assign, "III", intercept=intercept)
+    return {term.name: mapping[term.tested[~fit.is_aliased[term.tested]]] for term in terms}
