@@ -37,8 +37,11 @@ def term_table(heading: Sequence[str], terms: TermStatistics, columns: Mapping[s
     """Columns with one more entry than there are terms end in a row for the residuals."""
     names = [*terms.names, "Residuals"][: len(columns["Df"])]
     arrays = {name: np.array(values, dtype=float) for name, values in columns.items()}
-    notes = [f"Note: tested as under sum-to-zero contrasts for {', '.join(terms.recoded)}."] if terms.recoded else []
-    return TermTests(heading, names, arrays, notes, type=type)
+    return TermTests(heading, names, arrays, recoding_notes(terms.recoded), type=type)
+
+
+def recoding_notes(factors: Sequence[str]) -> list[str]:
+    return [f"Note: tested as under sum-to-zero contrasts for {', '.join(factors)}."] if factors else []
 
 
 def chi_square_table(fit: Fit, request: TermRequest) -> TermTests:

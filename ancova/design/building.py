@@ -56,6 +56,14 @@ def new_rows(rows: Rows, data: Any) -> Rows:
     return PartitionedRows(spec, rows.design, Partitions.knowing(spec, rows.memory.for_new_data()))
 
 
+def rows_of_own_data(frame: ModelFrame) -> ModelFrame:
+    """Like `new_rows` on the fit's own data and subset, so that rows with a missing response are among them."""
+    spec, memory = _predictor_spec(frame, frame.spec.source), frame.memory.for_new_data()
+    kept = {name: node for name, node in frame.spec.row_arguments.items() if name != "weights"}
+    spec = replace(spec, row_arguments=kept)
+    return ModelFrame(spec, memory, frame.design, select_rows(spec, memory))
+
+
 def grid_rows(
     rows: Rows, columns: Mapping[str, Column], n: int, stand_ins: Mapping[str, Column] | None = None
 ) -> ModelFrame:

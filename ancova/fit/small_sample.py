@@ -45,14 +45,7 @@ class Satterthwaite:
         chi_square, count = wald_chi_square(values, functions @ self.root)
         if not count:
             return JointTest(np.nan, 0, np.nan)
-        dfs = self._df_along(self._principal_axes(functions, count))
-        if dfs.min() >= (1 - SAME) * dfs.max():
-            pooled = dfs.mean()
-        elif dfs.min() <= 2:  # the F ratio has no mean to match
-            pooled = 2.0
-        else:
-            pooled = 2 + count / np.sum(1 / (dfs - 2))
-        return JointTest(chi_square / count, count, float(pooled))
+        return JointTest(chi_square / count, count, pooled_df(self._df_along(self._principal_axes(functions, count))))
 
     def _principal_axes(self, functions: Array, count: int) -> Array:
         return np.linalg.svd(functions @ self.root, full_matrices=False)[2][:count]
@@ -93,6 +86,15 @@ class KenwardRoger(Satterthwaite):
         a2 = float(np.vdot(slopes, self.parameter_covariance @ slopes))
         scale, df = _matched_moments(a1, a2, count)
         return JointTest(scale * chi_square / count, count, df)
+
+
+def pooled_df(dfs: Array) -> float:
+    """The denominator's degrees of freedom for an F test, from those of its independent t tests."""
+    if dfs.min() >= (1 - SAME) * dfs.max():
+        return float(dfs.mean())
+    if dfs.min() <= 2:  # the F ratio has no mean to match
+        return 2.0
+    return float(2 + len(dfs) / np.sum(1 / (dfs - 2)))
 
 
 def _matched_moments(a1: float, a2: float, count: int) -> tuple[float, float]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,6 @@ from ancova.anova_tables.recoding import Recoding
 from ancova.anova_tables.term_tables import recoding_notes
 from ancova.core.arguments import public
 from ancova.core.errors import AncovaError, look_up
-from ancova.design.spec import row_argument
 from ancova.fit.comparison import comparable
 from ancova.fit.measures import AIC, BIC
 from ancova.formula.expressions.deparse import deparse
@@ -92,11 +91,11 @@ def anova(self: RepeatedFit, *others: RepeatedFit, test: bool = True, refit: boo
 
 
 def _of_terms(fit: RepeatedFit) -> MmrmAnova:
-    recoding = Recoding.of(fit.rows, "III")
-    tests = tested(fit, coefficients_by_term(fit, recoding, intercept=True))
+    recoded = Recoding.of(fit.rows, "III").factors
+    tests = tested(fit, coefficients_by_term(fit, is_recoded=bool(recoded), intercept=True))
     f, df, denominator_df = np.array(list(tests.values())).T
     columns = {"num_df": df, "denom_df": denominator_df, "f_stat": f, "p_val": [t.p_value for t in tests.values()]}
-    return MmrmAnova(list(tests), columns, recoding_notes(recoding.factors))
+    return MmrmAnova(list(tests), columns, recoding_notes(recoded))
 
 
 def _on_shared_rows(fits: Sequence[RepeatedFit]) -> list[RepeatedFit]:

@@ -13,7 +13,6 @@ import numpy as np
 from ancova.core.errors import AncovaError, listing
 from ancova.design.rows import ModelFrame
 from ancova.design.values import Column, Factor, as_numeric, is_missing
-from ancova.fit.prediction import own_weights
 from ancova.models.mmrm.blocks import Block, blocks_of, by_row
 from ancova.models.mmrm.estimation import Estimates
 from ancova.models.mmrm.fit import RepeatedFit
@@ -25,10 +24,7 @@ def given_observed(fit: RepeatedFit, frame: ModelFrame, means: Array, of_respons
     """The predictions, and their variances: as estimates of a mean, or as guesses at the response itself."""
     estimated, schedule = fit.estimated, _schedule(fit, frame)
     response = as_numeric(frame.evaluate(fit.formula.response)) if fit.formula.response else means
-    weights = own_weights(fit, frame) if fit.is_weighted else np.ones(frame.n)
-    if not (weights > 0).all():
-        raise AncovaError("A conditional prediction needs a positive weight on each row.")
-    units, residuals = estimated.scale / np.sqrt(weights), response - means
+    units, residuals = estimated.scale / np.sqrt(_weights(fit, frame)), response - means
     columns = [frame.matrix.dense() @ fit.covariance_root, np.nan_to_num(residuals)]
     values = np.column_stack([np.column_stack(columns) / units[:, None], np.isfinite(residuals)])
     blocks = blocks_of(schedule, values, schedule.places / estimated.gap)
@@ -57,6 +53,19 @@ def _conditioned(block: Block, estimated: Estimates, of_response: bool) -> Array
     return np.stack([(matrices @ weighted)[:, :, 0], variances], axis=2)
 
 
+def _weights(fit: RepeatedFit, frame: ModelFrame) -> Array:
+    if not fit.is_weighted:
+        return np.ones(frame.n)
+    node, source = fit.spec.row_arguments["weights"], frame.spec.source
+    is_known = set(fit.rows.columns_read(node)) <= {*source.known_names(), *source.columns}
+    if not is_known or not ((weights := as_numeric(frame.evaluate(node))) > 0).all():
+        raise AncovaError(
+            "A conditional prediction from a weighted fit needs a positive weight for each row. "
+            "Give mmrm() the weights by a column's name, and have that column in newdata."
+        )
+    return weights
+
+
 def _schedule(fit: RepeatedFit, frame: ModelFrame) -> Schedule:
     """The new rows' subjects, at the fit's own visits and in its groups."""
     term, fitted = fit.term, fit.estimated.schedule
@@ -68,6 +77,8 @@ def _schedule(fit: RepeatedFit, frame: ModelFrame) -> Schedule:
             raise AncovaError(f"A conditional prediction needs {label} on every row, but some are missing.")
         if isinstance(value, Factor) and (levels := known.get(label)):
             if unseen := [level for level in value.used_levels() if level not in levels]:
-                raise AncovaError(f"The factor {label} has new levels {listing(unseen)}. The fit knows {listing(levels)}.")
+                raise AncovaError(
+                    f"The factor {label} has new levels {listing(unseen)}. The fit knows {listing(levels)}."
+                )
             variables[label] = replace(value.with_levels(levels), is_text=False)
     return Schedule.of(term, variables)

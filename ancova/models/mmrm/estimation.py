@@ -137,7 +137,9 @@ def _fitted(schedule: Schedule, blocks: list[Block], residuals: Array, reml: boo
     support.require_information(schedule, first.derivatives)
     likelihood = optimum(first, blocks)
     if likelihood is None:
-        raise support.failure(schedule, "The fit did not converge: the likelihood has no clear maximum in the parameters")
+        raise support.failure(
+            schedule, "The fit did not converge: the likelihood has no clear maximum in the parameters"
+        )
     return likelihood
 
 

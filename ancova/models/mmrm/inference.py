@@ -93,7 +93,7 @@ def _between_within(frame: ModelFrame, estimates: Estimates) -> Array:
     dfs[kept[is_constant & (frame.design.assign[kept] > 0)]] = between
     if dfs[kept].min() <= 0:
         raise AncovaError(
-            f'There are {between} degrees of freedom between subjects and {within} within, too few for tests. '
+            f"There are {between} degrees of freedom between subjects and {within} within, too few for tests. "
             'Use method="Satterthwaite".'
         )
     return dfs

@@ -2,26 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
 from ancova.core.arguments import check_level, match_choice, public
-from ancova.core.errors import AncovaError, listing
 from ancova.core.types import Data
 from ancova.design.building import new_rows, rows_of_own_data
 from ancova.design.rows import ModelFrame
-from ancova.design.values import Column, Factor, as_numeric, is_missing
 from ancova.fit.augmented import RowColumns
 from ancova.fit.least_squares import working_response
 from ancova.fit.prediction import Predictor
 from ancova.fit.protocol import linear_predictor
-from ancova.models.mmrm.blocks import Block, blocks_of, by_row
+from ancova.models.mmrm.blocks import by_row
 from ancova.models.mmrm.conditional import given_observed
 from ancova.models.mmrm.fit import RepeatedFit
-from ancova.models.mmrm.schedule import Schedule
 from ancova.numerics.factored import Array
 
 INTERVALS = ("none", "confidence", "prediction")

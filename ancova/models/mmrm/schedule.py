@@ -122,7 +122,7 @@ def _require_plain_order(term: CovarianceTerm, levels: tuple[str, ...]) -> None:
     if len(levels) > 2 and not (is_one_series and (np.diff([float(part[2]) for part in parts]) > 0).all()):
         raise AncovaError(
             f"{term.structure.name}() depends on the order of the visits, but {term.visits[0]} is text, which sorts "
-            f"as {listing(levels)}. Give the order: make the column a pd.Categorical, with its categories in time order."
+            f"as {listing(levels)}. Give the order: make it a pd.Categorical, with its categories in time order."
         )
 
 

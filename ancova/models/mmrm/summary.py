@@ -118,7 +118,9 @@ def summary(self: RepeatedFit) -> MmrmSummary:
 
 
 @public
-def tidy(self: RepeatedFit, conf_int: bool = False, conf_level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
+def tidy(
+    self: RepeatedFit, conf_int: bool = False, conf_level: float = 0.95, exponentiate: bool = False
+) -> pd.DataFrame:
     """One row for each coefficient, with its degrees of freedom, under broom's column names.
 
     Parameters

@@ -20,11 +20,11 @@ def require_size(schedule: Schedule) -> None:
             "Check that the visit stands before the bar, or use cs(), ar1() or sp_exp()."
         )
     if (count := groups * term.structure.count(visits)) > MAX_PARAMETERS:
-        raise AncovaError(f"That would be {count} variance parameters, and the limit is {MAX_PARAMETERS}. {term.advice}")
-    if (rows := np.bincount(schedule.subjects).max()) > MAX_ROWS_A_SUBJECT:
         raise AncovaError(
-            f"One {term.subject} has {rows} rows, and the limit is {MAX_ROWS_A_SUBJECT}. Fit random effects with lmer()."
+            f"That would be {count} variance parameters, and the limit is {MAX_PARAMETERS}. {term.advice}"
         )
+    if (rows := np.bincount(schedule.subjects).max()) > MAX_ROWS_A_SUBJECT:
+        raise AncovaError(f"One {term.subject} has {rows} rows, and the limit is {MAX_ROWS_A_SUBJECT}. Use lmer().")
 
 
 def require_attendance(schedule: Schedule, blocks: list[Block]) -> None:

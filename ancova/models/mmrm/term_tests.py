@@ -41,7 +41,9 @@ def tested(fit: RepeatedFit, hypotheses: Mapping[str, Array]) -> dict[str, Joint
     """A term whose columns are all aliased has no degrees of freedom."""
     if not hypotheses:
         raise AncovaError("The model has no term to test.")
-    tests = {name: fit.joint_test(rows) if len(rows) else JointTest(np.nan, 0, np.nan) for name, rows in hypotheses.items()}
+    tests = {
+        name: fit.joint_test(rows) if len(rows) else JointTest(np.nan, 0, np.nan) for name, rows in hypotheses.items()
+    }
     for name, test in tests.items():
         if test.df < len(hypotheses[name]):
             raise AncovaError(f"{name} cannot be tested: the empirical covariance is singular, with so few subjects.")
@@ -72,18 +74,21 @@ def _type_two(fit: RepeatedFit) -> dict[str, Array]:
 
 
 def _type_three(fit: RepeatedFit) -> dict[str, Array]:
-    """A term's coefficients under contr.sum. A factor with fewer contrasts than usual has its own, centred."""
     if not fit.design.has_intercept:
         warn("the model has no intercept, so the type III test of its first factor is that all of its means are zero")
-    centred = Recoding.of(fit.rows, "III")
-    codings = [coding for term in fit.design.codings.values() for coding in term.items()]
-    whole = {label: "contr.sum" for label, coding in codings if len(coding.names) == len(coding.values) - 1}
-    recoding = Recoding(fit.rows, centred.after.recoded(contrasts=whole), centred.factors or list(whole))
-    return coefficients_by_term(fit, recoding if centred.factors or not fit.has_aliased else centred, intercept=False)
+    return coefficients_by_term(fit, is_recoded=not fit.has_aliased or bool(Recoding.of(fit.rows, "III").factors))
 
 
-def coefficients_by_term(fit: RepeatedFit, recoding: Recoding, intercept: bool) -> dict[str, Array]:
-    """The functions that give each term's coefficients after a recoding."""
-    mapping = recoding.coefficient_map(fit) if recoding.factors else np.eye(len(fit.beta))
+def coefficients_by_term(fit: RepeatedFit, is_recoded: bool, intercept: bool = False) -> dict[str, Array]:
+    """The functions that give each term's coefficients: the fit's own, or those under contr.sum.
+
+    A factor with fewer contrasts than usual keeps its own, centred.
+    """
+    mapping = np.eye(len(fit.beta))
+    if is_recoded:
+        centred = Recoding.of(fit.rows, "III")
+        codings = [coding for term in fit.design.codings.values() for coding in term.items()]
+        whole = {label: "contr.sum" for label, coding in codings if len(coding.names) == len(coding.values) - 1}
+        mapping = centred._replace(after=centred.after.recoded(contrasts=whole)).coefficient_map(fit)
     terms = term_columns(fit.formula, fit.assign, "III", intercept=intercept)
     return {term.name: mapping[term.tested[~fit.is_aliased[term.tested]]] for term in terms}
