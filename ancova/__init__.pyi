@@ -50,6 +50,7 @@ from .diagnostics.influence import (
 from .diagnostics.outliers import outlierTest as outlierTest
 from .diagnostics.variance_tests import bptest as bptest, ncvTest as ncvTest
 from .fit.generics import (
+    VarCorr as VarCorr,
     anova as anova,
     coef as coef,
     coefficients as coefficients,
@@ -106,6 +107,7 @@ from .models.glm.families import (
 )
 from .models.glm.glm import glm as glm
 from .models.lm.lm import lm as lm
+from .models.mmrm.mmrm import mmrm as mmrm
 from .plots.added_variable import avPlots as avPlots
 from .plots.fitted import plot_fit as plot_fit
 from .plots.generic import plot as plot

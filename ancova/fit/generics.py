@@ -55,6 +55,10 @@ class HasFitted(Protocol[R]):
     def fitted(self, *args: Any, **kwargs: Any) -> R: ...
 
 
+class HasVarCorr(Protocol[R]):
+    def VarCorr(self) -> R: ...
+
+
 def forward(name: str, object: object, /, *in_order: object, **named: object) -> Any:
     """Call the method, with only those arguments that the user gave."""
     method = getattr(object, name, None)
@@ -385,6 +389,30 @@ def glance(object: object, **own: object) -> pd.DataFrame:
     [32]
     """
     return forward("glance", object, **own)
+
+
+def VarCorr(x: HasVarCorr[R]) -> R:
+    """The estimated variances and covariances of a mixed model.
+
+    Parameters
+    ----------
+    x : Fit
+        A fit from `lmer`, `glmer` or `mmrm`.
+
+    Returns
+    -------
+    Result, DataFrame or dict
+        For lmer and glmer, those of the random effects. For mmrm, the covariance between visits, by group if need be.
+
+    Examples
+    --------
+    >>> from ancova import load_dataset, mmrm
+    >>> VarCorr(mmrm("extra ~ group + us(group | ID)", load_dataset("sleep"))).round(2)
+          1     2
+    1  3.20  2.85
+    2  2.85  4.01
+    """
+    return forward("VarCorr", x)
 
 
 coefficients = coef
