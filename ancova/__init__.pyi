@@ -123,6 +123,13 @@ from .posthoc.adjustments import (
 from .posthoc.factor_comparisons import mcp as mcp
 from .posthoc.glht import glht as glht
 from .posthoc.tukey import TukeyHSD as TukeyHSD
+from .power.f_tests import (
+    power_ancova as power_ancova,
+    power_anova_test as power_anova_test,
+    pwr_anova_test as pwr_anova_test,
+    pwr_f2_test as pwr_f2_test,
+)
+from .power.two_groups import power_prop_test as power_prop_test, power_t_test as power_t_test, pwr_t_test as pwr_t_test
 from .report.modelsummary import modelsummary as modelsummary
 from .report.report import ancova as ancova
 from .selection.single_terms import add1 as add1, drop1 as drop1, extractAIC as extractAIC

@@ -23,6 +23,7 @@ SECTIONS = {
     "Classical tests": ["classical"],
     "Diagnostics and robust errors": ["diagnostics"],
     "Model selection": ["selection"],
+    "Power and sample size": ["power"],
     "The report, plots and tables": ["report", "plots"],
     "Data": ["data"],
     "Printing, options and errors": ["text", "core"],
