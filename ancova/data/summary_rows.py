@@ -104,7 +104,7 @@ def _fits(values: np.ndarray, part: pd.DataFrame, statistic: str, is_named: bool
     """With no label to name it, a statistic must be exact to its last digit, and unlike any observation."""
     result = part.agg(statistic).to_numpy(float)
     roundings = [result, *(result.round(decimals) for decimals in (1, 2, 3, 4))]
-    is_close = np.isclose(values, roundings, 0.005 if is_named else 1e-9, 0).any(axis=0)
+    is_close = np.asarray(np.isclose(values, roundings, 0.005 if is_named else 1e-9, 0).any(axis=0))
     if is_named or not is_close.any():
         return is_close
     if statistic == "sum":

@@ -208,8 +208,9 @@ def test_a_hidden_sheet_is_read_only_by_name():
 def test_durations_do_not_wrap(tmp_path, extension):
     write = getattr(pyreadstat, "write_" + extension.replace("xpt", "xport"))
     frame = pd.DataFrame({"T": [3600.0, 90000, None], "G": ["a", "b", "a"]})
-    write(frame, path := str(tmp_path / f"a.{extension}"), variable_format={"T": "TIME8"})
-    assert read_data(path).dropna().to_dict("list") == {"T": list(pd.to_timedelta([1, 25], "h")), "G": ["a", "b"]}
+    write(frame, path := str(tmp_path / f"a.{extension}"), variable_format={"T": "TIME"})
+    again = read_data(path).dropna()
+    assert (list(again["T"].dt.total_seconds()), list(again["G"])) == ([3600, 90000], ["a", "b"])
 
 
 def test_stata_periods_stay_counts_and_days_become_dates(tmp_path):

@@ -47,6 +47,7 @@ def test_leftovers_are_not_read(tmp_path, read):
 
 
 @READERS
+@pytest.mark.filterwarnings("ignore:Column 'key' has leading zeros")
 @pytest.mark.parametrize("keys", [[10, 2], [0.5, 10.0], [False, True], ["007", "7"], ["a b", "c/d"]], ids=str)
 def test_partition_keys_have_the_type_of_their_values(tmp_path, read, keys):
     pd.DataFrame({"key": keys, "y": [1, 2]}).to_parquet(tmp_path, partition_cols=["key"])
