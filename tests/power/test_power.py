@@ -2,7 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import integrate, stats
 
 import ancova as A
 
@@ -71,3 +71,13 @@ def test_what_has_no_answer_is_refused(call, words):
 def test_a_result_pickles():
     result = A.power_t_test(n=[10, 20], delta=1)
     assert pickle.loads(pickle.dumps(result)).to_frame().equals(result.to_frame())
+
+
+def test_a_far_tail_keeps_its_digits():
+    """R's noncentral t is good to 1e-12 alone, and gives 1.182272e-09 here."""
+    bound = stats.t.isf(0.05, 19)
+    tail = integrate.quad(
+        lambda v: stats.chi2.pdf(v, 19) * stats.norm.sf(bound * np.sqrt(v / 19) + np.sqrt(20)), 0, 100, epsabs=0
+    )[0]
+    power = A.power_t_test(n=20, delta=-1, type="paired", alternative="one.sided").power
+    assert power == pytest.approx(tail, rel=1e-6, abs=0)
