@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.linalg import block_diag
 
+from ancova.core.errors import AncovaError
 from ancova.core.types import Covariance
 from ancova.diagnostics.covariance import chosen_root
-from ancova.fit.protocol import Fit, MeansTraits
+from ancova.fit.protocol import Fit, MeansTraits, require_fit
 from ancova.means.scales import Scale, named_scale
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import NullSpace
@@ -53,6 +56,15 @@ class Basis:
         )
         root = np.pad(self.root, (more, (0, 0)))
         return replace(self.without_submodels(), beta=np.pad(self.beta, more), root=root, null_space=space)
+
+
+def fit_for_means(function: str, model: object, vcov_: Covariance | None, arguments: Mapping[str, Any]) -> Fit:
+    """The model as adjusted means see it, under those of the `arguments` that are its own."""
+    fit = require_fit(function, model)
+    seen = fit.for_means(**{name: arguments[name] for name in fit.means_options if name in arguments})
+    if vcov_ is not None and not np.array_equal(seen.beta, fit.beta):
+        raise AncovaError(f"vcov_ does not apply to {function}() of this fit, whose means rest on other coefficients.")
+    return seen
 
 
 def link_scale(fit: Fit) -> Scale | None:

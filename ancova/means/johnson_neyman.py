@@ -17,10 +17,11 @@ from ancova.core.types import Covariance, Numbers
 from ancova.design.rows import ModelFrame, merge_each
 from ancova.design.values import Factor
 from ancova.diagnostics.covariance import bound_vcov, covariance_root
-from ancova.fit.protocol import Fit, require_fit
+from ancova.fit.protocol import Fit
 from ancova.fit.variables import plain_name, predictors, variables_named
 from ancova.formula.expressions.syntax import Name
 from ancova.means.arguments import At
+from ancova.means.basis import fit_for_means
 from ancova.means.crossings import line_crossings, state_changes
 from ancova.means.grid import Grid
 from ancova.means.significance_regions import Comparison, Region, region_lines
@@ -185,7 +186,7 @@ def johnson_neyman(
     >>> [round(bound, 4) for bound in johnson_neyman(fit, pred="sex", modx="income").bounds]
     [-7.1799, 3.0827]
     """
-    fit = require_fit("johnson_neyman", model).for_means()
+    fit = fit_for_means("johnson_neyman", model, vcov_, {})
     level, adjust = check_level("level", level), match_choice("adjust", adjust, ADJUSTMENTS)
     moderator = Covariate.named(fit.rows, "modx", modx)
     label = _predictor(fit, pred, moderator)

@@ -105,11 +105,15 @@ def term_variables(rows: Rows) -> tuple[frozenset[str], ...]:
 
 
 def as_columns(rows: Rows, labels: Collection[str], with_offset: bool) -> Rows:
-    """For a grid in which these variables, such as `log(x)`, are columns that go by their labels."""
+    """For a grid in which these variables, such as `log(x)`, are columns that go by their labels.
+
+    An offset follows the columns that it reads, even if it was given outside the formula.
+    """
     formula, view = rows.spec.formula, rows.with_design(rows.design)
     names = {label: Name(label) for label in labels if not isinstance(formula.variables[label], Name)}
-    formula = replace(formula, variables=formula.variables | names, offsets=formula.offsets if with_offset else {})
-    view.spec = replace(rows.spec, formula=formula, row_arguments=rows.spec.row_arguments if with_offset else {})
+    offsets = formula.offsets | {label: node for label, node in rows.spec.row_arguments.items() if label == "offset"}
+    formula = replace(formula, variables=formula.variables | names, offsets=offsets if with_offset else {})
+    view.spec = replace(rows.spec, formula=formula, row_arguments={})
     return view
 
 
@@ -125,7 +129,7 @@ def predictors_of(
     used = (*formula.used_variables.values(), *formula.offsets.values())
     read = {name: each for node in used for name, each in data_nodes(node, view).items()}
     nodes = {name: node for name, node in data_nodes(formula.right, view).items() if name in read or "$" in name}
-    nodes |= {name: node for name, node in read.items() if name in formula.variables and name not in nodes}
+    nodes |= {name: node for name, node in read.items() if name not in nodes and node not in nodes.values()}
     if "offset" in view.spec.row_arguments:
         nodes[STATIC_OFFSET] = view.spec.row_arguments["offset"]
 

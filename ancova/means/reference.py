@@ -16,9 +16,9 @@ from ancova.design.building import build_rows, grid_rows, new_rows
 from ancova.design.rows import Rows
 from ancova.design.values import Column
 from ancova.fit.least_squares import reduced_rows
-from ancova.fit.protocol import linear_predictor, require_fit
+from ancova.fit.protocol import linear_predictor
 from ancova.formula.formula import Formula
-from ancova.means.basis import Basis, link_scale
+from ancova.means.basis import Basis, fit_for_means, link_scale
 from ancova.means.covariates import Reduction, chosen_levels, matched_levels
 from ancova.means.grid import Grid, check_entries, crossed
 from ancova.means.keywords import as_names, as_numbers
@@ -87,8 +87,7 @@ class Reference:
 
 def reference_of(function: str, model: Any, arguments: Mapping[str, Any], kind: type[Grid]) -> Reference:
     """`arguments` are among `GRID_ARGUMENTS` and the model's `means_options`; `regrid` is left to the caller."""
-    fit = require_fit(function, model)
-    fit = fit.for_means(**{name: arguments[name] for name in fit.means_options if name in arguments})
+    fit = fit_for_means(function, model, arguments.get("vcov_"), arguments)
     basis, data = Basis.of(fit, arguments.get("vcov_")), arguments.get("data")
     rows = fit.rows if data is None else new_rows(fit.rows, data)
     scales = [scale for scale in (link_scale(fit), response_scale(fit.rows)) if scale]

@@ -12,10 +12,10 @@ from ancova.core.types import Covariance
 from ancova.design.rows import ModelFrame
 from ancova.design.values import Factor, Matrix
 from ancova.diagnostics.covariance import bound_vcov, covariance_root
-from ancova.fit.protocol import Fit, refusal, require_fit
+from ancova.fit.protocol import Fit, refusal
 from ancova.fit.variables import predictors
 from ancova.means.arguments import At
-from ancova.means.basis import link_scale
+from ancova.means.basis import fit_for_means, link_scale
 from ancova.means.response import response_scale
 from ancova.means.scales import Scale
 from ancova.means.slices import Covariate, Slices
@@ -88,7 +88,7 @@ def plot_fit(
     >>> figure.axes[0].get_xlabel()
     'income'
     """
-    fit = require_fit("plot_fit", fit).for_means()
+    fit = fit_for_means("plot_fit", fit, vcov_, {})
     frame = fit.rows.in_memory("plot_fit()")
     y, y_name, scale = _response(fit, frame, type)
     held = list(at) if isinstance(at, Mapping) else []

@@ -15,7 +15,7 @@ from ancova.design.rows import ModelFrame, Rows
 from ancova.design.spec import ModelSpec
 from ancova.design.values import Column, Factor, array_of
 from ancova.fit.least_squares import working_response
-from ancova.fit.protocol import Fit, MeansTraits
+from ancova.fit.protocol import Fit, JointTest, MeansTraits
 from ancova.formula.expressions.deparse import deparse
 from ancova.formula.formula import Formula, Term, parse_formula
 from ancova.models.aov.strata_means import USE_LMER, Combined, combined
@@ -113,6 +113,10 @@ class StrataFit(Fit):
 
     def df_of(self, functions: Array) -> Array:
         return self._combined.df_of(functions)
+
+    def joint_test(self, functions: Array, rhs: Array | float = 0.0) -> JointTest:
+        """Exact within one stratum. Across several it takes the least df of its rows."""
+        return super().joint_test(functions, rhs)._replace(denominator_df=float(np.nanmin(self.df_of(functions))))
 
     @property
     def df_test(self) -> float:
