@@ -255,7 +255,7 @@ def glht(
     for holds, problem in ((is_testable, "cannot be estimated from this fit"), (root.any(axis=1), "have no variance")):
         if not holds.all():
             raise AncovaError(f"These hypotheses {problem}: {listing(np.array(family.names())[~holds])}.")
-    if df is None and math.isfinite(fit.df_coeftest):
+    if df is None and fit.wald_statistic == "F":
         df = float(fit.df_of(weights).min())  # the multivariate t has one df for all
     return Glht(family, fit.names, weights, weights @ fit.beta, root, wald_df(fit, df))
 

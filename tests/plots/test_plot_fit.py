@@ -94,6 +94,16 @@ def test_rows_that_the_fit_did_not_use_are_not_drawn():
     assert len(drawn(plot_fit(fit, ax=new_axes()), "points")) == fit.nobs
 
 
+def test_a_weighted_fit_has_no_prediction_band():
+    with pytest.raises(AncovaError, match="no weights"):
+        plot_fit(lm("mpg ~ wt", mtcars, weights="hp"), interval="prediction")
+
+
+def test_an_offset_argument_follows_the_axis():
+    fits = lm("mpg ~ wt", mtcars, offset="log(wt)"), lm("mpg ~ wt + offset(log(wt))", mtcars)
+    np.testing.assert_allclose(*(lines(plot_fit(fit, ax=new_axes()), "fit") for fit in fits))
+
+
 def test_what_cannot_be_estimated_is_left_out_with_a_warning():
     with pytest.warns(AncovaWarning, match="cannot be estimated"):
         ax = plot_fit(lm("mpg ~ wt + factor(cyl) * factor(gear)", mtcars), ax=new_axes())

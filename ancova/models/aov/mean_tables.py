@@ -88,8 +88,8 @@ def _require_orthogonal_factors(fit: LinearFit) -> None:
         overlap = np.abs(columns[assign == numbers[first]]) > ORTHOGONAL * np.linalg.norm(columns, axis=0)
         if set(first).isdisjoint(second) and overlap.any():
             raise AncovaError(
-                f"{':'.join(first)} and {':'.join(second)} are not orthogonal, as in an unbalanced design or without an "
-                f"intercept, so their tables would depend on the order of the formula. {USE_EMMEANS}"
+                f"{':'.join(first)} and {':'.join(second)} are not orthogonal, as in an unbalanced design or without "
+                f"an intercept, so their tables would depend on the order of the formula. {USE_EMMEANS}"
             )
 
 

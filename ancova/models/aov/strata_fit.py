@@ -123,6 +123,16 @@ class StrataFit(Fit):
         return float(self._combined.dfs.min())
 
     @property
+    def df_coeftest(self) -> float:
+        if len(self._combined.dfs) > 1:
+            raise AncovaError("Each Error() stratum has its own df. Use confint() or glht(), or give df=.")
+        return self.df_test
+
+    @property
+    def wald_statistic(self) -> str:
+        return "F"
+
+    @property
     def df_residual(self) -> int:
         return sum(each.fit.df_residual for each in self.strata.values())
 

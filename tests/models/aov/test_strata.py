@@ -13,8 +13,10 @@ from ancova import (
     anova,
     aov,
     coef,
+    coeftest,
     emmeans,
     glht,
+    linearHypothesis,
     lm,
     mcp,
     model_tables,
@@ -117,6 +119,14 @@ def test_groups_are_compared_as_their_subjects_means_are(visits):
 def test_means_with_a_missing_visit_are_refused(visits):
     with pytest.raises(AncovaError, match="lmer"):
         emmeans(aov("y ~ g * time + Error(id/time)", visits.iloc[1:]), "g")
+
+
+def test_a_hypothesis_is_tested_in_its_stratum(visits):
+    fit = aov("y ~ g + time + Error(id)", visits)
+    p = linearHypothesis(fit, ["timet2 = 0", "timet4 = 0"])["Pr(>F)"].iloc[1]
+    assert p == pytest.approx(fit.summary()["Within"]["Pr(>F)"]["time"], rel=1e-6, abs=0)
+    with pytest.raises(AncovaError, match="its own df"):
+        coeftest(fit)
 
 
 def test_update_keeps_the_strata(visits):
