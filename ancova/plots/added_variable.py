@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,13 +13,9 @@ from ancova.design.design import INTERCEPT
 from ancova.fit.influence import require_regression
 from ancova.fit.protocol import Fit
 from ancova.formula.formula import is_formula
-from ancova.plots.canvas import RED, Canvas, Drawn, label_axes, looks
+from ancova.plots.canvas import RED, Axes, Canvas, Drawn, Figure, label_axes, looks
 from ancova.plots.labels import MAX_LABELS, label_points, largest
 from ancova.plots.points import scatter
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 
 @public

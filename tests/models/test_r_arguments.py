@@ -3,7 +3,7 @@
 import pytest
 from numpy.testing import assert_array_equal
 
-from ancova import AncovaError, binomial, coxph, glm, lm, load_dataset, update
+from ancova import AncovaError, aov, binomial, coxph, glm, lm, load_dataset, update
 
 CARS = load_dataset("mtcars")
 
@@ -29,6 +29,7 @@ def test_the_data_may_come_before_a_named_family(name):
             {"x": True, "method": "glm.fit", "model": True},
             'model = TRUE, method = "glm.fit", x = TRUE',
         ),
+        (aov, "mpg ~ wt", {"qr": True}, "qr = TRUE"),
         (coxph, "Surv(mpg, am) ~ wt", {"x": True, "model": True}, "model = TRUE, x = TRUE"),
     ],
 )
@@ -38,7 +39,7 @@ def test_what_r_would_store_shows_in_the_call_alone(model, formula, arguments, s
     assert_array_equal(update(fit, y=False).beta, model(formula, data=CARS).beta)
 
 
-@pytest.mark.parametrize("model", [lm, glm])
+@pytest.mark.parametrize("model", [lm, aov, glm])
 def test_singular_ok_false_refuses_aliased_columns(model):
     aliased = "mpg ~ wt + I(2 * wt)"
     for call in (

@@ -22,10 +22,11 @@ from ancova.models.aov.strata_fit import StrataFit
 from ancova.models.lm import summary as linear_summary
 from ancova.models.lm.fit import DEFAULT_TOL, LinearFit
 from ancova.models.lm.lm import LinearMethods
-from ancova.models.lm.printing import LmSummary
+from ancova.models.lm.summary import LmSummary
+from ancova.models.stored_parts import unless_singular, with_flags
 from ancova.text.anova_table import AovSummary
 
-AOV_ORDER = ("formula", "data", "contrasts")
+AOV_ORDER = ("formula", "data", "qr", "contrasts")
 
 
 class Aov(LinearMethods):
@@ -111,11 +112,13 @@ def aov(
     formula: FormulaLike | LinearFit,
     data: Data | None = None,
     *,
+    qr: bool | None = None,
     contrasts: Mapping[str, Coding] | None = None,
     subset: RowValues | None = None,
     weights: RowValues | None = None,
     na_action: str | None = None,
     offset: RowValues | None = None,
+    singular_ok: bool | None = None,
     tol: float = DEFAULT_TOL,
     data_name: str | None = None,
 ) -> Aov:
@@ -128,6 +131,8 @@ def aov(
         stratum.
     data : DataFrame, optional
         Where to look for the formula's variables first.
+    qr : bool, optional
+        In R, whether the fit stores its factor. Here it always does, so this only shows in the printed call.
     contrasts : dict, optional
         The coding of some factors, such as {"dose": "contr.sum"}.
     subset : str or array, optional
@@ -138,6 +143,8 @@ def aov(
         What to do with incomplete rows: "na.omit", "na.exclude" or "na.fail".
     offset : str or array, optional
         A known part of the response.
+    singular_ok : bool, optional
+        False refuses a model with aliased coefficients. Not with `Error()`.
     tol : float
         A column is aliased if earlier ones leave less than this share of it.
     data_name : str, optional
@@ -159,7 +166,7 @@ def aov(
     Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1
     """
     if isinstance(formula, LinearFit):
-        others = (data, contrasts, subset, weights, na_action, offset, data_name)
+        others = (data, qr, contrasts, subset, weights, na_action, offset, singular_ok, data_name)
         if tol is not DEFAULT_TOL or any(other is not None for other in others):
             raise AncovaError("aov() takes a fit alone, or a formula with the other arguments.")
         return _as_aov(formula)
@@ -167,9 +174,13 @@ def aov(
         "aov", AOV_ORDER, formula, data, data_name,
         subset=subset, weights=weights, na_action=na_action, contrasts=contrasts, offset=offset,
     )  # fmt: skip
-    spec = spec if tol is DEFAULT_TOL else spec.showing(tol=tol)
+    spec = with_flags(spec if tol is DEFAULT_TOL else spec.showing(tol=tol), qr=qr, singular_ok=singular_ok)
+    if not spec.formula.calls_to("Error"):
+        return unless_singular(Aov.of(build_rows(spec), tol))
+    if singular_ok is not None and not singular_ok:
+        raise AncovaError("singular_ok=False does not apply with Error(): each stratum estimates only some effects.")
     # Editors are told of the usual kind of fit: a union would make them flag its methods.
-    return cast(Aov, AovList.of(spec, tol)) if spec.formula.calls_to("Error") else Aov.of(build_rows(spec), tol)
+    return cast(Aov, AovList.of(spec, tol))
 
 
 def _as_aov(fit: LinearFit) -> Aov:

@@ -14,8 +14,8 @@ from ancova.core.errors import AncovaError, listing, warn
 from ancova.formula.formula import Term
 from ancova.models.aov.mean_tables_printing import ModelTables, TermTable
 from ancova.models.aov.strata_fit import StrataFit
+from ancova.models.lm.anova import sequential_sums
 from ancova.models.lm.fit import LinearFit
-from ancova.models.lm.tables import sequential_sums
 from ancova.numerics.factored import Array
 from ancova.posthoc.cells import cell_means, chosen_terms, estimated_terms, is_factorial
 

@@ -10,8 +10,8 @@ from ancova.core.errors import AncovaError, unknown
 from ancova.core.settings import OPTIONS
 from ancova.models.aov.strata_fit import StrataFit
 from ancova.models.aov.strata_printing import StrataCoefficients, aovlist_lines
+from ancova.models.lm.anova import Variation, f_test_columns, sequential_sums
 from ancova.models.lm.fit import LinearFit
-from ancova.models.lm.tables import Variation, f_test_columns, sequential_sums
 from ancova.numerics.factored import Array
 from ancova.text.anova_table import AovSummary, StrataSummary
 from ancova.text.grids import matrix_lines

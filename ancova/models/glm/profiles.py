@@ -15,7 +15,8 @@ import pandas as pd
 from ancova.core.arguments import check_level, match_choice, public
 from ancova.core.errors import AncovaError
 from ancova.fit.coefficients import Parm, chosen_columns, interval_frame
-from ancova.models.glm.fit import GeneralizedFit, Problem
+from ancova.models.glm.fit import GeneralizedFit
+from ancova.models.glm.problem import Problem
 from ancova.numerics.distributions import normal_quantile, t_critical
 from ancova.numerics.factored import Array
 from ancova.numerics.interpolation import broken_line, cubic_spline

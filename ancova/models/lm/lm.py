@@ -11,7 +11,8 @@ from ancova.design.spec import ModelSpec, model_spec
 from ancova.fit.augmented import AugmentableFit
 from ancova.fit.neighbours import Candidate, SelectableFit
 from ancova.formula.formula import FormulaLike
-from ancova.models.lm import prediction, summary, tables
+from ancova.models.lm import prediction, summary
+from ancova.models.lm.anova import anova
 from ancova.models.lm.fit import DEFAULT_TOL, LinearFit
 from ancova.models.lm.neighbours import LinearCandidate
 from ancova.models.lm.term_tests import hypothesis_test, term_tests
@@ -30,10 +31,9 @@ class LinearMethods(FitMethods, LinearFit, SelectableFit, AugmentableFit, TestsT
     augment_options = ("interval", "conf_level")
 
     augmented = prediction.augmented
-    anova = tables.anova
+    anova = variance_table = anova
     term_tests = term_tests
     hypothesis_test = hypothesis_test
-    variance_table = tables.anova
     fitted = prediction.fitted
     predict = prediction.predict
     residuals = prediction.residuals
