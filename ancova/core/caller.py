@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-# Packages whose frames may stand between the user's code and ours, as in `data.pipe(...)`.
-GO_BETWEENS = ("ancova.", "pandas.", "polars.")
+# Packages whose frames may stand between the user's code and ours, as in `data.pipe(...)`, or among ours.
+GO_BETWEENS = {"ancova", "pandas", "polars", "numpy", "scipy", "functools", "contextlib"}
 # The value of a variable of an enclosing function that has returned, or runs in another thread.
 OUT_OF_REACH = object()
 
@@ -26,7 +26,7 @@ def _module(frame: FrameType) -> str:
 def _frames_to_user() -> list[FrameType]:
     """From the function that calls this one, out to the user's code."""
     frames = [sys._getframe(1)]
-    while (outer := frames[-1].f_back) and _module(frames[-1]).startswith(GO_BETWEENS):
+    while (outer := frames[-1].f_back) and _module(frames[-1]).partition(".")[0] in GO_BETWEENS:
         frames.append(outer)
     return frames
 

@@ -175,9 +175,10 @@ class Evaluator:
         value, clock = self._evaluate(node), self._clock_of(node)
         if clock is None or clock.is_duration or self.clock is None:
             return value
-        codes, distinct = pd.factorize(as_numeric(value).ravel())
+        numbers = as_numeric(value)
+        codes, distinct = pd.factorize(numbers.ravel())
         labels = clock._replace(unit=self.clock.unit).labels(distinct)
-        return self.memory.conform((node, "dates"), text_factor(codes.reshape(np.shape(value)), labels))
+        return self.memory.conform((node, "dates"), text_factor(codes.reshape(numbers.shape), labels))
 
     def _member(self, node: Chain) -> Value:
         match node.operands:
@@ -236,7 +237,7 @@ class Evaluator:
         context = Context(node, self.memory)
         if own is None:
             return call_ours(FUNCTIONS[name], context, positional, named)
-        result = call_theirs(own, context, {**dict(enumerate(positional)), **named})
+        result = call_theirs(own, context, dict([*enumerate(positional), *named.items()]))
         if isinstance(result, Times):
             return result.seconds / self.clock.unit if self.clock else self.settle(deparse(node), result)
         return self.memory.conform(node, result) if isinstance(result, Factor) else result

@@ -310,7 +310,7 @@ def pwpm(
     >>> print(pwpm(means).lines()[2])
     trt1  0.371 [4.66] 0.0120
     """
-    (given,) = sort_keywords("pwpm", arguments, CHECKS)
+    (given,) = sort_keywords(arguments, CHECKS)
     grid = _one_grid("pwpm", emm).update(by=by)
     places = None if digits is None else min(check_count("digits", digits), 22)
     return pairwise_matrix(grid, reverse, (pvals, means, diffs), flip, places, given)

@@ -48,7 +48,7 @@ class Display:
     def changed(self, arguments: Mapping[str, Any]) -> Display:
         if not arguments:
             return self
-        (given,) = sort_keywords("summary", arguments, CHECKS)
+        (given,) = sort_keywords(arguments, CHECKS)
         return replace(self, **{name: CHECKS[name](value) for name, value in given.items()})
 
     def inherited(self, **changes: Any) -> Display:

@@ -150,11 +150,11 @@ class Grid:
             linfct[np.abs(linfct) <= CANCELLED * (abs(weights) @ np.abs(self.linfct))] = 0
         return replace(self, variables=variables, linfct=linfct, offset=offset, is_reference=False, **changes)
 
-    def updated(self, arguments: Mapping[str, Any], function: str = "update") -> Self:
+    def updated(self, arguments: Mapping[str, Any]) -> Self:
         """With other defaults for its summary, or another transformation."""
         if not arguments:
             return self
-        (given,) = sort_keywords(function, arguments, UPDATES)
+        (given,) = sort_keywords(arguments, UPDATES)
         scale, name = self.scale, str(given.pop("estName", self.estimate_name))
         if "tran" in given:
             tran = given.pop("tran")

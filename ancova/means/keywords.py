@@ -7,28 +7,25 @@ from typing import Any
 
 import numpy as np
 
-from ancova.core.arguments import as_items
+from ancova.core.arguments import as_items, with_full_names
+from ancova.core.caller import called_function
 from ancova.core.errors import AncovaError, ArgumentError, suggestion, unknown
 from ancova.numerics.factored import Array
 
-MIN_ABBREVIATION = 3
 
-
-def sort_keywords(function: str, given: Mapping[str, Any], *kinds: Collection[str]) -> list[dict[str, Any]]:
+def sort_keywords(given: Mapping[str, Any], *kinds: Collection[str]) -> list[dict[str, Any]]:
     """Deal keyword arguments out to the first kind that has their name. As in R, a name may be shortened."""
     dealt: list[dict[str, Any]] = [{} for _ in kinds]
     if isinstance(given.get("options"), Mapping):  # R's other way to give the same arguments
         given = {**given["options"], **{name: value for name, value in given.items() if name != "options"}}
-    for keyword, value in given.items():
-        owners = {name: share for share, kind in reversed(list(zip(dealt, kinds))) for name in kind}
-        longer = [name for name in owners if name.startswith(keyword) and len(keyword) >= MIN_ABBREVIATION]
-        if keyword not in owners and len(longer) != 1:
+    owners = {name: share for share, kind in reversed(list(zip(dealt, kinds))) for name in kind}
+    for keyword, value in with_full_names(given, owners).items():
+        if keyword not in owners:
             raise ArgumentError(
-                f"{function}(): the argument '{keyword}' is unknown or not supported. Besides those in its signature, "
+                f"{called_function()}(): the argument '{keyword}' is unknown or not supported. Besides those in its signature, "
                 f"it takes: {', '.join(sorted(owners))}. {suggestion(keyword, owners)}".rstrip()
             )
-        name = keyword if keyword in owners else longer[0]
-        owners[name][name] = value
+        owners[keyword][keyword] = value
     return dealt
 
 

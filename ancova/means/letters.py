@@ -63,7 +63,7 @@ def letter_display(
         groups = [rows[np.argsort(values[rows], kind="stable")] for rows in groups]
     grid = grid.take(np.concatenate(groups))
     tests = {name: value for name, value in arguments.items() if name != "infer"}
-    comparisons = summary_of(contrasted(grid, FAMILIES["revpairwise"], by, ContrastRequest()), tests, "cld")
+    comparisons = summary_of(contrasted(grid, FAMILIES["revpairwise"], by, ContrastRequest()), tests)
     joins_significant = signif_sets or bool(arguments.get("delta"))
     p_values = iter(np.asarray(comparisons.columns["p.value"]).tolist())
     labels, order = [], []
@@ -78,7 +78,7 @@ def letter_display(
         labels += [" " + next(texts) if is_estimable else "" for is_estimable in grid.is_estimable[rows]]
         order.append(rows[::-1] if sort and is_reversed else rows)
     rows = np.concatenate(order)
-    means = summary_of(grid.take(rows), {name: value for name, value in arguments.items() if name != "delta"}, "cld")
+    means = summary_of(grid.take(rows), {name: value for name, value in arguments.items() if name != "delta"})
     if arguments.get("delta"):
         name, meaning = ".equiv.set", "Estimates sharing the same symbol test as equivalent"
     elif signif_sets:

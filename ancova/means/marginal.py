@@ -76,7 +76,7 @@ def _sorted(function: str, object: Any, arguments: Mapping[str, Any], *kinds: Se
             further["type"] = arguments["type"]
         arguments = {key: value for key, value in arguments.items() if key not in further}
         arguments["vcov_"] = bound_vcov(function, arguments["vcov_"], further)
-    return sort_keywords(function, arguments, *kinds)
+    return sort_keywords(arguments, *kinds)
 
 
 def _grid_of(function: str, object: Any, own: dict[str, Any], updates: dict[str, Any], offset: Any = None) -> EmmGrid:

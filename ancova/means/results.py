@@ -127,7 +127,7 @@ class EmmGrid(Grid, Table):
         EmmSummary
             The table.
         """
-        return summary_of(self._grouped(by), {"level": 0.95, **arguments}, "confint", infer=[True, False])
+        return summary_of(self._grouped(by), {"level": 0.95, **arguments}, infer=[True, False])
 
     @public
     def test(
@@ -162,12 +162,12 @@ class EmmGrid(Grid, Table):
         EmmSummary
             The tests.
         """
-        grid = self._grouped(by).updated({"null": null, **arguments}, "test")
+        grid = self._grouped(by).updated({"null": null, **arguments})
         if not joint:
             if rows is not None or status:
                 raise AncovaError("rows and status apply to a joint test. Add joint=True.")
-            return summary_of(grid, arguments, "test", infer=[False, True])
-        sort_keywords("test", arguments, ["df"])
+            return summary_of(grid, arguments, infer=[False, True])
+        sort_keywords(arguments, ["df"])
         groups, names = grid.groups(grid.by), grid.by
         nulls = null_values(grid.display, groups)
         if rows is not None:
@@ -195,7 +195,7 @@ class EmmGrid(Grid, Table):
         DataFrame
             A row for each estimate.
         """
-        return summary_of(self, {"infer": [conf_int, True], "level": conf_level, **arguments}, "tidy").tidy()
+        return summary_of(self, {"infer": [conf_int, True], "level": conf_level, **arguments}).tidy()
 
     @public
     def predict(
@@ -221,7 +221,7 @@ class EmmGrid(Grid, Table):
         """
         kind = match_choice("interval", interval, ("none", "confidence", "prediction"))
         changes = {"level": level, "infer": [kind != "none", False], **({} if type is SAME else {"type": type})}
-        table = summarize(self.updated(changes | arguments, "predict"), kind == "prediction")
+        table = summarize(self.updated(changes | arguments), kind == "prediction")
         return table[str(table.estimate_name)].rename(None) if kind == "none" else table
 
     @public
@@ -301,7 +301,7 @@ class EmmGrid(Grid, Table):
         EmmGrid or EmmList
             A list if `simple` gives several sets.
         """
-        own, updates = sort_keywords("contrast", arguments, FAMILY_ARGUMENTS, UPDATES)
+        own, updates = sort_keywords(arguments, FAMILY_ARGUMENTS, UPDATES)
         enhanced = (
             enhance_levels
             if isinstance(enhance_levels, bool)
@@ -402,7 +402,7 @@ class EmmGrid(Grid, Table):
         EmmSummary or EmmList
             A list if `details`.
         """
-        (given,) = sort_keywords("cld", arguments, CHECKS)
+        (given,) = sort_keywords(arguments, CHECKS)
         grid = self._grouped(by).updated({key: given[key] for key in given.keys() & {"type"}})
         means, comparisons = letter_display(
             grid, sort, check_level("alpha", alpha), Letters, reversed or decreasing, signif_sets, given

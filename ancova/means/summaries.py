@@ -159,7 +159,7 @@ def null_values(display: Display, groups: list[Array]) -> Array:
     return null
 
 
-def summary_of(grid: Grid, arguments: dict[str, object], function: str = "summary", **fixed: object) -> EmmSummary:
+def summary_of(grid: Grid, arguments: dict[str, object], **fixed: object) -> EmmSummary:
     """The arguments outrank `emm_options(summary=...)`, which outranks what the grid carries."""
-    grid = grid.updated(EMM_OPTIONS.current.summary).updated(arguments, function)
+    grid = grid.updated(EMM_OPTIONS.current.summary).updated(arguments)
     return summarize(replace(grid, display=grid.display.changed(fixed)) if fixed else grid)

@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 
 from ancova.core.errors import AncovaError
-from ancova.design.evaluation import Evaluator
+from ancova.design.evaluation import OF_TEXT, Evaluator
 from ancova.design.functions.arithmetic import NUMPY_SPELLINGS
 from ancova.design.memory import Memory
 from ancova.design.source import Source
+from ancova.design.times import Times
 from ancova.design.values import Factor, Logical, Matrix
 from ancova.formula.expressions.deparse import deparse, quote_name
 from ancova.formula.expressions.parser import parse_expression
@@ -28,6 +29,8 @@ from ancova.formula.expressions.syntax import (
     call,
     join,
     map_children,
+    names_in,
+    walk,
 )
 from ancova.report.roles import Roles
 
@@ -96,6 +99,8 @@ class Speller:
     def _respelled(self, node: Expression) -> Expression:
         if isinstance(node, Name) and node.name in self.aliases:
             return Name(self.aliases[node.name])
+        if self._needs_dates(node):
+            raise AncovaError(f"{deparse(node)} cannot be written as R code. Put its values in the data as a column.")
         if isinstance(node, Call) and (column := self.roles.factors.get(deparse(node))):
             return call("factor", Name(self.aliases[column]))  # no result depends on the coding
         if isinstance(node, Name) and node.name not in self.source.constants:
@@ -118,6 +123,12 @@ class Speller:
             operands: list[Expression] = [*(Parentheses(value) for _, value in node.arguments), Constant(2.0)]
             return call("I", join("^", operands[:2]))
         return replace(node, function=function)
+
+    def _needs_dates(self, node: Expression) -> bool:
+        """The script has dates as plain numbers, each in its own unit, which will not do beside text or other dates."""
+        times = [name for name in names_in(node) if isinstance(self.source.columns.get(name), Times)]
+        has_text = any(isinstance(part, Constant) and isinstance(part.value, str) for part in walk(node))
+        return isinstance(node, Call) and bool(times) and (len(times) > 1 or has_text or node.function in OF_TEXT)
 
     def data_lines(self, file: Any) -> Iterator[str]:
         """Define `d`, with all rows: a transformation such as scale(x) sees also those that the model drops."""

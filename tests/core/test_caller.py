@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ancova import AncovaError, lm, load_dataset, nobs
+from ancova import AncovaError, emmeans, lm, load_dataset, nobs, pairs, step
 
 TEENS = load_dataset("teengamb")
 RICH = "income > cutoff"
@@ -28,6 +28,18 @@ def test_inner_code_sees_the_enclosing_variable():
     assert sum(nobs(lm("gamble ~ 1", d, subset=RICH)) for d in [TEENS]) == 24
     assert [[nobs(lm("gamble ~ 1", d, subset=RICH)) for d in [TEENS]] for _ in "a"] == [[24]]
     assert nobs(TEENS.pipe(functools.partial(lm, "gamble ~ 1", subset=RICH))) == 24
+
+
+def test_step_sees_the_callers_functions():
+    def squared(v):
+        return v**2
+
+    assert "squared" in str(step(lm("gamble ~ 1", TEENS), "~ squared(income)", trace=0).formula)
+
+
+def test_a_refusal_names_the_function_that_was_called():
+    with pytest.raises(AncovaError, match=r"^pairs\(\)"):
+        pairs(emmeans(lm("gamble ~ sex", TEENS), "sex"), nonsense=1)
 
 
 def count():

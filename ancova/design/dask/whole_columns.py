@@ -82,9 +82,10 @@ class Partitions:
 
     def checksum(self, source: Source) -> int:
         """Of a partition's values in the model's columns. The sum over partitions is the same in any order of rows."""
+        assert source.index is not None
         rows = np.ones(len(source.index), np.uint64)
         for name in self.names:
-            column = Evaluator(source, self.memory, name).variable(name)
+            column: Any = Evaluator(source, self.memory, name).variable(name)
             rows ^= np.asarray(array_of(column), np.float64).view(np.uint64)
             rows ^= rows >> np.uint64(32)  # round numbers differ only in their high bits, and products carry upwards
             rows *= MIXER
