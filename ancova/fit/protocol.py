@@ -339,7 +339,6 @@ def require_fit(function: str, object: Any) -> Fit:
 
 def refusal(function: str, fit: Fit, needed: str) -> AncovaError:
     """The error for a fit that lacks one of the small protocols beside `Fit`."""
-    advice = fit.instead.get(function, "")
-    return AncovaError(
-        f"{function}() does not apply to a {type(fit).__name__} fit: it needs {needed}. {advice}".rstrip()
-    )
+    advice, called = fit.instead.get(function, ""), called_function()
+    inner = f"{function}()" if called == function else f"{called}(): {function}()"
+    return AncovaError(f"{inner} does not apply to a {type(fit).__name__} fit: it needs {needed}. {advice}".rstrip())

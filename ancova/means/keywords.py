@@ -21,9 +21,10 @@ def sort_keywords(given: Mapping[str, Any], *kinds: Collection[str]) -> list[dic
     owners = {name: share for share, kind in reversed(list(zip(dealt, kinds))) for name in kind}
     for keyword, value in with_full_names(given, owners).items():
         if keyword not in owners:
+            advice = suggestion(keyword, owners)
             raise ArgumentError(
-                f"{called_function()}(): the argument '{keyword}' is unknown or not supported. Besides those in its signature, "
-                f"it takes: {', '.join(sorted(owners))}. {suggestion(keyword, owners)}".rstrip()
+                f"{called_function()}(): the argument '{keyword}' is unknown or not supported. "
+                f"Besides those in its signature, it takes: {', '.join(sorted(owners))}. {advice}".rstrip()
             )
         owners[keyword][keyword] = value
     return dealt

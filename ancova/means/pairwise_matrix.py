@@ -49,7 +49,7 @@ def pairwise_matrix(
     if min(map(len, groups)) < 2 or not any(shown):
         raise AncovaError("pwpm() needs two or more estimates in each group, and one of pvals, means and diffs.")
     pairs = contrasted(grid, FAMILIES["revpairwise" if reverse else "pairwise"], by, ContrastRequest()).updated(
-        arguments, "pwpm"
+        arguments
     )
     means = summarize(grid.updated({"infer": False, "type": pairs.display.type}))
     comparisons = summarize(pairs.updated({"infer": [False, True]}))

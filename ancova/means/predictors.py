@@ -14,7 +14,7 @@ from ancova.core.errors import AncovaError
 from ancova.design.building import evaluated_at, grid_rows
 from ancova.design.memory import Moments
 from ancova.design.rows import ModelFrame, Rows
-from ancova.design.values import LOGICAL_LEVELS, Column, Factor, Logical, Matrix, array_of, as_numeric, take
+from ancova.design.values import LOGICAL_LEVELS, Column, Factor, Logical, Matrix, array_of, as_numeric, is_missing, take
 from ancova.formula.expressions.deparse import deparse
 from ancova.formula.expressions.syntax import Chain, Expression, Name, children, is_call_to
 from ancova.means.printing import Variable, group_codes
@@ -163,6 +163,11 @@ def _raw(frame: ModelFrame, node: Expression) -> Column:
 
 
 def _survey(node: Expression, value: Column, is_coerced: bool, most: float) -> Predictor:
+    if (is_coerced or isinstance(value, Factor)) and is_missing(value).any():
+        raise AncovaError(
+            f"The model keeps rows where {deparse(node)} is missing, and a grid has no place for them. "
+            "Make the missing values a level in the data, with addNA(), and fit again."
+        )
     empty = take(value, np.arange(0))
     if isinstance(value, Factor):
         used = set(value.used_levels())

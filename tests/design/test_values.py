@@ -255,6 +255,12 @@ def test_excluded_levels(term, names, n):
     assert ([name.rpartition(")")[2] for name in coef(fit).index[1:]], nobs(fit)) == (names, n)
 
 
+def test_means_never_leave_out_the_level_of_missing_values():
+    with pytest.raises(AncovaError, match="addNA"):
+        emmeans(lm("y ~ addNA(g)", GAPS), "g")
+    assert len(emmeans(lm("y ~ g", GAPS.assign(g=addNA(GAPS["g"]))), "g").emmean) == 4
+
+
 def test_missing_as_a_level_of_a_column():
     g = ["a", None, "b", "c"]
     assert levels(factor(g)) == ["a", "b", "c"]
