@@ -40,7 +40,7 @@ class Case:
         self.h = np.eye(N) + self.z @ self.repeated(self.spreads.matrix) @ self.z.T
 
     def point(self, is_restricted):
-        return Likelihood(self.products, self.sums, N, is_restricted, 0.0).at(self.spreads)
+        return Likelihood(self.products, self.sums, N, is_restricted).at(self.spreads)
 
 
 @pytest.fixture(params=[(name, singular, False) for name in DESIGNS for singular in (0, 1)] + [("crossed", 0, True)])

@@ -26,14 +26,20 @@ EPSILON = float(np.finfo(float).eps)
 class Likelihood:
     """The columns of W = [X, y] have been made orthonormal, and `sums` holds Z'W for each factor.
 
-    `constant` is what that, and the weights, took from the criterion.
+    The criterion needs what that took away: `rss` of y on X, and the log determinant of X'X.
     """
 
     products: Products
     sums: list[Array]
     n: int
     is_restricted: bool
-    constant: float
+    rss: float = 1.0
+    fixed_log_determinant: float = 0.0
+    sum_of_log_weights: float = 0.0
+
+    @property
+    def mean_weight(self) -> float:
+        return math.exp(self.sum_of_log_weights / self.n)
 
     @property
     def layout(self) -> Layout:
@@ -47,6 +53,12 @@ class Likelihood:
     def df(self) -> int:
         """What the residual sum of squares is divided by."""
         return self.n - self.rank * self.is_restricted
+
+    def criterion(self, log_determinant: float, pivots: Array) -> float:
+        """-2 log likelihood, from the log determinant of H and the pivots of W' H^-1 W."""
+        value = log_determinant - self.sum_of_log_weights
+        value += self.df * (1 + math.log(2 * math.pi * pivots[-1] * self.rss / self.df))
+        return value + self.fixed_log_determinant + float(np.log(pivots[:-1]).sum()) if self.is_restricted else value
 
     def at(self, spreads: Spreads) -> Point:
         return Point(self, spreads)
@@ -67,8 +79,7 @@ class Point:
         self.squares = float(pivots[-1])
         self.criterion = self.rounding = math.nan
         if not failed:
-            self.criterion = self.solver.log_determinant + df * (1 + math.log(2 * math.pi * self.squares / df))
-            self.criterion += likelihood.constant + (np.log(pivots[:-1]).sum() if likelihood.is_restricted else 0)
+            self.criterion = likelihood.criterion(self.solver.log_determinant, pivots)
             self.rounding = 16 * EPSILON * (abs(self.criterion) + df / self.squares + 1 / pivots.min())
 
     @cached_property

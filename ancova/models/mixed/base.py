@@ -1,0 +1,99 @@
+"""What linear and generalized mixed models share: random effects, their variances, and their conditional modes."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ancova.core.errors import warn
+from ancova.fit.likelihood import LikelihoodFit
+from ancova.fit.protocol import refusal, require_fit
+from ancova.models.mixed.solver.elimination import Solver
+from ancova.models.mixed.solver.spreads import Spreads
+from ancova.models.mixed.structure import RandomEffects
+from ancova.numerics.factored import Array
+
+SINGULAR_TOL = 1e-4
+SINGULAR_MESSAGE = "boundary (singular) fit: see help('isSingular')"
+
+
+class MixedFit(LikelihoodFit):
+    """`spreads`, `solver` and `modes` are about the solver's columns of Z, and the rest about the user's."""
+
+    random: RandomEffects
+
+    @property
+    @abstractmethod
+    def spreads(self) -> Spreads:
+        """The random effects' covariance, over `residual_sd` squared where there is one."""
+
+    @property
+    @abstractmethod
+    def solver(self) -> Solver:
+        """At `spreads`."""
+
+    @property
+    @abstractmethod
+    def modes(self) -> Sequence[Array]:
+        """For each factor, its effects by column and level."""
+
+    @property
+    @abstractmethod
+    def residual_sd(self) -> float | None:
+        """None where the family fixes the dispersion."""
+
+    @property
+    def mean_weight(self) -> float:
+        """The size of the weights, against which a variance counts as small."""
+        return 1.0
+
+    @property
+    def is_restricted(self) -> bool:
+        """Whether the likelihood is REML's."""
+        return False
+
+    def by_maximum_likelihood(self) -> MixedFit:
+        return self
+
+    @property
+    def parameter_count(self) -> int:
+        return self.rank + self.random.layout.count + (self.residual_sd is not None)
+
+    @property
+    def df_residual(self) -> int:
+        return self.nobs - self.parameter_count
+
+    @property
+    def df_coeftest(self) -> float:
+        return np.inf
+
+    @cached_property
+    def random_covariance(self) -> Array:
+        """Of one level's effects in every factor, in the order of the layout."""
+        root = self.random.scaling @ self.spreads.root * (self.residual_sd or 1)
+        return root @ root.T
+
+    def is_singular(self, tol: float = SINGULAR_TOL) -> bool:
+        return bool(self.spreads.deviations.min() * self.mean_weight**0.5 < tol)
+
+    @property
+    def aliasing_message(self) -> str | None:
+        if not (count := len(self.beta) - self.rank):
+            return None
+        dropped = "1 column / coefficient" if count == 1 else f"{count} columns / coefficients"
+        return f"fixed-effect model matrix is rank deficient so dropping {dropped}"
+
+    def announce(self) -> None:
+        """Issue what lme4 says when it has fitted such a model."""
+        for message in filter(None, (self.aliasing_message, self.is_singular() and SINGULAR_MESSAGE)):
+            warn(message)
+
+
+def require_mixed(function: str, object: object) -> MixedFit:
+    fit = require_fit(function, object)
+    if not isinstance(fit, MixedFit):
+        raise refusal(function, fit, "random effects, as from lmer() or glmer()")
+    return fit

@@ -1,0 +1,154 @@
+"""The effects of a mixed model: fixed, random, and their sum for each level."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ancova.core.arguments import as_items, public
+from ancova.core.errors import look_up
+from ancova.fit.coefficients import labels
+from ancova.fit.protocol import Fit
+from ancova.models.mixed.base import MixedFit, require_mixed
+from ancova.numerics.factored import Array
+from ancova.text.result import Table
+from ancova.text.rprint import object_lines
+
+
+class LevelValues(NamedTuple):
+    """`values` and any `errors` are by column and level."""
+
+    levels: Sequence[str]
+    columns: Sequence[str]
+    values: Array
+    errors: Array | None = None
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ByLevel(Table):
+    """For each grouping factor, a data frame with a row for each level: `result["Subject"]`."""
+
+    groups: Mapping[str, LevelValues]
+
+    def __getitem__(self, group: str) -> pd.DataFrame:
+        own = look_up("grouping factor", group, self.groups)
+        return pd.DataFrame(own.values.T, index=list(own.levels), columns=list(own.columns), copy=True)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.groups)
+
+    def keys(self) -> list[str]:
+        """The names of the grouping factors."""
+        return list(self.groups)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each effect: its value as `condval`, and any conditional standard deviation as `condsd`."""
+        frames = []
+        for group, own in self.groups.items():
+            columns = {"grpvar": group, "term": np.repeat(own.columns, len(own.levels))}
+            columns |= {"grp": np.tile(own.levels, len(own.columns)), "condval": own.values.ravel()}
+            frames.append(pd.DataFrame(columns | ({} if own.errors is None else {"condsd": own.errors.ravel()})))
+        return pd.concat(frames, ignore_index=True)
+
+    def lines(self) -> list[str]:
+        lines = []
+        for group in self.groups:
+            lines += [f"${group}" if group.replace(".", "_").isidentifier() else f"$`{group}`"]
+            lines += [*object_lines(self[group]), ""]
+        if with_errors := [f'"{group}" ' for group, own in self.groups.items() if own.errors is not None]:
+            lines.append("with conditional variances for " + "".join(with_errors))
+        return lines
+
+
+def random_effects(fit: MixedFit, with_errors: bool) -> dict[str, LevelValues]:
+    random, groups = fit.random, {}
+    variances = fit.solver.level_variances() if with_errors else None
+    for factor, (grouping, span) in enumerate(zip(random.groupings, random.layout.factors)):
+        scaling, errors = random.scaling[span, span], None
+        if variances is not None:
+            unscaled = np.einsum("ia,abg,ib->ig", scaling, variances[factor], scaling)
+            errors = np.sqrt(np.maximum(unscaled, 0)) * (fit.residual_sd or 1)
+        is_varying = fit.random_covariance.diagonal()[span, None] > 0
+        values = np.where(is_varying, scaling @ fit.modes[factor], 0)
+        levels = grouping.labels(fit.design.shapes)
+        groups[grouping.name] = LevelValues(levels, random.column_names(factor), values, errors)
+    return groups
+
+
+@public
+def coef(fit: MixedFit) -> ByLevel:
+    """Each level's own coefficients: the fixed effects plus its random ones. `fixef` gives the fixed effects alone.
+
+    Returns
+    -------
+    ByLevel
+        `result["Subject"]` is a data frame with a row for each level.
+    """
+    fixed = dict(zip(fit.kept_names, fit.beta[fit.kept]))
+    groups = random_effects(fit, with_errors=False)
+    only_random = {name: 0.0 for own in groups.values() for name in own.columns if name not in fixed}
+    centres = only_random | fixed
+    for name, own in groups.items():
+        values = np.repeat(np.array(list(centres.values()))[:, None], len(own.levels), axis=1)
+        np.add.at(values, [list(centres).index(column) for column in own.columns], own.values)
+        groups[name] = LevelValues(own.levels, list(centres), values)
+    return ByLevel(groups)
+
+
+@public
+def fixef(object: Fit, add_dropped: bool = False) -> pd.Series:
+    """The fixed effects of a mixed model.
+
+    Parameters
+    ----------
+    object : Fit
+        A fit from `lmer` or `glmer`.
+    add_dropped : bool
+        Keep the aliased coefficients, as NaN.
+
+    Returns
+    -------
+    Series
+
+    Examples
+    --------
+    >>> from ancova import lmer, load_dataset
+    >>> fixef(lmer("Reaction ~ Days + (Days | Subject)", load_dataset("sleepstudy"))).round(2).to_dict()
+    {'(Intercept)': 251.41, 'Days': 10.47}
+    """
+    fit = require_mixed("fixef", object)
+    estimates = pd.Series(fit.estimates, index=labels(fit.names))
+    return estimates if add_dropped else estimates.iloc[fit.kept]
+
+
+@public
+def ranef(object: Fit, condVar: bool = True, *, whichel: str | Sequence[str] | None = None) -> ByLevel:
+    """The random effects of a mixed model: each level's conditional modes, or best linear unbiased predictions.
+
+    Parameters
+    ----------
+    object : Fit
+        A fit from `lmer` or `glmer`.
+    condVar : bool
+        Also find their conditional standard deviations, which `to_frame()` has as `condsd`.
+    whichel : str or list of str, optional
+        The grouping factors wanted; by default all.
+
+    Returns
+    -------
+    ByLevel
+        `result["Subject"]` is a data frame with a row for each level, and `to_frame()` has a row for each effect.
+
+    Examples
+    --------
+    >>> from ancova import lmer, load_dataset
+    >>> fit = lmer("Reaction ~ Days + (Days | Subject)", load_dataset("sleepstudy"))
+    >>> ranef(fit)["Subject"].loc["308"].round(2).to_dict()
+    {'(Intercept)': 2.26, 'Days': 9.2}
+    """
+    groups = random_effects(require_mixed("ranef", object), condVar)
+    return ByLevel({name: look_up("grouping factor", name, groups) for name in as_items(whichel) or groups})

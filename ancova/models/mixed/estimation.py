@@ -1,0 +1,107 @@
+"""From the rows of a linear mixed model to the optimum of its likelihood."""
+
+import math
+import operator
+from collections.abc import Sequence
+
+import numpy as np
+
+from ancova.core.errors import AncovaError, listing
+from ancova.design.rows import ModelFrame, Rows, merge_each
+from ancova.diagnostics.cluster_sums import cluster_sums
+from ancova.fit.least_squares import ROUNDING, working_response
+from ancova.models.mixed.solver.cells import Cells
+from ancova.models.mixed.solver.likelihood import EPSILON, Likelihood, Point
+from ancova.models.mixed.solver.products import products_of
+from ancova.models.mixed.solver.search import optimum
+from ancova.models.mixed.solver.spreads import Spreads
+from ancova.models.mixed.structure import RandomEffects
+from ancova.numerics.factored import Array, times
+from ancova.numerics.least_squares import LeastSquares
+
+MAX_SUMS = 10**8
+UNINFORMED = 1e-11  # of the information that a parameter would have alone
+INVOLVED = 0.05
+
+
+def likelihood_of(rows: Rows, random: RandomEffects, solved: LeastSquares, n: int, is_restricted: bool) -> Likelihood:
+    """One pass over the rows. `solved` is their least squares, which makes [X, y] orthonormal."""
+    _require_estimable(random, solved, n)
+
+    def summarize(frame: ModelFrame) -> tuple[object, ...]:
+        codes, columns, response = random.codes(frame), random.columns(frame), working_response(frame)
+        sums = [
+            np.stack([_sums(frame, response, column, own, count) for column in columns[span]], axis=1)
+            for span, own, count in zip(random.layout.factors, codes, random.counts)
+        ]
+        return Cells.of(codes, random.counts, columns, frame.weights), sum_of_log_weights(frame), *sums
+
+    cells, log_weights, *sums = rows.fold(
+        summarize, merge_each(random.merge_cells, *[operator.add] * (1 + len(random.counts)))
+    )
+    whitening = np.zeros((solved.width + 1, solved.rank + 1))
+    whitening[:-1, :-1] = solved.root
+    whitening[:, -1] = np.append(-solved.spread(solved.solution), 1) / math.sqrt(solved.rss)
+    sums = [(whitening.T @ own.reshape(len(own), -1)).reshape(-1, *own.shape[1:]) for own in sums]
+    products = products_of(random.layout, cells, random.counts)
+    return Likelihood(products, sums, n, is_restricted, solved.rss, fixed_log_determinant(solved), log_weights)
+
+
+def fixed_log_determinant(solved: LeastSquares) -> float:
+    return float(2 * np.log(np.abs(solved.factor.diagonal())).sum())
+
+
+def sum_of_log_weights(frame: ModelFrame) -> float:
+    return 0.0 if frame.weights is None else float(np.log(frame.weights[frame.weights > 0]).sum())
+
+
+def _sums(frame: ModelFrame, response: Array, column: Array | None, codes: Array, count: int) -> Array:
+    """For each column of [X, y], its weighted products with one column of Z, by level."""
+    values = times(column, frame.weights)
+    fixed = cluster_sums(frame.matrix, np.ones(frame.n) if values is None else values, codes, count)
+    return np.vstack([np.concatenate(list(fixed)).T, np.bincount(codes, times(values, response), count)])
+
+
+def _require_estimable(random: RandomEffects, solved: LeastSquares, n: int) -> None:
+    for part in random.parts:
+        grouping = random.groupings[part.factor]
+        if (effects := len(part.columns) * grouping.count) >= n:
+            raise AncovaError(
+                f"The number of observations ({n}) is not above the number of random effects ({effects}) for the term "
+                f"{part.term.label}, so their variance cannot be told from the residual variance. "
+                + (f"Each level of {grouping.name} has one row: drop the term." if grouping.count >= n else "")
+                + ("Drop a slope, or use mmrm() for a covariance of the visits." if grouping.count < n else "")
+            )
+    if solved.rss <= (ROUNDING * solved.norms[-1]) ** 2:
+        raise AncovaError("The fixed effects fit the response exactly, so no variance is left to estimate.")
+    effects = sum((span.stop - span.start) * count for span, count in zip(random.layout.factors, random.counts))
+    if effects * solved.width > MAX_SUMS:
+        raise AncovaError(
+            f"The model has {effects:,} random effects and {solved.width:,} fixed ones, and the limit of their product "
+            f"is {MAX_SUMS:,}. Make a fixed factor with many levels a random one."
+        )
+
+
+def estimate(likelihood: Likelihood, random: RandomEffects) -> Point:
+    """The search begins where each random effect varies as much as a typical residual."""
+    start = likelihood.at(Spreads.uniform(random.layout, likelihood.mean_weight**-0.5))
+    _require_identified(start, random)
+    return optimum(start)
+
+
+def _require_identified(start: Point, random: RandomEffects) -> None:
+    """The information has the same rank at all values of the parameters."""
+    scales = np.sqrt(np.append(start.likelihood.df, start.second_traces.diagonal()))
+    scales[scales == 0] = 1
+    informations, directions = np.linalg.eigh(start.expected_hessian / scales / scales[:, None])
+    if informations[0] > max(UNINFORMED, 100 * EPSILON / np.square(start.triangle.diagonal()).min()):
+        return
+    is_involved = np.abs(directions[:, 0]) > INVOLVED
+    rows: Sequence[int] = random.layout.rows[is_involved[1:]].tolist()
+    terms = [part.term.label for part in random.parts if any(part.span.start <= row < part.span.stop for row in rows)]
+    raise AncovaError(
+        f"The data cannot determine the variances of {listing(dict.fromkeys(terms))}"
+        + (" apart from the residual variance" if is_involved[0] else "")
+        + ": different values fit equally well. That happens if a grouping factor is also a fixed term, if two terms "
+        "make the same groups, or if a slope's variable does not vary within the groups. Drop that term or slope."
+    )

@@ -1,0 +1,63 @@
+"""From a formula's bars to its random terms: (x || a/b) is four of them."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ancova.core.errors import AncovaError
+from ancova.formula.expressions.deparse import deparse
+from ancova.formula.expressions.syntax import Chain
+from ancova.formula.formula import Bar, Formula, Term, parse_formula, term_label
+
+
+class RandomTerm(NamedTuple):
+    """`effects` is a one-sided formula, and `groups` the variables whose combinations are the levels.
+
+    A term that came from || has the bar's whole left side as `within`, whose coding of factors it keeps.
+    """
+
+    effects: Formula
+    groups: Term
+    within: Formula | None = None
+
+    @property
+    def label(self) -> str:
+        return f"({deparse(self.effects.right)} | {term_label(self.groups)})"
+
+
+@functools.lru_cache(maxsize=64)
+def random_terms(formula: Formula) -> tuple[RandomTerm, ...]:
+    """Of a formula whose bars have been split."""
+    if not formula.bars:
+        raise AncovaError(
+            f'The formula has no random effects term, such as (1 | group): "{formula.text}". Add one, or use lm().'
+        )
+    return distinct([term for bar in formula.bars for term in _expanded(bar)])
+
+
+def distinct(terms: Sequence[RandomTerm]) -> tuple[RandomTerm, ...]:
+    """As with fixed terms, one that is written twice counts once."""
+    return tuple({term.label: term for term in terms}.values())
+
+
+def effects_formula(terms: Sequence[Term], intercept: bool) -> Formula:
+    return parse_formula("~ " + " + ".join(["1" if intercept else "0", *map(term_label, terms)]))
+
+
+def _expanded(bar: Bar) -> list[RandomTerm]:
+    if bar.structure not in (None, "us", "diag"):
+        raise AncovaError(
+            f"A random term has no {bar.structure}() structure: write (x | g) for correlated effects, or (x || g) for "
+            "independent ones. For correlated residuals, use mmrm()."
+        )
+    effects, groups = bar.effects, bar.groups.terms
+    if not (effects.intercept or effects.terms):
+        raise AncovaError(f"The random term ({bar.label}) has no effects. For an intercept, write (1 | group).")
+    if isinstance(bar.groups.right, Chain) and "/" in bar.groups.right.operators:
+        groups = tuple(term[::-1] for term in reversed(groups))  # lme4 calls the levels of a/b "b:a", and lists them first
+    if not (bar.is_double or bar.structure == "diag"):
+        return [RandomTerm(effects, group) for group in groups]
+    singles = [effects_formula((), True)] * effects.intercept + [effects_formula([t], False) for t in effects.terms]
+    return [RandomTerm(single, group, effects) for single in singles for group in groups]

@@ -1,0 +1,159 @@
+"""VarCorr: the variances and correlations of the random effects."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ancova.core.arguments import public
+from ancova.core.errors import AncovaError, look_up
+from ancova.fit.protocol import Fit
+from ancova.models.mixed.base import SINGULAR_TOL, MixedFit, require_mixed
+from ancova.numerics.factored import Array
+from ancova.text.grids import matrix_lines
+from ancova.text.numbers import format_numbers, undefined_if_nan
+from ancova.text.result import Table
+from ancova.text.rounding import round_all
+
+RESIDUAL = "Residual"
+
+
+class Component(NamedTuple):
+    """The covariance of the effects in one random term."""
+
+    names: list[str]
+    covariance: Array
+
+    @property
+    def deviations(self) -> Array:
+        return np.sqrt(self.covariance.diagonal())
+
+    @property
+    def correlations(self) -> Array:
+        """NaN beside a variance of zero."""
+        with np.errstate(all="ignore"):
+            correlations = np.clip(self.covariance / self.deviations / self.deviations[:, None], -1, 1)
+        np.fill_diagonal(correlations, 1)
+        return correlations
+
+    def positions(self) -> list[tuple[int, int]]:
+        """lme4's order of the parameters: the standard deviations, then the correlations."""
+        columns = range(len(self.names))
+        return [*zip(columns, columns), *itertools.combinations(columns, 2)]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class VarianceComponents(Table):
+    """`components["Subject"]` is a term's covariance matrix. `sc` is the residual standard deviation, if there is one."""
+
+    components: Mapping[str, Component]
+    sc: float | None
+
+    fewer_digits = 2
+
+    @classmethod
+    def of(cls, fit: MixedFit) -> VarianceComponents:
+        parts = zip(fit.random.part_names, fit.random.parts)
+        covariance = fit.random_covariance
+        return cls({name: Component(part.names, covariance[part.span, part.span]) for name, part in parts}, fit.residual_sd)
+
+    def __getitem__(self, group: str) -> pd.DataFrame:
+        names, covariance = look_up("group", group, self.components)
+        return pd.DataFrame(covariance, index=names, columns=names, copy=True)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.components)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each variance and covariance, with the standard deviation or correlation as `sdcor`."""
+        rows: list[tuple[object, ...]] = []
+        for group, own in self.components.items():
+            for i, j in own.positions():
+                second, scaled = (None, own.deviations[i]) if i == j else (own.names[j], own.correlations[i, j])
+                rows.append((group, own.names[i], second, own.covariance[i, j], scaled))
+        if self.sc is not None:
+            rows.append((RESIDUAL, None, None, self.sc**2, self.sc))
+        return pd.DataFrame(rows, columns=["grp", "var1", "var2", "vcov", "sdcor"])
+
+    def lines(self) -> list[str]:
+        return self.table_lines(self.shown_digits(), with_variances=False)
+
+    def table_lines(self, digits: int, with_variances: bool) -> list[str]:
+        components = dict(self.components)
+        shown = [*components.items(), *([(RESIDUAL, Component([""], np.array([[self.sc**2]])))] if self.sc else [])]
+        deviations = np.concatenate([own.deviations for _, own in shown])
+        columns = {
+            "Groups": [name if not i else "" for name, own in shown for i in range(len(own.names))],
+            "Name": [name for _, own in shown for name in own.names],
+            **({"Variance": format_numbers(np.square(deviations), digits)} if with_variances else {}),
+            "Std.Dev.": format_numbers(deviations, digits),
+        }
+        headings, cells = list(columns), list(columns.values())
+        if (widest := max(len(own.names) for _, own in shown)) > 1:
+            rows = [row + [""] * (widest - len(row)) for _, own in shown for row in _correlation_cells(own, digits)]
+            headings, cells = [*headings, "Corr", *[""] * (widest - 1)], [*cells, *map(list, zip(*rows))]
+        return matrix_lines([""] * len(deviations), headings, cells, right=False)
+
+
+def _correlation_cells(component: Component, digits: int) -> list[list[str]]:
+    decimals, size = max(2, digits - 2), len(component.names)
+    values = [undefined_if_nan(value) for value in component.correlations.ravel().tolist()]
+    cells = format_numbers(round_all(values, decimals), nsmall=decimals)
+    return [cells[i * size : i * size + i] for i in range(size)]
+
+
+@public
+def VarCorr(x: Fit) -> VarianceComponents:
+    """The standard deviations and correlations of a mixed model's random effects.
+
+    Parameters
+    ----------
+    x : Fit
+        A fit from `lmer` or `glmer`.
+
+    Returns
+    -------
+    VarianceComponents
+        `result["Subject"]` is one term's covariance matrix, and `to_frame()` has a row for each parameter.
+
+    Examples
+    --------
+    >>> from ancova import lmer, load_dataset
+    >>> VarCorr(lmer("Yield ~ (1 | Batch)", load_dataset("Dyestuff"))).to_frame()["vcov"].round(2).tolist()
+    [1764.05, 2451.25]
+    """
+    return VarianceComponents.of(require_mixed("VarCorr", x))
+
+
+@public
+def isSingular(x: Fit, tol: float = SINGULAR_TOL) -> bool:
+    """Whether a mixed model's optimum is on the boundary: a variance is zero, or a correlation is 1 or -1.
+
+    Such a fit is a valid answer, but the data give no support to some random effect, and a simpler model may do.
+
+    Parameters
+    ----------
+    x : Fit
+        A fit from `lmer` or `glmer`.
+    tol : float
+        A combination of effects counts as zero if it moves a typical row by less than this share of the residual
+        standard deviation.
+
+    Returns
+    -------
+    bool
+
+    Examples
+    --------
+    >>> from ancova import lmer, load_dataset
+    >>> isSingular(lmer("Yield ~ (1 | Batch)", load_dataset("Dyestuff")))
+    False
+    """
+    if not tol >= 0:
+        raise AncovaError(f"tol must be a small number such as 1e-4, not {tol!r}.")
+    return require_mixed("isSingular", x).is_singular(tol)

@@ -1,0 +1,48 @@
+"""R's abbreviate()."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+
+def abbreviate(names: Sequence[str], length: int) -> list[str]:
+    """Shorten names to `length`, or as little further as keeps them distinct.
+
+    >>> abbreviate(["(Intercept)", "SexFemale", "age"], 6)
+    ['(Intr)', 'SexFml', 'age']
+    """
+    short = {name: _shortened(name, length) for name in names}
+    for longer in range(length + 1, max(map(len, names), default=0) + 1):
+        counts = Counter(short.values())
+        short |= {name: _shortened(name, longer) for name, text in short.items() if counts[text] > 1}
+    return [short[name] for name in names]
+
+
+def _is_vowel(character: str) -> bool:
+    return character in "aeiou"
+
+
+# What is dropped, in turn, and whether only at the end of a word.
+_DISPENSABLE: tuple[tuple[Callable[[str], bool], bool], ...] = (
+    (_is_vowel, True),
+    (_is_vowel, False),
+    (str.islower, True),
+    (str.islower, False),
+    (bool, False),
+)
+
+
+def _shortened(name: str, length: int) -> str:
+    """Characters go from the right, but never the first of a word. Spaces do not count, and go last."""
+    characters, spaces = list(name.strip()), name.strip().count(" ")
+    for is_dispensable, only_last in _DISPENSABLE:
+        for place in range(len(characters) - 1, 0, -1):
+            if len(characters) - spaces <= length:
+                break
+            is_inside = " " not in characters[place - 1 : place + 1]
+            is_last = characters[place + 1 : place + 2] in ([], [" "])
+            if is_inside and is_dispensable(characters[place]) and (is_last or not only_last):
+                del characters[place]
+    for place in range(len(characters) - 1, 0, -1):
+        if characters[place] == " " and len(characters) > length:
+            del characters[place]
+    return "".join(characters)
