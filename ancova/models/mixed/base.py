@@ -46,6 +46,11 @@ class MixedFit(LikelihoodFit):
         """None where the family fixes the dispersion."""
 
     @property
+    @abstractmethod
+    def residual_variance(self) -> float:
+        """Of a typical row about its linear predictor, on that scale."""
+
+    @property
     def mean_weight(self) -> float:
         """The size of the weights, against which a variance counts as small."""
         return 1.0

@@ -122,6 +122,10 @@ class LinearMixedFit(MixedFit):
         return self.sigma
 
     @property
+    def residual_variance(self) -> float:
+        return self.sigma**2 / self.mean_weight
+
+    @property
     def mean_weight(self) -> float:
         return self.point.likelihood.mean_weight
 

@@ -9,11 +9,13 @@ from ancova.core.arguments import match_choice, public
 from ancova.core.types import Coding, Data, RowValues
 from ancova.design.building import build_rows
 from ancova.design.spec import model_spec
+from ancova.fit.augmented import AugmentableFit
+from ancova.fit.influence import InfluenceFit
 from ancova.fit.neighbours import SelectableFit
-from ancova.fit.protocol import Fit
+from ancova.fit.protocol import Fit, MeansTraits
 from ancova.formula.formula import FormulaLike
 from ancova.models.methods import FitMethods
-from ancova.models.mixed import effects, summary, tables
+from ancova.models.mixed import effects, per_row, profiles, summary, tables, tidying
 from ancova.models.mixed.fit import KENWARD_ROGER, NO_DF, SATTERTHWAITE, LinearMixedFit, require_lmer
 from ancova.models.mixed.terms import random_terms
 
@@ -21,7 +23,7 @@ LMER_ORDER = ("formula", "data", "REML", "subset", "weights", "na.action", "offs
 MEANS_METHODS = {"kenward-roger": KENWARD_ROGER, "satterthwaite": SATTERTHWAITE, "asymptotic": NO_DF}
 
 
-class Lmer(FitMethods, LinearMixedFit, SelectableFit, TestsTerms, TestsHypotheses):
+class Lmer(FitMethods, LinearMixedFit, SelectableFit, InfluenceFit, AugmentableFit, TestsTerms, TestsHypotheses):
     """A linear mixed model, as `lmer` returns it."""
 
     means_options = ("lmer_df", "mode")
@@ -30,11 +32,24 @@ class Lmer(FitMethods, LinearMixedFit, SelectableFit, TestsTerms, TestsHypothese
 
     lines = summary.lines
     coef = effects.coef
+    confint = profiles.confint
+    tidy = tidying.tidy
+    glance = tidying.glance
+    predict = per_row.predict
+    fitted = per_row.fitted
+    residuals = per_row.residuals
+    simulate = per_row.simulate
+    cases = per_row.cases
+    augmented = per_row.augmented
     anova = tables.anova
     candidate = tables.candidate
     term_tests = tables.term_tests
     hypothesis_test = tables.hypothesis_test
     summary = summary.summary
+
+    @property
+    def means_traits(self) -> MeansTraits:
+        return MeansTraits(df_method=next(name for name, ddf in MEANS_METHODS.items() if ddf == self.ddf))
 
     def for_means(self, **options: Any) -> Self:
         """As in emmeans, the default is Kenward-Roger's method. A fit by maximum likelihood has Satterthwaite's."""

@@ -24,7 +24,13 @@ from ancova.text.result import Table
 from ancova.text.rounding import round_all
 from ancova.text.strings import display_width, strwrap
 
-CALL_PARTS = {"formula": "Formula:", "data": "   Data:", "weights": "Weights:", "offset": " Offset:", "subset": " Subset:"}
+CALL_PARTS = {
+    "formula": "Formula:",
+    "data": "   Data:",
+    "weights": "Weights:",
+    "offset": " Offset:",
+    "subset": " Subset:",
+}
 DEPARSE_WIDTH = 60
 MOST_CORRELATED = 12  # of the coefficients whose correlations are shown unasked
 QUARTILES = (0, 0.25, 0.5, 0.75, 1)

@@ -59,7 +59,7 @@ class RandomEffects:
 
     @classmethod
     def of(cls, rows: Rows, terms: tuple[RandomTerm, ...]) -> RandomEffects:
-        parts = [part for term in terms for part in _parts(term, rows.design)]
+        parts = [part for term in terms for part in parts_of(term, rows.design)]
         _require_few_parameters(parts)
         groups = list(dict.fromkeys(term.groups for term in terms))
 
@@ -138,7 +138,7 @@ class RandomEffects:
         return functools.partial(Cells.merge, counts=self.counts)
 
 
-def _parts(term: RandomTerm, fixed: Design) -> list[Part]:
+def parts_of(term: RandomTerm, fixed: Design) -> list[Part]:
     whole = term.within or term.effects
     design = design_of(whole, {label: fixed.shapes[label] for label in whole.variables})
     if term.within is None:

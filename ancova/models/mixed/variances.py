@@ -60,7 +60,9 @@ class VarianceComponents(Table):
     def of(cls, fit: MixedFit) -> VarianceComponents:
         parts = zip(fit.random.part_names, fit.random.parts)
         covariance = fit.random_covariance
-        return cls({name: Component(part.names, covariance[part.span, part.span]) for name, part in parts}, fit.residual_sd)
+        return cls(
+            {name: Component(part.names, covariance[part.span, part.span]) for name, part in parts}, fit.residual_sd
+        )
 
     def __getitem__(self, group: str) -> pd.DataFrame:
         names, covariance = look_up("group", group, self.components)

@@ -143,11 +143,15 @@ class Point:
         return _bordered(self.likelihood.df, self._traces, traces)
 
     @cached_property
+    def average_hessian(self) -> Array:
+        """Midway between the expected and the observed. Its first row is the gradient's part that the residuals give."""
+        across = self.slopes[:, :-1, -1]
+        return self.likelihood.df * _bordered(1, self.slopes[:, -1, -1], self._chains[-1] - across @ across.T)
+
+    @cached_property
     def hessian(self) -> Array:
         """By the linear parameters."""
-        across = self.slopes[:, :-1, -1]
-        average = _bordered(1, self.slopes[:, -1, -1], self._chains[-1] - across @ across.T)
-        return 2 * self.likelihood.df * average - self.expected_hessian
+        return 2 * self.average_hessian - self.expected_hessian
 
     @cached_property
     def fixed_slopes(self) -> Array:

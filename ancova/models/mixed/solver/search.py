@@ -9,16 +9,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from ancova.core.errors import AncovaError
 from ancova.models.mixed.solver.likelihood import Point
+from ancova.models.mixed.solver.newton import FLAT, MAX_STEPS, Slope, minimum
 from ancova.models.mixed.solver.spreads import Spreads
 from ancova.numerics.factored import Array
 
-MAX_STEPS, MAX_HALVINGS = 200, 30
-# Steps and deviations are measured against the standard error with which the data give one level's effect.
-CONVERGED, NEARLY_CONVERGED, ZERO = 1e-8, 1e-4, 1e-7
-FLAT = 1e-11  # of the largest curvature
-ESCAPE = 0.25  # the least step from a saddle
+ZERO = 1e-7  # of the standard error with which the data give one level's effect
 FAR = 0.5  # scoring goes on while it changes the variances by this share
 LEAST_SHRINKING = 0.01
 
@@ -56,16 +52,6 @@ def errors_along(spreads: Spreads, precisions: list[Array], counts: list[int]) -
     return np.concatenate([(own.axes.T @ total @ own.axes).diagonal() / count for own, total, count in parts]) ** -0.5
 
 
-def descent(gradient: Array, hessian: Array) -> Array:
-    """Newton's step where the function is convex; downhill along any other direction; and no longer than 1."""
-    curvatures, directions = np.linalg.eigh(hessian)
-    least = FLAT * np.abs(curvatures).max()
-    lengths = -(gradient @ directions) / np.maximum(np.abs(curvatures), least)
-    if curvatures[0] < -least:
-        lengths[0] = np.copysign(max(abs(lengths[0]), ESCAPE), lengths[0])
-    return directions @ np.clip(lengths, -1, 1)
-
-
 def chart_at(point: Point) -> Chart:
     counts = [scores.shape[-1] for scores in point.scores]
     return Chart(point.spreads, errors_along(point.spreads, point.precisions, counts))
@@ -73,26 +59,14 @@ def chart_at(point: Point) -> Chart:
 
 def optimum(start: Point) -> Point:
     """The minimum of the criterion that lies downhill from a point."""
-    point, previous = _scored(start), np.inf
-    for _ in range(MAX_STEPS):
-        chart, linear = chart_at(point), point.hessian
-        profiled = linear[1:, 1:] - np.outer(linear[0, 1:], linear[0, 1:] / linear[0, 0])
-        hessian = chart.jacobian.T @ profiled @ chart.jacobian + chart.bending(point.gradient)
-        if not np.isfinite(hessian).all():
-            break
-        step = descent(point.gradient @ chart.jacobian, hessian)
-        length = np.abs(step).max()
-        if length < CONVERGED or NEARLY_CONVERGED > length >= previous:  # the latter: only rounding is left
-            return point
-        trials = (point.likelihood.at(chart.moved(step / 2**k)) for k in range(MAX_HALVINGS))
-        better = next((trial for trial in trials if trial.criterion <= point.criterion + point.rounding), None)
-        if better is None:
-            break
-        point, previous = better, length
-    raise AncovaError(
-        "The fit did not converge: the likelihood has no clear maximum. Either the random effects leave almost no "
-        "residual variation, or the data cannot tell the variances apart. Simplify the random terms."
-    )
+    return minimum(_scored(start), profiled_slope)
+
+
+def profiled_slope(point: Point) -> Slope[Point]:
+    chart, linear = chart_at(point), point.hessian
+    profiled = linear[1:, 1:] - linear[0, 1:, None] * (linear[0, 1:] / linear[0, 0])
+    hessian = chart.jacobian.T @ profiled @ chart.jacobian + chart.bending(point.gradient)
+    return Slope(point.gradient @ chart.jacobian, hessian, lambda step: point.likelihood.at(chart.moved(step)))
 
 
 def _scored(point: Point) -> Point:

@@ -1,0 +1,222 @@
+"""What a linear mixed model says about each row: predictions, residuals, leverage, and simulated responses."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ancova.core.arguments import match_choice, public
+from ancova.core.errors import AncovaError, quietly
+from ancova.core.types import Data
+from ancova.design.rows import ModelFrame
+from ancova.fit.augmented import RowColumns
+from ancova.fit.influence import Influence
+from ancova.fit.prediction import Prediction, Predictor
+from ancova.fit.protocol import linear_predictor
+from ancova.fit.simulation import Seed, normal_errors, simulated
+from ancova.models.mixed.fit import LinearMixedFit
+from ancova.models.mixed.prediction import RandomForm, RandomPredictor, prediction_rows, with_new_effects
+from ancova.numerics.factored import Array, runs_of
+
+RUN_NUMBERS = 2**20
+
+
+@public
+def predict(
+    fit: LinearMixedFit,
+    newdata: Data | None = None,
+    *,
+    re_form: RandomForm = None,
+    random_only: bool = False,
+    type: str = "link",
+    allow_new_levels: bool = False,
+    se_fit: bool = False,
+) -> pd.Series | Prediction:
+    """Predicted values, for the groups in the data or for the population.
+
+    Parameters
+    ----------
+    newdata : DataFrame, optional
+        The rows to predict; by default the fitted ones.
+    re_form : str or NaN, optional
+        The random effects to use. By default all; NaN or "~ 0" for none; or some, as in "~ (1 | school)".
+    random_only : bool
+        Leave out the fixed effects.
+    type : {"link", "response"}
+        They are the same in a linear model.
+    allow_new_levels : bool
+        Give a level that the fit has not seen no random effects, instead of refusing it.
+    se_fit : bool
+        Add the standard errors, in which the variances count as known.
+
+    Returns
+    -------
+    Series or Prediction
+        A Series on the data's index; with `se_fit`, that and the standard errors.
+    """
+    match_choice("type", type, ("link", "response"))
+    rows, random = prediction_rows(fit, newdata, re_form, allow_new_levels)
+    fixed = Predictor.of(fit, rows)
+    values = rows.per_row(random.values if random_only else lambda frame: fixed.values(frame) + random.values(frame))
+    if not se_fit:
+        return values
+    if random_only:
+        raise AncovaError("se_fit does not go with random_only. For the effects' own errors, use ranef().to_frame().")
+
+    def errors(frame: ModelFrame) -> Array:
+        variances = fixed.variances(frame)
+        if random.shares:
+            is_whole = newdata is None and re_form is None
+            own = _fitted_variances(fit, frame) if is_whole else _new_variances(fit, random, frame)
+            variances = np.where(np.isnan(variances), np.nan, own * fit.sigma**2)
+        return np.sqrt(variances)
+
+    return Prediction(values, rows.per_row(errors))
+
+
+def _fitted_variances(fit: LinearMixedFit, frame: ModelFrame) -> Array:
+    """The variance of each fitted value's error, over sigma squared."""
+    random, root = fit.random, fit.unscaled_root
+    codes, columns = random.codes(frame), random.dense_columns(frame)
+    variances = fit.solver.row_variances(codes, columns)
+    predicted = [own.matrix @ scores[:-1] for own, scores in zip(fit.spreads.by_factor, fit.point.whitened_scores)]
+    for run, block in frame.matrix.blocks():
+        left = root.T @ block.T
+        for effects, span, own in zip(predicted, random.layout.factors, codes):
+            left -= np.einsum("can,an->cn", effects.take(own[run], axis=-1), columns[span, run])
+        variances[run] += np.einsum("cn,cn->n", left, left)
+    return variances
+
+
+def _new_variances(fit: LinearMixedFit, predictor: RandomPredictor, frame: ModelFrame) -> Array:
+    """The same for any mix of levels and terms, which takes a solve for each row. A new level adds its own variance."""
+    random, variances = fit.random, np.zeros(frame.n)
+    columns, codes = np.zeros((random.layout.size, frame.n)), np.zeros((len(random.counts), frame.n), dtype=np.intp)
+    for share in predictor.shares:
+        columns[share.places], codes[share.factor] = predictor.columns(share, frame), predictor.codes(share, frame)
+    columns = random.scaling.T @ columns
+    for run in runs_of(frame.n, max(1, RUN_NUMBERS // sum(effects.size for effects in fit.modes))):
+        left, sums = frame.matrix.take(run).dense() @ fit.unscaled_root, []
+        for span, own, count in zip(random.layout.factors, codes[:, run], random.counts):
+            sums.append(columns[span, run].T[..., None] * (own[:, None, None] == np.arange(count)))
+        parts = zip(fit.spreads.by_factor, random.layout.factors, fit.solver.scores(sums), fit.point.whitened_scores)
+        for factor, (spread, span, scores, fixed) in enumerate(parts):
+            weighted = spread.matrix @ sums[factor]
+            left -= np.einsum("nag,cag->nc", weighted, fixed[:-1])
+            unseen = np.einsum("an,an->n", columns[span, run], spread.matrix @ columns[span, run])
+            by_kind = np.array([np.einsum("nag,nag->n", weighted, scores), unseen, np.full(len(left), np.nan)])
+            variances[run] += np.choose(np.maximum(codes[factor, run] - random.counts[factor] + 1, 0), by_kind)
+        variances[run] += np.einsum("nc,nc->n", left, left)
+    return variances
+
+
+@public
+def fitted(fit: LinearMixedFit) -> pd.Series:
+    """The fitted values, with the random effects."""
+    return fit.rows.per_row(fit.conditional.fitted)
+
+
+@public
+def residuals(fit: LinearMixedFit, type: str = "response", scaled: bool = False) -> pd.Series:
+    """Observed minus fitted values, the random effects included.
+
+    Parameters
+    ----------
+    type : {"response", "working", "pearson", "deviance"}
+        The last two are times the root of the weights.
+    scaled : bool
+        Divide by sigma.
+
+    Returns
+    -------
+    Series
+    """
+    is_weighted = match_choice("type", type, ("response", "working", "pearson", "deviance")) in ("pearson", "deviance")
+    compute, scale = fit.conditional.weighted_residuals if is_weighted else fit.conditional.residuals, fit.sigma
+    return fit.rows.per_row((lambda frame: compute(frame) / scale) if scaled else compute)
+
+
+class MixedInfluence(Influence):
+    """lme4's measures, which take the variances as known."""
+
+    def __init__(self, fit: LinearMixedFit, frame: ModelFrame) -> None:
+        super().__init__(frame)
+        self.fit, self.pearson = fit, fit.conditional.weighted_residuals(frame)
+
+    @cached_property
+    def hat(self) -> Array:
+        return _fitted_variances(self.fit, self.frame) * (1 if self.frame.weights is None else self.frame.weights)
+
+    def studentized(self) -> Array:
+        return self.pearson / (self.fit.sigma * np.sqrt(1 - self.hat))
+
+    def cooks_distance(self) -> Array:
+        return np.square(self.studentized()) * self.hat / ((1 - self.hat) * self.fit.rank)
+
+
+def cases(fit: LinearMixedFit, frame: ModelFrame) -> Influence:
+    return MixedInfluence(fit, frame)
+
+
+def augmented(fit: LinearMixedFit, newdata: Data | None, se_fit: bool, **options: Any) -> RowColumns:
+    """broom.mixed's columns."""
+    predicted = predict(fit, newdata, se_fit=se_fit, **options)
+    columns = {".fitted": predicted.fit, ".se.fit": predicted.se_fit} if se_fit else {".fitted": predicted}
+    if newdata is not None:
+        return columns
+
+    @quietly
+    def compute(frame: ModelFrame) -> dict[str, Array]:
+        own, weights = MixedInfluence(fit, frame), np.ones(frame.n) if frame.weights is None else frame.weights
+        return {
+            ".resid": fit.conditional.residuals(frame),
+            ".hat": own.hat,
+            ".cooksd": own.cooks_distance(),
+            ".fixed": linear_predictor(frame, fit.beta),
+            ".mu": fit.conditional.fitted(frame),
+            ".offset": np.zeros(frame.n) if frame.offset is None else frame.offset,
+            ".sqrtXwt": np.sqrt(weights),
+            ".sqrtrwt": np.sqrt(weights),
+            ".weights": weights,
+            ".wtres": own.pearson,
+        }
+
+    table = fit.rows.per_row(compute)
+    return columns | {name: table[name] for name in table.columns}
+
+
+@public
+def simulate(
+    fit: LinearMixedFit, nsim: int = 1, seed: Seed = None, use_u: bool = False, re_form: RandomForm = np.nan
+) -> pd.DataFrame:
+    """Draw new responses for the fitted rows, with new random effects for each draw.
+
+    Parameters
+    ----------
+    nsim : int
+        How many to draw.
+    seed : int or Generator, optional
+        Makes the draws repeatable. They are numpy's, and not R's.
+    use_u : bool
+        Keep all the estimated random effects, and draw only the residuals.
+    re_form : str, NaN or None
+        The random effects to keep, as for `predict`. By default none.
+
+    Returns
+    -------
+    DataFrame
+        A column for each draw, on the data's index.
+    """
+    kept = prediction_rows(fit, None, re_form, False)[1]
+    if use_u and kept.shares:
+        raise AncovaError("Give use_u or re_form, not both.")
+    kept = prediction_rows(fit, None, None, False)[1] if use_u else kept
+
+    def draw(frame: ModelFrame, generator: np.random.Generator) -> Array:
+        means = linear_predictor(frame, fit.beta) + with_new_effects(fit, kept, generator).values(frame)
+        return means + normal_errors(frame, fit.sigma, generator)
+
+    return simulated(fit, nsim, seed, draw)

@@ -1,0 +1,120 @@
+"""How the variance of the response divides: the intraclass correlation, and marginal and conditional R squared.
+
+The definitions are Nakagawa and Schielzeth's, with Johnson's for random slopes, whose variance is averaged over rows.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import pandas as pd
+
+from ancova.core.arguments import public
+from ancova.core.errors import look_up
+from ancova.design.memory import Moments
+from ancova.fit.protocol import Fit
+from ancova.models.mixed.base import MixedFit, require_mixed
+from ancova.text.result import Table
+from ancova.text.strings import pad
+
+
+class Variances(NamedTuple):
+    fixed: float
+    by_group: dict[str, float]
+    residual: float
+
+    @classmethod
+    def of(cls, fit: MixedFit) -> "Variances":
+        beta, random = fit.beta, fit.random
+        fixed = fit.rows.fold(lambda frame: Moments.of(frame.matrix.dot(beta)), Moments.merge).variance
+        # The solver's columns are orthogonal within a term, with a mean square of 1.
+        own = fit.spreads.matrix.diagonal() * (fit.residual_sd or 1) ** 2
+        by_group = {group.name: float(own[span].sum()) for group, span in zip(random.groupings, random.layout.factors)}
+        return cls(float(fixed), by_group, fit.residual_variance)
+
+    @property
+    def random(self) -> float:
+        return sum(self.by_group.values())
+
+    @property
+    def total(self) -> float:
+        return self.fixed + self.random + self.residual
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class VarianceShares(Table):
+    """`shares["R2_marginal"]` is one of them. `labels` are their names in print."""
+
+    title: str
+    values: Mapping[str, float]
+    labels: tuple[str, ...]
+
+    def __getitem__(self, name: str) -> float:
+        return look_up("share", name, self.values)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The shares in one row."""
+        return pd.DataFrame([dict(self.values)])
+
+    def lines(self) -> list[str]:
+        rows = zip(pad(self.labels, right=True), self.values.values())
+        return [f"# {self.title}", "", *(f"  {label}: {value:.3f}" for label, value in rows)]
+
+
+@public
+def icc(model: Fit, by_group: bool = False) -> VarianceShares:
+    """The intraclass correlation: the share of the variance that lies between the groups of a mixed model.
+
+    Parameters
+    ----------
+    model : Fit
+        A fit from `lmer` or `glmer`.
+    by_group : bool
+        Give each grouping factor's own share, in place of their sum.
+
+    Returns
+    -------
+    VarianceShares
+        "ICC_adjusted" is the share of what the fixed effects leave, and "ICC_unadjusted" that of the whole variance.
+
+    Examples
+    --------
+    >>> from ancova import lmer, load_dataset
+    >>> round(icc(lmer("Yield ~ (1 | Batch)", load_dataset("Dyestuff")))["ICC_adjusted"], 3)
+    0.418
+    """
+    parts = Variances.of(require_mixed("icc", model))
+    left = parts.random + parts.residual
+    if by_group:
+        shares = {name: variance / left for name, variance in parts.by_group.items()}
+        return VarianceShares("ICC by Group", shares, tuple(shares))
+    shares = {"ICC_adjusted": parts.random / left, "ICC_unadjusted": parts.random / parts.total}
+    return VarianceShares("Intraclass Correlation Coefficient", shares, ("Adjusted ICC", "Unadjusted ICC"))
+
+
+@public
+def r2_nakagawa(model: Fit) -> VarianceShares:
+    """R squared for a mixed model: the share of the variance that it explains.
+
+    Parameters
+    ----------
+    model : Fit
+        A fit from `lmer` or `glmer`.
+
+    Returns
+    -------
+    VarianceShares
+        "R2_marginal" is the share of the fixed effects, and "R2_conditional" that of the fixed and random ones.
+
+    Examples
+    --------
+    >>> from ancova import lmer, load_dataset
+    >>> r2_nakagawa(lmer("Reaction ~ Days + (Days | Subject)", load_dataset("sleepstudy")))
+    # R2 for Mixed Models
+    <BLANKLINE>
+      Conditional R2: 0.799
+         Marginal R2: 0.279
+    """
+    parts = Variances.of(require_mixed("r2_nakagawa", model))
+    shares = {"R2_conditional": 1 - parts.residual / parts.total, "R2_marginal": parts.fixed / parts.total}
+    return VarianceShares("R2 for Mixed Models", shares, ("Conditional R2", "Marginal R2"))

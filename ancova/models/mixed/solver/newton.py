@@ -1,0 +1,67 @@
+"""Newton's method, made safe for functions that are not convex. Coordinates are scaled so that 1 is a long step."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
+
+import numpy as np
+
+from ancova.core.errors import AncovaError
+from ancova.numerics.factored import Array
+
+MAX_STEPS, MAX_HALVINGS = 200, 30
+CONVERGED = 1e-8
+FLAT = 1e-11  # of the largest curvature
+ESCAPE = 0.25  # the least step from a saddle
+
+
+class Position(Protocol):
+    """`rounding` bounds the error of `criterion`, which is NaN where the function is not defined."""
+
+    criterion: float
+    rounding: float
+
+
+P = TypeVar("P", bound=Position)
+
+
+@dataclass(frozen=True)
+class Slope(Generic[P]):
+    """The derivatives at a position, and the position that a step leads to."""
+
+    gradient: Array
+    hessian: Array
+    moved: Callable[[Array], P]
+
+
+def minimum(position: P, slope_at: Callable[[P], Slope[P]]) -> P:
+    """The minimum downhill from a position: where the next step is negligible, or is made of rounding errors."""
+    previous = np.inf
+    for _ in range(MAX_STEPS):
+        slope = slope_at(position)
+        if not np.isfinite(slope.hessian).all():
+            break
+        step = descent(slope.gradient, slope.hessian)
+        length = np.abs(step).max()
+        if length < CONVERGED or (length > previous / 2 and -slope.gradient @ step < position.rounding):
+            return position
+        trials = (slope.moved(step / 2**k) for k in range(MAX_HALVINGS))
+        better = next((trial for trial in trials if trial.criterion <= position.criterion + position.rounding), None)
+        if better is None:
+            break
+        previous = length if better.criterion > position.criterion - position.rounding else np.inf
+        position = better
+    raise AncovaError(
+        "The fit did not converge: the likelihood has no clear maximum. Either the random effects leave almost no "
+        "residual variation, or the data cannot tell the variances apart. Simplify the random terms."
+    )
+
+
+def descent(gradient: Array, hessian: Array) -> Array:
+    """Newton's step where the function is convex; downhill along any other direction; and no longer than 1."""
+    curvatures, directions = np.linalg.eigh(hessian)
+    least = FLAT * np.abs(curvatures).max()
+    lengths = -(gradient @ directions) / np.maximum(np.abs(curvatures), least)
+    if curvatures[0] < -least:
+        lengths[0] = np.copysign(max(abs(lengths[0]), ESCAPE), lengths[0])
+    return directions @ np.clip(lengths, -1, 1)

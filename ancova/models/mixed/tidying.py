@@ -1,0 +1,110 @@
+"""broom.mixed's tables of a mixed model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from ancova.core.arguments import as_items, check_level, match_choice, public
+from ancova.fit.coefficients import tidy_frame, wald_intervals, wald_table
+from ancova.fit.measures import AIC, BIC
+from ancova.models.mixed.base import MixedFit
+from ancova.models.mixed.effects import ByLevel, coef, random_effects
+from ancova.models.mixed.variances import VarianceComponents
+from ancova.numerics.distributions import t_critical
+
+EFFECTS = ("fixed", "ran_pars", "ran_vals", "ran_coefs")
+COLUMNS = (
+    "effect",
+    "group",
+    "level",
+    "term",
+    "estimate",
+    "std.error",
+    "statistic",
+    "df",
+    "p.value",
+    "conf.low",
+    "conf.high",
+)
+BY_LEVEL = {"grpvar": "group", "grp": "level", "condval": "estimate", "condsd": "std.error"}
+
+
+@public
+def tidy(
+    fit: MixedFit,
+    conf_int: bool = False,
+    conf_level: float = 0.95,
+    exponentiate: bool = False,
+    *,
+    effects: str | Sequence[str] = ("ran_pars", "fixed"),
+    conf_method: str = "Wald",
+) -> pd.DataFrame:
+    """One row for each fixed effect and each variance parameter, with broom.mixed's column names.
+
+    Parameters
+    ----------
+    conf_int : bool
+        Add confidence intervals.
+    conf_level : float
+        Their level.
+    exponentiate : bool
+        Give the fixed effects and their intervals as ratios. Standard errors stay as they are.
+    effects : str or list of str
+        Any of "fixed"; "ran_pars", the standard deviations and correlations; "ran_vals", each level's random effects;
+        and "ran_coefs", each level's coefficients.
+    conf_method : {"Wald", "profile"}
+        Wald intervals have the degrees of freedom of the tests. Only profiles give any for "ran_pars".
+
+    Returns
+    -------
+    DataFrame
+    """
+    wanted = {match_choice("effects", effect, EFFECTS) for effect in as_items(effects) or [None]}
+    level = check_level("conf_level", conf_level) if conf_int else None
+    is_profiled = match_choice("conf_method", conf_method, ("Wald", "profile")) == "profile"
+    makers = {
+        "fixed": lambda: _fixed(fit, level, is_profiled, exponentiate),
+        "ran_pars": lambda: _variances(fit, level, is_profiled),
+        "ran_vals": lambda: _values(fit, level),
+        "ran_coefs": lambda: coef(fit).to_frame().rename(columns=BY_LEVEL),
+    }
+    table = pd.concat(
+        [make().assign(effect=name) for name, make in makers.items() if name in wanted], ignore_index=True
+    )
+    return table[[name for name in COLUMNS if name in table]]
+
+
+def _fixed(fit: MixedFit, level: float | None, is_profiled: bool, exponentiate: bool) -> pd.DataFrame:
+    parts = fit.beta[fit.kept], fit.standard_errors[fit.kept], fit.coefficient_dfs[fit.kept]
+    intervals = None
+    if level:
+        intervals = fit.confint("beta_", level) if is_profiled else wald_intervals(fit.kept_names, *parts, None, level)
+    table = tidy_frame(fit.kept_names, wald_table(*parts), intervals, exponentiate)
+    return table.assign(df=parts[2]) if np.isfinite(fit.df_test) else table
+
+
+def _variances(fit: MixedFit, level: float | None, is_profiled: bool) -> pd.DataFrame:
+    rows = VarianceComponents.of(fit).to_frame()
+    names = zip(rows["var1"].fillna("Observation"), rows["var2"].fillna(""))
+    terms = [f"cor__{first}.{second}" if second else f"sd__{first}" for first, second in names]
+    table = pd.DataFrame({"group": rows["grp"], "term": terms, "estimate": rows["sdcor"]})
+    if level:
+        table[["conf.low", "conf.high"]] = fit.confint("theta_", level).to_numpy() if is_profiled else np.nan
+    return table
+
+
+def _values(fit: MixedFit, level: float | None) -> pd.DataFrame:
+    table = ByLevel(random_effects(fit, with_errors=True)).to_frame().rename(columns=BY_LEVEL)
+    if level:
+        margins = t_critical((1 - level) / 2, np.inf) * table["std.error"]
+        table["conf.low"], table["conf.high"] = table["estimate"] - margins, table["estimate"] + margins
+    return table
+
+
+@public
+def glance(fit: MixedFit) -> pd.DataFrame:
+    """The whole fit in one row, with broom.mixed's column names."""
+    row = {"nobs": fit.nobs, "sigma": fit.residual_sd or 1.0, "logLik": float(fit.log_likelihood)}
+    row |= {"AIC": AIC(fit), "BIC": BIC(fit), "REMLcrit" if fit.is_restricted else "deviance": fit.deviance}
+    return pd.DataFrame([row | {"df.residual": fit.df_residual}])
