@@ -75,6 +75,7 @@ from .fit.measures import (
     nobs as nobs,
     sigma as sigma,
 )
+from .fit.simulation import simulate as simulate
 from .fit.updating import update as update
 from .means.comparing import (
     cld as cld,
@@ -107,6 +108,11 @@ from .models.glm.families import (
 )
 from .models.glm.glm import glm as glm
 from .models.lm.lm import lm as lm
+from .models.mixed.effects import fixef as fixef, ranef as ranef
+from .models.mixed.lmer import REMLcrit as REMLcrit, lmer as lmer
+from .models.mixed.ranova import ranova as ranova
+from .models.mixed.shares import icc as icc, r2_nakagawa as r2_nakagawa
+from .models.mixed.variances import isSingular as isSingular
 from .models.mmrm.mmrm import mmrm as mmrm
 from .plots.added_variable import avPlots as avPlots
 from .plots.fitted import plot_fit as plot_fit

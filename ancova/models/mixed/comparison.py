@@ -29,7 +29,7 @@ from ancova.text.anova_table import AnovaTable
 
 
 def compare(given: Sequence[Fit], refit: bool) -> AnovaTable:
-    """The first is a mixed model. Rows are in order of the count of parameters, and each is tested on the one before."""
+    """The first is a mixed model. Rows are in order of the count of parameters, each tested against the last."""
     names = [name_of(fit) or deparse(fit.spec.call.as_typed) for fit in given]
     fits = _with_comparable_likelihoods([_comparable(given[0], fit) for fit in given], refit)
     order = sorted(range(len(fits)), key=lambda k: fits[k].log_likelihood.df)

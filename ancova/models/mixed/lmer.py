@@ -15,7 +15,7 @@ from ancova.fit.neighbours import SelectableFit
 from ancova.fit.protocol import Fit, MeansTraits
 from ancova.formula.formula import FormulaLike
 from ancova.models.methods import FitMethods
-from ancova.models.mixed import effects, per_row, profiles, summary, tables, tidying
+from ancova.models.mixed import effects, per_row, profiles, summary, tables, tidying, variances
 from ancova.models.mixed.fit import KENWARD_ROGER, NO_DF, SATTERTHWAITE, LinearMixedFit, require_lmer
 from ancova.models.mixed.terms import random_terms
 
@@ -32,6 +32,7 @@ class Lmer(FitMethods, LinearMixedFit, SelectableFit, InfluenceFit, AugmentableF
 
     lines = summary.lines
     coef = effects.coef
+    VarCorr = variances.VarCorr
     confint = profiles.confint
     tidy = tidying.tidy
     glance = tidying.glance

@@ -153,7 +153,7 @@ def _require_few_parameters(parts: Sequence[Part]) -> None:
     if count > MAX_PARAMETERS:
         widest = max(parts, key=lambda part: len(part.columns)).term
         raise AncovaError(
-            f"The random terms have {count:,} variances and covariances, and the limit is {MAX_PARAMETERS}. Is a factor "
+            f"The random terms have {count:,} variances and covariances; the limit is {MAX_PARAMETERS}. Is a factor "
             f"on the wrong side of the bar in {widest.label}? For one variance of its levels, write (1 | group:factor)."
         )
 

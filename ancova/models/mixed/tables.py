@@ -23,6 +23,7 @@ from ancova.models.mixed.fit import KENWARD_ROGER, NO_DF, SATTERTHWAITE, LinearM
 from ancova.models.mixed.hypotheses import own_columns, term_hypotheses
 from ancova.numerics.distributions import f_tail
 from ancova.numerics.factored import Array
+from ancova.numerics.wald import wald_chi_square
 from ancova.text.anova_table import AnovaTable
 
 NUMERALS = ("I", "II", "III")
@@ -68,11 +69,12 @@ def anova(
 
 
 def _f_tests(fit: LinearMixedFit, hypotheses: Sequence[Array]) -> Columns:
-    """The sums of squares are those that would give these ratios against the residual variance."""
+    """The sums of squares are those that would give the Wald ratios, before Kenward and Roger's scaling."""
     tests = [fit.joint_test(rows) if len(rows) else JointTest(np.nan, 0, np.nan) for rows in hypotheses]
     ratios, dfs, denominators = np.array(tests, dtype=float).reshape(-1, 3).T
     dfs[dfs == 0] = np.nan
-    means = ratios * fit.sigma**2
+    chi_squares = [wald_chi_square(rows @ fit.beta, rows @ fit.covariance_root)[0] for rows in hypotheses]
+    means = np.array(chi_squares) / dfs * fit.sigma**2
     columns = {"Sum Sq": means * dfs, "Mean Sq": means, "NumDF": dfs, "DenDF": denominators}
     return columns | {"F value": ratios, "Pr(>F)": f_tail(ratios, dfs, denominators)}
 

@@ -56,9 +56,7 @@ def _expanded(bar: Bar) -> list[RandomTerm]:
     if not (effects.intercept or effects.terms):
         raise AncovaError(f"The random term ({bar.label}) has no effects. For an intercept, write (1 | group).")
     if isinstance(bar.groups.right, Chain) and "/" in bar.groups.right.operators:
-        groups = tuple(
-            term[::-1] for term in reversed(groups)
-        )  # lme4 calls the levels of a/b "b:a", and lists them first
+        groups = tuple(term[::-1] for term in reversed(groups))  # as in lme4, a/b is b:a, and then a
     if not (bar.is_double or bar.structure == "diag"):
         return [RandomTerm(effects, group) for group in groups]
     singles = [effects_formula((), True)] * effects.intercept + [effects_formula([t], False) for t in effects.terms]

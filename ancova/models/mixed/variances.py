@@ -49,7 +49,7 @@ class Component(NamedTuple):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class VarianceComponents(Table):
-    """`components["Subject"]` is a term's covariance matrix. `sc` is the residual standard deviation, if there is one."""
+    """`components["Subject"]` is a term's covariance matrix. `sc` is any residual standard deviation."""
 
     components: Mapping[str, Component]
     sc: float | None
@@ -110,26 +110,15 @@ def _correlation_cells(component: Component, digits: int) -> list[list[str]]:
 
 
 @public
-def VarCorr(x: Fit) -> VarianceComponents:
-    """The standard deviations and correlations of a mixed model's random effects.
-
-    Parameters
-    ----------
-    x : Fit
-        A fit from `lmer` or `glmer`.
+def VarCorr(fit: MixedFit) -> VarianceComponents:
+    """The standard deviations and correlations of the random effects.
 
     Returns
     -------
     VarianceComponents
         `result["Subject"]` is one term's covariance matrix, and `to_frame()` has a row for each parameter.
-
-    Examples
-    --------
-    >>> from ancova import lmer, load_dataset
-    >>> VarCorr(lmer("Yield ~ (1 | Batch)", load_dataset("Dyestuff"))).to_frame()["vcov"].round(2).tolist()
-    [1764.05, 2451.25]
     """
-    return VarianceComponents.of(require_mixed("VarCorr", x))
+    return VarianceComponents.of(fit)
 
 
 @public

@@ -144,7 +144,7 @@ class Point:
 
     @cached_property
     def average_hessian(self) -> Array:
-        """Midway between the expected and the observed. Its first row is the gradient's part that the residuals give."""
+        """Midway between the expected and the observed. Its first row is the residuals' part of the gradient."""
         across = self.slopes[:, :-1, -1]
         return self.likelihood.df * _bordered(1, self.slopes[:, -1, -1], self._chains[-1] - across @ across.T)
 
