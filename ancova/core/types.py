@@ -34,6 +34,3 @@ Coding: TypeAlias = str | Callable[..., Any] | NumberTable
 
 # The covariance of a fit's coefficients: a matrix, a function of the fit that gives one, "HC3" or "~ cluster".
 Covariance: TypeAlias = NumberTable | Callable[..., NumberTable] | str
-
-# An argument that is handed on to another function, which says what it may be.
-Argument: TypeAlias = Any

@@ -2,7 +2,6 @@
 
 from ancova.core.arguments import public, with_full_names
 from ancova.core.errors import unknown
-from ancova.core.types import Argument
 from ancova.design.spec import ROW_ARGUMENTS
 from ancova.fit.protocol import F, require_fit
 from ancova.formula.formula import FormulaLike
@@ -12,7 +11,7 @@ SPEC_ARGUMENTS = ("data", "data_name", "na_action", "contrasts", *ROW_ARGUMENTS)
 
 
 @public
-def update(object: F, formula_: FormulaLike | None = None, **changes: Argument) -> F:
+def update(object: F, formula_: FormulaLike | None = None, **changes: object) -> F:
     """Fit again with another formula, in which a dot stands for what was there, or with other arguments.
 
     As in R, your variables and the options count as they are now. The data stays that of the fit: if you have changed
