@@ -10,7 +10,6 @@ import pandas as pd
 
 from ancova.core.arguments import public
 from ancova.core.errors import look_up
-from ancova.design.design import INTERCEPT
 from ancova.text.coefmat import coefmat_lines
 from ancova.text.model_lines import missingness_lines
 from ancova.text.result import Table
@@ -118,7 +117,7 @@ class AovSummary(AnovaTable):
     fewer_digits = 3
 
     def lines(self) -> list[str]:
-        row_names = pad(self.row_names, len(INTERCEPT) if self.intercept else 0)
+        row_names = pad(self.row_names, len("(Intercept)") if self.intercept else 0)
         return [*self.heading, *self.table_lines(row_names), *missingness_lines(self.n_missing), *self.notes]
 
 

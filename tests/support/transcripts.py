@@ -34,7 +34,7 @@ class Step:
     python: str = ""
     kind: str = ""
     lines: list[str] = field(default_factory=list)
-    errors_of_r: dict[str, float] | None = None
+    errors_of_r: dict[str, float] | str | None = None
 
 
 def parse(path):
@@ -122,4 +122,6 @@ def compare(step, result, printed, warned):
             return compare_words(step.lines, warned)
         case "values":
             return compare_values(step.lines[0], result, step.errors_of_r)
-    return compare_text(step.lines, printed, result, may_be_near=step.kind == "near")
+    return compare_text(
+        step.lines, printed, result, may_be_near=step.kind == "near" or step.errors_of_r == "last digit"
+    )
