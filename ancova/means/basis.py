@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import block_diag
 
+from ancova.core.caller import called_function
 from ancova.core.errors import AncovaError
 from ancova.core.types import Covariance
 from ancova.diagnostics.covariance import chosen_root
@@ -58,12 +59,14 @@ class Basis:
         return replace(self.without_submodels(), beta=np.pad(self.beta, more), root=root, null_space=space)
 
 
-def fit_for_means(function: str, model: object, vcov_: Covariance | None, arguments: Mapping[str, Any]) -> Fit:
+def fit_for_means(model: object, vcov_: Covariance | None, arguments: Mapping[str, Any]) -> Fit:
     """The model as adjusted means see it, under those of the `arguments` that are its own."""
-    fit = require_fit(function, model)
+    fit = require_fit(called_function(), model)
     seen = fit.for_means(**{name: arguments[name] for name in fit.means_options if name in arguments})
     if vcov_ is not None and not np.array_equal(seen.beta, fit.beta):
-        raise AncovaError(f"vcov_ does not apply to {function}() of this fit, whose means rest on other coefficients.")
+        raise AncovaError(
+            f"vcov_ does not apply to {called_function()}() of this fit, whose means rest on other coefficients."
+        )
     return seen
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any, ParamSpec, Protocol, TypeVar, Unpack
 
 from ancova.core.arguments import check_count, check_positive, public
+from ancova.core.caller import called_function
 from ancova.core.errors import AncovaError, warn
 from ancova.core.types import Numbers
 from ancova.means.arguments import Interaction, Method, Names, Setting, SummaryArguments, Transformation
@@ -26,17 +27,16 @@ class HasLetters(Protocol[P, R]):
     def cld(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
 
 
-def _means(function: str, object: Any) -> Any:
+def _means(object: Any) -> Any:
     if not isinstance(object, EmmGrid | EmmList):
-        raise AncovaError(
-            f'{function}() takes adjusted means, such as emmeans(fit, "group") returns, not {type(object).__name__}.'
-        )
+        wanted = 'adjusted means, such as emmeans(fit, "group") returns'
+        raise AncovaError(f"{called_function()}() takes {wanted}, not {type(object).__name__}.")
     return object
 
 
-def _one_grid(function: str, object: Any) -> EmmGrid:
-    means = _means(function, object)
-    return means if isinstance(means, EmmGrid) else means.only(function)
+def _one_grid(object: Any) -> EmmGrid:
+    means = _means(object)
+    return means if isinstance(means, EmmGrid) else means.only()
 
 
 @public
@@ -87,7 +87,7 @@ def contrast(
     <BLANKLINE>
     P value adjustment: dunnettx method for 2 tests
     """
-    return _means("contrast", object).contrast(method, interaction, by, offset, scale, name, **arguments)
+    return _means(object).contrast(method, interaction, by, offset, scale, name, **arguments)
 
 
 @public
@@ -115,7 +115,7 @@ def pairs(x: EmmGrid | EmmList, reverse: bool = False, **arguments: Setting) -> 
     >>> pairs(means).p_value.round(4).tolist()
     [0.3909, 0.198, 0.012]
     """
-    return _means("pairs", x).pairs(reverse, **arguments)
+    return _means(x).pairs(reverse, **arguments)
 
 
 @public
@@ -147,7 +147,7 @@ def test(
     >>> test(means, null=5, side=">").p_value.round(4).tolist()
     [0.4361, 0.9515, 0.0064]
     """
-    return _means("test", object).test(null, joint, **arguments)
+    return _means(object).test(null, joint, **arguments)
 
 
 test.__test__ = False  # type: ignore[attr-defined]
@@ -192,7 +192,7 @@ def regrid(
     [-9.34, -14.76, -5.41]
     """
     given = {"type": predict_type, "bias_adjust": bias_adjust, "sigma": sigma}
-    grid = _one_grid("regrid", object).updated({name: value for name, value in given.items() if value is not None})
+    grid = _one_grid(object).updated({name: value for name, value in given.items() if value is not None})
     return regridded(grid, transform, inv_link_lbl)
 
 
@@ -231,7 +231,7 @@ def eff_size(
         warn("Since 'object' is a list, we are using the contrasts already present.")
         object, method = object["contrasts"], "identity"
     sigma, edf = check_positive("sigma", sigma), check_positive("edf", edf, may_be_infinite=True)
-    grid = standardized(_one_grid("eff_size", object), sigma, edf)
+    grid = standardized(_one_grid(object), sigma, edf)
     name = "effect.size" if grid.display.type == "link" else "estimate"
     settings: dict[str, Any] = {"adjust": "none", "infer": [True, False], "estName": name, **arguments}
     sizes = grid.contrast(method, **settings)
@@ -264,7 +264,7 @@ def cld(object: HasLetters[P, R], *args: P.args, **arguments: P.kwargs) -> R:
     >>> cld(means, Letters="abc")[".group"].tolist()
     [' a ', ' ab', '  b']
     """
-    return (object if hasattr(type(object), "cld") else _means("cld", object)).cld(*args, **arguments)
+    return (object if hasattr(type(object), "cld") else _means(object)).cld(*args, **arguments)
 
 
 @public
@@ -311,7 +311,7 @@ def pwpm(
     trt1  0.371 [4.66] 0.0120
     """
     (given,) = sort_keywords(arguments, CHECKS)
-    grid = _one_grid("pwpm", emm).update(by=by)
+    grid = _one_grid(emm).update(by=by)
     places = None if digits is None else min(check_count("digits", digits), 22)
     return pairwise_matrix(grid, reverse, (pvals, means, diffs), flip, places, given)
 
@@ -340,4 +340,4 @@ def rbind(*grids: EmmGrid | EmmList, adjust: str = "bonferroni") -> EmmGrid:
     'P value adjustment: bonferroni method for 4 tests'
     """
     parts = [part for each in grids or [None] for part in (each if isinstance(each, EmmList) else [each])]
-    return stacked([_one_grid("rbind", part) for part in parts]).updated({"adjust": adjust})
+    return stacked([_one_grid(part) for part in parts]).updated({"adjust": adjust})

@@ -249,3 +249,21 @@ def _positions(argument: str, given: Any, levels: Sequence[str], aliases: Sequen
                 f"{argument} takes positions from 1 to {len(levels)} or the levels {listing(levels)}, not {item!r}."
             )
     return list(dict.fromkeys(positions))
+
+
+def interaction_families(given: Any, compared: list[str], arguments: dict[str, Any]) -> dict[str, Any]:
+    """A method for each variable: by name, or in the grid's order and repeated as needed."""
+    if not compared:
+        raise AncovaError("All variables are in by, so there is nothing to contrast.")
+    if isinstance(given, Mapping) and given.keys() <= set(compared):
+        chosen = dict(given)
+        if missing := [name for name in compared if name not in chosen]:
+            raise AncovaError(f"interaction names no method for {', '.join(missing)}. Give one, or put it in by.")
+    else:
+        methods = list(given) if isinstance(given, list | tuple) and given else [given]
+        chosen = dict(zip(compared, itertools.cycle(methods)))
+    families = {
+        name: (each if isinstance(each, str) else "custom", family_of(each, arguments)) for name, each in chosen.items()
+    }
+    check_arguments([family for _, family in families.values()], arguments)
+    return families

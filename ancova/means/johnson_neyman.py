@@ -186,7 +186,7 @@ def johnson_neyman(
     >>> [round(bound, 4) for bound in johnson_neyman(fit, pred="sex", modx="income").bounds]
     [-7.1799, 3.0827]
     """
-    fit = fit_for_means("johnson_neyman", model, vcov_, {})
+    fit = fit_for_means(model, vcov_, {})
     level, adjust = check_level("level", level), match_choice("adjust", adjust, ADJUSTMENTS)
     moderator = Covariate.named(fit.rows, "modx", modx)
     label = _predictor(fit, pred, moderator)

@@ -4,10 +4,11 @@ import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ancova.core.arguments import as_items, check_count
 from ancova.core.errors import AncovaError
 from ancova.means.contrasts import ContrastRequest, interaction_contrasted
 from ancova.means.families import FAMILIES
@@ -89,6 +90,17 @@ def joint_table(
     marks = [f" {'d' if test.is_dependent else ' '} {'e' if test.is_reduced else ' '}" for test in tests]
     notes = tuple(f"{mark}: {remark}" for mark, remark in REMARKS.items() if mark in "".join(marks))
     return EmmSummary(columns | ({"note": text_variable(marks)} if notes or status else {}), None, tuple(by), notes)
+
+
+def grouped_tests(grid: Grid, nulls: Array, rows: Any, status: bool) -> EmmSummary:
+    """A joint test of each group, or one of these `rows`, counted from 1."""
+    groups, names = grid.groups(grid.by), grid.by
+    if rows is not None:
+        groups, names = [np.array([check_count("rows", row) - 1 for row in as_items(rows)], dtype=np.intp)], ()
+        if not len(groups[0]) or groups[0].max() >= len(grid):
+            raise AncovaError(f"rows takes positions from 1 to {len(grid)}.")
+    labels = {name: grid.variables[name].take([group[0] for group in groups]) for name in names}
+    return joint_table(labels, [joint_test(grid, group, nulls) for group in groups], status=status)
 
 
 def term_tests(

@@ -8,11 +8,11 @@ from typing import Any
 
 import pandas as pd
 
-from ancova.core.errors import AncovaError, listing, look_up, warn
+from ancova.core.caller import called_function
+from ancova.core.errors import AncovaError, listing, look_up
 from ancova.fit.coefficients import chosen_columns
 from ancova.formula.expressions.deparse import quote_name
 from ancova.means.arguments import Setting
-from ancova.means.contrasts import stacked
 from ancova.means.grid import Grid
 from ancova.text.result import Table
 
@@ -53,23 +53,16 @@ class EmmList(Table):
         return list(self)
 
     def to_frame(self) -> pd.DataFrame:
-        """As in R, all parts as one family. `result.contrasts.to_frame()` gives one part as it prints."""
-        if not isinstance(self[0], Grid):
-            return pd.concat([part.to_frame() for part in self], ignore_index=True)
-        warn(
-            f"to_frame() has combined your {len(self)} sets of results into one family, which changes the adjusted "
-            "intervals and P values. For one set as it prints, use result[0].to_frame()."
-        )
-        return stacked(self._grids()).to_frame()
+        """The parts one below the other, each with the numbers that it prints."""
+        return pd.concat([part.to_frame() for part in self], ignore_index=True)
 
     def paper_frames(self) -> list[pd.DataFrame]:
         """A paper gets each part as it prints."""
         return [frame for part in self for frame in part.paper_frames()]
 
     def _each(self, method: str, *args: Setting, **arguments: Setting) -> EmmList:
-        return EmmList(
-            {name: getattr(grid, method)(*args, **arguments) for name, grid in zip(self.parts, self._grids())}
-        )
+        results = (getattr(grid, method)(*args, **arguments) for grid in self._grids())
+        return EmmList(dict(zip(self.parts, results)))
 
     def summary(self, *args: Setting, **arguments: Setting) -> EmmList:
         """The summary of each part.
@@ -139,11 +132,13 @@ class EmmList(Table):
         name = list(grids)[chosen_columns(list(grids), [which], "part")[0]]
         return {name: grids[name]}
 
-    def only(self, function: str) -> Any:
+    def only(self) -> Any:
         """The one set of means, for a function that takes no more."""
         first, *others = (means := self._means()).values()
         if others:
-            raise AncovaError(f"{function}() takes one set of means. Index the list by one of: {listing(means)}.")
+            raise AncovaError(
+                f"{called_function()}() takes one set of means. Index the list by one of: {listing(means)}."
+            )
         return first
 
     def _of_means(self, title: str, which: str | int | None, compute: Callable[[Any], Any]) -> Any:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, Unpack, cast
 
 from ancova.core.arguments import as_items, public
+from ancova.core.caller import called_function
 from ancova.core.errors import AncovaError, warn
 from ancova.core.types import Numbers
 from ancova.diagnostics.covariance import bound_vcov
@@ -62,11 +63,11 @@ def ref_grid(object: Fit, at: At | None = None, *, offset: Numbers | None = None
         diameter = 24.133
         machine = A, B, C
     """
-    own, updates = _sorted("ref_grid", object, arguments, UPDATES)
-    return _grid_of("ref_grid", object, {"at": at, **own}, updates, offset).updated(updates)
+    own, updates = _sorted(object, arguments, UPDATES)
+    return _grid_of(object, {"at": at, **own}, updates, offset).updated(updates)
 
 
-def _sorted(function: str, object: Any, arguments: Mapping[str, Any], *kinds: Sequence[str]) -> list[dict[str, Any]]:
+def _sorted(object: Any, arguments: Mapping[str, Any], *kinds: Sequence[str]) -> list[dict[str, Any]]:
     """First the arguments that build the grid, then those of each kind. A `vcov_` function gets any others."""
     kinds = ((*GRID_ARGUMENTS, *(object.means_options if isinstance(object, Fit) else ())), *kinds)
     if callable(arguments.get("vcov_")):
@@ -75,20 +76,20 @@ def _sorted(function: str, object: Any, arguments: Mapping[str, Any], *kinds: Se
         if str(arguments.get("type")).upper().startswith(("HC", "CONST")):  # vcovHC's type, and not summary's
             further["type"] = arguments["type"]
         arguments = {key: value for key, value in arguments.items() if key not in further}
-        arguments["vcov_"] = bound_vcov(function, arguments["vcov_"], further)
+        arguments["vcov_"] = bound_vcov(called_function(), arguments["vcov_"], further)
     return sort_keywords(arguments, *kinds)
 
 
-def _grid_of(function: str, object: Any, own: dict[str, Any], updates: dict[str, Any], offset: Any = None) -> EmmGrid:
+def _grid_of(object: Any, own: dict[str, Any], updates: dict[str, Any], offset: Any = None) -> EmmGrid:
     """The grid that was given, or that of a fit. It takes from `updates` what must be known before `regrid`."""
     if isinstance(object, EmmList):
-        object = object.only(function)
+        object = object.only()
     if not isinstance(object, EmmGrid):
-        grid = with_offset(reference_of(function, object, own, EmmGrid).grid, offset).updated(
-            EMM_OPTIONS.current.ref_grid
-        )
+        grid = with_offset(reference_of(object, own, EmmGrid).grid, offset).updated(EMM_OPTIONS.current.ref_grid)
     elif unused := [name for name, value in own.items() if name != "regrid" and value is not None]:
-        raise AncovaError(f"{unused[0]} applies when the grid is built. Give {function}() the fit, not a grid.")
+        raise AncovaError(
+            f"{unused[0]} applies when the grid is built. Give {called_function()}() the fit, not a grid."
+        )
     else:
         grid = object
     grid = grid.updated({name: updates.pop(name) for name in ("tran", "bias_adjust", "sigma") if name in updates})
@@ -143,8 +144,8 @@ def emmeans(
     <BLANKLINE>
     Confidence level used: 0.95
     """
-    own, updates, family = _sorted("emmeans", object, arguments, (*UPDATES, "submodel"), FAMILY_ARGUMENTS)
-    grid = _grid_of("emmeans", object, _with_nuisance_weights(own, weights), updates)
+    own, updates, family = _sorted(object, arguments, (*UPDATES, "submodel"), FAMILY_ARGUMENTS)
+    grid = _grid_of(object, _with_nuisance_weights(own, weights), updates)
     return _means(grid, specs, by, contr, weights, offset, updates, family)
 
 
@@ -197,8 +198,8 @@ def emtrends(
     >>> emtrends(fit, "sex", var="income")["income.trend"].round(2).tolist()
     [0.17, 6.52]
     """
-    own, updates, family = _sorted("emtrends", object, arguments, (*UPDATES, "submodel"), FAMILY_ARGUMENTS)
-    reference = reference_of("emtrends", object, _with_nuisance_weights(own, weights), EmmGrid)
+    own, updates, family = _sorted(object, arguments, (*UPDATES, "submodel"), FAMILY_ARGUMENTS)
+    reference = reference_of(object, _with_nuisance_weights(own, weights), EmmGrid)
     if "tran" in updates:
         reference = replace(reference, grid=reference.grid.updated({"tran": updates.pop("tran")}))
     grid = cast(EmmGrid, trend_grid(reference, var, delta_var, max_degree, own.get("regrid")))
@@ -227,10 +228,8 @@ def _means(
 ) -> EmmGrid | EmmList:
     valid = [name for name in grid.variables if name not in grid.predicted]
     varying = [name for name in valid if len(grid.variables[name].levels) > 1]
-    several, submodel = (
-        several_specs(specs, by, varying, lambda names: term_subsets(grid, names)),
-        updates.pop("submodel", None),
-    )
+    several = several_specs(specs, by, varying, lambda names: term_subsets(grid, names))
+    submodel = updates.pop("submodel", None)
     parts: dict[str, EmmGrid] = {}
     for key, each in ({None: specs} if several is None else several).items():
         wanted = read_specs(each, by, contr, valid)
@@ -324,16 +323,13 @@ def joint_tests(
      wool:tension   2  48   4.189  0.0210
     <BLANKLINE>
     """
-    own, updates = _sorted("joint_tests", object, arguments, ("df", "tran", "submodel"))
+    own, updates = _sorted(object, arguments, ("df", "tran", "submodel"))
     submodel = updates.pop("submodel", None)
     if not isinstance(object, EmmGrid | EmmList):
         own = {"cov_reduce": make_meanint(1), **_with_nuisance_weights(own, weights)}
-    grid = _grid_of("joint_tests", object, own, updates).updated(updates)
-    groups = as_names("by", by, grid.variables)
-    return term_tests(
-        grid,
-        groups,
-        lambda names: projected(averaged(grid, names, weights), submodel),
-        show0df,
-        showconf and submodel is None,
-    )
+    grid = _grid_of(object, own, updates).updated(updates)
+
+    def means_of(names: list[str]) -> EmmGrid:
+        return projected(averaged(grid, names, weights), submodel)
+
+    return term_tests(grid, as_names("by", by, grid.variables), means_of, show0df, showconf and submodel is None)

@@ -85,9 +85,9 @@ class Reference:
         return effects, shift
 
 
-def reference_of(function: str, model: Any, arguments: Mapping[str, Any], kind: type[Grid]) -> Reference:
+def reference_of(model: Any, arguments: Mapping[str, Any], kind: type[Grid]) -> Reference:
     """`arguments` are among `GRID_ARGUMENTS` and the model's `means_options`; `regrid` is left to the caller."""
-    fit = fit_for_means(function, model, arguments.get("vcov_"), arguments)
+    fit = fit_for_means(model, arguments.get("vcov_"), arguments)
     basis, data = Basis.of(fit, arguments.get("vcov_")), arguments.get("data")
     rows = fit.rows if data is None else new_rows(fit.rows, data)
     scales = [scale for scale in (link_scale(fit), response_scale(fit.rows)) if scale]

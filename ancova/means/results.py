@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self, Unpack
 
 import numpy as np
 import pandas as pd
 
-from ancova.core.arguments import as_items, check_count, check_level, match_choice, public
+from ancova.core.arguments import as_items, check_level, match_choice, public
 from ancova.core.errors import AncovaError
 from ancova.core.types import Numbers
 from ancova.means.arguments import Interaction, Method, Names, Setting, SummaryArguments
 from ancova.means.contrasts import ContrastRequest, contrasted, interaction_contrasted, row_labels, stacked
 from ancova.means.display import CHECKS
-from ancova.means.families import FAMILY_ARGUMENTS, check_arguments, family_of
+from ancova.means.families import FAMILY_ARGUMENTS, check_arguments, family_of, interaction_families
 from ancova.means.grid import UPDATES, Grid
-from ancova.means.joint import joint_table, joint_test
+from ancova.means.joint import grouped_tests
 from ancova.means.keywords import as_names, sort_keywords
 from ancova.means.letters import SYMBOLS, letter_display
 from ancova.means.lists import EmmList
@@ -168,14 +167,7 @@ class EmmGrid(Grid, Table):
                 raise AncovaError("rows and status apply to a joint test. Add joint=True.")
             return summary_of(grid, arguments, infer=[False, True])
         sort_keywords(arguments, ["df"])
-        groups, names = grid.groups(grid.by), grid.by
-        nulls = null_values(grid.display, groups)
-        if rows is not None:
-            groups, names = [np.array([check_count("rows", row) - 1 for row in as_items(rows)], dtype=np.intp)], ()
-            if not len(groups[0]) or groups[0].max() >= len(grid):
-                raise AncovaError(f"rows takes positions from 1 to {len(grid)}.")
-        labels = {name: grid.variables[name].take([group[0] for group in groups]) for name in names}
-        return joint_table(labels, [joint_test(grid, group, nulls) for group in groups], status=status)
+        return grouped_tests(grid, null_values(grid.display, grid.groups(grid.by)), rows, status)
 
     @public
     def tidy(self, conf_int: bool = False, conf_level: float = 0.95, **arguments: Setting) -> pd.DataFrame:
@@ -322,7 +314,7 @@ class EmmGrid(Grid, Table):
                 )
             else:
                 compared = [each for each in grid.variables if each not in groups]
-                methods = _interaction_methods(method if interaction is True else interaction, compared, own)
+                methods = interaction_families(method if interaction is True else interaction, compared, own)
                 result = interaction_contrasted(grid, methods, groups, request)
             return result.updated(EMM_OPTIONS.current.contrast)
 
@@ -408,21 +400,3 @@ class EmmGrid(Grid, Table):
             grid, sort, check_level("alpha", alpha), Letters, reversed or decreasing, signif_sets, given
         )
         return EmmList({"emmeans": means, "comparisons": comparisons}) if details else means
-
-
-def _interaction_methods(given: Any, compared: list[str], arguments: dict[str, Any]) -> dict[str, Any]:
-    """A method for each variable: by name, or in the grid's order and repeated as needed."""
-    if not compared:
-        raise AncovaError("All variables are in by, so there is nothing to contrast.")
-    if isinstance(given, Mapping) and given.keys() <= set(compared):
-        chosen = dict(given)
-        if missing := [name for name in compared if name not in chosen]:
-            raise AncovaError(f"interaction names no method for {', '.join(missing)}. Give one, or put it in by.")
-    else:
-        methods = list(given) if isinstance(given, list | tuple) and given else [given]
-        chosen = dict(zip(compared, itertools.cycle(methods)))
-    families = {
-        name: (each if isinstance(each, str) else "custom", family_of(each, arguments)) for name, each in chosen.items()
-    }
-    check_arguments([family for _, family in families.values()], arguments)
-    return families

@@ -92,17 +92,10 @@ class Slices:
         If only differences in the variables `differenced` are wanted, what cancels in them is left out. `root` is that
         of the covariance to use.
         """
-        rows, reads, at = fit.rows, predictors(fit.rows), _checked_at(fit.rows, at, [*compared, *moving])
+        rows, at = fit.rows, _checked_at(fit.rows, at, [*compared, *moving])
         own = {_grid_name(rows, label) for label in compared}
-        involved = {label for term in rows.design.codings if not set(term).isdisjoint(differenced) for label in term}
-        involved |= {label for label, columns in reads.items() if not set(columns).isdisjoint(own)}
-        idle = reads.keys() - involved if differenced else set()
-        free = [
-            label
-            for label, columns in reads.items()
-            if is_factor(rows, label) and not shared_columns(rows, label) and {*moving, *at}.isdisjoint(columns)
-        ]
-        view = as_columns(rows, reads.keys() & {*own, *moving, *idle, *free}, not differenced)
+        idle, free = _idle(rows, differenced, own), _free_factors(rows, {*moving, *at})
+        view = as_columns(rows, predictors(rows).keys() & {*own, *moving, *idle, *free}, not differenced)
         names = {label: _grid_name(view, label) for label in compared}
         reduction = Reduction.of(True, cov_keep)
         found = predictors_of(rows, reduction.most_values, view)
@@ -162,7 +155,8 @@ class Slices:
         """In words, where these variables stand."""
         grid = self.reference.grid
         rows, phrases = grid.basis.fit.rows, {}
-        for label, columns in ((label, predictors(rows)[label]) for label in labels if label not in moving):
+        reads = predictors(rows)
+        for label, columns in ((label, reads[label]) for label in labels if label not in moving):
             for name in (name for name in columns if name not in moving):
                 if name in self.chosen and name in grid.variables:
                     phrases[name] = f"{name} = {_words(grid.variables[name].levels[0])}"
@@ -171,6 +165,19 @@ class Slices:
                 else:
                     phrases[name] = f"{name} = {_words(grid.variables[name].levels[0])} (mean)"
         return [*phrases.values(), *(f"averaged over {name}" for name in grid.basis.fit.grid_variables)]
+
+
+def _idle(rows: Rows, differenced: Collection[str], columns: set[str]) -> set[str]:
+    """The variables that cancel: they share no term with those differenced, and read none of these columns."""
+    involved = {label for term in rows.design.codings if not set(term).isdisjoint(differenced) for label in term}
+    unmoved = {label for label, read in predictors(rows).items() if columns.isdisjoint(read)}
+    return unmoved - involved if differenced else set()
+
+
+def _free_factors(rows: Rows, taken: set[str]) -> list[str]:
+    """Those whose columns nothing else reads or sets, so that they can be averaged over on their own."""
+    reads = {label: columns for label, columns in predictors(rows).items() if is_factor(rows, label)}
+    return [label for label in reads if not shared_columns(rows, label) and taken.isdisjoint(reads[label])]
 
 
 def _checked_at(rows: Rows, at: Any, taken: Sequence[str]) -> Mapping[str, Any]:

@@ -24,7 +24,7 @@ from ancova.plots.canvas import (
 from ancova.plots.roles import Grouping, has_few_values
 from ancova.plots.scene import Drawing, Scene
 
-WHISKER = 1.5
+BOX_PARTS = ("whislo", "q1", "med", "q3", "whishi")
 SLOT = 0.8
 MAX_MARKS = 400  # in one cell; beyond that, near values share a mark
 MAX_MARK = 260
@@ -97,8 +97,8 @@ class Pen:
 
 
 def _draw_boxes(pen: Pen, spots: Array, width: float, samples: list[Array], span: float) -> None:
-    summaries, outliers = zip(*(_box(sample) for sample in samples))
-    low, first, median, third, high = np.array(summaries).T
+    boxes = matplotlib("cbook").boxplot_stats(samples)
+    low, first, median, third, high = np.array([[box[key] for box in boxes] for key in BOX_PARTS])
     left, right = spots - width / 2, spots + width / 2
     fills = matplotlib("colors").to_rgba_array(pen.colours, 0.22)
     corners = pen.paths((left, first), (right, first), (right, third), (left, third))
@@ -106,15 +106,7 @@ def _draw_boxes(pen: Pen, spots: Array, width: float, samples: list[Array], span
     pen.segments(spots, low, spots, first, linewidths=1)
     pen.segments(spots, third, spots, high, linewidths=1)
     pen.segments(left, median, right, median, linewidths=2)
-    pen.dots(spots, [_counted(values, span)[0] for values in outliers], 18)
-
-
-def _box(sample: Array) -> tuple[list[float], Array]:
-    """Whisker, quartiles and whisker, and the points beyond the whiskers."""
-    first, median, third = np.quantile(sample, [0.25, 0.5, 0.75])
-    is_inside = (sample >= first - WHISKER * (third - first)) & (sample <= third + WHISKER * (third - first))
-    inside = sample[is_inside]
-    return [inside.min(initial=first), first, median, third, inside.max(initial=third)], sample[~is_inside]
+    pen.dots(spots, [_counted(box["fliers"], span)[0] for box in boxes], 18)
 
 
 def _counted(values: Array, span: float) -> tuple[Array, Array]:

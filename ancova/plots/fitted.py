@@ -88,7 +88,7 @@ def plot_fit(
     >>> figure.axes[0].get_xlabel()
     'income'
     """
-    fit = fit_for_means("plot_fit", fit, vcov_, {})
+    fit = fit_for_means(fit, vcov_, {})
     frame = fit.rows.in_memory("plot_fit()")
     y, y_name, scale = _response(fit, frame, type)
     held = list(at) if isinstance(at, Mapping) else []

@@ -42,6 +42,13 @@ def test_each_set_of_means_is_contrasted(fit):
             function(sets)
 
 
+def test_the_frame_of_a_list_has_the_numbers_that_it_prints(fit):
+    """R joins means and contrasts into one Bonferroni family."""
+    both = emmeans(fit, "pairwise ~ group")
+    assert_allclose(both.to_frame()["lower.CL"][:3], both.emmeans.lower_CL)
+    assert_allclose(both.to_frame()["p.value"][3:], both.contrasts.p_value)
+
+
 def test_data_gives_the_means_of_covariates_and_the_counts(fit, trial):
     others = trial.head(20).drop(columns="y")
     shares = others.site.value_counts().sort_index()

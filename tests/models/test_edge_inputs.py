@@ -47,12 +47,13 @@ OF_A_FIT = """
     summary anova Anova coef vcov confint predict residuals fitted sigma deviance nobs logLik AIC BIC tidy
     glance augment
     hatvalues rstandard rstudent cooks_distance dffits dfbetas covratio vif outlierTest ncvTest bptest dwtest vcovHC
-    coeftest drop1 step extractAIC ref_grid joint_tests TukeyHSD model_tables eta_squared omega_squared cox_zph
+    coeftest drop1 step extractAIC ref_grid joint_tests TukeyHSD eta_squared omega_squared cox_zph
     model_matrix modelsummary
 """
 CALLS = {name: getattr(ancova, name) for name in OF_A_FIT.split()} | {
     "type_3": lambda fit: ancova.Anova(fit, type=3),
     "emmeans": lambda fit: ancova.emmeans(fit, "pairwise ~ g"),
+    "model_tables": lambda fit: ancova.model_tables(ancova.update(fit, ". ~ g")),
     "cld": lambda fit: ancova.cld(ancova.emmeans(fit, "g")),
     "emtrends": lambda fit: ancova.emtrends(fit, "pairwise ~ g", var="x"),
     "interval": lambda fit: ancova.predict(fit, interval="confidence"),

@@ -19,7 +19,7 @@ from ancova.fit.protocol import Fit, JointTest, MeansTraits
 from ancova.formula.expressions.deparse import deparse
 from ancova.formula.formula import Formula, Term, parse_formula
 from ancova.models.aov.strata_means import USE_LMER, Combined, combined
-from ancova.models.aov.stratify import ErrorTerm, Stratum, split_into_strata
+from ancova.models.aov.stratify import ErrorTerm, Stratum, is_coarser, split_into_strata
 from ancova.models.lm.fit import LinearFit
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import NullSpace, least_squares
@@ -43,8 +43,8 @@ class StratumFit(NamedTuple):
 class StrataFit(Fit):
     """`rows` has the design of the treatments, and `pooled` fits it without strata.
 
-    `centres` are the means of its columns and of the response. `uneven` names the error terms whose units differ in
-    size, so that the errors within a stratum do not have one variance.
+    `centres` are the means of its columns and of the response. `flaw` says why the strata cannot be combined into one
+    set of estimates, if they cannot.
     """
 
     rows: ModelFrame
@@ -52,7 +52,7 @@ class StrataFit(Fit):
     pooled: LinearFit
     centres: Array
     strata: dict[str, StratumFit]
-    uneven: tuple[str, ...]
+    flaw: str
 
     own_arguments = ("tol",)
 
@@ -75,9 +75,7 @@ class StrataFit(Fit):
         if sum(each.df for each in strata[:-1]) < _width(error, variables, rows.design.shapes, intercept):
             warn("Error() model is singular")
         fits = {name: _fit(pooled, each) for name, each in zip([*error.term_labels, "Within"], strata) if each.df}
-        sizes = (np.bincount(term.groups) for term in terms)
-        uneven = tuple(name for name, each in zip(error.term_labels, sizes) if np.ptp(each[each > 0]))
-        return cls(rows, error, pooled, centres, fits, uneven)
+        return cls(rows, error, pooled, centres, fits, _flaw(dict(zip(error.term_labels, terms))))
 
     def refit(self, rows: Rows, **own_arguments: Any) -> Self:
         return self._of_rows(rows, self.error, own_arguments.get("tol", self.pooled.tol))
@@ -96,11 +94,8 @@ class StrataFit(Fit):
     def _combined(self) -> Combined:
         if not self.design.has_intercept:
             raise AncovaError("Estimates across Error() strata need an intercept. Put it back in the formula.")
-        if self.uneven:
-            raise AncovaError(
-                f"The units of {self.uneven[0]} have unequal numbers of rows, as when some are missing, so the Error() "
-                f"strata give no sound means or standard errors. {USE_LMER}"
-            )
+        if self.flaw:
+            raise AncovaError(f"{self.flaw}, so the Error() strata give no sound means or standard errors. {USE_LMER}")
         return combined({name: each.fit for name, each in self.strata.items()}, self.pooled, self.centres)
 
     @property
@@ -161,6 +156,18 @@ class StrataFit(Fit):
     def means_traits(self) -> MeansTraits:
         """R's footnote goes with R's numbers. Where those are biased, these are not."""
         return MeansTraits(notes=(R_FOOTNOTE,) if self._combined.is_plain else ())
+
+
+def _flaw(terms: dict[str, ErrorTerm]) -> str:
+    """The errors in a stratum must have one variance, and the first stratum's must be that of the grand mean."""
+    first, top = next(iter(terms.items()))
+    for name, term in terms.items():
+        sizes = np.bincount(term.groups)
+        if np.ptp(sizes[sizes > 0]):
+            return f"The units of {name} have unequal numbers of rows, as when some are missing"
+        if not is_coarser(top.groups, term.groups):
+            return f"The units of {name} do not lie within those of {first}"
+    return ""
 
 
 def _split_formula(formula: Formula) -> tuple[Formula, Formula]:

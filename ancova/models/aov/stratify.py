@@ -108,7 +108,7 @@ class _Subjects:
     def remove(self, terms: Sequence[ErrorTerm], columns: np.ndarray) -> tuple[np.ndarray, int]:
         """What the terms leave of the columns, and the dimension that they span."""
         finest = max((term.groups for term in terms if term.values is None), key=np.max, default=None)
-        others = [term for term in terms if term.values is not None or not _is_coarser(term.groups, finest)]
+        others = [term for term in terms if term.values is not None or not is_coarser(term.groups, finest)]
         left = np.hstack([*map(self._columns_by_subject, others), columns])
         count = left.shape[1] - columns.shape[1]
         lengths = np.sqrt(np.add.reduceat(left[:, :count] ** 2, self.starts))
@@ -136,7 +136,7 @@ class _Subjects:
         return indicators if term.values is None else np.hstack([indicators * x[:, None] for x in term.values.T])
 
 
-def _is_coarser(groups: np.ndarray, finer: np.ndarray | None) -> bool:
+def is_coarser(groups: np.ndarray, finer: np.ndarray | None) -> bool:
     """Whether each group is a union of the finer ones."""
     if finer is None:
         return False

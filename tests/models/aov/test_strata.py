@@ -116,9 +116,10 @@ def test_groups_are_compared_as_their_subjects_means_are(visits):
 
 
 @pytest.mark.filterwarnings("ignore::ancova.AncovaWarning")
-def test_means_with_a_missing_visit_are_refused(visits):
+@pytest.mark.parametrize(("terms", "first"), [("g * time + Error(id/time)", 1), ("g + Error(id + time)", 0)])
+def test_means_with_a_missing_visit_or_crossed_units_are_refused(visits, terms, first):
     with pytest.raises(AncovaError, match="lmer"):
-        emmeans(aov("y ~ g * time + Error(id/time)", visits.iloc[1:]), "g")
+        emmeans(aov(f"y ~ {terms}", visits.iloc[first:]), "g")
 
 
 def test_a_hypothesis_is_tested_in_its_stratum(visits):
