@@ -23,7 +23,7 @@ from ancova.formula.expressions.syntax import Name
 from ancova.means.arguments import At
 from ancova.means.basis import fit_for_means
 from ancova.means.crossings import line_crossings, state_changes
-from ancova.means.grid import Grid
+from ancova.means.moderation import UNKNOWN, Effect, Trace
 from ancova.means.significance_regions import Comparison, Region, region_lines
 from ancova.means.slices import Covariate, Slices
 from ancova.numerics.factored import Array
@@ -32,42 +32,12 @@ from ancova.text.result import Table
 
 MAX_LEVELS = 50
 GRID_POINTS = 401
-UNKNOWN = 2  # the state of an effect that cannot be estimated, beside the signs -1, 0 and 1
 ADJUSTMENTS = {
     "none": "The regions are not adjusted for the number of pairs.",
     "tukey": "Tukey's adjustment for all pairs, at each value of the moderator.",
     "bonferroni": "Bonferroni's adjustment for all pairs, at each value of the moderator.",
     "scheffe": "Scheffe's adjustment, for all comparisons and all values of the moderator at once.",
 }
-
-
-@dataclass(frozen=True, eq=False)
-class Effect:
-    """What the prediction gains when `pred` goes from the level or value `low` to `high`, along the moderator."""
-
-    slices: Slices
-    modx: str
-    label: str
-    low: int
-    high: int
-
-    def grid(self, values: Array) -> Grid:
-        """A row for each of these values of the moderator."""
-        high, low = (
-            self.slices.means({self.modx: values}, {self.label: setting})
-            if self.slices.compared
-            else self.slices.means({self.modx: values, plain_name(self.label): float(setting)}, {})
-            for setting in (self.high, self.low)
-        )
-        return replace(high, linfct=high.linfct - low.linfct, offset=high.offset - low.offset)
-
-    def at(self, values: Array) -> tuple[Array, Array]:
-        """Estimates and standard errors, NaN where there are none."""
-        return self.grid(values).estimates()[:2]
-
-    def states(self, values: Array, critical: float) -> Array:
-        estimates, errors = self.at(values)
-        return np.where(np.isnan(estimates), UNKNOWN, np.sign(estimates) * (np.abs(estimates) > critical * errors))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -194,11 +164,11 @@ def johnson_neyman(
     levels, root = fit.design.shapes[label].levels, covariance_root(fit, bound_vcov("johnson_neyman", vcov_, arguments))
     compared, moving = ([label], [moderator.name]) if levels else ([], [moderator.name, plain_name(label)])
     slices = Slices.of(fit, compared, moving, at, root=root, differenced=[label])
-    count = len(levels) if levels else 2
+    count, is_straight = len(levels) if levels else 2, _is_straight(fit, terms, moderator)
+    traces = [Trace(slices, moderator.name, label, setting, is_straight) for setting in range(count)]
     pairs = list(itertools.combinations(range(count), 2))
-    effects = tuple(Effect(slices, moderator.name, label, *pair) for pair in pairs)
+    effects = tuple(Effect(traces[high], traces[low]) for low, high in pairs)
 
-    is_straight = _is_straight(fit, terms, moderator)
     grid = None if is_straight else _search_grid(fit, moderator)
     critical = _critical(adjust, 1 - level, count, effects, grid)
     cuts = [_straight_cuts(e, critical) if grid is None else _curved_cuts(e, critical, grid) for e in effects]
@@ -262,7 +232,7 @@ def _search_grid(fit: Fit, moderator: Covariate) -> Array:
 
 def _critical(adjust: str, alpha: float, means: int, effects: Sequence[Effect], grid: Array | None) -> float:
     """One for all effects. Where the df vary, it is for the least at the moderator's mean and at its ends."""
-    moments = effects[0].slices.reference.predictors[effects[0].modx].moments[0]
+    moments = effects[0].low.slices.reference.predictors[effects[0].low.modx].moments[0]
     samples = [each.grid(np.array([moments.low, moments.mean, moments.high])) for each in effects[: means - 1]]
     df = np.nanmin([each.basis.df_of(each.linfct) for each in samples])
     size = len(effects)

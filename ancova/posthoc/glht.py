@@ -256,7 +256,8 @@ def glht(
         if not holds.all():
             raise AncovaError(f"These hypotheses {problem}: {listing(np.array(family.names())[~holds])}.")
     if df is None and fit.wald_statistic == "F":
-        df = float(fit.df_of(weights).min())  # the multivariate t has one df for all
+        least = float(fit.df_of(weights).min())  # the multivariate t has one df for all
+        df = int(least) if least.is_integer() else least
     return Glht(family, fit.names, weights, weights @ fit.beta, root, wald_df(fit, df))
 
 
