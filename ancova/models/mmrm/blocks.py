@@ -9,11 +9,14 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg import lapack
 
 from ancova.models.mmrm.schedule import Schedule, distinct_rows
 from ancova.models.mmrm.structures import Covariance, Structure
 from ancova.numerics.factored import Array
-from ancova.numerics.triangles import triangle_of
+
+FEW_SUBJECTS = 32
+NOTHING_LOST = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,13 +70,23 @@ class Block:
 
     def condensed(self) -> Block:
         """Replace the subjects of each common pattern by a few made-up ones with the same cross-products."""
-        shape, width = self.values.shape[1:], self.values[0].size
-        if self.counts.max() <= 2 * width:
-            return self
-        parts = np.split(self.values.reshape(-1, width), np.cumsum(self.counts)[:-1])
-        parts = [triangle_of(np.array(part, order="F")) if len(part) > 2 * width else part for part in parts]
+        parts = np.split(self.values.reshape(len(self.values), -1), np.cumsum(self.counts)[:-1])
+        parts = [_fewer_rows(part) if len(part) > max(FEW_SUBJECTS, part.shape[1] / 4) else part for part in parts]
         patterns = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-        return replace(self, values=np.vstack(parts).reshape(-1, *shape), patterns=patterns)
+        return replace(self, values=np.vstack(parts).reshape(-1, *self.values.shape[1:]), patterns=patterns)
+
+
+def _fewer_rows(rows: Array) -> Array:
+    """The rows' coordinates in a basis of their columns. It is small, as each visit's columns repeat the covariates.
+
+    Cross-products only choose the basis, and it is used only if it loses nothing.
+    """
+    norms = np.linalg.norm(rows, axis=0)
+    units = rows / np.where(norms > 0, norms, 1)
+    _, pivots, rank, _ = lapack.dpstrf(units.T @ units)
+    basis = np.linalg.qr(units[:, pivots[: max(rank, 1)] - 1])[0]
+    coordinates = basis.T @ units
+    return coordinates * norms if np.linalg.norm(units - basis @ coordinates, axis=0).max() < NOTHING_LOST else rows
 
 
 def blocks_of(schedule: Schedule, values: Array, places: Array) -> list[Block]:

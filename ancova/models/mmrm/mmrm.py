@@ -99,9 +99,10 @@ def mmrm(
     Examples
     --------
     >>> from ancova import load_dataset
-    >>> fit = mmrm("FEV1 ~ ARMCD * AVISIT + us(AVISIT | USUBJID)", load_dataset("fev"), method="Kenward-Roger")
+    >>> fev = load_dataset("fev")
+    >>> fit = mmrm("FEV1 ~ FEV1_BL + ARMCD * AVISIT + us(AVISIT | USUBJID)", fev, method="Kenward-Roger")
     >>> fit.VarCorr().loc["VIS1"].round(1).tolist()
-    [45.1, 18.9, 9.6, 19.0]
+    [42.8, 15.4, 8.0, 16.5]
     """
     spec = model_spec(
         "mmrm", MMRM_ORDER, formula, data, data_name,
