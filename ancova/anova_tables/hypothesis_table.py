@@ -1,7 +1,8 @@
 """The text of car's linearHypothesis: the hypotheses written out, above a comparison of two models."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,10 @@ class HypothesisTest(AnovaTable):
     rhs: np.ndarray
     value: np.ndarray
     vcov: np.ndarray
+
+    def without_residual_df(self) -> Self:
+        """As car shows the chi-square test of a mixed model."""
+        return replace(self, columns={name: values for name, values in self.columns.items() if name != "Res.Df"})
 
     @public
     def tidy(self) -> pd.DataFrame:

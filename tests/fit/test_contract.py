@@ -39,6 +39,7 @@ MODELS = {
     "aov": lambda d: A.aov("y ~ x + g", d),
     "glm": lambda d: A.glm("event ~ x + g", "binomial", d),
     "coxph": lambda d: A.coxph("Surv(time, event) ~ x + g", d),
+    "mmrm": lambda d: A.mmrm("y ~ x + g + us(visit | id)", d, method="Kenward-Roger"),
 }
 
 

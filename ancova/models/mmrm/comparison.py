@@ -20,8 +20,8 @@ from ancova.fit.measures import AIC, BIC
 from ancova.formula.expressions.deparse import deparse
 from ancova.models.mmrm.fit import RepeatedFit
 from ancova.models.mmrm.term import CovarianceTerm
-from ancova.models.mmrm.term_tests import coefficients_by_term, tested
-from ancova.numerics.distributions import chisq_tail
+from ancova.models.mmrm.term_tests import coefficients_by_term, f_tests
+from ancova.numerics.distributions import chisq_tail, f_tail
 from ancova.numerics.factored import Array
 from ancova.text.frames import frame_lines
 from ancova.text.result import Table
@@ -92,10 +92,10 @@ def anova(self: RepeatedFit, *others: RepeatedFit, test: bool = True, refit: boo
 
 def _of_terms(fit: RepeatedFit) -> MmrmAnova:
     recoded = Recoding.of(fit.rows, "III").factors
-    tests = tested(fit, coefficients_by_term(fit, is_recoded=bool(recoded), intercept=True))
-    f, df, denominator_df = np.array(list(tests.values())).T
-    columns = {"num_df": df, "denom_df": denominator_df, "f_stat": f, "p_val": [t.p_value for t in tests.values()]}
-    return MmrmAnova(list(tests), columns, recoding_notes(recoded))
+    hypotheses = coefficients_by_term(fit, is_recoded=bool(recoded), intercept=True)
+    f, df, denominator_df = f_tests(fit, hypotheses)
+    columns = {"num_df": df, "denom_df": denominator_df, "f_stat": f, "p_val": f_tail(f, df, denominator_df)}
+    return MmrmAnova(list(hypotheses), columns, recoding_notes(recoded))
 
 
 def _on_shared_rows(fits: Sequence[RepeatedFit]) -> list[RepeatedFit]:

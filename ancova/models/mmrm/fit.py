@@ -80,6 +80,10 @@ class RepeatedFit(LikelihoodFit):
 
     @property
     def df_test(self) -> float:
+        return self.df_residual
+
+    @property
+    def df_coeftest(self) -> float:
         """As in R, the functions that take one value for all their tests use z."""
         return math.inf
 

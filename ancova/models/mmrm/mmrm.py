@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ancova.anova_tables.requests import TestsTerms
+from ancova.anova_tables.requests import TestsHypotheses, TestsTerms
 from ancova.core.arguments import public
 from ancova.core.types import Coding, Data, RowValues
 from ancova.design.building import build_rows
@@ -19,7 +19,7 @@ MMRM_ORDER = ("formula", "data", "weights", "contrasts", "reml", "method", "vcov
 DEFAULTS = {"reml": True, "method": "Satterthwaite", "vcov": None, "drop_visit_levels": True}
 
 
-class Mmrm(FitMethods, RepeatedFit, AugmentableFit, TestsTerms):
+class Mmrm(FitMethods, RepeatedFit, AugmentableFit, TestsTerms, TestsHypotheses):
     """A mixed model for repeated measures, as `mmrm` returns it."""
 
     augment_options = ("interval", "conf_level", "type_residuals")
@@ -34,6 +34,7 @@ class Mmrm(FitMethods, RepeatedFit, AugmentableFit, TestsTerms):
     augmented = prediction.augmented
     fitted = prediction.fitted
     glance = summary.glance
+    hypothesis_test = term_tests.hypothesis_test
     lines = summary.lines
     predict = prediction.predict
     residuals = prediction.residuals

@@ -8,37 +8,55 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from ancova.anova_tables.hypothesis_table import HypothesisTest
+from ancova.anova_tables.linear_hypothesis import wald_test
 from ancova.anova_tables.recoding import Recoding
-from ancova.anova_tables.requests import TermRequest
+from ancova.anova_tables.requests import HypothesisRequest, Request, TermRequest
 from ancova.anova_tables.term_statistics import term_columns
 from ancova.anova_tables.term_tables import TermTests
 from ancova.core.errors import AncovaError, warn
 from ancova.fit.protocol import JointTest
 from ancova.models.mmrm.fit import RepeatedFit
-from ancova.numerics.distributions import chisq_tail
+from ancova.numerics.distributions import chisq_tail, f_tail
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import solve
 from ancova.numerics.reduction import reduce_rows
+from ancova.numerics.wald import wald_chi_square
 
 
 def term_tests(self: RepeatedFit, request: TermRequest) -> TermTests:
     """The table of `Anova`."""
+    _refuse_other_covariance(request)
+    statistic = request.choose_statistic("F", "Chisq")
+    hypotheses = _type_two(self) if request.type == "II" else _type_three(self)
+    f, df, denominator_df = f_tests(self, hypotheses)
+    if statistic == "F":
+        columns = {"Df": df, "Res.Df": denominator_df, "F": f, "Pr(>F)": f_tail(f, df, denominator_df)}
+    else:
+        chi_squares = np.array([_chi_square(self, rows) for rows in hypotheses.values()])
+        columns = {"Df": df, "Chisq": chi_squares, "Pr(>Chisq)": chisq_tail(chi_squares, df)}
+    heading = [f"Analysis of Fixed Effect Table (Type {request.type} {statistic} tests)"]
+    return TermTests(heading, list(hypotheses), columns, type=request.type)
+
+
+def hypothesis_test(self: RepeatedFit, request: HypothesisRequest) -> HypothesisTest:
+    """The result of `linearHypothesis`. An F test has the fit's own degrees of freedom."""
+    _refuse_other_covariance(request)
+    test = wald_test(self, request)
+    return test if "F" in test.columns else test.without_residual_df()
+
+
+def _refuse_other_covariance(request: Request) -> None:
     if request.vcov_ is not None:
         raise AncovaError('An mmrm fit has its own covariance. For a robust one, give mmrm() vcov="Empirical".')
-    statistic = request.choose_statistic("F", "Chisq")
-    tests = tested(self, _type_two(self) if request.type == "II" else _type_three(self))
-    f, df, denominator_df = np.array(list(tests.values())).T
-    if statistic == "F":
-        p_values = np.array([test.p_value for test in tests.values()])
-        columns = {"Df": df, "Res.Df": denominator_df, "F": f, "Pr(>F)": p_values}
-    else:
-        columns = {"Df": df, "Chisq": f * df, "Pr(>Chisq)": chisq_tail(f * df, df)}
-    heading = [f"Analysis of Fixed Effect Table (Type {request.type} {statistic} tests)"]
-    return TermTests(heading, list(tests), columns, type=request.type)
 
 
-def tested(fit: RepeatedFit, hypotheses: Mapping[str, Array]) -> dict[str, JointTest]:
-    """A term whose columns are all aliased has no degrees of freedom."""
+def _chi_square(fit: RepeatedFit, functions: Array) -> float:
+    return wald_chi_square(functions @ fit.beta, functions @ fit.covariance_root)[0] if len(functions) else np.nan
+
+
+def f_tests(fit: RepeatedFit, hypotheses: Mapping[str, Array]) -> Array:
+    """The F ratios, their df and their denominators' df. A term whose columns are all aliased has none."""
     if not hypotheses:
         raise AncovaError("The model has no term to test.")
     tests = {
@@ -47,7 +65,7 @@ def tested(fit: RepeatedFit, hypotheses: Mapping[str, Array]) -> dict[str, Joint
     for name, test in tests.items():
         if test.df < len(hypotheses[name]):
             raise AncovaError(f"{name} cannot be tested: the empirical covariance is singular, with so few subjects.")
-    return tests
+    return np.array(list(tests.values())).T
 
 
 def _type_two(fit: RepeatedFit) -> dict[str, Array]:
