@@ -16,7 +16,7 @@ STEP = 1e-4
 @pytest.mark.parametrize("reml", [True, False])
 @pytest.mark.parametrize("structure", STRUCTURES)
 def test_the_gradient_is_zero_and_the_curvature_gives_the_df(structure, reml):
-    data = trial(subjects=20)
+    data = trial(subjects=26, missing=0.1)
     fit = mmrm(f"{FIXED} + {term(structure)}", data, "w", reml=reml)
     x, y = model_matrix(fit).to_numpy(), data["y"].to_numpy()
     estimates = free_parameters(structure, VarCorr(fit).to_numpy())

@@ -88,7 +88,7 @@ class TestRefusals:
     @pytest.mark.parametrize(
         ("data", "formula", "words"),
         [
-            (pd.concat([trial(), trial()[5:6]]), US, "id 's1' has more than one row with visit 'v3'"),
+            (pd.concat([trial(), trial()[5:6]]), US, "id 's1' has more than one row with visit 'v2'"),
             (trial().assign(time=1.5), "y ~ arm + sp_exp(time | id)", r"time '1.5' \(and \d+ other subjects"),
             (
                 without(trial(), lambda who, visit: visit == np.where(who < 20, "v2", "v4")),
@@ -112,7 +112,7 @@ class TestRefusals:
             ),
             (trial(subjects=5, visits=6, missing=0), "y ~ visit + us(visit | id)", "did not converge.* such as csh"),
             (trial().assign(y=lambda d: d["base"]), "y ~ visit + cs(visit | id)", "did not converge"),
-            (trial().drop_duplicates("id"), "y ~ arm + cs(visit | id)", "No id has more than one visit"),
+            (trial(missing=0)[::5], "y ~ arm + cs(visit | id)", "No id has more than one visit"),
             (trial().assign(arm=lambda d: np.where(d.index % 2, "a", "b")), "y ~ 1 + cs(visit | arm/id)", "'s0' is in"),
             (trial().assign(y=lambda d: 2 * d["base"]), US, "fit the response exactly"),
             (trial(), FIXED, "exactly one covariance structure"),
