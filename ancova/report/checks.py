@@ -24,8 +24,8 @@ from ancova.report.advice import Calls, literal
 from ancova.report.groups import GroupComparison
 from ancova.report.models import CHECK_ALPHA, NestedModels, compare, robust_covariance
 from ancova.report.roles import Roles
-from ancova.report.wording import MAX_NAMED, in_words, p_words, test_words
 from ancova.selection.scope import with_added
+from ancova.text.wording import MAX_NAMED, in_words, p_words, test_words
 
 LARGE_COOKS = 0.5
 LARGE_SKEWNESS, LARGE_KURTOSIS = 2, 7

@@ -24,7 +24,7 @@ from ancova.means.significance_regions import Comparison, Region
 from ancova.models.lm.lm import Lm
 from ancova.report.blocks import EffectTable
 from ancova.report.roles import Roles
-from ancova.report.wording import Format, format_for
+from ancova.text.wording import Format, format_for
 
 MAX_LEVELS = 100
 MAX_CELLS = 1_000

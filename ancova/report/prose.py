@@ -9,16 +9,19 @@ from ancova.design.variable_levels import PLAIN_NUMBER
 from ancova.fit.variables import plain_name
 from ancova.report.findings import Findings
 from ancova.report.groups import Difference, GroupComparison, estimates_in, shared_regions
-from ancova.report.wording import (
+from ancova.text.wording import (
     Format,
     ci_name,
     counted,
+    effect_words,
     f_words,
     format_for,
     in_words,
     interval,
     p_words,
     share,
+    share_words,
+    significance,
     test_words,
 )
 
@@ -44,10 +47,6 @@ def _design(found: Findings) -> str:
     return f"In an analysis of {kind} of {found.fit.formula.response_label}{adjusting} ({details})"
 
 
-def _significance(p: float, alpha: float) -> str:
-    return "was statistically significant" if p < alpha else "was not statistically significant"
-
-
 def _tests(found: Findings) -> str:
     """The terms of the compared factors, and as many other factors as a sentence can hold."""
     roles, columns = found.roles, found.table.columns
@@ -60,13 +59,11 @@ def _tests(found: Findings) -> str:
     own = [pair for pair in rows if roles.factors[pair[0][0]] in found.groups.names]
     clauses = []
     for term, row in own if len(rows) > MAX_TERMS else rows:
-        names = " x ".join(roles.factors[label] for label in term)
-        subject = f"the {names} interaction" if len(term) > 1 else f"the effect of {names}"
+        subject = effect_words([roles.factors[label] for label in term])
         p, limits = columns["Pr(>F)"][row], interval(columns["CI_low"][row], columns["CI_high"][row], share)
         test = f_words(columns["F value"][row], (columns["Df"][row], found.fit.df_residual), p)
-        eta = f"= {share(columns['Eta2_partial'][row])}".replace("= .00", "< .01")  # .00 would read as no effect
-        size = f"partial eta squared {eta}, {ci_name(found.level)} {limits}"
-        clauses.append(f"{subject} {_significance(p, 1 - found.level)}, {test}, {size}")
+        size = f"{share_words('partial eta squared', columns['Eta2_partial'][row])}, {ci_name(found.level)} {limits}"
+        clauses.append(f"{subject} {significance(p, 1 - found.level)}, {test}, {size}")
     return f"{_design(found)}, {'; '.join(clauses)}." if clauses else ""
 
 
@@ -130,8 +127,8 @@ def _interaction(found: Findings) -> str:
     test, factors = found.slopes_test, in_words(found.roles.factors[label] for label in _sloping_factors(found))
     if test is None:
         return f"{_design(found)}, the slopes were allowed to differ by {factors}."
-    significance = _significance(test.p_value, 1 - found.level)
-    return f"{_design(found)}, the difference in slopes by {factors} {significance}, {test_words(test)}."
+    verdict = significance(test.p_value, 1 - found.level)
+    return f"{_design(found)}, the difference in slopes by {factors} {verdict}, {test_words(test)}."
 
 
 def _sloping_factors(found: Findings) -> list[str]:

@@ -15,7 +15,7 @@ from ancova.formula.expressions.deparse import quote_name
 from ancova.formula.expressions.syntax import Call, walk
 from ancova.formula.formula import Formula, Term
 from ancova.means.predictors import Predictor, data_nodes, predictors_of
-from ancova.report.wording import Format, number
+from ancova.text.wording import Format, number
 
 FEW_VALUES = 6
 MAX_CODES = 12

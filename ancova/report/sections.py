@@ -16,7 +16,7 @@ from ancova.report.blocks import Paragraph, Section, TextTable
 from ancova.report.findings import Findings
 from ancova.report.groups import Estimate, GroupComparison, estimates_in, shared_regions
 from ancova.report.prose import results_text
-from ancova.report.wording import Format, ci_name, counted, format_for, in_words, interval, p_cell, share, test_words
+from ancova.text.wording import Format, ci_name, counted, format_for, in_words, interval, p_cell, share, test_words
 
 MARKS = {True: "ok", False: "!!", None: "--"}
 REGIONS, CHECKS, RESULTS = "Johnson-Neyman regions", "Checks", "For a results section"

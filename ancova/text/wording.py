@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from typing import Protocol
 
-from ancova.report.blocks import NestedTest
 from ancova.text.export import paper_number, paper_pvalue
 
 MAX_NAMED = 5
@@ -11,6 +11,17 @@ MAX_DECIMALS = 7
 HUGE = 1e11
 
 Format = Callable[[float], str]
+
+
+class FTest(Protocol):
+    @property
+    def statistic(self) -> float: ...
+
+    @property
+    def df(self) -> Sequence[float]: ...
+
+    @property
+    def p_value(self) -> float: ...
 
 
 def format_for(errors: Iterable[float]) -> Format:
@@ -42,11 +53,28 @@ def p_words(p: float) -> str:
     return f"p < {cell[1:]}" if cell.startswith("<") else f"p = {cell}"
 
 
+def df_words(df: Iterable[float]) -> str:
+    """Corrected or approximate degrees of freedom have two decimals."""
+    return ", ".join(f"{each:.0f}" if math.isclose(each, round(each)) else f"{each:.2f}" for each in df)
+
+
 def f_words(statistic: float, df: Sequence[float], p: float) -> str:
-    return f"F({df[0]:.0f}, {df[1]:.0f}) = {statistic:.2f}, {p_words(p)}"
+    return f"F({df_words(df)}) = {statistic:.2f}, {p_words(p)}"
 
 
-def test_words(test: NestedTest) -> str:
+def effect_words(factors: Sequence[str]) -> str:
+    return f"the {' x '.join(factors)} interaction" if len(factors) > 1 else f"the effect of {factors[0]}"
+
+
+def significance(p: float, alpha: float) -> str:
+    return "was statistically significant" if p < alpha else "was not statistically significant"
+
+
+def share_words(name: str, value: float) -> str:
+    return f"{name} = {share(value)}".replace("= .00", "< .01")  # .00 would read as no effect
+
+
+def test_words(test: FTest) -> str:
     return f_words(test.statistic, test.df, test.p_value)
 
 
