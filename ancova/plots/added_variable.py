@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -13,9 +13,10 @@ from ancova.design.design import INTERCEPT
 from ancova.fit.influence import require_regression
 from ancova.fit.protocol import Fit
 from ancova.formula.formula import is_formula
-from ancova.plots.canvas import RED, Axes, Canvas, Drawn, Figure, label_axes, looks
+from ancova.plots.canvas import Axes, Canvas, Drawn, Figure, label_axes
 from ancova.plots.labels import MAX_LABELS, label_points, largest
 from ancova.plots.points import scatter
+from ancova.plots.style import RED, Style, Styling
 
 
 @public
@@ -27,6 +28,7 @@ def avPlots(
     id_n: int = 2,
     ax: Axes | None = None,
     fig: Figure | None = None,
+    **style: Unpack[Styling],
 ) -> Drawn:
     """A panel for each column of the model: the response against it, both freed of all other columns.
 
@@ -44,6 +46,8 @@ def avPlots(
         Where to draw a single panel.
     fig : Figure, optional
         An empty figure to draw the panels in.
+    **style
+        R's `main`, `xlab`, `ylab`, `xlim`, `ylim`, `col`, `pch`, `lty`, `lwd` and `cex`.
 
     Returns
     -------
@@ -61,16 +65,16 @@ def avPlots(
     columns = _columns(fit, terms, intercept)
     frame = fit.rows.in_memory("avPlots()")
     cases = fit.cases(frame)
-    canvas = Canvas.open(ax, fig, len(columns), (5.8, 4.4))
+    canvas = Canvas.open(ax, fig, Style.of(style), len(columns), (5.8, 4.4))
     residuals = np.where(cases.has_weight, cases.working, np.nan)
     for column, panel in zip(columns, canvas.panels):
         # A column of the inverse of X'WX holds the regression of that column on the others, so nothing is refitted.
         inverse = fit.solved.unscaled[:, column]
         x = np.where(cases.has_weight, frame.matrix.dot(inverse / inverse[column]), np.nan)
         y = residuals + fit.beta[column] * x
-        scatter(panel, x, y, looks(1))
+        scatter(panel, x, y, *canvas.style.by_row(frame.n))
         ends = np.array([np.nanmin(x), np.nanmax(x)])
-        panel.plot(ends, fit.beta[column] * ends, color=RED, linewidth=1.8, gid="fit")
+        panel.plot(ends, fit.beta[column] * ends, **canvas.style.look()._replace(colour=RED).line(), gid="fit")
         named = np.union1d(largest(np.abs(residuals), count), largest(np.abs(x - np.nanmean(x)), count))
         label_points(panel, x[named], y[named], frame.index[named])
         label_axes(panel, f"{fit.design.names[column]} | others", f"{fit.formula.response_label} | others")

@@ -8,21 +8,11 @@ import numpy as np
 
 from ancova.core.arguments import match_choice
 from ancova.numerics.factored import Array
-from ancova.plots.canvas import (
-    INK,
-    MAX_NAMED_TICKS,
-    PALE,
-    Canvas,
-    Look,
-    height_for,
-    inches_for,
-    is_crowded,
-    looks,
-    matplotlib,
-    name_ticks,
-)
+from ancova.plots.canvas import MAX_NAMED_TICKS, Canvas, height_for, inches_for, is_crowded, name_ticks
+from ancova.plots.notation import matplotlib
 from ancova.plots.roles import Grouping, has_few_values
 from ancova.plots.scene import Drawing, Scene
+from ancova.plots.style import INK, PALE, Look
 
 BOX_PARTS = ("whislo", "q1", "med", "q3", "whishi")
 SLOT = 0.8
@@ -33,15 +23,21 @@ MAX_MARK = 260
 def draw_cells(scene: Scene, axis: Grouping, kind: str | None, given_ax: Any, fig: Any) -> Drawing:
     """The factor runs down the side if its names would not fit along the bottom."""
     kind = match_choice("kind", kind or ("count" if has_few_values(scene.y, 5) else "box"), ("box", "count"))
-    groupings, cells, styles = (scene.panel, axis, scene.by), scene.cells, looks(len(scene.group_names) or 1)
+    groupings, cells, styles = (
+        (scene.panel, axis, scene.by),
+        scene.cells,
+        scene.style.looks(len(scene.group_names) or 1),
+    )
     count, legend = scene.panel_count, scene.legend
     is_sideways = is_crowded(axis.levels, 56 if count == 1 else 30)
     if is_sideways:
         size = (5.4 if count == 1 else 3.2, height_for(axis.levels, 0.1 + 0.14 * min(len(styles), 4)))
         margin, columns = inches_for(axis.levels), min(count, 4)
-        canvas = Canvas.open(given_ax, fig, count, size, columns=columns, margin=margin, legend=legend, share=True)
+        canvas = Canvas.open(
+            given_ax, fig, scene.style, count, size, columns=columns, margin=margin, legend=legend, share=True
+        )
     else:
-        canvas = Canvas.open(given_ax, fig, count, (5.4, 4.2), legend=legend, share=True)
+        canvas = Canvas.open(given_ax, fig, scene.style, count, (5.4, 4.2), legend=legend, share=True)
     width, span = SLOT / len(styles), float(np.ptp(scene.y))
     marks = {cell: _counted(scene.y[rows], span) for cell, rows in cells.items()} if kind == "count" else {}
     most = max((counts.max() for _, counts in marks.values()), default=1)
@@ -65,10 +61,13 @@ def draw_cells(scene: Scene, axis: Grouping, kind: str | None, given_ax: Any, fi
         is_complete &= not np.isnan(middle).any()
         beside = spots + (0.18 * min(width, 0.6) if kind == "box" else 0.3 * min(width, 0.6))
         limits = np.clip([lower, upper], scene.y.min() - span, scene.y.max() + span)
-        pen.segments(beside, limits[0], beside, limits[1], colors=INK, linewidths=1.4, zorder=4)
-        ax.plot(*pen.turned(beside, middle), "D", color=INK, markerfacecolor="white", markersize=5, zorder=5, gid="fit")
+        pen.segments(beside, limits[0], beside, limits[1], 1.4, colors=INK, zorder=4)
+        mean = scene.style.look(Look(marker="D", is_hollow=True))._replace(colour=INK)
+        fill = {"markerfacecolor": "white"} if mean.is_hollow else {}
+        ax.plot(*pen.turned(beside, middle), **mean.points() | fill, zorder=5, gid="fit")
         ax.autoscale(axis="x" if is_sideways else "y")
-    note = "Diamonds: the model's means" + ("." if scene.level is None else f", with {scene.interval_name}.")
+    note = ("Marks" if "pch" in scene.style.marks else "Diamonds") + ": the model's means"
+    note += "." if scene.level is None else f", with {scene.interval_name}."
     note += " A point's area shows its count." if kind == "count" else ""
     names = (scene.y_name, axis.name) if is_sideways else (axis.name, scene.y_name)
     return Drawing(canvas, names, note, is_complete)
@@ -78,7 +77,8 @@ class Pen:
     """Draws one thing for each cell, at a spot on the factor's axis, whichever way that runs."""
 
     def __init__(self, ax: Any, is_sideways: bool, styles: list[Look]) -> None:
-        self.ax, self.is_sideways, self.colours = ax, is_sideways, np.array([look.colour for look in styles])
+        self.ax, self.is_sideways, self.looks = ax, is_sideways, styles
+        self.colours = np.array([look.colour for look in styles])
 
     def turned(self, spots: Any, values: Any) -> tuple[Any, Any]:
         return (values, spots) if self.is_sideways else (spots, values)
@@ -86,13 +86,17 @@ class Pen:
     def paths(self, *corners: tuple[Array, Array]) -> Array:
         return np.stack([np.column_stack(self.turned(*corner)) for corner in corners], axis=1)
 
-    def segments(self, spots: Array, values: Array, end_spots: Array, end_values: Array, **style: Any) -> None:
+    def segments(
+        self, spots: Array, values: Array, end_spots: Array, end_values: Array, width: float, **style: Any
+    ) -> None:
         paths = self.paths((spots, values), (end_spots, end_values))
-        self.ax.add_collection(matplotlib("collections").LineCollection(paths, **{"colors": self.colours, **style}))
+        style = {"colors": self.colours, "linewidths": [width * look.lwd for look in self.looks], **style}
+        self.ax.add_collection(matplotlib("collections").LineCollection(paths, **style))
 
     def dots(self, spots: Array, values: list[Array], sizes: Any) -> None:
         owners = np.repeat(np.arange(len(spots)), [len(part) for part in values])
         colours = matplotlib("colors").to_rgba_array(self.colours, 0.55)[owners]
+        sizes = sizes * np.square([look.cex for look in self.looks])[owners]
         self.ax.scatter(*self.turned(spots[owners], np.concatenate(values)), sizes, colours, linewidths=0)
 
 
@@ -103,9 +107,10 @@ def _draw_boxes(pen: Pen, spots: Array, width: float, samples: list[Array], span
     fills = matplotlib("colors").to_rgba_array(pen.colours, 0.22)
     corners = pen.paths((left, first), (right, first), (right, third), (left, third))
     pen.ax.add_collection(matplotlib("collections").PolyCollection(corners, facecolors=fills, edgecolors=pen.colours))
-    pen.segments(spots, low, spots, first, linewidths=1)
-    pen.segments(spots, third, spots, high, linewidths=1)
-    pen.segments(left, median, right, median, linewidths=2)
+    dashes = [look.dashes for look in pen.looks]
+    pen.segments(spots, low, spots, first, 1, linestyles=dashes)
+    pen.segments(spots, third, spots, high, 1, linestyles=dashes)
+    pen.segments(left, median, right, median, 2)
     pen.dots(spots, [_counted(box["fliers"], span)[0] for box in boxes], 18)
 
 

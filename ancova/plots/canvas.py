@@ -1,4 +1,4 @@
-"""Figures, panels, colours and text. Every style is set on the artist that it concerns, and none in rcParams."""
+"""Figures, panels, legends and text. Every style is set on the artist that it concerns, and none in rcParams."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from ancova.core.errors import AncovaError, import_extra
+from ancova.plots.notation import matplotlib
+from ancova.plots.style import COLOURS, GREY, MAX_IN_LEGEND, Style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes as Axes
@@ -19,12 +21,6 @@ else:
 # What a plot returns: the figure or, if one was given, the user's own Axes.
 Drawn: TypeAlias = Figure | Any
 
-# Okabe and Ito's palette, which holds up under every common colour blindness. Its yellow is too pale for lines.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#222222")
-MARKERS = "o^sDvPX<"
-DASHES = ("-", "--", ":", "-.")
-BLUE, RED, INK, GREY, PALE = COLOURS[0], COLOURS[1], "#222222", "#666666", "#e8e8e8"
-MAX_IN_LEGEND = len(COLOURS) * len(DASHES)
 MAX_PANELS = 36
 MAX_NAMED_TICKS = 200
 MAX_LINE = 60
@@ -39,19 +35,6 @@ WIDE_FONTS = (
     "Noto Sans CJK JP", "Noto Sans CJK SC", "Droid Sans Fallback", "WenQuanYi Zen Hei", "Hiragino Sans", "PingFang SC",
     "Arial Unicode MS", "Microsoft YaHei", "Yu Gothic", "Malgun Gothic",
 )  # fmt: skip
-
-
-class Look(NamedTuple):
-    colour: str
-    marker: str
-    dashes: str
-
-
-def looks(count: int) -> list[Look]:
-    """Groups differ in shape as well as colour. More than a legend can tell apart all look alike."""
-    if count > MAX_IN_LEGEND:
-        return [Look(BLUE, "o", "-")] * count
-    return [Look(COLOURS[j % len(COLOURS)], MARKERS[j % len(MARKERS)], DASHES[j // len(COLOURS)]) for j in range(count)]
 
 
 class Legend(NamedTuple):
@@ -70,10 +53,6 @@ class Legend(NamedTuple):
         return (0.6 + inches_for(texts), 1.2 + 0.19 * lines) if self.is_shown else (0, 0)
 
 
-def matplotlib(module: str) -> Any:
-    return import_extra(f"matplotlib.{module}", "plot")
-
-
 @dataclass(frozen=True)
 class Canvas:
     """Panels in reading order. `is_borrowed` says that the one panel is the user's, in a figure that is not ours."""
@@ -81,12 +60,14 @@ class Canvas:
     figure: Any
     panels: list[Any]
     is_borrowed: bool
+    style: Style
 
     @classmethod
     def open(
         cls,
         ax: Any,
         fig: Any,
+        style: Style,
         count: int = 1,
         size: tuple[float, float] = (6.4, 4.4),
         *,
@@ -101,7 +82,7 @@ class Canvas:
         """
         _check_targets(ax, fig, count)
         if ax is not None:
-            return cls(ax.figure, [_styled(ax)], True)
+            return cls(ax.figure, [_styled(ax, style)], True, style)
         width, height = size
         if columns is None:
             columns = count if count <= 3 else 2 if count == 4 else min(5, math.ceil(math.sqrt(count)))
@@ -123,10 +104,19 @@ class Canvas:
         if count > 1:
             for panel in grid[:count]:
                 panel.locator_params(nbins=TICK_GAPS)
-        return cls(fig, [_styled(panel) for panel in grid[:count]], False)
+        return cls(fig, [_styled(panel, style) for panel in grid[:count]], False, style)
 
     @property
     def result(self) -> Drawn:
+        """The finished plot, in which the user's titles and limits replace the plot's own."""
+        texts, is_alone = self.style.texts, len(self.panels) == 1
+        for panel in self.panels:
+            panel.set(**self.style.limits)
+            for name, axis in (("xlab", panel.xaxis), ("ylab", panel.yaxis)):
+                if name in texts and (is_alone or axis.get_label_text()):
+                    axis.set_label_text(texts[name], **LITERAL)
+        if "main" in texts:
+            (self.panels[0].set_title if is_alone else self.figure.suptitle)(texts["main"], **LITERAL)
         drawn = self.panels[0] if self.is_borrowed else self.figure
         _add_wide_fonts(drawn)
         return drawn
@@ -154,17 +144,17 @@ class Canvas:
             letters = max(30, int(self.figure.bbox.width / self.figure.dpi * 15))
             self.figure.supxlabel(textwrap.fill(note, letters), fontsize=SMALL - 1, color=GREY, **LITERAL)
 
-    def add_legend(self, wanted: Legend, *, lines: bool = True) -> None:
+    def add_legend(self, wanted: Legend, *, lines: bool = True, points: bool = True) -> None:
         """Beside the panels, where it hides nothing, if there is room."""
         if not wanted.is_shown:
             return
         title, names = wanted
         line = matplotlib("lines").Line2D
         handles = [
-            line([], [], color=look.colour, marker=look.marker, markersize=5, linestyle=look.dashes)
+            line([], [], **(look.points() if points else {}) | look.line(1.5))
             if lines
             else line([], [], color=look.colour, marker="s", markersize=8, linestyle="")
-            for look in looks(len(names))
+            for look in self.style.looks(len(names))
         ]
         settings = {"frameon": False, "fontsize": SMALL, "alignment": "left", "handlelength": 2.6 if lines else 1}
         settings["labelspacing"] = 0.5 if len(names) < 12 else 0.25
@@ -179,6 +169,17 @@ class Canvas:
         legend.set_title(" ")
         for text, name in zip([legend.get_title(), *legend.get_texts()], [title, *names]):
             text.set(text=wrapped(name), **LITERAL)
+
+
+def current_panel(ax: Any) -> Any:
+    """Where to add to a plot: in the given Axes, or else in pyplot's current one."""
+    if ax is not None:
+        _check_targets(ax, None, 1)
+        return ax
+    pyplot = matplotlib("pyplot")
+    if not (pyplot.get_fignums() and pyplot.gcf().axes):
+        raise AncovaError("There is no plot to add to. Draw one first (in a notebook, in the same cell), or give ax.")
+    return pyplot.gca()
 
 
 def _check_targets(ax: Any, fig: Any, count: int) -> None:
@@ -202,7 +203,8 @@ def _has_default_size(fig: Any) -> bool:
     return hasattr(fig, "get_size_inches") and list(fig.get_size_inches()) == list(default)
 
 
-def _styled(panel: Any) -> Any:
+def _styled(panel: Any, style: Style) -> Any:
+    panel.set(**style.limits)
     panel.spines[["top", "right"]].set_visible(False)
     panel.tick_params(labelsize=SMALL)
     return panel
@@ -229,16 +231,16 @@ def set_title(panel: Any, title: str) -> None:
     panel.set_title(wrapped(title, 46), fontsize=SMALL + 1, y=1.0, **LITERAL)
 
 
-def name_ticks(panel: Any, names: Sequence[str], *, vertical: bool) -> None:
-    """Put the names at 0, 1, 2..., downwards on a vertical axis. Of very many, every so many are shown."""
+def name_ticks(panel: Any, names: Sequence[str], *, vertical: bool, first: int = 0) -> None:
+    """Put the names at 0, 1, 2... or from `first`, downwards on a vertical axis. Of very many, every so many are shown."""
     places = range(0, len(names), math.ceil(len(names) / MAX_NAMED_TICKS))
     axis = panel.yaxis if vertical else panel.xaxis
-    axis.set_ticks(places, [wrapped(names[place]) for place in places], **LITERAL)
+    axis.set_ticks([first + place for place in places], [wrapped(names[place]) for place in places], **LITERAL)
     if vertical:
-        panel.set_ylim(len(names) - 0.4, -0.6)
+        panel.set_ylim(first + len(names) - 0.4, first - 0.6)
         panel.tick_params(axis="y", length=0)
     else:
-        panel.set_xlim(-0.6, len(names) - 0.4)
+        panel.set_xlim(first - 0.6, first + len(names) - 0.4)
 
 
 def slant_ticks(panel: Any) -> None:

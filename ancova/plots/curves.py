@@ -11,9 +11,11 @@ from ancova.design.times import SECONDS_A_DAY, Times
 from ancova.fit.variables import plain_name
 from ancova.means.slices import Covariate
 from ancova.numerics.factored import Array
-from ancova.plots.canvas import MAX_IN_LEGEND, Canvas, looks, matplotlib
+from ancova.plots.canvas import Canvas
+from ancova.plots.notation import matplotlib
 from ancova.plots.points import MAX_DRAWN, scatter
 from ancova.plots.scene import Drawing, Scene
+from ancova.plots.style import MAX_IN_LEGEND
 
 CURVE_POINTS = 101
 
@@ -23,8 +25,8 @@ def draw_curves(scene: Scene, covariate: Covariate, given_ax: Any, fig: Any) -> 
     by, panel, cells, names = scene.by, scene.panel, scene.cells, scene.group_names
     frame = scene.frame
     x, per_day = covariate.values(frame), _units_in_a_day(frame, plain_name(covariate.name))
-    canvas = Canvas.open(given_ax, fig, scene.panel_count, (5.8, 4.2), legend=scene.legend, share=True)
-    styles, is_complete = looks(len(names) or 1), True
+    canvas = Canvas.open(given_ax, fig, scene.style, scene.panel_count, (5.8, 4.2), legend=scene.legend, share=True)
+    styles, is_complete = scene.style.looks(len(names) or 1), True
     is_many = len(styles) > MAX_IN_LEGEND
     outline = [matplotlib("patheffects").withStroke(linewidth=4, foreground="white")] if len(x) > MAX_DRAWN / 8 else []
     bands: list[Any] = []
@@ -39,8 +41,8 @@ def draw_curves(scene: Scene, covariate: Covariate, given_ax: Any, fig: Any) -> 
             middle, lower, upper = scene.predicted({covariate.name: values}, (by, code), (panel, place))
             values = values / (per_day or 1)
             is_complete &= not np.isnan(middle).all()
-            style = {"linewidth": 0.5, "color": "black"} if is_many else {"linewidth": 2, "path_effects": outline}
-            ax.plot(values, middle, **{"color": look.colour, **style}, linestyle=look.dashes, zorder=3, gid="fit")
+            style = look.line(0.5) | {"color": "black"} if is_many else look.line(2) | {"path_effects": outline}
+            ax.plot(values, middle, **style, zorder=3, gid="fit")
             bands.append((ax, values, lower, upper, look.colour))
     if scene.level is not None:
         _draw_bands(canvas, bands, is_over_points=len(x) > MAX_DRAWN)

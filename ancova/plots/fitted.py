@@ -21,10 +21,11 @@ from ancova.means.scales import Scale
 from ancova.means.slices import Covariate, Slices
 from ancova.numerics.factored import Array
 from ancova.plots.boxes import draw_cells
-from ancova.plots.canvas import COLOURS, Axes, Drawn, Figure, percent, set_title
+from ancova.plots.canvas import Axes, Drawn, Figure, percent, set_title
 from ancova.plots.curves import draw_curves
 from ancova.plots.roles import choose_roles, rows_by_cell
 from ancova.plots.scene import Scene
+from ancova.plots.style import COLOURS, Style
 
 MAX_CELLS = 5_000
 
@@ -74,7 +75,7 @@ def plot_fit(
     fig : matplotlib Figure, optional
         Draw in this empty figure.
     **arguments
-        Further arguments for a `vcov_` function.
+        R's `main`, `xlab`, `col` and the like, and further arguments for a `vcov_` function.
 
     Returns
     -------
@@ -88,6 +89,7 @@ def plot_fit(
     >>> figure.axes[0].get_xlabel()
     'income'
     """
+    style, arguments = Style.split(arguments)
     fit = fit_for_means(fit, vcov_, {})
     frame = fit.rows.in_memory("plot_fit()")
     y, y_name, scale = _response(fit, frame, type)
@@ -107,7 +109,7 @@ def plot_fit(
         raise AncovaError(f"There are {len(cells):,} groups to draw, and the limit is {MAX_CELLS:,}. Set by=False.")
     if interval is None:
         interval = "none" if covariate and colours and len(colours.levels) > len(COLOURS) else "confidence"
-    scene = Scene(frame, slices, y, y_name, scale, *_intervals(fit, interval, level), colours, panels, cells)
+    scene = Scene(frame, slices, y, y_name, scale, *_intervals(fit, interval, level), colours, panels, cells, style)
     canvas, axis_names, note, is_complete = (
         draw_curves(scene, axis, ax, fig) if isinstance(axis, Covariate) else draw_cells(scene, axis, kind, ax, fig)
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
@@ -11,9 +11,6 @@ from ancova.core.arguments import public
 from ancova.core.errors import AncovaError, look_up
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import (
-    BLUE,
-    GREY,
-    PALE,
     ROW_INCHES,
     SMALL,
     Axes,
@@ -28,6 +25,7 @@ from ancova.plots.canvas import (
     slant_ticks,
     slanted_size,
 )
+from ancova.plots.style import GREY, PALE, Style, Styling
 from ancova.posthoc.glht import Glht
 from ancova.posthoc.glht_tables import SimultaneousIntervals
 from ancova.posthoc.tukey_table import TukeyTables
@@ -44,7 +42,13 @@ class Block(NamedTuple):
 
 
 def draw_intervals(
-    blocks: Sequence[Block], null: Any, titles: tuple[str, str, str], ax: Any, fig: Any, is_sideways: bool = True
+    blocks: Sequence[Block],
+    null: Any,
+    titles: tuple[str, str, str],
+    ax: Any,
+    fig: Any,
+    style: Style,
+    is_sideways: bool = True,
 ) -> Any:
     """`titles` name the values and the rows, and give the note. An interval that covers `null` is grey and hollow."""
     names: list[str] = []
@@ -59,7 +63,7 @@ def draw_intervals(
     height = height_for(names, 0.17 if len(names) > 40 else ROW_INCHES + 0.04) + len(titles[2]) / 500
     size = (4.8 + inches_for(names), height)
     upright = slanted_size(names, (6.0, 4.0)) if is_crowded(names) else (6.0, 4.2)
-    canvas = Canvas.open(ax, fig, 1, size if is_sideways else upright)
+    canvas = Canvas.open(ax, fig, style, 1, size if is_sideways else upright)
     panel, turn = canvas.panels[0], 1 if is_sideways else -1
     name_ticks(panel, names, vertical=is_sideways)
     if not is_sideways and is_crowded(names):
@@ -79,16 +83,13 @@ def draw_intervals(
     (panel.set_xlim if is_sideways else panel.set_ylim)(low - margin, high + margin)
     ends = np.clip([lower, upper], low - margin, high + margin)
     covers = np.zeros(len(places), dtype=bool) if null is None else (lower <= null) & (null <= upper)
-    for rows, colour, fill in ((~covers, BLUE, BLUE), (covers, GREY, "white")):
-        (panel.hlines if is_sideways else panel.vlines)(places[rows], *ends[:, rows], color=colour, linewidth=1.8)
-        panel.plot(
-            *(estimates[rows], places[rows])[::turn],
-            "o",
-            color=colour,
-            markerfacecolor=fill,
-            markersize=5.5,
-            gid="estimate",
-        )
+    looks, kinds = style.by_row(len(places))
+    for kind, look in enumerate(looks):
+        for is_chosen, own in ((~covers, look), (covers, look._replace(colour=GREY, is_hollow=True))):
+            rows = is_chosen & (kinds == kind)
+            (panel.hlines if is_sideways else panel.vlines)(places[rows], *ends[:, rows], **own.line())
+            points = own.points(6) | ({"markerfacecolor": "white"} if own.is_hollow else {})
+            panel.plot(*(estimates[rows], places[rows])[::turn], **points, gid="estimate")
     for place in places[np.isnan(estimates)][:200]:
         panel.text(
             *((low + high) / 2, place)[::turn],
@@ -114,24 +115,37 @@ def draw_intervals(
 
 @public
 def plot_tukey(
-    x: TukeyTables, which: str | Sequence[str] | None = None, *, ax: Axes | None = None, fig: Figure | None = None
+    x: TukeyTables,
+    which: str | Sequence[str] | None = None,
+    *,
+    ax: Axes | None = None,
+    fig: Figure | None = None,
+    **style: Unpack[Styling],
 ) -> Drawn:
     """The differences of all terms, or of those that `which` names."""
     terms = list(x.terms) if which is None else np.ravel(which).tolist()
     chosen = [(term, look_up("term", term, x.terms)) for term in terms]
     blocks = [Block(term if len(terms) > 1 else "", each.labels, each.table[:, :3]) for term, each in chosen]
     values = "Difference in means" + (f" between levels of {terms[0]}" if len(terms) == 1 else "")
-    return draw_intervals(blocks, 0, (values, "", f"Tukey's {percent(x.conf_level)} family-wise intervals."), ax, fig)
+    return draw_intervals(
+        blocks, 0, (values, "", f"Tukey's {percent(x.conf_level)} family-wise intervals."), ax, fig, Style.of(style)
+    )
 
 
 @public
-def plot_simultaneous(x: SimultaneousIntervals, *, ax: Axes | None = None, fig: Figure | None = None) -> Drawn:
+def plot_simultaneous(
+    x: SimultaneousIntervals, *, ax: Axes | None = None, fig: Figure | None = None, **style: Unpack[Styling]
+) -> Drawn:
     """The intervals that confint gives for a glht."""
     note = f"{percent(x.level)} {'family-wise ' if x.familywise else ''}confidence intervals."
-    return draw_intervals([Block("", x.family.names(), x.table)], x.family.rhs, ("Estimate", "", note), ax, fig)
+    return draw_intervals(
+        [Block("", x.family.names(), x.table)], x.family.rhs, ("Estimate", "", note), ax, fig, Style.of(style)
+    )
 
 
 @public
-def plot_glht(x: Glht, *, level: float = 0.95, ax: Axes | None = None, fig: Figure | None = None) -> Drawn:
+def plot_glht(
+    x: Glht, *, level: float = 0.95, ax: Axes | None = None, fig: Figure | None = None, **style: Unpack[Styling]
+) -> Drawn:
     """The simultaneous intervals of the hypotheses."""
-    return plot_simultaneous(x.confint(level=level), ax=ax, fig=fig)
+    return plot_simultaneous(x.confint(level=level), ax=ax, fig=fig, **style)

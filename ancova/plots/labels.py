@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from ancova.numerics.factored import Array
-from ancova.plots.canvas import GREY, INK, LITERAL, SMALL
+from ancova.plots.canvas import LITERAL, SMALL
+from ancova.plots.style import GREY, INK
 
 MAX_LABELS = 100
 LETTER, LINE, GAP = 4.8, 10.0, 4.0  # in points

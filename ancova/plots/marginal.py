@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any, Unpack, cast
 
 import numpy as np
 import pandas as pd
@@ -26,15 +26,14 @@ from ancova.plots.canvas import (
     Drawn,
     Figure,
     Legend,
-    Look,
     is_crowded,
-    looks,
     name_ticks,
     set_title,
     slant_ticks,
     slanted_size,
 )
 from ancova.plots.intervals import Block, draw_intervals
+from ancova.plots.style import Look, Style, Styling
 
 LETTERS = ".group"
 MAX_MARKED = 8  # of more values along a numeric axis, a trace is a curve with a band
@@ -67,14 +66,15 @@ def plot_grid(
     fig : matplotlib Figure, optional
         Draw in this empty figure.
     **arguments
-        Those of `EmmGrid.summary`, such as `adjust`, `level` and `type`.
+        Those of `EmmGrid.summary`, such as `adjust`, `level` and `type`; and R's `main`, `xlab`, `col` and the like.
 
     Returns
     -------
     Figure or Axes
         The figure, or `ax` if that was given.
     """
-    return plot_summary(_with_limits(x.update(**arguments), PIs), horizontal=horizontal, ax=ax, fig=fig)
+    style, settings = Style.split(arguments)
+    return _draw_table(_with_limits(x.update(**settings), PIs), horizontal, ax, fig, style)
 
 
 @public
@@ -87,8 +87,19 @@ def plot_list(x: EmmList, which: int | str = 1, **arguments: Any) -> Drawn:
 
 
 @public
-def plot_summary(x: EmmSummary, *, horizontal: bool = True, ax: Axes | None = None, fig: Figure | None = None) -> Drawn:
+def plot_summary(
+    x: EmmSummary,
+    *,
+    horizontal: bool = True,
+    ax: Axes | None = None,
+    fig: Figure | None = None,
+    **style: Unpack[Styling],
+) -> Drawn:
     """The intervals of a finished table, such as confint gives. That of cld shows its letters too."""
+    return _draw_table(x, horizontal, ax, fig, Style.of(style))
+
+
+def _draw_table(x: EmmSummary, is_sideways: bool, ax: Any, fig: Any, style: Style) -> Drawn:
     if not (x.estimate_name and x.limit_names):
         raise AncovaError("This table has no intervals to plot. Plot the means or contrasts themselves, or confint().")
     variables = [name for name, column in x.columns.items() if isinstance(column, Variable)]
@@ -110,7 +121,7 @@ def plot_summary(x: EmmSummary, *, horizontal: bool = True, ax: Axes | None = No
         null = np.asarray(x.columns["null"])[np.argsort(by_codes, kind="stable")]
     rows_title = ", ".join(name for name in names if name not in ("contrast", "1"))
     note = f"At {constant}. {_note(x)}" if constant else _note(x)
-    return draw_intervals(blocks, null, (_axis_name(x), rows_title, note), ax, fig, bool(horizontal))
+    return draw_intervals(blocks, null, (_axis_name(x), rows_title, note), ax, fig, style, is_sideways)
 
 
 @public
@@ -145,7 +156,7 @@ def emmip(
     fig : matplotlib Figure, optional
         Draw in this empty figure.
     **arguments
-        Those of `emmeans`, such as `at`.
+        Those of `emmeans`, such as `at`; and R's `main`, `xlab`, `col` and the like.
 
     Returns
     -------
@@ -160,7 +171,7 @@ def emmip(
     'tension'
     """
     traces, along, panels = _roles(formula)
-    settings: dict[str, Any] = arguments | ({} if type is None else {"type": type})
+    style, settings = Style.split(arguments | ({} if type is None else {"type": type}))
     means = cast(EmmGrid, emmeans(object, [*traces, *along, *panels], **settings))
     table = _with_limits(means.update(by=None), PIs)
     if not plotit:
@@ -176,11 +187,11 @@ def emmip(
     spots = np.array(first.levels, dtype=np.float64)[first.codes] if is_numeric else spots
     places = np.unique(spots)
     step = np.diff(places).min() if len(places) > 1 else 1
-    title, styles, values = ", ".join(traces), looks(len(trace_names)), _table(table)
+    title, styles, values = ", ".join(traces), style.looks(len(trace_names)), _table(table)
     is_slanted = not is_numeric and is_crowded(ticks, 56 if len(panel_names) == 1 else 30)
     size = slanted_size(ticks, (5.6, 4.0)) if is_slanted else (5.6, 4.2)
     legend = Legend(title, trace_names if traces else ())
-    canvas = Canvas.open(ax, fig, len(panel_names), size, legend=legend, share=True)
+    canvas = Canvas.open(ax, fig, style, len(panel_names), size, legend=legend, share=True)
     for place, panel in enumerate(canvas.panels):
         for code, look in enumerate(styles):
             rows = np.flatnonzero((panel_codes == place) & (trace_codes == code))
@@ -204,8 +215,7 @@ def emmip(
 
 def _draw_trace(panel: Any, x: Array, table: Array, look: Look, is_curve: bool, with_limits: bool) -> None:
     middle, lower, upper = table.T
-    marker = "" if is_curve else look.marker
-    panel.plot(x, middle, color=look.colour, marker=marker, linestyle=look.dashes, linewidth=1.8, gid="estimate")
+    panel.plot(x, middle, **({} if is_curve else look.points(6.5)) | look.line(), gid="estimate")
     if with_limits:
         is_finite = np.isfinite(table)
         reach = np.ptp(table[is_finite]) if is_finite.any() else 0
@@ -213,7 +223,7 @@ def _draw_trace(panel: Any, x: Array, table: Array, look: Look, is_curve: bool, 
         if is_curve:
             panel.fill_between(x, lower, upper, color=look.colour, alpha=0.16, linewidth=0)
         else:
-            panel.vlines(x, lower, upper, color=look.colour, linewidth=1.4, alpha=0.7)
+            panel.vlines(x, lower, upper, color=look.colour, linewidth=1.4 * look.lwd, alpha=0.7)
 
 
 def _roles(formula: Any) -> tuple[list[str], list[str], list[str]]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ancova.numerics.factored import Array
-from ancova.plots.canvas import Look
+from ancova.plots.style import Look
 
 MAX_DRAWN = 4_000
 FINE_CELLS = 160  # along each axis: a cell is smaller than the mark that stands for it
@@ -37,9 +37,8 @@ def scatter(panel: Any, x: Array, y: Array, looks: Sequence[Look], groups: Array
 
 def _draw(panel: Any, x: Array, y: Array, codes: Array, looks: Sequence[Look], size: float, **style: Any) -> None:
     for code in np.unique(codes):
-        own, look = codes == code, looks[code]
-        style["markersize"] = size * (1 if look.marker in "osD" else 1.2)
-        panel.plot(x[own], y[own], look.marker, color=look.colour, markeredgewidth=0, gid="points", **style)
+        own = codes == code
+        panel.plot(x[own], y[own], gid="points", **looks[code].points(size), **style)
 
 
 def _thinned(x: Array, y: Array, codes: Array) -> tuple[Array, Array, Array]:

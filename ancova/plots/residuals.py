@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -22,9 +22,6 @@ from ancova.formula.expressions.syntax import Name
 from ancova.numerics.distributions import normal_quantile
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import (
-    BLUE,
-    GREY,
-    RED,
     SMALL,
     Axes,
     Canvas,
@@ -32,7 +29,6 @@ from ancova.plots.canvas import (
     Figure,
     is_crowded,
     label_axes,
-    looks,
     name_ticks,
     set_title,
     slant_ticks,
@@ -40,6 +36,7 @@ from ancova.plots.canvas import (
 from ancova.plots.labels import MAX_LABELS, label_points, largest
 from ancova.plots.lowess import lowess
 from ancova.plots.points import MAX_DRAWN, scatter
+from ancova.plots.style import GREY, RED, Look, Style, Styling
 
 GUIDE: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 1, "zorder": 1}
 
@@ -53,6 +50,7 @@ class Diagnosis:
     id_n: int
     add_smooth: bool
     cook_levels: Array
+    style: Style
 
     @property
     def is_linear(self) -> bool:
@@ -86,11 +84,11 @@ class Diagnosis:
 
     def points(self, panel: Any, x: Array, y: Array, sizes: Array) -> None:
         """Draw the rows and their trend, and name those of the greatest `sizes`."""
-        scatter(panel, x, y, looks(1))
+        scatter(panel, x, y, *self.style.by_row(len(x)))
         is_finite = np.isfinite(x) & np.isfinite(y)
         if self.add_smooth and is_finite.sum() > 2:
             trend = lowess(x[is_finite], y[is_finite], iterations=3 if self.is_linear else 0)
-            panel.plot(*trend, color=RED, linewidth=1.5, gid="smooth")
+            panel.plot(*trend, **self.style.look()._replace(colour=RED).line(1.5), gid="smooth")
         self.name(panel, x, y, sizes)
 
     def name(self, panel: Any, x: Array, y: Array, sizes: Array) -> None:
@@ -121,11 +119,14 @@ def _quantiles(panel: Any, rows: Diagnosis) -> tuple[str, str, str]:
 
     if count:
         ranks = np.arange(count) if count <= MAX_DRAWN else _telling_ranks(ordered)
-        scatter(panel, expected(ranks), ordered[ranks], looks(1))
+        looks, kinds = rows.style.by_row(len(residuals))
+        scatter(
+            panel, expected(ranks), ordered[ranks], looks, kinds[np.argsort(residuals)[ranks]] if looks[1:] else None
+        )
         quartiles = np.array([0.25, 0.75])
         first, third = zip(quantile(quartiles), np.interp(quartiles * (count - 1), np.arange(count), ordered))
         panel.set(xlim=panel.get_xlim(), ylim=panel.get_ylim())
-        panel.axline(first, third, **GUIDE)
+        panel.axline(first, third, **rows.style.look(Look(dashes=":"))._replace(colour=GREY).line(1), zorder=1)
         named = largest(np.abs(residuals), rows.id_n)
         places = np.searchsorted(ordered, residuals[named])
         label_points(panel, expected(places), residuals[named], [rows.names[row] for row in named])
@@ -153,7 +154,7 @@ def _cooks_by_row(panel: Any, rows: Diagnosis) -> tuple[str, str, str]:
     cooks = rows.cooks
     # Of many spikes, the tallest of each run hides the others anyway.
     starts = np.arange(0, len(cooks), -(-len(cooks) // (MAX_DRAWN // 2)))
-    panel.vlines(starts + 1, 0, np.fmax.reduceat(cooks, starts), color=BLUE, linewidth=1)
+    panel.vlines(starts + 1, 0, np.fmax.reduceat(cooks, starts), **rows.style.look().line(1))
     rows.name(panel, np.arange(1, len(cooks) + 1), cooks, cooks)
     return "Cook's distance", "Obs. number", "Cook's distance"
 
@@ -229,6 +230,7 @@ def plot(
     add_smooth: bool = True,
     ax: Axes | None = None,
     fig: Figure | None = None,
+    **style: Unpack[Styling],
 ) -> Drawn:
     """R's diagnostic panels.
 
@@ -249,6 +251,8 @@ def plot(
         Where to draw a single panel.
     fig : Figure, optional
         An empty figure to draw the panels in.
+    **style
+        R's `main`, `xlab`, `ylab`, `xlim`, `ylim`, `col`, `pch`, `lty`, `lwd` and `cex`.
 
     Returns
     -------
@@ -268,8 +272,9 @@ def plot(
         )
     frame, numbers = fit.rows.in_memory("plot()"), sorted(set(numbers))
     names = frame.index if labels_id is None else _row_names(frame, labels_id)
-    rows = Diagnosis(fit.cases(frame), names, check_count("id_n", id_n, 0, MAX_LABELS), bool(add_smooth), levels)
-    canvas = Canvas.open(ax, fig, len(numbers), (6.4, 4.6))
+    id_n = check_count("id_n", id_n, 0, MAX_LABELS)
+    canvas = Canvas.open(ax, fig, Style.of(style), len(numbers), (6.4, 4.6))
+    rows = Diagnosis(fit.cases(frame), names, id_n, bool(add_smooth), levels, canvas.style)
     with np.errstate(all="ignore"):
         for number, panel in zip(numbers, canvas.panels):
             title, *axes = PANELS[number](panel, rows)

@@ -15,7 +15,7 @@ from ancova.fit.variables import is_factor, plain_name, predictors, shared_colum
 from ancova.formula.expressions.syntax import Name, children, is_call_to
 from ancova.means.slices import Covariate
 from ancova.numerics.factored import Array
-from ancova.plots.canvas import COLOURS, MAX_IN_LEGEND
+from ancova.plots.style import COLOURS, MAX_IN_LEGEND
 
 MAX_DEFAULT_PANELS = 12
 RELABELLING = ("factor", "as.factor", "ordered", "as.ordered", "C", "relevel", "fct_relevel", "fct_rev", "fct_infreq")

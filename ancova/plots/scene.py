@@ -14,6 +14,7 @@ from ancova.numerics.distributions import t_critical
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import Canvas, Legend
 from ancova.plots.roles import Grouping
+from ancova.plots.style import Style
 
 
 class Drawing(NamedTuple):
@@ -44,6 +45,7 @@ class Scene:
     by: Grouping | None
     panel: Grouping | None
     cells: dict[tuple[int, ...], Array]
+    style: Style
 
     @property
     def group_names(self) -> tuple[str, ...]:

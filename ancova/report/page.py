@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ancova.core.errors import AncovaError, held_warnings
-from ancova.plots.canvas import matplotlib
 from ancova.plots.fitted import plot_fit
 from ancova.plots.generic import plot
+from ancova.plots.notation import matplotlib
 from ancova.report.blocks import Section, html_of
 from ancova.report.findings import Findings
 from ancova.report.sections import CHECKS, REGIONS
