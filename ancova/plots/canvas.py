@@ -232,7 +232,7 @@ def set_title(panel: Any, title: str) -> None:
 
 
 def name_ticks(panel: Any, names: Sequence[str], *, vertical: bool, first: int = 0) -> None:
-    """Put the names at 0, 1, 2... or from `first`, downwards on a vertical axis. Of very many, every so many are shown."""
+    """Put the names at `first`, `first + 1`..., downwards on a vertical axis. Of very many, only some are shown."""
     places = range(0, len(names), math.ceil(len(names) / MAX_NAMED_TICKS))
     axis = panel.yaxis if vertical else panel.xaxis
     axis.set_ticks([first + place for place in places], [wrapped(names[place]) for place in places], **LITERAL)

@@ -97,8 +97,8 @@ class Style:
         names = list(known.__annotations__)
         for name in arguments.keys() - names:
             raise ArgumentError(
-                f"{called_function()}() has no argument '{name}'. Its styling arguments are: {', '.join(names)}. "
-                f"{suggestion(name, names)}".rstrip()
+                f"{called_function()}() has no argument '{name}'. It takes those that its help lists, and for styling "
+                f"{', '.join(names)}. {suggestion(name, names)}".rstrip()
             )
         given = {name: value for name, value in arguments.items() if value is not None}
         return cls(
