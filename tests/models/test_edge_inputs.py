@@ -15,6 +15,11 @@ def ordinary(n=12):
     return pd.DataFrame({"y": random.integers(1, 9, n) * 1.0, "x": random.random(n), "g": list("abc" * n)[:n], "s": 1})
 
 
+def in_pairs(data):
+    rows = np.arange(len(data))
+    return data.assign(id=rows // 2, visit=np.where(rows % 2, "after", "before"))
+
+
 ANSWERED = {
     "a constant response": ordinary().assign(y=2.0),
     "a response of zeros": ordinary().assign(y=0.0),
@@ -42,6 +47,7 @@ MODELS = {
     "aov": lambda data: ancova.aov("y ~ g * x", data),
     "glm": lambda data: ancova.glm("y ~ g * x", "quasipoisson", data),
     "coxph": lambda data: ancova.coxph("Surv(y, s) ~ g * x", data),
+    "mmrm": lambda data: ancova.mmrm("y ~ g * x + cs(visit | id)", in_pairs(data), method="Kenward-Roger"),
 }
 OF_A_FIT = """
     summary anova Anova coef vcov confint predict residuals fitted sigma deviance nobs logLik AIC BIC tidy
@@ -72,6 +78,8 @@ NOT_FOR = {
     "aov": {"cox_zph"},
     "glm": {"cox_zph", "step", "bptest", "dwtest"} | NEED_SUMS_OF_SQUARES,  # a quasi family has no AIC
     "coxph": {"sigma"} | NEED_SUMS_OF_SQUARES | NEED_LEVERAGES | RESIDUAL_TESTS,
+    "mmrm": {"sigma", "cox_zph", "add1", "drop1", "step", "extractAIC", *NEED_LEVERAGES, *RESIDUAL_TESTS}
+    | NEED_SUMS_OF_SQUARES - {"interval"},
 }
 
 # The further calls that may refuse degenerate data. All others must answer.
@@ -82,6 +90,7 @@ NO_SLOPE = ALIASED | {"glht", "emtrends"}
 EXACT = ["a constant response", "a response of zeros", "a perfect fit"]
 SATURATED = ["as many columns as rows", "more columns than rows", "an ID as the factor"]
 LEAST_SQUARES = ["lm", "aov"]
+NEED_A_VARIANCE = ["mmrm"]  # these refuse to fit data that leave no error
 MAY_REFUSE = [
     (LEAST_SQUARES, EXACT + SATURATED, NO_ERROR),
     (["glm"], EXACT + SATURATED, {"outlierTest", "type_3", "confint"}),
@@ -91,6 +100,7 @@ MAY_REFUSE = [
     (["coxph"], ["an ID as the factor"], {"glht"}),
     (MODELS, ["more columns than rows", "an ID as the factor", "a group of one"], ALIASED),
     (MODELS, ["a constant covariate", "a covariate of zeros"], NO_SLOPE),
+    (["mmrm"], ["a group of one", "a constant covariate", "a covariate of zeros"], {"anova"}),  # it is of type III
     (MODELS, ["huge numbers", "tiny numbers"], {"add1"}),  # x^2 is past what can be squared
 ]
 
@@ -113,6 +123,10 @@ def test_on_ordinary_data_only_the_calls_for_other_models_refuse(model):
 @pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize("case", ANSWERED)
 def test_degenerate_data_is_refused_only_by_the_calls_that_need_what_it_lacks(case, model):
+    if model in NEED_A_VARIANCE and case in EXACT + SATURATED:
+        with pytest.raises(AncovaError, match="exactly"):
+            MODELS[model](ANSWERED[case])
+        return
     fit = MODELS[model](ANSWERED[case])
     assert "x" in str(fit)
     allowed = NOT_FOR[model].union(*(calls for models, cases, calls in MAY_REFUSE if model in models and case in cases))

@@ -66,7 +66,7 @@ def anova(self: RepeatedFit, *others: RepeatedFit, test: bool = True, refit: boo
     if not all(isinstance(fit, RepeatedFit) for fit in given):
         raise AncovaError("anova() compares an mmrm fit only with other fits of mmrm().")
     fits = _on_shared_rows(given) if refit else given
-    if len(comparable(fits[0], fits[1:], RepeatedFit)) < len(fits):
+    if len(comparable(fits[0], fits[1:], type(self))) < len(fits):
         raise AncovaError("The fits must have the same response.")
     likelihoods = [fit.likelihood_beside(fits) for fit in fits]
     columns: dict[str, Any] = {

@@ -24,6 +24,7 @@ class Mmrm(FitMethods, RepeatedFit, AugmentableFit, TestsTerms, TestsHypotheses)
 
     augment_options = ("interval", "conf_level", "type_residuals")
     instead = {  # noqa: RUF012
+        "plot": 'Plot residuals(fit, type="normalized") against fitted(fit).',
         "sigma": "VarCorr() has the variance at each visit.",
         **dict.fromkeys(("vcovHC", "vcovCL"), 'Give mmrm() vcov="Empirical".'),
         **dict.fromkeys(("drop1", "add1", "step"), "Use Anova(), or compare fits with anova()."),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
@@ -84,20 +86,14 @@ def predict(
     return frame.per_row(lambda _: columns if len(columns) > 1 else columns["fit"])
 
 
-def augmented(
-    self: RepeatedFit,
-    newdata: Data | None,
-    se_fit: bool,
-    interval: str = "none",
-    conf_level: float = 0.95,
-    type_residuals: str = "response",
-) -> RowColumns:
+def augmented(self: RepeatedFit, newdata: Data | None, se_fit: bool, **options: Any) -> RowColumns:
     """The columns of `augment`."""
+    interval, conf_level = options.get("interval", "none"), options.get("conf_level", 0.95)
     frame = self.rows if newdata is None else new_rows(self.rows, newdata).in_memory("augment")
     table = frame.per_row(lambda _: _predicted(self, frame, se_fit or interval != "none", interval, conf_level, False))
     names = {"fit": ".fitted", "lwr": ".lower", "upr": ".upper", "se": ".se.fit"}
     columns = {shown: table[name] for name, shown in names.items() if name in table}
-    return columns | ({".resid": residuals(self, type_residuals)} if newdata is None else {})
+    return columns | ({".resid": residuals(self, options.get("type_residuals", "response"))} if newdata is None else {})
 
 
 def _predicted(

@@ -36,10 +36,9 @@ class Schedule:
     def of(cls, term: CovarianceTerm, variables: Mapping[str, Column]) -> Schedule:
         """From the term's variables, without missing values. A visit is each of the factor's levels, used or not."""
         subjects = _codes(term.subject, variables[term.subject])
-        groups, group_names = np.zeros(len(subjects), dtype=np.intp), ("",)
-        if term.group is not None:
-            group = _factor(term.group, variables[term.group], "group")
-            groups, group_names = group.codes.astype(np.intp), group.levels
+        everyone = Factor(np.zeros_like(subjects), ("",))
+        group = everyone if term.group is None else _factor(term.group, variables[term.group], "group")
+        groups, group_names = group.codes.astype(np.intp), group.levels
         if term.structure.is_spatial:
             coordinates = np.column_stack([_coordinate(label, variables[label]) for label in term.visits])
             firsts, visits = distinct_rows(coordinates + 0.0)  # adding makes -0 the same as 0

@@ -8,7 +8,7 @@ from ancova.models.mmrm.likelihood import Derivatives
 from ancova.models.mmrm.schedule import Schedule
 from ancova.numerics.factored import Array
 
-MAX_VISITS, MAX_PARAMETERS, MAX_ROWS_A_SUBJECT = 100, 1500, 2000
+MAX_VISITS, MAX_PARAMETERS, MAX_ENTRIES = 100, 1500, 10_000_000
 NO_INFORMATION = 1e-9
 
 
@@ -23,8 +23,12 @@ def require_size(schedule: Schedule) -> None:
         raise AncovaError(
             f"That would be {count} variance parameters, and the limit is {MAX_PARAMETERS}. {term.advice}"
         )
-    if (rows := np.bincount(schedule.subjects).max()) > MAX_ROWS_A_SUBJECT:
-        raise AncovaError(f"One {term.subject} has {rows} rows, and the limit is {MAX_ROWS_A_SUBJECT}. Use lmer().")
+    sizes = np.bincount(schedule.subjects)
+    if sizes.max() > MAX_VISITS and sizes @ sizes > MAX_ENTRIES:
+        raise AncovaError(
+            f"One {term.subject} has {sizes.max()} rows, and the subjects' covariance matrices would have more than "
+            f"{MAX_ENTRIES:,} entries, which is the limit for such long series. Fit random effects with lmer()."
+        )
 
 
 def require_attendance(schedule: Schedule, blocks: list[Block]) -> None:
@@ -52,7 +56,7 @@ def require_attendance(schedule: Schedule, blocks: list[Block]) -> None:
 
 
 def _pairs_seen(block: Block) -> Array:
-    return block.pairs if block.structure.is_by_distance else block.pairs.any(axis=0)
+    return block.pairs if block.structure.is_by_distance else block.pairs.max(axis=0)
 
 
 def require_information(schedule: Schedule, derivatives: Derivatives) -> None:

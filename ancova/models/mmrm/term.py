@@ -38,6 +38,11 @@ class CovarianceTerm:
                 f"{structure.name}(visit | group/subject) for a separate covariance in each group."
             )
         *groups, subject = bar.groups.variables
+        if (subject,) in formula.terms:
+            raise AncovaError(
+                f"The subject {subject} is also a fixed term, which leaves no covariance within subjects to estimate. "
+                f"Take it out, as with - {subject} after a dot."
+            )
         return cls(structure, visits, groups[0] if groups else None, subject)
 
     @property

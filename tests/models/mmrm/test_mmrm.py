@@ -125,6 +125,8 @@ class TestRefusals:
             (trial(), f"{FIXED} + sp_exp(visit | id)", "needs numeric times"),
             (trial(subjects=200), f"{FIXED} + us(id | visit)", "at most 100 visits"),
             (trial(subjects=60), f"{FIXED} + us(id | visit)", "1830 variance parameters"),
+            (trial(subjects=2000, missing=0), "y ~ base + cs(id | visit)", "limit for such long series"),
+            (trial()[["y", "visit", "id"]], "y ~ . + us(visit | id)", "id is also a fixed term"),
             (trial(), "y ~ 0 + us(visit | id)", "at least one coefficient"),
         ],
     )
