@@ -45,6 +45,8 @@ CALLS = [
     "summary(glm('strength ~ machine', 'poisson', fiber))",
     "summary(cox)",
     "cox_zph(cox)",
+    "summary(visits)",
+    "anova(visits)",
     "oneway_test('strength ~ machine', fiber)",
     "leveneTest('strength ~ machine', fiber)",
     "pairwise_t_test(fiber['strength'], fiber['machine'])",
@@ -59,6 +61,7 @@ fiber["machine"] = fiber["machine"].cat.rename_categories(LABELS)
 m, oneway = lm("strength ~ machine + diameter", fiber), aov("strength ~ machine", fiber)
 strata = aov("yield ~ N + Error(block)", load_dataset("npk"))
 cox = coxph("Surv(strength, diameter > 20) ~ machine", fiber)
+visits = mmrm("extra ~ group + us(group | ID)", load_dataset("sleep"))
 report = ancova("strength ~ machine + diameter", fiber)
 means, family = emmeans(m, "machine"), glht(m, mcp(machine="Tukey"))
 """
