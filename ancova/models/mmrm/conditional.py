@@ -80,5 +80,5 @@ def _schedule(fit: RepeatedFit, frame: ModelFrame) -> Schedule:
                 raise AncovaError(
                     f"The factor {label} has new levels {listing(unseen)}. The fit knows {listing(levels)}."
                 )
-            variables[label] = replace(value.with_levels(levels), is_text=False)
+            variables[label] = replace(value.with_levels(levels), ordered=True)
     return Schedule.of(term, variables)

@@ -159,7 +159,7 @@ def _moments(schedule: Schedule, residuals: Array, is_own: Array) -> tuple[Array
 def _require_definite(estimates: Estimates) -> None:
     """Where nobody attended every visit, each subject's covariance can be valid while that of all visits is not."""
     schedule = estimates.schedule
-    if schedule.term.structure.is_by_distance:
+    if schedule.term.structure.is_spatial or len(schedule.places) > support.MAX_VISITS:
         return
     if any(root_of(matrix).shape != matrix.shape for matrix in estimates.covariances(schedule.places)):
         raise support.failure(schedule, "The fit did not converge: no positive definite matrix is the best estimate")

@@ -105,7 +105,9 @@ class RepeatedFit(LikelihoodFit):
                 "REML likelihoods can only be compared among REML fits of mmrm() with the same fixed terms and "
                 "contrasts. Fit all of them by maximum likelihood, with reml=False."
             )
-        return self.log_likelihood
+        own = self.log_likelihood
+        # Beside other kinds of model, BIC has to count rows, as theirs does.
+        return own if all(isinstance(fit, RepeatedFit) for fit in fits) else LogLik(own, own.df, self.nobs)
 
     def _has_criterion_of(self, other: RepeatedFit) -> bool:
         """REML's criterion holds the determinant of X'X, so even another coding of the same terms changes it."""

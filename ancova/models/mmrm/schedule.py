@@ -45,8 +45,12 @@ class Schedule:
             schedule = cls(term, subjects, groups, visits, coordinates[firsts], group_names, ())
         else:
             visit = _factor(term.visits[0], variables[term.visits[0]], "visit")
-            if visit.is_text and term.structure.is_ordered:
-                _require_plain_order(term, visit.levels)
+            if term.structure.is_ordered and not _has_plain_order(visit):
+                raise AncovaError(
+                    f"{term.structure.name}() depends on the order of the visits, but those of {term.visits[0]} are in "
+                    f"alphabetical order: {listing(visit.levels)}. Give the order in time, with "
+                    "pd.Categorical(..., categories=[...], ordered=True)."
+                )
             places = np.arange(len(visit.levels), dtype=float)[:, None]
             schedule = cls(term, subjects, groups, visit.codes.astype(np.intp), places, group_names, visit.levels)
         schedule._require_one_row_a_visit(variables)
@@ -114,15 +118,16 @@ def _coordinate(label: str, value: Column) -> Array:
     return value.astype(float)
 
 
-def _require_plain_order(term: CovarianceTerm, levels: tuple[str, ...]) -> None:
-    """Text sorts "Week 10" before "Week 2", and "after" before "before"."""
-    parts = [match for level in levels if (match := NUMBERED.fullmatch(level))]
-    is_one_series = len(parts) == len(levels) and len({(part[1], part[3]) for part in parts}) == 1
-    if len(levels) > 2 and not (is_one_series and (np.diff([float(part[2]) for part in parts]) > 0).all()):
-        raise AncovaError(
-            f"{term.structure.name}() depends on the order of the visits, but {term.visits[0]} is text, which sorts "
-            f"as {listing(levels)}. Give the order: make it a pd.Categorical, with its categories in time order."
-        )
+def _has_plain_order(visit: Factor) -> bool:
+    """Text sorts "after" before "before", and "Week 12" before "Week 2", as does astype("category")."""
+    if visit.ordered or len(visit.levels) <= 2:
+        return True
+    parts = [match for level in visit.levels if (match := NUMBERED.fullmatch(level))]
+    is_one_series = len({(part[1], part[3]) for part in parts}) == 1
+    is_rising = bool((np.diff([float(part[2]) for part in parts]) > 0).all())
+    if visit.is_text:
+        return len(parts) == len(visit.levels) and is_one_series and is_rising
+    return is_rising or not is_one_series or list(visit.levels) != sorted(visit.levels)
 
 
 def _shown(value: Column, row: int) -> str:

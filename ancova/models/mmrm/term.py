@@ -41,7 +41,7 @@ class CovarianceTerm:
         if (subject,) in formula.terms:
             raise AncovaError(
                 f"The subject {subject} is also a fixed term, which leaves no covariance within subjects to estimate. "
-                "Take it out of the fixed terms, or check that the visit stands before the bar and the subject after it."
+                "Take it out of the fixed terms, or check that the visit stands before the bar."
             )
         return cls(structure, visits, groups[0] if groups else None, subject)
 

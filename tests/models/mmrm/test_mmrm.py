@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 
 from ancova import (
     AIC,
+    BIC,
     AncovaError,
     AncovaWarning,
     Anova,
@@ -151,8 +152,18 @@ class TestRefusals:
         plain = mmrm("y ~ arm + ar1(visit | id)", data.astype({"visit": str}))
         assert plain.deviance == pytest.approx(mmrm("y ~ arm + ar1(visit | id)", data).deviance)
 
+    def test_categories_that_were_sorted_as_text_need_confirming(self):
+        data = trial().assign(visit=lambda d: d["visit"].cat.rename_categories(["Start", "W12", "W2", "W4"]))
+        with pytest.raises(AncovaError, match="alphabetical order"):
+            mmrm("y ~ arm + ar1(visit | id)", data)
+        assert mmrm("y ~ arm + ar1(visit | id)", data.assign(visit=data["visit"].cat.as_ordered())).nobs == len(data)
+
 
 class TestComparison:
+    def test_bic_counts_rows_beside_a_linear_model(self):
+        fit = mmrm(US, trial(), reml=False)
+        assert BIC(fit, lm(FIXED, trial()))["BIC"].iloc[0] == pytest.approx(fit.deviance + 19 * np.log(len(trial())))
+
     def test_ml_criteria_count_the_coefficients(self):
         fit = mmrm(US, trial(), reml=False)
         assert AIC(fit) == pytest.approx(fit.deviance + 2 * (10 + 9))
