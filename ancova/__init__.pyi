@@ -114,6 +114,10 @@ from .models.mixed.ranova import ranova as ranova
 from .models.mixed.shares import icc as icc, r2_nakagawa as r2_nakagawa
 from .models.mixed.variances import isSingular as isSingular
 from .models.mmrm.mmrm import mmrm as mmrm
+from .models.multivariate.mlm import Manova as Manova, manova as manova
+from .models.multivariate.tables import mauchly_test as mauchly_test, summary_manova as summary_manova
+from .models.repeated.afex import aov_car as aov_car, aov_ez as aov_ez, nice as nice
+from .models.repeated.plot import afex_plot as afex_plot
 from .plots.added_variable import avPlots as avPlots
 from .plots.fitted import plot_fit as plot_fit
 from .plots.generic import plot as plot

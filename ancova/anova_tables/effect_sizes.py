@@ -187,7 +187,8 @@ def _effect_sizes(
         upper = upper if alternative == "greater" else _limits(tail, shares, variance)
     terms = [term.replace("`", "") for term in variance.terms]
     anova_type = None if is_plain_after_all else variance.anova_type
-    return EffectSizes(measure, terms, shares, level, lower, upper, alternative, anova_type, variance.groups, observed)
+    groups = variance.groups if anova_type == "I" else None  # effectsize names the strata of aov's Error() alone
+    return EffectSizes(measure, terms, shares, level, lower, upper, alternative, anova_type, groups, observed)
 
 
 def _limits(probability: float, shares: np.ndarray, variance: Variance) -> np.ndarray:
@@ -226,7 +227,7 @@ def _variance_of(model: Any) -> Variance:
         raise AncovaError("Effect sizes need at least one term, and residuals to compare it with.")
     strata, terms, sums, dfs = zip(*tested)
     groups = [list(tables)[stratum] for stratum in strata] if isinstance(result, StrataSummary) else None
-    anova_type = result.type if isinstance(result, TermTests) else "I"
+    anova_type = next((table.type for table in tables.values() if isinstance(table, TermTests)), "I")
     return Variance(
         list(terms), np.array(sums), np.array(dfs), np.array(strata), errors[0], errors[1], anova_type, groups
     )

@@ -33,15 +33,18 @@ class Recoding(NamedTuple):
     factors: list[str]
 
     @classmethod
-    def of(cls, rows: Rows, type: str) -> Self:
-        """Contrasts are centred, not replaced, so that a factor coded by fewer columns than usual keeps its model."""
+    def of(cls, rows: Rows, type: str, *, are_all_crossed: bool = False) -> Self:
+        """Contrasts are centred, not replaced, so that a factor coded by fewer columns than usual keeps its model.
+
+        With repeated measures, all factors are crossed with those within subjects, which the formula does not show.
+        """
         uncentred = [
             (term, label, coding)
             for term, codings in (rows.design.codings if type == "III" else {}).items()
             for label, coding in codings.items()
             if len(coding.names) < len(coding.values) and not _sums_to_zero(coding.values)
         ]
-        factors = list(dict.fromkeys(label for term, label, _ in uncentred if len(term) > 1))
+        factors = list(dict.fromkeys(label for term, label, _ in uncentred if len(term) > 1 or are_all_crossed))
         centred = {label: Matrix(each.values - each.values.mean(axis=0), each.names) for _, label, each in uncentred}
         return cls(rows, rows.recoded(contrasts=centred) if factors else rows, factors)
 

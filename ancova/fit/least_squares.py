@@ -14,6 +14,7 @@ from ancova.design.values import Factor, Matrix, as_numeric, kind_of
 from ancova.design.variable_levels import odd_numbers
 from ancova.fit.influence import Cases, RegressionFit
 from ancova.fit.protocol import MeansTraits, refusal, require_fit
+from ancova.formula.expressions.syntax import Call
 from ancova.numerics.factored import Array
 from ancova.numerics.reduction import reduce_rows
 from ancova.numerics.triangles import merge_triangles
@@ -116,6 +117,14 @@ def require_least_squares(function: str, object: object) -> LeastSquaresFit:
     if not isinstance(fit, LeastSquaresFit):
         raise refusal(function, fit, "a fit by least squares, as from lm() or aov()")
     return fit
+
+
+def has_several_responses(rows: Rows) -> bool:
+    """A Dask frame is not read for this: there the formula must say so, by cbind."""
+    if isinstance(rows, ModelFrame):
+        return isinstance(rows.response, Matrix) and len(rows.response.names) > 1
+    written = rows.spec.formula.response
+    return isinstance(written, Call) and written.function == "cbind" and len(written.arguments) > 1
 
 
 def numeric_response(frame: ModelFrame) -> Array:

@@ -117,7 +117,7 @@ def sigma(object: Fit) -> float:
     fit = require_fit("sigma", object)
     if not isinstance(fit, HasSigma):
         raise refusal("sigma", fit, "a residual standard deviation")
-    return float(fit.sigma)
+    return fit.sigma
 
 
 @public

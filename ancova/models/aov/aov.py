@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, NoReturn, cast
+from typing import NoReturn, Protocol, cast, runtime_checkable
 
 import pandas as pd
 
@@ -15,6 +15,7 @@ from ancova.core.types import Coding, Data, RowValues
 from ancova.design.building import build_rows
 from ancova.design.call import ModelCall
 from ancova.design.spec import model_spec
+from ancova.fit.protocol import Fit
 from ancova.formula.expressions.syntax import Name
 from ancova.formula.formula import FormulaLike
 from ancova.models.aov import tables as aov_tables
@@ -27,6 +28,15 @@ from ancova.models.stored_parts import unless_singular, with_flags
 from ancova.text.anova_table import AovSummary
 
 AOV_ORDER = ("formula", "data", "qr", "contrasts")
+
+
+@runtime_checkable
+class LinearSummaries(Protocol):
+    """A linear model, of one response or several, has both summaries."""
+
+    def summary_lm(self, correlation: bool) -> LmSummary: ...
+
+    def summary_aov(self, intercept: bool, split: aov_tables.Split | None, expand_split: bool) -> AovSummary: ...
 
 
 class Aov(LinearMethods):
@@ -190,14 +200,14 @@ def _as_aov(fit: LinearFit) -> Aov:
     return Aov.of(rows, fit.tol)
 
 
-def _linear(function: str, object: Any) -> LinearFit:
-    if not isinstance(object, LinearFit):
+def _linear(function: str, object: object) -> LinearSummaries:
+    if not isinstance(object, LinearSummaries):
         raise AncovaError(f"{function}() takes a fit of lm() or aov() without Error(), not {type(object).__name__}.")
     return object
 
 
 @public
-def summary_lm(object: LinearFit, correlation: bool = False) -> LmSummary:
+def summary_lm(object: Fit, correlation: bool = False) -> LmSummary:
     """The summary by coefficients, also of an `aov` fit.
 
     Parameters
@@ -218,12 +228,12 @@ def summary_lm(object: LinearFit, correlation: bool = False) -> LmSummary:
     >>> round(summary_lm(aov("weight ~ group", load_dataset("PlantGrowth"))).r_squared, 4)
     0.2641
     """
-    return linear_summary.lm_summary(_linear("summary_lm", object), correlation)
+    return _linear("summary_lm", object).summary_lm(correlation)
 
 
 @public
 def summary_aov(
-    object: LinearFit, intercept: bool = False, split: aov_tables.Split | None = None, expand_split: bool = True
+    object: Fit, intercept: bool = False, split: aov_tables.Split | None = None, expand_split: bool = True
 ) -> AovSummary:
     """The summary by terms, also of an `lm` fit.
 
@@ -249,4 +259,4 @@ def summary_aov(
     >>> summary_aov(lm("weight ~ group", load_dataset("PlantGrowth")))["Df"].tolist()
     [2.0, 27.0]
     """
-    return aov_tables.aov_summary(_linear("summary_aov", object), intercept, split, expand_split)
+    return _linear("summary_aov", object).summary_aov(intercept, split, expand_split)

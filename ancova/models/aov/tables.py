@@ -150,10 +150,11 @@ def _lines(fit: LinearFit, call: str | None, n_effects: int, n_missing: int) -> 
     lines += [*matrix_lines(["Sum of Squares", "Deg. of Freedom"], names, list(cells)), ""]
     if fit.df_residual > 0:
         lines.append(f"Residual standard error: {format_number(fit.sigma)}")
-    if not terms:
-        return lines
-    if n_effects > fit.rank:
-        lines.append(f"{n_effects - fit.rank} out of {n_effects} effects not estimable")
+    return lines + balance_lines(fit, n_effects, n_missing) if terms else lines
+
+
+def balance_lines(fit: LinearFit, n_effects: int, n_missing: int) -> list[str]:
+    lines = [f"{n_effects - fit.rank} out of {n_effects} effects not estimable"] if n_effects > fit.rank else []
     # R calls the effects balanced if the triangular factor of the estimated columns is diagonal.
     sizes = np.abs(fit.solved.factor)
     is_balanced = sizes.sum() - sizes.trace() <= BALANCED * sizes.trace()

@@ -35,8 +35,7 @@ class LinearFit(LeastSquaresFit):
 
     @classmethod
     def of(cls, rows: Rows, tol: float = DEFAULT_TOL) -> Self:
-        if tol is not DEFAULT_TOL and not (isinstance(tol, Real) and 0 <= tol < 1):
-            raise AncovaError(f"tol must be a small number such as 1e-7, not {tol!r}.")
+        check_tol(tol)
         n = count_weighted(rows)
         solved = least_squares(reduced_rows(rows), tol)
         is_refined = needs_refinement(solved, n)
@@ -104,6 +103,11 @@ class LinearFit(LeastSquaresFit):
             return [*call_lines(self.call), "No coefficients", ""]
         digits = max(3, OPTIONS.current.digits - 3)
         return [*call_lines(self.call), "Coefficients:", *estimate_lines(self.names, self.estimates, digits), ""]
+
+
+def check_tol(tol: object) -> None:
+    if tol is not DEFAULT_TOL and not (isinstance(tol, Real) and 0 <= float(tol) < 1):
+        raise AncovaError(f"tol must be a small number such as 1e-7, not {tol!r}.")
 
 
 def _misfit(rows: Rows, beta: Array) -> Misfit:

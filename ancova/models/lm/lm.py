@@ -1,16 +1,19 @@
 """lm, and the methods that it shares with aov."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from ancova.anova_tables.requests import SplitsVariance, TestsHypotheses, TestsTerms
 from ancova.core.arguments import match_choice, public
 from ancova.core.types import Coding, Data, RowValues
 from ancova.design.building import build_rows
+from ancova.design.rows import Rows
 from ancova.design.spec import ModelSpec, model_spec
 from ancova.fit.augmented import AugmentableFit
+from ancova.fit.least_squares import has_several_responses
 from ancova.fit.neighbours import Candidate, SelectableFit
 from ancova.formula.formula import FormulaLike
+from ancova.models.aov.tables import aov_summary
 from ancova.models.lm import prediction, summary
 from ancova.models.lm.anova import anova
 from ancova.models.lm.fit import DEFAULT_TOL, LinearFit
@@ -37,6 +40,16 @@ class LinearMethods(FitMethods, LinearFit, SelectableFit, AugmentableFit, TestsT
     fitted = prediction.fitted
     predict = prediction.predict
     residuals = prediction.residuals
+    summary_aov = aov_summary
+    summary_lm = summary.lm_summary
+
+    @classmethod
+    def of(cls, rows: Rows, tol: float = DEFAULT_TOL) -> Self:
+        if not has_several_responses(rows):
+            return super().of(rows, tol)
+        from ancova.models.multivariate.mlm import OF_SEVERAL  # noqa: PLC0415 (it builds on this module)
+
+        return cast(Self, OF_SEVERAL[cls].of(rows, tol))  # editors are told of the usual kind of fit
 
     def candidate(self) -> Candidate:
         return LinearCandidate.of(self)
@@ -78,7 +91,7 @@ def lm(
     Parameters
     ----------
     formula : str
-        The model in R's notation, such as "y ~ group * x".
+        The model in R's notation, such as "y ~ group * x". For several responses, "cbind(y1, y2) ~ group * x".
     data : DataFrame or dict, optional
         The table in which the formula's names are looked up, before the caller's variables.
     subset : str or array-like, optional

@@ -1,0 +1,1 @@
+"""Linear models with several responses: lm with cbind, manova, and their multivariate tests."""

@@ -1,0 +1,215 @@
+"""The fit that aov_ez and aov_car return."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+
+from ancova.anova_tables.requests import SplitsVariance, TermRequest, TestsTerms
+from ancova.anova_tables.term_tables import TermTests
+from ancova.core.arguments import match_choice, public
+from ancova.core.errors import AncovaError
+from ancova.design.design import INTERCEPT
+from ancova.design.spec import ModelSpec
+from ancova.design.values import Matrix
+from ancova.fit.protocol import Fit
+from ancova.models.multivariate import by_response
+from ancova.models.multivariate.fit import MultivariateFit
+from ancova.models.multivariate.hypotheses import STATISTICS
+from ancova.models.multivariate.results import MultivariateSummary, MultivariateTests
+from ancova.models.multivariate.term_tests import tests_of_terms
+from ancova.models.repeated.layout import Layout
+from ancova.models.repeated.table import EffectTable, NiceTable, Settings
+from ancova.text.anova_table import StrataSummary
+from ancova.text.wording import in_words
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RepeatedAnova(MultivariateFit, TestsTerms, SplitsVariance):
+    """An analysis of variance of subjects, as `aov_ez` returns it. Its coefficients are those of each occasion.
+
+    `centred` is the same model with the covariates that `moved` centred, on which the terms are tested.
+    """
+
+    id: str
+    dv: str
+    layout: Layout
+    contrasts: Mapping[str, Matrix]
+    variables: Mapping[str, Sequence[str]]
+    centred: MultivariateFit
+    notes: Sequence[str]
+    type: str
+    settings: Settings
+
+    means_options = ("model",)
+
+    @cached_property
+    def Anova(self) -> MultivariateTests:
+        """The multivariate tests, which do not assume sphericity."""
+        return self._tests(self.type, STATISTICS[0])
+
+    def _tests(self, type: str, statistic: str) -> MultivariateTests:
+        type = type if self.formula.terms else "III"
+        return tests_of_terms(self.centred, type, self.contrasts, statistic, self.notes if type == "III" else ())
+
+    def term_tests(self, request: TermRequest) -> MultivariateTests:
+        request.refuse("Anova() of an aov_ez fit", "vcov_")
+        return self._tests(request.type, request.choose_statistic(*STATISTICS))
+
+    @property
+    def anova_table(self) -> EffectTable:
+        """The printed table, in numbers."""
+        return self._table({})
+
+    @property
+    def dropped(self) -> list[str]:
+        """The subjects that were left out for a missing value."""
+        return list(self.layout.dropped)
+
+    @property
+    def text(self) -> str:
+        """The results in sentences, in APA style."""
+        covariates = [name for name, shape in self.design.shapes.items() if shape.levels is None]
+        kind = (
+            "an"
+            if not self.layout.within
+            else "a mixed"
+            if len(covariates) < len(self.design.shapes)
+            else "a repeated-measures"
+        )
+        opening = f"In {kind} analysis of {'covariance' if covariates else 'variance'} of {self.formula.response_label}"
+        adjusting = f" adjusting for {in_words(covariates)}" if covariates else ""
+        return self.anova_table.sentences(opening + adjusting, self.nobs)
+
+    def _table(self, changes: Mapping[str, Any]) -> EffectTable:
+        settings = self.settings.changed(changes)
+        adjusted = "" if settings.p_adjust_method == "none" else f", {settings.p_adjust_method}-adjusted"
+        heading = [f"Anova Table (Type {len(self.type)} tests{adjusted})", "", f"Response: {self.dv}"]
+        return EffectTable.of(self.Anova, self.variables, settings, heading)
+
+    def lines(self) -> list[str]:
+        return self.nice().lines()
+
+    @public
+    def anova(
+        self,
+        *,
+        es: str | Sequence[str] | None = None,
+        observed: str | Sequence[str] | None = None,
+        correction: str | None = None,
+        MSE: bool | None = None,
+        intercept: bool | None = None,
+        p_adjust_method: str | None = None,
+    ) -> EffectTable:
+        """The table of effects, in numbers. What is not given stays as in the fit's own table.
+
+        Parameters
+        ----------
+        es : {"ges", "pes", "none"} or list of these, optional
+            The effect size: generalized or partial eta squared.
+        observed : str or list of str, optional
+            The variables that were observed and not assigned, for generalized eta squared.
+        correction : {"GG", "HF", "none"}, optional
+            The correction for sphericity: Greenhouse-Geisser or Huynh-Feldt.
+        MSE, intercept : bool, optional
+            Show the errors' mean squares; and a row for the intercept.
+        p_adjust_method : str, optional
+            Adjust the p-values across the effects, by a method of `p_adjust`.
+
+        Returns
+        -------
+        EffectTable
+            Index it by column.
+        """
+        shown = {"es": es, "observed": observed, "MSE": MSE, "intercept": intercept}
+        return self._table(shown | {"correction": correction, "p_adjust_method": p_adjust_method})
+
+    def nice(self, **arguments: object) -> NiceTable:
+        """The table as it prints, for a paper.
+
+        Parameters
+        ----------
+        **arguments
+            Those of the `anova` method, such as `es="pes"` or `correction="HF"`.
+
+        Returns
+        -------
+        NiceTable
+            With `to_markdown`, `to_latex` and `to_html`.
+        """
+        return NiceTable(self._table(arguments))
+
+    @public
+    def summary(self) -> MultivariateSummary | EffectTable:
+        """The tests under sphericity, Mauchly's tests of it, and both corrections.
+
+        Returns
+        -------
+        MultivariateSummary or EffectTable
+            The table of effects, if no factor is within subjects.
+        """
+        return self.Anova.summary(multivariate=False) if self.layout.within else self.anova_table
+
+    @public
+    def tidy(self) -> pd.DataFrame:  # type: ignore[override]
+        """The table of effects, with broom's column names.
+
+        Returns
+        -------
+        DataFrame
+            A row for each effect.
+        """
+        return self.anova_table.tidy()
+
+    @public
+    def fitted(self) -> pd.Series:
+        """The fitted values.
+
+        Returns
+        -------
+        Series
+            Indexed by subject and occasion.
+        """
+        return self._long(by_response.fitted(self))
+
+    @public
+    def residuals(self) -> pd.Series:
+        """Observed minus fitted values. They include each subject's own level.
+
+        Returns
+        -------
+        Series
+            Indexed by subject and occasion.
+        """
+        return self._long(by_response.residuals(self))
+
+    def _long(self, wide: pd.DataFrame) -> pd.Series:
+        factors = {self.id: self.layout.subjects, **self.layout.within}
+        return pd.Series(
+            wide.to_numpy().ravel(), pd.MultiIndex.from_product(list(factors.values()), names=list(factors))
+        )
+
+    def variance_table(self) -> TermTests | StrataSummary:
+        strata = {}
+        for within in self.contrasts:
+            effects = {e.name: e.orthonormal for e in self.Anova.effects if e.within == within}
+            error = next(iter(effects.values())).error
+            sums = [each.sums_of_squares.sum() for each in (*effects.values(), error)]
+            columns = {
+                "Sum Sq": np.array(sums),
+                "Df": error.size * np.array([e.df for e in (*effects.values(), error)]),
+            }
+            name = self.id if within == INTERCEPT else f"{self.id}:{within}"
+            strata[name] = TermTests([], [*effects, "Residuals"], columns, type=self.type)
+        return StrataSummary(strata) if self.layout.within else strata[self.id]
+
+    def for_means(self, **options: Any) -> Fit:
+        if match_choice("model", options.get("model", "multivariate"), ("multivariate", "univariate")) == "univariate":
+            raise AncovaError('For means from the univariate model, fit aov("y ~ a * b + Error(id/b)").')
+        return self
+
+    def updated(self, spec: ModelSpec, **own_arguments: Any) -> NoReturn:
+        raise AncovaError("update() does not apply to a fit of aov_ez() or aov_car(). Call the function again.")
