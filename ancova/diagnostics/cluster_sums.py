@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from ancova.numerics.factored import Array, FactoredMatrix
+from ancova.numerics.factored import Array, FactoredMatrix, times
 
 MAX_SUMS = 2**21
 SINGULAR = 1e-10
@@ -21,8 +21,8 @@ def joint_codes(columns: Sequence[Array], n: int) -> tuple[Array, int]:
     return codes, count
 
 
-def cluster_sums(matrix: FactoredMatrix, values: Array, codes: Array, count: int) -> Iterator[Array]:
-    """For each cluster, the sum of its rows of X times their values; a bounded block of clusters at a time."""
+def cluster_sums(matrix: FactoredMatrix, values: Array | None, codes: Array, count: int) -> Iterator[Array]:
+    """For each cluster, the sum of its rows of X times any values; a bounded block of clusters at a time."""
     size = max(1, MAX_SUMS // max(matrix.width, *(group.table.shape[1] for group in matrix.groups)))
     if count <= size:
         yield _sums(matrix, values, codes, count)
@@ -30,16 +30,17 @@ def cluster_sums(matrix: FactoredMatrix, values: Array, codes: Array, count: int
     blocks = codes // size
     order = np.argsort(blocks.astype(np.min_scalar_type(count // size)), kind="stable")  # a radix sort
     for start, rows in zip(range(0, count, size), np.split(order, np.bincount(blocks).cumsum())):
-        yield _sums(matrix.take(rows), values[rows], codes[rows] - start, min(size, count - start))
+        own = None if values is None else values[rows]
+        yield _sums(matrix.take(rows), own, codes[rows] - start, min(size, count - start))
 
 
-def _sums(matrix: FactoredMatrix, values: Array, codes: Array, count: int) -> Array:
+def _sums(matrix: FactoredMatrix, values: Array | None, codes: Array, count: int) -> Array:
     sums = np.zeros((matrix.width, count))
     for group, cells in zip(matrix.groups, matrix.cells):
         size = group.table.shape[1]
         joint = codes if cells is None else np.multiply(cells, count, dtype=np.intp) + codes
         for m, rows in group.by_numeric:
-            by_cell = np.bincount(joint, values * matrix.numerics[m - 1] if m else values, size * count)
+            by_cell = np.bincount(joint, times(values, matrix.numerics[m - 1]) if m else values, size * count)
             sums[group.columns[rows]] = group.table[rows] @ by_cell.reshape(size, count)
     return sums.T
 

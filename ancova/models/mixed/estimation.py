@@ -58,7 +58,7 @@ def sum_of_log_weights(frame: ModelFrame) -> float:
 def _sums(frame: ModelFrame, response: Array, column: Array | None, codes: Array, count: int) -> Array:
     """For each column of [X, y], its weighted products with one column of Z, by level."""
     values = times(column, frame.weights)
-    fixed = cluster_sums(frame.matrix, np.ones(frame.n) if values is None else values, codes, count)
+    fixed = cluster_sums(frame.matrix, values, codes, count)
     return np.vstack([np.concatenate(list(fixed)).T, np.bincount(codes, times(values, response), count)])
 
 
@@ -83,8 +83,10 @@ def _require_estimable(random: RandomEffects, solved: LeastSquares, n: int) -> N
 
 
 def estimate(likelihood: Likelihood, random: RandomEffects) -> Point:
-    """The search begins where each random effect varies as much as a typical residual."""
-    start = likelihood.at(Spreads.uniform(random.layout, likelihood.mean_weight**-0.5))
+    """The search begins where each column's effects vary as its levels' mean residuals would, were they of one size."""
+    squares = np.concatenate([np.square(sums[-1]).sum(axis=1) * sums.shape[-1] for sums in likelihood.sums])
+    deviations = np.sqrt(squares / likelihood.n) / likelihood.mean_weight
+    start = likelihood.at(Spreads.of_root(random.layout, np.diag(deviations)))
     _require_identified(start, random)
     return optimum(start)
 

@@ -17,7 +17,7 @@ from ancova.formula.formula import FormulaLike
 from ancova.models.methods import FitMethods
 from ancova.models.mixed import effects, per_row, profiles, summary, tables, tidying, variances
 from ancova.models.mixed.fit import KENWARD_ROGER, NO_DF, SATTERTHWAITE, LinearMixedFit, require_lmer
-from ancova.models.mixed.terms import random_terms
+from ancova.models.mixed.terms import random_terms, with_random_terms
 
 LMER_ORDER = ("formula", "data", "REML", "subset", "weights", "na.action", "offset", "contrasts")
 MEANS_METHODS = {"kenward-roger": KENWARD_ROGER, "satterthwaite": SATTERTHWAITE, "asymptotic": NO_DF}
@@ -111,7 +111,7 @@ def lmer(
         "lmer", LMER_ORDER, formula, data, data_name,
         subset=subset, weights=weights, na_action=na_action, offset=offset, contrasts=contrasts,
     )  # fmt: skip
-    spec = replace(spec, formula=spec.formula.split_bars())
+    spec = with_random_terms(spec)
     terms = random_terms(spec.formula)
     fit = Lmer.of(build_rows(spec if REML else spec.showing(REML=False)), terms, bool(REML))
     fit.announce()

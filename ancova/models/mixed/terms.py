@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ancova.core.errors import AncovaError
+from ancova.design.spec import ModelSpec
 from ancova.formula.expressions.deparse import deparse
 from ancova.formula.expressions.syntax import Chain
 from ancova.formula.formula import Bar, Formula, Term, parse_formula, term_label
@@ -25,6 +27,15 @@ class RandomTerm(NamedTuple):
     @property
     def label(self) -> str:
         return f"({deparse(self.effects.right)} | {term_label(self.groups)})"
+
+
+# A formula that is fitted again comes back as the same object, so that its designs are remembered.
+_split_bars = functools.lru_cache(maxsize=64)(Formula.split_bars)
+
+
+def with_random_terms(spec: ModelSpec) -> ModelSpec:
+    """The spec of a mixed model, from the one that `model_spec` gives."""
+    return replace(spec, formula=_split_bars(spec.formula))
 
 
 @functools.lru_cache(maxsize=64)

@@ -43,12 +43,12 @@ class Case:
         return Likelihood(self.products, self.sums, N, is_restricted).at(self.spreads)
 
 
-@pytest.fixture(params=[(name, singular, False) for name in DESIGNS for singular in (0, 1)] + [("crossed", 0, True)])
+@pytest.fixture(params=[(name, singular, False) for name in DESIGNS for singular in (0, 1)] + [("crossed", 1, True)])
 def case(request, monkeypatch):
     name, is_singular, is_sparse = request.param
     if is_sparse:
-        for constant in ("SPARSE_COST", "SMALL_PRODUCT", "RUN_NUMBERS"):
-            monkeypatch.setattr(crossed, constant, 0)
+        for constant in ("SPARSE_COST", "SMALL_PRODUCT", "RUN_COLUMNS"):
+            monkeypatch.setattr(crossed, constant, 2)
     return Case(*DESIGNS[name], bool(is_singular))
 
 

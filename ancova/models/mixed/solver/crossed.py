@@ -1,14 +1,16 @@
 """Crossed grouping factors: eliminate the one with the most levels, and factor the *rest* as one dense matrix.
 
 Rows of that matrix run over factors, then columns, then levels. It is kept in units of the effects' own standard
-deviations, where its inverse gives every trace without a further product.
+deviations, where its inverse gives the traces without a further product.
 """
 
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -20,22 +22,15 @@ from ancova.models.mixed.solver.elimination import Elimination, applied, inner_p
 from ancova.models.mixed.solver.spreads import Layout, Spreads
 from ancova.numerics.factored import Array, runs_of
 
-MAX_CROSSED_EFFECTS = 5_000
+MAX_EFFECTS = 5_000
+MAX_NUMBERS = 10**8  # in one matrix over the rest for each parameter of the first factor
 SPARSE_COST = 150  # of a multiplication in a sparse product, beside one in a dense product
 SMALL_PRODUCT = 10**7
-RUN_NUMBERS = 2**18
+RUN_COLUMNS = 64  # so few columns of the inverse stay in the processor's cache
 # Stands in for a deviation of zero. The rows that it scales keep their relative accuracy, so it divides out again.
 TINY = 1e-40
 
-
-def require_room(effects: int) -> None:
-    """`effects` counts those of all factors but the first."""
-    if effects > MAX_CROSSED_EFFECTS:
-        raise AncovaError(
-            f"The grouping factors are crossed, and beside the one with the most levels they have {effects:,} random "
-            f"effects. The limit is {MAX_CROSSED_EFFECTS:,}. Drop a random term or slope, or fit fewer levels. "
-            "If the factors are nested, write them as (1 | outer/inner), which has no limit."
-        )
+Matrix = Array | sparse.csr_array
 
 
 class CrossedProducts:
@@ -46,16 +41,16 @@ class CrossedProducts:
         self.shapes = [(span.stop - span.start, count) for span, count in zip(layout.factors[1:], counts[1:])]
         ends = [0, *itertools.accumulate(width * count for width, count in self.shapes)]
         self.spans, self.size = [slice(*pair) for pair in itertools.pairwise(ends)], ends[-1]
-        require_room(self.size)
+        _require_room(self.size, len(layout.derivatives[0]))
         self.width = width = layout.factors[0].stop
         self.blocks = sums_by(cells.codes[0], cells.blocks[:width, :width], self.count)
         own, others = np.arange(width)[:, None] * self.count + cells.codes[0], self.positions(cells.codes)
         self.rest = _assembled(cells.blocks[width:, width:], others, others, (self.size, self.size))
         self.links = _assembled(cells.blocks[:width, width:], own, others, (width * self.count, self.size))
         sparse_work = SPARSE_COST * np.square(np.diff(self.links.indptr), dtype=float).sum()
-        if width * self.count * self.size**2 < sparse_work + SMALL_PRODUCT:
+        self.is_dense = width * self.count * self.size**2 < sparse_work + SMALL_PRODUCT
+        if self.is_dense:
             self.links, self.rest = self.links.toarray(), self.rest.toarray()
-        self.links_by_rest = self.links.T.tocsr() if sparse.issparse(self.links) else self.links.T
 
     def positions(self, codes: Sequence[Array]) -> Array:
         """Where each of the other factors' columns stands in the rest, for rows or cells with these levels."""
@@ -65,51 +60,54 @@ class CrossedProducts:
     def factored(self, spreads: Spreads) -> CrossedSolver:
         return CrossedSolver(self, spreads)
 
-    def pushed(self, blocks: Array) -> Array:
-        """The sum over levels of B' Q B, where B is a level's links and Q its block."""
-        if not sparse.issparse(self.links):
-            scaled = np.einsum("abg,bgr->agr", blocks, self.links.reshape(self.width, self.count, -1))
-            return self.links_by_rest @ scaled.reshape(-1, self.size)
-        own = np.arange(self.width * self.count).reshape(self.width, -1)
-        return (self.links_by_rest @ (_assembled(blocks, own, own, (own.size, own.size)) @ self.links)).toarray()
-
-    def links_times(self, matrix: Array) -> Iterator[tuple[slice, list[Array], list[Array]]]:
-        """Runs of levels that are small enough to hold dense, with each column's links there, and those @ matrix."""
-        for run in runs_of(self.count, max(1, RUN_NUMBERS // self.size)):
-            links = [self.links[a * self.count + run.start : a * self.count + run.stop] for a in range(self.width)]
-            yield run, links, [part @ matrix for part in links]
-
-    def pulled(self, matrix: Array) -> Array:
-        """For each level, B matrix B'."""
-        blocks = np.empty(self.blocks.shape)
-        for run, links, products in self.links_times(matrix):
-            for a, b in itertools.combinations_with_replacement(range(self.width), 2):
-                blocks[a, b, run] = blocks[b, a, run] = (links[a] * products[b]).sum(axis=1)
-        return blocks
-
     def split(self, vectors: Array) -> list[Array]:
         """Rows over the rest, as the vectors of each factor."""
         return [vectors[:, span].reshape(-1, *shape) for span, shape in zip(self.spans, self.shapes)]
 
-    def scaled(self, roots: Sequence[Array], vectors: Array) -> Array:
-        """Rows over the rest, with each level's part multiplied by its factor's matrix."""
-        parts = [(root @ part).reshape(len(vectors), -1) for root, part in zip(roots, self.split(vectors))]
-        return np.concatenate(parts, axis=1)
+    def scaled(self, roots: Sequence[Array], matrix: Matrix) -> Matrix:
+        """A matrix whose columns run over the rest, times the matrix that repeats each factor's root."""
+        if sparse.issparse(matrix):
+            repeated = [sparse.kron(root, sparse.identity(count)) for root, (_, count) in zip(roots, self.shapes)]
+            return matrix @ sparse.csr_array(sparse.block_diag(repeated))
+        return _joined([root.T @ part for root, part in zip(roots, self.split(matrix))])
 
-    def rescale(self, roots: Sequence[Array], matrix: Array) -> Array:
-        """R matrix R', where R repeats each factor's matrix over its levels. `matrix` is overwritten."""
-        if all(len(root) == 1 for root in roots):
-            scales = np.repeat([root.item() for root in roots], [count for _, count in self.shapes])
-            matrix *= scales
-            matrix *= scales[:, None]
-            return matrix
-        return self.scaled(roots, self.scaled(roots, matrix).T)
+    def weighted(self, blocks: Array, matrix: Matrix) -> Matrix:
+        """The first factor's blocks, as one matrix, times a matrix with the rows of the links."""
+        if sparse.issparse(matrix):
+            own = np.arange(matrix.shape[0]).reshape(self.width, -1)
+            return _assembled(blocks, own, own, (own.size, own.size)) @ matrix
+        return np.einsum("abg,bgr->agr", blocks, matrix.reshape(self.width, self.count, -1)).reshape(matrix.shape)
+
+
+def _require_room(effects: int, parameters: int) -> None:
+    if effects > (limit := min(MAX_EFFECTS, math.isqrt(MAX_NUMBERS // parameters))):
+        raise AncovaError(
+            f"The grouping factors are crossed, and beside the one with the most levels they have {effects:,} random "
+            f"effects. The limit for this model is {limit:,}. Drop a random term or slope, or fit fewer levels. "
+            "If the factors are nested, write them as (1 | outer/inner), which has no limit."
+        )
 
 
 def _assembled(blocks: Array, rows: Array, columns: Array, shape: tuple[int, int]) -> sparse.csr_array:
     """The sum of small blocks, each at its own rows and columns."""
     places = [np.broadcast_to(at, blocks.shape).ravel() for at in (rows[:, None], columns)]
     return sparse.csr_array((blocks.ravel(), tuple(places)), shape=shape)
+
+
+def _joined(vectors: Sequence[Array]) -> Array:
+    return np.concatenate([part.reshape(len(part), -1) for part in vectors], axis=1)
+
+
+def _dense(matrix: Matrix) -> Array:
+    return matrix.toarray() if sparse.issparse(matrix) else matrix
+
+
+class _Sweep(NamedTuple):
+    """With S the rest's inverse and B a level's links: `pulled` is B S B'. The traces are the rest's part of them."""
+
+    pulled: Array
+    own_traces: Array
+    across_traces: Array
 
 
 class CrossedSolver:
@@ -122,17 +120,16 @@ class CrossedSolver:
         self.roots = [spread.axes * np.maximum(spread.deviations, TINY) for spread in others]
         self.inverse_roots = [(spread.axes / np.maximum(spread.deviations, TINY)).T for spread in others]
         self.derivatives = [root @ spread.derivatives @ root.T for root, spread in zip(self.inverse_roots, others)]
-        left = products.pushed(-self.first.variance)
-        left += products.rest
-        self.scaled_products = self._in_scaled_units(left)
-        system = self.scaled_products.copy()
+        self.links = products.scaled(self.roots, products.links)
+        self.links_by_rest = self.links.T if products.is_dense else self.links.T.tocsr()
+        rest = products.scaled(self.roots, products.scaled(self.roots, products.rest).T)
+        self.left = _dense(self.links_by_rest @ products.weighted(-self.first.variance, self.links))
+        self.left += _dense(rest)
+        system = self.left.copy()
         system.flat[:: products.size + 1] += 1
         self.cholesky, failed = lapack.dpotrf(system.T, overwrite_a=True)
         logs = np.nan if failed else 2 * np.log(self.cholesky.diagonal()).sum()
         self.log_determinant = float(self.first.log_determinant + logs)
-
-    def _in_scaled_units(self, matrix: Array) -> Array:
-        return self.products.rescale([root.T for root in self.roots], np.ascontiguousarray(matrix))
 
     @cached_property
     def inverse(self) -> Array:
@@ -141,45 +138,65 @@ class CrossedSolver:
         np.fill_diagonal(whole, upper.diagonal())
         return whole
 
-    @cached_property
     def _rest_precision(self) -> Array:
         precision = -self.inverse
         # This is 1 less the inverse's diagonal, without the loss of digits where a deviation is small.
-        np.fill_diagonal(precision, np.einsum("ij,ij->i", self.inverse, self.scaled_products))
+        np.fill_diagonal(precision, np.einsum("ij,ij->i", self.inverse, self.left))
         return precision
 
-    def _rest_variance(self) -> Array:
-        return self.products.rescale(self.roots, self.inverse.copy())
+    def _links_times_inverse(self) -> Iterator[tuple[slice, Array]]:
+        """A run of columns at a time, since the product of sparse links is far larger than they are."""
+        size = self.products.size
+        for run in runs_of(size, size if self.products.is_dense else RUN_COLUMNS):
+            yield run, self.links @ np.ascontiguousarray(self.inverse[:, run])
+
+    def _pulled(self, run: slice, linked: Array) -> Array:
+        """The part of B S B' that comes from a run of the columns of B S."""
+        width, count = self.products.width, self.products.count
+        linked, links = linked.reshape(width, count, -1), self.links_by_rest[run]
+        if self.products.is_dense:
+            return np.einsum("agr,rbg->abg", linked, links.reshape(-1, width, count))
+        columns = np.repeat(np.arange(links.shape[0]), np.diff(links.indptr))
+        terms = linked[:, links.indices % count, columns] * links.data
+        return sums_by(links.indices, terms, width * count).reshape(width, width, count)
 
     @cached_property
-    def _pulled(self) -> Array:
-        return self.products.pulled(self._rest_variance())
+    def _sweep(self) -> _Sweep:
+        products, passed_on = self.products, self.first.passed_on()
+        # For each of the first factor's parameters, Z' H^-1 H_i H^-1 Z over the rest, times the inverse.
+        pulled, moved = np.zeros(products.blocks.shape), np.empty((len(passed_on), products.size, products.size))
+        for run, linked in self._links_times_inverse():
+            pulled += self._pulled(run, linked)
+            for whole, blocks in zip(moved, passed_on):
+                whole[:, run] = self.links_by_rest @ products.weighted(blocks, linked)
+        across = []
+        for span, (width, count), derivatives in zip(products.spans, products.shapes, self.derivatives):
+            parts = moved[:, :, span].reshape(len(moved), -1, width, count), self.inverse[:, span]
+            totals = np.einsum("ikag,kbg->iab", parts[0], parts[1].reshape(-1, width, count))
+            across.append(inner_products(totals, derivatives))
+        return _Sweep(pulled, inner_products(moved, moved.swapaxes(1, 2)), np.concatenate(across, axis=1))
 
     @cached_property
     def _explained(self) -> Array:
-        return sandwich(self.first.remainder, self._pulled)
+        return sandwich(self.first.remainder, self._sweep.pulled)
 
     def scores(self, sums: Sequence[Array]) -> list[Array]:
-        return self._scores(sums[0], np.concatenate([part.reshape(len(part), -1) for part in sums[1:]], axis=1))
+        return self._scores(sums[0], _joined(sums[1:]))
 
     def scores_of_effects(self, factor: int, effects: Array) -> list[Array]:
         products, flat = self.products, effects.reshape(len(effects), -1)
         if not factor:
-            return self._scores(applied(products.blocks, effects), (products.links_by_rest @ flat.T).T)
+            return self._scores(applied(products.blocks, effects), flat @ products.links)
         whole = np.zeros((products.size, len(effects)))
         whole[products.spans[factor - 1]] = flat.T
-        return self._scores(self._linked(whole), (products.rest @ whole).T)
-
-    def _linked(self, rest_effects: Array) -> Array:
-        return (self.products.links @ rest_effects).T.reshape(-1, self.products.width, self.products.count)
+        own = (products.links @ whole).T.reshape(-1, products.width, products.count)
+        return self._scores(own, (products.rest @ whole).T)
 
     def _scores(self, own: Array, rest: Array) -> list[Array]:
-        products = self.products
-        left = rest - (products.links_by_rest @ applied(self.first.variance, own).reshape(len(own), -1).T).T
-        solved = lapack.dpotrs(self.cholesky, products.scaled([root.T for root in self.roots], left).T)[0].T
-        own = own - self._linked(products.scaled(self.roots, solved).T)
-        others = [root.T @ part for root, part in zip(self.inverse_roots, products.split(solved))]
-        return [applied(self.first.remainder, own), *others]
+        explained = self.links_by_rest @ applied(self.first.variance, own).reshape(len(own), -1).T
+        solved = lapack.dpotrs(self.cholesky, self.products.scaled(self.roots, rest).T - explained)[0]
+        others = [root.T @ part for root, part in zip(self.inverse_roots, self.products.split(solved.T))]
+        return [applied(self.first.remainder, own - (self.links @ solved).T.reshape(own.shape)), *others]
 
     def _block(self, matrix: Array, first: int, second: int) -> Array:
         """The part between two factors of the rest, as (columns, levels, columns, levels)."""
@@ -187,45 +204,41 @@ class CrossedSolver:
         return matrix[spans[first], spans[second]].reshape(*shapes[first], *shapes[second])
 
     def precisions(self) -> list[Array]:
-        totals = [np.einsum("agbg->ab", self._block(self._rest_precision, f, f)) for f in range(len(self.roots))]
+        precision = self._rest_precision()
+        totals = [np.einsum("agbg->ab", self._block(precision, f, f)) for f in range(len(self.roots))]
         others = [root.T @ total @ root for root, total in zip(self.inverse_roots, totals)]
         return [(self.first.precision - self._explained).sum(axis=-1), *others]
 
     def second_traces(self) -> Array:
-        products, layout = self.products, self.products.layout
+        layout, precision = self.products.layout, self._rest_precision()
         traces = np.empty((layout.count, layout.count))
         own, *others = layout.parameters
-        moved = [self.inverse @ self._in_scaled_units(products.pushed(blocks)) for blocks in self.first.passed_on()]
-        traces[own, own] = self.first.own_traces(self._explained)
-        traces[own, own] += [[np.einsum("ij,ji->", left, right) for right in moved] for left in moved]
-        for span, (width, _), derivatives, theirs in zip(products.spans, products.shapes, self.derivatives, others):
-            totals = [left[span].reshape(width, -1) @ self.inverse[span].reshape(width, -1).T for left in moved]
-            traces[own, theirs] = inner_products(np.array(totals), derivatives)
-            traces[theirs, own] = traces[own, theirs].T
+        traces[own, own] = self.first.own_traces(self._explained) + self._sweep.own_traces
+        traces[own, own.stop :], traces[own.stop :, own] = self._sweep.across_traces, self._sweep.across_traces.T
         for f, h in itertools.combinations_with_replacement(range(len(others)), 2):
-            blocks = self._block(self._rest_precision, f, h).swapaxes(1, 2)
+            blocks = self._block(precision, f, h).swapaxes(1, 2)
             blocks = blocks.reshape(*blocks.shape[:2], -1)
             traces[others[f], others[h]] = paired_traces(self.derivatives[f], blocks, self.derivatives[h], blocks)
             traces[others[h], others[f]] = traces[others[f], others[h]].T
         return traces
 
     def level_variances(self) -> list[Array]:
-        variance = self._rest_variance()
-        others = [np.einsum("agbg->abg", self._block(variance, f, f)).copy() for f in range(len(self.roots))]
-        return [self.first.variance + sandwich(self.first.variance, self._pulled), *others]
+        scaled = [np.einsum("agbg->abg", self._block(self.inverse, f, f)) for f in range(len(self.roots))]
+        others = [np.einsum("ia,abg,jb->ijg", root, blocks, root) for root, blocks in zip(self.roots, scaled)]
+        return [self.first.variance + sandwich(self.first.variance, self._sweep.pulled), *others]
 
     def row_variances(self, codes: Sequence[Array], columns: Array) -> Array:
-        products, variance = self.products, self._rest_variance()
-        own, others, places = columns[: products.width], columns[products.width :], products.positions(codes)
-        shrunk = np.einsum("abn,bn->an", self.first.variance.take(codes[0], axis=-1), own)
+        products, levels = self.products, codes[0]
+        own, places = columns[: products.width], products.positions(codes)
+        others = np.concatenate([root.T @ columns[span] for root, span in zip(self.roots, products.layout.factors[1:])])
+        shrunk = np.einsum("abn,bn->an", self.first.variance.take(levels, axis=-1), own)
         total = np.einsum("an,an->n", shrunk, own)
-        total += np.einsum("an,abn,bn->n", shrunk, self._pulled.take(codes[0], axis=-1), shrunk)
+        total += np.einsum("an,abn,bn->n", shrunk, self._sweep.pulled.take(levels, axis=-1), shrunk)
         for column, at in zip(others, places):
-            total += column * np.einsum("kn,kn->n", variance[at, places], others)
-        order = np.argsort(codes[0], kind="stable")
-        starts = np.searchsorted(codes[0][order], np.arange(products.count + 1))
-        for run, _, linked in products.links_times(variance):
-            rows = order[starts[run.start] : starts[run.stop]]
-            between = np.array([part[codes[0][rows] - run.start, places[:, rows]] for part in linked])
-            total[rows] -= 2 * np.einsum("an,akn,kn->n", shrunk[:, rows], between, others[:, rows])
+            total += column * np.einsum("kn,kn->n", self.inverse[at, places], others)
+        for run, linked in self._links_times_inverse():
+            for column, at in zip(others, places):
+                rows = np.flatnonzero((run.start <= at) & (at < run.stop))
+                between = linked.reshape(products.width, products.count, -1)[:, levels[rows], at[rows] - run.start]
+                total[rows] -= 2 * column[rows] * np.einsum("an,an->n", shrunk[:, rows], between)
         return total

@@ -121,7 +121,8 @@ class Point:
         chains = np.zeros((len(whitened[0]), layout.count, layout.count))
         size = max(1, RUN_NUMBERS // (layout.count * sum(scores[0].size for scores in whitened)))
         for run in runs_of(len(chains), size):
-            moved = [own @ scores[run, None] for own, scores in zip(layout.derivatives, whitened)]
+            parts = zip(layout.derivatives, whitened)
+            moved = [np.einsum("kab,cbg->ckag", own, scores[run]) for own, scores in parts]
             for factor, (columns, effects) in enumerate(zip(layout.parameters, moved)):
                 results = self.solver.scores_of_effects(factor, effects.reshape(-1, *effects.shape[2:]))
                 for rows, left, right in zip(layout.parameters, moved, results):

@@ -8,6 +8,7 @@ and where a variance of zero or a correlation of one is a stationary point like 
 from __future__ import annotations
 
 import numpy as np
+from scipy.linalg import lapack
 
 from ancova.models.mixed.solver.likelihood import Point
 from ancova.models.mixed.solver.newton import FLAT, MAX_STEPS, Slope, minimum
@@ -70,21 +71,22 @@ def profiled_slope(point: Point) -> Slope[Point]:
 
 
 def _scored(point: Point) -> Point:
-    """Fisher scoring, for as long as it takes long strides downhill."""
+    """Fisher scoring: one step, and more for as long as they are long strides downhill."""
     layout = point.layout
-    for _ in range(MAX_STEPS):
+    levels = np.repeat([scores.shape[-1] for scores in point.scores], [len(own) for own in layout.derivatives])
+    for number in range(MAX_STEPS):
         information = point.expected_hessian
-        scales = np.sqrt(np.abs(information.diagonal()))
-        step = np.linalg.lstsq(information / scales / scales[:, None], -np.append(0, point.gradient) / scales, FLAT)[0]
-        step /= scales
+        scales = np.sqrt(information.diagonal())
+        step = lapack.dposv(information / scales / scales[:, None], -np.append(0, point.gradient) / scales)[1] / scales
         change = step[1:] / max(1 + step[0], LEAST_SHRINKING)
-        trial = point.likelihood.at(Spreads.nearest_to(layout, point.spreads.matrix + layout.matrix_of(change)))
+        spreads = Spreads.nearest_to(layout, point.spreads.matrix + layout.matrix_of(change))
+        moved = (spreads.matrix - point.spreads.matrix)[layout.rows, layout.columns]
+        if number and not (np.abs(moved) * scales[1:] > FAR * np.sqrt(levels)).any():
+            break
+        trial = point.likelihood.at(spreads)
         if not trial.criterion < point.criterion:
             break
-        before, after = (np.concatenate([total.diagonal() for total in at.precisions]) for at in (point, trial))
         point = trial
-        if np.abs(np.log(after / before)).max() < FAR:
-            break
     return point
 
 
