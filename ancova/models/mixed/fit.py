@@ -107,7 +107,9 @@ class LinearMixedFit(MixedFit):
 
     @cached_property
     def modes(self) -> list[Array]:
-        return [effects * math.sqrt(self.solved.rss) for effects in self.point.effects()]
+        return [
+            effects[-1] * math.sqrt(self.point.squares * self.solved.rss) for effects in self.point.whitened_effects
+        ]
 
     @property
     def conditional(self) -> Conditional:

@@ -82,7 +82,7 @@ def _fitted_variances(fit: LinearMixedFit, frame: ModelFrame) -> Array:
     random, root = fit.random, fit.unscaled_root
     codes, columns = random.codes(frame), random.dense_columns(frame)
     variances = fit.solver.row_variances(codes, columns)
-    predicted = [own.matrix @ scores[:-1] for own, scores in zip(fit.spreads.by_factor, fit.point.whitened_scores)]
+    predicted = [effects[:-1] for effects in fit.point.whitened_effects]
     for run, block in frame.matrix.blocks():
         left = root.T @ block.T
         for effects, span, own in zip(predicted, random.layout.factors, codes):
@@ -102,12 +102,11 @@ def _new_variances(fit: LinearMixedFit, predictor: RandomPredictor, frame: Model
         left, sums = frame.matrix.take(run).dense() @ fit.unscaled_root, []
         for span, own, count in zip(random.layout.factors, codes[:, run], random.counts):
             sums.append(columns[span, run].T[..., None] * (own[:, None, None] == np.arange(count)))
-        parts = zip(fit.spreads.by_factor, random.layout.factors, fit.solver.scores(sums), fit.point.whitened_scores)
-        for factor, (spread, span, scores, fixed) in enumerate(parts):
-            weighted = spread.matrix @ sums[factor]
-            left -= np.einsum("nag,cag->nc", weighted, fixed[:-1])
+        parts = zip(fit.spreads.by_factor, random.layout.factors, fit.solver.solve(sums).effects)
+        for factor, (spread, span, effects) in enumerate(parts):
+            left -= np.einsum("nag,cag->nc", sums[factor], fit.point.whitened_effects[factor][:-1])
             unseen = np.einsum("an,an->n", columns[span, run], spread.matrix @ columns[span, run])
-            by_kind = np.array([np.einsum("nag,nag->n", weighted, scores), unseen, np.full(len(left), np.nan)])
+            by_kind = np.array([np.einsum("nag,nag->n", sums[factor], effects), unseen, np.full(len(left), np.nan)])
             variances[run] += np.choose(np.maximum(codes[factor, run] - random.counts[factor] + 1, 0), by_kind)
         variances[run] += np.einsum("nc,nc->n", left, left)
     return variances

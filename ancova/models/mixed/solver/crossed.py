@@ -18,7 +18,14 @@ from scipy.linalg import lapack
 
 from ancova.core.errors import AncovaError
 from ancova.models.mixed.solver.cells import Cells, sums_by
-from ancova.models.mixed.solver.elimination import Elimination, applied, inner_products, paired_traces, sandwich
+from ancova.models.mixed.solver.elimination import (
+    Elimination,
+    Solution,
+    applied,
+    inner_products,
+    paired_traces,
+    sandwich,
+)
 from ancova.models.mixed.solver.spreads import Layout, Spreads
 from ancova.numerics.factored import Array, runs_of
 
@@ -180,23 +187,26 @@ class CrossedSolver:
     def _explained(self) -> Array:
         return sandwich(self.first.remainder, self._sweep.pulled)
 
-    def scores(self, sums: Sequence[Array]) -> list[Array]:
-        return self._scores(sums[0], _joined(sums[1:]))
+    def solve(self, sums: Sequence[Array]) -> Solution:
+        return self._solution(sums[0], _joined(sums[1:]))
 
     def scores_of_effects(self, factor: int, effects: Array) -> list[Array]:
         products, flat = self.products, effects.reshape(len(effects), -1)
         if not factor:
-            return self._scores(applied(products.blocks, effects), flat @ products.links)
+            return self._solution(applied(products.blocks, effects), flat @ products.links).scores
         whole = np.zeros((products.size, len(effects)))
         whole[products.spans[factor - 1]] = flat.T
         own = (products.links @ whole).T.reshape(-1, products.width, products.count)
-        return self._scores(own, (products.rest @ whole).T)
+        return self._solution(own, (products.rest @ whole).T).scores
 
-    def _scores(self, own: Array, rest: Array) -> list[Array]:
+    def _solution(self, own: Array, rest: Array) -> Solution:
         explained = self.links_by_rest @ applied(self.first.variance, own).reshape(len(own), -1).T
         solved = lapack.dpotrs(self.cholesky, self.products.scaled(self.roots, rest).T - explained)[0]
-        others = [root.T @ part for root, part in zip(self.inverse_roots, self.products.split(solved.T))]
-        return [applied(self.first.remainder, own - (self.links @ solved).T.reshape(own.shape)), *others]
+        own, others = own - (self.links @ solved).T.reshape(own.shape), self.products.split(solved.T)
+        return Solution(
+            [applied(self.first.remainder, own), *(root.T @ part for root, part in zip(self.inverse_roots, others))],
+            [applied(self.first.variance, own), *(root @ part for root, part in zip(self.roots, others))],
+        )
 
     def _block(self, matrix: Array, first: int, second: int) -> Array:
         """The part between two factors of the rest, as (columns, levels, columns, levels)."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -11,13 +11,20 @@ from ancova.models.mixed.solver.spreads import Spread
 from ancova.numerics.factored import Array
 
 
+class Solution(NamedTuple):
+    """`scores` are Z' H^-1 v. `effects`, which v predicts, are G times them, found without that product's rounding."""
+
+    scores: list[Array]
+    effects: list[Array]
+
+
 class Solver(Protocol):
     """H, factored at one value of the parameters. H_i is its derivative by parameter i, and K is Z' H^-1 Z."""
 
     log_determinant: float
 
-    def scores(self, sums: Sequence[Array]) -> list[Array]:
-        """Z' H^-1 v, from `sums`, which are Z' v. Times G, they are the effects that v predicts."""
+    def solve(self, sums: Sequence[Array]) -> Solution:
+        """For some vectors v, from `sums`, which are Z' v."""
 
     def scores_of_effects(self, factor: int, effects: Array) -> list[Array]:
         """K times vectors that are zero outside one factor."""
@@ -41,12 +48,12 @@ class Elimination:
     """
 
     def __init__(self, blocks: Array, spread: Spread) -> None:
-        self.spread, self.derivatives = spread.matrix, spread.derivatives
+        self.derivatives, variances = spread.derivatives, np.square(spread.deviations)[:, None]
         # On the principal axes I + A P is a rescaled positive definite matrix, which needs no pivoting.
-        system = _turned(spread.axes.T, blocks) * np.square(spread.deviations)[:, None]
+        system = _turned(spread.axes.T, blocks) * variances
         self.log_determinant = _invert_plus_identity(system)
         self.remainder = _turned(spread.axes, system)
-        self.variance = (self.spread @ self.remainder.reshape(len(blocks), -1)).reshape(blocks.shape)
+        self.variance = _turned(spread.axes, system * variances[:, None])
         self.precision = product(self.remainder, blocks)
 
     def own_traces(self, explained: Array | None) -> Array:

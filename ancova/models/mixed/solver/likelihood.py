@@ -70,17 +70,19 @@ class Point:
     def __init__(self, likelihood: Likelihood, spreads: Spreads) -> None:
         self.likelihood, self.spreads, self.layout = likelihood, spreads, spreads.layout
         self.solver = likelihood.products.factored(spreads)
-        self.scores = self.solver.scores(likelihood.sums)
+        self.solution = self.solver.solve(likelihood.sums)
+        self.counts = [sums.shape[-1] for sums in likelihood.sums]
         left = np.eye(likelihood.rank + 1)
-        for spread, scores, sums in zip(spreads.by_factor, self.scores, likelihood.sums):
-            left -= np.einsum("iajb,ab->ij", _moments(scores, sums), spread.matrix)
+        for effects, sums in zip(self.solution.effects, likelihood.sums):
+            left -= inner_products(effects, sums)
         self.triangle, failed = lapack.dpotrf(left)
         pivots, df = np.square(self.triangle.diagonal()), likelihood.df
         self.squares = float(pivots[-1])
         self.criterion = self.rounding = math.nan
         if not failed:
             self.criterion = likelihood.criterion(self.solver.log_determinant, pivots)
-            self.rounding = 16 * EPSILON * (abs(self.criterion) + df / self.squares + 1 / pivots.min())
+            largest = spreads.deviations.max() ** 2 * likelihood.mean_weight
+            self.rounding = 16 * EPSILON * (abs(self.criterion) + df / self.squares + df * largest + 1 / pivots.min())
 
     @cached_property
     def whitening(self) -> Array:
@@ -90,7 +92,7 @@ class Point:
     @cached_property
     def whitened_scores(self) -> list[Array]:
         """Z' H^-1 [X F, e]."""
-        return [(self.whitening.T @ scores.reshape(len(scores), -1)).reshape(scores.shape) for scores in self.scores]
+        return self._whitened(self.solution.scores)
 
     @cached_property
     def slopes(self) -> Array:
@@ -171,10 +173,18 @@ class Point:
                     total += inner_products(mixture[span, span] @ scores, result)
         return total
 
-    def effects(self) -> list[Array]:
-        """For each factor, the conditional modes by column and level, in units of the column y of W."""
-        parts = zip(self.spreads.by_factor, self.whitened_scores)
-        return [spread.matrix @ scores[-1] * self.triangle[-1, -1] for spread, scores in parts]
+    @cached_property
+    def whitened_effects(self) -> list[Array]:
+        """The effects that [X F, e] predict. Those of e are the conditional modes, over the root of its squares."""
+        return self._whitened(self.solution.effects)
+
+    def _whitened(self, vectors: list[Array]) -> list[Array]:
+        return [(self.whitening.T @ own.reshape(len(own), -1)).reshape(own.shape) for own in vectors]
+
+    @property
+    def residual_df(self) -> float:
+        """How many degrees of freedom the random effects leave to the residuals."""
+        return self.likelihood.df - float(self._traces @ self.spreads.matrix[self.layout.rows, self.layout.columns])
 
 
 def _moments(first: Array, second: Array) -> Array:

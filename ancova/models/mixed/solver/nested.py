@@ -15,6 +15,7 @@ import numpy as np
 from ancova.models.mixed.solver.cells import Cells, sums_by
 from ancova.models.mixed.solver.elimination import (
     Elimination,
+    Solution,
     applied,
     inner_products,
     product,
@@ -61,13 +62,16 @@ class NestedSolver:
             self.tiers.append(tier.outer)
         self.log_determinant = sum(tier.log_determinant for tier in self.tiers)
 
-    def scores(self, sums: Sequence[Array]) -> list[Array]:
-        return self.tiers[0].scores(sums, None)
+    def solve(self, sums: Sequence[Array]) -> Solution:
+        parts = list(zip(self.tiers, self.tiers[0].adjusted(sums, None)))
+        scores = [applied(tier.remainder, own) for tier, own in parts]
+        return Solution(scores, [applied(tier.variance, own) for tier, own in parts])
 
     def scores_of_effects(self, factor: int, effects: Array) -> list[Array]:
         products = self.products
         in_cells = effects.take(products.codes[factor], axis=-1) if factor else effects
-        return self.tiers[0].scores((), applied(products.blocks[:, products.layout.factors[factor]], in_cells))
+        adjusted = self.tiers[0].adjusted((), applied(products.blocks[:, products.layout.factors[factor]], in_cells))
+        return [applied(tier.remainder, own) for tier, own in zip(self.tiers, adjusted)]
 
     def precisions(self) -> list[Array]:
         return [tier.total_precision() for tier in self.tiers]
@@ -99,11 +103,12 @@ class _Tier(Elimination):
         """The covariance, given the data, of the effects along each level's path."""
         return self.variance
 
-    def scores(self, sums: Sequence[Array], carried: Array | None) -> list[Array]:
-        return [applied(self.remainder, self._own_sums(sums, carried))]
+    def adjusted(self, sums: Sequence[Array], carried: Array | None) -> list[Array]:
+        """The sums of this factor and those above it, each less what the other factors account for."""
+        return [self._own_sums(sums, carried)]
 
-    def path_effects(self, scores: Sequence[Array]) -> Array:
-        return self.spread @ scores[0]
+    def path_effects(self, adjusted: Sequence[Array]) -> Array:
+        return applied(self.variance, adjusted[0])
 
     def total_precision(self) -> Array:
         return self.precision.sum(axis=-1)
@@ -165,15 +170,16 @@ class _InnerTier(_Tier):
         variance[: self.width, : self.width] += self.variance
         return variance
 
-    def scores(self, sums: Sequence[Array], carried: Array | None) -> list[Array]:
+    def adjusted(self, sums: Sequence[Array], carried: Array | None) -> list[Array]:
         own = self._own_sums(sums, carried)
         left = (0 if carried is None else carried[:, self.width :]) - applied(transposed(self.slopes), own)
-        outer = self.outer.scores(sums[1:], self._summed(left))
+        outer = self.outer.adjusted(sums[1:], self._summed(left))
         above = self._inherited(self.outer.path_effects(outer))
-        return [applied(self.remainder, own - applied(self.links, above)), *outer]
+        return [own - applied(self.links, above), *outer]
 
-    def path_effects(self, scores: Sequence[Array]) -> Array:
-        return np.concatenate([self.spread @ scores[0], self._inherited(self.outer.path_effects(scores[1:]))], axis=1)
+    def path_effects(self, adjusted: Sequence[Array]) -> Array:
+        above = self._inherited(self.outer.path_effects(adjusted[1:]))
+        return np.concatenate([applied(self.variance, adjusted[0]), above], axis=1)
 
     def total_precision(self) -> Array:
         return (self.precision - self._explained).sum(axis=-1)

@@ -10,7 +10,8 @@ from ancova.core.errors import AncovaError
 from ancova.numerics.factored import Array
 
 MAX_STEPS, MAX_HALVINGS = 200, 30
-CONVERGED = 1e-8
+CONVERGED = 1e-7
+SHORT = 1e-4  # so short a step gains less than the criterion can show, and is judged by the next gradient
 FLAT = 1e-11  # of the largest curvature
 ESCAPE = 0.25  # the least step from a saddle
 
@@ -43,14 +44,15 @@ def minimum(position: P, slope_at: Callable[[P], Slope[P]]) -> P:
             break
         step = descent(slope.gradient, slope.hessian)
         length = np.abs(step).max()
-        if length < CONVERGED or (length > previous / 2 and -slope.gradient @ step < position.rounding):
+        is_idle = length < SHORT or -slope.gradient @ step < position.rounding
+        if length < CONVERGED or (is_idle and length > previous / 2):
             return position
+        allowed = np.inf if length < SHORT else position.criterion + position.rounding
         trials = (slope.moved(step / 2**k) for k in range(MAX_HALVINGS))
-        better = next((trial for trial in trials if trial.criterion <= position.criterion + position.rounding), None)
+        better = next((trial for trial in trials if trial.criterion <= allowed), None)
         if better is None:
             break
-        previous = length if better.criterion > position.criterion - position.rounding else np.inf
-        position = better
+        position, previous = better, length if is_idle else np.inf
     raise AncovaError(
         "The fit did not converge: the likelihood has no clear maximum. Either the random effects leave almost no "
         "residual variation, or the data cannot tell the variances apart. Simplify the random terms."

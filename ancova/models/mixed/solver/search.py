@@ -7,16 +7,25 @@ and where a variance of zero or a correlation of one is a stationary point like 
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 from scipy.linalg import lapack
 
+from ancova.core.errors import AncovaError
+from ancova.models.mixed.solver.elimination import inner_products
 from ancova.models.mixed.solver.likelihood import Point
-from ancova.models.mixed.solver.newton import FLAT, MAX_STEPS, Slope, minimum
+from ancova.models.mixed.solver.newton import MAX_STEPS, Slope, minimum
 from ancova.models.mixed.solver.spreads import Spreads
 from ancova.numerics.factored import Array
 
 ZERO = 1e-7  # of the standard error with which the data give one level's effect
-FAR = 0.5  # scoring goes on while it changes the variances by this share
+FAR, NEAR = 0.5, 1e-3  # the shares by which a step changes the variances
+FEW_LEVELS, SEVERAL_LEVELS = 10, 100
+WIDE_STARTS = (1, 8)  # in residual standard deviations
+BALANCED = 0.01
+LEAST_PIVOT, LEAST_DF = 1e-11, 1e-3
 LEAST_SHRINKING = 0.01
 
 
@@ -54,13 +63,48 @@ def errors_along(spreads: Spreads, precisions: list[Array], counts: list[int]) -
 
 
 def chart_at(point: Point) -> Chart:
-    counts = [scores.shape[-1] for scores in point.scores]
-    return Chart(point.spreads, errors_along(point.spreads, point.precisions, counts))
+    return Chart(point.spreads, errors_along(point.spreads, point.precisions, point.counts))
 
 
 def optimum(start: Point) -> Point:
-    """The minimum of the criterion that lies downhill from a point."""
-    return minimum(_scored(start), profiled_slope)
+    """The lowest minimum of the criterion. Where few levels may give it several, other starts are tried too."""
+    best = _checked(minimum(_scored(start), profiled_slope))
+    if _is_balanced(best):
+        return best
+    for spreads in other_starts(best.spreads, best.counts, best.likelihood.mean_weight):
+        with contextlib.suppress(AncovaError):  # a search that gets lost has found nothing better
+            other = _checked(minimum(start.likelihood.at(spreads), profiled_slope))
+            best = other if other.criterion < best.criterion - best.rounding else best
+    return best
+
+
+def _checked(point: Point) -> Point:
+    if np.square(point.triangle.diagonal()).min() < LEAST_PIVOT or point.residual_df < LEAST_DF:
+        raise AncovaError(
+            "The random effects fit the response exactly, or so nearly that the residual variance is lost in rounding. "
+            "Is the response constant within the groups, or are there too few rows in each? Drop the finest term."
+        )
+    return point
+
+
+def _is_balanced(point: Point) -> bool:
+    """In a balanced design the curvature is as expected, and there is one minimum."""
+    scales = np.sqrt(point.expected_hessian.diagonal())
+    return bool(np.abs((point.average_hessian - point.expected_hessian) / scales / scales[:, None]).max() < BALANCED)
+
+
+def other_starts(found: Spreads, counts: Sequence[int], mean_weight: float) -> Iterator[Spreads]:
+    """Minima come in pairs, one on the boundary and one inside, so start each doubtful factor from both sides."""
+    layout, is_zero = found.layout, found.deviations == 0
+    is_doubtful = np.zeros(layout.size, dtype=bool)
+    for span, count in zip(layout.factors, counts):
+        is_doubtful[span] = count < (SEVERAL_LEVELS if is_zero[span].any() else FEW_LEVELS)
+        if is_doubtful[span].any() and not is_zero[span].all():
+            deviations = found.deviations.copy()
+            deviations[span] = 0
+            yield Spreads(layout, found.axes, deviations)
+    for size in WIDE_STARTS if is_doubtful.any() else ():
+        yield Spreads(layout, found.axes, np.where(is_doubtful, size * mean_weight**-0.5, found.deviations))
 
 
 def profiled_slope(point: Point) -> Slope[Point]:
@@ -71,23 +115,44 @@ def profiled_slope(point: Point) -> Slope[Point]:
 
 
 def _scored(point: Point) -> Point:
-    """Fisher scoring: one step, and more for as long as they are long strides downhill."""
+    """Steps in the linear parameters: Fisher's while they are long, then finer ones while they stay inside."""
     layout = point.layout
-    levels = np.repeat([scores.shape[-1] for scores in point.scores], [len(own) for own in layout.derivatives])
+    levels = np.repeat(point.counts, [len(own) for own in layout.derivatives])
     for number in range(MAX_STEPS):
-        information = point.expected_hessian
-        scales = np.sqrt(information.diagonal())
-        step = lapack.dposv(information / scales / scales[:, None], -np.append(0, point.gradient) / scales)[1] / scales
-        change = step[1:] / max(1 + step[0], LEAST_SHRINKING)
-        spreads = Spreads.nearest_to(layout, point.spreads.matrix + layout.matrix_of(change))
+        spreads = _linear_step(point, point.expected_hessian)
         moved = (spreads.matrix - point.spreads.matrix)[layout.rows, layout.columns]
-        if number and not (np.abs(moved) * scales[1:] > FAR * np.sqrt(levels)).any():
-            break
-        trial = point.likelihood.at(spreads)
-        if not trial.criterion < point.criterion:
+        length = (np.abs(moved) * np.sqrt(point.expected_hessian.diagonal()[1:] / levels)).max()
+        if number and not length > FAR:
+            finer = _linear_step(point, _steadied_hessian(point)) if length > NEAR else point.spreads
+            spreads = finer if finer.deviations.all() else point.spreads
+        if spreads is point.spreads or not (trial := point.likelihood.at(spreads)).criterion < point.criterion:
             break
         point = trial
     return point
+
+
+def _steadied_hessian(point: Point) -> Array:
+    """The Hessian, plus a term that vanishes with the gradient.
+
+    A variance v has a criterion much like log(v) + s / v, whose minimum this reaches in one step.
+    """
+    layout, hessian = point.layout, point.hessian.copy()
+    precision = np.zeros((layout.size, layout.size))
+    for span, total, count in zip(layout.factors, point.precisions, point.counts):
+        precision[span, span] = total / count
+    added = inner_products(layout.slope_matrix(point.gradient) @ layout.units, layout.units @ precision)
+    hessian[1:, 1:] += added + added.T
+    hessian[0, 1:] = hessian[1:, 0] = hessian[0, 1:] + 2 * point.gradient
+    return hessian
+
+
+def _linear_step(point: Point, hessian: Array) -> Spreads:
+    """To the nearest covariances that a step gives; or nowhere, if the Hessian is not positive definite."""
+    _, step, failed = lapack.dposv(hessian, -np.append(0, point.gradient))
+    if failed or not np.isfinite(step).all():
+        return point.spreads
+    change = point.layout.matrix_of(step[1:] / max(1 + step[0], LEAST_SHRINKING))
+    return Spreads.nearest_to(point.layout, point.spreads.matrix + change)
 
 
 def parameter_covariance(point: Point) -> Array:

@@ -72,10 +72,6 @@ class Spreads:
     deviations: Array
 
     @classmethod
-    def uniform(cls, layout: Layout, deviation: float) -> Spreads:
-        return cls(layout, np.eye(layout.size), np.full(layout.size, deviation))
-
-    @classmethod
     def of_root(cls, layout: Layout, root: Array) -> Spreads:
         """The value `root @ root.T`."""
         axes, deviations = np.eye(layout.size), np.abs(root.diagonal())
