@@ -113,9 +113,9 @@ def _sandwich(
         (own - own.mean()) / frame.n + scores.multipliers * scores.matrix.dot(fit.bread @ gradient)
         for own, gradient in zip(predictions, gradients)
     ]
-    sums = np.array(
-        influences if clusters is None else [sum_by(clusters, row, clusters.max() + 1) for row in influences]
-    )
+    if clusters is not None:
+        influences = [sum_by(clusters, row, clusters.max() + 1) for row in influences]
+    sums = np.array(influences)
     return sums @ sums.T * sums.shape[1] / (sums.shape[1] - 1)
 
 

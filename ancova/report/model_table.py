@@ -1,5 +1,6 @@
 """Several fits side by side, as text and for papers."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import floor, isfinite, log10
@@ -14,6 +15,7 @@ from ancova.text.grids import matrix_lines
 from ancova.text.markup import escape_html, escape_latex, escape_markdown, markdown_paragraph
 from ancova.text.result import Table
 from ancova.text.strings import pad, strwrap, widest
+from ancova.text.word import WordDocument
 
 # Only differences of these matter, and none under a unit.
 ONE_DECIMAL = ("AIC", "BIC")
@@ -66,13 +68,25 @@ class SideBySide(Table):
 
     @public
     def to_markdown(self, digits: int | None = None) -> str:
-        """The table as Markdown, with its title above and its notes below."""
+        """The table as Markdown, with its title above and its notes below.
+
+        Parameters
+        ----------
+        digits : int, optional
+            The count of decimals, if not that of `fmt`.
+        """
         title = [] if self.title is None else [f"Table: {escape_markdown(self.title)}"]
         return "\n\n".join([*title, self._write("markdown", digits), *map(markdown_paragraph, self.notes)])
 
     @public
     def to_latex(self, digits: int | None = None) -> str:
-        """The table as a LaTeX tabular, inside a captioned table if it has a title. It needs the booktabs package."""
+        """The table as a LaTeX tabular, inside a captioned table if it has a title. It needs the booktabs package.
+
+        Parameters
+        ----------
+        digits : int, optional
+            The count of decimals, if not that of `fmt`.
+        """
         *lines, bottom, end = self._write("latex", digits).split("\n")
         if below_rule := len(self.fit_statistics) + bool(self.error_kinds):
             lines.insert(-below_rule, r"\midrule")
@@ -93,18 +107,44 @@ class SideBySide(Table):
 
     @public
     def to_html(self, digits: int | None = None) -> str:
-        """The table as an HTML element, with its title as caption and its notes as footer."""
+        """The table as an HTML element, with its title as caption and its notes as footer.
+
+        Parameters
+        ----------
+        digits : int, optional
+            The count of decimals, if not that of `fmt`.
+        """
         start, *lines, end = self._write("html", digits).split("\n")
         caption = [] if self.title is None else [f"<caption>{escape_html(self.title)}</caption>"]
         notes = [f'<tr><td colspan="{len(self.models) + 1}">{escape_html(note)}</td></tr>' for note in self.notes]
         return "\n".join([start, *caption, *lines, *(["<tfoot>", *notes, "</tfoot>"] if notes else []), end])
 
+    @public
+    def to_docx(self, path: str | os.PathLike[str], digits: int | None = None) -> None:
+        """Write the table as a Word file in APA style, with its title and notes. It needs the extra `word`.
+
+        Parameters
+        ----------
+        path : str or Path
+            The .docx file, which is written whole or not at all.
+        digits : int, optional
+            The count of decimals, if not that of `fmt`.
+        """
+        document = WordDocument()
+        document.table(*self._cells(digits), self.title)
+        for number, note in enumerate(self.notes):
+            document.paragraph(note, "" if number else "Note.")
+        document.save(path)
+
     def _aligned(self, cells: Sequence[str]) -> list[str]:
         return [*_align_points(cells[:-1]), cells[-1]] if self.error_kinds else _align_points(cells)
 
     def _write(self, style: str, digits: int | None) -> str:
+        return write_table(*self._cells(digits), style)
+
+    def _cells(self, digits: int | None) -> tuple[list[str], list[list[str]], list[str]]:
         upper, lower = self._rows(self.digits if digits is None else check_decimals(digits))
-        return write_table(["", *self.models], upper + lower, ["left", *["center"] * len(self.models)], style)
+        return ["", *self.models], upper + lower, ["left", *["center"] * len(self.models)]
 
     def _rows(self, digits: int) -> tuple[list[list[str]], list[list[str]]]:
         """The rows of coefficients and the rows of fit statistics, each starting with its label."""

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ import pandas as pd
 from ancova.core.arguments import as_items, check_flag, check_level, match_choice, public
 from ancova.core.errors import AncovaError, listing, unknown
 from ancova.core.files import write_whole
+from ancova.core.types import Covariance
 from ancova.diagnostics.covariance import chosen_errors, vcov_label
 from ancova.fit.protocol import Fit, require_fit
 from ancova.report.model_columns import FIT_LABELS, coefficient_frame
@@ -37,7 +38,7 @@ def modelsummary(
     fmt: int = 3,
     *,
     statistic: str | Sequence[str] | None = "std.error",
-    vcov_: Any = None,
+    vcov_: Covariance | Sequence[Covariance | None] | None = None,
     conf_level: float = 0.95,
     exponentiate: bool | Sequence[bool] = False,
     stars: bool | Mapping[str, float] = False,
@@ -49,15 +50,44 @@ def modelsummary(
     title: str | None = None,
     notes: str | Sequence[str] = (),
 ) -> SideBySide:
-    """Set lm, glm and coxph fits side by side, as R's modelsummary does. A dict of fits names the columns.
+    """Set fits side by side, as R's modelsummary does.
 
-    - `output`: a .md, .tex, .html or .txt file to write. `fmt` is the number of decimals.
-    - `statistic`: what stands under each estimate: "std.error", "conf.int", "statistic", "p.value", several or None.
-    - `vcov_`: "classical", "HC0" to "HC3", "~ cluster", a matrix or a function of the fit; or a list, one for each fit.
-    - `stars`: True, or marks with the p-values under which they are given, as in {"*": 0.05}.
-    - `coef_map`, `gof_map`: the coefficients, and the columns of `glance`, to show; a dict also gives their labels.
-    - `coef_omit`, `gof_omit`: regular expressions for rows to leave out. `coef_rename` only changes labels.
+    Parameters
+    ----------
+    models : Fit, list or dict
+        The fits, of any kinds. A dict names the columns.
+    output : str or Path, optional
+        A .md, .tex, .html, .docx or .txt file to write.
+    fmt : int
+        The count of decimals.
+    statistic : str or list of str, optional
+        What stands under each estimate: "std.error", "conf.int", "statistic" or "p.value".
+    vcov_ : str, matrix, function or list, optional
+        The errors: "classical", "HC0" to "HC3", "~ cluster", a matrix or a function of the fit; or one for each fit.
+    conf_level : float
+        The level of the intervals.
+    exponentiate : bool or list of bool
+        Show odds, rate or hazard ratios.
+    stars : bool or dict
+        Mark small p-values. A dict has marks with the p-values under which they are given, as in {"*": 0.05}.
+    coef_map, gof_map : list or dict, optional
+        The coefficients, and the columns of `glance`, to show. A dict also gives their labels.
+    coef_omit, gof_omit : str, optional
+        Regular expressions for rows to leave out.
+    coef_rename : dict, optional
+        Labels for some coefficients.
+    title : str, optional
+        A caption.
+    notes : str or list of str
+        Lines below the table.
 
+    Returns
+    -------
+    SideBySide
+        The table, with `to_latex()`, `to_docx()` and the rest.
+
+    Examples
+    --------
     >>> from ancova import lm, load_dataset
     >>> cars = load_dataset("mtcars")
     >>> modelsummary([lm("mpg ~ wt", cars), lm("mpg ~ wt + hp", cars)], coef_map=["wt"], gof_map=["r.squared"])
@@ -96,7 +126,7 @@ def modelsummary(
     return table
 
 
-def _is_list(value: Any) -> bool:
+def _is_list(value: Any) -> TypeGuard[Sequence[Any]]:
     """Whether this is one value for each fit. A list of lists of numbers is one matrix."""
     if not isinstance(value, list | tuple):
         return False
@@ -180,9 +210,12 @@ def _fit_rows(rows: list[Mapping[str, float]], chosen: Names | None, omit: str |
 
 def _save(table: SideBySide, output: Any) -> None:
     suffix = Path(output).suffix.lower() if isinstance(output, str | os.PathLike) else None
-    if suffix not in WRITERS:
+    if suffix == ".docx":
+        table.to_docx(output)
+    elif suffix in WRITERS:
+        write_whole(output, WRITERS[suffix](table) + "\n")
+    else:
         raise AncovaError(
-            f"output must be a file that ends in {listing(WRITERS)}. Give several fits as one list; "
+            f"output must be a file that ends in {listing(WRITERS)} or .docx. Give several fits as one list; "
             "for the text itself, call to_markdown(), to_latex() or to_html() on the result."
         )
-    write_whole(output, WRITERS[suffix](table) + "\n")

@@ -27,6 +27,11 @@ STYLES: dict[str, tuple[str, Callable[[str], str]]] = {
 
 def export(frame: pd.DataFrame, style: str, digits: int = 3) -> str:
     """Round a frame for reading, and write it in one of `STYLES`. Labels in its index become the first columns."""
+    return write_table(*cells_of(frame, digits), style)
+
+
+def cells_of(frame: pd.DataFrame, digits: int) -> tuple[list[str], list[tuple[str, ...]], list[str]]:
+    """The headers, the rows as text, and each column's alignment."""
     digits = check_decimals(digits)
     headers: list[str] = []
     columns: list[list[str]] = []
@@ -42,7 +47,7 @@ def export(frame: pd.DataFrame, style: str, digits: int = 3) -> str:
         # A bare "p" is a p-value at the end of a test's row, and elsewhere someone's variable.
         is_p = bool(P_VALUE_NAME.fullmatch(str(name))) or (name == "p" == frame.columns[-1] and frame.shape[1] > 1)
         columns.append(_number_cells(values, digits, is_p) if is_number[-1] else _text_cells(values))
-    return write_table(headers, list(zip(*columns)), ["right" if flag else "left" for flag in is_number], style)
+    return headers, list(zip(*columns)), ["right" if flag else "left" for flag in is_number]
 
 
 def check_decimals(digits: object, argument: str = "digits") -> int:

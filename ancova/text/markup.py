@@ -4,7 +4,7 @@ import html
 import re
 import unicodedata
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]|~$&]|<(?![\d .])")
 
 _GREEK = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi
@@ -38,14 +38,14 @@ _LATEX = str.maketrans(
 )
 
 
-def _one_line(text: str) -> str:
-    """A line break would end a row or a caption, and LaTeX stops at other control characters."""
+def one_line(text: str) -> str:
+    """A line break would end a row or a caption, and LaTeX and XML stop at other control characters."""
     return " ".join(_CONTROL.sub(" ", text).split())
 
 
 def escape_markdown(text: str) -> str:
     """Escape what would start emphasis, code, a link, a tag, an entity, mathematics or a new cell."""
-    return _MARKDOWN_SPECIAL.sub(lambda match: "&lt;" if match[0] == "<" else "\\" + match[0], _one_line(text))
+    return _MARKDOWN_SPECIAL.sub(lambda match: "&lt;" if match[0] == "<" else "\\" + match[0], one_line(text))
 
 
 def markdown_paragraph(text: str) -> str:
@@ -55,12 +55,12 @@ def markdown_paragraph(text: str) -> str:
 
 def escape_html(text: str) -> str:
     """Escape tags, entities and quotes."""
-    return html.escape(_one_line(text))
+    return html.escape(one_line(text))
 
 
 def escape_latex(text: str) -> str:
     """Escape LaTeX's special characters, and spell Greek letters and relations so that pdflatex knows them."""
-    text = unicodedata.normalize("NFC", _one_line(text)).translate(_LATEX)
+    text = unicodedata.normalize("NFC", one_line(text)).translate(_LATEX)
     text = re.sub(r"(?<![^ (\[])-(?=\d|Inf)", "$-$", text)
     text = re.sub(r"-(?=-)", "-{}", text)
     # At the start of a row, LaTeX would read these as arguments of the line break before.

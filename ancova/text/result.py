@@ -1,5 +1,6 @@
 """The bases of all results."""
 
+import os
 from abc import ABC, abstractmethod
 from dataclasses import FrozenInstanceError
 from typing import ClassVar
@@ -9,7 +10,8 @@ import pandas as pd
 
 from ancova.core.arguments import public
 from ancova.core.settings import OPTIONS
-from ancova.text.export import export
+from ancova.text.export import cells_of, export
+from ancova.text.word import WordDocument
 
 
 class Immutable:
@@ -90,3 +92,19 @@ class Table(Result):
             The count of decimals. A column of small numbers gets more.
         """
         return self._export("html", digits)
+
+    @public
+    def to_docx(self, path: str | os.PathLike[str], digits: int = 3) -> None:
+        """Write the table as a Word file in APA style. It needs the extra `word`.
+
+        Parameters
+        ----------
+        path : str or Path
+            The .docx file, which is written whole or not at all.
+        digits : int
+            The count of decimals. A column of small numbers gets more.
+        """
+        document = WordDocument()
+        for frame in self.paper_frames():
+            document.table(*cells_of(frame, digits))
+        document.save(path)

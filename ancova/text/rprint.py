@@ -24,12 +24,22 @@ from ancova.text.strings import display_width, escape, pad
 
 
 @public
-def rprint(x: Any, digits: int | None = None, *, signif_stars: bool | None = None) -> None:
+def rprint(x: object, digits: int | None = None, *, signif_stars: bool | None = None) -> None:
     """Print a Series, DataFrame, array, list, dict, Categorical or number as R prints a vector, matrix or factor.
 
-    pandas' default labels, 0 to n - 1, count as no labels. A result of ancova's prints as usual, to `digits`, and
-    without stars if `signif_stars` is false. A list of tables prints as R's list.
+    pandas' default labels, 0 to n - 1, count as no labels. A list of tables prints as R's list.
 
+    Parameters
+    ----------
+    x : object
+        What to print. A fit or a result prints as usual.
+    digits : int, optional
+        The count of significant digits, if not that of `options`.
+    signif_stars : bool, optional
+        Whether a result marks small p-values.
+
+    Examples
+    --------
     >>> rprint({"low": 0.5, "high": 12.25})
       low  high
      0.50 12.25

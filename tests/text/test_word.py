@@ -39,5 +39,5 @@ def test_another_kind_of_file_is_not_overwritten(tmp_path):
 
 def test_without_the_extra_it_is_named(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "docx", None)
-    with pytest.raises(AncovaError, match=r"ancova\[word\]"):
+    with pytest.raises(AncovaError, match=r"\[word\]"):
         FIT.anova().to_docx(tmp_path / "table.docx")
