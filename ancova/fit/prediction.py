@@ -95,11 +95,11 @@ def warn_if_not_estimable(is_estimable: Array) -> None:
 
 def term_predictions(fit: Fit, rows: Rows, terms: str | Sequence[str] | None, errors: bool = False) -> Any:
     """Each term's share of the linear predictor (or its standard error), centred on the fitted rows' means."""
-    return rows.per_row(_term_shares(fit, terms, errors))
+    return rows.per_row(term_shares(fit, terms, errors))
 
 
 def partial_residuals(fit: Fit, working_residuals: Callable[[ModelFrame], Array]) -> Any:
-    shares = _term_shares(fit, None, False)
+    shares = term_shares(fit, None, False)
 
     def added(frame: ModelFrame) -> dict[str, Array]:
         working = working_residuals(frame)
@@ -108,7 +108,8 @@ def partial_residuals(fit: Fit, working_residuals: Callable[[ModelFrame], Array]
     return fit.rows.per_row(added)
 
 
-def _term_shares(fit: Fit, terms: str | Sequence[str] | None, errors: bool) -> Callable[[ModelFrame], dict[str, Array]]:
+def term_shares(fit: Fit, terms: str | Sequence[str] | None, errors: bool) -> Callable[[ModelFrame], dict[str, Array]]:
+    """What computes `term_predictions` for a frame."""
     labels, design, beta, root = fit.formula.term_labels, fit.design, fit.beta, fit.covariance_root
     chosen = {labels[j]: design.assign == j + 1 for j in chosen_columns(labels, terms)}
     centre = np.zeros(len(beta))

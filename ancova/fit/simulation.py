@@ -21,7 +21,7 @@ def simulate(object: Fit, nsim: int = 1, seed: Seed = None, **own: object) -> pd
     Parameters
     ----------
     object : Fit
-        A linear or a mixed model.
+        An lm, aov or glm fit, or a mixed model.
     nsim : int
         How many to draw.
     seed : int or Generator, optional

@@ -247,7 +247,7 @@ def glht(
         raise AncovaError(f"glht takes from 1 to {MAX_HYPOTHESES:,} hypotheses, and these are {len(equations):,}.")
     labels = [equation.label for equation in equations]
     alternative = _alternative(equations, alternative)
-    family = HypothesisFamily(fit.call, labels, joint_rhs(equations, rhs), alternative, factors, kind, levels)
+    family = HypothesisFamily(fit, labels, joint_rhs(equations, rhs), alternative, factors, kind, levels)
     weights = np.array([equation.weights for equation in equations])
     root = weights @ covariance_root(fit, bound_vcov("glht", vcov_, arguments))
     # Weights that the user puts on the estimated coefficients alone speak of the model without the aliased ones.

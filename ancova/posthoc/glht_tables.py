@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ancova.core.arguments import public
+from ancova.fit.protocol import Fit
 from ancova.text.coefmat import coefmat_lines
 from ancova.text.frames import frame_lines
 from ancova.text.grids import matrix_lines, named_vector_lines
@@ -26,7 +27,7 @@ INTEGRATED = (SINGLE_STEP, "free", "Westfall")
 class HypothesisFamily:
     """What a family of hypotheses says. The rest is known if it compares the `levels` of factors."""
 
-    call: str
+    fit: Fit
     labels: Sequence[str]
     rhs: np.ndarray
     alternative: str
@@ -52,7 +53,7 @@ class HypothesisFamily:
     def heading(self, title: str, *, with_call: bool = True) -> list[str]:
         """The lines that open each kind of result."""
         kind = [f"Multiple Comparisons of Means: {self.kind} Contrasts", "", ""] if self.kind else []
-        return ["", f"\t {title}", "", *kind, *([*f"Fit: {self.call}".split("\n"), ""] if with_call else [])]
+        return ["", f"\t {title}", "", *kind, *([*f"Fit: {self.fit.call}".split("\n"), ""] if with_call else [])]
 
     def estimate_lines(self, estimates: np.ndarray, digits: int) -> list[str]:
         """How the family itself prints."""
@@ -198,11 +199,12 @@ class GlobalTest(Table):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Letters(Table):
-    """The letters of each level of a factor."""
+    """The letters of each level of a factor. `plot` draws them above the adjusted means of `fit`."""
 
     factor: str
     levels: Sequence[str]
     letters: Sequence[str]
+    fit: Fit | None = None
 
     def to_frame(self) -> pd.DataFrame:
         """The letters, indexed by level."""

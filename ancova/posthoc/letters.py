@@ -37,7 +37,7 @@ class GlhtSummary(SimultaneousTests):
         direction = -1 if decreasing else 1
         sets.sort(key=lambda members: (direction * min(members), len(members)))
         labels = letter_labels(count, sets, string.ascii_letters)
-        return Letters(family.factors[0], family.levels, [label.replace(" ", "") for label in labels])
+        return Letters(family.factors[0], family.levels, [label.replace(" ", "") for label in labels], family.fit)
 
 
 def _without_idle_members(sets: list[list[int]]) -> list[list[int]]:

@@ -104,6 +104,39 @@ def step(
     return cast(F, selected)
 
 
+@public
+def stepAIC(
+    object: F,
+    scope: FormulaLike | Fit | Mapping[str, FormulaLike | Fit] | None = None,
+    scale: float = 0,
+    direction: str | None = None,
+    trace: int = 1,
+    *,
+    steps: int = 1000,
+    k: float = 2,
+    data: Data | None = None,
+) -> F:
+    """MASS's name for `step`.
+
+    Parameters
+    ----------
+    object, scope, scale, direction, trace, steps, k, data
+        As in `step`.
+
+    Returns
+    -------
+    fit
+        The selected model. Its `.steps` lists the path, as `$anova` does in R.
+
+    Examples
+    --------
+    >>> from ancova import lm, load_dataset
+    >>> stepAIC(lm("mpg ~ wt + hp + drat", load_dataset("mtcars")), trace=0).formula
+    mpg ~ wt + hp
+    """
+    return step(object, scope, scale, direction, trace, steps=steps, k=k, data=data)
+
+
 class Visit(NamedTuple):
     move: str
     df_residual: int

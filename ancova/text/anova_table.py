@@ -93,6 +93,13 @@ class AnovaTable(Table):
             columns[tidy_name] = np.array(values, dtype=float)
         return pd.DataFrame(columns)
 
+    @public
+    def glance(self) -> pd.DataFrame:
+        """The deviance and residual df of each linear model that was tested. As in broom, other tables give no row."""
+        if not {"RSS", "Res.Df"} <= set(self.columns):
+            return pd.DataFrame()
+        return pd.DataFrame({"deviance": self["RSS"].to_numpy()[1:], "df.residual": self["Res.Df"].to_numpy()[1:]})
+
 
 class LeveneTable(AnovaTable):
     """Levene's test: a row for the groups, and a nameless one for the error."""

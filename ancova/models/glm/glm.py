@@ -15,7 +15,7 @@ from ancova.design.spec import ModelSpec, model_spec
 from ancova.fit.augmented import AugmentableFit
 from ancova.fit.neighbours import Candidate, SelectableFit
 from ancova.formula.formula import FormulaLike
-from ancova.models.glm import prediction, profiles, summary
+from ancova.models.glm import prediction, profiles, simulation, summary
 from ancova.models.glm.anova import anova
 from ancova.models.glm.families import FamilyLike, GlmControl, as_control, as_family, as_written, gaussian
 from ancova.models.glm.fit import GeneralizedFit
@@ -50,6 +50,7 @@ class Glm(FitMethods, GeneralizedFit, SelectableFit, AugmentableFit, TestsTerms)
     glance = summary.glance
     predict = prediction.predict
     residuals = prediction.residuals
+    simulate = simulation.simulate
     vcov = summary.vcov
     summary = summary.summary
 
