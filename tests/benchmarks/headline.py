@@ -62,6 +62,11 @@ COX = {
     "R": f"m <- coxph(Surv(time, status) ~ b + {TEN}, d); print(summary(m)); coef(m)['x1']",
     "lifelines": f"m = CoxPHFitter().fit(d, 'time', 'status', formula='b + {TEN}'); print(m.summary); m.params_['x1']",
 }
+RESPONSES = f"cbind({', '.join(NUMERIC[:10])}) ~ a + b + x"
+MANOVA = {
+    "ancova": f"r = summary(manova('{RESPONSES}', d)); print(r); r['Pillai']['x']",
+    "R": f"r <- summary(manova({RESPONSES}, d)); print(r); r$stats['x', 'Pillai']",
+}
 BOTH, ABSORBING = ("summary", "anova"), ("fixest", "pyfixest")
 
 # Title, rows, goal against the fastest peer, snippets, setups.
@@ -82,6 +87,7 @@ TASKS = [
     ("step from 20 numeric columns, a and b", 10**5, 50, STEP, None),
     (f"logistic glm, summary, `{LOGIT}`", 10**6, 4, LOGISTIC, None),
     ("coxph, summary, b and 10 numeric columns, tied times", 2 * 10**5, 3, COX, None),
+    ("manova of ten responses, summary, `~ a + b + x`", 10**6, 10, MANOVA, None),
     (
         "lm, anova, x and ten factors of 10 levels (peers absorb them)",
         10**6,

@@ -180,7 +180,7 @@ def _cbind(context: Context, *positional: Value, **named: Value) -> Value:
         names += value.names if isinstance(value, Matrix) else [name]
     if not columns:
         raise AncovaError("there is nothing to bind")
-    values = np.column_stack(np.broadcast_arrays(*same_length(*columns)))
+    values = np.stack(np.broadcast_arrays(*same_length(*columns))).T  # each column stays in one piece
     return Matrix(values, tuple(names) if any(names) else numbered(len(names)))
 
 

@@ -10,6 +10,7 @@ from ancova.core.arguments import match_choice, public
 from ancova.core.errors import look_up
 from ancova.core.settings import OPTIONS
 from ancova.core.types import Data
+from ancova.design.design import INTERCEPT
 from ancova.design.rows import ModelFrame
 from ancova.fit.prediction import Predictor, rows_to_predict
 from ancova.models.aov.tables import Split, aov_summary, balance_lines
@@ -87,7 +88,8 @@ def aov_summaries(
     fits = fit.each_response()
     tables = {name: aov_summary(each, intercept, split, expand_split) for name, each in fits.items()}
     # Of several responses, R shows one more digit, and counts the missing rows once.
-    shown = {name: AnovaTable([], pad(table.row_names), table.columns) for name, table in tables.items()}
+    room = len(INTERCEPT) * fit.design.has_intercept
+    shown = {name: AnovaTable([], pad(table.row_names, room), table.columns) for name, table in tables.items()}
     return ResponseSummaries(shown, " Response", missingness_lines(fit.rows.n_missing))
 
 

@@ -105,11 +105,14 @@ class Space(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Transformation:
-    """R's T, M, X and Sigma. `whitened` spans what `columns` do, and is orthonormal under Sigma."""
+    """R's T, M, X and Sigma. `whitened` spans what `columns` do, and is orthonormal under Sigma.
+
+    `paragraphs` say which contrasts these are, in R's words.
+    """
 
     columns: Array
     whitened: Array
-    description: list[str]
+    paragraphs: list[list[str]]
 
     @classmethod
     def of(cls, count: int, *, Sigma: Any, T: Any, M: Any, X: Any, idata: Any) -> Self:
@@ -117,15 +120,15 @@ class Transformation:
             if not (M is None and X is None and idata is None):
                 raise AncovaError("Give T, or M and X, but not both.")
             columns, lines = Space.of("T", np.transpose(finite_numbers(T)), None, count)
-            description = ["", "Contrast matrix", *lines]
+            paragraphs = [["Contrast matrix", *lines]]
         else:
-            projection, description = np.eye(count) if M is None else np.zeros((count, count)), []
+            projection, paragraphs = np.eye(count) if M is None else np.zeros((count, count)), []
             for argument, given, sign, title in (("X", X, -1, "orthogonal to"), ("M", M, 1, "spanned by")):
                 if given is not None:
                     space = Space.of(argument, given, idata, count)
                     basis = _basis_of(space.columns)
                     projection += sign * basis @ basis.T
-                    description += ["", f"Contrasts {title}", *space.lines, ""]
+                    paragraphs.append([f"Contrasts {title}", *space.lines, ""])
             if np.abs(projection @ projection - projection).max() > NEGLIGIBLE:
                 raise AncovaError('X does not define a subspace of M. Give M the terms of X too, as in M="~ a + b".')
             columns = projection * (projection.diagonal() > NEGLIGIBLE)
@@ -133,7 +136,7 @@ class Transformation:
         if not columns.size:
             raise AncovaError("No contrast among the responses is left to test. Make M larger than X.")
         factor = np.linalg.qr(_root_of(Sigma, count) @ columns, mode="r")
-        return cls(columns, back_substitute(factor, columns.T, transposed=True).T, description)
+        return cls(columns, back_substitute(factor, columns.T, transposed=True).T, paragraphs)
 
 
 def _root_of(Sigma: Any, count: int) -> Array:

@@ -56,7 +56,7 @@ class Error:
     def size(self) -> int:
         return self.root.shape[1]
 
-    @property
+    @cached_property
     def products(self) -> Array:
         return self.root.T @ self.root
 
@@ -124,7 +124,7 @@ class Hypothesis:
     def transformed(self, contrasts: Array) -> Hypothesis:
         return Hypothesis(self.name, self.root @ contrasts, self.df, self.error.transformed(contrasts))
 
-    @property
+    @cached_property
     def products(self) -> Array:
         return self.root.T @ self.root
 

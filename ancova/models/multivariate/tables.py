@@ -140,7 +140,8 @@ def anova(
     error = largest.error.transformed(change.whitened)
     hypotheses = _between(fits, largest.error) if others else sequential_hypotheses(fit, intercept=True)
     columns = _test_columns([each.transformed(change.whitened) for each in hypotheses], error, test)
-    heading = ["Analysis of Variance Table", "", *(model_lines(fits) if others else []), *change.description]
+    heading = ["Analysis of Variance Table", "", *(model_lines(fits) if others else [])]
+    heading += [line for paragraph in change.paragraphs for line in ("", *paragraph)]
     if test == "Spherical":
         gg, hf = format_numbers([error.greenhouse_geisser, error.huynh_feldt], 4)
         heading += [f"Greenhouse-Geisser epsilon: {gg}", f"Huynh-Feldt epsilon:        {hf}", ""]
@@ -237,4 +238,5 @@ def mauchly_test(
     error.require_full_rank()
     w, p_value = error.mauchly(len(fit.responses))
     source = f"SSD matrix from {' '.join(fit.call.split())}"
-    return MauchlyTest("Mauchly's test of sphericity", source, "W", w, p_value, contrasts=change.description[1:])
+    contrasts = [line for paragraph in change.paragraphs for line in paragraph]
+    return MauchlyTest("Mauchly's test of sphericity", source, "W", w, p_value, contrasts=contrasts)

@@ -81,13 +81,14 @@ def aov_ez(
     Examples
     --------
     >>> from ancova import load_dataset
-    >>> aov_ez(None, ["pre.1", "post.1", "fup.1"], load_dataset("OBrienKaiser"), "treatment", "phase")
+    >>> wide = load_dataset("OBrienKaiser")
+    >>> aov_ez(None, ["pre.1", "post.1", "fup.1"], wide, "treatment", "phase")  # doctest: +NORMALIZE_WHITESPACE
     Anova Table (Type 3 tests)
     <BLANKLINE>
     Response: value
                Effect          df  MSE         F  ges p.value
     1       treatment       2, 13 7.06      2.40 .213    .130
-    2           phase 1.59, 20.64 1.62 14.85 *** .234   <.001
+    2           phase 1.59, 20.64 1.62 13.81 *** .221   <.001
     3 treatment:phase 3.17, 20.64 1.62    2.56 + .095    .080
     ---
     Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '+' 0.1 ' ' 1

@@ -67,7 +67,7 @@ def fit_subjects(
         id=roles.id, dv=_dv_label(formula), layout=layout, contrasts=contrasts, variables=variables, centred=tested,
         notes=centring_notes(moved), type=type, settings=settings,
     )  # fmt: skip
-    fit.anova()  # what cannot be tested is refused now, and not when the fit is printed
+    fit.nice()  # what cannot be tested is refused now, and not when the fit is printed
     return fit
 
 

@@ -96,28 +96,27 @@ class RepeatedAnova(MultivariateFit, TestsTerms, SplitsVariance):
     @public
     def anova(
         self,
-        *,
-        es: str | Sequence[str] | None = None,
-        observed: str | Sequence[str] | None = None,
-        correction: str | None = None,
-        MSE: bool | None = None,
-        intercept: bool | None = None,
+        es: str | Sequence[str] = "ges",
+        observed: str | Sequence[str] = (),
+        correction: str = "GG",
+        MSE: bool = True,
+        intercept: bool = False,
         p_adjust_method: str | None = None,
     ) -> EffectTable:
-        """The table of effects, in numbers. What is not given stays as in the fit's own table.
+        """The table of effects, in numbers. As in afex it has its own defaults; `anova_table` is the fit's table.
 
         Parameters
         ----------
-        es : {"ges", "pes", "none"} or list of these, optional
+        es : {"ges", "pes", "none"} or list of these
             The effect size: generalized or partial eta squared.
         observed : str or list of str, optional
             The variables that were observed and not assigned, for generalized eta squared.
-        correction : {"GG", "HF", "none"}, optional
+        correction : {"GG", "HF", "none"}
             The correction for sphericity: Greenhouse-Geisser or Huynh-Feldt.
-        MSE, intercept : bool, optional
+        MSE, intercept : bool
             Show the errors' mean squares; and a row for the intercept.
         p_adjust_method : str, optional
-            Adjust the p-values across the effects, by a method of `p_adjust`.
+            Adjust the p-values across the effects, by a method of `p_adjust`; by default as in the fit's table.
 
         Returns
         -------
@@ -133,7 +132,7 @@ class RepeatedAnova(MultivariateFit, TestsTerms, SplitsVariance):
         Parameters
         ----------
         **arguments
-            Those of the `anova` method, such as `es="pes"` or `correction="HF"`.
+            Those of the `anova` method, such as `es="pes"` or `correction="HF"`. The others stay as in the fit.
 
         Returns
         -------
