@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from ancova.core.errors import warn
+from ancova.design.rows import ModelFrame
 from ancova.fit.likelihood import LikelihoodFit
 from ancova.fit.protocol import refusal, require_fit
 from ancova.models.mixed.solver.elimination import Solver
@@ -39,6 +40,20 @@ class MixedFit(LikelihoodFit):
     @abstractmethod
     def modes(self) -> Sequence[Array]:
         """For each factor, its effects by column and level."""
+
+    @property
+    @abstractmethod
+    def unscaled_root(self) -> Array:
+        """F such that F @ F.T is the inverse of X' H^-1 X."""
+
+    @property
+    @abstractmethod
+    def effects_of_fixed(self) -> Sequence[Array]:
+        """For each factor, the effects that the columns of X F predict: G Z' H^-1 X F."""
+
+    @abstractmethod
+    def drawn(self, frame: ModelFrame, predictor: Array, generator: np.random.Generator) -> Array:
+        """New responses for the fitted rows, at these values of the linear predictor."""
 
     @property
     @abstractmethod

@@ -9,7 +9,9 @@ from typing import Self
 
 import numpy as np
 
-from ancova.anova_tables.requests import TermRequest
+from ancova.anova_tables.hypothesis_table import HypothesisTest
+from ancova.anova_tables.linear_hypothesis import wald_test
+from ancova.anova_tables.requests import HypothesisRequest, TermRequest
 from ancova.anova_tables.term_statistics import wald_statistics
 from ancova.anova_tables.term_tables import TermTests, deviance_heading, term_table
 from ancova.core.caller import name_of
@@ -17,7 +19,7 @@ from ancova.core.errors import AncovaError, held_warnings, warn
 from ancova.fit.comparison import require_same_rows
 from ancova.fit.least_squares import LeastSquaresFit
 from ancova.fit.likelihood import LikelihoodFit
-from ancova.fit.neighbours import Columns, Scoring, tested
+from ancova.fit.neighbours import Columns, Score, Scoring, tested
 from ancova.fit.protocol import Fit, Submodel
 from ancova.formula.expressions.deparse import deparse
 from ancova.formula.formula import Formula, Term
@@ -86,6 +88,9 @@ class MixedCandidate(RefittedCandidate):
     def own(self) -> Submodel:
         return Submodel(-2 * self.fit.by_maximum_likelihood().log_likelihood, self.fit.parameter_count)
 
+    def score(self, scoring: Scoring) -> Score:
+        return Score(self.own.rank, self.own.deviance + scoring.k * self.own.rank)
+
     def moved(self, formula: Formula) -> Self:
         with held_warnings():  # about models that the user does not see
             return super().moved(formula)
@@ -101,3 +106,20 @@ def chi_square_tests(fit: MixedFit, request: TermRequest) -> TermTests:
     terms = wald_statistics(fit, request.type, request.vcov_)
     columns = {"Chisq": terms.values, "Df": terms.dfs, "Pr(>Chisq)": chisq_tail(terms.values, terms.dfs)}
     return term_table(deviance_heading(fit, request.type, "Wald chisquare tests"), terms, columns, request.type)
+
+
+def sequential_ratios(fit: MixedFit) -> AnovaTable:
+    """lme4's own anova of one fit."""
+    effects = np.linalg.solve(fit.unscaled_root[fit.kept], fit.beta[fit.kept])
+    terms, size = fit.assign[fit.kept], len(fit.formula.terms) + 1
+    counts, sums = np.bincount(terms, minlength=size)[1:], np.bincount(terms, np.square(effects), size)[1:]
+    names = [label for label, count in zip(fit.formula.term_labels, counts) if count]
+    counts, sums = counts[counts > 0], sums[counts > 0]
+    variance = (fit.residual_sd or 1) ** 2
+    columns = {"npar": counts, "Sum Sq": sums, "Mean Sq": sums / counts, "F value": sums / counts / variance}
+    return AnovaTable(["Analysis of Variance Table"], names, columns)
+
+
+def hypothesis_chi_square(fit: MixedFit, request: HypothesisRequest) -> HypothesisTest:
+    """car's linearHypothesis."""
+    return wald_test(fit, request).without_residual_df()

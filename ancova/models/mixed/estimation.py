@@ -87,23 +87,27 @@ def estimate(likelihood: Likelihood, random: RandomEffects) -> Point:
     squares = np.concatenate([np.square(sums[-1]).sum(axis=1) * sums.shape[-1] for sums in likelihood.sums])
     deviations = np.sqrt(squares / likelihood.n) / likelihood.mean_weight
     start = likelihood.at(Spreads.of_root(random.layout, np.diag(deviations)))
-    _require_identified(start, random)
+    rounding = 100 * EPSILON / np.square(start.triangle.diagonal()).min()
+    sizes = np.append(likelihood.df, start.second_traces.diagonal())
+    require_identified(start.expected_hessian, sizes, random, rounding)
     return optimum(start)
 
 
-def _require_identified(start: Point, random: RandomEffects) -> None:
-    """The information has the same rank at all values of the parameters."""
-    scales = np.sqrt(np.append(start.likelihood.df, start.second_traces.diagonal()))
-    scales[scales == 0] = 1
-    informations, directions = np.linalg.eigh(start.expected_hessian / scales / scales[:, None])
-    if informations[0] > max(UNINFORMED, 100 * EPSILON / np.square(start.triangle.diagonal()).min()):
+def require_identified(information: Array, sizes: Array, random: RandomEffects, rounding: float = 0.0) -> None:
+    """The information about the variances has the same rank at all their values. Any residual variance comes first.
+
+    `sizes` has the information that each would have alone.
+    """
+    scales = np.sqrt(np.where(sizes == 0, 1, sizes))
+    informations, directions = np.linalg.eigh(information / scales / scales[:, None])
+    if informations[0] > max(UNINFORMED, rounding):
         return
-    is_involved = np.abs(directions[:, 0]) > INVOLVED
-    rows: Sequence[int] = random.layout.rows[is_involved[1:]].tolist()
+    has_residual, is_involved = np.split(np.abs(directions[:, 0]) > INVOLVED, [-random.layout.count])
+    rows: Sequence[int] = random.layout.rows[is_involved].tolist()
     terms = [part.term.label for part in random.parts if any(part.span.start <= row < part.span.stop for row in rows)]
     raise AncovaError(
         f"The data cannot determine the variances of {listing(dict.fromkeys(terms))}"
-        + (" apart from the residual variance" if is_involved[0] else "")
+        + (" apart from the residual variance" if has_residual.any() else "")
         + ": different values fit equally well. That happens if a grouping factor is also a fixed term, if two terms "
         "make the same groups, or if a slope's variable does not vary within the groups. Drop that term or slope."
     )

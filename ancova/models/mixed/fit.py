@@ -17,6 +17,7 @@ from ancova.design.spec import ModelSpec
 from ancova.fit.least_squares import count_weighted, numeric_response, reduced_rows
 from ancova.fit.likelihood import LogLik
 from ancova.fit.protocol import Fit, JointTest, linear_predictor, refusal, require_fit
+from ancova.fit.simulation import normal_errors
 from ancova.fit.small_sample import KenwardRoger, Satterthwaite
 from ancova.models.mixed.base import MixedFit
 from ancova.models.mixed.estimation import estimate, likelihood_of
@@ -154,8 +155,14 @@ class LinearMixedFit(MixedFit):
 
     @cached_property
     def unscaled_root(self) -> Array:
-        """F such that F @ F.T is the inverse of X' H^-1 X."""
         return self.solved.root @ self.point.whitening[:-1, :-1]
+
+    @property
+    def effects_of_fixed(self) -> list[Array]:
+        return [effects[:-1] for effects in self.point.whitened_effects]
+
+    def drawn(self, frame: ModelFrame, predictor: Array, generator: np.random.Generator) -> Array:
+        return predictor + normal_errors(frame, self.sigma, generator)
 
     @cached_property
     def _tests(self) -> Satterthwaite:

@@ -1,32 +1,30 @@
 """What the confidence intervals of all mixed models share: their parameters, and where a profile crosses its bound."""
 
+import functools
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TypeAlias, TypeVar
 
 import numpy as np
+import pandas as pd
 
-from ancova.core.errors import AncovaError
-from ancova.fit.coefficients import Parm, chosen_columns
+from ancova.core.arguments import check_level, match_choice
+from ancova.core.errors import AncovaError, quietly
+from ancova.fit.coefficients import Parm, chosen_columns, interval_frame
 from ancova.models.mixed.base import MixedFit
+from ancova.models.mixed.variance_profile import Parameter, VarianceProfile
 from ancova.models.mixed.variances import VarianceComponents
+from ancova.numerics.distributions import t_critical
 from ancova.numerics.factored import Array
 
 MAX_STRIDES = 60
 PRECISION = 1e-6  # of the first stride
+FIRST_STRIDE = 0.2  # of a correlation, or of the standard error of one level's effect
 
-
-class Parameter(NamedTuple):
-    """A standard deviation or a correlation, at its place in the layout. Sigma comes just after the layout's end."""
-
-    row: int
-    column: int
-    name: str
-    estimate: float
-
-    @property
-    def is_correlation(self) -> bool:
-        return self.row != self.column
+M = TypeVar("M", bound=MixedFit)
+Profile: TypeAlias = Callable[[float], float]
+"""The least criterion with one parameter at a given value."""
 
 
 def variance_parameters(fit: MixedFit) -> list[Parameter]:
@@ -58,9 +56,7 @@ def wald_bounds(fit: MixedFit, critical: float) -> Array:
     return np.vstack([np.full((fit.parameter_count - fit.rank, 2), np.nan), fixed])
 
 
-def crossing(
-    profile: Callable[[float], float], lowest: float, critical: float, estimate: float, stride: float, limit: float
-) -> float:
+def crossing(profile: Profile, lowest: float, critical: float, estimate: float, stride: float, limit: float) -> float:
     """Where, from `estimate` towards `limit`, a profile has risen by `critical` squared; the limit if it never does."""
     from scipy.optimize import brentq  # noqa: PLC0415 (slow to import, and needed by no fit)
 
@@ -81,3 +77,59 @@ def crossing(
         # The root of a profile's rise is nearly straight, so aim just past where its line meets the bound.
         inner, distance = outer, distance * 1.1 * critical / max(excess(outer) + critical, critical / 3)
     raise AncovaError('The likelihood is too flat for a profile interval. Give method="Wald", or a lower level.')
+
+
+class Profiles(ABC):
+    """`lowest` is the criterion at the maximum of the likelihood, which `fit` has."""
+
+    def __init__(self, fit: MixedFit, critical: float, lowest: float) -> None:
+        self.fit, self.critical, self.lowest, self.parameters = fit, critical, lowest, variance_parameters(fit)
+        self.found: dict[int, list[float]] = {}
+
+    @abstractmethod
+    def coefficient_profile(self, position: int) -> Profile:
+        """Of the coefficient at this position among those that were estimated."""
+
+    @abstractmethod
+    def variance_profile(self, parameter: Parameter) -> VarianceProfile: ...
+
+    @quietly
+    def bounds(self, k: int) -> list[float]:
+        """Of the parameter at this position among the variance parameters and then the coefficients."""
+        if k not in self.found:
+            count = len(self.parameters)
+            self.found[k] = self._of_variance(self.parameters[k]) if k < count else self._of_coefficient(k - count)
+        return self.found[k]
+
+    def _crossings(
+        self, profile: Callable[[], Profile], estimate: float, stride: float, limits: tuple[float, float]
+    ) -> list[float]:
+        return [crossing(profile(), self.lowest, self.critical, estimate, stride, limit) for limit in limits]
+
+    def _of_coefficient(self, position: int) -> list[float]:
+        fit, column = self.fit, self.fit.kept[position]
+        profile = functools.partial(self.coefficient_profile, position)
+        return self._crossings(
+            profile, fit.beta[column], self.critical * fit.standard_errors[column], (-np.inf, np.inf)
+        )
+
+    def _of_variance(self, parameter: Parameter) -> list[float]:
+        profile = functools.partial(self.variance_profile, parameter)
+        if not parameter.is_correlation:
+            return self._crossings(profile, parameter.estimate, FIRST_STRIDE * profile().unit, (0, np.inf))
+        own = [k for k, other in enumerate(self.parameters) if other.row == other.column and other.row in parameter[:2]]
+        if any(self.bounds(k)[0] == 0 for k in own):  # beside a variance of zero, all correlations fit alike
+            return [-1.0, 1.0]
+        return self._crossings(profile, parameter.estimate, FIRST_STRIDE, (-1, 1))
+
+
+def intervals(
+    fit: M, profiles_of: Callable[[M, float], Profiles], parm: Parm, level: float, method: str, signames: bool
+) -> pd.DataFrame:
+    """A mixed model's confint."""
+    critical = float(t_critical((1 - check_level("level", level)) / 2, np.inf))
+    names, chosen = chosen_parameters(fit, parm, signames)
+    if match_choice("method", method, ("profile", "Wald")) == "Wald":
+        return interval_frame(names, wald_bounds(fit, critical)[chosen], level)
+    profiles = profiles_of(fit, critical)
+    return interval_frame(names, np.array([profiles.bounds(k) for k in chosen]).reshape(-1, 2), level)

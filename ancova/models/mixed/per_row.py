@@ -1,4 +1,4 @@
-"""What a linear mixed model says about each row: predictions, residuals, leverage, and simulated responses."""
+"""What a mixed model says about each row: predictions and simulated responses, and lmer's residuals and leverage."""
 
 from __future__ import annotations
 
@@ -16,17 +16,19 @@ from ancova.fit.augmented import RowColumns
 from ancova.fit.influence import Influence
 from ancova.fit.prediction import Prediction, Predictor
 from ancova.fit.protocol import linear_predictor
-from ancova.fit.simulation import Seed, normal_errors, simulated
+from ancova.fit.simulation import Seed, simulated
+from ancova.models.mixed.base import MixedFit
 from ancova.models.mixed.fit import LinearMixedFit
 from ancova.models.mixed.prediction import RandomForm, RandomPredictor, prediction_rows, with_new_effects
 from ancova.numerics.factored import Array, runs_of
+from ancova.numerics.links import LINKS
 
 RUN_NUMBERS = 2**20
 
 
 @public
 def predict(
-    fit: LinearMixedFit,
+    fit: MixedFit,
     newdata: Data | None = None,
     *,
     re_form: RandomForm = None,
@@ -46,7 +48,7 @@ def predict(
     random_only : bool
         Leave out the fixed effects.
     type : {"link", "response"}
-        They are the same in a linear model.
+        The scale. The two are the same in a linear model.
     allow_new_levels : bool
         Give a level that the fit has not seen no random effects, instead of refusing it.
     se_fit : bool
@@ -57,32 +59,37 @@ def predict(
     Series or Prediction
         A Series on the data's index; with `se_fit`, that and the standard errors.
     """
-    match_choice("type", type, ("link", "response"))
+    link = LINKS[fit.link if match_choice("type", type, ("link", "response")) == "response" else "identity"]
     rows, random = prediction_rows(fit, newdata, re_form, allow_new_levels)
-    fixed = Predictor.of(fit, rows)
-    values = rows.per_row(random.values if random_only else lambda frame: fixed.values(frame) + random.values(frame))
+    fixed = Predictor.of(fit, rows)._replace(root=fit.unscaled_root)
+
+    def on_link(frame: ModelFrame) -> Array:
+        return random.values(frame) if random_only else fixed.values(frame) + random.values(frame)
+
+    values = rows.per_row(quietly(lambda frame: link.mean(on_link(frame))))
     if not se_fit:
         return values
     if random_only:
         raise AncovaError("se_fit does not go with random_only. For the effects' own errors, use ranef().to_frame().")
 
+    @quietly
     def errors(frame: ModelFrame) -> Array:
         variances = fixed.variances(frame)
         if random.shares:
             is_whole = newdata is None and re_form is None
-            own = _fitted_variances(fit, frame) if is_whole else _new_variances(fit, random, frame)
-            variances = np.where(np.isnan(variances), np.nan, own * fit.sigma**2)
-        return np.sqrt(variances)
+            own = fitted_variances(fit, frame) if is_whole else _new_variances(fit, random, frame)
+            variances = np.where(np.isnan(variances), np.nan, own)
+        return np.sqrt(variances) * (fit.residual_sd or 1) * link.slope(on_link(frame))
 
     return Prediction(values, rows.per_row(errors))
 
 
-def _fitted_variances(fit: LinearMixedFit, frame: ModelFrame) -> Array:
+def fitted_variances(fit: MixedFit, frame: ModelFrame) -> Array:
     """The variance of each fitted value's error, over sigma squared."""
     random, root = fit.random, fit.unscaled_root
     codes, columns = random.codes(frame), random.dense_columns(frame)
     variances = fit.solver.row_variances(codes, columns)
-    predicted = [effects[:-1] for effects in fit.point.whitened_effects]
+    predicted = fit.effects_of_fixed
     for run, block in frame.matrix.blocks():
         left = root.T @ block.T
         for effects, span, own in zip(predicted, random.layout.factors, codes):
@@ -91,7 +98,7 @@ def _fitted_variances(fit: LinearMixedFit, frame: ModelFrame) -> Array:
     return variances
 
 
-def _new_variances(fit: LinearMixedFit, predictor: RandomPredictor, frame: ModelFrame) -> Array:
+def _new_variances(fit: MixedFit, predictor: RandomPredictor, frame: ModelFrame) -> Array:
     """The same for any mix of levels and terms, which takes a solve for each row. A new level adds its own variance."""
     random, variances = fit.random, np.zeros(frame.n)
     columns, codes = np.zeros((random.layout.size, frame.n)), np.zeros((len(random.counts), frame.n), dtype=np.intp)
@@ -104,7 +111,7 @@ def _new_variances(fit: LinearMixedFit, predictor: RandomPredictor, frame: Model
             sums.append(columns[span, run].T[..., None] * (own[:, None, None] == np.arange(count)))
         parts = zip(fit.spreads.by_factor, random.layout.factors, fit.solver.solve(sums).effects)
         for factor, (spread, span, effects) in enumerate(parts):
-            left -= np.einsum("nag,cag->nc", sums[factor], fit.point.whitened_effects[factor][:-1])
+            left -= np.einsum("nag,cag->nc", sums[factor], fit.effects_of_fixed[factor])
             unseen = np.einsum("an,an->n", columns[span, run], spread.matrix @ columns[span, run])
             by_kind = np.array([np.einsum("nag,nag->n", sums[factor], effects), unseen, np.full(len(left), np.nan)])
             variances[run] += np.choose(np.maximum(codes[factor, run] - random.counts[factor] + 1, 0), by_kind)
@@ -147,7 +154,7 @@ class MixedInfluence(Influence):
 
     @cached_property
     def hat(self) -> Array:
-        return _fitted_variances(self.fit, self.frame) * (1 if self.frame.weights is None else self.frame.weights)
+        return fitted_variances(self.fit, self.frame) * (1 if self.frame.weights is None else self.frame.weights)
 
     def studentized(self) -> Array:
         return self.pearson / (self.fit.sigma * np.sqrt(1 - self.hat))
@@ -189,7 +196,7 @@ def augmented(fit: LinearMixedFit, newdata: Data | None, se_fit: bool, **options
 
 @public
 def simulate(
-    fit: LinearMixedFit, nsim: int = 1, seed: Seed = None, use_u: bool = False, re_form: RandomForm = np.nan
+    fit: MixedFit, nsim: int = 1, seed: Seed = None, use_u: bool = False, re_form: RandomForm = np.nan
 ) -> pd.DataFrame:
     """Draw new responses for the fitted rows, with new random effects for each draw.
 
@@ -200,14 +207,14 @@ def simulate(
     seed : int or Generator, optional
         Makes the draws repeatable. They are numpy's, and not R's.
     use_u : bool
-        Keep all the estimated random effects, and draw only the residuals.
+        Keep all the estimated random effects, and draw only the responses given them.
     re_form : str, NaN or None
         The random effects to keep, as for `predict`. By default none.
 
     Returns
     -------
     DataFrame
-        A column for each draw, on the data's index.
+        A column for each draw, on the data's index. For `cbind(successes, failures)`, it has the successes.
     """
     kept = prediction_rows(fit, None, re_form, False)[1]
     if use_u and kept.shares:
@@ -215,7 +222,7 @@ def simulate(
     kept = prediction_rows(fit, None, None, False)[1] if use_u else kept
 
     def draw(frame: ModelFrame, generator: np.random.Generator) -> Array:
-        means = linear_predictor(frame, fit.beta) + with_new_effects(fit, kept, generator).values(frame)
-        return means + normal_errors(frame, fit.sigma, generator)
+        predictor = linear_predictor(frame, fit.beta) + with_new_effects(fit, kept, generator).values(frame)
+        return fit.drawn(frame, predictor, generator)
 
     return simulated(fit, nsim, seed, draw)

@@ -1,36 +1,24 @@
-"""Confidence intervals for a linear mixed model, from the profiles of its likelihood.
-
-The covariance of the response is a quadratic function of one *root*: a matrix that holds a square root of the random
-effects' covariance, and in its last corner sigma. Fixing a standard deviation or a correlation keeps that root in a
-flat subspace, along which Newton's method finds the profile.
-"""
+"""Confidence intervals for a linear mixed model, from the profiles of its likelihood."""
 
 from __future__ import annotations
 
-import functools
 import math
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from scipy.linalg import block_diag
 
-from ancova.core.arguments import check_level, match_choice, public
-from ancova.core.errors import quietly
-from ancova.fit.coefficients import Parm, interval_frame
+from ancova.core.arguments import public
+from ancova.fit.coefficients import Parm
 from ancova.models.mixed.fit import LinearMixedFit
-from ancova.models.mixed.intervals import Parameter, chosen_parameters, crossing, variance_parameters, wald_bounds
+from ancova.models.mixed.intervals import Profile, Profiles, intervals
 from ancova.models.mixed.solver.likelihood import Likelihood
 from ancova.models.mixed.solver.newton import Slope, minimum
-from ancova.models.mixed.solver.search import chart_at, profiled_slope
+from ancova.models.mixed.solver.search import profiled_slope
 from ancova.models.mixed.solver.spreads import Spreads
-from ancova.numerics.distributions import t_critical
+from ancova.models.mixed.variance_profile import Parameter, Settle, VarianceProfile
 from ancova.numerics.factored import Array
-from ancova.numerics.triangles import triangle_of
-
-FIRST_STRIDE = 0.2  # of a correlation, or of the standard error of one level's effect
-LEAST_START = 1e-3  # of that standard error, so that a search never starts where a correlation has no meaning
 
 
 @public
@@ -56,52 +44,31 @@ def confint(
     -------
     DataFrame
     """
-    critical = float(t_critical((1 - check_level("level", level)) / 2, np.inf))
-    names, chosen = chosen_parameters(fit, parm, signames)
-    if match_choice("method", method, ("profile", "Wald")) == "Wald":
-        return interval_frame(names, wald_bounds(fit, critical)[chosen], level)
-    profiles = _Profiles(fit.by_maximum_likelihood(), critical)
-    return interval_frame(names, np.array([profiles.bounds(k) for k in chosen]).reshape(-1, 2), level)
+    return intervals(fit, _Profiles, parm, level, method, signames)
 
 
-class _Profiles:
+class _Profiles(Profiles):
     def __init__(self, fit: LinearMixedFit, critical: float) -> None:
-        self.fit, self.critical, self.parameters = fit, critical, variance_parameters(fit)
-        self.found: dict[int, list[float]] = {}
+        self.fit: LinearMixedFit = fit.by_maximum_likelihood()
+        super().__init__(self.fit, critical, self.fit.point.criterion)
 
-    @quietly
-    def bounds(self, k: int) -> list[float]:
-        """Of the parameter at this position among the variance parameters and then the coefficients."""
-        if k not in self.found:
-            count = len(self.parameters)
-            self.found[k] = self._of_variance(self.parameters[k]) if k < count else self._of_coefficient(k - count)
-        return self.found[k]
+    def coefficient_profile(self, position: int) -> Profile:
+        return _CoefficientProfile(self.fit, position)
 
-    def _crossings(
-        self,
-        profile: Callable[[], Callable[[float], float]],
-        estimate: float,
-        stride: float,
-        limits: tuple[float, float],
-    ) -> list[float]:
-        lowest = self.fit.point.criterion
-        return [crossing(profile(), lowest, self.critical, estimate, stride, limit) for limit in limits]
+    def variance_profile(self, parameter: Parameter) -> VarianceProfile:
+        return VarianceProfile(self.fit, parameter, self._least)
 
-    def _of_coefficient(self, position: int) -> list[float]:
-        fit, column = self.fit, self.fit.kept[position]
-        profile = functools.partial(_CoefficientProfile, fit, position)
-        return self._crossings(
-            profile, fit.beta[column], self.critical * fit.standard_errors[column], (-np.inf, np.inf)
-        )
+    def _least(self, root: Array, directions: Array, settled: Settle) -> tuple[float, Array]:
+        likelihood = self.fit.point.likelihood
 
-    def _of_variance(self, parameter: Parameter) -> list[float]:
-        profile = functools.partial(_VarianceProfile, self.fit, parameter)
-        if not parameter.is_correlation:
-            return self._crossings(profile, parameter.estimate, FIRST_STRIDE * profile().unit, (0, np.inf))
-        own = [k for k, other in enumerate(self.parameters) if other.row == other.column and other.row in parameter[:2]]
-        if any(self.bounds(k)[0] == 0 for k in own):  # beside a variance of zero, all correlations fit alike
-            return [-1.0, 1.0]
-        return self._crossings(profile, parameter.estimate, FIRST_STRIDE, (-1, 1))
+        def slope_at(position: _Unprofiled) -> Slope[_Unprofiled]:
+            def moved(step: Array) -> _Unprofiled:
+                return _Unprofiled(likelihood, settled(position.root + np.tensordot(step, directions, 1)))
+
+            return Slope(*position.derivatives(directions), moved)
+
+        best = minimum(_Unprofiled(likelihood, root), slope_at)
+        return best.criterion, best.root
 
 
 class _CoefficientProfile:
@@ -147,66 +114,3 @@ class _Unprofiled:
         slopes = block_diag(layout.slope_matrix(gradient[1:]), gradient[0])
         bending = 2 * np.einsum("kij,lij->kl", slopes @ directions, directions)
         return jacobian @ gradient, jacobian @ hessian @ jacobian.T + bending
-
-
-class _VarianceProfile:
-    """The least criterion with a standard deviation or a correlation at a given value.
-
-    `triangle` is a lower triangular root on the user's columns, reordered so that the parameter's own come first.
-    """
-
-    def __init__(self, fit: LinearMixedFit, parameter: Parameter) -> None:
-        self.likelihood, self.parameter = fit.point.likelihood, parameter
-        layout, chart = fit.random.layout, chart_at(fit.point)
-        order = list(dict.fromkeys([parameter.row, parameter.column, *range(layout.size + 1)]))
-        self.to_solver = np.linalg.inv(block_diag(fit.random.scaling, 1))[:, order]
-        self.back = np.argsort(order)
-        self.errors = block_diag(fit.spreads.axes * chart.errors, 1) * fit.sigma
-        self.unit = float(np.linalg.norm(np.linalg.solve(self.to_solver, self.errors)[0]))
-        start = self.errors * np.append(np.maximum(fit.spreads.deviations / chart.errors, LEAST_START), 1)
-        upper = triangle_of(np.linalg.solve(self.to_solver, start).T)
-        self.triangle = upper.T * np.sign(upper.diagonal())
-        self.is_free = np.tril(block_diag(layout.units.any(axis=0), True)[np.ix_(order, order)]).astype(bool)
-
-    def __call__(self, value: float) -> float:
-        triangle, is_free, turned = self.triangle * self.is_free, self.is_free.copy(), []
-        if self.parameter.is_correlation:
-            turned = [np.zeros(is_free.shape)]
-            turned[0][1, :2] = value, math.sqrt(1 - value**2)
-            triangle[1], is_free[1] = turned[0][1] * np.linalg.norm(triangle[1]), False
-        else:
-            triangle[0, 0], is_free[0, 0] = value, False
-        units = np.eye(is_free.size)[is_free.ravel()].reshape(-1, *is_free.shape)
-        directions = self._orthonormal(self._root(np.array([*units, *turned])))
-
-        def slope_at(position: _Unprofiled) -> Slope[_Unprofiled]:
-            def moved(step: Array) -> _Unprofiled:
-                return _Unprofiled(
-                    self.likelihood, self._same_signs(position.root + np.tensordot(step, directions, 1), value)
-                )
-
-            return Slope(*position.derivatives(directions), moved)
-
-        best = minimum(_Unprofiled(self.likelihood, self._root(triangle)), slope_at)
-        self.triangle = self._triangle(best.root)
-        return best.criterion
-
-    def _root(self, triangles: Array) -> Array:
-        return self.to_solver @ triangles[..., self.back]
-
-    def _triangle(self, root: Array) -> Array:
-        return np.linalg.solve(self.to_solver, root)[:, np.argsort(self.back)]
-
-    def _orthonormal(self, directions: Array) -> Array:
-        """The same span, in units of the standard errors."""
-        scaled = np.linalg.solve(self.errors, directions).reshape(len(directions), -1)
-        return self.errors @ np.linalg.qr(scaled.T)[0].T.reshape(directions.shape)
-
-    def _same_signs(self, root: Array, value: float) -> Array:
-        """A step through a standard deviation of zero would change the correlation's sign, and so is reflected."""
-        if not self.parameter.is_correlation:
-            return root
-        triangle = self._triangle(root)
-        triangle[:, 0] *= np.copysign(1, triangle[0, 0])
-        triangle[1, :2] = np.linalg.norm(triangle[1]) * np.array([value, math.sqrt(1 - value**2)])
-        return self._root(triangle)

@@ -30,7 +30,9 @@ class Variances(NamedTuple):
         # The solver's columns are orthogonal within a term, with a mean square of 1.
         own = fit.spreads.matrix.diagonal() * (fit.residual_sd or 1) ** 2
         by_group = {group.name: float(own[span].sum()) for group, span in zip(random.groupings, random.layout.factors)}
-        return cls(float(fixed), by_group, fit.residual_variance)
+        # An effect for each row models overdispersion, and so belongs to the residual.
+        by_row = sum(by_group.pop(group.name) for group in random.groupings if group.count == fit.rows.n)
+        return cls(float(fixed), by_group, fit.residual_variance + by_row)
 
     @property
     def random(self) -> float:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -18,7 +18,13 @@ from ancova.core.errors import AncovaError, look_up
 from ancova.fit.neighbours import Candidate, Columns, Scoring
 from ancova.fit.protocol import Fit, JointTest
 from ancova.formula.formula import Term, term_label
-from ancova.models.mixed.comparison import MixedCandidate, chi_square_tests, compare
+from ancova.models.mixed.comparison import (
+    MixedCandidate,
+    chi_square_tests,
+    compare,
+    hypothesis_chi_square,
+    sequential_ratios,
+)
 from ancova.models.mixed.fit import KENWARD_ROGER, NO_DF, SATTERTHWAITE, LinearMixedFit
 from ancova.models.mixed.hypotheses import own_columns, term_hypotheses
 from ancova.numerics.distributions import f_tail
@@ -63,7 +69,7 @@ def anova(
     if fit.ddf == NO_DF:
         if number != 1:
             raise AncovaError('ddf="lme4" gives the sequential table alone. Leave out type, or ddf.')
-        return _sequential_ratios(fit)
+        return sequential_ratios(fit)
     heading = f"Type {NUMERALS[number - 1]} Analysis of Variance Table with {fit.ddf}'s method"
     return AnovaTable([heading], fit.formula.term_labels, _f_tests(fit, list(term_hypotheses(fit, number).values())))
 
@@ -77,16 +83,6 @@ def _f_tests(fit: LinearMixedFit, hypotheses: Sequence[Array]) -> Columns:
     means = np.array(chi_squares) / dfs * fit.sigma**2
     columns = {"Sum Sq": means * dfs, "Mean Sq": means, "NumDF": dfs, "DenDF": denominators}
     return columns | {"F value": ratios, "Pr(>F)": f_tail(ratios, dfs, denominators)}
-
-
-def _sequential_ratios(fit: LinearMixedFit) -> AnovaTable:
-    effects = np.linalg.solve(fit.unscaled_root[fit.kept], fit.beta[fit.kept])
-    terms, size = fit.assign[fit.kept], len(fit.formula.terms) + 1
-    counts, sums = np.bincount(terms, minlength=size)[1:], np.bincount(terms, np.square(effects), size)[1:]
-    names = [label for label, count in zip(fit.formula.term_labels, counts) if count]
-    counts, sums = counts[counts > 0], sums[counts > 0]
-    columns = {"npar": counts, "Sum Sq": sums, "Mean Sq": sums / counts, "F value": sums / counts / fit.sigma**2}
-    return AnovaTable(["Analysis of Variance Table"], names, columns)
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,5 +127,4 @@ def hypothesis_test(fit: LinearMixedFit, request: HypothesisRequest) -> Hypothes
     if match_choice("test", request.statistic or "Chisq", ("Chisq", "F")) == "F":
         request.refuse("Kenward-Roger's F test", "vcov_")
         return wald_test(fit.using(KENWARD_ROGER), request)
-    test = wald_test(fit, request)
-    return replace(test, columns={name: values for name, values in test.columns.items() if name != "Res.Df"})
+    return hypothesis_chi_square(fit, request)

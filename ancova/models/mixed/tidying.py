@@ -49,7 +49,7 @@ def tidy(
     conf_level : float
         Their level.
     exponentiate : bool
-        Give the fixed effects and their intervals as ratios. Standard errors stay as they are.
+        Give the fixed effects and their intervals as ratios, with standard errors on that scale.
     effects : str or list of str
         Any of "fixed"; "ran_pars", the standard deviations and correlations; "ran_vals", each level's random effects;
         and "ran_coefs", each level's coefficients.
@@ -81,6 +81,8 @@ def _fixed(fit: MixedFit, level: float | None, is_profiled: bool, exponentiate: 
     if level:
         intervals = fit.confint("beta_", level) if is_profiled else wald_intervals(fit.kept_names, *parts, None, level)
     table = tidy_frame(fit.kept_names, wald_table(*parts), intervals, exponentiate)
+    if exponentiate:
+        table["std.error"] *= table["estimate"]
     return table.assign(df=parts[2]) if np.isfinite(fit.df_test) else table
 
 
