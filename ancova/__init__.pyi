@@ -47,8 +47,15 @@ from .diagnostics.influence import (
     rstandard as rstandard,
     rstudent as rstudent,
 )
+from .diagnostics.influence_tables import (
+    hat as hat,
+    influence as influence,
+    influence_measures as influence_measures,
+    lm_influence as lm_influence,
+)
 from .diagnostics.outliers import outlierTest as outlierTest
 from .diagnostics.variance_tests import bptest as bptest, ncvTest as ncvTest
+from .fit.dummy_coefficients import dummy_coef as dummy_coef
 from .fit.generics import (
     VarCorr as VarCorr,
     anova as anova,
@@ -76,6 +83,7 @@ from .fit.measures import (
     sigma as sigma,
 )
 from .fit.simulation import simulate as simulate
+from .fit.synonyms import fitted_values as fitted_values, predict_glm as predict_glm, predict_lm as predict_lm
 from .fit.updating import update as update
 from .means.comparing import (
     cld as cld,
@@ -107,6 +115,7 @@ from .models.glm.families import (
     quasipoisson as quasipoisson,
 )
 from .models.glm.glm import glm as glm
+from .models.lm.box_cox import boxcox as boxcox
 from .models.lm.lm import lm as lm
 from .models.mixed.effects import fixef as fixef, ranef as ranef
 from .models.mixed.generalized.glmer import glmer as glmer
@@ -120,9 +129,15 @@ from .models.multivariate.tables import mauchly_test as mauchly_test, summary_ma
 from .models.repeated.afex import aov_car as aov_car, aov_ez as aov_ez, nice as nice
 from .models.repeated.plot import afex_plot as afex_plot
 from .plots.added_variable import avPlots as avPlots
+from .plots.components import crPlots as crPlots, termplot as termplot
+from .plots.emmip import emmip as emmip
+from .plots.envelopes import qqPlot as qqPlot
 from .plots.fitted import plot_fit as plot_fit
 from .plots.generic import plot as plot
-from .plots.marginal import emmip as emmip
+from .plots.influence import influencePlot as influencePlot
+from .plots.interaction import interaction_plot as interaction_plot
+from .plots.quantiles import halfnorm as halfnorm, qqline as qqline, qqnorm as qqnorm
+from .plots.straight_lines import abline as abline
 from .posthoc.adjustments import (
     Chisqtest as Chisqtest,
     Ftest as Ftest,
@@ -144,6 +159,6 @@ from .power.two_groups import power_prop_test as power_prop_test, power_t_test a
 from .report.modelsummary import modelsummary as modelsummary
 from .report.report import ancova as ancova
 from .selection.single_terms import add1 as add1, drop1 as drop1, extractAIC as extractAIC
-from .selection.stepwise import step as step
+from .selection.stepwise import step as step, stepAIC as stepAIC
 from .selection.subsets import regsubsets as regsubsets
 from .text.rprint import rprint as rprint

@@ -65,7 +65,7 @@ def avPlots(
     columns = _columns(fit, terms, intercept)
     frame = fit.rows.in_memory("avPlots()")
     cases = fit.cases(frame)
-    canvas = Canvas.open(ax, fig, Style.of(style), len(columns), (5.8, 4.4))
+    canvas = Canvas.open(ax, fig, Style.of(style).on_rows(frame.selection.positions), len(columns), (5.8, 4.4))
     residuals = np.where(cases.has_weight, cases.working, np.nan)
     for column, panel in zip(columns, canvas.panels):
         # A column of the inverse of X'WX holds the regression of that column on the others, so nothing is refitted.

@@ -1,23 +1,27 @@
-"""plot_fit across a factor: box plots or counted points, with the model's means."""
+"""Box plots; and plot_fit across a factor, with boxes or counted points and the model's means."""
 
 from __future__ import annotations
 
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ancova.core.arguments import match_choice
+from ancova.core.errors import AncovaError
+from ancova.design.values import Factor
 from ancova.numerics.factored import Array
-from ancova.plots.canvas import MAX_NAMED_TICKS, Canvas, height_for, inches_for, is_crowded, name_ticks
+from ancova.plots.canvas import MAX_NAMED_TICKS, Canvas, height_for, inches_for, is_crowded, name_levels, name_ticks
 from ancova.plots.notation import matplotlib
 from ancova.plots.roles import Grouping, has_few_values
 from ancova.plots.scene import Drawing, Scene
-from ancova.plots.style import INK, PALE, Look
+from ancova.plots.style import INK, PALE, Look, Style
 
 BOX_PARTS = ("whislo", "q1", "med", "q3", "whishi")
 SLOT = 0.8
 MAX_MARKS = 400  # in one cell; beyond that, near values share a mark
 MAX_MARK = 260
+MAX_BOXES = 5_000
 
 
 def draw_cells(scene: Scene, axis: Grouping, kind: str | None, given_ax: Any, fig: Any) -> Drawing:
@@ -73,6 +77,20 @@ def draw_cells(scene: Scene, axis: Grouping, kind: str | None, given_ax: Any, fi
     return Drawing(canvas, names, note, is_complete)
 
 
+def draw_by_level(panel: Any, factor: Factor, y: Array, style: Style) -> None:
+    """A box for each level that has values. As in R, the user's `col` fills it."""
+    is_known = (factor.codes >= 0) & np.isfinite(y)
+    samples = {code: each.to_numpy() for code, each in pd.Series(y[is_known]).groupby(factor.codes[is_known])}
+    if not 0 < len(samples) <= MAX_BOXES:
+        raise AncovaError(f"There are {len(samples):,} boxes to draw. A plot takes from 1 to {MAX_BOXES:,}.")
+    looks = [style.look(place=code) for code in samples]
+    fills = [look.colour for look in looks] if "col" in style.marks else None
+    pen = Pen(panel, False, [look._replace(colour=INK) for look in looks] if fills else looks)
+    _draw_boxes(pen, np.array(list(samples)) + 1.0, 0.6, list(samples.values()), float(np.ptp(y[is_known])), fills)
+    panel.autoscale_view()
+    name_levels(panel, factor.levels)
+
+
 class Pen:
     """Draws one thing for each cell, at a spot on the factor's axis, whichever way that runs."""
 
@@ -100,11 +118,11 @@ class Pen:
         self.ax.scatter(*self.turned(spots[owners], np.concatenate(values)), sizes, colours, linewidths=0)
 
 
-def _draw_boxes(pen: Pen, spots: Array, width: float, samples: list[Array], span: float) -> None:
+def _draw_boxes(pen: Pen, spots: Array, width: float, samples: list[Array], span: float, fills: Any = None) -> None:
     boxes = matplotlib("cbook").boxplot_stats(samples)
     low, first, median, third, high = np.array([[box[key] for box in boxes] for key in BOX_PARTS])
     left, right = spots - width / 2, spots + width / 2
-    fills = matplotlib("colors").to_rgba_array(pen.colours, 0.22)
+    fills = fills or matplotlib("colors").to_rgba_array(pen.colours, 0.22)
     corners = pen.paths((left, first), (right, first), (right, third), (left, third))
     pen.ax.add_collection(matplotlib("collections").PolyCollection(corners, facecolors=fills, edgecolors=pen.colours))
     dashes = [look.dashes for look in pen.looks]

@@ -28,6 +28,7 @@ SMALL = 9
 TICK_GAPS = 5  # enough for a small panel, and ticks take most of the time of drawing one
 ROW_INCHES = 0.24
 LETTER_INCHES = 0.075
+GUIDE: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 1, "zorder": 1}
 # A label is the user's text, so neither $ nor _ may start mathematics.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 # matplotlib's own font has no Chinese, Japanese or Korean. Those of these that are installed stand in for it.
@@ -106,9 +107,8 @@ class Canvas:
                 panel.locator_params(nbins=TICK_GAPS)
         return cls(fig, [_styled(panel, style) for panel in grid[:count]], False, style)
 
-    @property
-    def result(self) -> Drawn:
-        """The finished plot, in which the user's titles and limits replace the plot's own."""
+    def finish(self) -> None:
+        """The user's titles and limits replace the plot's own."""
         texts, is_alone = self.style.texts, len(self.panels) == 1
         for panel in self.panels:
             panel.set(**self.style.limits)
@@ -117,9 +117,17 @@ class Canvas:
                     axis.set_label_text(texts[name], **LITERAL)
         if "main" in texts:
             (self.panels[0].set_title if is_alone else self.figure.suptitle)(texts["main"], **LITERAL)
-        drawn = self.panels[0] if self.is_borrowed else self.figure
-        _add_wide_fonts(drawn)
-        return drawn
+        _add_wide_fonts(self._drawn)
+
+    @property
+    def _drawn(self) -> Drawn:
+        return self.panels[0] if self.is_borrowed else self.figure
+
+    @property
+    def result(self) -> Drawn:
+        """The finished plot."""
+        self.finish()
+        return self._drawn
 
     @property
     def _makes_room(self) -> bool:
@@ -144,7 +152,7 @@ class Canvas:
             letters = max(30, int(self.figure.bbox.width / self.figure.dpi * 15))
             self.figure.supxlabel(textwrap.fill(note, letters), fontsize=SMALL - 1, color=GREY, **LITERAL)
 
-    def add_legend(self, wanted: Legend, *, lines: bool = True, points: bool = True) -> None:
+    def add_legend(self, wanted: Legend, *, lines: bool = True, points: bool = True, order: Sequence[int] = ()) -> None:
         """Beside the panels, where it hides nothing, if there is room."""
         if not wanted.is_shown:
             return
@@ -156,6 +164,8 @@ class Canvas:
             else line([], [], color=look.colour, marker="s", markersize=8, linestyle="")
             for look in self.style.looks(len(names))
         ]
+        if order:
+            handles, names = [handles[j] for j in order], [names[j] for j in order]
         settings = {"frameon": False, "fontsize": SMALL, "alignment": "left", "handlelength": 2.6 if lines else 1}
         settings["labelspacing"] = 0.5 if len(names) < 12 else 0.25
         # matplotlib drops a name that starts with an underscore, so the names go in afterwards.
@@ -194,6 +204,10 @@ def _check_targets(ax: Any, fig: Any, count: int) -> None:
         raise AncovaError(
             f"This plot has {count} panels, so it does not fit in one ax. Give fig, or ask for one panel."
         )
+    check_panel_count(count)
+
+
+def check_panel_count(count: int) -> None:
     if count > MAX_PANELS:
         raise AncovaError(f"This plot would have {count:,} panels, and the limit is {MAX_PANELS}. Ask for fewer.")
 
@@ -241,6 +255,13 @@ def name_ticks(panel: Any, names: Sequence[str], *, vertical: bool, first: int =
         panel.tick_params(axis="y", length=0)
     else:
         panel.set_xlim(first - 0.6, first + len(names) - 0.4)
+
+
+def name_levels(panel: Any, levels: Sequence[str]) -> None:
+    """Put a factor's levels at 1, 2, 3... along the bottom, as R does."""
+    name_ticks(panel, levels, vertical=False, first=1)
+    if is_crowded(levels, 44):
+        slant_ticks(panel)
 
 
 def slant_ticks(panel: Any) -> None:

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Protocol, runtime_checkable
 
+import pandas as pd
+
 from ancova.core.errors import AncovaError
+from ancova.core.types import Vector
 from ancova.fit.protocol import Fit, refusal
+from ancova.formula.formula import FormulaLike
 from ancova.means.johnson_neyman import JohnsonNeyman
 from ancova.means.lists import EmmList
 from ancova.means.results import EmmGrid
 from ancova.means.table import EmmSummary
 from ancova.plots.canvas import Drawn
 from ancova.plots.intervals import plot_glht, plot_simultaneous, plot_tukey
-from ancova.plots.marginal import plot_grid, plot_list, plot_summary
+from ancova.plots.marginal import plot_grid, plot_letters, plot_list, plot_summary
 from ancova.plots.regions import plot_regions
+from ancova.plots.xy import plot_formula, plot_vectors
 from ancova.posthoc.glht import Glht
-from ancova.posthoc.glht_tables import SimultaneousIntervals
+from ancova.posthoc.glht_tables import Letters, SimultaneousIntervals
 from ancova.posthoc.tukey_table import TukeyTables
 from ancova.text.result import Immutable, Result
 
@@ -26,6 +31,7 @@ PLOTTERS: dict[type, Callable[..., Any]] = {
     EmmSummary: plot_summary,
     TukeyTables: plot_tukey,
     Glht: plot_glht,
+    Letters: plot_letters,
     SimultaneousIntervals: plot_simultaneous,
     JohnsonNeyman: plot_regions,
 }
@@ -38,16 +44,17 @@ class DrawsItself(Protocol):
     def plot(self, *args: Any, **kwargs: Any) -> Drawn: ...
 
 
-def plot(x: Fit | Result, *args: object, **kwargs: object) -> Drawn:
-    """Draw a fit's diagnostics, or a result of emmeans, contrast, TukeyHSD, glht or johnson_neyman.
+def plot(x: Fit | Result | FormulaLike | Vector | pd.DataFrame, *args: object, **kwargs: object) -> Drawn:
+    """Draw data, a fit's diagnostics, or a result such as that of emmeans, cld, TukeyHSD, glht or johnson_neyman.
 
     Parameters
     ----------
-    x : fit or Result
-        What to draw.
+    x : fit, Result, array-like or str
+        What to draw. For data, write `plot(x, y)` or `plot("y ~ x", data)`: a factor on the x axis gives box plots.
     *args, **kwargs
         Those of its kind of plot, such as `which=` of a fit. `ax=` draws a single panel in that Axes, and `fig=` draws
-        in an empty Figure.
+        in an empty Figure. All take R's `main`, `xlab`, `ylab`, `xlim`, `ylim`, `col`, `pch`, `lty`, `lwd` and `cex`.
+        Data take `type` and `log`, and a formula `subset`.
 
     Returns
     -------
@@ -68,7 +75,12 @@ def plot(x: Fit | Result, *args: object, **kwargs: object) -> Drawn:
         return x.plot(*args, **kwargs)
     if isinstance(x, Fit):
         raise refusal("plot", x, "residuals to draw")
+    if isinstance(x, FormulaLike) or (
+        pd.api.types.is_list_like(x, allow_sets=False) and not isinstance(x, Immutable | Mapping)
+    ):
+        plotter = plot_formula if isinstance(x, FormulaLike) else plot_vectors
+        return plotter(x, *args, **kwargs)
     raise AncovaError(
-        f"plot() does not apply to a {type(x).__name__}. It draws an lm, aov or glm fit, and the results of emmeans, "
+        f"plot() does not apply to a {type(x).__name__}. It draws data, fits, and the results of emmeans, cld, "
         "contrast, TukeyHSD, glht and johnson_neyman."
     )

@@ -11,6 +11,7 @@ from ancova.core.arguments import public
 from ancova.core.errors import AncovaError, look_up
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import (
+    LITERAL,
     ROW_INCHES,
     SMALL,
     Axes,
@@ -25,20 +26,26 @@ from ancova.plots.canvas import (
     slant_ticks,
     slanted_size,
 )
-from ancova.plots.style import GREY, PALE, Style, Styling
+from ancova.plots.style import GREY, PALE, RED, Style, Styling
 from ancova.posthoc.glht import Glht
 from ancova.posthoc.glht_tables import SimultaneousIntervals
 from ancova.posthoc.tukey_table import TukeyTables
 
 MAX_ROWS = 20_000
+ARROW_OFFSET = 0.22  # of a row, so that arrows and intervals do not hide each other
 
 
 class Block(NamedTuple):
-    """Rows under one heading. `table` has the estimate and the lower and upper limits of each."""
+    """Rows under one heading. `table` has the estimate and the lower and upper limits of each.
+
+    `letters` go above the estimates, and `arrows` are the two ends of their comparison arrows.
+    """
 
     heading: str
     names: Sequence[str]
     table: Array
+    letters: Sequence[str] = ()
+    arrows: Array | None = None
 
 
 def draw_intervals(
@@ -60,7 +67,9 @@ def draw_intervals(
     if not 0 < len(names) <= MAX_ROWS:
         raise AncovaError(f"There are {len(names):,} intervals to draw. A plot takes from 1 to {MAX_ROWS:,}.")
     places, (estimates, lower, upper) = np.array(spots), np.vstack([block.table for block in blocks]).T
-    height = height_for(names, 0.17 if len(names) > 40 else ROW_INCHES + 0.04) + len(titles[2]) / 500
+    all_letters = [letters for block in blocks for letters in block.letters]
+    row = 0.17 if len(names) > 40 else ROW_INCHES + 0.04
+    height = height_for(names, row + 0.14 * bool(all_letters)) + len(titles[2]) / 500
     size = (4.8 + inches_for(names), height)
     upright = slanted_size(names, (6.0, 4.0)) if is_crowded(names) else (6.0, 4.2)
     canvas = Canvas.open(ax, fig, style, 1, size if is_sideways else upright)
@@ -76,10 +85,18 @@ def draw_intervals(
             tick.label1.set_fontweight("bold")
             tick.gridline.set_visible(False)
 
-    values = np.concatenate([estimates, lower, upper, np.ravel([] if null is None else null)])
+    values = np.concatenate(
+        [
+            estimates,
+            lower,
+            upper,
+            *(block.arrows.ravel() for block in blocks if block.arrows is not None),
+            np.ravel([] if null is None else null),
+        ]
+    )
     values = values[np.isfinite(values)]
     low, high = (values.min(), values.max()) if values.size else (0, 0)
-    margin = 0.06 * ((high - low) or abs(low) or 1)
+    margin = (0.1 if all_letters else 0.06) * ((high - low) or abs(low) or 1)
     (panel.set_xlim if is_sideways else panel.set_ylim)(low - margin, high + margin)
     ends = np.clip([lower, upper], low - margin, high + margin)
     covers = np.zeros(len(places), dtype=bool) if null is None else (lower <= null) & (null <= upper)
@@ -90,6 +107,11 @@ def draw_intervals(
             (panel.hlines if is_sideways else panel.vlines)(places[rows], *ends[:, rows], **own.line())
             points = own.points(6) | ({"markerfacecolor": "white"} if own.is_hollow else {})
             panel.plot(*(estimates[rows], places[rows])[::turn], **points, gid="estimate")
+    if blocks[0].arrows is not None:
+        _draw_arrows(panel, places, estimates, np.vstack([block.arrows for block in blocks]), turn)
+    tops = estimates if is_sideways else np.fmax(estimates, ends[1])
+    for letters, point in zip(all_letters, np.column_stack([tops, places])[:, ::turn]):
+        panel.annotate(letters, point, (0, 4), textcoords="offset points", ha="center", va="bottom", **LITERAL)
     for place in places[np.isnan(estimates)][:200]:
         panel.text(
             *((low + high) / 2, place)[::turn],
@@ -111,6 +133,13 @@ def draw_intervals(
     across, up = titles[:2][::turn]
     canvas.label(across, up, titles[2] + hollow)
     return canvas.result
+
+
+def _draw_arrows(panel: Any, places: Array, estimates: Array, ends: Array, turn: int) -> None:
+    shape = {"arrowstyle": "->", "color": RED, "linewidth": 1.4, "shrinkA": 0, "shrinkB": 0}
+    for row, side in np.argwhere(np.isfinite(ends)):
+        spot = places[row] + ARROW_OFFSET
+        panel.annotate("", (ends[row, side], spot)[::turn], (estimates[row], spot)[::turn], arrowprops=shape)
 
 
 @public

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ancova.core.arguments import check_count
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import LITERAL, SMALL
 from ancova.plots.style import GREY, INK
@@ -14,6 +15,11 @@ from ancova.plots.style import GREY, INK
 MAX_LABELS = 100
 LETTER, LINE, GAP = 4.8, 10.0, 4.0  # in points
 SIDES, SHIFTS = (part.ravel() for part in np.meshgrid([1, -1], [0, 7, -7, 14, -14, 21, -21, 32, -32]))
+
+
+def count_to_name(id: object) -> int:
+    """From car's `id`, for which True is two points."""
+    return 2 * id if isinstance(id, bool) else check_count("id", id, 0, MAX_LABELS)
 
 
 def largest(sizes: Array, count: int) -> Array:

@@ -9,8 +9,8 @@ ANCHORS = 50
 SPAN = 2 / 3
 
 
-def lowess(x: Array, y: Array, iterations: int = 3) -> tuple[Array, Array]:
-    """The trend at some of the x, rising. A line at each is fitted to the nearest `SPAN` of the points.
+def lowess(x: Array, y: Array, iterations: int = 3, span: float = SPAN) -> tuple[Array, Array]:
+    """The trend at some of the x, rising. A line at each is fitted to the nearest `span` of the points.
 
     Of very many points, a fixed sample is used: a window holds thousands of them even so.
     """
@@ -22,7 +22,7 @@ def lowess(x: Array, y: Array, iterations: int = 3) -> tuple[Array, Array]:
     if len(anchors) > ANCHORS:
         anchors = np.unique(anchors[np.searchsorted(anchors, np.linspace(anchors[0], anchors[-1], ANCHORS))])
     gaps = x - anchors[:, None]
-    neighbours = min(len(x), max(2, int(SPAN * len(x) + 1e-7)))
+    neighbours = min(len(x), max(2, int(span * len(x) + 1e-7)))
     reach = np.partition(np.abs(gaps), neighbours - 1, axis=1)[:, neighbours - 1, None]
     with np.errstate(all="ignore"):
         scaled = np.where(gaps == 0, 0, np.minimum(np.abs(gaps) / reach, 1))

@@ -22,6 +22,7 @@ from ancova.formula.expressions.syntax import Name
 from ancova.numerics.distributions import normal_quantile
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import (
+    GUIDE,
     SMALL,
     Axes,
     Canvas,
@@ -36,9 +37,8 @@ from ancova.plots.canvas import (
 from ancova.plots.labels import MAX_LABELS, label_points, largest
 from ancova.plots.lowess import lowess
 from ancova.plots.points import MAX_DRAWN, scatter
+from ancova.plots.quantiles import plotting_positions
 from ancova.plots.style import GREY, RED, Look, Style, Styling
-
-GUIDE: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 1, "zorder": 1}
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,8 +114,7 @@ def _quantiles(panel: Any, rows: Diagnosis) -> tuple[str, str, str]:
         return normal_quantile(probability if is_linear else (1 + probability) / 2)
 
     def expected(ranks: Array) -> Array:
-        shift = 3 / 8 if count <= 10 else 1 / 2
-        return quantile((ranks + 1 - shift) / (count + 1 - 2 * shift))
+        return quantile(plotting_positions(ranks, count))
 
     if count:
         ranks = np.arange(count) if count <= MAX_DRAWN else _telling_ranks(ordered)
@@ -273,7 +272,7 @@ def plot(
     frame, numbers = fit.rows.in_memory("plot()"), sorted(set(numbers))
     names = frame.index if labels_id is None else _row_names(frame, labels_id)
     id_n = check_count("id_n", id_n, 0, MAX_LABELS)
-    canvas = Canvas.open(ax, fig, Style.of(style), len(numbers), (6.4, 4.6))
+    canvas = Canvas.open(ax, fig, Style.of(style).on_rows(frame.selection.positions), len(numbers), (6.4, 4.6))
     rows = Diagnosis(fit.cases(frame), names, id_n, bool(add_smooth), levels, canvas.style)
     with np.errstate(all="ignore"):
         for number, panel in zip(numbers, canvas.panels):

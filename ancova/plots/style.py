@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
@@ -112,6 +112,16 @@ class Style:
         """The style among these keywords, and the others."""
         others = {name: value for name, value in arguments.items() if name not in Styling.__annotations__}
         return cls.of({name: arguments[name] for name in arguments.keys() - others}), others
+
+    def on_rows(self, positions: Array | None) -> Style:
+        """Of an argument with a value for each row of the data, keep those of the rows that are drawn."""
+        if positions is None:
+            return self
+        marks = {
+            name: Recycled(settings, codes[positions] if len(codes) > positions.max(initial=0) else codes)
+            for name, (settings, codes) in self.marks.items()
+        }
+        return replace(self, marks=marks)
 
     def look(self, default: Look = Look(), place: int = 0) -> Look:  # noqa: B008 (immutable)
         """The default, with what the user has set for the group in this place."""

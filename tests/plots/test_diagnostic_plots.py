@@ -98,7 +98,7 @@ def test_added_variable_slopes_are_the_coefficients(terms, names):
         (lambda fit: plot(fit, cook_levels="a"), "cook_levels"),
         (lambda fit: plot(fit, colour="red"), "It takes"),
         (lambda fit: plot(fit, ax=new_axes()), "4 panels"),
-        (lambda fit: plot(fit.coef()), "does not apply to a Series"),
+        (lambda fit: plot(fit.summary()), "does not apply to a"),
         (lambda fit: plot(lm("gamble ~ income", teengamb.iloc[[0, 1]])), "no residual degrees"),
         (lambda fit: avPlots(fit, "incme"), "Did you mean 'income'"),
     ],

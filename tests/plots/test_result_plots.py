@@ -71,7 +71,8 @@ def test_prediction_intervals_upright():
 def test_letters_follow_the_sorted_means():
     table = cld(emmeans(PIGS, "source"), Letters="abc", reversed=True)
     ax = plot(table, ax=new_axes())
-    assert row_names(ax) == ["skim  (a)", "soy  (a)", "fish  (b)"]
+    assert (row_names(ax), texts(ax)) == (["skim", "soy", "fish"], ["a", "a", "b"])
+    assert np.array([text.xy for text in ax.texts]) == pytest.approx(drawn(ax, "estimate"))
     assert intervals(ax)[:, 0] == pytest.approx(table["emmean"].to_numpy())
 
 

@@ -14,7 +14,7 @@ from ancova.fit.least_squares import has_several_responses
 from ancova.fit.neighbours import Candidate, SelectableFit
 from ancova.formula.formula import FormulaLike
 from ancova.models.aov.tables import aov_summary
-from ancova.models.lm import prediction, summary
+from ancova.models.lm import prediction, simulation, summary
 from ancova.models.lm.anova import anova
 from ancova.models.lm.fit import DEFAULT_TOL, LinearFit
 from ancova.models.lm.neighbours import LinearCandidate
@@ -40,6 +40,7 @@ class LinearMethods(FitMethods, LinearFit, SelectableFit, AugmentableFit, TestsT
     fitted = prediction.fitted
     predict = prediction.predict
     residuals = prediction.residuals
+    simulate = simulation.simulate
     summary_aov = aov_summary
     summary_lm = summary.lm_summary
 
