@@ -3,10 +3,19 @@
 from .anova_tables.effect_sizes import eta_squared as eta_squared, omega_squared as omega_squared
 from .anova_tables.linear_hypothesis import linearHypothesis as linearHypothesis
 from .anova_tables.term_tests import Anova as Anova
+from .classical.chi_square import chisq_test as chisq_test, mcnemar_test as mcnemar_test
 from .classical.correlation import cor_test as cor_test
+from .classical.fisher import fisher_test as fisher_test
 from .classical.normality import shapiro_test as shapiro_test
 from .classical.oneway import kruskal_test as kruskal_test, oneway_test as oneway_test
-from .classical.pairwise import p_adjust as p_adjust, pairwise_t_test as pairwise_t_test
+from .classical.pairwise import (
+    p_adjust as p_adjust,
+    pairwise_t_test as pairwise_t_test,
+    pairwise_wilcox_test as pairwise_wilcox_test,
+)
+from .classical.proportions import binom_test as binom_test, prop_test as prop_test
+from .classical.ranks import fligner_test as fligner_test, friedman_test as friedman_test, wilcox_test as wilcox_test
+from .classical.standardized import cohens_d as cohens_d, hedges_g as hedges_g
 from .classical.student import t_test as t_test
 from .classical.variance import bartlett_test as bartlett_test, leveneTest as leveneTest, var_test as var_test
 from .core.errors import AncovaError as AncovaError, AncovaWarning as AncovaWarning
@@ -35,6 +44,7 @@ from .diagnostics.augmenting import augment as augment
 from .diagnostics.autocorrelation import dwtest as dwtest
 from .diagnostics.clustered import vcovCL as vcovCL
 from .diagnostics.coefficient_tests import coefci as coefci, coeftest as coeftest
+from .diagnostics.durbin_watson import durbinWatsonTest as durbinWatsonTest
 from .diagnostics.heteroscedastic import vcovHC as vcovHC
 from .diagnostics.inflation import vif as vif
 from .diagnostics.influence import (

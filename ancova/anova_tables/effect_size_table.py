@@ -2,19 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ancova.core.errors import look_up
-from ancova.core.settings import OPTIONS
 from ancova.text.numbers import format_number
 from ancova.text.result import Table
-from ancova.text.strings import display_width, pad
+from ancova.text.ruled_table import estimate_text, limit_text, ruled_lines
+from ancova.text.strings import pad
 
-SEPARATOR = " | "
 FIXED_BOUND = {"greater": "upper bound fixed at [1.00].", "less": "lower bound fixed at [0.00]."}
 
 
@@ -61,32 +59,14 @@ class EffectSizes(Table):
         notes = [] if self.observed is None else [f"- Observed variables: {', '.join(self.observed) or 'All'}"]
         if self.level is not None and self.alternative in FIXED_BOUND:
             notes.append(f"- One-sided CIs: {FIXED_BOUND[self.alternative]}")
-        return [title, *_ruled_lines(self._text_columns()), *([""] if notes else []), *notes]
+        return [title, *ruled_lines(self._text_columns()), *([""] if notes else []), *notes]
 
     def _text_columns(self) -> list[list[str]]:
         measure, _, variant = self.measure.partition("_")
         columns = [] if self.groups is None else [["Group", *self.groups]]
         columns.append(["Parameter", *self.terms])
-        columns.append([f"{measure} ({variant})" if variant else measure, *map(_estimate_text, self.estimates)])
+        columns.append([f"{measure} ({variant})" if variant else measure, *map(estimate_text, self.estimates)])
         if self.level is not None:
-            limits = [f"[{_limit_text(low)}, {_limit_text(high)}]" for low, high in zip(self.lower, self.upper)]
+            limits = [f"[{limit_text(low)}, {limit_text(high)}]" for low, high in zip(self.lower, self.upper)]
             columns.append([f"{format_number(100 * self.level)}% CI", *limits])
         return [pad(column, right=j > 0) for j, column in enumerate(columns)]
-
-
-def _estimate_text(value: float) -> str:
-    return "" if value != value else f"{value:.2e}" if 0 < value < 0.01 else f"{value:.2f}"
-
-
-def _limit_text(value: float) -> str:
-    return "    " if value != value else f"{value:.2f}"
-
-
-def _ruled_lines(columns: list[list[str]]) -> list[str]:
-    """The table after a blank line. It is cut in two if it is too wide, though its last column may overhang."""
-    ends = accumulate(display_width(column[0]) + len(SEPARATOR) for column in columns[:-1])
-    fitting = max(1, sum(end - len(SEPARATOR) < OPTIONS.current.width for end in ends))
-    if fitting < len(columns) - 1:
-        return _ruled_lines(columns[:fitting]) + _ruled_lines(columns[fitting:])
-    header, *rows = map(SEPARATOR.join, zip(*columns))
-    return ["", header, "-" * display_width(header), *rows]

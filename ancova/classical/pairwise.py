@@ -1,4 +1,4 @@
-"""T tests between all pairs of groups, and the adjustment of p-values."""
+"""Tests between all pairs of groups, and the adjustment of p-values."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,6 +8,7 @@ import pandas as pd
 
 from ancova.classical.groups import Groups
 from ancova.classical.pairwise_table import PairwiseTests
+from ancova.classical.rank_test import RankTest
 from ancova.classical.samples import aligned, as_factor, numbers, paired_samples, vector_groups
 from ancova.classical.student import mean_difference
 from ancova.core.arguments import check_count, match_choice, public
@@ -105,30 +106,82 @@ def pairwise_t_test(
     if pool_sd and paired:
         raise AncovaError("Pooling of SD is incompatible with paired tests. Leave out pool_sd.")
     groups = vector_groups(x, g)
-    later, earlier = np.tril_indices(len(groups.levels), -1)
     if pool_sd:
         method = "t tests with pooled SD"
-        t, df = _pooled_tests(groups, later, earlier)
+        t, df = _pooled_tests(groups)
     else:
         method = "paired t tests" if paired else "t tests with non-pooled SD"
-        if paired:
-            # Missing values keep their places here, so that the rest keep their partners.
-            values, codes = numbers("x", x), as_factor("g", aligned(x, g)).with_levels(groups.levels).codes
-            samples = [values[codes == code] for code in range(len(groups.levels))]
-            tests = [
-                mean_difference(np.subtract(*paired_samples(samples[i], samples[j]))) for i, j in zip(later, earlier)
-            ]
-        else:
-            samples = groups.split()
-            tests = [mean_difference(samples[i], samples[j], var_equal) for i, j in zip(later, earlier)]
+        tests = [mean_difference(*pair, var_equal) for pair in _pairs_of_samples(x, g, groups, paired)]
         t, df = np.array([(test.estimate / test.stderr, test.df) for test in tests]).T
     p = t_sided_tail(-t if alternative == "less" else t, df, 2 if alternative == "two.sided" else 1)
+    return _adjusted(method, groups, p, adjustment)
+
+
+@public
+def pairwise_wilcox_test(
+    x: Vector,
+    g: Vector,
+    p_adjust_method: str = "holm",
+    paired: bool = False,
+    *,
+    alternative: str = "two.sided",
+    exact: bool | None = None,
+    correct: bool = True,
+) -> PairwiseTests:
+    """Compare `x` by ranks between all pairs of the groups `g`: R's pairwise.wilcox.test.
+
+    Parameters
+    ----------
+    x : array-like
+        The values.
+    g : array-like
+        The group of each value.
+    p_adjust_method : str
+        A method of `p_adjust`.
+    paired : bool
+        Whether the groups hold the same units, in the same order.
+    alternative : {"two.sided", "less", "greater"}
+        About the later level less the earlier one.
+    exact, correct : bool
+        As in `wilcox_test`.
+
+    Returns
+    -------
+    PairwiseTests
+        The adjusted p-value of each pair.
+
+    Examples
+    --------
+    >>> pairwise_wilcox_test([1, 2, 3, 4, 5, 6], list("aaabbb")).p_value
+         a
+    b  0.1
+    """
+    adjustment = match_choice("p_adjust_method", p_adjust_method, P_ADJUST_METHODS)
+    alternative, groups = check_alternative(alternative), vector_groups(x, g)
+    tests = [RankTest.of(*pair, exact=exact, correct=correct) for pair in _pairs_of_samples(x, g, groups, paired)]
+    return _adjusted(tests[0].method, groups, np.array([test.p_value(alternative) for test in tests]), adjustment)
+
+
+def _pairs_of_samples(x: Vector, g: Vector, groups: Groups, paired: bool) -> list[tuple[np.ndarray, np.ndarray | None]]:
+    """Each later group with each earlier one or, if they are paired, their differences."""
+    pairs = zip(*np.tril_indices(len(groups.levels), -1))
+    if not paired:
+        samples = groups.split()
+        return [(samples[i], samples[j]) for i, j in pairs]
+    # Missing values keep their places here, so that the rest keep their partners.
+    values, codes = numbers("x", x), as_factor("g", aligned(x, g)).with_levels(groups.levels).codes
+    samples = [values[codes == code] for code in range(len(groups.levels))]
+    return [(np.subtract(*paired_samples(samples[i], samples[j])), None) for i, j in pairs]
+
+
+def _adjusted(method: str, groups: Groups, p: np.ndarray, adjustment: str) -> PairwiseTests:
     triangle = np.full((len(groups.levels) - 1,) * 2, np.nan)
-    triangle[later - 1, earlier] = adjust_p(p, adjustment)
+    triangle[np.tril_indices(len(triangle))] = adjust_p(p, adjustment)
     return PairwiseTests(method, groups.data_name, groups.levels, triangle, adjustment)
 
 
-def _pooled_tests(groups: Groups, later: np.ndarray, earlier: np.ndarray) -> tuple[np.ndarray, Any]:
+def _pooled_tests(groups: Groups) -> tuple[np.ndarray, Any]:
+    later, earlier = np.tril_indices(len(groups.levels), -1)
     stderr = np.sqrt(groups.pooled_variance() * (1 / groups.counts[later] + 1 / groups.counts[earlier]))
     with np.errstate(divide="ignore", invalid="ignore"):
         return (groups.means[later] - groups.means[earlier]) / stderr, groups.df_within

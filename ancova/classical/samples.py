@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,7 @@ from ancova.design.values import Column, Factor, Matrix, as_numeric, kind_of
 from ancova.formula.expressions.deparse import deparse
 from ancova.formula.expressions.syntax import Call, Name, is_call_to
 from ancova.formula.formula import Formula, FormulaLike
+from ancova.text.numbers import format_number
 
 # Sums of the squares of larger values may overflow.
 LARGEST = 1e140
@@ -32,12 +33,19 @@ def vector_names(**vectors: Any) -> str:
     """R's "x and y": the caller's names for the vectors, else their column names, else the arguments' names."""
     given = {argument: vector for argument, vector in vectors.items() if vector is not None}
     # pandas 2 hands out the same Series for a column each time, so d["x"] may be some other variable's very object.
-    names = (name_of(x, must_be_mentioned=True) or _column_name(x) or argument for argument, x in given.items())
+    names = (
+        format_number(x)
+        if isinstance(x, int | float)
+        else name_of(x, must_be_mentioned=True) or _column_name(x) or name
+        for name, x in given.items()
+    )
     return " and ".join(names)
 
 
 def _column_name(vector: Any) -> str | None:
     """A Series' own label, such as `residuals(m)`, or its name: `d$x`, if the calling code takes it from `d`."""
+    if isinstance(vector, pd.DataFrame):
+        return None
     if getattr(vector, "name", None) is None:
         return getattr(vector, "attrs", {}).get("label")
     name = str(vector.name)
@@ -93,7 +101,7 @@ def aligned(x: Any, partner: Any) -> Any:
     return partner
 
 
-def _check_lengths(first: np.ndarray, second: np.ndarray) -> None:
+def check_lengths(first: np.ndarray, second: np.ndarray) -> None:
     if first.shape != second.shape:
         raise AncovaError(f"The two vectors must have the same length, but have {first.size} and {second.size} values.")
 
@@ -101,13 +109,13 @@ def _check_lengths(first: np.ndarray, second: np.ndarray) -> None:
 def paired_samples(x: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
     """The pairs of which neither half is missing."""
     first, second = numbers("x", x), numbers("y", aligned(x, y))
-    _check_lengths(first, second)
+    check_lengths(first, second)
     complete = (first == first) & (second == second)
     return first[complete], second[complete]
 
 
 def _grouped(values: np.ndarray, factor: Factor, data_name: str) -> Groups:
-    _check_lengths(values, factor.codes)
+    check_lengths(values, factor.codes)
     complete = (values == values) & (factor.codes >= 0)
     if not complete.all():
         values, factor = values[complete], replace(factor, codes=factor.codes[complete])
@@ -227,3 +235,32 @@ def one_way_groups(variables: Variables | None, x: Any, g: Any, ordinal: bool = 
     if variables is not None:
         return variables.several_groups(ordinal=ordinal)
     return _listed_groups(x, ordinal) if g is None else vector_groups(x, g, ordinal)
+
+
+class OneOrTwo(NamedTuple):
+    """One sample or two. For pairs, `x` holds their differences. `levels` names two groups that a formula made."""
+
+    x: np.ndarray
+    y: np.ndarray | None
+    is_paired: bool
+    data_name: str
+    levels: Sequence[str] = ()
+
+
+def read_samples(x: Any, y: Any, paired: bool, variables: Variables | None) -> OneOrTwo:
+    """From vectors, or from a formula: "y ~ group", "y ~ 1" or "Pair(before, after) ~ 1"."""
+    if variables is None:
+        data_name = vector_names(x=x, y=y)
+    elif paired:
+        raise AncovaError("Cannot use 'paired' with a formula. Give two vectors, or write \"Pair(before, after) ~ 1\".")
+    elif variables.predictors:
+        groups = variables.two_groups()
+        first, second = groups.split()
+        return OneOrTwo(first, second, False, groups.data_name, groups.levels)
+    else:
+        pair, data_name = variables.pair, variables.formula.response_label
+        paired = pair is not None
+        x, y = (variables.response, None) if pair is None else pair
+    if paired:
+        return OneOrTwo(np.subtract(*paired_samples(x, y)), None, True, data_name)
+    return OneOrTwo(sample("x", x), None if y is None else sample("y", y), False, data_name)

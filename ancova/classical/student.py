@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ancova.classical.groups import rounded_mean
-from ancova.classical.samples import formula_variables, paired_samples, sample, vector_names
+from ancova.classical.samples import formula_variables, read_samples
 from ancova.core.arguments import check_level, check_number, public
 from ancova.core.errors import AncovaError
 from ancova.core.types import Data, RowValues, Vector
@@ -103,37 +103,23 @@ def t_test(
     """
     alternative, mu = check_alternative(alternative), check_number("mu", mu)
     conf_level = check_level("conf_level", conf_level)
+    samples = read_samples(x, y, paired, formula_variables(x, y, formula, data, subset, na_action))
+    difference = mean_difference(samples.x, samples.y, var_equal)
     labels, tested = ["mean of x", "mean of y"], "difference in means"
-    variables = formula_variables(x, y, formula, data, subset, na_action)
-    if variables is None:
-        data_name = vector_names(x=x, y=y)
-    elif paired:
-        raise AncovaError("Cannot use 'paired' with a formula. Give two vectors, or write \"Pair(before, after) ~ 1\".")
-    elif variables.predictors:
-        groups = variables.two_groups()
-        (x, y), data_name = groups.split(), groups.data_name
-        labels = [f"mean in group {level}" for level in groups.levels]
-        tested += f" between group {groups.levels[0]} and group {groups.levels[1]}"
-    else:
-        pair, data_name = variables.pair, variables.formula.response_label
-        paired = pair is not None
-        x, y = (variables.response, None) if pair is None else pair
-
-    if paired:
+    if samples.is_paired:
         method, labels, tested = "Paired t-test", ["mean difference"], "mean difference"
-        difference = mean_difference(np.subtract(*paired_samples(x, y)))
-    elif y is None:
+    elif samples.y is None:
         method, tested = "One Sample t-test", "mean"
-        difference = mean_difference(sample("x", x))
     else:
         method = "Two Sample t-test" if var_equal else "Welch Two Sample t-test"
-        difference = mean_difference(sample("x", x), sample("y", y), var_equal)
-
+    if samples.levels:
+        labels = [f"mean in group {level}" for level in samples.levels]
+        tested += f" between group {samples.levels[0]} and group {samples.levels[1]}"
     t = (difference.estimate - mu) / difference.stderr
     margin = difference.stderr * float(t_critical(tail_area(alternative, conf_level), difference.df))
     return HTest(
         method,
-        data_name,
+        samples.data_name,
         "t",
         t,
         t_p(alternative, t, difference.df),

@@ -27,8 +27,8 @@ class HTest(Table):
 
     method: str
     data_name: str
-    statistic_name: str
-    statistic: float
+    statistic_name: str | None
+    statistic: float | None
     p_value: float
     parameters: Mapping[str, float] = field(default_factory=dict)
     alternative: str | None = None
@@ -57,23 +57,21 @@ class HTest(Table):
         width = 0.9 * OPTIONS.current.width
         lines = ["", *strwrap(self.method, width, prefix="\t"), "", f"data:  {self.data_name}"]
         lines += strwrap(self._findings(), width)
-        if self.alternative is not None:
-            claims = [
-                f"true {name} is {RELATIONS[self.alternative]} {format_number(value)}"
-                for name, value in self.null_values.items()
-            ]
-            lines.append(f"alternative hypothesis: {', '.join(claims) or self.alternative}")
+        if self.alternative is not None and len(self.null_values) == 1:
+            ((name, value),) = self.null_values.items()
+            lines.append(f"alternative hypothesis: true {name} is {RELATIONS[self.alternative]} {format_number(value)}")
+        elif self.alternative is not None:
+            lines += [f"alternative hypothesis: {self.alternative}", *_vector_lines("null values:", self.null_values)]
         if self.conf_int is not None and self.conf_level is not None:
             lines.append(f"{format_number(100 * self.conf_level)} percent confidence interval:")
             lines.append(" " + " ".join(format_numbers(self.conf_int)))
-        if self.estimates:
-            cells = format_numbers(self.estimates.values())
-            lines += ["sample estimates:", *named_vector_lines(list(self.estimates), cells)]
-        return [*lines, ""]
+        return [*lines, *_vector_lines("sample estimates:", self.estimates), ""]
 
     def _findings(self) -> str:
         digits = OPTIONS.current.digits
-        parts = [f"{self.statistic_name} = {format_number(self.statistic, max(1, digits - 2))}"]
+        parts = []
+        if self.statistic is not None:
+            parts.append(f"{self.statistic_name} = {format_number(self.statistic, max(1, digits - 2))}")
         cells = format_numbers(self.parameters.values(), max(1, digits - 2))
         parts += [f"{name} = {cell}" for name, cell in zip(self.parameters, cells)]
         p = format_pvalue(self.p_value, max(1, digits - 3))
@@ -84,13 +82,15 @@ class HTest(Table):
         """One row, with broom's column names."""
         row: dict[str, Any] = {}
         estimates = list(self.estimates.values())
-        if estimates:
+        if len(estimates) == 1 or self.stderr is not None:  # a t test's two means come with their difference
             row["estimate"] = estimates[0] - sum(estimates[1:])
-        if len(estimates) == 2:
-            row["estimate1"], row["estimate2"] = estimates
+        if len(estimates) > 1:
+            row |= {f"estimate{number}": estimate for number, estimate in enumerate(estimates, 1)}
         if len(self.parameters) == 2:
             row["num.df"], row["den.df"] = self.parameters.values()
-        row |= {"statistic": self.statistic, "p.value": self.p_value}
+        if self.statistic is not None:
+            row["statistic"] = self.statistic
+        row["p.value"] = self.p_value
         if len(self.parameters) == 1:
             row["parameter"] = self.parameter
         if self.conf_int is not None:
@@ -108,6 +108,10 @@ class HTest(Table):
     def to_frame(self) -> pd.DataFrame:
         """The same row as `tidy`."""
         return self.tidy()
+
+
+def _vector_lines(title: str, values: Mapping[str, float]) -> list[str]:
+    return [title, *named_vector_lines(list(values), format_numbers(values.values()))] if values else []
 
 
 def _number_or_series(values: Mapping[str, float]) -> Any:

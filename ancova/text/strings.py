@@ -56,7 +56,7 @@ def _escape_character(character: str) -> str:
 def strwrap(text: str, width: float, *, indent: int = 0, exdent: int = 0, prefix: str = "") -> list[str]:
     """Wrap one paragraph into lines shorter than `width`. As in R, two spaces survive only after a sentence."""
     lines: list[str] = []
-    width -= display_width(prefix)
+    width -= display_width(prefix.strip("\t"))  # to R, a tab has no width
     line, gap, margin = "", "", indent
     for word in text.replace("\n", " ").replace("\t", " ").split(" "):
         if not word:
