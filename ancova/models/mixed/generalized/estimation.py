@@ -12,6 +12,7 @@ from scipy.linalg import lapack
 
 from ancova.core.errors import AncovaError, listing
 from ancova.design.design import INTERCEPT
+from ancova.models.mixed.base import SINGULAR_TOL
 from ancova.models.mixed.estimation import require_identified
 from ancova.models.mixed.generalized.criteria import Laplace, approximation
 from ancova.models.mixed.generalized.modes import Modes
@@ -27,13 +28,14 @@ STARTING_DEVIATIONS = (1.0, 0.1, 0.01)  # the later ones are for links under whi
 CERTAIN = 1e-8  # the distance from its outcome at which a row's mean says nothing more
 UNINFORMED = 1e-12  # of the squared length of a combination of columns, in the other rows
 INVOLVED = 1e-4
+MANY_ROWS, MANY_PARAMETERS = 10_000, 20
 GAIN = 1e-7  # by which another minimum must be lower
 
 
 class Optimum(NamedTuple):
     """What a fit keeps. Coefficients are those of the problem's basis.
 
-    `covariance_root` allows for the variances' being estimated. `conditional_root`, F, takes them as known, and
+    `covariance_root` is that of the tests. `conditional_root`, F, takes the variances as known, and
     `effects_of_fixed` is G Z' H^-1 X F.
     """
 
@@ -66,7 +68,7 @@ def estimate(problem: Problem, random: RandomEffects, points: int, root: Array, 
         modes.spreads,
         modes.effects,
         modes.expected,
-        _covariance_root(search, modes.spreads) if point.has_free_coefficients else conditional,
+        _covariance_root(search) if _uses_hessian(point) else conditional,
         conditional,
         [np.tensordot(conditional.T, own, 1) for own in predicted.effects],
     )
@@ -108,11 +110,16 @@ def _on_boundary(point: Laplace) -> Laplace:
     return point.moved(point.modes.coefficients, Spreads(spreads.layout, spreads.axes, spreads.deviations * ~is_zero))
 
 
-def _covariance_root(search: Search, spreads: Spreads) -> Array:
-    """From the curvature at the optimum. A variance of zero counts as known."""
-    directions, count = search.plane.coefficients, len(search.plane.coefficients)
-    is_free = np.append(np.ones(count, dtype=bool), spreads.deviations[spreads.layout.columns] > 0)
-    hessian = search.hessian[np.ix_(is_free, is_free)] / 2
+def _uses_hessian(point: Laplace) -> bool:
+    """lme4's rule for when standard errors allow for the variances' being estimated."""
+    modes, (rank, n) = point.modes, point.modes.problem.basis.shape
+    is_small = n < MANY_ROWS and rank + modes.spreads.layout.count < MANY_PARAMETERS
+    return is_small and point.has_free_coefficients and modes.spreads.deviations.min() >= SINGULAR_TOL
+
+
+def _covariance_root(search: Search) -> Array:
+    """From the curvature at the optimum."""
+    directions, count, hessian = search.plane.coefficients, len(search.plane.coefficients), search.hessian / 2
     across = hessian[count:, :count]
     profiled = hessian[:count, :count] - across.T @ np.linalg.solve(hessian[count:, count:], across)
     return directions.T @ _inverse_root(profiled)

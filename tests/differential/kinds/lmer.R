@@ -1,0 +1,2 @@
+source(file.path(dirname(commandArgs(TRUE)[2]), "clusters.R"))
+suppressMessages(library(lmerTest))
