@@ -38,7 +38,7 @@ class Mlm(MultivariateFit, TestsTerms, TestsHypotheses):
     term_options = (*WITHIN_OPTIONS, "imatrix")
     hypothesis_options = (*WITHIN_OPTIONS, "iterms", "P", "title")
     instead = dict.fromkeys(
-        ("AIC", "BIC", "TukeyHSD", "augment", "cooks_distance", "deviance", "drop1", "logLik", "plot", "step"),
+        ("AIC", "TukeyHSD", "augment", "deviance", "drop1", "eta_squared", "plot", "plot_fit", "step", "vcovHC"),
         ONE_RESPONSE,
     )
     # What `update` gives when it leaves one response.

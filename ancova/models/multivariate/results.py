@@ -25,6 +25,10 @@ from ancova.text.result import Table
 RULE = "-" * 42
 
 
+def crossed_name(between: str, within: str) -> str:
+    return ":".join(name for name in (between, within) if name != INTERCEPT) or INTERCEPT
+
+
 @dataclass(frozen=True, eq=False)
 class Effect:
     """A term between subjects, on the `contrasts` of a term within them; or, without any, on the responses."""
@@ -35,7 +39,7 @@ class Effect:
 
     @property
     def name(self) -> str:
-        return ":".join(name for name in (self.between.name, self.within) if name != INTERCEPT) or INTERCEPT
+        return crossed_name(self.between.name, self.within)
 
     @cached_property
     def hypothesis(self) -> Hypothesis:

@@ -237,6 +237,6 @@ def mauchly_test(
     error = fit.error.transformed(change.whitened)
     error.require_full_rank()
     w, p_value = error.mauchly(len(fit.responses))
-    source = f"SSD matrix from {' '.join(fit.call.split())}"
+    source = " ".join(f"SSD matrix from {line}" for line in fit.call.split("\n"))
     contrasts = [line for paragraph in change.paragraphs for line in paragraph]
     return MauchlyTest("Mauchly's test of sphericity", source, "W", w, p_value, contrasts=contrasts)

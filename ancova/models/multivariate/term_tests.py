@@ -42,11 +42,12 @@ def tests_of_terms(
     groups, at the covariates' means, and not the first group with each covariate at zero.
     """
     fit.require_testable()
-    recoding, columns = Recoding.of(fit.rows, type, are_all_crossed=bool(within)), fit.reduced_columns
+    is_crossed = bool(within.keys() - {INTERCEPT})
+    recoding, columns = Recoding.of(fit.rows, type, are_all_crossed=is_crossed), fit.reduced_columns
     notes = [*notes, *recoding_notes(recoding.factors)]
     if recoding.factors:
         columns = np.linalg.solve(recoding.column_map().T, columns.T).T
-    if within and type == "III" and fit.design.has_intercept:
+    if is_crossed and type == "III" and fit.design.has_intercept:
         columns, moved = _centred(fit, columns)
         notes += centring_notes(moved)
     between = []

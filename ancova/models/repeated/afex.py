@@ -95,18 +95,17 @@ def aov_ez(
     <BLANKLINE>
     Sphericity correction method: GG
     """
-    factors, covariates, data_name = _names("between", between), _names("covariate", covariate), None
+    factors, covariates, is_wide = _names("between", between), _names("covariate", covariate), not isinstance(dv, str)
     if not isinstance(dv, str):
         data, id, dv, within = stacked(data, id, _names("dv", dv), within, [*factors, *covariates])
-        data_name = "long_data"
     if not isinstance(id, str) or isinstance(within, Mapping):
         raise AncovaError("With one column in dv, id and within name columns too. For wide data, give dv a list.")
     response = quote_name(dv) if transformation is None else f"{transformation}({quote_name(dv)})"
     right = " + ".join(filter(None, [" * ".join(map(quote_name, factors)), *map(quote_name, covariates)]))
     if twice := set(factors) & set(covariates) | {dv} & {*factors, *covariates}:
         raise AncovaError(f"'{twice.pop()}' is given two roles. Name it once.")
-    spec = _spec("aov_ez", f"{response} ~ {right or 1}", data, data_name)
-    roles = Roles(spec, id, _names("within", within), factors if factorize else [])
+    spec = _spec("aov_ez", f"{response} ~ {right or 1}", data)
+    roles = Roles(spec, id, _names("within", within), factors if factorize else [], is_wide)
     return fit_subjects(
         roles, fun_aggregate, na_rm, look_up("type", str(type), TYPES), _settings(observed, anova_table)
     )
@@ -150,7 +149,7 @@ def aov_car(
     >>> print(fit.anova()["F"]["phase"].round(1))
     19.3
     """
-    spec = _spec("aov_car", formula, data, None)
+    spec = _spec("aov_car", formula, data)
     whole, errors = spec.formula, spec.formula.calls_to("Error")
     if len(errors) != 1 or whole.response is None or not whole.intercept or whole.offsets:
         raise AncovaError(
@@ -177,8 +176,8 @@ def _names(argument: str, given: object) -> list[str]:
     return names
 
 
-def _spec(function: str, formula: FormulaLike, data: Data, data_name: str | None) -> ModelSpec:
-    spec = model_spec(function, ("formula", "data"), formula, data, data_name)
+def _spec(function: str, formula: FormulaLike, data: Data) -> ModelSpec:
+    spec = model_spec(function, ("formula", "data"), formula, data)
     if spec.source.partitioned is not None:
         raise needs_memory(f"{function}()")
     return spec

@@ -18,13 +18,32 @@ from ancova.design.source import Source
 from ancova.design.spec import ModelSpec
 from ancova.design.values import Column, Factor, Matrix, array_of, as_numeric, kind_of
 from ancova.formula.expressions.deparse import deparse, quote_name
-from ancova.formula.expressions.syntax import Call, Expression, Name, names_in
+from ancova.formula.expressions.syntax import (
+    Call,
+    Chain,
+    Expression,
+    Name,
+    Parentheses,
+    call,
+    join,
+    map_children,
+    names_in,
+)
 from ancova.formula.formula import Formula, parse_formula
 from ancova.models.multivariate.contrasts import WITHIN_CODINGS, within_terms
 from ancova.models.multivariate.fit import MultivariateFit
+from ancova.models.multivariate.results import crossed_name
 from ancova.models.multivariate.term_tests import CENTRED, centring_notes
 from ancova.models.repeated.fit import RepeatedAnova
-from ancova.models.repeated.layout import Aggregate, Layout, Measurements, as_factor, centred, lay_out, occasions_of
+from ancova.models.repeated.layout import (
+    Aggregate,
+    Layout,
+    Measurements,
+    as_factor,
+    lay_out,
+    occasion_columns,
+    occasions_of,
+)
 from ancova.models.repeated.table import Settings
 
 
@@ -35,44 +54,38 @@ class Roles(NamedTuple):
     id: str
     within: Sequence[str]
     factors: Sequence[str]
+    was_wide: bool = False
 
 
 def fit_subjects(
     roles: Roles, aggregate: Aggregate | None, na_rm: bool, type: str, settings: Settings
 ) -> RepeatedAnova:
     formula = roles.spec.formula
-    given = _measurements(roles)
-    layout = lay_out(given, aggregate, na_rm)
-    if layout.dropped:
-        _report_dropped(roles, layout)
+    everyone = lay_out(_measurements(roles), aggregate, na_rm)
+    if everyone.dropped:
+        _report_dropped(roles, everyone)
+    layout = everyone.complete
     model = MultivariateFit.of(_subject_rows(roles.spec, layout))
     _require_estimable(model)
     moved = [name for name, column in layout.between.items() if _is_off_centre(name, column, formula, layout)]
     if moved and type == "III":
         warn(f"Numerical variables NOT centered on 0: {', '.join(moved)}. The effects are tested at their means.")
-    tested = MultivariateFit.of(_subject_rows(roles.spec, centred(layout, moved))) if moved else model
+    tested = MultivariateFit.of(_subject_rows(roles.spec, layout.centred(moved))) if moved else model
 
     crossed = parse_formula(f"~ {' * '.join(map(quote_name, layout.within)) or 1}")
-    idata = pd.DataFrame(occasions_of(layout.within), columns=list(layout.within))
-    contrasts = within_terms({"idata": _in_order(idata), "idesign": crossed}, len(idata))
+    occasions = np.arange(layout.values.shape[1])
+    idata = pd.DataFrame(occasion_columns(layout.within, occasions), index=occasions)
+    contrasts = within_terms({"idata": idata, "idesign": crossed}, len(occasions))
     between, within = ({INTERCEPT: [], **_variables(each)} for each in (formula, crossed))
-    variables = {
-        ":".join(name for name in (b, w) if name != INTERCEPT) or INTERCEPT: [*between[b], *within[w]]
-        for w in within
-        for b in between
-    }
+    variables = {crossed_name(b, w): [*between[b], *within[w]] for w in within for b in between}
     shared = {field.name: getattr(model, field.name) for field in fields(model)}
     fit = RepeatedAnova(
         **shared | {"response_factors": dict(reversed(layout.within.items()))},
-        id=roles.id, dv=_dv_label(formula), layout=layout, contrasts=contrasts, variables=variables, centred=tested,
+        id=roles.id, dv=_dv_label(formula), everyone=everyone, contrasts=contrasts, variables=variables, centred=tested,
         notes=centring_notes(moved), type=type, settings=settings,
     )  # fmt: skip
     fit.nice()  # what cannot be tested is refused now, and not when the fit is printed
     return fit
-
-
-def _in_order(table: pd.DataFrame) -> pd.DataFrame:
-    return table.apply(lambda column: pd.Categorical(column, column.unique())) if len(table.columns) else table
 
 
 def _variables(formula: Formula) -> dict[str, list[str]]:
@@ -156,31 +169,30 @@ def _is_off_centre(name: str, column: Column, formula: Formula, layout: Layout) 
     return is_crossed and abs(column.mean()) > CENTRED * column.std()
 
 
-def _report_dropped(roles: Roles, layout: Layout) -> None:
-    cause = f"Missing values for {len(layout.dropped)} ID(s)"
-    advice = _keeping_call(roles, layout) if layout.within else ""
-    if len(layout.subjects) < 2:
-        raise AncovaError(f"{cause}, which leaves {len(layout.subjects)} with every occasion.{advice}")
-    warn(f"{cause}, which were removed before analysis: {listing(layout.dropped)}.{advice}")
+def _report_dropped(roles: Roles, everyone: Layout) -> None:
+    cause, left = f"Missing values for {len(everyone.dropped)} ID(s)", len(everyone.complete.subjects)
+    is_own_data = not (roles.was_wide or everyone.is_aggregated)
+    advice = (
+        f" To keep those who only missed an occasion, use {_mmrm_call(roles, is_own_data)}." if roles.within else ""
+    )
+    if left < 2:
+        raise AncovaError(f"{cause}, which leaves {left}.{advice if is_own_data else ' Use lmer() or mmrm().'}")
+    warn(f"{cause}, which were removed before analysis: {listing(everyone.dropped)}.{advice}")
 
 
-def _keeping_call(roles: Roles, layout: Layout) -> str:
-    formula, source = roles.spec.formula, roles.spec.source
+def _mmrm_call(roles: Roles, is_own_data: bool) -> str:
+    """On the user's own data, or else on the fit's `long`, in which the factors are factors already."""
+    formula, evaluate = roles.spec.formula, Evaluator(roles.spec.source, Memory(), "")
+    numbered = [Name(name) for name in (*roles.within, *roles.factors) if isinstance(evaluate(Name(name)), np.ndarray)]
 
-    def as_written(name: str) -> str:
-        is_number = isinstance(Evaluator(source, Memory(), name)(Name(name)), np.ndarray)
-        return (
-            f"factor({quote_name(name)})" if is_number and name in (*roles.within, *roles.factors) else quote_name(name)
-        )
+    def written(node: Expression) -> Expression:
+        return call("factor", node) if is_own_data and node in numbered else map_children(node, written)
 
-    written = {quote_name(name): as_written(name) for name in roles.factors}
-    terms = " + ".join(":".join(written.get(label, label) for label in term) for term in formula.terms)
-    within = list(map(as_written, roles.within))
-    fixed = " * ".join([f"({terms})" if len(formula.terms) > 1 else terms] * bool(terms) + within)
-    visit = within[0] if len(within) == 1 else f"interaction({', '.join(within)})"
-    text = f"{formula.text.partition(' ~ ')[0]} ~ {fixed} + us({visit} | {quote_name(roles.id)})"
-    data = roles.spec.call.arguments["data"]
-    assert isinstance(data, Name)
-    averaged = ", with the data averaged to one row for each subject and occasion" * layout.is_aggregated
-    call = f"mmrm({json.dumps(text, ensure_ascii=False)}, {data.name})"
-    return f" To keep those who only missed an occasion, use {call}{averaged}."
+    between, within = written(formula.right), [written(Name(name)) for name in roles.within]
+    is_sum = isinstance(between, Chain) and between.operators[0] in "+-"
+    fixed = join("*", [Parentheses(between) if is_sum else between] * bool(formula.terms) + within)
+    visit = within[0] if len(within) == 1 else call("interaction", *within)
+    response = formula.response if is_own_data and formula.response else Name(_dv_label(formula))
+    text = f"{deparse(response)} ~ {deparse(fixed)} + us({deparse(visit)} | {quote_name(roles.id)})"
+    data = deparse(roles.spec.call.arguments["data"] or Name("data")) if is_own_data else "fit.long"
+    return f"mmrm({json.dumps(text, ensure_ascii=False)}, {data})"

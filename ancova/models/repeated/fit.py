@@ -31,12 +31,12 @@ from ancova.text.wording import in_words
 class RepeatedAnova(MultivariateFit, TestsTerms, SplitsVariance):
     """An analysis of variance of subjects, as `aov_ez` returns it. Its coefficients are those of each occasion.
 
-    `centred` is the same model with the covariates that `moved` centred, on which the terms are tested.
+    `centred` is the same model with the covariates centred, on which the terms are tested.
     """
 
     id: str
     dv: str
-    layout: Layout
+    everyone: Layout
     contrasts: Mapping[str, Matrix]
     variables: Mapping[str, Sequence[str]]
     centred: MultivariateFit
@@ -67,7 +67,16 @@ class RepeatedAnova(MultivariateFit, TestsTerms, SplitsVariance):
     @property
     def dropped(self) -> list[str]:
         """The subjects that were left out for a missing value."""
-        return list(self.layout.dropped)
+        return self.everyone.dropped
+
+    @property
+    def layout(self) -> Layout:
+        return self.everyone.complete
+
+    @property
+    def long(self) -> pd.DataFrame:
+        """The data with one row for each subject and occasion. The subjects that were dropped are in it too."""
+        return self.everyone.long(self.id, self.dv)
 
     @property
     def text(self) -> str:

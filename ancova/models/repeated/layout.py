@@ -4,7 +4,8 @@ import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from ancova.numerics.factored import Array
 Aggregate = Callable[[Array], Any] | str
 
 MAX_OCCASIONS = 500
+MIN_FILLED = 0.1  # of all subjects' occasions: an emptier table is refused before it takes up memory
 
 
 class Measurements(NamedTuple):
@@ -31,18 +33,43 @@ class Measurements(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """`values` has a row for each subject, and a column for each occasion, the last factor varying fastest.
+    """`values` has a row for each subject, and a column for each occasion, the last factor varying fastest."""
 
-    `firsts` are the subjects' first rows in the data, and `dropped` the subjects that lack something.
-    """
-
-    subjects: list[str]
-    firsts: Array
+    subjects: Array
     between: dict[str, Column]
     within: dict[str, tuple[str, ...]]
     values: Array
-    dropped: list[str]
     is_aggregated: bool
+
+    @cached_property
+    def is_complete(self) -> Array:
+        return ~np.any([np.isnan(self.values).any(axis=1), *map(is_missing, self.between.values())], axis=0)
+
+    @cached_property
+    def complete(self) -> Self:
+        """The subjects that lack nothing."""
+        kept = np.flatnonzero(self.is_complete)
+        between = {name: take(column, kept) for name, column in self.between.items()}
+        return replace(self, subjects=self.subjects[kept], between=between, values=self.values[kept])
+
+    @property
+    def dropped(self) -> list[str]:
+        return self.subjects[~self.is_complete].tolist()
+
+    def centred(self, names: Sequence[str]) -> Self:
+        moved = {name: array_of(self.between[name]) - array_of(self.between[name]).mean() for name in names}
+        return replace(self, between=self.between | moved)
+
+    def long(self, id: str, dv: str) -> pd.DataFrame:
+        """A row for each subject and occasion."""
+        subject, occasion = np.indices(self.values.shape).reshape(2, -1)
+        columns: dict[str, Any] = {id: pd.Categorical.from_codes(subject, self.subjects)}
+        for name, column in self.between.items():
+            factor = None if isinstance(column, np.ndarray) else as_factor(column)
+            columns[name] = (column if factor is None else pd.Categorical.from_codes(factor.codes, factor.levels))[
+                subject
+            ]
+        return pd.DataFrame(columns | occasion_columns(self.within, occasion) | {dv: self.values.ravel()})
 
 
 def as_factor(column: Column) -> Factor:
@@ -54,71 +81,75 @@ def occasions_of(within: Mapping[str, Sequence[str]]) -> list[tuple[str, ...]]:
     return list(itertools.product(*within.values()))
 
 
+def occasion_columns(within: Mapping[str, Sequence[str]], occasions: Array) -> dict[str, pd.Categorical]:
+    """The level of each factor at these occasions."""
+    codes = np.unravel_index(occasions, [len(levels) for levels in within.values()]) if within else ()
+    return {name: pd.Categorical.from_codes(own, levels) for (name, levels), own in zip(within.items(), codes)}
+
+
 def lay_out(given: Measurements, aggregate: Aggregate | None, na_rm: bool) -> Layout:
-    given, rows = _placed(given)
+    given = _placed(given)
+    _check_within(given)
     within = {name: factor.levels for name, factor in given.within.items()}
-    count, sizes = len(given.subject.levels), [len(levels) for levels in within.values()]
-    _check_factors(within)
-    occasion = np.ravel_multi_index([factor.codes for factor in given.within.values()], sizes) if sizes else 0
+    sizes = [len(levels) for levels in (given.subject.levels, *within.values())]
     between = {name: _by_subject(name, column, given.subject) for name, column in given.between.items()}
-    if count * math.prod(sizes) > 50 * len(rows):
-        raise AncovaError(
-            f"Hardly any subject has every combination of {listing(within)}. Do they vary within subjects?"
-        )
-    cells = given.subject.codes.astype(np.intp) * math.prod(sizes) + occasion
+    cells = np.ravel_multi_index([factor.codes for factor in (given.subject, *given.within.values())], sizes)
     used = ~np.isnan(given.values) if na_rm else slice(None)
-    values, is_aggregated = _cell_values(cells[used], given.values[used], count * math.prod(sizes), aggregate)
-    values = values.reshape(count, -1)
-    is_unseen = np.isnan(values).all(axis=0)
+    values, is_aggregated = _cell_values(cells[used], given.values[used], math.prod(sizes), aggregate)
+    values = values.reshape(sizes[0], -1)
+    if (is_unseen := np.isnan(values).all(axis=0)).all():
+        raise AncovaError("Every subject has a missing value at every occasion. To pass over some, give na_rm=True.")
     if is_unseen.any():
-        empty = [" ".join(cell) or "any" for cell in itertools.compress(occasions_of(within), is_unseen)]
+        empty = [" ".join(cell) for cell in itertools.compress(occasions_of(within), is_unseen)]
         raise AncovaError(
             f"Empty cells in within-subjects design: no subject has a value at {listing(empty)}. Join the factors "
             "into one, or use lmer()."
         )
-    is_complete = ~np.any([np.isnan(values).any(axis=1), *map(is_missing, between.values())], axis=0)
-    kept, subjects = np.flatnonzero(is_complete), np.array(given.subject.levels, dtype=object)
-    firsts = np.empty(count, dtype=np.intp)
-    firsts[given.subject.codes[::-1]] = rows[::-1]
-    between = {name: take(column, kept) for name, column in between.items()}
-    dropped = subjects[~is_complete].tolist()
-    return Layout(subjects[kept].tolist(), firsts[kept], between, within, values[kept], dropped, is_aggregated)
+    return Layout(np.array(given.subject.levels, dtype=object), between, within, values, is_aggregated)
 
 
-def _placed(given: Measurements) -> tuple[Measurements, Array]:
-    """The measurements whose subject and occasion are known, and their rows."""
+def _placed(given: Measurements) -> Measurements:
+    """The measurements whose subject and occasion are known."""
     is_unplaced = np.any([factor.codes < 0 for factor in (given.subject, *given.within.values())], axis=0)
-    rows = np.flatnonzero(~is_unplaced)
-    if not len(rows):
+    if is_unplaced.all():
         raise AncovaError("There are no rows with both a subject and an occasion.")
     if not is_unplaced.any():
-        return given, rows
+        return given
     warn(f"{is_unplaced.sum()} of the rows lack their subject or occasion, and were left out.")
+    rows = np.flatnonzero(~is_unplaced)
     within = {name: as_factor(take(factor, rows)) for name, factor in given.within.items()}
     between = {name: take(column, rows) for name, column in given.between.items()}
-    return Measurements(as_factor(take(given.subject, rows)), given.values[rows], within, between), rows
+    return Measurements(as_factor(take(given.subject, rows)), given.values[rows], within, between)
 
 
-def _check_factors(within: Mapping[str, Sequence[str]]) -> None:
-    for name, levels in within.items():
-        if len(levels) < 2:
-            raise AncovaError(f"The factor {name} has only the level {listing(levels)}. Leave it out of within.")
-    if (count := math.prod(map(len, within.values()))) > MAX_OCCASIONS:
+def _check_within(given: Measurements) -> None:
+    for name, factor in given.within.items():
+        if not len(_one_row_each(factor, given.subject)[1]):
+            raise AncovaError(f"{name} varies within no subject. Give it as between, or check that id names subjects.")
+    count = math.prod(len(factor.levels) for factor in given.within.values())
+    if count > MAX_OCCASIONS:
         raise AncovaError(
             f"The factors within subjects make {count:,} occasions, and the limit is {MAX_OCCASIONS}. For a numeric "
             "time or for trials, use lmer()."
         )
+    if len(given.values) < MIN_FILLED * count * len(given.subject.levels):
+        raise AncovaError(f"The subjects have few of the {count} occasions of {listing(given.within)}. Use lmer().")
+
+
+def _one_row_each(column: Column, subject: Factor) -> tuple[Array, Array]:
+    """For each subject a row, one with a value if there is any; and the subjects that have another value too."""
+    known, numbers = np.flatnonzero(~is_missing(column)), array_of(column)
+    chosen, owners = np.empty(len(subject.levels), dtype=np.intp), subject.codes[known]
+    chosen[subject.codes] = np.arange(len(numbers))
+    chosen[owners] = known
+    return chosen, np.flatnonzero(np.bincount(owners[numbers[known] != numbers[chosen[owners]]]))
 
 
 def _by_subject(name: str, column: Column, subject: Factor) -> Column:
     """A subject's one value. It need not be repeated in each of the subject's rows."""
-    known, numbers = np.flatnonzero(~is_missing(column)), array_of(column)
-    chosen = np.empty(len(subject.levels), dtype=np.intp)
-    chosen[subject.codes] = np.arange(len(numbers))
-    chosen[subject.codes[known]] = known
-    differs = numbers[known] != numbers[chosen[subject.codes[known]]]
-    if differs.any():
-        culprits = [subject.levels[code] for code in np.unique(subject.codes[known[differs]])]
+    chosen, varying = _one_row_each(column, subject)
+    if len(varying):
+        culprits = [subject.levels[code] for code in varying]
         raise AncovaError(
             f"Following ids are in more than one between subjects condition of {name}: {listing(culprits)}. Give "
             "each subject an id of its own. If it does vary within subjects, make it a factor within, or use lmer()."
@@ -147,8 +178,3 @@ def _cell_values(cells: Array, values: Array, count: int, aggregate: Aggregate |
             f'fun_aggregate must give one number for each cell, as "median" or np.median does: {error}'
         ) from error
     return np.where(np.isnan(means), np.nan, summaries), is_repeated
-
-
-def centred(layout: Layout, names: Sequence[str]) -> Layout:
-    moved = {name: array_of(layout.between[name]) - array_of(layout.between[name]).mean() for name in names}
-    return replace(layout, between=layout.between | moved)

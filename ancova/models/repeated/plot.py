@@ -9,14 +9,13 @@ import pandas as pd
 
 from ancova.core.arguments import as_items, check_level, match_choice, public
 from ancova.core.errors import AncovaError, listing, unknown
-from ancova.design.values import Factor
 from ancova.fit.protocol import Fit, refusal, require_fit
 from ancova.formula.expressions.syntax import names_in
 from ancova.formula.formula import is_formula, split_sides
 from ancova.means.marginal import emmeans
 from ancova.means.results import EmmGrid
 from ancova.models.repeated.fit import RepeatedAnova
-from ancova.models.repeated.layout import as_factor, occasions_of
+from ancova.models.repeated.layout import occasions_of
 from ancova.numerics.distributions import t_critical
 from ancova.plots import canvas as drawing
 from ancova.plots.canvas import Axes, Drawn, Figure
@@ -113,18 +112,13 @@ def _names(given: Any) -> list[str]:
 
 def _subject_means(fit: RepeatedAnova, factors: list[str]) -> pd.DataFrame:
     """A row for each subject and cell of these factors."""
-    layout = fit.layout
-    n, count = layout.values.shape
-    between = {name: as_factor(column) for name, column in layout.between.items() if isinstance(column, Factor)}
-    columns = {name: pd.Categorical.from_codes(np.repeat(f.codes, count), f.levels) for name, f in between.items()}
-    for (name, levels), cells in zip(layout.within.items(), zip(*occasions_of(layout.within))):
-        columns[name] = pd.Categorical(cells, levels).take(np.tile(np.arange(count), n))
-    for name in set(factors) - columns.keys():
-        raise unknown("factor", name, columns)
+    long = fit.layout.long(fit.id, fit.dv)
+    known = [name for name in long.select_dtypes("category") if name != fit.id]
+    for name in set(factors) - set(known):
+        raise unknown("factor", name, known)
     if clashes := {fit.id, *factors} & {"y", "SE", "df", "error", "lower", "upper"}:
         raise AncovaError(f"The plot's table has its own column {listing(clashes)}. Rename that variable.")
-    long = pd.DataFrame({fit.id: np.repeat(layout.subjects, count), **columns, "y": layout.values.ravel()})
-    return long.groupby([fit.id, *factors], observed=True, sort=False)["y"].mean().reset_index()
+    return long.groupby([fit.id, *factors], observed=True)[fit.dv].mean().reset_index(name="y")
 
 
 def _means(

@@ -10,7 +10,7 @@ import pandas as pd
 from ancova.core.arguments import as_items
 from ancova.core.errors import AncovaError, listing, look_up
 from ancova.design.tables import DataTable
-from ancova.models.repeated.layout import occasions_of
+from ancova.models.repeated.layout import occasion_columns
 
 
 class Stacked(NamedTuple):
@@ -38,8 +38,7 @@ def stacked(data: Any, id: str | None, columns: Sequence[str], within: Any, othe
     elif (repeats := wide[id].dropna().duplicated()).any():
         raise AncovaError(f"Wide data has one row for each subject, but {listing(wide[id].dropna()[repeats])} repeats.")
     long = wide.drop(columns=list(columns)).take(np.repeat(np.arange(len(wide)), len(columns))).reset_index(drop=True)
-    for (name, own), cells in zip(levels.items(), zip(*occasions_of(levels))):
-        long[name] = pd.Categorical.from_codes(np.tile([own.index(level) for level in cells], len(wide)), own)
+    long = long.assign(**occasion_columns(levels, np.tile(np.arange(len(columns)), len(wide))))
     dv = _unused("value", list(long))
     long[dv] = wide[list(columns)].to_numpy(dtype=np.float64, na_value=np.nan).ravel()
     return Stacked(long, id, dv, list(levels))
