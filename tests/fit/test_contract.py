@@ -41,11 +41,24 @@ MODELS = {
     "coxph": lambda d: A.coxph("Surv(time, event) ~ x + g", d),
     "mmrm": lambda d: A.mmrm("y ~ x + g + us(visit | id)", d, method="Kenward-Roger"),
 }
+# These have the same terms, and a coefficient of each for every response.
+SEVERAL = {
+    "mlm": lambda d: A.lm("cbind(y, y2) ~ x + g", d),
+    "manova": lambda d: A.manova("cbind(y, y2) ~ x + g", d),
+    "aov_ez": lambda d: A.aov_car(
+        "y ~ x + g + Error(id/visit)", d.assign(x=d.groupby("id").x.transform("first")), factorize=False
+    ),
+}
 
 
 @functools.cache
 def fitted(name):
-    return MODELS[name](study())
+    return (MODELS | SEVERAL)[name](study())
+
+
+@pytest.fixture(params=MODELS | SEVERAL)
+def any_fit(request):
+    return fitted(request.param)
 
 
 @pytest.fixture(params=MODELS)
@@ -85,8 +98,8 @@ def test_a_linear_hypothesis_is_the_wald_test(fit):
     )
 
 
-def test_type_two_tests_have_a_row_for_each_term(fit):
-    assert A.Anova(fit)["Df"][["x", "g"]].tolist() == [1, 2]
+def test_type_two_tests_have_a_row_for_each_term(any_fit):
+    assert A.Anova(any_fit)["Df"][["x", "g"]].tolist() == [1, 2]
 
 
 def test_tidy_confint_and_modelsummary_agree(fit):
@@ -97,18 +110,33 @@ def test_tidy_confint_and_modelsummary_agree(fit):
     assert f"({error:.3f})" in str(A.modelsummary(fit))
 
 
-def test_a_pickled_fit_prints_the_same(fit):
-    assert str(pickle.loads(pickle.dumps(fit))) == str(fit)
+def test_a_pickled_fit_prints_the_same(any_fit):
+    assert str(pickle.loads(pickle.dumps(any_fit))) == str(any_fit)
 
 
 @pytest.mark.parametrize(
     "name", [name for name in functions_of_a_fit() if name != "aov" and "plot" not in name.lower()]
 )
-def test_a_function_answers_or_refuses_by_its_name(fit, name):
+def test_a_function_answers_or_refuses_by_its_name(any_fit, name):
     try:
-        assert str(getattr(A, name)(fit))
+        assert str(getattr(A, name)(any_fit))
     except A.AncovaError as error:
         assert {"coefficients": "coef", "resid": "residuals"}.get(name, name) in str(error)
+
+
+@pytest.mark.parametrize("model", SEVERAL)
+def test_each_response_has_the_inference_of_its_own_lm(model):
+    fit = fitted(model)
+    ((factor, levels),), frame = fit.grid_variables.items(), fit.rows
+    g = frame.variables["g"].labels()
+    alone = A.lm("y ~ x + g", {"y": frame.response.values[:, -1], "x": frame.variables["x"], "g": g})
+    for means in (A.emmeans, lambda *given, **at: A.pairs(A.emmeans(*given, **at))):
+        ours, theirs = means(fit, "g", at={factor: levels[-1]}).to_frame(), means(alone, "g").to_frame()
+        assert_allclose(ours.select_dtypes("number"), theirs.select_dtypes("number"))
+    name, (estimate, error) = f"{levels[-1]}:x", estimate_and_error(alone, "x")
+    assert_allclose(A.confint(fit, name), A.confint(alone, "x"))
+    assert_allclose(A.tidy(A.coeftest(fit)).set_index("term").loc[name][:2], [estimate, error])
+    assert f"({error:.3f})" in str(A.modelsummary(fit))
 
 
 class TestAModelThatAncovaDoesNotKnow:

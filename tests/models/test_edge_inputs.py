@@ -15,6 +15,10 @@ def ordinary(n=12):
     return pd.DataFrame({"y": random.integers(1, 9, n) * 1.0, "x": random.random(n), "g": list("abc" * n)[:n], "s": 1})
 
 
+def with_second_response(data):
+    return data.assign(y2=data["y"].to_numpy() * np.cos(np.arange(len(data))))
+
+
 def in_pairs(data):
     rows = np.arange(len(data))
     return data.assign(id=rows // 2, visit=np.where(rows % 2, "after", "before"))
@@ -46,6 +50,7 @@ MODELS = {
     "lm": lambda data: lm("y ~ g * x", data),
     "aov": lambda data: ancova.aov("y ~ g * x", data),
     "glm": lambda data: ancova.glm("y ~ g * x", "quasipoisson", data),
+    "manova": lambda data: ancova.manova("cbind(y, y2) ~ g * x", with_second_response(data)),
     "coxph": lambda data: ancova.coxph("Surv(y, s) ~ g * x", data),
     "mmrm": lambda data: ancova.mmrm("y ~ g * x + cs(visit | id)", in_pairs(data), method="Kenward-Roger"),
 }
@@ -77,6 +82,8 @@ NOT_FOR = {
     "lm": {"cox_zph"},
     "aov": {"cox_zph"},
     "glm": {"cox_zph", "step", "bptest", "dwtest"} | NEED_SUMS_OF_SQUARES,  # a quasi family has no AIC
+    "manova": {"cox_zph", "vif", "augment", "deviance", "logLik", "AIC", "BIC", "glht"}
+    | {"add1", "drop1", "step", "extractAIC", *NEED_SUMS_OF_SQUARES, *NEED_LEVERAGES, *RESIDUAL_TESTS},
     "coxph": {"sigma"} | NEED_SUMS_OF_SQUARES | NEED_LEVERAGES | RESIDUAL_TESTS,
     "mmrm": {"sigma", "cox_zph", "add1", "drop1", "step", "extractAIC", *NEED_LEVERAGES, *RESIDUAL_TESTS}
     | NEED_SUMS_OF_SQUARES - {"interval"},
@@ -93,6 +100,7 @@ LEAST_SQUARES = ["lm", "aov"]
 NEED_A_VARIANCE = ["mmrm"]  # these refuse to fit data that leave no error
 MAY_REFUSE = [
     (LEAST_SQUARES, EXACT + SATURATED, NO_ERROR),
+    (["manova"], EXACT + SATURATED, NO_ERROR | {"summary", "anova", "tidy"}),
     (["glm"], EXACT + SATURATED, {"outlierTest", "type_3", "confint"}),
     (["glm"], SATURATED, {"linearHypothesis", "glht", "johnson_neyman"}),
     (["glm"], ["tiny numbers"], {"confint"}),
@@ -139,6 +147,20 @@ def test_unusable_data_is_refused_with_the_cause(case, model):
     data, cause = REFUSED[case]
     with pytest.raises(AncovaError, match=cause):
         MODELS[model](data)
+
+
+@pytest.mark.parametrize("case", [*ANSWERED, *REFUSED])
+def test_repeated_measures_are_refused_at_once_or_serve_their_calls(case):
+    data = with_second_response(ANSWERED[case] if case in ANSWERED else REFUSED[case][0])
+    if case in {*REFUSED, *SATURATED, "a response of zeros", "a constant covariate", "a covariate of zeros"} - {
+        "as many columns as rows"
+    }:
+        with pytest.raises(AncovaError):
+            ancova.aov_ez(None, ["y", "y2"], data, "g", covariate="x")
+        return
+    fit = ancova.aov_ez(None, ["y", "y2"], data, "g", covariate="x")
+    assert "nan" not in f"{fit} {fit.text}".replace("ovariance", "")
+    assert not {"summary", "anova", "Anova", "tidy", "eta_squared", "emmeans", "residuals"} & set(refusals_of(fit))
 
 
 def test_one_row_fits_as_in_r():

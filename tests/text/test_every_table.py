@@ -51,6 +51,16 @@ CALLS = [
     "cox_zph(cox)",
     "summary(visits)",
     "anova(visits)",
+    "summary(several)",
+    "summary_aov(several)",
+    "summary(Anova(several))",
+    "summary(Anova(several), multivariate=False).univariate",
+    "Anova(several)",
+    "linearHypothesis(several, [0, 1, 0])",
+    "mauchly_test(several)",
+    "nice(paired)",
+    "anova(paired)",
+    "summary(paired).univariate",
     "oneway_test('strength ~ machine', fiber)",
     "leveneTest('strength ~ machine', fiber)",
     "pairwise_t_test(fiber['strength'], fiber['machine'])",
@@ -69,6 +79,8 @@ fiber["machine"] = fiber["machine"].cat.rename_categories(LABELS)
 m, oneway = lm("strength ~ machine + diameter", fiber), aov("strength ~ machine", fiber)
 strata = aov("yield ~ N + Error(block)", load_dataset("npk"))
 cox = coxph("Surv(strength, diameter > 20) ~ machine", fiber)
+several = manova("cbind(strength, diameter) ~ machine", fiber)
+paired = aov_ez(None, ["strength", "diameter"], fiber, "machine")
 visits = mmrm("extra ~ group + us(group | ID)", load_dataset("sleep"))
 report = ancova("strength ~ machine + diameter", fiber)
 means, family = emmeans(m, "machine"), glht(m, mcp(machine="Tukey"))

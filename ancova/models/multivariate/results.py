@@ -12,6 +12,7 @@ import pandas as pd
 
 from ancova.core.arguments import as_items, match_choice, public
 from ancova.core.errors import AncovaError
+from ancova.core.settings import OPTIONS, options
 from ancova.design.design import INTERCEPT
 from ancova.design.values import Matrix
 from ancova.models.multivariate.hypotheses import STATISTICS, Hypothesis, approximation_columns
@@ -52,10 +53,6 @@ class Effect:
         )
 
 
-class _FullDigits(ManovaTable):
-    fewer_digits = 0
-
-
 @dataclass(frozen=True, repr=False, eq=False)
 class MultivariateHypothesis(Table):
     """The result of `linearHypothesis` for several responses. `result["Pr(>F)"]` has a value for each statistic."""
@@ -82,7 +79,7 @@ class MultivariateHypothesis(Table):
     def _table(self, title: str = "") -> ManovaTable:
         tests = [self.hypothesis.approximation(statistic) for statistic in self.statistics]
         columns = {"Df": np.full(len(tests), self.hypothesis.df)} | approximation_columns(tests, "test stat")
-        return _FullDigits(["", f"Multivariate Test{'s' * (len(tests) > 1)}: {title}"], self.statistics, columns)
+        return ManovaTable(["", f"Multivariate Test{'s' * (len(tests) > 1)}: {title}"], self.statistics, columns)
 
     def __getitem__(self, column: str) -> pd.Series:
         return self._table()[column]
@@ -102,7 +99,8 @@ class MultivariateHypothesis(Table):
         lines += _product_lines("the hypothesis", self._names, self.hypothesis.products)
         if with_error:
             lines += _product_lines("error", self._names, self.hypothesis.error.products)
-        return lines + self._table(title).lines()
+        with options(digits=min(22, OPTIONS.current.digits + ManovaTable.fewer_digits)):  # car shows all digits here
+            return lines + self._table(title).lines()
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)

@@ -82,7 +82,7 @@ def aov_ez(
     --------
     >>> from ancova import load_dataset
     >>> wide = load_dataset("OBrienKaiser")
-    >>> aov_ez(None, ["pre.1", "post.1", "fup.1"], wide, "treatment", "phase")  # doctest: +NORMALIZE_WHITESPACE
+    >>> aov_ez(None, ["pre.1", "post.1", "fup.1"], wide, "treatment", "phase")
     Anova Table (Type 3 tests)
     <BLANKLINE>
     Response: value
