@@ -55,6 +55,7 @@ class Candidate(ABC):
     formula: Formula
     tests: ClassVar[tuple[str, ...]]
     takes_scale: ClassVar[bool] = False
+    can_step: ClassVar[bool] = True
 
     @property
     @abstractmethod

@@ -13,7 +13,7 @@ from ancova.core.arguments import check_flag, match_choice, public
 from ancova.core.errors import AncovaError
 from ancova.core.types import Data
 from ancova.fit.neighbours import UNCHANGED, Candidate, Columns, Scoring
-from ancova.fit.protocol import F, Fit
+from ancova.fit.protocol import F, Fit, refusal
 from ancova.formula.formula import Formula, FormulaLike, Term, term_label
 from ancova.selection.scope import Range, addable, droppable, range_of, with_added, with_dropped
 from ancova.selection.single_terms import reaching, starting_point
@@ -79,6 +79,8 @@ def step(
     mpg ~ wt + qsec + am
     """
     candidate, scoring = starting_point("step", object, Scoring(scale, k, test), data)
+    if not candidate.can_step:
+        raise refusal("step", candidate.fit, "a model whose terms are all of one kind")
     if not (isinstance(steps, Real) and steps >= 0):
         raise AncovaError(f"steps must be the largest number of steps to take, such as 1000, not {steps!r}.")
     check_flag("trace", trace)

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
+import pandas as pd
 
+from ancova.core.arguments import public
 from ancova.core.errors import warn
 from ancova.design.rows import ModelFrame
 from ancova.fit.likelihood import LikelihoodFit
@@ -25,6 +28,11 @@ class MixedFit(LikelihoodFit):
     """`spreads`, `solver` and `modes` are about the solver's columns of Z, and the rest about the user's."""
 
     random: RandomEffects
+
+    instead: ClassVar[Mapping[str, str]] = {
+        "step": "Test the fixed terms with drop1(), and compare random ones with anova() of two fits.",
+        "TukeyHSD": 'Use emmeans(fit, "pairwise ~ group"), or glht().',
+    }
 
     @property
     @abstractmethod
@@ -95,6 +103,21 @@ class MixedFit(LikelihoodFit):
         """Of one level's effects in every factor, in the order of the layout."""
         root = self.random.scaling @ self.spreads.root * (self.residual_sd or 1)
         return root @ root.T
+
+    @public
+    def vcov(self, complete: bool = False) -> pd.DataFrame:
+        """The covariance of the fixed effects.
+
+        Parameters
+        ----------
+        complete : bool
+            Keep the rows and columns of the aliased ones, as NaN.
+
+        Returns
+        -------
+        DataFrame
+        """
+        return super().vcov(complete)
 
     def is_singular(self, tol: float = SINGULAR_TOL) -> bool:
         return bool(self.spreads.deviations.min() * self.mean_weight**0.5 < tol)

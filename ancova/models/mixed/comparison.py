@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -83,6 +83,8 @@ class MixedCandidate(RefittedCandidate):
     """Neighbours have other fixed terms, and so are compared by maximum likelihood."""
 
     fit: MixedFit
+
+    can_step: ClassVar[bool] = False
 
     @cached_property
     def own(self) -> Submodel:

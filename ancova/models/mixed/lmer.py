@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 from ancova.anova_tables.requests import TestsHypotheses, TestsTerms
 from ancova.core.arguments import match_choice, public
@@ -28,7 +28,6 @@ class Lmer(FitMethods, LinearMixedFit, SelectableFit, InfluenceFit, AugmentableF
 
     means_options = ("lmer_df", "mode")
     drop1_options = ("ddf",)
-    instead: ClassVar[Mapping[str, str]] = {}
 
     lines = summary.lines
     coef = effects.coef

@@ -12,8 +12,12 @@ from ancova.core.errors import AncovaError, listing
 from ancova.core.types import Data
 from ancova.design.building import new_rows
 from ancova.design.design import Design
+from ancova.design.evaluation import Evaluator
+from ancova.design.memory import Memory
 from ancova.design.rows import ModelFrame, Rows
-from ancova.formula.expressions.syntax import Expression
+from ancova.design.values import Column, take
+from ancova.formula.expressions.deparse import deparse
+from ancova.formula.expressions.syntax import Expression, names_in
 from ancova.formula.formula import FormulaLike, parse_formula
 from ancova.models.mixed.base import MixedFit
 from ancova.models.mixed.grouping import Grouping
@@ -47,7 +51,7 @@ class RandomPredictor(NamedTuple):
     def codes(self, share: Share, frame: ModelFrame) -> Array:
         if not self.is_new:
             return share.grouping.codes(frame)
-        return share.grouping.new_codes(frame, [frame.evaluate(node) for node in share.nodes], self.allow_new_levels)
+        return share.grouping.new_codes(frame, [_as_given(frame, node) for node in share.nodes], self.allow_new_levels)
 
     def columns(self, share: Share, frame: ModelFrame) -> Array:
         """The user's columns of Z, with a row for each."""
@@ -60,6 +64,13 @@ class RandomPredictor(NamedTuple):
             effects = np.hstack([share.effects, np.tile([0, np.nan], (len(share.effects), 1))])
             total += np.einsum("in,in->n", self.columns(share, frame), effects[:, self.codes(share, frame)])
         return total
+
+
+def _as_given(frame: ModelFrame, node: Expression) -> Column:
+    """Groups are known by their labels, so new data may have numbers where the fitted data had text, or the reverse."""
+    lessons = {key: lesson for key, lesson in frame.memory.lessons.items() if key not in names_in(node)}
+    value = Evaluator(frame.spec.source, Memory(lessons), deparse(node))(node)
+    return take(value, frame.selection.positions)
 
 
 def prediction_rows(

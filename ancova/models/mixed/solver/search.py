@@ -73,9 +73,9 @@ def optimum(start: Point) -> Point:
         return best
     for spreads in other_starts(best.spreads, best.counts, best.likelihood.mean_weight):
         with contextlib.suppress(AncovaError):  # a search that gets lost has found nothing better
-            other = _checked(minimum(start.likelihood.at(spreads), profiled_slope))
+            other = minimum(start.likelihood.at(spreads), profiled_slope)
             best = other if other.criterion < best.criterion - best.rounding else best
-    return best
+    return _checked(best)
 
 
 def _checked(point: Point) -> Point:
