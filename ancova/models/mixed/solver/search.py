@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import lapack
@@ -68,7 +69,7 @@ def chart_at(point: Point) -> Chart:
 
 def optimum(start: Point) -> Point:
     """The lowest minimum of the criterion. Where few levels may give it several, other starts are tried too."""
-    best = _checked(minimum(_scored(start), profiled_slope))
+    best = _checked(_on_boundary_if_near(minimum(_scored(start), profiled_slope)))
     if _is_balanced(best):
         return best
     for spreads in other_starts(best.spreads, best.counts, best.likelihood.mean_weight):
@@ -76,6 +77,13 @@ def optimum(start: Point) -> Point:
             other = minimum(start.likelihood.at(spreads), profiled_slope)
             best = other if other.criterion < best.criterion - best.rounding else best
     return _checked(best)
+
+
+def _on_boundary_if_near(point: Point) -> Point:
+    """Scoring may land on a variance of zero but for rounding, and leave Newton's method nothing to do."""
+    deviations = point.spreads.deviations
+    exact = np.where(deviations * point.likelihood.mean_weight**0.5 < ZERO, 0, deviations)
+    return point if (exact == deviations).all() else point.likelihood.at(replace(point.spreads, deviations=exact))
 
 
 def _checked(point: Point) -> Point:
