@@ -34,7 +34,7 @@ class Mlm(MultivariateFit, TestsTerms, TestsHypotheses):
     """A linear model of several responses, as `lm` returns it."""
 
     own_arguments = Lm.own_arguments
-    means_options = ("mult_name", "mult_levs")
+    means_options = ("mult_names", "mult_levs")
     term_options = (*WITHIN_OPTIONS, "imatrix")
     hypothesis_options = (*WITHIN_OPTIONS, "iterms", "P", "title")
     instead = dict.fromkeys(
@@ -66,9 +66,9 @@ class Mlm(MultivariateFit, TestsTerms, TestsHypotheses):
         return unless_singular(super().updated(spec, **own_arguments))
 
     def for_means(self, **options: Any) -> Fit:
-        if "mult_levs" in options and "mult_name" in options:
-            raise AncovaError("Give mult_name or mult_levs, not both: mult_levs names its factors itself.")
-        factors = {options["mult_name"]: self.responses} if "mult_name" in options else options.get("mult_levs")
+        if "mult_levs" in options and "mult_names" in options:
+            raise AncovaError("Give mult_names or mult_levs, not both: mult_levs names its factors itself.")
+        factors = {options["mult_names"]: self.responses} if "mult_names" in options else options.get("mult_levs")
         return self if factors is None else self.with_response_factors(factors)
 
     @public
