@@ -5,15 +5,18 @@ finite under separation. The functions take and return float arrays, and leave `
 """
 
 import math
+import re
 from abc import ABC, abstractmethod
 
 import numpy as np
 from scipy import special
 
+from ancova.core.errors import look_up
 from ancova.numerics.factored import Array
 
 EPSILON = float(np.finfo(np.float64).eps)
 LOGIT_LIMIT = 30.0
+POWER = re.compile(r"power\((\d*\.?\d+)(?:/([1-9]\d*))?\)")
 
 
 def extremes(values: Array) -> tuple[float, float]:
@@ -185,7 +188,31 @@ class InverseSquare(Link):
     admits = Sqrt.admits
 
 
+class Power(Link):
+    def __init__(self, exponent: float) -> None:
+        self.exponent, self.name = exponent, f"mu^{round(exponent, 3):g}"
+
+    def predictor(self, mean: Array) -> Array:
+        return mean**self.exponent
+
+    def mean(self, predictor: Array) -> Array:
+        return np.maximum(predictor ** (1 / self.exponent), EPSILON)
+
+    def slope(self, predictor: Array) -> Array:
+        return np.maximum(predictor ** (1 / self.exponent - 1) / self.exponent, EPSILON)
+
+    admits = Sqrt.admits
+
+
 LINKS: dict[str, Link] = {
     link.name: link
     for link in (Logit(), Probit(), Cauchit(), Cloglog(), Identity(), Log(), Sqrt(), Inverse(), InverseSquare())
 }
+
+
+def link_named(name: str) -> Link:
+    """One of `LINKS`, or R's power link as in "power(1/3)"."""
+    if not (power := POWER.fullmatch(str(name).replace(" ", ""))):
+        return look_up("link", name, LINKS)
+    exponent = float(power[1]) / int(power[2] or 1)
+    return {0.0: LINKS["log"], 1.0: LINKS["identity"]}.get(exponent) or Power(exponent)

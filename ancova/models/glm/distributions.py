@@ -59,6 +59,7 @@ class Distribution(ABC):
 
     lowest = -math.inf
     highest = math.inf
+    admits_zero = True  # as a response
 
     @abstractmethod
     def variance(self, mean: Array) -> Array:
@@ -148,7 +149,7 @@ class Poisson(Distribution):
 
 
 class GammaDistribution(Distribution):
-    lowest = 0.0
+    lowest, admits_zero = 0.0, False
 
     def variance(self, mean: Array) -> Array:
         return np.square(mean)
@@ -166,6 +167,8 @@ class GammaDistribution(Distribution):
 
 
 class InverseNormal(Distribution):
+    admits_zero = False
+
     def variance(self, mean: Array) -> Array:
         return np.square(mean) * mean
 
@@ -196,10 +199,15 @@ class Family:
 
     @property
     def has_fixed_dispersion(self) -> bool:
-        return self.name in ("binomial", "poisson")
+        return isinstance(self.distribution, Binomial | Poisson) and not self.is_quasi
 
     def variance(self, mean: Array) -> Array:
         return self.distribution.variance(mean)
+
+    def admits(self, predictor: Array, lowest: float, highest: float) -> bool:
+        """Whether a linear predictor, whose means have these extremes, is valid."""
+        limits = self.distribution
+        return limits.lowest < lowest and highest < limits.highest and self.link.admits(predictor)
 
     def starting_predictor(self, outcome: Outcome) -> Array:
         return self.link.predictor(self.distribution.starting_means(outcome))

@@ -21,7 +21,8 @@ from ancova.models.glm.distributions import (
     Poisson,
 )
 from ancova.models.glm.irls import IrlsControl
-from ancova.numerics.links import LINKS
+from ancova.models.glm.quasi import VARIANCES
+from ancova.numerics.links import link_named
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,7 +76,7 @@ def as_written(value: Any, fallback: str) -> Expression:
 
 
 def _family(name: str, distribution: Distribution, link: str) -> GlmFamily:
-    return GlmFamily(name, distribution, look_up("link", link, LINKS))
+    return GlmFamily(name, distribution, link_named(link))
 
 
 @_remembering_call
@@ -234,10 +235,34 @@ def quasipoisson(link: str = "log") -> GlmFamily:
     return _family("quasipoisson", Poisson(), link)
 
 
+@_remembering_call
+def quasi(link: str = "identity", variance: str = "constant") -> GlmFamily:
+    """A family with no more than a link and a variance function. Its dispersion is estimated, and it has no AIC.
+
+    Parameters
+    ----------
+    link : str, default "identity"
+        The link function: any family's, or a power of the mean such as "power(1/3)".
+    variance : str, default "constant"
+        How the variance depends on the mean: "constant", "mu(1-mu)", "mu", "mu^2" or "mu^3".
+
+    Returns
+    -------
+    GlmFamily
+        For `glm(family=)`.
+
+    Examples
+    --------
+    >>> quasi(link="log", variance="mu^2").link.name
+    'log'
+    """
+    return _family("quasi", look_up("variance", str(variance).replace(" ", ""), VARIANCES), link)
+
+
 # By R's name: the function, and what it gives with its default link.
 FAMILIES = {
     family.__name__.replace("_", "."): (family, family())
-    for family in (gaussian, binomial, poisson, Gamma, inverse_gaussian, quasibinomial, quasipoisson)
+    for family in (gaussian, binomial, poisson, Gamma, inverse_gaussian, quasibinomial, quasipoisson, quasi)
 }
 
 

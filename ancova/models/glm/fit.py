@@ -46,7 +46,7 @@ class GeneralizedFit(RegressionFit):
     @classmethod
     def of(cls, rows: Rows, family: Family, control: IrlsControl, start: Any = None) -> Self:
         response = Response.of(rows, family)
-        start = None if start is None else _checked_start(start, rows.design.names)
+        start = None if start is None else checked_start(start, rows.design.names)
         return cls(rows, response, control, start, Problem(response).solve(rows, control, start))
 
     def refit(self, rows: Rows, **own_arguments: Any) -> Self:
@@ -302,7 +302,7 @@ class GeneralizedFit(RegressionFit):
         return glm_lines(self.call, self.design.names, self.estimates, self.deviances)
 
 
-def _checked_start(start: Any, names: tuple[str, ...]) -> Array:
+def checked_start(start: Any, names: tuple[str, ...]) -> Array:
     values = finite_numbers(start)
     if values is None or values.shape != (len(names),):
         raise AncovaError(

@@ -65,18 +65,18 @@ class Glm(FitMethods, GeneralizedFit, SelectableFit, AugmentableFit, TestsTerms)
     def updated(self, spec: ModelSpec, **own_arguments: Any) -> Self:
         if spec.formula.terms != self.formula.terms or spec.formula.intercept != self.formula.intercept:
             own_arguments.setdefault("start", None)  # they belong to the old coefficients
-        settings = _settings(own_arguments, self.control)
-        return unless_singular(super().updated(_showing(spec, own_arguments), **settings))
+        settings = settings_of(own_arguments, self.control)
+        return unless_singular(super().updated(showing(spec, own_arguments), **settings))
 
 
-def _showing(spec: ModelSpec, given: Mapping[str, Any]) -> ModelSpec:
+def showing(spec: ModelSpec, given: Mapping[str, Any]) -> ModelSpec:
     shown = {
         name.replace("_", "."): None if value is None else as_written(value, name) for name, value in given.items()
     }
     return replace(spec, call=spec.call.changed(shown))
 
 
-def _settings(given: Mapping[str, Any], control: IrlsControl) -> dict[str, Any]:
+def settings_of(given: Mapping[str, Any], control: IrlsControl) -> dict[str, Any]:
     """The model's own arguments as the fit takes them. Single settings such as maxit change those of `control`."""
     if "control" in given:
         control = IrlsControl() if given["control"] is None else as_control(given["control"])
@@ -162,7 +162,7 @@ def glm(
     """
     own = {"family": family, "start": start, "control": control, "epsilon": epsilon, "maxit": maxit, "trace": trace}
     given = {name: value for name, value in own.items() if value is not None}
-    settings = _settings(own, IrlsControl())
+    settings = settings_of(own, IrlsControl())
     spec = model_spec(
         "glm", GLM_ORDER, formula, data, data_name,
         subset=subset, weights=weights, na_action=na_action, contrasts=contrasts, offset=offset,
@@ -170,4 +170,4 @@ def glm(
     spec = with_flags(spec, model=model, x=x, y=y, singular_ok=singular_ok)
     if method is not None:
         spec = spec.showing(method=match_choice("method", method, ("glm.fit",)))
-    return unless_singular(Glm.of(build_rows(_showing(spec, given)), **settings))
+    return unless_singular(Glm.of(build_rows(showing(spec, given)), **settings))

@@ -75,7 +75,7 @@ class GeneralizedCandidate(RefittedCandidate):
         df = changes(ranks, -sign)
         table = {"Df": df, "Deviance": deviances} | ({} if np.isnan(criteria).all() else {"AIC": criteria})
         if scoring.test == "F":
-            if self.fit.family.has_fixed_dispersion:
+            if family in ("binomial", "poisson"):
                 warn(f"F test assumes 'quasi{family}' family")
             return table | f_tests(deviances, df, sign, self.df_residual)
         if scoring.test == "none":

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import operator
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from ancova.design.rows import ModelFrame, Rows
+import numpy as np
+
+from ancova.design.rows import ModelFrame, Rows, merge_each
 from ancova.models.glm.irls import IrlsControl, Iterated, irls
 from ancova.models.glm.response import Response
 from ancova.models.glm.sweeps import Observations, Sweep, Sweeper, columns_of
@@ -47,6 +51,13 @@ class Problem:
         if isinstance(rows, ModelFrame):
             return self.observations(rows).sweep
         return lambda beta, reduces: rows.fold(lambda frame: self.observations(frame).sweep(beta, reduces), Sweep.merge)
+
+    def slopes(self, rows: Rows) -> Callable[[Array], tuple[float, Array]]:
+        """From coefficients to the deviance and the score."""
+        if isinstance(rows, ModelFrame):
+            return self.observations(rows).deviance_and_score
+        merge = merge_each(operator.add, np.add)
+        return lambda beta: rows.fold(lambda frame: self.observations(frame).deviance_and_score(beta), merge)
 
     def working_values(self, fit: Iterated, frame: ModelFrame) -> tuple[Array, Array]:
         """R's working residuals and working weights. The weights lag one iteration behind."""

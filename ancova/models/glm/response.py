@@ -26,12 +26,14 @@ NEARLY_WHOLE = 1e-3
 PLAIN_ANSWERS = {"no": "yes", "n": "y", "false": "true", "f": "t", "0": "1"}
 # Levels in an order that nobody means, but that sorting or the order of appearance can give.
 EVENT_FIRST = {("case", "control"), *((success, failure) for failure, success in PLAIN_ANSWERS.items())}
-NOT_COUNTS = {
-    "binomial": "The errors of proportions depend on the counts of trials: give those as weights=. "
-    "If there are none, use family=quasibinomial.",
-    "poisson": "The errors of the poisson family hold for counts alone: for a rate, model the count with "
-    "offset(log(exposure)). Otherwise use family=quasipoisson.",
-}
+NOT_PROPORTIONS = (
+    "The errors of proportions depend on the counts of trials: give those as weights=. "
+    "If there are none, use family=quasibinomial."
+)
+NOT_COUNTS = (
+    "The errors of the {} family hold for counts alone: for a rate, model the count with "
+    "offset(log(exposure)). Otherwise use family=quasipoisson."
+)
 
 
 class Survey(NamedTuple):
@@ -81,6 +83,10 @@ class Response:
         # R takes a response without weight as 0, so that it may lie outside the range.
         return Outcome(values if weights is None else values * (weights > 0), weights, None, is_binary)
 
+    @property
+    def _is_counts(self) -> bool:
+        return isinstance(self.family.distribution, Poisson) and not self.family.is_quasi
+
     def _surveyed(self, frame: ModelFrame) -> Survey:
         outcome = self.outcome_of(frame)
         return functools.reduce(Survey.merge, (self._survey_of(outcome.take(rows)) for rows in equal_runs(frame.n)))
@@ -90,7 +96,7 @@ class Response:
         name, values, weights, trials = self.family.name, outcome.values, outcome.weights, outcome.trials
         is_binary = isinstance(self.family.distribution, Binomial) and not np.count_nonzero(values * (1 - values))
         fractions = np.empty(0)
-        if name == "poisson":
+        if self._is_counts:
             fractions = values[fractional(values)]
         elif name == "binomial" and not (is_binary and weights is None):
             counts = outcome.weighted(values) if trials is None else np.append(values * trials, (1 - values) * trials)
@@ -116,14 +122,14 @@ class Response:
                     f"{found}, but for the {name} family y values must be 0 <= y <= 1. For two outcomes, write "
                     f"factor({label}); for counts, cbind(successes, failures)."
                 )
-        elif isinstance(distribution, Poisson):
-            if survey.lowest < 0:
-                raise AncovaError(f"{found}: negative values not allowed for the '{name}' family.")
-        elif not isinstance(distribution, Normal) and survey.lowest <= 0:
+        elif survey.lowest <= 0 and not distribution.admits_zero:
             raise AncovaError(f"{found}: non-positive values not allowed for the '{name}' family.")
+        elif survey.lowest < distribution.lowest:
+            raise AncovaError(f"{found}: negative values not allowed for the '{name}' family.")
         if survey.fraction and not (is_weighted or survey.most_trials):
-            raise AncovaError(f"The response {label} has values such as {survey.fraction:g}. {NOT_COUNTS[name]}")
-        if survey.fraction and name == "poisson":
+            advice = NOT_COUNTS.format(name) if self._is_counts else NOT_PROPORTIONS
+            raise AncovaError(f"The response {label} has values such as {survey.fraction:g}. {advice}")
+        if survey.fraction and self._is_counts:
             warn(f"non-integer x = {survey.fraction:f}")
         elif survey.fraction:
             warn(f"non-integer {'counts' if survey.most_trials else '#successes'} in a binomial glm!")

@@ -42,6 +42,9 @@ class CodedColumns(NamedTuple):
     def dot(self, coefficients: Array) -> Array:
         return coefficients.dot(self.transposed[:-1])
 
+    def transposed_dot(self, values: Array) -> Array:
+        return self.transposed[:-1].dot(values)
+
     def reduce(self, response: Array, weights: Array) -> Array:
         roots = np.sqrt(weights)
         rows = np.empty_like(self.transposed)
@@ -58,6 +61,9 @@ class FactoredColumns(NamedTuple):
 
     def dot(self, coefficients: Array) -> Array:
         return self.matrix.dot(coefficients)
+
+    def transposed_dot(self, values: Array) -> Array:
+        return self.matrix.transposed_dot(values)
 
     def reduce(self, response: Array, weights: Array) -> Array:
         return reduce_rows(self.matrix, response, weights)
@@ -118,7 +124,7 @@ class Observations:
         predictor = self.predictor(beta)
         mean, slope = family.link.mean_and_slope(predictor)
         lowest, highest = extremes(mean)
-        is_valid = distribution.lowest < lowest and highest < distribution.highest and family.link.admits(predictor)
+        is_valid = family.admits(predictor, lowest, highest)
         is_valid = is_valid and (beta is not None or math.isfinite(np.add.reduce(predictor)))
         deviance = distribution.deviance(outcome if is_valid else outcome._replace(is_binary=False), mean)
         reduced = None
@@ -128,6 +134,19 @@ class Observations:
             response += predictor if self.offset is None else predictor - self.offset
             reduced = self.columns.reduce(response, family.working_weights(outcome, mean, slope))
         return Sweep(deviance, is_valid, lowest, highest, reduced)
+
+    @quietly
+    def deviance_and_score(self, beta: Array) -> tuple[float, Array]:
+        """The score is the gradient of the deviance, times -1/2. The deviance is NaN if a mean is not valid."""
+        assert isinstance(self.columns, CodedColumns | FactoredColumns)
+        family, outcome, predictor = self.family, self.outcome, self.predictor(beta)
+        mean, slope = family.link.mean_and_slope(predictor)
+        pulls = outcome.values - mean
+        pulls *= slope
+        pulls /= family.variance(mean)
+        is_valid = family.admits(predictor, *extremes(mean))
+        deviance = family.distribution.deviance(outcome, mean) if is_valid else math.nan
+        return deviance, self.columns.transposed_dot(outcome.weighted(pulls))
 
     @cached_property
     def _runs(self) -> list[Observations]:

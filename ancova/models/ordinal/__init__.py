@@ -1,0 +1,1 @@
+"""Regression of ordered responses, by cumulative links."""
