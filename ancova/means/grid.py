@@ -81,6 +81,7 @@ class Grid:
     notes: tuple[str, ...] = ()
     parent: Parent | None = None
     is_reference: bool = False
+    counterfactuals: tuple[str, ...] = ()  # each comes with a variable for the level that the rows really had
 
     def __len__(self) -> int:
         return len(self.linfct)

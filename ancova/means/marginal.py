@@ -13,6 +13,7 @@ from ancova.diagnostics.covariance import bound_vcov
 from ancova.fit.protocol import Fit
 from ancova.means.arguments import GRID_ARGUMENTS, At, MeansArguments, MeansSpecs, Method, Names, Setting, Weights
 from ancova.means.averaging import averaged
+from ancova.means.counterfactuals import as_observed, counterfactual_grid, paired
 from ancova.means.covariates import make_meanint
 from ancova.means.families import FAMILY_ARGUMENTS, family_of
 from ancova.means.grid import UPDATES
@@ -31,7 +32,14 @@ from ancova.means.trends import trend_grid
 
 
 @public
-def ref_grid(object: Fit, at: At | None = None, *, offset: Numbers | None = None, **arguments: Setting) -> EmmGrid:
+def ref_grid(
+    object: Fit,
+    at: At | None = None,
+    *,
+    offset: Numbers | None = None,
+    counterfactuals: Names = None,
+    **arguments: Setting,
+) -> EmmGrid:
     """The predictions that adjusted means average: at all combinations of levels, with covariates at their means.
 
     Parameters
@@ -42,6 +50,9 @@ def ref_grid(object: Fit, at: At | None = None, *, offset: Numbers | None = None
         Values for some variables, such as {"income": [5, 10]}.
     offset : float or array, optional
         Replaces the model's own offset.
+    counterfactuals : str or list of str, optional
+        Variables to impose on every row of the data in turn. The grid then holds the mean of the predicted responses
+        for each imposed level and each actual one, as in `treatment` and `actual_treatment`.
     **arguments
         `cov_reduce` summarizes covariates otherwise than by the mean, and `cov_keep` names those whose values are all
         kept. `data` gives other rows to take means, levels and counts from. `nesting` declares nested factors.
@@ -64,7 +75,7 @@ def ref_grid(object: Fit, at: At | None = None, *, offset: Numbers | None = None
         machine = A, B, C
     """
     own, updates = _sorted(object, arguments, UPDATES)
-    return _grid_of(object, {"at": at, **own}, updates, offset).updated(updates)
+    return _grid_of(object, {"at": at, "counterfactuals": counterfactuals, **own}, updates, offset).updated(updates)
 
 
 def _sorted(object: Any, arguments: Mapping[str, Any], *kinds: Sequence[str]) -> list[dict[str, Any]]:
@@ -84,7 +95,10 @@ def _grid_of(object: Any, own: dict[str, Any], updates: dict[str, Any], offset: 
     """The grid that was given, or that of a fit. It takes from `updates` what must be known before `regrid`."""
     if isinstance(object, EmmList):
         object = object.only()
-    if not isinstance(object, EmmGrid):
+    if not isinstance(object, EmmGrid) and own.get("counterfactuals") is not None:
+        grid = counterfactual_grid(object, own["counterfactuals"], {**own, **updates, "offset": offset}, EmmGrid)
+        grid = grid.updated(EMM_OPTIONS.current.ref_grid)
+    elif not isinstance(object, EmmGrid):
         grid = with_offset(reference_of(object, own, EmmGrid).grid, offset).updated(EMM_OPTIONS.current.ref_grid)
     elif unused := [name for name, value in own.items() if name != "regrid" and value is not None]:
         raise AncovaError(
@@ -105,6 +119,7 @@ def emmeans(
     contr: Method | None = None,
     weights: Weights | None = None,
     offset: Numbers | None = None,
+    counterfactuals: Names = None,
     **arguments: Unpack[MeansArguments],
 ) -> EmmGrid | EmmList:
     """Adjusted means: the model's predictions on a reference grid, averaged over the variables not in `specs`.
@@ -125,6 +140,9 @@ def emmeans(
         for each combination.
     offset : float or array, optional
         Replaces the model's own offset.
+    counterfactuals : str or list of str, optional
+        Give standardized means: the mean predicted response if every row of the data had each level of these variables.
+        In a logistic model they are risks, and their contrasts are marginal risk differences.
     **arguments
         Those of `ref_grid`, such as `at` and `vcov_`; of `EmmGrid.summary`; of the family of contrasts; and `submodel`.
 
@@ -145,7 +163,8 @@ def emmeans(
     Confidence level used: 0.95
     """
     own, updates, family = _sorted(object, arguments, (*UPDATES, "submodel"), FAMILY_ARGUMENTS)
-    grid = _grid_of(object, _with_nuisance_weights(own, weights), updates)
+    own = {"counterfactuals": counterfactuals, **_with_nuisance_weights(own, weights)}
+    grid = _grid_of(object, own, updates, None if counterfactuals is None else offset)
     return _means(grid, specs, by, contr, weights, offset, updates, family)
 
 
@@ -267,6 +286,10 @@ def _marginal(grid: EmmGrid, specs: Specs, weights: Any) -> EmmGrid:
     asked = {*names, *as_items(grid.trend)} - ({"degree"} if grid.trend else set())
     if names and not grid.nesting and EMM_OPTIONS.current.msg_interaction and any(asked < term for term in grid.terms):
         warn("NOTE: Results may be misleading due to involvement in interactions")
+    if paired(grid):
+        if not (weights is None or (isinstance(weights, str) and weights.startswith(("cell", "prop")))):
+            raise AncovaError("Counterfactual means weigh each row of the data alike. Leave out weights.")
+        grid, weights = as_observed(grid, names), "cells"
     means = averaged(grid, names, weights)
     return replace(
         means,

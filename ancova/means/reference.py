@@ -105,7 +105,7 @@ def reference_of(model: Any, arguments: Mapping[str, Any], kind: type[Grid]) -> 
     kept = [name for name in kept if predictors[name].is_factor or name not in at]
     nuisance = _nuisance_factors(arguments, free, terms)
     sizes = {name: len(values) for name, values in levels.items() if name not in nuisance}
-    _check_size(sizes, check_count("rg_limit", arguments.get("rg_limit", options.rg_limit)), len(basis.beta))
+    check_size(sizes, check_count("rg_limit", arguments.get("rg_limit", options.rg_limit)), len(basis.beta))
 
     variables, n = crossed({name: levels[name] for name in sizes}), math.prod(sizes.values())
     weights_of = fit.prior_weights_of if data is None else lambda _: None
@@ -175,7 +175,7 @@ def _shares(cells: Cells, name: str, levels: tuple[Any, ...], arguments: Mapping
     return counts / counts.sum()
 
 
-def _check_size(sizes: dict[str, int], limit: int, width: int) -> None:
+def check_size(sizes: dict[str, int], limit: int, width: int) -> None:
     n = math.prod(sizes.values())
     if n > limit:
         largest = listing(

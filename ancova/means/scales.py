@@ -70,6 +70,7 @@ NAMED_STEPS: dict[str, tuple[Step, ...]] = {
     "identity": (),
     "log2": log_steps(2),
     "log10": log_steps(10),
+    "loglog": (("log", 0), ("times", -1)) * 2,
     "log1p": (("plus", 1), ("log", 0)),
     "sqrt": (("power", 0.5),),
     "inverse": (("reciprocal", 0),),
@@ -156,7 +157,7 @@ class Scale:
 
 def named_scale(name: str, label: str = "response") -> Scale:
     shown = SPELLED_OUT.get(name, name)
-    return Scale(shown, NAMED_STEPS[name], shown, label, name in ("log", "log2", "log10", "logit"))
+    return Scale(shown, NAMED_STEPS.get(name), shown, label, name in ("log", "log2", "log10", "logit"))
 
 
 def as_scale(argument: str, given: Any) -> Scale:

@@ -1,7 +1,5 @@
 """The variance functions of `quasi`. They are those of other families, but R starts them in its own way."""
 
-import math
-
 import numpy as np
 
 from ancova.models.glm.distributions import (

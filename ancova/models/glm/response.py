@@ -17,7 +17,7 @@ from ancova.fit.least_squares import numeric_response
 from ancova.formula.expressions.deparse import deparse
 from ancova.formula.expressions.syntax import Constant
 from ancova.models.glm.cell_runs import equal_runs
-from ancova.models.glm.distributions import Binomial, Family, Normal, Outcome, Poisson, fractional
+from ancova.models.glm.distributions import Binomial, Family, Outcome, Poisson, fractional
 from ancova.numerics.factored import Array
 from ancova.numerics.links import extremes
 

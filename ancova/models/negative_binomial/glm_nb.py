@@ -9,15 +9,19 @@ from functools import cached_property
 from numbers import Real
 from typing import Any, Self
 
+import numpy as np
+import pandas as pd
+
 from ancova.core.arguments import match_choice, public
 from ancova.core.errors import AncovaError, warn
 from ancova.core.types import Coding, Data, RowValues, Vector
 from ancova.design.building import build_rows
-from ancova.design.rows import Rows
+from ancova.design.rows import ModelFrame, Rows
 from ancova.design.spec import ModelSpec, model_spec
 from ancova.fit.comparison import comparable
 from ancova.fit.likelihood import LogLik
 from ancova.fit.neighbours import Candidate, Score, Scoring
+from ancova.fit.simulation import Seed, simulated
 from ancova.formula.expressions.syntax import Name
 from ancova.formula.formula import FormulaLike
 from ancova.models.glm.families import GlmControl, GlmFamily
@@ -32,6 +36,7 @@ from ancova.models.negative_binomial.search import LINK_POWERS, Search
 from ancova.models.negative_binomial.summary import NegativeBinomialSummary
 from ancova.models.ratio_table import RatioTable, ratio_table
 from ancova.models.stored_parts import STORED_PARTS, with_flags
+from ancova.numerics.factored import Array
 from ancova.numerics.links import LINKS
 from ancova.text.anova_table import AnovaTable
 from ancova.text.rounding import signif
@@ -99,6 +104,30 @@ class NegativeBinomialFit(Glm):
 
     def candidate(self) -> Candidate:
         return NegativeBinomialCandidate(self, self.formula, self.rows)
+
+    @public
+    def simulate(self, nsim: int = 1, seed: Seed = None) -> pd.DataFrame:
+        """Draw new counts for the fitted rows. A weight counts cases, so it leaves a row's distribution as it is.
+
+        Parameters
+        ----------
+        nsim : int
+            How many to draw.
+        seed : int or Generator, optional
+            Makes the draws repeatable. They are numpy's, and not R's.
+
+        Returns
+        -------
+        DataFrame
+            A column for each draw, on the data's index.
+        """
+
+        def draw(frame: ModelFrame, generator: np.random.Generator) -> Array:
+            means = self.means_of(frame)
+            rates = means if math.isinf(self.theta) else generator.gamma(self.theta, means / self.theta)
+            return generator.poisson(rates).astype(np.float64)
+
+        return simulated(self, nsim, seed, draw)
 
     @public
     def summary(self, dispersion: float | None = None, correlation: bool = False) -> NegativeBinomialSummary:

@@ -155,13 +155,18 @@ def _levels(frame: ModelFrame) -> tuple[str, ...]:
             f"Give its levels from the lowest, as in ordered({label}, levels = c(...)), or make it a pd.Categorical."
         )
     if len(levels) > MAX_LEVELS:
-        raise AncovaError(f"{label} has {len(levels):,} levels, and the limit is {MAX_LEVELS:,}. Group them with cut().")
+        raise AncovaError(
+            f"{label} has {len(levels):,} levels, and the limit is {MAX_LEVELS:,}. Group them with cut()."
+        )
     return levels
 
 
 def _sorted_levels(frame: ModelFrame, levels: tuple[str, ...], method: str) -> SortedLevels:
     assert isinstance(frame.response, Factor)
-    codes, weights = frame.response.with_levels(levels).codes, np.ones(frame.n) if frame.weights is None else frame.weights
+    codes, weights = (
+        frame.response.with_levels(levels).codes,
+        np.ones(frame.n) if frame.weights is None else frame.weights,
+    )
     order = np.argsort(codes, kind="stable")
     order = order[weights[order] > 0]
     with_constant = design_of(replace(frame.spec.formula, intercept=True), frame.design.shapes)

@@ -14,7 +14,7 @@ from ancova.models.ordinal.profiles import confint
 from ancova.numerics.factored import Array
 from ancova.text.grids import matrix_lines, named_vector_lines
 from ancova.text.model_lines import missingness_lines
-from ancova.text.numbers import format_number, format_numbers
+from ancova.text.numbers import format_numbers
 from ancova.text.result import Table
 from ancova.text.rounding import round_all
 
@@ -143,7 +143,9 @@ def tidy(
     table[count:, 3] = np.nan
     check_level("conf_level", conf_level)
     if conf_int:
-        intervals = pd.DataFrame(np.reshape(confint(fit, level=conf_level).to_numpy(), (-1, 2))).reindex(range(fit.rank))
+        intervals = pd.DataFrame(np.reshape(confint(fit, level=conf_level).to_numpy(), (-1, 2))).reindex(
+            range(fit.rank)
+        )
     frame = tidy_frame(fit.kept_names, table, intervals, exponentiate)
     p_value = frame.pop("p.value")
     kinds = ["coefficient"] * count + ["scale"] * len(fit.cuts)

@@ -1,0 +1,138 @@
+"""G-computation: what the model predicts for the rows of the data, had they all had certain values of some variables."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ancova.core.arguments import check_count
+from ancova.core.errors import AncovaError
+from ancova.design.building import grid_rows, new_rows
+from ancova.design.rows import ModelFrame
+from ancova.design.values import Column
+from ancova.fit.protocol import Fit
+from ancova.means.basis import Basis, fit_for_means, link_scale
+from ancova.means.covariates import Reduction
+from ancova.means.grid import G, Grid, crossed
+from ancova.means.keywords import as_names
+from ancova.means.options import EMM_OPTIONS
+from ancova.means.predictors import Predictor, grid_columns, predictors_of, term_variables
+from ancova.means.reference import check_size, grid_levels
+from ancova.means.response import response_scale
+from ancova.means.scales import Scale
+from ancova.numerics.factored import Array, FactoredMatrix
+
+ACTUAL = "actual_{}"
+NOT_TAKEN = ("nesting", "nuisance", "non_nuisance", "wt_nuis", "tran", "bias_adjust", "submodel", "offset")
+
+
+class World(NamedTuple):
+    """The model matrix of rows in which some columns were replaced, and each row's predicted mean with its slope."""
+
+    matrix: FactoredMatrix
+    predictions: Array
+    slopes: Array
+
+    @classmethod
+    def of(cls, fit: Fit, frame: ModelFrame, settings: Mapping[str, Column], scale: Scale | None) -> World:
+        """An offset is left out, so that a count becomes a rate."""
+        rows = grid_rows(frame, {name: frame.raw(name) for name in frame.raw_names()} | dict(settings), frame.n)
+        linear = rows.matrix.dot(fit.beta)
+        return cls(rows.matrix, *(scale.back(linear) if scale else (linear, np.ones(frame.n))))
+
+    def take(self, rows: Array) -> World:
+        return World(self.matrix.take(rows), self.predictions[rows], self.slopes[rows])
+
+    def gradient(self, shares: Array | float) -> Array:
+        """Of `shares @ predictions`, in the coefficients."""
+        return self.matrix.transposed_dot(shares * self.slopes)
+
+    def is_estimable(self, fit: Fit) -> bool:
+        """Under uneven weights, so that what is unknown in one row cannot cancel against another."""
+        return bool(fit.null_space.is_estimable(self.matrix.transposed_dot(np.sqrt(np.arange(self.matrix.n) + 2.0))))
+
+
+def counterfactual_grid(model: Any, variables: Any, arguments: Mapping[str, Any], kind: type[G]) -> G:
+    """A row for each combination of imposed levels and of actual ones: the mean over the rows that have the latter."""
+    for name in NOT_TAKEN:
+        if arguments.get(name) is not None:
+            raise AncovaError(f"{name} does not go with counterfactuals, which average over the rows. Leave it out.")
+    fit, data = fit_for_means(model, arguments.get("vcov_"), arguments), arguments.get("data")
+    if fit.names != fit.design.names or fit.spec.implicit_intercept:
+        raise AncovaError('counterfactuals need a model of one mean response. For this fit, use weights="cells".')
+    frame = (fit.rows if data is None else new_rows(fit.rows, data)).in_memory("counterfactuals=")
+    predictors, imposed, actual = _levels(frame, variables, arguments)
+    levels = {ACTUAL.format(name): predictors[name].levels for name in actual} | imposed
+    sizes, limit = {name: len(each) for name, each in levels.items()}, EMM_OPTIONS.current.rg_limit
+    check_size(sizes, check_count("rg_limit", arguments.get("rg_limit", limit)), len(fit.beta))
+
+    weights = fit.prior_weights_of(frame) if data is None else None
+    weights = np.ones(frame.n) if weights is None else weights
+    members = _members(frame, [predictors[name] for name in actual], weights > 0)
+    counts, scale = np.array([weights[rows].sum() for rows in members]), _mean_scale(fit)
+    settings, functions, constants = crossed(imposed), [], []
+    for setting in range(math.prod(map(len, imposed.values()))):
+        everyone = {name: variable.take(np.full(frame.n, setting)) for name, variable in settings.items()}
+        world = World.of(
+            fit, frame, grid_columns({name: predictors[name] for name in imposed}, everyone, frame.n), scale
+        )
+        for rows, count in zip(members, counts):
+            part, shares = world.take(rows), weights[rows] / count
+            functions.append(part.gradient(shares))
+            is_known = count and part.is_estimable(fit)
+            constants.append(shares @ part.predictions - functions[-1] @ fit.beta if is_known else np.nan)
+    basis = Basis.of(fit, arguments.get("vcov_")).without_submodels()
+    return kind(
+        crossed(levels), np.array(functions), np.array(constants), np.resize(counts, len(constants)), basis,
+        term_variables(frame), estimate_name=scale.label if scale else "prediction", is_reference=True,
+        counterfactuals=tuple(actual), notes=basis.traits.notes,
+    )  # fmt: skip
+
+
+def _levels(
+    frame: ModelFrame, variables: Any, arguments: Mapping[str, Any]
+) -> tuple[dict[str, Predictor], dict[str, tuple[Any, ...]], list[str]]:
+    """The variables with the levels to impose, and those of them that have few enough actual ones to keep apart."""
+    reduction = Reduction.of(arguments.get("cov_reduce", True), arguments.get("cov_keep", EMM_OPTIONS.current.cov_keep))
+    known = {name: each for name, each in predictors_of(frame, reduction.most_values).items() if len(each.moments) < 2}
+    predictors = {name: known[name] for name in as_names("counterfactuals", variables, known)}
+    at = {} if arguments.get("at") is None else arguments["at"]
+    if not predictors or reduction.formulas or (isinstance(at, Mapping) and at.keys() & known.keys() - set(predictors)):
+        raise AncovaError("The rows keep their own values of all variables but those in counterfactuals. Name more.")
+    actual = [name for name, predictor in predictors.items() if reduction.keeps(name, predictor)]
+    return predictors, grid_levels(frame, predictors, {}, reduction, at), actual
+
+
+def _members(frame: ModelFrame, factors: Sequence[Predictor], counts: Array) -> list[Array]:
+    """The rows that count in each combination of the factors, the first varying fastest."""
+    cells, size = np.zeros(frame.n, dtype=np.intp), 1
+    for factor in factors:
+        cells += size * factor.codes_in(frame).astype(np.intp)
+        size *= len(factor.levels)
+    order = np.argsort(cells, kind="stable")
+    order = order[counts[order]]
+    return np.split(order, np.searchsorted(cells[order], np.arange(1, size)))
+
+
+def _mean_scale(fit: Fit) -> Scale | None:
+    link, transformation = link_scale(fit), response_scale(fit.rows)
+    return link.after(transformation) if link and transformation else link or transformation
+
+
+def as_observed(grid: G, kept: Sequence[str]) -> G:
+    """For averages by counts, in which a counterfactual that is not `kept` stays at each row's actual level."""
+    counts = np.array(grid.counts)
+    for name in paired(grid):
+        if name not in kept:
+            imposed, actual = (grid.variables[each] for each in (name, ACTUAL.format(name)))
+            counts *= np.array(imposed.levels)[imposed.codes] == np.array(actual.levels)[actual.codes]
+    return replace(grid, counts=counts)
+
+
+def paired(grid: Grid) -> list[str]:
+    """The counterfactuals that the grid still has beside their actual levels."""
+    return [name for name in grid.counterfactuals if {name, ACTUAL.format(name)} <= grid.variables.keys()]
