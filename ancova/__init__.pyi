@@ -121,6 +121,7 @@ from .models.glm.families import (
     glm_control as glm_control,
     inverse_gaussian as inverse_gaussian,
     poisson as poisson,
+    quasi as quasi,
     quasibinomial as quasibinomial,
     quasipoisson as quasipoisson,
 )
@@ -136,6 +137,8 @@ from .models.mixed.variances import isSingular as isSingular
 from .models.mmrm.mmrm import mmrm as mmrm
 from .models.multivariate.mlm import Manova as Manova, manova as manova
 from .models.multivariate.tables import mauchly_test as mauchly_test, summary_manova as summary_manova
+from .models.negative_binomial.glm_nb import glm_nb as glm_nb
+from .models.ordinal.polr import polr as polr
 from .models.repeated.afex import aov_car as aov_car, aov_ez as aov_ez, nice as nice
 from .models.repeated.plot import afex_plot as afex_plot
 from .plots.added_variable import avPlots as avPlots

@@ -1,4 +1,4 @@
-"""G-computation: what the model predicts for the rows of the data, had they all had certain values of some variables."""
+"""G-computation: what the model predicts for the rows of the data, if they all had certain values."""
 
 from __future__ import annotations
 

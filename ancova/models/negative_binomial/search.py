@@ -1,4 +1,4 @@
-"""The maximum of the negative binomial likelihood. Theta is brought to its best before each step in the coefficients."""
+"""The maximum of the negative binomial likelihood. Theta is optimized before each step in the coefficients."""
 
 import math
 from typing import NamedTuple
