@@ -43,7 +43,7 @@ from ancova.text.rounding import signif
 
 NB_ORDER = (
     "formula", "data", "weights", "subset", "na.action", "start", "control", "model", "x", "y", "contrasts", "offset",
-    *IrlsControl._fields, "init.theta", "link",
+    *IrlsControl._fields,
 )  # fmt: skip
 
 
@@ -91,7 +91,9 @@ class NegativeBinomialFit(Glm):
 
     @property
     def call(self) -> str:
-        return self.spec.showing(init_theta=signif(self.theta, 10)).call.changed({"link": Name(self.link)}).text
+        """R puts the estimate into the call, and the link after it unless that was given."""
+        call = self.spec.showing(init_theta=signif(self.theta, 10)).call
+        return (call if call.arguments.get("link") else call.changed({"link": Name(self.link)})).text
 
     @cached_property
     def log_likelihood(self) -> LogLik:
@@ -195,7 +197,7 @@ def glm_nb(
     maxit: int | None = None,
     trace: bool | None = None,
     init_theta: float | None = None,
-    link: str = "log",
+    link: str | None = None,
     data_name: str | None = None,
 ) -> NegativeBinomialFit:
     """Fit a negative binomial regression, for counts whose variance is mean + mean^2 / theta.
@@ -226,8 +228,8 @@ def glm_nb(
         Single settings of `glm_control`.
     init_theta : float, optional
         Where the search for theta begins.
-    link : {"log", "sqrt", "identity"}
-        The link function.
+    link : str, optional
+        The link function: "log" (the default), "sqrt" or "identity".
     data_name : str, optional
         The data's name in the printed call; by default the caller's name for it.
 
@@ -248,5 +250,9 @@ def glm_nb(
         "glm.nb", NB_ORDER, formula, data, data_name,
         subset=subset, weights=weights, na_action=na_action, contrasts=contrasts, offset=offset,
     )  # fmt: skip
-    rows = build_rows(showing(with_flags(spec, model=model, x=x, y=y), given))
-    return NegativeBinomialFit.estimated(rows, link, init_theta=init_theta, **settings_of(own, IrlsControl()))
+    spec = showing(with_flags(spec, model=model, x=x, y=y), given)
+    if link is not None:
+        spec = spec.showing(**({} if init_theta is None else {"init_theta": init_theta}), link=link)
+    return NegativeBinomialFit.estimated(
+        build_rows(spec), link or "log", init_theta=init_theta, **settings_of(own, IrlsControl())
+    )

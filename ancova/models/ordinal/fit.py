@@ -163,10 +163,8 @@ def _levels(frame: ModelFrame) -> tuple[str, ...]:
 
 def _sorted_levels(frame: ModelFrame, levels: tuple[str, ...], method: str) -> SortedLevels:
     assert isinstance(frame.response, Factor)
-    codes, weights = (
-        frame.response.with_levels(levels).codes,
-        np.ones(frame.n) if frame.weights is None else frame.weights,
-    )
+    codes = frame.response.with_levels(levels).codes
+    weights = np.ones(frame.n) if frame.weights is None else frame.weights
     order = np.argsort(codes, kind="stable")
     order = order[weights[order] > 0]
     with_constant = design_of(replace(frame.spec.formula, intercept=True), frame.design.shapes)

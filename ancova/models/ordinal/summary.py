@@ -143,9 +143,8 @@ def tidy(
     table[count:, 3] = np.nan
     check_level("conf_level", conf_level)
     if conf_int:
-        intervals = pd.DataFrame(np.reshape(confint(fit, level=conf_level).to_numpy(), (-1, 2))).reindex(
-            range(fit.rank)
-        )
+        bounds = confint(fit, level=conf_level).to_numpy().reshape(-1, 2)
+        intervals = pd.DataFrame(bounds).reindex(range(fit.rank))
     frame = tidy_frame(fit.kept_names, table, intervals, exponentiate)
     p_value = frame.pop("p.value")
     kinds = ["coefficient"] * count + ["scale"] * len(fit.cuts)
