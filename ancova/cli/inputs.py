@@ -10,8 +10,8 @@ from typing import Any
 
 from ancova.core.errors import AncovaError, listing, suggestion, warn
 from ancova.data.bundled import catalog, load_dataset
-from ancova.data.factors import make_factors
 from ancova.data.folders import read_folder
+from ancova.data.labels import make_factors
 from ancova.data.request import OPTION_NAMES, Request
 from ancova.data.source import STANDARD_INPUT, neighbours, read_source
 from ancova.formula.expressions.parser import parse_expression

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from ancova.core.arguments import public
-from ancova.core.errors import unknown
+from ancova.core.errors import look_up
 from ancova.data.delimited import EXACT_FLOATS
 
 FOLDER = Path(__file__).parent / "sets"
@@ -19,19 +19,6 @@ ROW_NAMES = "row"  # the column that holds R's row names
 def catalog() -> dict[str, dict[str, Any]]:
     """Each data set's description, credits and factor levels, by name."""
     return json.loads((FOLDER / "catalog.json").read_text(encoding="utf-8"))
-
-
-@functools.cache
-def _read(name: str) -> pd.DataFrame:
-    entry = catalog()[name]
-    factors = {
-        column: pd.CategoricalDtype(levels, ordered=column in entry.get("ordered", ()))
-        for column, levels in entry.get("factors", {}).items()
-    }
-    frame = pd.read_csv(FOLDER / f"{name}.csv", dtype=factors, **EXACT_FLOATS)
-    frame.index = pd.Index(frame.pop(ROW_NAMES)).rename(None) if ROW_NAMES in frame else frame.index + 1
-    frame.attrs = {"name": name, "source": f"{entry['study']}. From the R package {entry['package']}."}
-    return frame
 
 
 @public
@@ -55,6 +42,12 @@ def load_dataset(name: str) -> pd.DataFrame:
     1  Female      51     2.0       8     0.0
     2  Female      28     2.5       8     0.0
     """
-    if not isinstance(name, str) or name not in catalog():
-        raise unknown("data set", name, catalog())
-    return _read(name).copy()
+    entry = look_up("data set", name, catalog())
+    factors = {
+        column: pd.CategoricalDtype(levels, ordered=column in entry.get("ordered", ()))
+        for column, levels in entry.get("factors", {}).items()
+    }
+    frame = pd.read_csv(FOLDER / f"{name}.csv", dtype=factors, **EXACT_FLOATS)
+    frame.index = pd.Index(frame.pop(ROW_NAMES)).rename(None) if ROW_NAMES in frame else frame.index + 1
+    frame.attrs = {"name": name, "source": f"{entry['study']}. From the R package {entry['package']}."}
+    return frame

@@ -49,10 +49,8 @@ class Cells:
 
     def __init__(self, name: str, column: pd.Series, missing: Collection[str], request: Request) -> None:
         self.name, self.request, self.index = name, request, column.index
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            self.codes, written = column.cat.codes.to_numpy(), column.cat.categories
-        else:
-            self.codes, written = column.array.factorize()
+        is_coded = isinstance(column.dtype, pd.CategoricalDtype)
+        self.codes, written = (column.array.codes, column.array.categories) if is_coded else column.array.factorize()
         self.written = [tidy_text(cell) if isinstance(cell, str) else cell for cell in written.tolist()]
         self.values: list[Any] = [None if cell in missing else cell for cell in self.written]
 
@@ -90,7 +88,7 @@ def read_cells(name: str, column: pd.Series, file_mark: str | None, request: Req
     if kind == "text" and texts and all(text.lower() in BOOLEANS for text in texts):
         truths = cells.spread([BOOLEANS.get((text or "").lower()) for text in cells.values], "boolean")
         return truths if truths.hasnans else truths.astype(bool)
-    marks = numerals.fitting_marks(texts, [request.decimal] if request.decimal else numerals.MARKS)
+    marks = [mark for mark in request.decimal or numerals.MARKS if all(numerals.is_number(t, mark) for t in texts)]
     if not marks or kind not in ("text", "integer", "floating", "mixed-integer-float"):
         _doubt_odd_cells(cells, texts, request.decimal or file_mark or ".")
         _doubt_na_as_code(cells, texts)
@@ -103,7 +101,7 @@ def read_cells(name: str, column: pd.Series, file_mark: str | None, request: Req
 
 def _are_codes(cells: Cells, numbers: list[str]) -> bool:
     """Whether these are labels such as 007, which lose their meaning as numbers."""
-    padded = next(filter(numerals.is_zero_padded, numbers), None)
+    padded = next(filter(numerals.ZERO_PADDED.fullmatch, numbers), None)
     if padded is None or not all(map(str.isdigit, numbers)):
         return False
     if not cells.request.is_factor(cells.name):
@@ -130,18 +128,12 @@ def _choose_mark(cells: Cells, numbers: list[str], marks: list[str], file_mark: 
     example = next((text for text in numbers if "," in text or "." in text), None)
     if request.decimal or example is None:
         return marks[0]
-    if len(marks) == 1:
-        mark, is_sure = marks[0], marks[0] in (".", file_mark)
-    else:
-        mark = file_mark or "."
-        is_sure = mark in example
-    if is_sure:
+    mark = marks[0] if len(marks) == 1 else file_mark or "."
+    if (mark in (".", file_mark)) if len(marks) == 1 else (mark in example):
         return mark
     if len(marks) > 1 and file_mark is None:
         if not request.is_factor(cells.name):
-            readings = [
-                f"{request.spell('decimal', each)} for {numerals.parse_number(example, each)}" for each in marks
-            ]
+            readings = (f"{request.spell('decimal', m)} for {numerals.parse_number(example, m)}" for m in marks)
             message = f"holds '{example}', which can be read in two ways. Pass {', or '.join(readings)}."
             request.doubt(cells.name, message, serious=True)
         return None

@@ -7,8 +7,7 @@ import pandas as pd
 
 from ancova.core.errors import import_extra
 from ancova.data.columns import blank_missing_numbers
-from ancova.data.factors import check_factor_names, in_level_order, to_factor
-from ancova.data.labels import settle_similar, tidy_text
+from ancova.data.labels import make_factors, settle_similar, tidy_text, to_factor
 from ancova.data.parquet import open_folder
 from ancova.data.request import Request
 from ancova.data.source import COMMON_OPTIONS
@@ -21,9 +20,9 @@ def read_folder(path: Path, request: Request) -> Any:
     request.refuse_all_but([name for name in COMMON_OPTIONS if name != "format"], "a folder of Parquet files")
     dask, frames = import_extra("dask", "dask"), import_extra("dask.dataframe", "dask")
     dataset = open_folder(path, request)
-    check_factor_names(dataset.schema.names, request)
     parts = [part for file in dataset.get_fragments() for part in _parts(file)]
     meta = frames.utils.clear_known_categories(_to_pandas(dataset.schema.empty_table()))
+    make_factors(meta.copy(), request)  # to refuse an unknown name before any row is read
     frame = frames.from_map(_read_part, parts, meta=meta, enforce_metadata=False, schema=dataset.schema)
     used = list(filter(request.is_used, frame.columns))
     for name in used if request.na_strings else ():
@@ -63,4 +62,4 @@ def _with_clean_labels(column: Any, counts: pd.Series, request: Request) -> Any:
             return column
         column = column.map(dict(zip(values, labels)), meta=(column.name, object))
         values = list(set(filter(None, labels)))
-    return column.map_partitions(to_factor, in_level_order(values))
+    return column.map_partitions(to_factor, values)

@@ -1,11 +1,15 @@
-"""Group labels, which must not split one group in two."""
+"""Group labels, which must not split one group in two, and the factors that `factors=` makes of them."""
 
 import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from ancova.core.collation import sorted_as_r
+from ancova.core.errors import look_up
 from ancova.data.request import Request
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff"))
@@ -40,15 +44,32 @@ def look_alikes(labels: Sequence[str]) -> list[str]:
 
 def settle_similar(name: str, labels: list[str | None], counts: np.ndarray, request: Request) -> list[str | None]:
     """Deal with labels that differ only in case, letter width or a final full stop. They may be meant: AA, Aa, aa."""
-    distinct = {label for label in labels if label is not None}
-    if request.similar_labels == "keep" or len(set(map(_likeness, distinct))) == len(distinct):
-        return labels
-    spellings: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
-    for label, count in zip(labels, counts):
+    uses: Counter[str] = Counter()
+    for label, count in zip(labels, counts.tolist()):
         if label is not None:
-            spellings[_likeness(label)][label] += count
-    if request.similar_labels == "merge":
-        commonest = {key: max(uses, key=uses.__getitem__) for key, uses in spellings.items()}
-        return [None if label is None else commonest[_likeness(label)] for label in labels]
-    request.doubt_similar(name, [label for uses in spellings.values() if len(uses) > 1 for label in uses])
-    return labels
+            uses[label] += count
+    alike = [] if request.similar_labels == "keep" else look_alikes(list(uses))
+    if alike and request.similar_labels is None:
+        request.doubt_similar(name, alike)
+        return labels
+    commonest = {_likeness(label): label for label, _ in reversed(uses.most_common())}
+    merged: dict[str | None, str] = {label: commonest[_likeness(label)] for label in alike}
+    return [merged.get(label, label) for label in labels]
+
+
+def to_factor(column: pd.Series, distinct: Iterable[Any]) -> pd.Series:
+    """A factor in R's order, with one level for each of the values, or for those of them that print alike."""
+    values = list(distinct)
+    values = sorted_as_r(values) if all(isinstance(value, str) for value in values) else sorted(values)
+    shown = [float(str(np.float32(value))) for value in values] if column.dtype == np.float32 else values
+    codes, levels = pd.factorize(pd.Index(map(level_label, shown), dtype=object))
+    factor = pd.Categorical.from_codes(np.append(codes, -1)[pd.Index(values).get_indexer(column)], list(levels))
+    return pd.Series(factor, index=column.index, name=column.name)
+
+
+def make_factors(frame: pd.DataFrame, request: Request) -> pd.DataFrame:
+    for name in request.factors or ():
+        column = look_up("column", name, frame)
+        if not isinstance(column.dtype, pd.CategoricalDtype):
+            frame[name] = to_factor(column, column.dropna().unique().tolist())
+    return frame

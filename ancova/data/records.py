@@ -57,8 +57,13 @@ def find_separator(lines: Sequence[str]) -> str:
 
 def is_lined_up(lines: Sequence[str]) -> bool:
     """Whether tabs are padding: every line has as many values, but not in the same fields."""
-    layouts = {tuple(bool(field.strip()) for field in line.split("\t")) for line in lines if "\t" in line.strip()}
-    return len(layouts) > 1 and len({(layout[0], sum(layout)) for layout in layouts}) == 1
+    layouts = [tuple(bool(field.strip()) for field in line.split("\t")) for line in lines if "\t" in line.strip()]
+    counts = {(layout[0], sum(layout)) for layout in layouts[1:]}
+    if len(set(layouts)) < 2 or len(counts) > 1:
+        return False
+    # Rows may start with a name that has no heading, unless each of their fields already stands under one.
+    has_row_names = counts == {(True, sum(layouts[0]) + 1)} and len(set(map(len, layouts))) > 1
+    return has_row_names or counts == {(layouts[0][0], sum(layouts[0]))}
 
 
 def full_header(header: list[str], rows: list[Row], sep: str, is_quoted: bool) -> list[str]:

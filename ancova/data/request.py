@@ -3,13 +3,13 @@
 import dataclasses
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from numbers import Integral
 from typing import NamedTuple
 
-from ancova.core.arguments import as_items
+from ancova.core.arguments import as_items, check_count
 from ancova.core.errors import AncovaError, listing, unknown
 
 SIMILAR_LABELS = ("merge", "keep")
+_KINDS = {"header": (bool, "True or False"), "sep": (str, "text"), "encoding": (str, "text")}
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
@@ -43,7 +43,12 @@ class Request:
     doubts: list[Doubt] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self._check_types()
+        for name, value in self.given().items():
+            if name in ("skip", "skip_footer"):
+                setattr(self, name, check_count(name, value, low=0))
+            kind, words = _KINDS.get(name, (object, ""))
+            if not isinstance(value, kind):
+                raise AncovaError(f"{name} must be {words}, not {value!r}.")
         self.sep = _SEPARATOR_NAMES.get(self.sep or "", self.sep)
         if self.sep is not None and (len(self.sep) != 1 or not self.sep.isascii() or self.sep in '"\r\n\0'):
             raise AncovaError(f"sep must be one character such as ';', or 'tab' or 'space', not {self.sep!r}.")
@@ -52,15 +57,6 @@ class Request:
         if self.similar_labels not in (None, *SIMILAR_LABELS):
             raise unknown("similar_labels", self.similar_labels, SIMILAR_LABELS)
         self.na_strings, self.factors = _texts(self.na_strings), _texts(self.factors)
-
-    def _check_types(self) -> None:
-        for name, value in self.given().items():
-            if name in ("skip", "skip_footer") and not (isinstance(value, Integral) and int(value) >= 0):
-                raise AncovaError(f"{name} must be a number of rows, 0 or more, not {value!r}.")
-            if name in ("header", "fill", "value_labels") and not isinstance(value, bool):
-                raise AncovaError(f"{name} must be True or False, not {value!r}.")
-            if name in ("format", "sep", "encoding") and not isinstance(value, str):
-                raise AncovaError(f"{name} must be a string, not {value!r}.")
 
     def given(self) -> dict[str, object]:
         """The options that the user set."""

@@ -14,7 +14,7 @@ import pandas as pd
 from ancova.core.arguments import public
 from ancova.core.errors import AncovaError, look_up, suggestion, warn
 from ancova.data.delimited import read_delimited
-from ancova.data.factors import make_factors
+from ancova.data.labels import make_factors
 from ancova.data.parquet import EXTENSIONS, read_parquet
 from ancova.data.request import Request
 from ancova.data.typed import read_stat, read_stata
@@ -111,21 +111,7 @@ def read_data(
     1     A    4.50
     2     B    5.25
     """
-    request = Request(
-        format=format,
-        sep=sep,
-        decimal=decimal,
-        encoding=encoding,
-        sheet=sheet,
-        header=header,
-        skip=skip,
-        skip_footer=skip_footer,
-        fill=fill,
-        na_strings=na_strings,
-        factors=factors,
-        similar_labels=similar_labels,
-        value_labels=value_labels,
-    )
+    request = Request(**{name: value for name, value in locals().items() if name != "file"})
     frame = read_source(file, request)
     for doubt in request.doubts:
         warn(doubt.message)
@@ -135,10 +121,6 @@ def read_data(
 def read_source(source: Source, request: Request) -> pd.DataFrame:
     """Read as `read_data` does, but leave the doubts about single columns in the request."""
     content, extension = _fetch(source)
-    try:
-        content = gzip.decompress(content) if isinstance(content, bytes) and content.startswith(GZIP) else content
-    except (OSError, EOFError, zlib.error) as error:
-        raise AncovaError(f"Cannot read the file, which is damaged gzip data: {error}.") from error
     name = request.format or _format_of(content, extension)
     kind = look_up("format", name, FORMATS)
     request.refuse_all_but(COMMON_OPTIONS + kind.options, kind.title)
@@ -159,25 +141,22 @@ def _fetch(source: Source) -> tuple[bytes | str | Path, str]:
     """Return a file's content, or the path of a folder, and the extension in lower case."""
     if isinstance(source, str) and source == STANDARD_INPUT:
         source = getattr(sys.stdin, "buffer", sys.stdin)
-    if isinstance(source, str | os.PathLike):
-        return _fetch_path(Path(os.path.expanduser(source)))
-    if not hasattr(source, "read"):
+    is_path = isinstance(source, str | os.PathLike)
+    if not (is_path or hasattr(source, "read")):
         raise AncovaError(f"file must be a path or an open file, not {type(source).__name__}.")
+    file: Any = source
+    path = Path(os.path.expanduser(file) if is_path else str(getattr(file, "name", "the open file")))
     try:
-        return source.read(), Path(str(getattr(source, "name", ""))).suffix.lower()
-    except (OSError, ValueError) as error:
-        raise AncovaError(f"Cannot read the open file: {error}. Pass its path, or open it with mode 'rb'.") from error
-
-
-def _fetch_path(path: Path) -> tuple[bytes | Path, str]:
-    try:
-        if path.is_dir():
+        if is_path and path.is_dir():
             return path, ".parquet"
-        return path.read_bytes(), Path(path.name.lower().removesuffix(".gz")).suffix
+        content = path.read_bytes() if is_path else file.read()
+        content = gzip.decompress(content) if content[:2] == GZIP else content
     except FileNotFoundError:
         raise AncovaError(f"There is no file '{path}'. {suggestion(path, neighbours(path))}".rstrip()) from None
-    except (OSError, ValueError) as error:
-        raise AncovaError(f"Cannot read '{path}': {getattr(error, 'strerror', None) or error}.") from error
+    except (OSError, ValueError, EOFError, zlib.error) as error:
+        advice = "" if is_path else " Pass its path, or open it with mode 'rb'."
+        raise AncovaError(f"Cannot read '{path}': {getattr(error, 'strerror', None) or error}.{advice}") from error
+    return content, Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def neighbours(path: Path) -> list[Path]:
@@ -186,8 +165,7 @@ def neighbours(path: Path) -> list[Path]:
 
 
 def _format_of(content: bytes | str | Path, extension: str) -> str:
-    by_signature = (
-        name for name, kind in FORMATS.items() if isinstance(content, bytes) and content.startswith(kind.signatures)
-    )
+    start = content if isinstance(content, bytes) else b""
+    by_signature = (name for name, kind in FORMATS.items() if start.startswith(kind.signatures))
     by_extension = (name for name, kind in FORMATS.items() if extension in kind.extensions)
     return next(by_signature, None) or next(by_extension, "csv")

@@ -52,9 +52,10 @@ def _summary_rows(frame: pd.DataFrame) -> Iterator[np.ndarray]:
         yield from _named_statistics(column, names, evidence)
         standing_out.append(column.isna().to_numpy())
         if len(labels) < min(len(column), ROWS_SEARCHED) * 2 / 3:
-            standing_out.append(is_alone := ~column.duplicated(keep=False).to_numpy())
+            singles = column.value_counts(dropna=False).loc[lambda counts: counts == 1].index
+            standing_out.append(is_alone := column.isin(singles).to_numpy())
             if evidence.groups is None and len(labels) <= MAX_GROUPS:
-                evidence.groups = column.to_numpy()
+                evidence.groups = column.array
             if footer.any() and (is_alone == footer).all():
                 yield footer
             if is_alone[-1] and column.iloc[-1:].isin([name for name in names if len(name) > 1]).all():
@@ -82,16 +83,18 @@ def _is_closing(odd: np.ndarray, rows: np.ndarray) -> bool:
 @dataclass
 class _Evidence:
     numbers: pd.DataFrame
-    groups: np.ndarray | None = None
+    groups: pd.api.extensions.ExtensionArray | None = None
 
     def share(self, rows: np.ndarray, odd: np.ndarray, statistics: list[str], is_named: bool) -> float:
         """The least share, in these rows, of numbers that sum up the rows not odd: all, those adjacent, or a group."""
         ordinary, stretch, shares = self.numbers[~odd], odd.cumsum()[~odd], []
-        by_group = [] if self.groups is None else [part for _, part in ordinary.groupby(self.groups[~odd], sort=False)]
         for row in np.flatnonzero(rows)[:ROWS_TRIED]:
-            values, n_above = self.numbers.iloc[row].to_numpy(), (~odd[:row]).sum()
-            adjacent = [ordinary[stretch == near] for near in stretch[max(n_above - 1, 0) : n_above + 1]]
-            parts = [ordinary, *adjacent, *by_group] if is_named or odd.sum() > 1 else [ordinary]
+            values, n_above, parts = self.numbers.iloc[row].to_numpy(), (~odd[:row]).sum(), [ordinary]
+            if is_named or odd.sum() > 1:
+                parts += [ordinary[stretch == near] for near in stretch[max(n_above - 1, 0) : n_above + 1]]
+                parts += (
+                    [] if self.groups is None else [part for _, part in ordinary.groupby(self.groups[~odd], sort=False)]
+                )
             parts = [part for part in parts if len(part) > 1 and not part.empty]
             fits = [_fits(values, part, statistic, is_named).sum() for part in parts for statistic in statistics]
             shares.append(max(fits, default=0) / max(np.isfinite(values).sum(), 1))

@@ -48,6 +48,7 @@ class RParser(FormulaParser):
         """formulaic's tokens from `context["start"]` on, with runs of operators split and each variable made whole."""
         start = context["start"]
         masked = MASKED.sub(lambda found: FILLERS[str(found.lastgroup)] * len(found[0]), formula[start:])
+        check_nesting(max(map(len, re.findall(r"[-+*/:^!&|<>=~$@]*", masked))))  # it is slow on a long run of signs
         reader, previous = ExpressionReader(formula, start), "~"
         for token in tokenize(masked):
             while reader.next.start <= start + token.source_end:

@@ -186,6 +186,25 @@ def test_leading_zeros_are_kept():
     assert list(column_of("02", "01", factors="x").cat.categories) == ["01", "02"]
 
 
+@pytest.mark.parametrize("gap", [1, ""])
+def test_leading_zeros_are_found_far_down(gap):
+    with pytest.warns(AncovaWarning, match="leading zeros"):
+        assert set(column_of(*[1, 2] * 1500, gap, "01").dropna()) == {"1", "2", "01"}
+
+
+def test_numbers_stay_numbers_beside_leading_zeros():
+    with pytest.warns(AncovaWarning, match="'id' has leading zeros"):
+        frame = read("id,n,x\n01,1,2.0\n02,10,2.00\n03,NA,3\n")
+    assert (values(frame["n"]), values(frame["x"])) == ([1, 10, None], [2, 2, 3])
+
+
+@pytest.mark.parametrize("indent", ["", "\t"])
+def test_row_names_in_a_file_lined_up_with_tabs(indent):
+    rows = zip(["a\t\t", "a long name\t", "c\t\t", "d\t\t"], BODY.replace("Oslo,", "Oslo,,").split())
+    text = indent + HEADER + "\n" + "".join(f"{name}{row}\n" for name, row in rows)
+    pd.testing.assert_frame_equal(read(text.replace(",", "\t")).drop(columns="X"), EXPECTED)
+
+
 def test_dates_stay_as_written():
     dates = [f"0{day}.02.2024" for day in range(1, 9)]
     assert list(column_of(*dates)) == dates
