@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -194,7 +195,7 @@ def _formula_blocks(
     return table, " and ".join([names[0], *variables.predictor_names])
 
 
-def _wide_blocks(y: object) -> np.ndarray:
+def _wide_blocks(y: Any) -> np.ndarray:
     if np.ndim(y) != 2:
         raise AncovaError("Give a table with a row for each block, or values with their groups and blocks.")
     return np.column_stack([numbers(f"column {name} of y", column) for name, column in pd.DataFrame(y).items()])

@@ -1,47 +1,102 @@
-"""Fisher's exact p-value for a table of any shape.
+"""Fisher's exact p-value for a table of any shape, in the manner of Mehta and Patel (1983).
 
 Given its totals, a table's probability is proportional to exp(-S), where S is the sum of its cells' log factorials.
-The columns are split in two halves. Each half is enumerated apart, keeping only its row sums and its S, and a left half
-is joined to those right halves that complete the row totals.
+Tables are built a column at a time. If even the likeliest way to finish one is as extreme as the data, all ways count,
+and their sum is known. Only the others go on, and those that left the same row totals and have the same S go on as one.
 """
 
-import math
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.special import gammaln
 
 from ancova.classical.counts import TIE
 from ancova.core.errors import AncovaError
 from ancova.numerics.factored import Array
 
-MAX_PARTIAL_TABLES = 2e7
-MAX_ROW_SUMS = 2**62  # so that one integer can stand for each set of them
+MAX_PARTIAL_TABLES = 5e7
+BLOCK = 2**17
+
+
+class Partial(NamedTuple):
+    """Unfinished tables: a row of what is left of the row totals, the S so far, and how many tables are alike."""
+
+    left: Array
+    s: Array
+    ways: Array
 
 
 def exact_p(table: Array) -> float:
-    """The chance of a table that is no more probable than this one."""
+    """The chance of a table that is no more probable than this one. It has no empty row or column."""
+    if min(table.shape) < 2:
+        return 1.0
     table = (table if len(table) <= table.shape[1] else table.T).astype(np.int64)
-    totals = table.sum(axis=1)
-    _check_size(math.prod((totals + 1).tolist()), MAX_ROW_SUMS)
-    halves: list[list[Array]] = [[], []]
-    for column in sorted((_fillings(total, totals) for total in table.sum(axis=0)), key=len, reverse=True):
-        min(halves, key=lambda half: math.prod(map(len, half))).append(column)
-    left, right = (_enumerated(half[::-1], totals) for half in halves)
-    right["sums"] = np.ravel_multi_index(totals, totals + 1) - right["sums"]
-    # Weights are relative to the best half with the same sums, and added from the smallest, so that none is lost.
-    right = right.sort_values("S", ascending=False)
-    right["best"] = right.groupby("sums")["S"].transform("min")
-    right["tail"] = (right["count"] * np.exp(right["best"] - right["S"])).groupby(right["sums"]).cumsum()
-    left = left.assign(needed=gammaln(table + 1).sum() - TIE - left["S"]).sort_values("needed")
-    right = right[["sums", "S", "best", "tail"]].rename(columns={"S": "needed"}).iloc[::-1]
-    joined = pd.merge_asof(left, right, on="needed", by="sums", direction="forward")
-    log_scale = gammaln(totals + 1).sum() + gammaln(table.sum(axis=0) + 1).sum() - gammaln(totals.sum() + 1)
-    return min(float((joined["count"] * joined["tail"] * np.exp(log_scale - joined["S"] - joined["best"])).sum()), 1.0)
+    rows, columns = np.sort(table.sum(axis=1)), np.sort(table.sum(axis=0))
+    _check_size(rows[-1] * len(columns) ** 2)
+    log_factorials = gammaln(np.arange(rows[-1] + 1) + 1)
+    threshold = log_factorials[table].sum() - TIE
+    log_scale = log_factorials[rows].sum() - _log_arrangements(columns)
+    tables, p, work = Partial(rows[None], np.zeros(1), np.ones(1)), 0.0, 0
+    for position, total in enumerate(columns[:-2]):
+        fillings, later = _fillings(total, tables.left.max(axis=0)), columns[position + 1 :]
+        work += len(tables.s) * len(fillings)
+        _check_size(work)
+        own_s, least_s, undecided = log_factorials[fillings].sum(axis=1), _least_s(rows[-1], later), []
+        step = max(1, BLOCK // len(fillings))
+        for start in range(0, len(tables.s), step):
+            left = tables.left[start : start + step].T[:, :, None] - fillings.T[:, None, :]
+            old, new = np.nonzero(left.min(axis=0) >= 0)
+            left, s, ways = left[:, old, new], tables.s[start + old] + own_s[new], tables.ways[start + old]
+            is_open = s + least_s[left].sum(axis=0) < threshold
+            log_chances = log_scale + _log_arrangements(later) - s - log_factorials[left].sum(axis=0)
+            p += float(np.exp(log_chances + np.log(ways))[~is_open].sum())
+            undecided.append(Partial(np.sort(left.T[is_open], axis=1), s[is_open], ways[is_open]))
+        if not any(len(part.s) for part in undecided):
+            return min(p, 1.0)
+        tables = _merged(Partial(*map(np.concatenate, zip(*undecided))))
+    return min(p + _finished(tables, columns[-2], log_factorials, threshold, log_scale), 1.0)
 
 
-def _check_size(count: float, limit: float = MAX_PARTIAL_TABLES) -> None:
-    if count > limit:
+def _finished(tables: Partial, total: int, log_factorials: Array, threshold: float, log_scale: float) -> float:
+    """The chance of the extreme ways to fill the last two columns, found once for all tables that left the same."""
+    fillings = _fillings(total, tables.left.max(axis=0))
+    starts = np.flatnonzero(np.append(True, np.diff(tables.left, axis=0).any(axis=1)))
+    _check_size(len(starts) * len(fillings))
+    own_s, entries, p = log_factorials[fillings].sum(axis=1), np.ascontiguousarray(fillings.T), 0.0
+    # What does not fit has a negative index, and finds an infinite S.
+    padded = np.append(log_factorials, np.full(total, np.inf))
+    for left, s, ways in zip(tables.left[starts], np.split(tables.s, starts[1:]), np.split(tables.ways, starts[1:])):
+        more = own_s + padded[left[:, None] - entries].sum(axis=0)
+        more = np.sort(more[more < np.inf])
+        tails = np.append(np.cumsum(np.exp(more[0] - more[::-1]))[::-1], 0)
+        p += float(np.exp(log_scale - s - more[0] + np.log(ways)) @ tails[np.searchsorted(more, threshold - s)])
+    return p
+
+
+def _log_arrangements(totals: Array) -> float:
+    return float(gammaln(totals.sum() + 1) - gammaln(totals + 1).sum())
+
+
+def _least_s(most: int, columns: Array) -> Array:
+    """For each row total, its share of a lower bound on the S of any table with these column totals.
+
+    With q the columns' shares, the sum of x log(q) is the same for all such tables. A row's sum of log(x!) - x log(q)
+    is least if each of its counts in turn goes where it adds least.
+    """
+    shares = columns / columns.sum()
+    costs = np.sort(np.log(np.arange(1, most + 1)[:, None] / shares), axis=None)[:most]
+    return np.append(0, np.cumsum(costs + shares @ np.log(shares)))
+
+
+def _merged(tables: Partial) -> Partial:
+    keys = np.vstack([np.round(tables.s * 1e10).astype(np.int64), tables.left.T])
+    order = np.lexsort(keys)
+    starts = np.flatnonzero(np.append(True, np.diff(keys[:, order]).any(axis=0)))
+    return Partial(tables.left[order[starts]], tables.s[order[starts]], np.add.reduceat(tables.ways[order], starts))
+
+
+def _check_size(count: float) -> None:
+    if count > MAX_PARTIAL_TABLES:
         raise AncovaError(
             "The table is too large for the exact test. Give simulate_p_value=True, or use the approximation "
             "chisq_test()."
@@ -59,21 +114,3 @@ def _fillings(total: int, limits: Array) -> Array:
         entries = np.arange(choices.sum()) - np.repeat(np.cumsum(choices) - choices - least, choices)
         filled = np.column_stack([np.repeat(filled, choices, axis=0), entries])
     return filled
-
-
-def _enumerated(columns: list[Array], limits: Array) -> pd.DataFrame:
-    """The count of ways to fill these columns that give each set of row sums, as one number, and each S."""
-    states, shape = pd.DataFrame({"sums": [0], "S": [0.0], "count": [1.0]}), tuple(limits + 1)
-    for position, fillings in enumerate(columns):
-        if position > 1:
-            groups = states.groupby(["sums", states["S"].round(10).rename("rounded")], sort=False)
-            states = groups.agg(S=("S", "first"), count=("count", "sum")).reset_index()
-        _check_size(len(states) * len(fillings))
-        sums, s, count = (states[name].to_numpy() for name in ("sums", "S", "count"))
-        fits = np.ones((len(states), len(fillings)), dtype=bool)
-        for used, added, limit in zip(np.unravel_index(sums, shape), fillings.T, limits):
-            fits &= added <= (limit - used)[:, None]
-        old, new = np.nonzero(fits)
-        more_sums, more_s = np.ravel_multi_index(fillings.T, shape), gammaln(fillings + 1).sum(axis=1)
-        states = pd.DataFrame({"sums": sums[old] + more_sums[new], "S": s[old] + more_s[new], "count": count[old]})
-    return states

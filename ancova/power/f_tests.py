@@ -195,7 +195,7 @@ def power_ancova(
     groups, sizes = len(means), finite_numbers(1 if n is None else n)
     if sizes is None or sizes.shape not in ((1,), (groups,)) or sizes.min() < 1:
         raise AncovaError(f"n must be one size for all groups, or one for each of the {groups}, not {n!r}.")
-    if any(np.ndim(value) for value in (var, sig_level, power)):
+    if not all(value is None or np.isscalar(value) for value in (var, sig_level, power)):
         raise AncovaError("var, sig_level and power must each be one number, or None.")
     shares = np.broadcast_to(sizes, groups) / sizes.mean() / groups
     spread = shares @ np.square(means - shares @ means)
