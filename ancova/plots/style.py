@@ -61,8 +61,10 @@ class Look(NamedTuple):
 
     def points(self, size: float = 5.0) -> dict[str, Any]:
         """Keywords for matplotlib's `plot`. For points joined by lines: `look.points() | look.line()`."""
-        edge = {"markerfacecolor": "none", "markeredgewidth": 0.9} if self.is_hollow else {"markeredgewidth": 0}
-        size *= self.cex * (1 if self.marker in ("o", "s", "D") else 1.2)
+        is_letter = not (self.is_hollow or isinstance(self.marker, str))  # whose thin strokes vanish without an edge
+        edge: dict[str, Any] = {"markeredgewidth": 0.9 if self.is_hollow else 0.4 if is_letter else 0}
+        edge |= {"markerfacecolor": "none"} if self.is_hollow else {}
+        size *= self.cex * (1 if self.marker in ("o", "s", "D") else 1.4 if is_letter else 1.2)
         return {"color": self.colour, "linestyle": "", "marker": self.marker, "markersize": size, **edge}
 
 

@@ -19,7 +19,8 @@ from ancova.fit.variables import plain_name
 from ancova.formula.formula import FormulaLike
 from ancova.numerics.factored import Array
 from ancova.plots.boxes import draw_by_level
-from ancova.plots.canvas import Axes, Canvas, Drawn, Figure, label_axes
+from ancova.plots.canvas import SMALL, Axes, Canvas, Drawn, Figure, label_axes
+from ancova.plots.notation import matplotlib
 from ancova.plots.points import scatter
 from ancova.plots.style import Marks, Style, Styling
 
@@ -108,7 +109,8 @@ def _draw(pairs: list[Pair], type: str, log: str, ax: Any, fig: Any, style: Styl
         raise AncovaError(f'log must be "x", "y" or "xy", not {log!r}.')
     canvas = Canvas.open(ax, fig, style, len(pairs), (5.8, 4.4))
     for panel, (x_name, x, y_name, y) in zip(canvas.panels, pairs):
-        panel.set(**{f"{axis}scale": "log" for axis in log})
+        for axis in log:
+            _make_logarithmic(panel, axis)
         if not isinstance(x, Factor):
             _draw_numbers(panel, _shown("x", x, log), _shown("y", y, log), kind, style)
         elif kind != "p" or "x" in log:
@@ -117,6 +119,15 @@ def _draw(pairs: list[Pair], type: str, log: str, ax: Any, fig: Any, style: Styl
             draw_by_level(panel, x, _shown("y", y, log), style)
         label_axes(panel, x_name, y_name)
     return canvas.result
+
+
+def _make_logarithmic(panel: Any, name: str) -> None:
+    """With plain numbers at the ticks, and not powers of ten."""
+    panel.set(**{f"{name}scale": "log"})
+    axis, formatter = panel.xaxis if name == "x" else panel.yaxis, matplotlib("ticker").LogFormatter
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter(formatter(minor_thresholds=(1.5, 0.5)))
+    axis.set_tick_params(which="minor", labelsize=SMALL)
 
 
 def _shown(axis: str, values: Array, log: str) -> Array:
