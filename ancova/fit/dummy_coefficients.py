@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ancova.core.arguments import public
-from ancova.core.errors import look_up
+from ancova.core.errors import AncovaError, look_up
 from ancova.design.design import INTERCEPT
 from ancova.fit.influence import require_regression
 from ancova.fit.protocol import Fit
@@ -79,6 +79,8 @@ def dummy_coef(object: Fit, use_na: bool = False) -> DummyCoefficients:
     {'L': 8.24, 'M': -1.76, 'H': -6.48}
     """
     fit = require_regression("dummy_coef", object)
+    if not fit.names:
+        raise AncovaError("The model has no coefficients.")
     terms = {INTERCEPT: pd.Series(fit.beta[:1], [INTERCEPT])} if fit.design.has_intercept else {}
     for term, label in zip(fit.formula.terms, fit.formula.term_labels):
         terms[label] = _by_level(fit, term, label, use_na)

@@ -160,6 +160,8 @@ def _samples(x: Any, groups: Any, data: Any, subset: Any) -> tuple[str, pd.Index
     group_name = vector_names(groups=groups)
     if isinstance(x, LeastSquaresFit):
         x.require_testable()
+        if x.df_residual < 2:
+            raise AncovaError("Studentized residuals need two residual degrees of freedom. Leave out a term.")
         frame = x.rows.in_memory("qqPlot()")
         cases = x.cases(frame)
         name, values = f"Studentized Residuals({name_of(x) or 'fit'})", cases.studentized()

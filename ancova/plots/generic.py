@@ -68,19 +68,21 @@ def plot(x: Fit | Result | FormulaLike | Vector | pd.DataFrame, *args: object, *
     >>> [panel.get_title() for panel in figure.axes]
     ['Residuals vs Fitted', 'Q-Q Residuals']
     """
-    for kind, plotter in PLOTTERS.items():
-        if isinstance(x, kind):
-            return plotter(x, *args, **kwargs)
+    if plotter := _plotter_of(x):
+        return plotter(x, *args, **kwargs)
     if isinstance(x, Immutable) and isinstance(x, DrawsItself):
         return x.plot(*args, **kwargs)
     if isinstance(x, Fit):
         raise refusal("plot", x, "residuals to draw")
-    if isinstance(x, FormulaLike) or (
-        pd.api.types.is_list_like(x, allow_sets=False) and not isinstance(x, Immutable | Mapping)
-    ):
-        plotter = plot_formula if isinstance(x, FormulaLike) else plot_vectors
-        return plotter(x, *args, **kwargs)
     raise AncovaError(
         f"plot() does not apply to a {type(x).__name__}. It draws data, fits, and the results of emmeans, cld, "
         "contrast, TukeyHSD, glht and johnson_neyman."
     )
+
+
+def _plotter_of(x: object) -> Callable[..., Drawn] | None:
+    if isinstance(x, FormulaLike):
+        return plot_formula
+    if pd.api.types.is_list_like(x, allow_sets=False) and not isinstance(x, Immutable | Mapping):
+        return plot_vectors
+    return next((plotter for kind, plotter in PLOTTERS.items() if isinstance(x, kind)), None)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from numbers import Real
 from typing import Unpack
 
 import numpy as np
@@ -81,7 +82,9 @@ def interaction_plot(
         raise AncovaError(f"The plot needs some complete rows, and factors with at most {MAX_CELLS:,} cells.")
     cells = np.full(shape, np.nan)
     for cell, values in pd.Series(y[is_complete]).groupby([traces.codes[is_complete], along.codes[is_complete]]):
-        cells[cell] = fun(values.to_numpy())
+        if not (callable(fun) and isinstance(height := fun(values.to_numpy()), Real)):
+            raise AncovaError("fun must be a function that gives one number for each cell, such as np.median.")
+        cells[cell] = height
     order = np.arange(shape[0]) if fixed else np.argsort(-cells[:, -1], kind="stable")
     title = vector_names(trace_factor=trace_factor) if trace_label is None else str(trace_label)
     key = Legend(title, traces.levels if legend else ())

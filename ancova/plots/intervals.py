@@ -85,15 +85,8 @@ def draw_intervals(
             tick.label1.set_fontweight("bold")
             tick.gridline.set_visible(False)
 
-    values = np.concatenate(
-        [
-            estimates,
-            lower,
-            upper,
-            *(block.arrows.ravel() for block in blocks if block.arrows is not None),
-            np.ravel([] if null is None else null),
-        ]
-    )
+    arrows = np.vstack([np.empty((0, 2)), *(block.arrows for block in blocks if block.arrows is not None)])
+    values = np.concatenate([estimates, lower, upper, arrows.ravel(), np.ravel([] if null is None else null)])
     values = values[np.isfinite(values)]
     low, high = (values.min(), values.max()) if values.size else (0, 0)
     margin = (0.1 if all_letters else 0.06) * ((high - low) or abs(low) or 1)
@@ -107,8 +100,7 @@ def draw_intervals(
             (panel.hlines if is_sideways else panel.vlines)(places[rows], *ends[:, rows], **own.line())
             points = own.points(6) | ({"markerfacecolor": "white"} if own.is_hollow else {})
             panel.plot(*(estimates[rows], places[rows])[::turn], **points, gid="estimate")
-    if blocks[0].arrows is not None:
-        _draw_arrows(panel, places, estimates, np.vstack([block.arrows for block in blocks]), turn)
+    _draw_arrows(panel, places, estimates, arrows, turn)
     tops = estimates if is_sideways else np.fmax(estimates, ends[1])
     for letters, point in zip(all_letters, np.column_stack([tops, places])[:, ::turn]):
         panel.annotate(letters, point, (0, 4), textcoords="offset points", ha="center", va="bottom", **LITERAL)

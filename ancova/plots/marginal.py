@@ -10,6 +10,7 @@ import numpy as np
 
 from ancova.core.arguments import check_level, public
 from ancova.core.errors import AncovaError
+from ancova.fit.variables import predictors
 from ancova.means.grid import text_variable
 from ancova.means.lists import EmmList
 from ancova.means.marginal import emmeans
@@ -96,7 +97,10 @@ def plot_letters(
     """The letters of a glht, above the factor's adjusted means."""
     if x.fit is None:
         raise AncovaError("These letters come without means. Plot cld(emmeans(fit, factor)).")
-    table = with_limits(cast(EmmGrid, emmeans(x.fit, x.factor)), False)
+    columns = predictors(x.fit.rows).get(x.factor, [x.factor])
+    table = with_limits(cast(EmmGrid, emmeans(x.fit, columns)), False)
+    if len(estimates_of(table)) != len(x.letters):
+        raise AncovaError(f"{x.factor} has no adjusted means of its own. Make it a column of the data, and fit again.")
     lettered = replace(table, columns=table.columns | {LETTERS: text_variable(list(x.letters))})
     return _draw_table(lettered, horizontal, ax, fig, Style.of(style))
 

@@ -13,6 +13,9 @@ X11 = {
     "green": "#00FF00", "gray": "#BEBEBE", "grey": "#BEBEBE", "maroon": "#B03060", "purple": "#A020F0",
     "navyblue": "#000080", "lightgoldenrod": "#EEDD82", "lightslateblue": "#8470FF", "violetred": "#D02090",
     "transparent": "none",
+    # Numbered shades have their plain colour's hue, or nearly, except these.
+    "tan1": "#FFA54F", "turquoise1": "#00F5FF", "maroon1": "#FF34B3", "lightskyblue1": "#B0E2FF",
+    "violetred1": "#FF3E96", "skyblue1": "#87CEFF", "purple1": "#9B30FF",
 }  # fmt: skip
 SHADES = {"1": 1.0, "2": 0.932, "3": 0.804, "4": 0.548}  # the brightness of red1 to red4
 # For each pch from 0, matplotlib's markers, one on top of another.
@@ -42,7 +45,7 @@ def colour(col: object) -> str:
     if base in ("gray", "grey") and int(shade) <= 100:
         return colors.to_hex([int(shade) / 100] * 3)
     if base in named and shade in SHADES:
-        hue, saturation, _ = colors.rgb_to_hsv(colors.to_rgb(named[base]))
+        hue, saturation, _ = colors.rgb_to_hsv(colors.to_rgb(named.get(f"{base}1", named[base])))
         return colors.to_hex(colors.hsv_to_rgb([hue, saturation, SHADES[shade]]))
     raise AncovaError(
         f"col has {col!r}, which is no colour. Give R's names or numbers, '#RRGGBB', or a factor() of groups. "

@@ -98,7 +98,7 @@ def _values(name: str, value: object) -> Array | Factor:
 
 def _heights(name: str, value: object) -> Array:
     if isinstance(values := _values(name, value), Factor):
-        raise AncovaError(f'{name} is a factor, and the y axis takes numbers. Put it on the x axis: "y ~ {name}".')
+        raise AncovaError(f"{name} is a factor, and the y axis takes numbers. For box plots, put it on the x axis.")
     return values
 
 
