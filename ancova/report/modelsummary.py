@@ -202,7 +202,8 @@ def _align_terms(
 
 def _fit_rows(rows: list[Mapping[str, float]], chosen: Names | None, omit: str | None) -> dict[str, list[float]]:
     present = {name: None for row in rows for name in row}
-    labels = FIT_LABELS if chosen is None else _labels("gof_map", chosen, present | FIT_LABELS, FIT_LABELS)
+    usual = {name: name for name in present if " " in name} | FIT_LABELS  # a model's own rows come labelled
+    labels = usual if chosen is None else _labels("gof_map", chosen, present | FIT_LABELS, FIT_LABELS)
     is_omitted = _matcher("gof_omit", omit)
     values = {label: [float(row.get(name, np.nan)) for row in rows] for name, label in labels.items()}
     return {label: row for label, row in values.items() if not is_omitted(label) and not np.isnan(row).all()}

@@ -49,6 +49,10 @@ CALLS = [
     "summary(glm('strength ~ machine', 'poisson', fiber))",
     "summary(cox)",
     "cox_zph(cox)",
+    "summary(mixed)",
+    "VarCorr(mixed)",
+    "ranef(mixed)",
+    "icc(mixed, by_group=True)",
     "summary(visits)",
     "anova(visits)",
     "summary(several)",
@@ -81,6 +85,7 @@ strata = aov("yield ~ N + Error(block)", load_dataset("npk"))
 cox = coxph("Surv(strength, diameter > 20) ~ machine", fiber)
 several = manova("cbind(strength, diameter) ~ machine", fiber)
 paired = aov_ez(None, ["strength", "diameter"], fiber, "machine")
+mixed = lmer("strength ~ diameter + (1 | machine)", fiber)
 visits = mmrm("extra ~ group + us(group | ID)", load_dataset("sleep"))
 report = ancova("strength ~ machine + diameter", fiber)
 means, family = emmeans(m, "machine"), glht(m, mcp(machine="Tukey"))

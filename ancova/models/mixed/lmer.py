@@ -35,6 +35,7 @@ class Lmer(FitMethods, LinearMixedFit, SelectableFit, InfluenceFit, AugmentableF
     confint = profiles.confint
     tidy = tidying.tidy
     glance = tidying.glance
+    paper_statistics = tidying.paper_statistics
     predict = per_row.predict
     fitted = per_row.fitted
     residuals = per_row.residuals

@@ -42,6 +42,18 @@ class Variances(NamedTuple):
     def total(self) -> float:
         return self.fixed + self.random + self.residual
 
+    @property
+    def marginal(self) -> float:
+        return self.fixed / self.total
+
+    @property
+    def conditional(self) -> float:
+        return 1 - self.residual / self.total
+
+    @property
+    def adjusted_icc(self) -> float:
+        return self.random / (self.random + self.residual)
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class VarianceShares(Table):
@@ -86,11 +98,10 @@ def icc(model: Fit, by_group: bool = False) -> VarianceShares:
     0.418
     """
     parts = Variances.of(require_mixed("icc", model))
-    left = parts.random + parts.residual
     if by_group:
-        shares = {name: variance / left for name, variance in parts.by_group.items()}
+        shares = {name: variance / (parts.random + parts.residual) for name, variance in parts.by_group.items()}
         return VarianceShares("ICC by Group", shares, tuple(shares))
-    shares = {"ICC_adjusted": parts.random / left, "ICC_unadjusted": parts.random / parts.total}
+    shares = {"ICC_adjusted": parts.adjusted_icc, "ICC_unadjusted": parts.random / parts.total}
     return VarianceShares("Intraclass Correlation Coefficient", shares, ("Adjusted ICC", "Unadjusted ICC"))
 
 
@@ -118,5 +129,5 @@ def r2_nakagawa(model: Fit) -> VarianceShares:
          Marginal R2: 0.279
     """
     parts = Variances.of(require_mixed("r2_nakagawa", model))
-    shares = {"R2_conditional": 1 - parts.residual / parts.total, "R2_marginal": parts.fixed / parts.total}
+    shares = {"R2_conditional": parts.conditional, "R2_marginal": parts.marginal}
     return VarianceShares("R2 for Mixed Models", shares, ("Conditional R2", "Marginal R2"))

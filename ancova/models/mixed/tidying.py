@@ -1,15 +1,17 @@
 """broom.mixed's tables of a mixed model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from ancova.core.arguments import as_items, check_level, match_choice, public
+from ancova.design.design import INTERCEPT
 from ancova.fit.coefficients import tidy_frame, wald_intervals, wald_table
 from ancova.fit.measures import AIC, BIC
 from ancova.models.mixed.base import MixedFit
 from ancova.models.mixed.effects import ByLevel, coef, random_effects
+from ancova.models.mixed.shares import Variances
 from ancova.models.mixed.variances import VarianceComponents
 from ancova.numerics.distributions import t_critical
 
@@ -110,3 +112,19 @@ def glance(fit: MixedFit) -> pd.DataFrame:
     row = {"nobs": fit.nobs, "sigma": fit.residual_sd or 1.0, "logLik": float(fit.log_likelihood)}
     row |= {"AIC": AIC(fit), "BIC": BIC(fit), "REMLcrit" if fit.is_restricted else "deviance": fit.deviance}
     return pd.DataFrame([row | {"df.residual": fit.df_residual}])
+
+
+def paper_statistics(fit: MixedFit) -> Mapping[str, float]:
+    """Beside those of `glance`: the random effects, under modelsummary's labels, and the shares of the variance."""
+    statistics = {}
+    components = VarianceComponents.of(fit)
+    for group, own in components.components.items():
+        names = [name.strip("()") if name == INTERCEPT else name for name in own.names]
+        for i, j in own.positions():
+            label = f"SD ({names[i]} {group})" if i == j else f"Cor ({names[i]}~{names[j]} {group})"
+            statistics[label] = float(own.deviations[i] if i == j else own.correlations[i, j])
+    if components.sc is not None:
+        statistics["SD (Observations)"] = components.sc
+    parts = Variances.of(fit)
+    shares = {"r2.marginal": parts.marginal, "r2.conditional": parts.conditional, "icc": parts.adjusted_icc}
+    return statistics | shares | glance(fit).iloc[0].to_dict()

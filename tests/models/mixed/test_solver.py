@@ -12,20 +12,24 @@ from ancova.models.mixed.solver.spreads import Spreads, layout_of
 
 N = 150
 DESIGNS = {
-    "one factor": (((3, 1),), [12], True),
-    "nested": (((2,), (1, 1), (2,), (1,)), [24, 12, 4, 2], True),
-    "crossed": (((2, 1), (2,), (1,)), [10, 6, 3], False),
-    "crossed intercepts": (((1,), (1,), (1,)), [10, 6, 3], False),
+    "one factor": (((3, 1),), [12], "nested"),
+    "nested": (((2,), (1, 1), (2,), (1,)), [24, 12, 4, 2], "nested"),
+    "enclosed": (((2,), (2, 1), (1,), (2,)), [14, 11, 8, 4], "enclosed"),
+    "crossed": (((2, 1), (2,), (1,)), [10, 6, 3], "crossed"),
+    "crossed intercepts": (((1,), (1,), (1,)), [10, 6, 3], "crossed"),
 }
 
 
 class Case:
-    def __init__(self, widths, counts, is_nested, is_singular):
+    def __init__(self, widths, counts, kind, is_singular):
         rng = np.random.default_rng(5)
         self.layout = layout = layout_of(widths)
         self.codes = [rng.permutation(np.append(range(count), rng.integers(count, size=N - count))) for count in counts]
-        if is_nested:
+        if kind == "nested":
             self.codes = [self.codes[0] % count for count in counts]
+        if kind == "enclosed":
+            outer = self.codes[-1]
+            self.codes = [outer + 4 * rng.integers((count - outer + 3) // 4) for count in counts]
         self.columns = rng.normal(size=(layout.size, N))
         root = block_diag(*(rng.normal(size=(term.stop - term.start,) * 2) for term in layout.terms))
         spreads = Spreads.of_root(layout, root)
@@ -37,6 +41,7 @@ class Case:
         self.repeated = lambda matrix: block_diag(*(np.kron(matrix[own, own], np.eye(n)) for own, _, n in parts))
         self.sums = [sums_by(codes, self.w.T[:, None] * self.columns[own], n) for own, codes, n in parts]
         self.products = products_of(layout, Cells.of(self.codes, counts, list(self.columns), None), counts)
+        assert kind in type(self.products).__name__.lower()
         self.h = np.eye(N) + self.z @ self.repeated(self.spreads.matrix) @ self.z.T
 
     def point(self, is_restricted):

@@ -49,15 +49,15 @@ class NestedProducts:
         )
 
     def factored(self, spreads: Spreads) -> NestedSolver:
-        return NestedSolver(self, spreads)
+        return NestedSolver(self, spreads.by_factor)
 
 
 class NestedSolver:
     """A `Solver`."""
 
-    def __init__(self, products: NestedProducts, spreads: Spreads) -> None:
+    def __init__(self, products: NestedProducts, spreads: Sequence[Spread]) -> None:
         self.products = products
-        self.tiers = [_tier(products.blocks, spreads.by_factor, products.parents, products.counts[1:])]
+        self.tiers = [_tier(products.blocks, spreads, products.parents, products.counts[1:])]
         while isinstance(tier := self.tiers[-1], _InnerTier):
             self.tiers.append(tier.outer)
         self.log_determinant = sum(tier.log_determinant for tier in self.tiers)

@@ -35,7 +35,7 @@ class Slope(Generic[P]):
     moved: Callable[[Array], P]
 
 
-def minimum(position: P, slope_at: Callable[[P], Slope[P]]) -> P:
+def minimum(position: P, slope_at: Callable[[P], Slope[P]], tolerance: float = CONVERGED) -> P:
     """The minimum downhill from a position: where the next step is negligible, or is made of rounding errors."""
     previous = np.inf
     for _ in range(MAX_STEPS):
@@ -45,7 +45,7 @@ def minimum(position: P, slope_at: Callable[[P], Slope[P]]) -> P:
         step = descent(slope.gradient, slope.hessian)
         length = np.abs(step).max()
         is_idle = length < SHORT or -slope.gradient @ step < position.rounding
-        if length < CONVERGED or (is_idle and length > previous / 2):
+        if length < tolerance or (is_idle and length > previous / 2):
             return position
         allowed = np.inf if length < SHORT else position.criterion + position.rounding
         trials = (slope.moved(step / 2**k) for k in range(MAX_HALVINGS))

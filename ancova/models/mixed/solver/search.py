@@ -25,9 +25,10 @@ ZERO = 1e-7  # of the standard error with which the data give one level's effect
 FAR, NEAR = 0.5, 1e-3  # the shares by which a step changes the variances
 FEW_LEVELS, SEVERAL_LEVELS = 10, 100
 WIDE_STARTS = (1, 8)  # in residual standard deviations
-BALANCED = 0.01
-LEAST_PIVOT, LEAST_DF = 1e-11, 1e-3
-LEAST_SHRINKING = 0.01
+ROUGH = 3e-3  # near enough to a minimum to see whether it is a lower one
+BALANCED = 0.01  # the share by which the curvature may be off the expected
+LEAST_PIVOT, LEAST_DF = 1e-11, 1e-3  # what the random effects must leave of a column, and of the degrees of freedom
+LEAST_SHRINKING = 0.01  # of the residual variance in one step
 
 
 class Chart:
@@ -74,8 +75,9 @@ def optimum(start: Point) -> Point:
         return best
     for spreads in other_starts(best.spreads, best.counts, best.likelihood.mean_weight):
         with contextlib.suppress(AncovaError):  # a search that gets lost has found nothing better
-            other = minimum(start.likelihood.at(spreads), profiled_slope)
-            best = other if other.criterion < best.criterion - best.rounding else best
+            other = minimum(start.likelihood.at(spreads), profiled_slope, ROUGH)
+            if other.criterion < best.criterion - best.rounding:
+                best = minimum(other, profiled_slope)
     return _checked(best)
 
 
