@@ -15,6 +15,7 @@ from ancova.core.errors import AncovaError, listing
 from ancova.design.columns import to_value
 from ancova.design.dask.tasks import is_dask, without_rows
 from ancova.design.equality import is_rearranged, same_values
+from ancova.design.surv import SurvivalTimes
 from ancova.design.tables import DataTable, align, is_table, positions_in
 from ancova.design.values import Held, row_count, take
 
@@ -210,7 +211,11 @@ class Source:
             return None
         if not callable(found) or inspect.isbuiltin(found) or inspect.isclass(found):
             return None
-        if (getattr(found, "__module__", None) or "").startswith("ancova.") and name == "levels":
+        if (getattr(found, "__module__", None) or "").startswith("ancova.") and name in (
+            "levels",
+            "median",
+            "quantile",
+        ):
             return None  # the formula's own serves
         if key not in self.constants:
             self.constants[key], self.borrowed[key] = found, name
@@ -228,6 +233,8 @@ class Source:
 
     def own(self, values: Any, name: str) -> Held:
         """Convert a column so that no later change to the original can reach it."""
+        if isinstance(values, SurvivalTimes):
+            values = values.matrix if values.index is None else values.to_frame()
         if isinstance(values, pd.Series | pd.DataFrame):
             if self.index is None:
                 self.index = values.index

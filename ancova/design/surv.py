@@ -15,9 +15,10 @@ from ancova.design.functions.survival import survival_times
 from ancova.design.tables import align
 from ancova.design.times import Times
 from ancova.design.values import Matrix, Value, take
+from ancova.text.grids import vector_lines
 from ancova.text.numbers import format_numbers
 from ancova.text.result import Table
-from ancova.text.rprint import cell_lines
+from ancova.text.rprint import first_entries
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -40,13 +41,11 @@ class SurvivalTimes(Table):
         return pd.DataFrame(self.matrix.values, self.index, list(self.matrix.names), copy=True)
 
     def lines(self) -> list[str]:
-        return cell_lines(self.matrix.values, _cells)
-
-
-def _cells(rows: np.ndarray) -> list[str]:
-    times = [format_numbers(column) for column in rows.T[:-1]]
-    marks = [{0: "+", 1: " " * (len(times) == 1)}.get(status, "?") for status in rows[:, -1]]
-    return list(map(("{}{}" if len(times) == 1 else "({},{}{}]").format, *times, marks))
+        rows, omitted = first_entries(self.matrix.values)
+        times = [format_numbers(column) for column in rows.T[:-1]]
+        marks = [{0: "+", 1: ""}.get(status, "?") for status in rows[:, -1]]
+        cells = list(map(("{}{:1}" if len(times) == 1 else "({},{}{}]").format, *times, marks))
+        return [*vector_lines(cells, right=False), *omitted]
 
 
 @public
@@ -79,7 +78,9 @@ def Surv(
     def value_of(column: Vector | None) -> Value:
         value = to_value(align(column, index, "a column of Surv") if isinstance(column, pd.Series) else column)
         if isinstance(value, Times | str):
-            raise AncovaError("Surv() takes columns of numbers. For a duration, take its .dt.days; names go in a formula.")
+            raise AncovaError(
+                "Surv() takes columns of numbers. For a duration, take its .dt.days; names go in a formula."
+            )
         return value
 
     return SurvivalTimes(survival_times(*map(value_of, (time, time2, event)), type, np.asarray(origin)), index)

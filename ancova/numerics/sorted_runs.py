@@ -18,6 +18,12 @@ def is_first_of_run(values: Array) -> Array:
 
 def distinct_values(values: Array) -> tuple[Array, Array]:
     """The distinct values in rising order, and each value's position among them. The values hold no NaN."""
+    if values.dtype.kind == "i" and values.min() >= 0 and values.max() < 8 * len(values):
+        is_present = np.zeros(values.max() + 1, dtype=bool)
+        is_present[values] = True
+        distinct, places = np.flatnonzero(is_present), np.empty(len(is_present), dtype=np.intp)
+        places[distinct] = np.arange(len(distinct))
+        return distinct, places.take(values)
     if len(values) > 4 * SAMPLE and len(pd.unique(values[:: len(values) // SAMPLE])) < 0.8 * SAMPLE:
         # Where values repeat, hashing leaves far fewer to sort.
         codes, found = pd.factorize(values)

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from numbers import Integral
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
 
 from ancova.core.arguments import public
-from ancova.core.errors import AncovaError
+from ancova.core.errors import AncovaError, unknown
 from ancova.core.settings import OPTIONS, options
 from ancova.text.frames import (
     NUMBERED_ROWS,
@@ -23,8 +23,13 @@ from ancova.text.grids import matrix_lines, named_vector_lines, vector_lines
 from ancova.text.strings import display_width, escape, pad
 
 
+@runtime_checkable
+class HasPrintArguments(Protocol):
+    def lines_with(self, **arguments: Any) -> list[str]: ...
+
+
 @public
-def rprint(x: object, digits: int | None = None, *, signif_stars: bool | None = None) -> None:
+def rprint(x: object, digits: int | None = None, *, signif_stars: bool | None = None, **own: object) -> None:
     """Print a Series, DataFrame, array, list, dict, Categorical or number as R prints a vector, matrix or factor.
 
     pandas' default labels, 0 to n - 1, count as no labels. A list of tables prints as R's list.
@@ -37,6 +42,8 @@ def rprint(x: object, digits: int | None = None, *, signif_stars: bool | None = 
         The count of significant digits, if not that of `options`.
     signif_stars : bool, optional
         Whether a result marks small p-values.
+    **own
+        The arguments of R's print method for this kind of result, such as `rmean=` for survival curves.
 
     Examples
     --------
@@ -48,9 +55,11 @@ def rprint(x: object, digits: int | None = None, *, signif_stars: bool | None = 
     [1,]    1 0.500
     [2,]    2 0.333
     """
+    if own and not isinstance(x, HasPrintArguments):
+        raise unknown("argument of rprint()", next(iter(own)), ("digits", "signif_stars"))
     if hasattr(x, "lines"):
         with options(digits=_option_behind(x, digits), show_signif_stars=signif_stars):
-            print(x)
+            print("\n".join(x.lines_with(**own)) if isinstance(x, HasPrintArguments) else x)
         return
     with options(digits=digits):
         print("\n".join(object_lines(x)))
@@ -78,7 +87,7 @@ def object_lines(x: Any) -> list[str]:
     array = x if isinstance(x, np.ndarray | pd.Series) or is_categorical(x) else np.array(x, dtype=object)
     if array.ndim == 2:
         return _table_lines(pd.DataFrame(array))
-    shown, omitted = _first_entries(np.atleast_1d(array) if array.ndim == 0 else array)
+    shown, omitted = first_entries(np.atleast_1d(array) if array.ndim == 0 else array)
     names = _row_labels(shown) if isinstance(shown, pd.Series) else None
     if is_categorical(shown):
         return _factor_lines(pd.Categorical(shown), names, omitted)
@@ -89,7 +98,7 @@ def object_lines(x: Any) -> list[str]:
     return [*_vector_lines(values, names), *omitted]
 
 
-def _first_entries(vector: Any) -> tuple[Any, list[str]]:
+def first_entries(vector: Any) -> tuple[Any, list[str]]:
     """R would rather show one entry too many than say that it omits one."""
     most = OPTIONS.current.max_print
     if len(vector) <= most + 1:

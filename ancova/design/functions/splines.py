@@ -113,21 +113,25 @@ def _ns(
     intercept: Value = None,
     Boundary_knots: Value = None,
 ) -> Value:
+    numbers, has_intercept = np.atleast_1d(as_numeric(x)), as_flag(intercept)
+    inner_count = 0 if df is None else as_count(df, "df", 1, MAX_BASIS) - 1 - has_intercept
+    ends = _ends(context, numbers, Boundary_knots)
+    basis = natural_splines(numbers, _inner_knots(context, numbers, inner_count, knots, ends), ends, has_intercept)
+    return Matrix(basis, numbered(basis.shape[1]))
+
+
+def natural_splines(numbers: Array, inner: Array, ends: Array, has_intercept: bool) -> Array:
     """Cubic splines that are straight lines beyond the boundary knots. formulaic's have other columns than R's."""
     from scipy.interpolate import BSpline  # noqa: PLC0415 (slow to import, and rarely needed)
 
-    numbers = np.atleast_1d(as_numeric(x))
-    first = 0 if as_flag(intercept) else 1
-    inner_count = 0 if df is None else as_count(df, "df", 1, MAX_BASIS) - 2 + first
-    ends = _ends(context, numbers, Boundary_knots)
-    inner = _inner_knots(context, numbers, inner_count, knots, ends)
+    first = 0 if has_intercept else 1
     splines = BSpline(np.concatenate([[ends[0]] * 4, inner, [ends[1]] * 4]), np.eye(len(inner) + 4), 3)
     nearest = np.clip(numbers, *ends)
     basis = splines(nearest)
     beyond = np.flatnonzero(np.abs(numbers - nearest) > 0)
     basis[beyond] += (numbers - nearest)[beyond, None] * splines(nearest[beyond], nu=1)
     without_curvature = np.linalg.qr(splines(ends, nu=2)[:, first:].T, mode="complete")[0][:, 2:]
-    return Matrix(basis[:, first:] @ without_curvature, numbered(without_curvature.shape[1]))
+    return basis[:, first:] @ without_curvature
 
 
 class _Points(NamedTuple):

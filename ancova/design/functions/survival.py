@@ -1,5 +1,7 @@
 """Formula functions for survival models: the response `Surv`, and `strata`."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ancova.core.errors import AncovaError, listing
@@ -47,6 +49,10 @@ def strata_terms(formula: Formula) -> list[Term]:
 def _surv(
     _: Context, time: Value, time2: Value = None, event: Value = None, type: Value = None, origin: Value = None
 ) -> Value:
+    return survival_times(time, time2, event, type, origin)
+
+
+def survival_times(time: Value, time2: Value, event: Value, type: Value, origin: Value) -> Matrix:
     if event is None:
         time2, event = None, time2
     kind = "right" if time2 is None else "counting"
@@ -101,7 +107,6 @@ def _strata(
     sep: Value = ", ",
     **named: Value,
 ) -> Value:
-    """The combinations that occur, the last variable varying fastest, under R's labels."""
     names = [name for name, _ in context.call.arguments]
     unnamed = iter(positional)
     parts = {
@@ -115,17 +120,23 @@ def _strata(
     if as_flag(na_group):
         factors = [_with_missing_level(factor) for factor in factors]
     is_short = not named and all(isinstance(part, Factor) for part in positional)
+    factor = crossed(factors, None if as_flag(shortlabel, is_short) else list(parts), as_label(sep))
+    return context.memory.conform(context.call, factor)
+
+
+def crossed(factors: Sequence[Factor], names: Sequence[str] | None, separator: str = ", ") -> Factor:
+    """The combinations that occur, the last factor varying fastest. With `names`, a label is such as "sex=1, arm=A"."""
     labels = [list(factor.levels) for factor in factors]
-    if not as_flag(shortlabel, is_short):
-        labels = [[f"{text}={level}" for level in levels] for text, levels in zip(parts, labels)]
+    if names is not None:
+        labels = [[f"{name}={level}" for level in levels] for name, levels in zip(names, labels)]
         labels[1:] = map(pad, labels[1:])
     columns = np.broadcast_arrays(*same_length(*(factor.codes for factor in factors)))
     codes, levels = columns[0], labels[0]
     for column, further in zip(columns[1:], labels[1:]):
         codes, pairs = occurring_pairs(codes, column, len(further))
-        levels = [f"{levels[pair // len(further)]}{as_label(sep)}{further[pair % len(further)]}" for pair in pairs]
+        levels = [f"{levels[pair // len(further)]}{separator}{further[pair % len(further)]}" for pair in pairs]
     factor = Factor(codes.astype(code_type(len(levels))), tuple(levels))
-    return context.memory.conform(context.call, factor.with_levels(factor.used_levels()))
+    return factor.with_levels(factor.used_levels())
 
 
 def _with_missing_level(factor: Factor) -> Factor:

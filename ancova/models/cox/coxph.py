@@ -12,14 +12,15 @@ from ancova.design.spec import model_spec
 from ancova.fit.augmented import AugmentableFit
 from ancova.fit.neighbours import Candidate, SelectableFit
 from ancova.formula.formula import FormulaLike
-from ancova.models.cox import prediction, residuals, summary
+from ancova.models.cox import curves, prediction, residuals, summary
 from ancova.models.cox.anova import anova
 from ancova.models.cox.fit import CoxFit
-from ancova.models.cox.rows import cox_rows, with_groupings
+from ancova.models.cox.rows import cox_rows
 from ancova.models.cox.settings import CoxSettings
 from ancova.models.cox.term_tests import term_tests
 from ancova.models.methods import FitMethods
 from ancova.models.stored_parts import STORED_PARTS, with_flags
+from ancova.models.survival.groups import with_groupings
 from ancova.selection.refitted import RefittedCandidate
 
 COXPH_ORDER = (
@@ -30,7 +31,7 @@ INFLUENCE = ("hatvalues", "rstandard", "rstudent", "cooks_distance", "dffits", "
 INSTEAD = {
     **dict.fromkeys((*INFLUENCE, "outlierTest"), 'For the influence of each row, use residuals(fit, type="dfbeta").'),
     **dict.fromkeys(("vcovHC", "vcovCL"), "Robust errors come from coxph(robust=True) or coxph(cluster=...)."),
-    "plot": "Check a Cox model with cox_zph(fit).",
+    "plot": "Draw plot(survfit(fit)) for its curve, or plot(cox_zph(fit)) to check it.",
     "sigma": "Judge a Cox model's fit by logLik() or summary().",
 }
 
@@ -52,6 +53,7 @@ class Coxph(FitMethods, CoxFit, SelectableFit, AugmentableFit, TestsTerms):
     tidy = summary.tidy  # type: ignore[assignment]
     vcov = summary.vcov
     summary = summary.summary
+    survfit = curves.survfit
 
     def candidate(self) -> Candidate:
         return RefittedCandidate(self, self.formula)
@@ -130,7 +132,7 @@ def coxph(
     control : dict, optional
         What `coxph_control` returns.
     ties, method : str, optional
-        Two names for the rule for tied times: "efron" (the default) or "breslow".
+        Two names for the rule for tied times: "efron" (the default), "breslow" or "exact".
     singular_ok : bool, optional
         False refuses a model with aliased coefficients.
     robust : bool, optional

@@ -14,7 +14,7 @@ from ancova.design.call import ModelCall, spelled_in_r
 from ancova.design.functions.survival import strata_labels
 from ancova.design.rows import ModelFrame
 from ancova.design.tables import DataTable
-from ancova.formula.expressions.syntax import Name, names_in
+from ancova.formula.expressions.syntax import Name
 from ancova.models.cox.fit import CoxFit
 from ancova.models.cox.prediction import Baseline, frame_for, is_estimable, relative_predictor
 from ancova.models.cox.rows import strata_of
@@ -72,7 +72,9 @@ def survfit(fit: CoxFit, newdata: Data | None = None, **options: object) -> Surv
             own, risk = shells[stratum].cumhaz, np.exp(predictors[case] - baseline.levels[stratum])
             cumhaz = risk * hazard[own]
             error = risk * np.sqrt(variance[own] + np.square(hazard[own, None] * slopes - moments[own]).sum(axis=1))
-            curves.append(replace(shells[stratum], surv=np.exp(-cumhaz), log_error=error, cumhaz=cumhaz, std_chaz=error))
+            curves.append(
+                replace(shells[stratum], surv=np.exp(-cumhaz), log_error=error, cumhaz=cumhaz, std_chaz=error)
+            )
     if wanted is not None:
         names, cases = cases if len(cases) > 1 else ("",), ()
     call = _call(fit, newdata, options)
@@ -95,7 +97,9 @@ def _cases(fit: CoxFit, newdata: Data | None) -> tuple[Array, Array, Array | Non
         raise AncovaError("newdata must have a row for each curve, with no missing values.")
     if fit.has_aliased and not is_estimable(fit, frame).all():
         raise AncovaError("The fit has aliased coefficients, and cannot estimate the risk of some rows of newdata.")
-    labels = tuple(map(str, frame.index if has_labels(frame.index) and frame.index.is_unique else range(1, frame.n + 1)))
+    labels = tuple(
+        map(str, frame.index if has_labels(frame.index) and frame.index.is_unique else range(1, frame.n + 1))
+    )
     predictors = relative_predictor(fit, frame)
     return frame.matrix.dense() - fit.means, predictors, strata_of(frame, own) if has_strata else None, labels
 

@@ -70,7 +70,7 @@ class ExactEvaluation(Evaluation):
     def _plain(self) -> tuple[float, Information]:
         return self._summed(np.ones(self.sets.size))
 
-    @cached_property
+    @property
     def log_likelihood(self) -> float:
         return super().log_likelihood + self._plain[0]
 

@@ -17,20 +17,19 @@ from ancova.fit.likelihood import LikelihoodFit, LogLik
 from ancova.fit.protocol import Submodel, linear_predictor
 from ancova.models.cox.concordance import concordance
 from ancova.models.cox.estimates import ChiSquareTest, CoxEstimates, cox_lines, null_model_lines
+from ancova.models.cox.exact_ties import ExactLikelihood
 from ancova.models.cox.newton import CoxSolution, maximize
 from ancova.models.cox.partial_likelihood import Evaluation, PartialLikelihood
 from ancova.models.cox.risk_sets import RiskSets
 from ancova.models.cox.rows import (
-    argument_codes,
     centres_of,
-    clusters_of,
     cox_rows,
     risk_sets_of,
     strata_of,
-    with_groupings,
 )
 from ancova.models.cox.settings import CoxSettings
-from ancova.numerics.factored import Array
+from ancova.models.survival.groups import argument_codes, clusters_of, with_groupings
+from ancova.numerics.factored import Array, FactoredMatrix
 from ancova.numerics.least_squares import NullSpace
 
 MIN_SPREAD = 1e-6
@@ -75,9 +74,14 @@ class CoxFit(LikelihoodFit):
     def of(cls, rows: Rows, settings: CoxSettings) -> Self:
         frame = rows.in_memory("coxph")
         sets, names = risk_sets_of(frame, settings.control.timefix).in_periods(), frame.design.names
+        is_robust, clusters = clusters_of(frame.spec, frame.selection, settings.robust)
+        if settings.ties == "exact" and (is_robust or frame.weights is not None):
+            raise AncovaError(
+                'Case weights and robust errors are not supported for the exact method. Use ties="efron".'
+            )
         # R weights the means, except for (start, stop] rows.
         means = centres_of(frame.matrix, frame.weights if sets.exits is None else None, settings.nocenter)
-        data = PartialLikelihood(sets, frame.matrix, means, frame.offset, settings.is_efron)
+        data = _likelihood(sets, frame.matrix, means, frame.offset, settings.ties)
         solution = maximize(data, settings.start(len(names)), settings.control)
         _warn_of_trouble(solution, names, settings)
         if not settings.singular_ok and len(solution.inverse.kept) < len(names):
@@ -86,7 +90,7 @@ class CoxFit(LikelihoodFit):
                 f"X matrix deemed to be singular; variable {' '.join(map(str, aliased + 1))} "
                 f"({listing(names[j] for j in aliased)}). Drop it, or leave singular_ok=True."
             )
-        is_robust, clusters = clusters_of(frame, sets, settings.robust)
+        clusters = None if clusters is None else clusters[sets.order]
         robust_root = None
         if is_robust and names:
             root = solution.inverse.root
@@ -107,13 +111,13 @@ class CoxFit(LikelihoodFit):
         frame = self.rows
         matrix = frame.matrix.select(np.asarray(columns, dtype=np.intp))
         centres = centres_of(matrix, frame.weights, self.settings.nocenter)
-        data = PartialLikelihood(self.sets, matrix, centres, frame.offset, self.settings.is_efron)
+        data = _likelihood(self.sets, matrix, centres, frame.offset, self.settings.ties)
         solution = maximize(data, np.zeros(matrix.width), self.settings.control)
         _warn_of_trouble(solution, [frame.design.names[j] for j in columns], self.settings)
         return Submodel(-2 * solution.log_likelihood, len(solution.inverse.kept))
 
     def likelihood(self) -> PartialLikelihood:
-        return PartialLikelihood(self.sets, self.rows.matrix, self.means, self.rows.offset, self.settings.is_efron)
+        return _likelihood(self.sets, self.rows.matrix, self.means, self.rows.offset, self.settings.ties)
 
     def evaluation(self) -> Evaluation:
         """The risks and hazards at the estimates. They are too large to keep."""
@@ -213,9 +217,15 @@ class CoxFit(LikelihoodFit):
         rows = self.rows
         if not self.design.names:
             return null_model_lines(self.call, self.solution.log_likelihood, rows.n, rows.n_missing)
-        ids = argument_codes(rows, "id")
+        ids = argument_codes(rows.spec, rows.selection, "id")
         counts = {"n": rows.n, **({} if ids is None else {"unique id": ids.max() + 1}), "number of events": self.nobs}
         return cox_lines(self.call, self.shown_estimates(), self.likelihood_ratio_test, counts, rows.n_missing)
+
+
+def _likelihood(
+    sets: RiskSets, matrix: FactoredMatrix, centres: Array, offset: Array | None, ties: str
+) -> PartialLikelihood:
+    return (ExactLikelihood if ties == "exact" else PartialLikelihood)(sets, matrix, centres, offset, ties == "efron")
 
 
 def _warn_of_trouble(solution: CoxSolution, names: Sequence[str], settings: CoxSettings) -> None:

@@ -92,7 +92,10 @@ class PartialLikelihood:
         predictor = np.empty(self.matrix.n)
         for rows, block in self.blocks():
             np.dot(block, beta, out=predictor[rows])
-        return Evaluation(self, predictor if self.offset is None else predictor + self.offset)
+        return self.evaluation(predictor if self.offset is None else predictor + self.offset)
+
+    def evaluation(self, predictor: Array) -> Evaluation:
+        return Evaluation(self, predictor)
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,9 +130,13 @@ class Evaluation:
         shifts = data.left_out / remaining
         self.shift = data.mean_over_ties(shifts)
         self.shift_variance = data.mean_over_ties(shifts * shifts) - self.shift**2
+        self.predictor, self.log_remaining = predictor, data.mean_over_ties(np.log(remaining))
+
+    @property
+    def log_likelihood(self) -> float:
         log_totals = np.log(self.totals)
-        log_totals[tied] += data.mean_over_ties(np.log(remaining))
-        self.log_likelihood = float((sets.event_weights * predictor).sum() - (sets.weighted_deaths * log_totals).sum())
+        log_totals[self.data.tied] += self.log_remaining
+        return float((self.sets.event_weights * self.predictor).sum() - (self.sets.weighted_deaths * log_totals).sum())
 
     @cached_property
     def hazards(self) -> tuple[Array, Array]:

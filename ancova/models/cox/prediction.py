@@ -1,8 +1,9 @@
 """Predictions from a Cox model: relative risks, and expected counts of events from the baseline hazard."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,11 +13,12 @@ from ancova.core.types import Data
 from ancova.design.building import new_rows
 from ancova.design.functions.survival import strata_labels, strata_terms
 from ancova.design.rows import ModelFrame
-from ancova.design.values import array_of
+from ancova.design.values import array_of, take
 from ancova.fit.coefficients import chosen_columns
 from ancova.fit.prediction import Predicted, Prediction, prediction_type, warn_if_not_estimable
 from ancova.models.cox.fit import CoxFit
-from ancova.models.cox.partial_likelihood import Binning
+from ancova.models.cox.partial_likelihood import Binning, PartialLikelihood
+from ancova.models.cox.risk_sets import RiskSets
 from ancova.models.cox.rows import risk_sets_of, strata_of
 from ancova.numerics.factored import Array
 
@@ -59,7 +61,7 @@ def predict(
     default = "sample" if kind == "terms" else "strata"
     reference = match_choice("reference", default if reference is None else reference, ("strata", "sample", "zero"))
     is_absolute = kind in ("expected", "survival")
-    frame = _frame_for(fit, newdata, needs_strata=is_absolute or reference == "strata")
+    frame = frame_for(fit, newdata, needs_strata=is_absolute or reference == "strata")
     values: Any
     errors: Any
     with np.errstate(all="ignore"):
@@ -73,7 +75,8 @@ def predict(
             values = np.exp(values if kind == "risk" else -values)
             errors = errors * values
     if kind != "terms" and frame is not fit.rows and fit.has_aliased:
-        values, errors = np.where(_is_estimable(fit, frame), (values, errors), np.nan)
+        warn_if_not_estimable(is_allowed := is_estimable(fit, frame))
+        values, errors = np.where(is_allowed, (values, errors), np.nan)
     predictions = frame.per_row(lambda _: values)
     return Prediction(predictions, frame.per_row(lambda _: errors)) if se_fit else predictions
 
@@ -90,7 +93,7 @@ def fitted(fit: CoxFit) -> pd.Series:
     return pd.Series(_relative(fit, fit.rows, "sample", False)[0], fit.rows.index.view())
 
 
-def _frame_for(fit: CoxFit, newdata: Any, needs_strata: bool) -> ModelFrame:
+def frame_for(fit: CoxFit, newdata: Any, needs_strata: bool) -> ModelFrame:
     if newdata is None:
         return fit.rows
     rows, formula = fit.rows, fit.formula
@@ -119,13 +122,12 @@ def _from_stratum_means(fit: CoxFit, frame: ModelFrame, weights: Array | None) -
     return ((rows, block - fit.means - means[wanted[rows]]) for rows, block in frame.matrix.blocks())
 
 
-def _is_estimable(fit: CoxFit, frame: ModelFrame) -> Array:
+def is_estimable(fit: CoxFit, frame: ModelFrame) -> Array:
     """A risk is only ever relative to others in its stratum."""
-    is_estimable = np.ones(frame.n, dtype=bool)
+    is_allowed = np.ones(frame.n, dtype=bool)
     for rows, block in _from_stratum_means(fit, frame, fit.anchor_weights()):
-        is_estimable[rows] = fit.null_space.allows(block)
-    warn_if_not_estimable(is_estimable)
-    return is_estimable
+        is_allowed[rows] = fit.null_space.allows(block)
+    return is_allowed
 
 
 def _centred_offset(fit: CoxFit, frame: ModelFrame) -> Any:
@@ -143,6 +145,11 @@ def _relative(fit: CoxFit, frame: ModelFrame, reference: str, se_fit: bool) -> t
     if frame.offset is not None and is_plain and not se_fit:
         return values + frame.offset, errors
     return values + _centred_offset(fit, frame), errors
+
+
+def relative_predictor(fit: CoxFit, frame: ModelFrame) -> Array:
+    """The log of each row's risk, against the row that the baseline hazard is for."""
+    return _relative(fit, frame, "sample", True)[0]
 
 
 def term_shares(
@@ -167,34 +174,49 @@ def columns_by_term(fit: CoxFit) -> dict[str, Array]:
     return {label: own for label, own in columns.items() if len(own)}
 
 
+class Baseline(NamedTuple):
+    """Up to each step: the baseline hazard, its variance were the coefficients known, and its slopes in them, negated.
+
+    In each stratum, they are for a row whose linear predictor is that stratum's level.
+    """
+
+    sets: RiskSets
+    levels: Array
+    hazards: Array
+    variances: Array
+    moments: Array
+
+    @classmethod
+    def of(cls, fit: CoxFit, is_efron: bool) -> Baseline:
+        # A new row may span several of the periods into which the fit has cut its strata.
+        sets = fit.sets if fit.sets.exits is None else risk_sets_of(fit.rows, fit.settings.control.timefix)
+        point = PartialLikelihood(sets, fit.rows.matrix, fit.means, fit.rows.offset, is_efron).at(fit.solution.beta)
+        parts = point.hazards[0].copy(), point.hazard_variances(), point.hazard_moments()[0]
+        return cls(sets, point.levels, *map(sets.runs.sum_backwards, parts))
+
+    def gathered(self, times: Array, strata: Array | None) -> list[Array]:
+        """The three sums between each row's start, if `times` has one, and its stop."""
+        ends = [self.sets.step_at(column, strata) for column in times]
+        parts = self.hazards, self.variances, self.moments
+        return [part[ends[-1]] - (part[ends[0]] if len(ends) > 1 else 0) for part in parts]
+
+
 def _expected(fit: CoxFit, frame: ModelFrame, se_fit: bool) -> tuple[Array, Array]:
     """The hazard that each row gathers over its time at risk. Its variance has a part from the coefficients."""
     own = fit.sets.in_data_order(fit.evaluation().expected) if frame is fit.rows else None
     if own is not None and not se_fit:
         return own, np.zeros(frame.n)
-    # A new row may span several of the periods into which the fit has cut its strata.
-    sets = fit.sets if fit.sets.exits is None else risk_sets_of(fit.rows, fit.settings.control.timefix)
-    point = replace(fit, sets=sets).evaluation()
-    times, strata = _times(fit, frame), strata_of(frame, fit.rows)
-    predictor = _relative(fit, frame, "sample", True)[0] - point.levels[0 if strata is None else strata]
-    risks = np.where(np.isnan(times).any(axis=1), np.nan, np.exp(predictor))
-    hazards, variances = (sets.runs.sum_backwards(part) for part in (point.hazards[0].copy(), point.hazard_variances()))
-    moments = sets.runs.sum_backwards(point.hazard_moments()[0]) if se_fit else None
-    ends = [sets.step_at(column, strata) for column in times.T]
-
-    def gathered(totals: Array, rows: slice = slice(None)) -> Array:
-        """Between each row's start, if it has one, and its stop."""
-        return totals[ends[-1][rows]] - (totals[ends[0][rows]] if len(ends) > 1 else 0)
-
-    hazard, variance = gathered(hazards), gathered(variances)
-    if moments is not None:
-        for rows, block in _centred_blocks(fit, frame, "sample"):
-            slopes = (hazard[rows, None] * block - gathered(moments, rows)) @ fit.covariance_root
-            variance[rows] += np.square(slopes).sum(axis=1)
+    baseline, times, strata = Baseline.of(fit, fit.settings.is_efron), _times(fit, frame), strata_of(frame, fit.rows)
+    predictor = relative_predictor(fit, frame) - baseline.levels[0 if strata is None else strata]
+    risks = np.where(np.isnan(times).any(axis=0), np.nan, np.exp(predictor))
+    hazard, variance = np.empty((2, frame.n))
+    for rows, block in _centred_blocks(fit, frame, "sample"):
+        hazard[rows], variance[rows], moments = baseline.gathered(times[:, rows], take(strata, rows))
+        variance[rows] += np.square((hazard[rows, None] * block - moments) @ fit.covariance_root).sum(axis=1)
     return (risks * hazard if own is None else own), risks * np.sqrt(variance)
 
 
 def _times(fit: CoxFit, frame: ModelFrame) -> Array:
     node = fit.formula.response
     response: Any = frame.response if frame is fit.rows or node is None else frame.evaluate(node)
-    return array_of(response)[:, :-1]
+    return array_of(response).T[:-1]

@@ -1,14 +1,14 @@
 """Grambsch and Therneau's test of proportional hazards: the score test for adding x * g(time) to a Cox model."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ancova.core.arguments import match_choice, public
-from ancova.core.errors import AncovaError
+from ancova.core.errors import AncovaError, look_up
 from ancova.core.types import Vector
 from ancova.models.cox.estimates import ChiSquareTest
 from ancova.models.cox.fit import CoxFit
@@ -16,6 +16,8 @@ from ancova.models.cox.partial_likelihood import Binning, Evaluation
 from ancova.models.cox.prediction import columns_by_term
 from ancova.models.cox.residuals import events_by_time, time_index
 from ancova.models.cox.risk_sets import RiskSets
+from ancova.models.cox.trend_plot import plot_trends
+from ancova.models.survival.timeline import Timeline
 from ancova.numerics.factored import Array
 from ancova.numerics.sorted_runs import is_first_of_run
 from ancova.numerics.wald import root_of, wald_chi_square
@@ -44,6 +46,18 @@ class HazardsTest(Table):
     var: np.ndarray
 
     fewer_digits = 4
+
+    plot = plot_trends
+
+    def __getitem__(self, term: int | str) -> "HazardsTest":
+        """One term, by its name or its position from 0."""
+        j = look_up("term", term, {key: j for j, name in enumerate(self.y.columns) for key in (name, j)})
+        own = slice(j, j + 1)
+        return replace(
+            self, names=self.names[own], tests=self.tests[own], y=self.y.iloc[:, own], var=self.var[own, own]
+        )
+
+    __iter__ = None
 
     @property
     def table(self) -> pd.DataFrame:
@@ -129,7 +143,10 @@ def _transformed(sets: RiskSets, transform: Any) -> tuple[str, Array]:
             raise AncovaError("The transform must return one number for each time that it is given.")
         values = np.asarray(values, dtype=np.float64)[sets.order]
     elif (name := match_choice("transform", transform, ("km", "rank", "identity", "log"))) == "km":
-        values = 1 - _survival_before(sets)[ranks]
+        # The curve has no regard to weights or strata.
+        starts = None if sets.start_ranks is None else sets.start_ranks - 1
+        line = Timeline(sets.distinct_times, np.zeros(len(sets.distinct_times), dtype=np.intp), starts, ranks)
+        values = 1 - line.survival_before(sets.is_event)[ranks]
     elif name == "rank":
         counts = np.bincount(ranks)
         values = (np.cumsum(counts) - (counts - 1) / 2)[ranks]
@@ -140,17 +157,6 @@ def _transformed(sets: RiskSets, transform: Any) -> tuple[str, Array]:
     if not np.isfinite(values).all() or not np.ptp(values):
         raise AncovaError(f"The test needs event times that differ and are finite on the scale '{name}'.")
     return name, values
-
-
-def _survival_before(sets: RiskSets) -> Array:
-    """The Kaplan-Meier curve just before each distinct time, with no regard to weights or strata."""
-    size = len(sets.distinct_times)
-    entering = np.bincount(sets.time_ranks - 1, minlength=size)
-    if sets.start_ranks is not None:
-        entering -= np.bincount(sets.start_ranks - 1, minlength=size)
-    at_risk = np.cumsum(entering[::-1])[::-1]
-    deaths = np.bincount(sets.time_ranks - 1, sets.is_event, size)
-    return np.append(1, np.cumprod(1 - deaths / np.maximum(at_risk, 1))[:-1])
 
 
 def _trend_score(fit: CoxFit, point: Evaluation, scaled_times: Array) -> tuple[Array, Array]:

@@ -45,6 +45,8 @@ def residuals(
     is_weighted = fit.sets.weights is not None and (kind.startswith("dfbeta") if weighted is None else weighted)
     if not fit.design.names and kind not in ("martingale", "deviance"):
         raise AncovaError(f"A null model has no {kind} residuals, only martingale and deviance ones.")
+    if fit.settings.ties == "exact" and kind not in ("martingale", "deviance", "partial"):
+        raise AncovaError(f'{kind} residuals are not available for the exact method. Fit with ties="efron".')
     groups = _groups(fit, collapse)
     if groups is not None and kind in ("schoenfeld", "scaledsch", "partial", "deviance"):
         raise AncovaError(f"collapse does not apply to {kind} residuals, which do not add up over a subject's rows.")

@@ -17,11 +17,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ancova.core.errors import AncovaError
+from ancova.models.survival.timeline import ranked
 from ancova.numerics.factored import Array
 from ancova.numerics.sorted_runs import Runs, distinct_values, is_first_of_run, places_among, stable_order
-
-SAME_TIME = np.finfo(float).eps ** 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +43,9 @@ class RiskSets:
     def of(
         cls, times: Array, status: Array, strata: Array | None, weights: Array | None, merges_near_ties: bool = True
     ) -> RiskSets:
-        """`times` has one column, or two for (start, stop]. `strata` are codes from 0."""
-        return cls._from_ranks(*_ranked(times, merges_near_ties), status, strata, weights)
+        """`times` has one row, or two for (start, stop]. `strata` are codes from 0."""
+        distinct, ranks = ranked(times, merges_near_ties)
+        return cls._from_ranks(distinct, ranks + 1, status, strata, weights)
 
     def in_periods(self) -> RiskSets:
         """The same likelihood, with a new stratum wherever no row carries over from one event time to the next.
@@ -160,18 +159,3 @@ class RiskSets:
         """The sums that `while_at_risk` has tabulated, for some rows."""
         sums = tables[0].take(self.slots[rows], axis=0)
         return sums if self.exits is None else sums - tables[1].take(self.exits[rows], axis=0)
-
-
-def _ranked(times: Array, merges_near_ties: bool) -> tuple[Array, Array]:
-    """The distinct times, and for each column of `times` the rank from 1 of each row among them."""
-    distinct, codes = distinct_values(times.T.ravel())
-    is_apart = np.ones(len(distinct), dtype=bool)
-    if merges_near_ties:
-        # As in R, a time that is within rounding error of the one before it takes that one's place.
-        # The error is judged by the times' size, or by their range where they count from a distant origin.
-        size = np.abs(distinct).mean()
-        is_apart[1:] = np.diff(distinct) > SAME_TIME * np.clip(distinct[-1] - distinct[0], size * SAME_TIME**0.5, size)
-    ranks = np.cumsum(is_apart).take(codes).reshape(-1, len(times))
-    if len(ranks) > 1 and (ranks[0] == ranks[1]).any():
-        raise AncovaError("An interval has a length of zero, within rounding error. Mend it, or pass timefix=False.")
-    return distinct[is_apart], ranks

@@ -1,24 +1,22 @@
-"""What a Cox model takes from its rows: risk sets, strata, clusters and centres."""
+"""What a Cox model takes from its rows: risk sets, strata and centres."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ancova.core.errors import AncovaError, warn
 from ancova.design.building import build_rows
-from ancova.design.functions.survival import COUNTING_PROCESS, RIGHT_CENSORED, is_special, strata_labels
+from ancova.design.functions.survival import is_special, strata_labels
 from ancova.design.leveling import occurring_pairs
 from ancova.design.rows import ModelFrame, Rows
-from ancova.design.spec import ModelSpec, row_argument
+from ancova.design.spec import ModelSpec
 from ancova.design.tables import needs_memory
-from ancova.design.values import Matrix, array_of
-from ancova.formula.expressions.syntax import Expression, Name, children, names_in
+from ancova.design.values import array_of
+from ancova.formula.expressions.syntax import Name, names_in
 from ancova.models.cox.risk_sets import RiskSets
+from ancova.models.survival.timeline import times_and_status
 from ancova.numerics.factored import Array, FactoredMatrix
 
 UNSUPPORTED_TERMS = {
@@ -29,18 +27,6 @@ UNSUPPORTED_TERMS = {
         ("frailty", "frailty.gamma", "frailty.gaussian", "frailty.t"), "Use strata(), or cluster= for robust errors."
     ),
 }
-
-
-def with_groupings(spec: ModelSpec, groupings: Mapping[str, Any]) -> ModelSpec:
-    """Set or remove cluster= and id=. Like weights, they are evaluated on the data, and a missing one costs its row."""
-    arguments = dict(spec.row_arguments)
-    shown: dict[str, Expression | None] = {}
-    for name, value in groupings.items():
-        arguments.pop(name, None)
-        shown[name] = None
-        if value is not None:
-            arguments[name], shown[name] = row_argument(spec.source, name, value)
-    return replace(spec, row_arguments=arguments, call=spec.call.changed(shown))
 
 
 def cox_rows(spec: ModelSpec) -> Rows:
@@ -54,32 +40,14 @@ def cox_rows(spec: ModelSpec) -> Rows:
             raise AncovaError(f"{function}() terms are not supported. {UNSUPPORTED_TERMS[function]}")
         if isinstance(node, Name) and node.name in on_left and label in formula.used_variables:
             warn(f"a variable appears on both the left and right sides of the formula: {label}")
-    return build_rows(replace(_with_cluster_as_argument(spec), implicit_intercept=True), keep_unused_levels=True)
-
-
-def _with_cluster_as_argument(spec: ModelSpec) -> ModelSpec:
-    """R rewrites a cluster(id) term as cluster = id, in the printed call too."""
-    formula = spec.formula
-    calls = [(label, node) for label, node in formula.variables.items() if is_special(node, "cluster")]
-    if not calls:
-        return spec
-    label, node = calls[0]
-    is_alone = [term for term in formula.terms if label in term] == [(label,)]
-    if len(calls) > 1 or len(children(node)) != 1 or not is_alone or "cluster" in spec.row_arguments:
-        raise AncovaError("A model takes one cluster variable, outside any interaction. Give it as cluster=.")
-    formula = formula.with_terms(term for term in formula.terms if term != (label,))
-    grouping = {"cluster": children(node)[0]}
-    call = spec.call.changed({"formula": formula.expression, **grouping})
-    return replace(spec, formula=formula, row_arguments=spec.row_arguments | grouping, call=call)
+    return build_rows(replace(spec, implicit_intercept=True), keep_unused_levels=True)
 
 
 def risk_sets_of(frame: ModelFrame, timefix: bool) -> RiskSets:
-    response = frame.response
-    if not isinstance(response, Matrix) or response.names not in (RIGHT_CENSORED, COUNTING_PROCESS):
-        raise AncovaError('Response must be a survival object, as in "Surv(time, status) ~ age".')
+    times, is_event = times_and_status(frame.response)
     if frame.weights is not None and not frame.weights.all():
         raise AncovaError("Invalid weights, must be >0. Leave the rows of zero weight out with subset=.")
-    return RiskSets.of(response.values[:, :-1], response.values[:, -1], strata_of(frame), frame.weights, timefix)
+    return RiskSets.of(times, is_event, strata_of(frame), frame.weights, timefix)
 
 
 def strata_of(frame: ModelFrame, fitted: ModelFrame | None = None) -> Array | None:
@@ -96,33 +64,6 @@ def strata_of(frame: ModelFrame, fitted: ModelFrame | None = None) -> Array | No
     if not is_fitted[codes].all():
         raise AncovaError("New data has a stratum not found in the original model.")
     return (np.cumsum(is_fitted) - 1)[codes[len(codes) - frame.n :]]
-
-
-def argument_codes(frame: ModelFrame, argument: str) -> Array | None:
-    """The values of cluster= or id= as codes from 0, if that was given."""
-    node = frame.spec.row_arguments.get(argument)
-    if node is None:
-        return None
-    values = array_of(frame.evaluate(node))
-    if values.ndim != 1:
-        raise AncovaError(f"{argument} must be one column. To combine several, use interaction().")
-    return pd.factorize(values)[0]
-
-
-def clusters_of(frame: ModelFrame, sets: RiskSets, robust: bool | None) -> tuple[bool, Array | None]:
-    """Whether the covariance is robust, by R's rule, and the clusters in step order if they are not single rows."""
-    has_cluster = "cluster" in frame.spec.row_arguments
-    codes = argument_codes(frame, "cluster" if has_cluster else "id")
-    codes = None if codes is None else codes[sets.order]
-    if robust is None:
-        has_fractions = frame.weights is not None and bool((frame.weights != np.floor(frame.weights)).any())
-        has_repeated_events = codes is not None and bool(np.bincount(codes, sets.is_event).max() > 1)
-        robust = has_cluster or has_fractions or has_repeated_events
-    elif has_cluster and not robust:
-        warn("cluster specified with robust=FALSE, cluster ignored")
-    elif robust and codes is None and sets.exits is not None:
-        raise AncovaError("With (start, stop] rows, one of cluster or id is needed for a robust variance.")
-    return robust, codes if robust else None
 
 
 def centres_of(matrix: FactoredMatrix, weights: Array | None, nocenter: tuple[float, ...]) -> Array:

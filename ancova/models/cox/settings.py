@@ -10,7 +10,6 @@ import numpy as np
 
 from ancova.core.arguments import check_count, check_flag, check_positive, finite_numbers, match_choice
 from ancova.core.errors import AncovaError, unknown
-from ancova.design.spec import row_argument as row_argument
 from ancova.models.cox.newton import CoxControl
 from ancova.numerics.factored import Array
 
@@ -46,8 +45,6 @@ class CoxSettings:
                 changes[name] = None if value is None and name == "robust" else check_flag(name, value)
             elif name in ("init", "nocenter"):
                 changes[name] = _numbers(name, value) or (None if name == "init" else ())
-        if changes.get("ties") == "exact":
-            raise AncovaError('ties="exact" is not supported. Use "efron", the default, which comes close to it.')
         return replace(self, **changes)
 
     def start(self, width: int) -> Array:

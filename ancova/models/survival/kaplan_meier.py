@@ -30,7 +30,9 @@ class Tally:
     def of(cls, line: Timeline, is_event: Array, weights: Array | None, goes_on: Array | None = None) -> Tally:
         """A row `goes_on` if its subject's next row starts where it stops. It is then not censored."""
         is_censored = ~is_event if goes_on is None else ~(is_event | goes_on)
-        n_event, n_censor = (line.stopping(is_so if weights is None else is_so * weights) for is_so in (is_event, is_censored))
+        n_event, n_censor = (
+            line.stopping(is_so if weights is None else is_so * weights) for is_so in (is_event, is_censored)
+        )
         n_risk, is_shown = line.at_risk(weights).astype(np.float64), n_event + n_censor > 0
         if weights is not None:
             # Where no row is left, the sums of weights must not differ by their rounding errors.

@@ -12,7 +12,7 @@ from ancova.core.errors import quietly
 from ancova.models.survival.curve import Curve
 from ancova.models.survival.tables import CurveSet
 from ancova.numerics.factored import Array
-from ancova.plots.canvas import LITERAL, SMALL, Axes, Canvas, Drawn, Figure, Legend, inches_for, wrapped
+from ancova.plots.canvas import LITERAL, SMALL, Axes, Canvas, Drawn, Figure, Legend, inches_for
 from ancova.plots.points import MAX_DRAWN
 from ancova.plots.style import INK, Look, Style, Styling
 

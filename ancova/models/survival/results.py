@@ -19,10 +19,19 @@ from ancova.text.grids import matrix_lines
 from ancova.text.numbers import format_number, format_numbers
 from ancova.text.result import Result
 from ancova.text.rprint import object_lines
-from ancova.text.strings import pad
 
 BROOM_PARTS = {"estimate": "surv", "std.error": "std_err", "conf.high": "upper", "conf.low": "lower"}
-BROOM_OVERVIEW = ("records", "n.max", "n.start", "events", "rmean", "rmean.std.error", "median", "conf.low", "conf.high")
+BROOM_OVERVIEW = (
+    "records",
+    "n.max",
+    "n.start",
+    "events",
+    "rmean",
+    "rmean.std.error",
+    "median",
+    "conf.low",
+    "conf.high",
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -64,7 +73,9 @@ class Survfit(CurveSet):
     def __getitem__(self, key: int | str) -> Survfit:
         labels = self.labels
         if not (key in labels if isinstance(key, str) else key in range(-len(labels), len(labels))):
-            raise AncovaError(f"Choose a curve by its position from 0 to {len(labels) - 1}, or label: {listing(labels)}.")
+            raise AncovaError(
+                f"Choose a curve by its position from 0 to {len(labels) - 1}, or label: {listing(labels)}."
+            )
         curve = self.curves[labels.index(key) if isinstance(key, str) else key]
         return replace(self, curves=(curve,), names=("",), cases=())
 
@@ -158,7 +169,9 @@ class Survfit(CurveSet):
                 curve = curve.at(wanted if extend else wanted[wanted <= curve.risk_times[-1]])
             return replace(curve, time=curve.time / scale)
 
-        result = SurvfitSummary(self.call, tuple(map(shown, self.curves)), self.names, self.cases, self.n_missing, self.is_predicted, table)
+        result = SurvfitSummary(
+            self.call, tuple(map(shown, self.curves)), self.names, self.cases, self.n_missing, self.is_predicted, table
+        )
         return result.to_frame() if data_frame else result
 
     @public

@@ -29,7 +29,9 @@ class CurveSettings(NamedTuple):
     censor: bool
 
     @classmethod
-    def of(cls, given: Mapping[str, Any], default: tuple[int, int], types: Mapping[str, tuple[int, int]]) -> CurveSettings:
+    def of(
+        cls, given: Mapping[str, Any], default: tuple[int, int], types: Mapping[str, tuple[int, int]]
+    ) -> CurveSettings:
         """`default` is a pair of stype and ctype, and `types` gives the older names of such pairs."""
         for name in given.keys() - (known := {*CurveOptions.__annotations__, "stype", "ctype"}):
             raise unknown("argument of survfit()", name, sorted(known))

@@ -20,7 +20,6 @@ from ancova.models.survival.kaplan_meier import Tally, estimates_of
 from ancova.models.survival.results import Quantiles, Survfit
 from ancova.models.survival.settings import CurveOptions, CurveSettings
 from ancova.models.survival.timeline import Timeline, times_and_status
-from ancova.numerics.sorted_runs import distinct_values
 
 ORDER = ("formula", "data", "weights", "subset", "na.action", "stype", "ctype", "id", "cluster", "robust", "timefix")
 TYPES = {"kaplan-meier": (1, 1), "fleming-harrington": (2, 1), "fh2": (2, 2)}
@@ -97,7 +96,17 @@ def survfit(
     typed = {"stype": stype, "ctype": ctype, **with_full_names(options, CurveOptions.__annotations__)}
     given = {name: value for name, value in typed.items() if value is not None}
     if isinstance(formula, Fit):
-        unused = [weights, subset, na_action, id, cluster, robust, timefix, data_name, None if newdata is None else data]
+        unused = [
+            weights,
+            subset,
+            na_action,
+            id,
+            cluster,
+            robust,
+            timefix,
+            data_name,
+            None if newdata is None else data,
+        ]
         if any(argument is not None for argument in unused):
             raise AncovaError("After a fit, survfit() takes newdata, stype, ctype and the options of the curves only.")
         return forward("survfit", formula, data if newdata is None else newdata, **given)
@@ -120,14 +129,18 @@ def _kaplan_meier(spec: ModelSpec, settings: CurveSettings, robust: bool | None,
         origin, is_kept = settings.start_time, times[-1] >= settings.start_time
         if not is_kept.any():
             raise AncovaError(f"start_time is after the last time, {times.max():g}, so no rows are left.")
-        is_event, groups, weights, ids, clusters = (take(x, is_kept) for x in (is_event, groups, weights, ids, clusters))
+        is_event, groups, weights, ids, clusters = (
+            take(x, is_kept) for x in (is_event, groups, weights, ids, clusters)
+        )
         times, groups = times[:, is_kept], groups.with_levels(groups.used_levels())
     line, goes_on = Timeline.of(times, groups.codes if labels else None, timefix), None
     if ids is not None and line.starts is not None:
         goes_on = np.isin(ids * len(line.time) + line.stops, ids * len(line.time) + line.starts)
     tally = Tally.of(line, is_event, weights, goes_on)
     curves = tally.curves(origin, settings, estimates_of(tally, settings, clusters))
-    return Survfit(spec.call.text, tuple(curves), groups.levels, (), rows.n_missing, is_predicted=False, is_robust=is_robust)
+    return Survfit(
+        spec.call.text, tuple(curves), groups.levels, (), rows.n_missing, is_predicted=False, is_robust=is_robust
+    )
 
 
 @public
