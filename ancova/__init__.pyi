@@ -40,6 +40,7 @@ from .design.factor_tools import (
     levels as levels,
     relevel as relevel,
 )
+from .design.surv import Surv as Surv
 from .diagnostics.augmenting import augment as augment
 from .diagnostics.autocorrelation import dwtest as dwtest
 from .diagnostics.clustered import vcovCL as vcovCL
@@ -113,6 +114,7 @@ from .means.scales import make_tran as make_tran
 from .models.aov.aov import aov as aov, summary_aov as summary_aov, summary_lm as summary_lm
 from .models.aov.mean_tables import model_tables as model_tables
 from .models.cox.coxph import coxph as coxph, coxph_control as coxph_control
+from .models.cox.curves import basehaz as basehaz
 from .models.cox.proportional_hazards import cox_zph as cox_zph
 from .models.glm.families import (
     Gamma as Gamma,
@@ -141,6 +143,8 @@ from .models.negative_binomial.glm_nb import glm_nb as glm_nb
 from .models.ordinal.polr import polr as polr
 from .models.repeated.afex import aov_car as aov_car, aov_ez as aov_ez, nice as nice
 from .models.repeated.plot import afex_plot as afex_plot
+from .models.survival.survdiff import survdiff as survdiff
+from .models.survival.survfit import median as median, quantile as quantile, survfit as survfit
 from .plots.added_variable import avPlots as avPlots
 from .plots.components import crPlots as crPlots, termplot as termplot
 from .plots.emmip import emmip as emmip
