@@ -9,6 +9,8 @@ def abbreviate(names: Sequence[str], length: int) -> list[str]:
 
     >>> abbreviate(["(Intercept)", "SexFemale", "age"], 6)
     ['(Intr)', 'SexFml', 'age']
+    >>> abbreviate(["groupHigh dose", "treatmentB:timeweek 12", "treatmentB:timeweek 18"], 6)
+    ['grpHgd', 'trB:12', 'trB:18']
     """
     short = {name: _shortened(name, length) for name in names}
     for longer in range(length + 1, max(map(len, names), default=0) + 1):
@@ -42,7 +44,5 @@ def _shortened(name: str, length: int) -> str:
             is_last = characters[place + 1 : place + 2] in ([], [" "])
             if is_inside and is_dispensable(characters[place]) and (is_last or not only_last):
                 del characters[place]
-    for place in range(len(characters) - 1, 0, -1):
-        if characters[place] == " " and len(characters) > length:
-            del characters[place]
-    return "".join(characters)
+    short = "".join(characters)
+    return short.replace(" ", "") if len(short) > length else short
