@@ -132,14 +132,14 @@ class AovSummary(AnovaTable):
 class StrataSummary(Table):
     """The summary of an aov fit with `Error()` strata. `summary["Error: block"]` or `["block"]` is one stratum."""
 
-    strata: Mapping[str, AovSummary]
+    strata: Mapping[str, AnovaTable]
 
     fewer_digits = 3
 
     def lines(self) -> list[str]:
         return [line for name, table in self.strata.items() for line in ("", f"Error: {name}", *table.lines())]
 
-    def __getitem__(self, stratum: str) -> AovSummary:
+    def __getitem__(self, stratum: str) -> AnovaTable:
         return look_up("stratum", str(stratum).removeprefix("Error: "), self.strata)
 
     def to_frame(self) -> pd.DataFrame:

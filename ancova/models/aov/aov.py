@@ -14,6 +14,7 @@ from ancova.core.errors import AncovaError
 from ancova.core.types import Coding, Data, RowValues
 from ancova.design.building import build_rows
 from ancova.design.call import ModelCall
+from ancova.design.rows import Rows
 from ancova.design.spec import model_spec
 from ancova.fit.protocol import Fit
 from ancova.formula.expressions.syntax import Name
@@ -21,7 +22,7 @@ from ancova.formula.formula import FormulaLike
 from ancova.models.aov import tables as aov_tables
 from ancova.models.aov.strata_fit import StrataFit
 from ancova.models.lm import summary as linear_summary
-from ancova.models.lm.fit import DEFAULT_TOL, LinearFit
+from ancova.models.lm.fit import DEFAULT_TOL
 from ancova.models.lm.lm import LinearMethods
 from ancova.models.lm.summary import LmSummary
 from ancova.models.stored_parts import unless_singular, with_flags
@@ -33,6 +34,9 @@ AOV_ORDER = ("formula", "data", "qr", "contrasts")
 @runtime_checkable
 class LinearSummaries(Protocol):
     """A linear model, of one response or several, has both summaries."""
+
+    @property
+    def tol(self) -> float: ...
 
     def summary_lm(self, correlation: bool) -> LmSummary: ...
 
@@ -119,7 +123,7 @@ class AovList(StrataFit, SplitsVariance, TestsTerms):
 
 @public
 def aov(
-    formula: FormulaLike | LinearFit,
+    formula: FormulaLike | Fit,
     data: Data | None = None,
     *,
     qr: bool | None = None,
@@ -175,11 +179,12 @@ def aov(
     ---
     Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1
     """
-    if isinstance(formula, LinearFit):
+    if isinstance(formula, Fit):
+        tol_used = _linear("aov", formula).tol
         others = (data, qr, contrasts, subset, weights, na_action, offset, singular_ok, data_name)
         if tol is not DEFAULT_TOL or any(other is not None for other in others):
             raise AncovaError("aov() takes a fit alone, or a formula with the other arguments.")
-        return _as_aov(formula)
+        return Aov.of(rows_for("aov", formula), tol_used)
     spec = model_spec(
         "aov", AOV_ORDER, formula, data, data_name,
         subset=subset, weights=weights, na_action=na_action, contrasts=contrasts, offset=offset,
@@ -193,11 +198,12 @@ def aov(
     return cast(Aov, AovList.of(spec, tol))
 
 
-def _as_aov(fit: LinearFit) -> Aov:
+def rows_for(function: str, fit: Fit) -> Rows:
+    """The rows of a linear fit, under the call that gave it to `function`."""
     name, rows = name_of(fit), copy.copy(fit.rows)
     shown = {"formula": Name(name) if name else fit.spec.call.as_typed}
-    rows.spec = replace(fit.spec, call=ModelCall("aov", dict.fromkeys(AOV_ORDER) | shown))
-    return Aov.of(rows, fit.tol)
+    rows.spec = replace(fit.spec, call=ModelCall(function, dict.fromkeys(AOV_ORDER) | shown))
+    return rows
 
 
 def _linear(function: str, object: object) -> LinearSummaries:

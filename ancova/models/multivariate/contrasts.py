@@ -18,6 +18,7 @@ from ancova.design.values import Matrix
 from ancova.formula.formula import FormulaLike, is_formula, parse_formula
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import back_substitute, without_response
+from ancova.numerics.triangles import triangle_of
 from ancova.text.numbers import format_numbers
 
 WITHIN_CODINGS = ("contr.sum", "contr.poly")
@@ -119,7 +120,8 @@ class Transformation:
         if T is not None:
             if not (M is None and X is None and idata is None):
                 raise AncovaError("Give T, or M and X, but not both.")
-            columns, lines = Space.of("T", np.transpose(finite_numbers(T)), None, count)
+            rows = finite_numbers(T)
+            columns, lines = Space.of("T", None if rows is None else rows.T, None, count)
             paragraphs = [["Contrast matrix", *lines]]
         else:
             projection, paragraphs = np.eye(count) if M is None else np.zeros((count, count)), []
@@ -135,7 +137,7 @@ class Transformation:
         columns = columns[:, without_response(columns, NEGLIGIBLE).kept]
         if not columns.size:
             raise AncovaError("No contrast among the responses is left to test. Make M larger than X.")
-        factor = np.linalg.qr(_root_of(Sigma, count) @ columns, mode="r")
+        factor = triangle_of(_root_of(Sigma, count) @ columns)
         return cls(columns, back_substitute(factor, columns.T, transposed=True).T, paragraphs)
 
 

@@ -20,7 +20,7 @@ from ancova.fit.coefficients import labels
 from ancova.fit.least_squares import count_weighted
 from ancova.fit.protocol import Fit, linear_predictor
 from ancova.formula.expressions.deparse import deparse
-from ancova.formula.expressions.syntax import Call, Chain, Name
+from ancova.formula.expressions.syntax import Call, Chain, Name, join
 from ancova.formula.formula import Formula
 from ancova.models.lm.fit import DEFAULT_TOL, LinearFit, check_tol
 from ancova.models.multivariate.hypotheses import Error
@@ -65,7 +65,7 @@ class MultivariateFit(Fit):
     def of(cls, rows: Rows, tol: float = DEFAULT_TOL) -> Self:
         check_tol(tol)
         n = count_weighted(rows)
-        names, reduced = rows.fold(_reduce, merge_each(max, merge_triangles))
+        names, reduced = rows.fold(_reduce, merge_each(lambda names, _: names, merge_triangles))
         responses = _response_names(rows.spec.formula, names)
         return cls(rows, tol, responses, reduced, n, {"rep.meas": responses})
 
@@ -195,7 +195,7 @@ class MultivariateFit(Fit):
         return replace(self, response_factors=levels)
 
     @public
-    def coef(self, complete: bool = True) -> pd.DataFrame:  # type: ignore[override]
+    def coef(self, complete: bool = True) -> pd.DataFrame:
         """The coefficients, with a column for each response.
 
         Parameters
@@ -222,9 +222,10 @@ class _OneResponse(LinearFit):
 
     @property
     def call(self) -> str:
-        written, call = self.spec.call.arguments["formula"], self.spec.call
-        assert isinstance(written, Chain)
-        return call.changed({"formula": replace(written, operands=(Name(self.name), written.operands[1]))}).text
+        call = self.spec.call
+        written = call.arguments["formula"]
+        right = written.operands[1] if isinstance(written, Chain) else self.formula.right
+        return call.changed({"formula": join("~", [Name(self.name), right])}).text
 
     def residuals_of(self, frame: ModelFrame) -> Array:
         residuals = response_matrix(frame).values[:, self.place] - linear_predictor(frame, self.beta)

@@ -18,7 +18,7 @@ from ancova.fit.least_squares import has_several_responses
 from ancova.fit.protocol import Fit
 from ancova.formula.expressions.deparse import deparse_lines
 from ancova.formula.formula import FormulaLike
-from ancova.models.aov.aov import AOV_ORDER, Aov
+from ancova.models.aov.aov import AOV_ORDER, Aov, rows_for
 from ancova.models.lm.fit import DEFAULT_TOL
 from ancova.models.lm.lm import LinearMethods, Lm
 from ancova.models.multivariate import by_response, tables
@@ -137,7 +137,7 @@ OF_SEVERAL: dict[type[LinearMethods], type[Mlm]] = {Lm: Mlm, Aov: Maov}
 
 @public
 def manova(
-    formula: FormulaLike,
+    formula: FormulaLike | Fit,
     data: Data | None = None,
     *,
     contrasts: Mapping[str, Coding] | None = None,
@@ -152,8 +152,8 @@ def manova(
 
     Parameters
     ----------
-    formula : str
-        An R formula with several responses, such as "cbind(y1, y2) ~ baseline + group".
+    formula : str or Fit
+        An R formula with several responses, such as "cbind(y1, y2) ~ baseline + group"; or an `lm` fit of one, alone.
     data : DataFrame, optional
         Where to look for the formula's variables first. It may be a Dask frame.
     contrasts : dict, optional
@@ -183,6 +183,11 @@ def manova(
     >>> fit.summary()["Pillai"].round(4).to_dict()
     {'Species': 0.9885, 'Residuals': nan}
     """
+    if isinstance(formula, Fit):
+        others = (data, contrasts, subset, weights, na_action, offset, data_name)
+        if tol is not DEFAULT_TOL or any(other is not None for other in others):
+            raise AncovaError("manova() takes a fit alone, or a formula with the other arguments.")
+        return ManovaFit.of(rows_for("manova", formula), tables.require_multivariate("manova", formula).tol)
     spec = model_spec(
         "manova", AOV_ORDER, formula, data, data_name,
         subset=subset, weights=weights, na_action=na_action, contrasts=contrasts, offset=offset,

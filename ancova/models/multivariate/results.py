@@ -65,12 +65,12 @@ class MultivariateHypothesis(Table):
     @property
     def SSPH(self) -> pd.DataFrame:
         """The sums of squares and products for the hypothesis."""
-        return pd.DataFrame(self.hypothesis.products, self._names, self._names)
+        return pd.DataFrame(self.hypothesis.products, self._names, self._names, copy=True)
 
     @property
     def SSPE(self) -> pd.DataFrame:
         """The sums of squares and products for error."""
-        return pd.DataFrame(self.hypothesis.error.products, self._names, self._names)
+        return pd.DataFrame(self.hypothesis.error.products, self._names, self._names, copy=True)
 
     @property
     def _names(self) -> list[str]:

@@ -11,7 +11,7 @@ from ancova.core.arguments import match_choice, public
 from ancova.core.errors import AncovaError
 from ancova.core.types import Data, NumberTable
 from ancova.design.design import INTERCEPT
-from ancova.fit.comparison import comparable, differences, model_lines
+from ancova.fit.comparison import comparable, model_lines
 from ancova.fit.protocol import Fit, refusal, require_fit
 from ancova.formula.formula import FormulaLike
 from ancova.models.multivariate.contrasts import Transformation
@@ -46,9 +46,18 @@ class ManovaTable(AnovaTable):
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class ManovaSummary(ManovaTable):
-    """The summary of a manova. `SS` has the sums of squares and products of each term, and of the residuals."""
+    """The summary of a manova."""
 
-    SS: dict[str, pd.DataFrame]
+    responses: Sequence[str]
+    sources: Sequence[Hypothesis | Error]
+
+    @property
+    def SS(self) -> dict[str, pd.DataFrame]:
+        """The sums of squares and products of each term, and of the residuals."""
+        names = list(self.responses)
+        return {
+            row: pd.DataFrame(each.products, names, names, copy=True) for row, each in zip(self.row_names, self.sources)
+        }
 
     @property
     def stats(self) -> pd.DataFrame:
@@ -99,9 +108,8 @@ def summary_manova(object: Fit, test: str = "Pillai", intercept: bool = False) -
     fit = require_multivariate("summary_manova", object)
     hypotheses = sequential_hypotheses(fit, intercept)
     columns = _test_columns(hypotheses, fit.error, match_choice("test", test, STATISTICS))
-    products = {each.name: each.products for each in hypotheses} | {"Residuals": fit.error.products}
-    frames = {name: pd.DataFrame(each, list(fit.responses), list(fit.responses)) for name, each in products.items()}
-    return ManovaSummary([], list(products), _with_residuals(hypotheses, fit.error, columns), SS=frames)
+    names, columns = [*(each.name for each in hypotheses), "Residuals"], _with_residuals(hypotheses, fit.error, columns)
+    return ManovaSummary([], names, columns, responses=fit.responses, sources=[*hypotheses, fit.error])
 
 
 @public
@@ -151,7 +159,7 @@ def anova(
     df = np.array([each.df_residual for each in fits])
     variances = np.array([each.error.transformed(change.columns).generalized_variance for each in fits])
     columns = {name: np.append(np.nan, values) for name, values in columns.items()}
-    columns = {"Res.Df": df, "Df": differences(-df), "Gen.var.": variances} | columns
+    columns = {"Res.Df": df, "Df": np.diff(df, prepend=np.nan), "Gen.var.": variances} | columns
     return ManovaTable(heading, [str(number) for number in range(1, len(fits) + 1)], columns)
 
 

@@ -52,8 +52,8 @@ def tests_of_terms(
         notes += centring_notes(moved)
     between = []
     for term in term_columns(fit.formula, fit.design.assign, type, intercept=bool(within) or type == "III"):
-        kept, effects, _ = regress(columns[:, [*term.kept, *term.tested]], fit.reduced_responses, fit.tol)
-        root = effects[kept >= len(term.kept)]
+        kept, explained, _ = regress(columns[:, [*term.kept, *term.tested]], fit.reduced_responses, fit.tol)
+        root = explained[kept >= len(term.kept)]
         between.append(Hypothesis(term.name, root, len(root), fit.error))
     if not between:
         raise AncovaError("The model has no term to test.")
@@ -85,11 +85,7 @@ def hypothesis_test(fit: MultivariateFit, request: HypothesisRequest) -> Multiva
     transform = np.eye(len(fit.responses)) if contrasts is None else contrasts.values
     weights, written = replace(request, rhs=None).restrictions([fit.design.names[column] for column in kept])
     values = weights @ fit.coefficient_matrix[kept] @ transform
-    rhs = written[:, None] if request.rhs is None else finite_numbers(request.rhs)
-    if request.rhs is not None and (written.any() or rhs is None or rhs.size not in (1, values.size) or rhs.ndim > 2):
-        raise AncovaError(f"rhs must have the shape {values.shape}: a row for each hypothesis, with no constant in it.")
-    if rhs is not None and rhs.ndim == 2 and rhs.shape[0] != len(values) and rhs.size > 1:
-        raise AncovaError(f"rhs must have a row for each of the {len(values)} hypotheses.")
+    gaps = values - (written[:, None] if request.rhs is None else _rhs_matrix(request.rhs, written, values.shape))
     spread = without_response((weights @ fit.factored.root[kept]).T, fit.tol)
     if spread.rank < len(weights):
         raise AncovaError(
@@ -97,10 +93,21 @@ def hypothesis_test(fit: MultivariateFit, request: HypothesisRequest) -> Multiva
         )
     error = fit.error.transformed(transform)
     error.require_full_rank()
-    gaps = values - np.reshape(rhs, (len(values) if np.size(rhs) > 1 else 1, -1))
     root = back_substitute(spread.factor, gaps, transposed=True)
     hypothesis = Hypothesis(str(request.options.get("title", "")), root, len(weights), error)
     return MultivariateHypothesis(hypothesis, fit.responses, contrasts, statistics)
+
+
+def _rhs_matrix(given: object, written: Array, shape: tuple[int, ...]) -> Array:
+    """`written` are the constants in the equations themselves."""
+    if written.any():
+        raise AncovaError("Give the right sides in the equations or in rhs, but not in both.")
+    rhs = finite_numbers(given)
+    if rhs is not None and rhs.size == 1:
+        return rhs.ravel()
+    if rhs is None or rhs.squeeze().shape != tuple(size for size in shape if size > 1):
+        raise AncovaError(f"rhs must have the shape {shape}: hypotheses by responses.")
+    return rhs.reshape(shape)
 
 
 def _chosen_contrasts(fit: MultivariateFit, request: HypothesisRequest) -> Matrix | None:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -78,9 +78,8 @@ def fit_subjects(
     contrasts = within_terms({"idata": idata, "idesign": crossed}, len(occasions))
     between, within = ({INTERCEPT: [], **_variables(each)} for each in (formula, crossed))
     variables = {crossed_name(b, w): [*between[b], *within[w]] for w in within for b in between}
-    shared = {field.name: getattr(model, field.name) for field in fields(model)}
     fit = RepeatedAnova(
-        **shared | {"response_factors": dict(reversed(layout.within.items()))},
+        model.rows, model.tol, model.responses, model.reduced, model.nobs, dict(reversed(layout.within.items())),
         id=roles.id, dv=_dv_label(formula), everyone=everyone, contrasts=contrasts, variables=variables, centred=tested,
         notes=centring_notes(moved), type=type, settings=settings,
     )  # fmt: skip

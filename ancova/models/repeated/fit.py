@@ -205,11 +205,9 @@ class RepeatedAnova(MultivariateFit, TestsTerms, SplitsVariance):
         for within in self.contrasts:
             effects = {e.name: e.orthonormal for e in self.Anova.effects if e.within == within}
             error = next(iter(effects.values())).error
-            sums = [each.sums_of_squares.sum() for each in (*effects.values(), error)]
-            columns = {
-                "Sum Sq": np.array(sums),
-                "Df": error.size * np.array([e.df for e in (*effects.values(), error)]),
-            }
+            sums = [effect.sums_of_squares.sum() for effect in effects.values()] + [error.sums_of_squares.sum()]
+            dfs = [effect.df for effect in effects.values()] + [error.df]
+            columns = {"Sum Sq": np.array(sums), "Df": error.size * np.array(dfs)}
             name = self.id if within == INTERCEPT else f"{self.id}:{within}"
             strata[name] = TermTests([], [*effects, "Residuals"], columns, type=self.type)
         return StrataSummary(strata) if self.layout.within else strata[self.id]

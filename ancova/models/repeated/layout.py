@@ -65,10 +65,11 @@ class Layout:
         subject, occasion = np.indices(self.values.shape).reshape(2, -1)
         columns: dict[str, Any] = {id: pd.Categorical.from_codes(subject, self.subjects)}
         for name, column in self.between.items():
-            factor = None if isinstance(column, np.ndarray) else as_factor(column)
-            columns[name] = (column if factor is None else pd.Categorical.from_codes(factor.codes, factor.levels))[
-                subject
-            ]
+            if isinstance(column, np.ndarray):
+                columns[name] = column[subject]
+            else:
+                factor = as_factor(column)
+                columns[name] = pd.Categorical.from_codes(factor.codes[subject], factor.levels)
         return pd.DataFrame(columns | occasion_columns(self.within, occasion) | {dv: self.values.ravel()})
 
 

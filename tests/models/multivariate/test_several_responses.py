@@ -73,6 +73,10 @@ def test_one_contrast_gives_the_f_test_of_its_scores(d, test):
     assert_allclose(table["approx F"][1:], A.anova(A.lm("I(y1 - y2) ~ g * x", d, weights="w"))["F value"])
 
 
+def test_the_sums_of_squares_and_products_add_up_to_the_total(d):
+    assert_allclose(sum(A.summary(A.manova(FORMULA, d)).SS.values()), 89 * d[["y1", "y2", "y3"]].cov())
+
+
 def test_a_constant_in_an_equation_counts(d):
     shifted = d.assign(**{name: d[name] - 0.5 * d.x for name in ("y1", "y2", "y3")})
     test, expected = A.linearHypothesis(A.lm(FORMULA, d), "x = 0.5"), A.linearHypothesis(A.lm(FORMULA, shifted), "x")
