@@ -96,7 +96,7 @@ class RepeatedAnova(MultivariateFit, TestsTerms, SplitsVariance):
     def _table(self, changes: Mapping[str, Any]) -> EffectTable:
         settings = self.settings.changed(changes)
         adjusted = "" if settings.p_adjust_method == "none" else f", {settings.p_adjust_method}-adjusted"
-        heading = [f"Anova Table (Type {len(self.type)} tests{adjusted})", "", f"Response: {self.dv}"]
+        heading = [f"Anova Table (Type {2 if self.type == 'II' else 3} tests{adjusted})", "", f"Response: {self.dv}"]
         return EffectTable.of(self.Anova, self.variables, settings, heading)
 
     def lines(self) -> list[str]:
