@@ -7,12 +7,13 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
 from ancova.design.rows import ModelFrame
 from ancova.fit.likelihood import LikelihoodFit
-from ancova.fit.protocol import Fit, refusal, require_fit
+from ancova.fit.protocol import Fit, linear_predictor, refusal, require_fit
 from ancova.fit.scores import SandwichFit, Scores
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import LeastSquares
@@ -23,10 +24,35 @@ MAX_GROWTH = 4_000  # of rounding errors with the count of rows
 
 
 class Influence(ABC):
-    """The measures of one frame's rows that hatvalues, rstudent, cooks_distance and outlierTest need."""
+    """The measures of one frame's rows that hatvalues, rstudent, cooks_distance, outlierTest and plot need.
 
-    def __init__(self, frame: ModelFrame) -> None:
-        self.frame = frame
+    `sigma` is the root of the dispersion.
+    """
+
+    is_generalized: ClassVar[bool] = False  # whether the errors follow a family
+
+    def __init__(self, fit: Fit, frame: ModelFrame, sigma: float) -> None:
+        self.fit, self.frame, self.sigma = fit, frame, sigma
+
+    @property
+    def predicted(self) -> Array:
+        """The fitted values on the scale of the link."""
+        return linear_predictor(self.frame, self.fit.beta)
+
+    @property
+    @abstractmethod
+    def deviance(self) -> Array:
+        """The residuals whose squares add up to the deviance."""
+
+    @property
+    @abstractmethod
+    def pearson(self) -> Array:
+        """Observed minus fitted, over the standard deviation at a dispersion of 1."""
+
+    @property
+    def plotted(self) -> Array:
+        """The residuals that R draws against the fitted values."""
+        return self.pearson
 
     @cached_property
     def has_weight(self) -> Array:
@@ -41,9 +67,18 @@ class Influence(ABC):
     def studentized(self) -> Array:
         """R's rstudent()."""
 
-    @abstractmethod
+    @cached_property
+    def slack(self) -> Array:
+        """1 - leverage; NaN for a row that the fit passes through whatever its response."""
+        slack = 1 - self.hat
+        slack[slack == 0] = np.nan
+        return slack
+
+    def standardized(self, residuals: Array) -> Array:
+        return residuals / (self.sigma * np.sqrt(self.slack))
+
     def cooks_distance(self) -> Array:
-        """R's cooks.distance()."""
+        return np.square(self.pearson / self.slack) * self.hat / (self.sigma**2 * self.fit.rank)
 
 
 class InfluenceFit(Fit):
@@ -87,9 +122,14 @@ class RegressionFit(InfluenceFit, SandwichFit, LikelihoodFit):
 class Cases(Influence):
     """The rows of a weighted regression."""
 
+    fit: RegressionFit
+
     def __init__(self, fit: RegressionFit, frame: ModelFrame) -> None:
-        super().__init__(frame)
-        self.fit = fit
+        super().__init__(fit, frame, fit.sigma)
+
+    @property
+    def plotted(self) -> Array:
+        return self.pearson if self.is_generalized else self.working
 
     @property
     @abstractmethod
@@ -100,16 +140,6 @@ class Cases(Influence):
     @abstractmethod
     def working(self) -> Array:
         """The residuals of the least squares, unweighted."""
-
-    @property
-    @abstractmethod
-    def deviance(self) -> Array:
-        """The residuals whose squares add up to the deviance."""
-
-    @property
-    @abstractmethod
-    def pearson(self) -> Array:
-        """Observed minus fitted, over the standard deviation at a dispersion of 1."""
 
     @abstractmethod
     def rstandard(self, type: str | None) -> Array:
@@ -127,13 +157,6 @@ class Cases(Influence):
         return hat
 
     @cached_property
-    def slack(self) -> Array:
-        """1 - leverage; NaN for a row that the fit passes through whatever its response."""
-        slack = 1 - self.hat
-        slack[slack == 0] = np.nan
-        return slack
-
-    @cached_property
     def scores(self) -> Array:
         """What multiplies each row of X in the equations that the coefficients solve."""
         return self.working if self.weights is None else np.where(self.weights > 0, self.working * self.weights, 0)
@@ -148,12 +171,6 @@ class Cases(Influence):
         """The residual standard deviation without each row."""
         df = self.fit.df_residual - 1
         return np.sqrt(self.deleted_deviance() / df) if df > 0 else np.full(self.frame.n, np.nan)
-
-    def standardized(self, residuals: Array) -> Array:
-        return residuals / (self.fit.sigma * np.sqrt(self.slack))
-
-    def cooks_distance(self) -> Array:
-        return np.square(self.pearson / self.slack) * self.hat / (self.fit.sigma**2 * self.fit.rank)
 
     def dffits(self) -> Array:
         return self.deviance * np.sqrt(self.hat) / (self.deleted_sigma * self.slack)
@@ -179,7 +196,7 @@ class Cases(Influence):
 def require_influence(function: str, object: object) -> InfluenceFit:
     fit = require_fit(function, object)
     if not isinstance(fit, InfluenceFit):
-        raise refusal(function, fit, "the leverage of each row, which lm(), aov() and glm() fits have")
+        raise refusal(function, fit, "the leverage of each row, which lm(), aov(), glm(), lmer() and glmer() fits have")
     return fit
 
 

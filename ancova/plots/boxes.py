@@ -45,7 +45,7 @@ def draw_cells(scene: Scene, axis: Grouping, kind: str | None, given_ax: Any, fi
     width, span = SLOT / len(styles), float(np.ptp(scene.y))
     marks = {cell: _counted(scene.y[rows], span) for cell, rows in cells.items()} if kind == "count" else {}
     most = max((counts.max() for _, counts in marks.values()), default=1)
-    is_complete = True
+    is_complete, units, has_unit_lines = True, scene.units, False
     for place, ax in enumerate(canvas.panels):
         own = [cell for cell in cells if cell[0] == place]
         name_ticks(ax, axis.levels, vertical=is_sideways)
@@ -61,6 +61,11 @@ def draw_cells(scene: Scene, axis: Grouping, kind: str | None, given_ax: Any, fi
         else:
             counts = np.concatenate([marks[cell][1] for cell in own])
             pen.dots(spots, [marks[cell][0] for cell in own], np.maximum(6, counts * min(24, MAX_MARK / most)))
+        if units:
+            for shade, look in enumerate(styles):
+                alike = [k for k, cell in enumerate(own) if cell[2] == shade]
+                paths = units.profiles([cells[own[k]] for k in alike], spots[alike])
+                has_unit_lines |= units.draw(ax, [np.column_stack(pen.turned(*path.T)) for path in paths], look)
         middle, lower, upper = np.hstack([scene.predicted({}, *zip(groupings, cell)) for cell in own])
         is_complete &= not np.isnan(middle).any()
         beside = spots + (0.18 * min(width, 0.6) if kind == "box" else 0.3 * min(width, 0.6))
@@ -73,6 +78,7 @@ def draw_cells(scene: Scene, axis: Grouping, kind: str | None, given_ax: Any, fi
     note = ("Marks" if "pch" in scene.style.marks else "Diamonds") + ": the model's means"
     note += "." if scene.level is None else f", with {scene.interval_name}."
     note += " A point's area shows its count." if kind == "count" else ""
+    note += units.note if units and has_unit_lines else ""
     names = (scene.y_name, axis.name) if is_sideways else (axis.name, scene.y_name)
     return Drawing(canvas, names, note, is_complete)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ def draw_curves(scene: Scene, covariate: Covariate, given_ax: Any, fig: Any) -> 
     is_many = len(styles) > MAX_IN_LEGEND
     outline = [matplotlib("patheffects").withStroke(linewidth=4, foreground="white")] if len(x) > MAX_DRAWN / 8 else []
     bands: list[Any] = []
+    units, has_unit_lines = scene.units, False
     for place, ax in enumerate(canvas.panels):
         own = {code: rows for (where, code), rows in cells.items() if where == place}
         if not own:
@@ -39,6 +41,10 @@ def draw_curves(scene: Scene, covariate: Covariate, given_ax: Any, fig: Any) -> 
         for code, rows in own.items():
             values, look = _along(x[rows]), styles[code]
             middle, lower, upper = scene.predicted({covariate.name: values}, (by, code), (panel, place))
+            if units:
+                curve = scene.on_link({covariate.name: values}, (by, code), (panel, place))[0]
+                paths = units.curves(rows, x, functools.partial(np.interp, xp=values, fp=curve))
+                has_unit_lines |= units.draw(ax, [path / [per_day or 1, 1] for path in paths], look)
             values = values / (per_day or 1)
             is_complete &= not np.isnan(middle).all()
             style = look.line(0.5) | {"color": "black"} if is_many else look.line(2) | {"path_effects": outline}
@@ -52,6 +58,7 @@ def draw_curves(scene: Scene, covariate: Covariate, given_ax: Any, fig: Any) -> 
             ax.xaxis.set_major_formatter(matplotlib("dates").ConciseDateFormatter(ticks))
     note = f"Bands: {scene.interval_name}." if scene.level is not None else ""
     note += f" A line for each {by.name}." if by and is_many else ""
+    note += units.note if units and has_unit_lines else ""
     return Drawing(canvas, (plain_name(covariate.name), scene.y_name), note, is_complete)
 
 

@@ -26,6 +26,7 @@ from ancova.plots.curves import draw_curves
 from ancova.plots.roles import choose_roles, rows_by_cell
 from ancova.plots.scene import Scene
 from ancova.plots.style import COLOURS, Style
+from ancova.plots.units import UnitLines
 
 MAX_CELLS = 5_000
 
@@ -43,6 +44,7 @@ def plot_fit(
     at: At | None = None,
     vcov_: Covariance | None = None,
     kind: str | None = None,
+    unit: str | bool | None = None,
     ax: Axes | None = None,
     fig: Figure | None = None,
     **arguments: object,
@@ -70,6 +72,9 @@ def plot_fit(
         The covariance of the coefficients, in place of the fit's own: such as `vcovHC` or "HC3".
     kind : {"box", "count"}, optional
         How to draw the data if `x` is a factor.
+    unit : str or False, optional
+        For a mixed model, the grouping factor whose levels each get a thin line of their own; False for none. By
+        default, one with a random slope along `x`, or else that with the most levels.
     ax : matplotlib Axes, optional
         Draw in this Axes.
     fig : matplotlib Figure, optional
@@ -109,7 +114,10 @@ def plot_fit(
         raise AncovaError(f"There are {len(cells):,} groups to draw, and the limit is {MAX_CELLS:,}. Set by=False.")
     if interval is None:
         interval = "none" if covariate and colours and len(colours.levels) > len(COLOURS) else "confidence"
-    scene = Scene(frame, slices, y, y_name, scale, *_intervals(fit, interval, level), colours, panels, cells, style)
+    units = UnitLines.of(fit, frame, unit, [covariate.name, *covariate.moves] if covariate else [], scale)
+    scene = Scene(
+        frame, slices, y, y_name, scale, *_intervals(fit, interval, level), colours, panels, cells, style, units
+    )
     canvas, axis_names, note, is_complete = (
         draw_curves(scene, axis, ax, fig) if isinstance(axis, Covariate) else draw_cells(scene, axis, kind, ax, fig)
     )

@@ -14,9 +14,8 @@ from ancova.core.errors import AncovaError, listing, warn
 from ancova.core.types import RowValues
 from ancova.design.rows import ModelFrame
 from ancova.design.values import Factor, array_of
-from ancova.fit.influence import Cases, require_regression
-from ancova.fit.least_squares import LeastSquaresFit
-from ancova.fit.protocol import Fit, linear_predictor
+from ancova.fit.influence import Influence, require_influence
+from ancova.fit.protocol import Fit
 from ancova.fit.variables import is_factor, plain_name, predictors
 from ancova.formula.expressions.syntax import Name
 from ancova.numerics.distributions import normal_quantile
@@ -45,7 +44,7 @@ from ancova.plots.style import GREY, RED, Look, Style, Styling
 class Diagnosis:
     """The measures of each row, computed when a panel asks for them. Rows of zero weight are NaN, and so not drawn."""
 
-    cases: Cases
+    cases: Influence
     names: Any
     id_n: int
     add_smooth: bool
@@ -54,14 +53,14 @@ class Diagnosis:
 
     @property
     def is_linear(self) -> bool:
-        return isinstance(self.cases.fit, LeastSquaresFit)
+        return not self.cases.is_generalized
 
     def weighted(self, values: Array) -> Array:
         return values if self.cases.has_weight.all() else np.where(self.cases.has_weight, values, np.nan)
 
     @cached_property
     def predicted(self) -> Array:
-        return linear_predictor(self.cases.frame, self.cases.fit.beta)
+        return self.cases.predicted
 
     @cached_property
     def standardized(self) -> Array:
@@ -97,7 +96,7 @@ class Diagnosis:
 
 
 def _against_fitted(panel: Any, rows: Diagnosis) -> tuple[str, str, str]:
-    residuals = rows.weighted(rows.cases.working if rows.is_linear else rows.cases.pearson)
+    residuals = rows.weighted(rows.cases.plotted)
     panel.axhline(0, **GUIDE)
     rows.points(panel, rows.predicted, residuals, np.abs(residuals))
     return "Residuals vs Fitted", rows.predicted_name, rows.words("Residuals", "Pearson Residuals")
@@ -258,7 +257,7 @@ def plot(
     Figure or Axes
         The figure, or `ax`.
     """
-    fit = require_regression("plot", fit)
+    fit = require_influence("plot", fit)
     numbers = np.ravel(which).tolist()
     if not numbers or not all(isinstance(number, int | float) and number in PANELS for number in numbers):
         raise AncovaError(f"which must be numbers from 1 to 6, not {which!r}.")

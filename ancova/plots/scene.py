@@ -15,6 +15,7 @@ from ancova.numerics.factored import Array
 from ancova.plots.canvas import Canvas, Legend
 from ancova.plots.roles import Grouping
 from ancova.plots.style import Style
+from ancova.plots.units import UnitLines
 
 
 class Drawing(NamedTuple):
@@ -46,6 +47,7 @@ class Scene:
     panel: Grouping | None
     cells: dict[tuple[int, ...], Array]
     style: Style
+    units: UnitLines | None
 
     @property
     def group_names(self) -> tuple[str, ...]:
@@ -59,12 +61,16 @@ class Scene:
     def legend(self) -> Legend:
         return Legend(self.by.name if self.by else "", self.group_names)
 
-    def predicted(self, along: dict[str, Array], *settings: tuple[Grouping | None, int]) -> tuple[Array, Array, Array]:
-        """The prediction and its lower and upper limits, at these values of any covariate and levels of groupings."""
+    def on_link(self, along: dict[str, Array], *settings: tuple[Grouping | None, int]) -> tuple[Array, Array, Array]:
+        """The linear predictor, its error and its df, at these values of any covariate and levels of groupings."""
         chosen = [(grouping, code) for grouping, code in settings if grouping]
         values = {name: each[code] for grouping, code in chosen for name, each in grouping.columns.items()}
         codes = {grouping.labels[0]: code for grouping, code in chosen if grouping.is_factor}
-        centre, errors, df, _ = self.slices.means(values | along, codes).estimates()
+        return self.slices.means(values | along, codes).estimates()[:3]
+
+    def predicted(self, along: dict[str, Array], *settings: tuple[Grouping | None, int]) -> tuple[Array, Array, Array]:
+        """The prediction there, and its lower and upper limits."""
+        centre, errors, df = self.on_link(along, *settings)
         critical = np.nan if self.level is None else t_critical((1 - self.level) / 2, df)
         margin = critical * np.sqrt(errors**2 + self.noise)
         if self.scale is None:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 class GeneralizedCases(Cases):
     fit: GeneralizedFit
+    is_generalized = True
 
     @cached_property
     def weights(self) -> Array:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 import numpy as np
 import pandas as pd
 
-from ancova.core.arguments import as_items, public
+from ancova.core.arguments import as_items, check_level, public
 from ancova.core.errors import look_up
 from ancova.fit.coefficients import labels
 from ancova.fit.protocol import Fit
@@ -17,6 +17,10 @@ from ancova.models.mixed.base import MixedFit, require_mixed
 from ancova.numerics.factored import Array
 from ancova.text.result import Table
 from ancova.text.rprint import object_lines
+
+if TYPE_CHECKING:
+    from ancova.plots.canvas import Axes, Drawn, Figure
+    from ancova.plots.style import Styling
 
 
 class LevelValues(NamedTuple):
@@ -53,6 +57,40 @@ class ByLevel(Table):
             columns |= {"grp": np.tile(own.levels, len(own.columns)), "condval": own.values.ravel()}
             frames.append(pd.DataFrame(columns | ({} if own.errors is None else {"condsd": own.errors.ravel()})))
         return pd.concat(frames, ignore_index=True)
+
+    @public
+    def plot(
+        self, level: float = 0.95, *, ax: Axes | None = None, fig: Figure | None = None, **style: Unpack[Styling]
+    ) -> Drawn:
+        """Each level's effects in order of size, with their intervals: a panel for each term of each grouping factor.
+
+        Parameters
+        ----------
+        level : float
+            The level of the intervals, which come from the conditional standard deviations.
+        ax : Axes, optional
+            Where to draw a single panel.
+        fig : Figure, optional
+            An empty figure to draw the panels in.
+        **style
+            R's `main`, `xlab`, `ylab`, `xlim`, `ylim`, `col`, `pch`, `lty`, `lwd` and `cex`.
+
+        Returns
+        -------
+        Figure or Axes
+            The figure, or `ax`.
+        """
+        from ancova.plots.caterpillars import Effects, draw_effects  # noqa: PLC0415 (an optional part)
+
+        panels = []
+        for group, own in self.groups.items():
+            # A coefficient that all levels share is not worth a panel.
+            varying = np.flatnonzero(np.ptp(own.values, axis=1)).tolist() or [0]
+            order = np.argsort(-own.values[varying[0]], kind="stable")
+            for k in varying:
+                errors = None if own.errors is None else own.errors[k]
+                panels.append(Effects(group, own.columns[k], own.levels, own.values[k], errors, order))
+        return draw_effects(panels, check_level("level", level), ax, fig, style)
 
     def lines(self) -> list[str]:
         lines = []

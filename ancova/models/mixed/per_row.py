@@ -148,23 +148,30 @@ def residuals(fit: LinearMixedFit, type: str = "response", scaled: bool = False)
 class MixedInfluence(Influence):
     """lme4's measures, which take the variances as known."""
 
-    def __init__(self, fit: LinearMixedFit, frame: ModelFrame) -> None:
-        super().__init__(frame)
-        self.fit, self.pearson = fit, fit.conditional.weighted_residuals(frame)
+    fit: LinearMixedFit
+
+    @property
+    def predicted(self) -> Array:
+        return self.fit.conditional.fitted(self.frame)
+
+    @cached_property
+    def pearson(self) -> Array:
+        return self.fit.conditional.weighted_residuals(self.frame)
+
+    @property
+    def deviance(self) -> Array:
+        return self.pearson
 
     @cached_property
     def hat(self) -> Array:
         return fitted_variances(self.fit, self.frame) * (1 if self.frame.weights is None else self.frame.weights)
 
     def studentized(self) -> Array:
-        return self.pearson / (self.fit.sigma * np.sqrt(1 - self.hat))
-
-    def cooks_distance(self) -> Array:
-        return np.square(self.studentized()) * self.hat / ((1 - self.hat) * self.fit.rank)
+        return self.standardized(self.pearson)
 
 
 def cases(fit: LinearMixedFit, frame: ModelFrame) -> Influence:
-    return MixedInfluence(fit, frame)
+    return MixedInfluence(fit, frame, fit.sigma)
 
 
 def augmented(fit: LinearMixedFit, newdata: Data | None, se_fit: bool, **options: Any) -> RowColumns:
@@ -176,7 +183,7 @@ def augmented(fit: LinearMixedFit, newdata: Data | None, se_fit: bool, **options
 
     @quietly
     def compute(frame: ModelFrame) -> dict[str, Array]:
-        own, weights = MixedInfluence(fit, frame), np.ones(frame.n) if frame.weights is None else frame.weights
+        own, weights = cases(fit, frame), np.ones(frame.n) if frame.weights is None else frame.weights
         return {
             ".resid": fit.conditional.residuals(frame),
             ".hat": own.hat,

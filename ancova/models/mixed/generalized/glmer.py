@@ -12,10 +12,11 @@ from ancova.design.spec import ModelSpec, model_spec
 from ancova.fit.augmented import AugmentableFit
 from ancova.fit.influence import InfluenceFit
 from ancova.fit.neighbours import Candidate, SelectableFit
+from ancova.fit.units import UnitsFit
 from ancova.formula.formula import FormulaLike
 from ancova.models.glm.families import FamilyLike, as_written
 from ancova.models.methods import FitMethods
-from ancova.models.mixed import effects, tidying, variances
+from ancova.models.mixed import effects, tidying, units, variances
 from ancova.models.mixed.comparison import MixedCandidate
 from ancova.models.mixed.generalized import per_row, profiles, tables
 from ancova.models.mixed.generalized.fit import GeneralizedMixedFit
@@ -25,7 +26,9 @@ from ancova.models.mixed.terms import with_random_terms
 GLMER_ORDER = ("formula", "data", "family", "nAGQ", "subset", "weights", "na.action", "offset", "contrasts")
 
 
-class Glmer(FitMethods, GeneralizedMixedFit, SelectableFit, InfluenceFit, AugmentableFit, TestsTerms, TestsHypotheses):
+class Glmer(
+    FitMethods, GeneralizedMixedFit, SelectableFit, InfluenceFit, AugmentableFit, UnitsFit, TestsTerms, TestsHypotheses
+):
     """A generalized linear mixed model, as `glmer` returns it."""
 
     lines = tables.lines
@@ -40,6 +43,7 @@ class Glmer(FitMethods, GeneralizedMixedFit, SelectableFit, InfluenceFit, Augmen
     residuals = per_row.residuals
     cases = per_row.cases
     augmented = per_row.augmented
+    units = units.units
     anova = tables.anova
     term_tests = tables.term_tests
     hypothesis_test = tables.hypothesis_test

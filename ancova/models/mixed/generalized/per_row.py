@@ -55,10 +55,24 @@ def residuals(fit: GeneralizedMixedFit, type: str = "deviance") -> pd.Series:
 class GeneralizedInfluence(Influence):
     """glm's measures, for the weighted linear mixed model at the modes."""
 
+    fit: GeneralizedMixedFit
+    is_generalized = True
+
     def __init__(self, fit: GeneralizedMixedFit, frame: ModelFrame) -> None:
-        super().__init__(frame)
-        self.fit, self.rows = fit, fit.working()
-        self.pearson, self.deviance = (residuals_of(self.rows, kind) for kind in ("pearson", "deviance"))
+        super().__init__(fit, frame, 1.0)
+        self.rows = fit.working()
+
+    @property
+    def predicted(self) -> Array:
+        return self.rows.predictor
+
+    @cached_property
+    def pearson(self) -> Array:
+        return residuals_of(self.rows, "pearson")
+
+    @cached_property
+    def deviance(self) -> Array:
+        return residuals_of(self.rows, "deviance")
 
     @cached_property
     def has_weight(self) -> Array:
@@ -69,10 +83,7 @@ class GeneralizedInfluence(Influence):
         return fitted_variances(self.fit, self.frame) * self.rows.weights
 
     def studentized(self) -> Array:
-        return np.copysign(np.sqrt(self.deviance**2 + self.hat * self.pearson**2 / (1 - self.hat)), self.deviance)
-
-    def cooks_distance(self) -> Array:
-        return np.square(self.pearson / (1 - self.hat)) * self.hat / self.fit.rank
+        return np.copysign(np.sqrt(self.deviance**2 + self.hat * self.pearson**2 / self.slack), self.deviance)
 
 
 def cases(fit: GeneralizedMixedFit, frame: ModelFrame) -> Influence:
