@@ -7,6 +7,8 @@ MENDS <- c(MENDS, list(
   from_the_better_optimum = function(env) env$after_fit <- function(m) {
     stopifnot(env$ancova$AIC <= AIC(m) + 1e-7)
     has_coefficients <- isGLMM(m) && m@devcomp$dims[["nAGQ"]] > 0
-    suppressWarnings(suppressMessages(refit(m, env, start = env$ancova[c("theta", if (has_coefficients) "fixef")])))
+    start <- env$ancova[c("theta", if (has_coefficients) "fixef")]
+    control <- if (has_coefficients) quote(lme4::glmerControl(nAGQ0initStep = FALSE))
+    suppressWarnings(suppressMessages(refit(m, env, start = start, control = control)))
   }
 ))

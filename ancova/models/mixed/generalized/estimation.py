@@ -29,6 +29,8 @@ CERTAIN = 1e-8  # the distance from its outcome at which a row's mean says nothi
 UNINFORMED = 1e-12  # of the squared length of a combination of columns, in the other rows
 INVOLVED = 1e-4
 MANY_ROWS, MANY_PARAMETERS = 10_000, 20
+# With small groups, Laplace's approximation has false minima at huge standard deviations, which must not be sought out.
+WIDEST = 10.0
 GAIN = 1e-7  # by which another minimum must be lower
 
 
@@ -96,7 +98,8 @@ def _lowest(search: Search) -> tuple[Search, Laplace]:
         with contextlib.suppress(AncovaError):  # a search that gets lost has found nothing better
             start = approximation(Modes.from_zero(modes.problem, modes.coefficients, spreads), points)
             other = Search(Place(start, spreads.root))
-            if other.approach().criterion < best.criterion - best.rounding - GAIN:
+            near = other.approach().point
+            if near.criterion < best.criterion - best.rounding - GAIN and near.modes.spreads.deviations.max() < WIDEST:
                 search, best = other, _on_boundary(other.finish().point)
     return search, best
 
