@@ -13,9 +13,10 @@ from ancova.fit.augmented import AugmentableFit
 from ancova.fit.influence import InfluenceFit
 from ancova.fit.neighbours import SelectableFit
 from ancova.fit.protocol import Fit, MeansTraits
+from ancova.fit.units import UnitsFit
 from ancova.formula.formula import FormulaLike
 from ancova.models.methods import FitMethods
-from ancova.models.mixed import effects, per_row, profiles, summary, tables, tidying, variances
+from ancova.models.mixed import effects, per_row, profiles, summary, tables, tidying, units, variances
 from ancova.models.mixed.fit import KENWARD_ROGER, NO_DF, SATTERTHWAITE, LinearMixedFit, require_lmer
 from ancova.models.mixed.terms import random_terms, with_random_terms
 
@@ -23,7 +24,9 @@ LMER_ORDER = ("formula", "data", "REML", "subset", "weights", "na.action", "offs
 MEANS_METHODS = {"kenward-roger": KENWARD_ROGER, "satterthwaite": SATTERTHWAITE, "asymptotic": NO_DF}
 
 
-class Lmer(FitMethods, LinearMixedFit, SelectableFit, InfluenceFit, AugmentableFit, TestsTerms, TestsHypotheses):
+class Lmer(
+    FitMethods, LinearMixedFit, SelectableFit, InfluenceFit, AugmentableFit, UnitsFit, TestsTerms, TestsHypotheses
+):
     """A linear mixed model, as `lmer` returns it."""
 
     means_options = ("lmer_df", "mode")
@@ -42,6 +45,7 @@ class Lmer(FitMethods, LinearMixedFit, SelectableFit, InfluenceFit, AugmentableF
     simulate = per_row.simulate
     cases = per_row.cases
     augmented = per_row.augmented
+    units = units.units
     anova = tables.anova
     candidate = tables.candidate
     term_tests = tables.term_tests
