@@ -131,8 +131,10 @@ class MixedFit(LikelihoodFit):
 
     def announce(self) -> None:
         """Issue what lme4 says when it has fitted such a model."""
-        for message in filter(None, (self.aliasing_message, self.is_singular() and SINGULAR_MESSAGE)):
-            warn(message)
+        if self.aliasing_message:
+            warn(self.aliasing_message)
+        if self.is_singular():
+            warn(SINGULAR_MESSAGE)
 
 
 def require_mixed(function: str, object: object) -> MixedFit:

@@ -52,8 +52,10 @@ class Grouping:
 
     def __init__(self, variables: Term, numbers: Sequence[Array]) -> None:
         self.variables, self.name = variables, ":".join(label.strip("`") for label in variables)
-        self._steps = [(Numbering(numbers[0]), None)]
-        self.members = [self._steps[0][0].values]
+        self._first = Numbering(numbers[0])
+        # For each further variable: its own values, and their pairs with the levels so far.
+        self._steps: list[tuple[Numbering, Numbering]] = []
+        self.members = [self._first.values]
         for own in numbers[1:]:
             values = Numbering(own)
             pairs = Numbering(self.codes_of(numbers) * len(values.values) + values.positions(own))
@@ -70,8 +72,8 @@ class Grouping:
         return Grouping(self.variables, [np.concatenate(pair) for pair in zip(self.members, other.members)])
 
     def codes_of(self, numbers: Sequence[Array]) -> Array:
-        codes = self._steps[0][0].positions(numbers[0])
-        for (values, pairs), own in zip(self._steps[1:], numbers[1:]):
+        codes = self._first.positions(numbers[0])
+        for (values, pairs), own in zip(self._steps, numbers[1:]):
             codes = pairs.positions(codes * len(values.values) + values.positions(own))
         return codes
 

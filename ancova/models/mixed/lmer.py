@@ -33,7 +33,7 @@ class Lmer(
     drop1_options = ("ddf",)
 
     lines = summary.lines
-    coef = effects.coef
+    coef = effects.coef  # type: ignore[assignment]  # as in lme4, it is by level
     VarCorr = variances.VarCorr
     confint = profiles.confint
     tidy = tidying.tidy

@@ -61,7 +61,7 @@ class Overview:
     def heading_lines(self) -> list[str]:
         width, lines = OPTIONS.current.width, [f"{self.title} ['{self.r_class}']"]
         if len(lines[0]) > width:
-            *lines, last = strwrap(self.title, width, exdent=2)
+            *lines, last = strwrap(self.title, width - 2, exdent=2)
             lines += _filled([last, " [", self.r_class, "]"], "")
         lines += self.notes
         for name, label in CALL_PARTS.items():

@@ -22,7 +22,7 @@ from ancova.models.mixed.grouping import Grouping
 from ancova.models.mixed.solver.cells import Cells
 from ancova.models.mixed.solver.spreads import Layout, layout_of
 from ancova.models.mixed.terms import RandomTerm
-from ancova.numerics.factored import Array, times
+from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import back_substitute
 from ancova.numerics.triangles import merge_triangles, triangle_of
 
@@ -129,7 +129,7 @@ class RandomEffects:
         columns, total = iter(self.columns(frame)), np.zeros(frame.n)
         for codes, own in zip(self.codes(frame), effects):
             for by_level, column in zip(own, columns):
-                total += times(by_level.take(codes), column)
+                total += by_level.take(codes) if column is None else by_level.take(codes) * column
         return total
 
     @property

@@ -34,7 +34,8 @@ class Cells(NamedTuple):
 
 def distinct_cells(codes: Sequence[Array], counts: Sequence[int]) -> tuple[Array, tuple[Array, ...]]:
     """Each row's cell, and each factor's level in each cell. With one factor, the cells are its levels."""
-    cell_of_row, cell_codes = codes[0], (np.arange(counts[0]),)
+    cell_of_row = codes[0]
+    cell_codes: tuple[Array, ...] = (np.arange(counts[0]),)
     for own, count in zip(codes[1:], counts[1:]):
         cell_of_row, pairs = pd.factorize(cell_of_row * count + own)
         earlier, latest = np.divmod(pairs, count)

@@ -10,7 +10,7 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -37,7 +37,7 @@ RUN_COLUMNS = 64  # so few columns of the inverse stay in the processor's cache
 # Stands in for a deviation of zero. The rows that it scales keep their relative accuracy, so it divides out again.
 TINY = 1e-40
 
-Matrix = Array | sparse.csr_array
+Matrix: TypeAlias = Array | sparse.csr_array
 
 
 class CrossedProducts:

@@ -83,8 +83,10 @@ class NestedSolver:
         return [tier.path_variance[: tier.width, : tier.width] for tier in self.tiers]
 
     def row_variances(self, codes: Sequence[Array], columns: Array) -> Array:
-        rows = zip(columns, self.tiers[0].path_variance)
-        return sum(column * np.einsum("in,in->n", row.take(codes[0], axis=-1), columns) for column, row in rows)
+        total = np.zeros(columns.shape[1])
+        for column, row in zip(columns, self.tiers[0].path_variance):
+            total += column * np.einsum("in,in->n", row.take(codes[0], axis=-1), columns)
+        return total
 
 
 def _tier(paths: Array, spreads: Sequence[Spread], parents: Sequence[Array], counts: Sequence[int]) -> _Tier:
