@@ -12,7 +12,6 @@ import pandas as pd
 
 from ancova.core.arguments import finite_numbers, match_choice
 from ancova.core.errors import AncovaError, listing, quietly, warn
-from ancova.design.design import design_of
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.values import Factor
 from ancova.fit.coefficients import labels
@@ -20,7 +19,7 @@ from ancova.fit.likelihood import LikelihoodFit, LogLik
 from ancova.fit.protocol import Submodel
 from ancova.models.ordinal.latent import METHODS, Tails, between
 from ancova.models.ordinal.likelihood import Estimates, Search, SortedLevels
-from ancova.numerics.factored import Array
+from ancova.numerics.factored import Array, FactoredMatrix, Group
 from ancova.numerics.least_squares import NullSpace
 
 MAX_LEVELS = 1_000
@@ -167,7 +166,13 @@ def _sorted_levels(frame: ModelFrame, levels: tuple[str, ...], method: str) -> S
     weights = np.ones(frame.n) if frame.weights is None else frame.weights
     order = np.argsort(codes, kind="stable")
     order = order[weights[order] > 0]
-    with_constant = design_of(replace(frame.spec.formula, intercept=True), frame.design.shapes)
-    matrix = with_constant.matrix(frame.variables, frame.n).take(order)
+    matrix = _after_a_constant(frame.matrix.take(order))
     offset = np.zeros(len(order)) if frame.offset is None else frame.offset[order]
     return SortedLevels(matrix, frame.design.names, np.bincount(codes[order]), weights[order], offset, method)
+
+
+def _after_a_constant(matrix: FactoredMatrix) -> FactoredMatrix:
+    first, *others = (replace(group, columns=group.columns + 1) for group in matrix.groups)
+    table = np.vstack([np.ones(first.table.shape[1]), first.table])
+    first = Group(np.append(0, first.columns), np.append(0, first.numeric), table)
+    return replace(matrix, width=matrix.width + 1, groups=(first, *others))

@@ -100,7 +100,8 @@ class Search(Ascent):
         self.solved: LeastSquares = least_squares(reduce_rows(rows.matrix, np.zeros(rows.matrix.n), rows.weights))
         self.basis = self.solved.root[:, 1:] * np.sqrt(self.total_weight)
         self.size = self.basis.shape[1]
-        self.parts = [rows.matrix.take(run) for run in rows.runs]
+        self.parts = [rows.matrix.take(slice(a.start, b.stop)) for a, b in itertools.pairwise(rows.runs)]
+        self.latest: tuple[Array, Chances] | None = None
 
     @quietly
     def estimates(self, start: Array | None = None) -> Estimates:
@@ -142,14 +143,20 @@ class Search(Ascent):
         return np.concatenate([coefficients[1:], points[self.size :] - coefficients[0]])
 
     def _null_space(self) -> NullSpace:
-        basis, scales, count = self.solved.null_space.basis, self.solved.null_space.scales, len(self.parts) - 1
+        basis, scales, count = self.solved.null_space.basis, self.solved.null_space.scales, len(self.parts)
         return NullSpace(np.vstack([basis[1:], *[-basis[:1]] * count]), np.append(scales[1:], [scales[0]] * count))
 
     def predictor(self, point: Array) -> Array:
         return self.rows.matrix.dot(self.basis @ point[: self.size]) + self.rows.offset
 
     def deviance(self, point: Array) -> float:
-        return self.rows.chances(self.predictor(point), point[self.size :]).deviance
+        return self._chances(point).deviance
+
+    def _chances(self, point: Array) -> Chances:
+        """A trial point that is accepted is asked for again at once."""
+        if self.latest is None or self.latest[0] is not point:
+            self.latest = point, self.rows.chances(self.predictor(point), point[self.size :])
+        return self.latest[1]
 
     def step(self, point: Array) -> Step:
         deviance, score, information = self._derivatives(point)
@@ -163,15 +170,15 @@ class Search(Ascent):
     def _derivatives(self, point: Array) -> tuple[float, Array, Array]:
         """The deviance, the score and the observed information."""
         rows, size = self.rows, self.size
-        chances = rows.chances(self.predictor(point), point[size:])
+        chances = self._chances(point)
         up, down = rows.pulls(chances)
         bend_up, bend_down = rows.relative(chances, chances.upper.bend, chances.lower.bend)
         # Each row's information on its upper threshold, on its lower one, and between them.
         upper, lower, mixed = up * up - bend_up, down * down + bend_down, -up * down
         with_upper, with_lower = (upper + mixed) * rows.weights, (lower + mixed) * rows.weights
         beside = [
-            self.parts[k].transposed_dot(with_upper[below]) + self.parts[k + 1].transposed_dot(with_lower[above])
-            for k, (below, above) in enumerate(itertools.pairwise(rows.runs))
+            part.transposed_dot(np.concatenate([with_upper[below], with_lower[above]]))
+            for part, (below, above) in zip(self.parts, itertools.pairwise(rows.runs))
         ]
         information, neighbours = np.empty((len(point), len(point))), rows.by_level(mixed)[1:-1]
         information[:size, :size] = self._cross_products(with_upper + with_lower)

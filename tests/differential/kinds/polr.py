@@ -1,0 +1,49 @@
+"""Ordinal regression."""
+
+import numpy as np
+import pandas as pd
+
+from tests.differential.data import LABELS
+from tests.differential.kinds import Kind
+
+FIXED = ["f + x", "f * x", "f + g + x + z", "f * g", "g + poly(x, 2)"]
+METHODS = ["logistic", "logistic", "probit", "loglog", "cloglog"]
+
+
+def data(random):
+    """Enough rows that no group is separated. The negative binomial kind uses them too."""
+    n, groups, grades = random.choice([150, 400]), random.integers(2, 5), random.integers(3, 7)
+    f, g, (x, z) = random.integers(groups, size=n), random.integers(2, size=n), random.normal(size=(2, n)).round(3)
+    signal, theta = f / 3 + x / 2 - g / 3, random.choice([0.4, 1.5, 4])
+    levels = {"f": LABELS[random.integers(len(LABELS))][:groups], "g": ["u", "w"], "y": list("fbdace"[:grades])}
+    frame = pd.DataFrame(
+        {
+            "y": np.array(levels["y"])[pd.qcut(signal + random.logistic(size=n), grades, labels=False)],
+            "count": random.poisson(random.gamma(theta, np.exp(signal + random.choice([1, 4])) / theta)),
+            "f": np.array(levels["f"])[f],
+            "g": np.array(levels["g"])[g],
+            "x": x,
+            "z": np.where(random.random(n) < random.choice([0, 0.05]), np.nan, z),
+            "q": random.uniform(1, 9, n).round(2),
+            "w": random.integers(1, 4, n),
+        }
+    )
+    return {"d": frame}, {name: {"levels": labels, "ordered": False} for name, labels in levels.items()}
+
+
+def calls(draw):
+    fixed = draw.one(FIXED)
+    tables = ["m", "Anova(m)", "glance(m)", "confint(m)", "fitted(m)", "tidy(m)"]
+    mode = draw.one(["latent", "mean.class"])
+    return [
+        "library(MASS)",
+        "tolerance(1e-4)",
+        f'm <- polr(y ~ {fixed}, data = d{draw.row_arguments(("w",))}, Hess = TRUE, method = "{draw.one(METHODS)}")',
+        "summary(m)",
+        *draw.some(4, tables),
+        f'emmeans(m, pairwise ~ {"f" if "f" in fixed else "g"}, mode = "{mode}")',
+        f'emmeans(m, ~ y | {"f" if "f" in fixed else "g"}, mode = "prob")',
+    ]
+
+
+KIND = Kind(calls, data=data)
