@@ -16,6 +16,7 @@ from ancova.means.printing import group_codes
 from ancova.numerics.factored import Array
 
 WEIGHTS = ("equal", "proportional", "outer", "cells", "flat")
+ACTUAL = "actual_{}"  # in a counterfactual grid, the level that the rows really had
 
 
 def averaged(grid: G, names: Sequence[str], weights: Any = None) -> G:
@@ -23,6 +24,10 @@ def averaged(grid: G, names: Sequence[str], weights: Any = None) -> G:
 
     A nested factor is averaged over within each of its groups first, so that a group with more levels counts no more.
     """
+    if paired := [name for name in grid.counterfactuals if {name, ACTUAL.format(name)} <= grid.variables.keys()]:
+        if not (weights is None or (isinstance(weights, str) and weights.startswith(("cell", "prop")))):
+            raise AncovaError("Counterfactual means are averages over the rows of the data. Leave out weights.")
+        grid, weights = _as_observed(grid, [name for name in paired if name not in names]), "cells"
     kept = _with_enclosing(grid, names)
     nested = [name for name in grid.nesting if name not in kept]
     outers = enclosing(grid.nesting, nested)
@@ -30,6 +35,15 @@ def averaged(grid: G, names: Sequence[str], weights: Any = None) -> G:
     if later:
         return averaged(_averaged_once(grid, [*kept, *later], weights, outers), kept, weights)
     return _averaged_once(grid, kept, weights, outers)
+
+
+def _as_observed(grid: G, names: Sequence[str]) -> G:
+    """With counts only where these counterfactuals are at the rows' actual levels."""
+    counts = np.array(grid.counts)
+    for name in names:
+        imposed, actual = grid.variables[name], grid.variables[ACTUAL.format(name)]
+        counts *= np.array(imposed.levels)[imposed.codes] == np.array(actual.levels)[actual.codes]
+    return replace(grid, counts=counts)
 
 
 def _with_enclosing(grid: Grid, names: Sequence[str]) -> list[str]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,9 +14,10 @@ from ancova.design.building import grid_rows, new_rows
 from ancova.design.rows import ModelFrame
 from ancova.design.values import Column
 from ancova.fit.protocol import Fit
+from ancova.means.averaging import ACTUAL
 from ancova.means.basis import Basis, fit_for_means, link_scale
 from ancova.means.covariates import Reduction
-from ancova.means.grid import G, Grid, crossed
+from ancova.means.grid import G, crossed
 from ancova.means.keywords import as_names
 from ancova.means.options import EMM_OPTIONS
 from ancova.means.predictors import Predictor, grid_columns, predictors_of, term_variables
@@ -26,7 +26,6 @@ from ancova.means.response import response_scale
 from ancova.means.scales import Scale
 from ancova.numerics.factored import Array, FactoredMatrix
 
-ACTUAL = "actual_{}"
 NOT_TAKEN = ("nesting", "nuisance", "non_nuisance", "wt_nuis", "tran", "bias_adjust", "submodel", "offset")
 
 
@@ -102,7 +101,10 @@ def _levels(
     predictors = {name: known[name] for name in as_names("counterfactuals", variables, known)}
     at = {} if arguments.get("at") is None else arguments["at"]
     if not predictors or reduction.formulas or (isinstance(at, Mapping) and at.keys() & known.keys() - set(predictors)):
-        raise AncovaError("The rows keep their own values of all variables but those in counterfactuals. Name more.")
+        raise AncovaError(
+            "at and cov_reduce can set only the variables that counterfactuals names, and it must name one. "
+            "Each row keeps its own values of the others."
+        )
     actual = [name for name, predictor in predictors.items() if reduction.keeps(name, predictor)]
     return predictors, grid_levels(frame, predictors, {}, reduction, at), actual
 
@@ -121,18 +123,3 @@ def _members(frame: ModelFrame, factors: Sequence[Predictor], counts: Array) -> 
 def _mean_scale(fit: Fit) -> Scale | None:
     link, transformation = link_scale(fit), response_scale(fit.rows)
     return link.after(transformation) if link and transformation else link or transformation
-
-
-def as_observed(grid: G, kept: Sequence[str]) -> G:
-    """For averages by counts, in which a counterfactual that is not `kept` stays at each row's actual level."""
-    counts = np.array(grid.counts)
-    for name in paired(grid):
-        if name not in kept:
-            imposed, actual = (grid.variables[each] for each in (name, ACTUAL.format(name)))
-            counts *= np.array(imposed.levels)[imposed.codes] == np.array(actual.levels)[actual.codes]
-    return replace(grid, counts=counts)
-
-
-def paired(grid: Grid) -> list[str]:
-    """The counterfactuals that the grid still has beside their actual levels."""
-    return [name for name in grid.counterfactuals if {name, ACTUAL.format(name)} <= grid.variables.keys()]

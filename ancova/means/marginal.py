@@ -13,7 +13,7 @@ from ancova.diagnostics.covariance import bound_vcov
 from ancova.fit.protocol import Fit
 from ancova.means.arguments import GRID_ARGUMENTS, At, MeansArguments, MeansSpecs, Method, Names, Setting, Weights
 from ancova.means.averaging import averaged
-from ancova.means.counterfactuals import as_observed, counterfactual_grid, paired
+from ancova.means.counterfactuals import counterfactual_grid
 from ancova.means.covariates import make_meanint
 from ancova.means.families import FAMILY_ARGUMENTS, family_of
 from ancova.means.grid import UPDATES
@@ -286,10 +286,6 @@ def _marginal(grid: EmmGrid, specs: Specs, weights: Any) -> EmmGrid:
     asked = {*names, *as_items(grid.trend)} - ({"degree"} if grid.trend else set())
     if names and not grid.nesting and EMM_OPTIONS.current.msg_interaction and any(asked < term for term in grid.terms):
         warn("NOTE: Results may be misleading due to involvement in interactions")
-    if paired(grid):
-        if not (weights is None or (isinstance(weights, str) and weights.startswith(("cell", "prop")))):
-            raise AncovaError("Counterfactual means weigh each row of the data alike. Leave out weights.")
-        grid, weights = as_observed(grid, names), "cells"
     means = averaged(grid, names, weights)
     return replace(
         means,

@@ -38,6 +38,8 @@ def anova(
         A row for each term, or for each fit.
     """
     fits = comparable(fit, others, GeneralizedFit)
+    if any(type(each) is not type(fit) for each in fits):
+        raise AncovaError("The deviances of glm() and glm_nb() are on different scales. Compare them with AIC().")
     largest = min(fits, key=lambda each: each.df_residual).with_dispersion(dispersion)
     if test is None:
         test = largest.df_test > 0 and ("F" if largest.estimates_dispersion else "Chisq")

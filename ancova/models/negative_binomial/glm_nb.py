@@ -41,6 +41,7 @@ from ancova.numerics.links import LINKS
 from ancova.text.anova_table import AnovaTable
 from ancova.text.rounding import signif
 
+MAX_COUNT = 1e12
 NB_ORDER = (
     "formula", "data", "weights", "subset", "na.action", "start", "control", "model", "x", "y", "contrasts", "offset",
     *IrlsControl._fields,
@@ -71,8 +72,11 @@ class NegativeBinomialFit(Glm):
             raise AncovaError(f"init_theta must be a positive number, not {init_theta!r}.")
         start = None if start is None else checked_start(start, frame.design.names)
         response = Response.of(frame, GlmFamily("Negative Binomial", distribution_of(math.inf), chosen))
-        if not response.survey.weighted_sum:
-            raise AncovaError(f"{frame.spec.formula.response_label} has no count above zero, so theta has no estimate.")
+        label, survey = frame.spec.formula.response_label, response.survey
+        if not (survey.weighted_sum and round(survey.highest)):
+            raise AncovaError(f"{label} has no count above zero, so theta has no estimate.")
+        if survey.highest > MAX_COUNT:
+            raise AncovaError(f'{label} has counts beyond {MAX_COUNT:g}. For such sizes use glm() with Gamma("log").')
         beta, theta, error = Search(frame, response, control).optimum(start, init_theta)
         if math.isinf(theta):
             warn("theta is infinite: the counts vary no more than Poisson counts, so this is the Poisson fit")

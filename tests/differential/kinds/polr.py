@@ -15,14 +15,17 @@ def data(random):
     n, groups, grades = random.choice([150, 400]), random.integers(2, 5), random.integers(3, 7)
     f, g, (x, z) = random.integers(groups, size=n), random.integers(2, size=n), random.normal(size=(2, n)).round(3)
     signal, theta = f / 3 + x / 2 - g / 3, random.choice([0.4, 1.5, 4])
-    levels = {"f": LABELS[random.integers(len(LABELS))][:groups], "g": ["u", "w"], "y": list("fbdace"[:grades])}
+    levels = {"f": LABELS[random.integers(len(LABELS))][:groups], "g": ["u", "w"], "grade": list("fbdace"[:grades])}
+    latent = (signal + random.logistic(size=n)).round(4)
     frame = pd.DataFrame(
         {
-            "y": np.array(levels["y"])[pd.qcut(signal + random.logistic(size=n), grades, labels=False)],
+            "y": latent,
+            "grade": np.array(levels["grade"])[pd.qcut(latent, grades, labels=False)],
             "count": random.poisson(random.gamma(theta, np.exp(signal + random.choice([1, 4])) / theta)),
             "f": np.array(levels["f"])[f],
             "g": np.array(levels["g"])[g],
             "x": x,
+            "twice": 2 * x,
             "z": np.where(random.random(n) < random.choice([0, 0.05]), np.nan, z),
             "q": random.uniform(1, 9, n).round(2),
             "w": random.integers(1, 4, n),
@@ -32,17 +35,17 @@ def data(random):
 
 
 def calls(draw):
-    fixed = draw.one(FIXED)
+    fixed, rows = draw.one(FIXED), draw.row_arguments(("w",))
     tables = ["m", "Anova(m)", "glance(m)", "confint(m)", "fitted(m)", "tidy(m)"]
     mode = draw.one(["latent", "mean.class"])
     return [
         "library(MASS)",
         "tolerance(1e-4)",
-        f'm <- polr(y ~ {fixed}, data = d{draw.row_arguments(("w",))}, Hess = TRUE, method = "{draw.one(METHODS)}")',
+        f'm <- polr(grade ~ {fixed}, data = d{rows}, Hess = TRUE, method = "{draw.one(METHODS)}")',
         "summary(m)",
         *draw.some(4, tables),
         f'emmeans(m, pairwise ~ {"f" if "f" in fixed else "g"}, mode = "{mode}")',
-        f'emmeans(m, ~ y | {"f" if "f" in fixed else "g"}, mode = "prob")',
+        f'emmeans(m, ~ grade | {"f" if "f" in fixed else "g"}, mode = "prob")',
     ]
 
 
