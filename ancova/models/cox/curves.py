@@ -69,12 +69,11 @@ def survfit(fit: CoxFit, newdata: Data | None = None, **options: object) -> Surv
     curves = []
     for case, slopes in enumerate(deviations @ fit.covariance_root):
         for stratum in range(len(names)) if wanted is None else [wanted[case]]:
-            own, risk = shells[stratum].cumhaz, np.exp(predictors[case] - baseline.levels[stratum])
+            shell = shells[stratum]
+            own, risk = shell.cumhaz, np.exp(predictors[case] - baseline.levels[stratum])
             cumhaz = risk * hazard[own]
             error = risk * np.sqrt(variance[own] + np.square(hazard[own, None] * slopes - moments[own]).sum(axis=1))
-            curves.append(
-                replace(shells[stratum], surv=np.exp(-cumhaz), log_error=error, cumhaz=cumhaz, std_chaz=error)
-            )
+            curves.append(replace(shell, surv=np.exp(-cumhaz), log_error=error, cumhaz=cumhaz, std_chaz=error))
     if wanted is not None:
         names, cases = cases if len(cases) > 1 else ("",), ()
     call = _call(fit, newdata, options)
@@ -97,9 +96,8 @@ def _cases(fit: CoxFit, newdata: Data | None) -> tuple[Array, Array, Array | Non
         raise AncovaError("newdata must have a row for each curve, with no missing values.")
     if fit.has_aliased and not is_estimable(fit, frame).all():
         raise AncovaError("The fit has aliased coefficients, and cannot estimate the risk of some rows of newdata.")
-    labels = tuple(
-        map(str, frame.index if has_labels(frame.index) and frame.index.is_unique else range(1, frame.n + 1))
-    )
+    is_named = has_labels(frame.index) and frame.index.is_unique
+    labels = tuple(map(str, frame.index if is_named else range(1, frame.n + 1)))
     predictors = relative_predictor(fit, frame)
     return frame.matrix.dense() - fit.means, predictors, strata_of(frame, own) if has_strata else None, labels
 

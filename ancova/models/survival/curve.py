@@ -100,7 +100,8 @@ class Curve:
         _, level, scale = self.confidence
         limit = MOVED[scale](self.surv, side * normal_quantile((1 + level) / 2) * self.log_error).clip(0, 1)
         limit[self.surv == 1] = 1
-        limit[self.surv == 0] = UNDEFINED if scale == "plain" else np.nan
+        limit[self.surv == 0] = 0
+        limit[np.isinf(self.log_error)] = UNDEFINED if scale == "plain" else np.nan
         return limit
 
     def crossing(self, part: str, height: float, end: float | None = None, tolerance: float = LEVEL) -> float:

@@ -35,8 +35,7 @@ def groups_of(rows: Selection, labels: Sequence[str]) -> Factor:
     """The combinations of these variables that occur. With no variable, one group without a name."""
     if not labels:
         return Factor(np.zeros(rows.n, dtype=np.int8), ("",))
-    factors = [to_factor(rows.variables[label], Memory(), label) for label in labels]
-    return crossed([factor.with_levels(factor.used_levels()) for factor in factors], labels)
+    return crossed([to_factor(rows.variables[label], Memory(), label) for label in labels], labels)
 
 
 def with_groupings(spec: ModelSpec, groupings: Mapping[str, Any]) -> ModelSpec:

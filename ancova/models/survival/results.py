@@ -195,9 +195,9 @@ class Survfit(CurveSet):
             raise AncovaError(f"probs must be numbers from 0 to 1, not {probs!r}.")
 
         def time_of(curve: Curve, part: str, share: float) -> float:
-            return (curve.crossing(part, 1 - share, curve.risk_times[-1], tolerance) if share else curve.origin) / unit
+            return curve.crossing(part, 1 - share, curve.risk_times[-1], tolerance) / unit if share else 0.0
 
-        names = [name.strip() for name in format_numbers(100 * shares)]
+        names = format_numbers(100 * shares)
         parts = ("surv", "lower", "upper") if conf_int and self.curves[0].confidence.has_limits else ("surv",)
         tables = [
             self._by_curve({name: [time_of(c, part, share) for c in self.curves] for name, share in zip(names, shares)})

@@ -11,6 +11,7 @@ from ancova.core.types import Data, RowValues
 from ancova.design.building import select_in_memory
 from ancova.design.functions.survival import strata_labels
 from ancova.design.spec import model_spec
+from ancova.design.values import as_labels, take
 from ancova.formula.formula import FormulaLike
 from ancova.models.survival.groups import grouping_variables, groups_of
 from ancova.models.survival.timeline import Timeline, times_and_status
@@ -34,6 +35,7 @@ class SurvivalTest(Table):
 
     call: str
     n_missing: int
+    groups: pd.DataFrame
     n: pd.Series
     obs: np.ndarray
     exp: np.ndarray
@@ -56,7 +58,7 @@ class SurvivalTest(Table):
 
     def tidy(self) -> pd.DataFrame:
         """A row for each group, with broom's column names."""
-        return pd.DataFrame({"group": self.n.index, "N": self.n.to_numpy(), "obs": self.obs, "exp": self.exp})
+        return self.groups.assign(N=self.n.to_numpy(), obs=self.obs, exp=self.exp)
 
     def glance(self) -> pd.DataFrame:
         """The test in one row, with broom's column names."""
@@ -124,7 +126,8 @@ def survdiff(
     labels, within = grouping_variables(spec.formula), strata_labels(spec.formula)
     rows = select_in_memory(spec, "survdiff()")
     times, is_event = times_and_status(rows.response)
-    groups = groups_of(rows, [label for label in labels if label not in within])
+    labels = [label for label in labels if label not in within]
+    groups = groups_of(rows, labels)
     if (count := len(groups.levels)) < 2:
         raise AncovaError('There is only 1 group, so no groups to test. Name them, as in "Surv(time, status) ~ arm".')
     if count * max(rows.n, count**2 // 100) > MAX_CELLS:
@@ -132,8 +135,10 @@ def survdiff(
     line = Timeline.of(times, groups_of(rows, within).codes if within else None, bool(given.get("timefix", True)))
     observed, expected, variance = _log_rank(line, is_event, groups.codes, count, power)
     chisq, df = wald_chi_square(observed - expected, root_of(variance)) if variance.any() else (0.0, 0)
-    sizes = pd.Series(groups.counts(), groups.levels)
-    return SurvivalTest(spec.call.text, rows.n_missing, sizes, observed, expected, variance, chisq, df)
+    sizes, examples = pd.Series(groups.counts(), groups.levels), np.empty(count, dtype=np.intp)
+    examples[groups.codes] = np.arange(rows.n)
+    values = pd.DataFrame({label: as_labels(take(rows.variables[label], examples)) for label in labels})
+    return SurvivalTest(spec.call.text, rows.n_missing, values, sizes, observed, expected, variance, chisq, df)
 
 
 @quietly

@@ -123,6 +123,8 @@ def _kaplan_meier(spec: ModelSpec, settings: CurveSettings, robust: bool | None,
     labels, rows = grouping_variables(spec.formula), select_in_memory(spec, "survfit()")
     (times, is_event), groups = times_and_status(rows.response), groups_of(rows, labels)
     is_robust, clusters = clusters_of(spec, rows, robust)
+    if is_robust and settings.splits_ties:
+        raise AncovaError("Robust errors are not supported with ctype=2. Use ctype=1, or robust=False.")
     clusters = np.arange(rows.n) if is_robust and clusters is None else clusters
     weights, ids, origin = rows.weights, argument_codes(spec, rows, "id"), min(0, times.min())
     if settings.start_time is not None:

@@ -37,7 +37,7 @@ def fit_of(right, **arguments):
         ("tt(age)", {}, "tt.. terms are not supported"),
         ("age * cluster(inst)", {}, "one cluster variable"),
         ("age + strata()", {}, "at least one variable"),
-        ("age", {"ties": "exact"}, "not supported"),
+        ("age", {"ties": "exact", "weights": "age"}, "not supported"),
         ("age", {"ties": "efron", "method": "breslow"}, "Give one of them"),
         ("age", {"init": [1, 2]}, "2 values for 1 coefficients"),
         ("age", {"init": "a"}, "finite numbers"),
