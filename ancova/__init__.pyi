@@ -108,6 +108,7 @@ from .means.comparing import (
 )
 from .means.covariates import make_meanint as make_meanint, make_symmint as make_symmint
 from .means.johnson_neyman import johnson_neyman as johnson_neyman
+from .means.lsmeans import lsmeans as lsmeans
 from .means.marginal import emmeans as emmeans, emtrends as emtrends, joint_tests as joint_tests, ref_grid as ref_grid
 from .means.options import emm_options as emm_options
 from .means.scales import make_tran as make_tran
@@ -163,6 +164,7 @@ from .posthoc.adjustments import (
     univariate as univariate,
     univariate_calpha as univariate_calpha,
 )
+from .posthoc.agricolae import HSD_test as HSD_test, LSD_test as LSD_test
 from .posthoc.factor_comparisons import mcp as mcp
 from .posthoc.glht import glht as glht
 from .posthoc.tukey import TukeyHSD as TukeyHSD

@@ -15,7 +15,7 @@ from ancova.means.printing import Style, Variable, estimate_table_lines, note_li
 from ancova.text.result import Table
 
 BROOM_NAMES = {
-    **dict.fromkeys(("emmean", "prediction", "effect.size"), "estimate"),
+    **dict.fromkeys(("emmean", "lsmean", "prediction", "effect.size"), "estimate"),
     **dict.fromkeys(("t.ratio", "z.ratio", "F.ratio"), "statistic"),
     **dict.fromkeys(("lower.CL", "asymp.LCL"), "conf.low"),
     **dict.fromkeys(("upper.CL", "asymp.UCL"), "conf.high"),

@@ -1,12 +1,16 @@
-"""multcomp's compact letter display, from the tests of all pairs of one factor's levels."""
+"""Compact letter displays, from the tests of all pairs of one factor's levels."""
 
 import itertools
 import string
 
+import numpy as np
+
 from ancova.core.arguments import check_level, public
 from ancova.core.errors import AncovaError
 from ancova.means.letters import letter_labels, letter_sets
+from ancova.numerics.factored import Array
 from ancova.posthoc.glht_tables import Letters, SimultaneousTests
+from ancova.posthoc.pairs_of_means import Pairs
 
 
 class GlhtSummary(SimultaneousTests):
@@ -38,6 +42,22 @@ class GlhtSummary(SimultaneousTests):
         sets.sort(key=lambda members: (direction * min(members), len(members)))
         labels = letter_labels(count, sets, string.ascii_letters)
         return Letters(family.factors[0], family.levels, [label.replace(" ", "") for label in labels], family.fit)
+
+
+def letters_from_top(pairs: Pairs, p: Array, level: float) -> list[str]:
+    """Each mean's letters, given out from the highest mean down. One that cannot be estimated has none."""
+    is_tested, count = ~np.isnan(p), len(pairs.means)
+    known = np.union1d(pairs.first[is_tested], pairs.second[is_tested])
+    if is_tested.sum() < len(known) * (len(known) - 1) / 2 or not len(known):
+        raise AncovaError("Some pairs of means cannot be compared, so letters would mislead. Look at the pairs.")
+    ranks = np.full(count, -1)
+    ranks[known[np.argsort(-pairs.means[known], kind="stable")]] = np.arange(len(known))
+    separated = sorted(
+        map(sorted, zip(ranks[pairs.first[p <= level]].tolist(), ranks[pairs.second[p <= level]].tolist()))
+    )
+    sets = sorted(letter_sets(len(known), ((high, low) for high, low in separated)))
+    labels = [*letter_labels(len(known), sets, string.ascii_letters), ""]
+    return [labels[rank].replace(" ", "") for rank in ranks]
 
 
 def _without_idle_members(sets: list[list[int]]) -> list[list[int]]:

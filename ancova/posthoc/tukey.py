@@ -5,26 +5,18 @@ means are right in any design, and equal R's wherever R's are right. So they are
 means are worked out only to tell the reader when the two differ.
 """
 
-import itertools
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from ancova.core.arguments import check_level, public
 from ancova.core.errors import AncovaError, warn
-from ancova.diagnostics.covariance import covariance_root
-from ancova.fit.least_squares import LeastSquaresFit, working_response
+from ancova.fit.least_squares import LeastSquaresFit
 from ancova.formula.formula import Term
-from ancova.means.options import EMM_OPTIONS
-from ancova.means.slices import Slices
-from ancova.numerics.factored import Array
 from ancova.numerics.multiplicity import tukey_critical, tukey_p
-from ancova.posthoc.cells import cell_means, chosen_terms, estimated_terms, is_factorial
+from ancova.posthoc.cells import chosen_terms, estimated_terms, is_factorial
+from ancova.posthoc.pairs_of_means import cell_names, pairs_of
 from ancova.posthoc.tukey_table import Differences, TukeyTables
-
-MAX_MEANS = 2_000
-SAME = 1e-6  # in standard errors
 
 
 @public
@@ -76,49 +68,19 @@ def TukeyHSD(
     terms = chosen_terms(x, factorial, which)
     if which is None and len(factorial) < len(estimated):
         warn(f"non-factors ignored: {', '.join(name for name in estimated if name not in factorial)}")
-    for name, term in terms.items():
-        if math.prod(len(x.design.levels_of(label)) for label in term) > MAX_MEANS:
-            raise AncovaError(f"{name} has over {MAX_MEANS:,} means, too many to pair. Name other terms in which.")
     results = {name: _differences(x, term, ordered, level) for name, term in terms.items()}
     adjusted = [name for name, (_, is_adjusted) in results.items() if is_adjusted]
-    return TukeyTables(x.call, {name: table for name, (table, _) in results.items()}, level, ordered, adjusted)
+    return TukeyTables(x.call, {name: table for name, (table, _) in results.items()}, level, ordered, x, adjusted)
 
 
 def _differences(fit: LeastSquaresFit, term: Term, ordered: bool, level: float) -> tuple[Differences, bool]:
-    """A term's table, and whether it differs from that of the raw means. The first factor varies fastest."""
-    raw, counts = (each.ravel("F") for each in cell_means(fit.rows, term, working_response))
-    rows = Slices.of(fit, term, differenced=term, cov_keep=EMM_OPTIONS.current.cov_keep).cell_functions()
-    rows -= rows[np.argmax(counts)]  # what all means share cancels before it can cost digits
-    means = rows @ fit.beta
-    order = np.argsort(np.where(counts > 0, means, np.inf), kind="stable") if ordered else np.arange(len(rows))
-    first, second = (order[each] for each in np.triu_indices(len(rows), 1))
-
-    def squared_lengths(vectors: Array) -> Array:
-        products = vectors @ vectors.T
-        return np.maximum(products[first, first] + products[second, second] - 2 * products[first, second], 0)
-
-    null = fit.null_space
-    is_estimable = null.is_negligible(squared_lengths(rows @ null.basis), squared_lengths(rows / null.scales))
-    errors = np.sqrt(squared_lengths(rows @ covariance_root(fit, None)))
-    differences = np.where(is_estimable, means[second] - means[first], np.nan)
-    is_adjusted = not _are_unadjusted(differences, errors, raw, counts, fit.sigma, first, second)
+    """A term's table, and whether it differs from that of the raw means."""
+    pairs = pairs_of(fit, term, ordered)
+    is_estimable, names = ~np.isnan(pairs.differences), cell_names(fit, term)
     # R's family counts empty cells, and emmeans' does not.
-    family = max(len({*first[is_estimable], *second[is_estimable]}), 2) if is_adjusted else len(rows)
-    margins = tukey_critical(1 - level, family, fit.df_residual) * errors
+    family = max(len({*pairs.first[is_estimable], *pairs.second[is_estimable]}), 2) if pairs.is_adjusted else len(names)
+    margins = tukey_critical(1 - level, family, fit.df_residual) * pairs.errors
     with np.errstate(all="ignore"):
-        p = tukey_p(differences / errors, family, fit.df_residual)
-    names = [":".join(cell[::-1]) for cell in itertools.product(*map(fit.design.levels_of, reversed(term)))]
-    labels = [f"{names[j]}-{names[i]}" for i, j in zip(first.tolist(), second.tolist())]
-    table = np.column_stack([differences, differences - margins, differences + margins, p])
-    return Differences(labels, table), is_adjusted
-
-
-def _are_unadjusted(
-    differences: Array, errors: Array, means: Array, counts: Array, sigma: float, first: Array, second: Array
-) -> bool:
-    plain, is_known = means[second] - means[first], ~np.isnan(differences)
-    if (np.isnan(plain) == is_known).any():
-        return False
-    plain_errors = sigma * np.sqrt(1 / counts[first[is_known]] + 1 / counts[second[is_known]])
-    gaps = np.abs((differences - plain)[is_known]) + np.abs(errors[is_known] - plain_errors)
-    return bool((gaps <= SAME * plain_errors + 1e-12 * np.nanmax(np.abs(means))).all())
+        p = tukey_p(pairs.differences / pairs.errors, family, fit.df_residual)
+    table = np.column_stack([pairs.differences, pairs.differences - margins, pairs.differences + margins, p])
+    return Differences(names, pairs, table), pairs.is_adjusted

@@ -29,6 +29,7 @@ CALLS = [
     "linearHypothesis(m, 'diameter')",
     "summary(oneway)",
     "TukeyHSD(oneway)",
+    "LSD_test(m, 'machine')",
     "model_tables(oneway)",
     "summary(strata)",
     "coef(strata)",

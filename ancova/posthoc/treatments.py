@@ -1,0 +1,97 @@
+"""The treatments that agricolae's tests compare: their means, the pairs of those, and a description of each."""
+
+import itertools
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ancova.classical.samples import vector_groups, vector_names
+from ancova.core.arguments import as_items, check_positive
+from ancova.core.caller import called_function, name_of
+from ancova.core.errors import AncovaError, look_up
+from ancova.design.values import array_of
+from ancova.fit.least_squares import require_least_squares, working_response
+from ancova.fit.protocol import Fit
+from ancova.fit.variables import predictors
+from ancova.means.options import EMM_OPTIONS
+from ancova.means.slices import Slices
+from ancova.numerics.factored import Array
+from ancova.posthoc.pairs_of_means import Pairs, pairs_of
+
+
+class Treatments(NamedTuple):
+    """`described` has a row for each treatment: its mean, under the response's name, then `std`, `r`, `se` and more."""
+
+    title: str
+    name: str
+    described: pd.DataFrame
+    pairs: Pairs
+    mean_square: float
+    df: float
+    grand_mean: float
+
+
+def treatments_of(y: Any, trt: Any, df: float | None, mean_square: float | None) -> Treatments:
+    if not isinstance(y, Fit):
+        return _of_vectors(y, trt, check_positive("DFerror", df), check_positive("MSerror", mean_square))
+    if df is not None or mean_square is not None:
+        raise AncovaError("DFerror and MSerror go with responses and their treatments. A fit brings its own.")
+    return _of_fit(y, as_items(trt))
+
+
+def _of_vectors(y: Any, trt: Any, df: float, mean_square: float) -> Treatments:
+    groups, (response, name) = vector_groups(y, trt), (vector_names(y=y), vector_names(trt=trt))
+    described = _described(response, groups.values, np.array(groups.levels, dtype=object)[groups.codes], mean_square)
+    described = described.loc[list(groups.levels)]
+    means, errors, (first, second) = groups.means, described["se"].to_numpy(), np.triu_indices(len(described), 1)
+    pairs = Pairs(means, first, second, means[second] - means[first], np.hypot(errors[first], errors[second]), False)
+    return Treatments(f"{response} ~ {name}", name, described, pairs, mean_square, df, float(groups.values.mean()))
+
+
+def _of_fit(model: Fit, names: list[str]) -> Treatments:
+    fit = require_least_squares(called_function(), model)
+    reads = {label: read for label, read in predictors(fit.rows).items() if fit.design.shapes[label].levels}
+    factors = {read[0]: label for label, read in reads.items() if len(read) == 1} | {label: label for label in reads}
+    # The last factor is to vary fastest, as in agricolae.
+    term = tuple(dict.fromkeys(look_up("factor of the fit", name, factors) for name in reversed(names)))
+    if not term:
+        raise AncovaError("trt must name a factor of the fit.")
+    pairs, frame = pairs_of(fit, term), fit.rows.in_memory(called_function())
+    levels, codes = (
+        [fit.design.levels_of(label) for label in term],
+        [array_of(frame.variables[label]) for label in term],
+    )
+    cells = np.ravel_multi_index(codes, list(map(len, levels)), order="F")
+    values = working_response(frame)
+    described = _described(fit.formula.response_label, values, cells, fit.sigma**2)
+    if pairs.is_adjusted:
+        rows = Slices.of(fit, term, cov_keep=EMM_OPTIONS.current.cov_keep).cell_functions()[described.index]
+        if not fit.null_space.is_estimable(rows).all():
+            raise AncovaError(
+                f"The adjusted means of {':'.join(names)} cannot be estimated. Use TukeyHSD() or pairs()."
+            )
+        described.iloc[:, 0], described["se"] = rows @ fit.beta, np.linalg.norm(rows @ fit.covariance_root, axis=1)
+    pairs = _among(pairs, described.index.to_numpy())
+    described.index = np.array([*map(":".join, itertools.product(*levels[::-1]))])[described.index]
+    quoted = ", ".join(f'"{name}"' for name in names)
+    title = f"{name_of(fit) or fit.formula.response_label} ~ {quoted if len(names) == 1 else f'c({quoted})'}"
+    return Treatments(title, ":".join(names), described, pairs, fit.sigma**2, fit.df_residual, float(values.mean()))
+
+
+def _among(pairs: Pairs, cells: Array) -> Pairs:
+    is_kept = np.isin(pairs.first, cells) & np.isin(pairs.second, cells)
+    first, second = (np.searchsorted(cells, side[is_kept]) for side in (pairs.first, pairs.second))
+    return Pairs(
+        pairs.means[cells], first, second, pairs.differences[is_kept], pairs.errors[is_kept], pairs.is_adjusted
+    )
+
+
+def _described(response: str, values: Array, labels: Array, mean_square: float) -> pd.DataFrame:
+    table = pd.Series(values).groupby(labels).describe()
+    table["se"], table["count"] = np.sqrt(mean_square / table["count"]), table["count"].astype(int)
+    names = {"mean": response, "std": "std", "count": "r", "se": "se", "min": "Min", "max": "Max"}
+    names |= {f"{percent}%": f"Q{percent}" for percent in (25, 50, 75)}
+    if response in list(names.values())[1:]:
+        names["mean"] = f"{response} (mean)"
+    return table[list(names)].rename(columns=names)
