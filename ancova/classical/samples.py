@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ancova.classical.groups import Groups
-from ancova.core.caller import name_of, name_where
+from ancova.core.caller import frames_passed, name_of
 from ancova.core.errors import AncovaError, listing
 from ancova.core.types import Vector
 from ancova.design.building import select_in_memory
@@ -36,23 +36,24 @@ def vector_names(**vectors: Any) -> str:
     names = (
         format_number(x)
         if isinstance(x, int | float)
-        else name_of(x, must_be_mentioned=True) or _column_name(x) or name
+        else name_of(x, must_be_mentioned=True) or _column_name(name, given) or name
         for name, x in given.items()
     )
     return " and ".join(names)
 
 
-def _column_name(vector: Any) -> str | None:
-    """A Series' own label, such as `residuals(m)`, or its name: `d$x`, if the calling code takes it from `d`."""
+def _column_name(argument: str, given: Mapping[str, Any]) -> str | None:
+    """A Series' own label, such as `residuals(m)`, or its name: `d$x`, if the call has `d["x"]` or `d.x` there."""
+    vector = given[argument]
     if isinstance(vector, pd.DataFrame):
         return None
     if getattr(vector, "name", None) is None:
         return getattr(vector, "attrs", {}).get("label")
     name = str(vector.name)
-    owner = name_where(
-        lambda d: isinstance(d, pd.DataFrame) and name in d and d[name].equals(vector), must_be_mentioned=True
-    )
-    return f"{owner}${deparse(Name(name))}" if owner else name
+    namesakes = [each for each in given if isinstance(given[each], pd.Series) and given[each].name == vector.name]
+    owners = frames_passed(name)
+    is_plain = argument in namesakes and len(owners) == len(namesakes)
+    return f"{owners[namesakes.index(argument)]}${deparse(Name(name))}" if is_plain else name
 
 
 def _column(name: str, vector: Any) -> Column:

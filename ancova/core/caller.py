@@ -1,10 +1,13 @@
 """The user's side of a call: the variables that R would find in the calling environment."""
 
 import contextlib
+import dis
+import functools
 import inspect
+import itertools
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from types import CodeType, FrameType
 from typing import Any, TypeVar
 
@@ -14,6 +17,7 @@ T = TypeVar("T")
 GO_BETWEENS = {"ancova", "pandas", "polars", "numpy", "scipy", "functools", "contextlib"}
 # The value of a variable of an enclosing function that has returned, or runs in another thread.
 OUT_OF_REACH = object()
+LOADS_OF_VARIABLES = ("LOAD_NAME", "LOAD_GLOBAL", "LOAD_FAST", "LOAD_DEREF")
 
 _confined = threading.local()
 
@@ -99,20 +103,40 @@ def only_variables(variables: Mapping[str, Any]) -> Iterator[None]:
 
 def name_of(value: object, must_be_mentioned: bool = False) -> str | None:
     """The user's own name for an object, which R would print in a call. Names in the calling code come first."""
-    return name_where(lambda variable: variable is value, must_be_mentioned)
-
-
-def name_where(is_wanted: Callable[[object], bool], must_be_mentioned: bool = True) -> str | None:
     frame = _frames_to_user()[-1]
-    scopes, code = _scopes(frame).values(), frame.f_code
+    code = frame.f_code
     mentioned = (*code.co_varnames, *code.co_cellvars, *code.co_freevars, *code.co_names)
-    searches: list[tuple[Mapping[str, Any], Iterable[str]]] = [(scope, mentioned) for scope in scopes]
-    for scope, names in searches + ([] if must_be_mentioned else [(scope, scope) for scope in scopes]):
-        # Copied, as another thread may add a global meanwhile. Notebooks keep past outputs under "_" names.
-        for name in tuple(names):
-            if is_wanted(scope.get(name, OUT_OF_REACH)) and not name.startswith(("_", ".", "@")):
-                return name
-    return None
+    # Copied, as another thread may add a global meanwhile. Notebooks keep past outputs under "_" names.
+    found = [name for scope in _scopes(frame).values() for name, each in tuple(scope.items()) if each is value]
+    names = [name for name in found if not name.startswith(("_", ".", "@"))]
+    return next((name for name in names if name in mentioned), None if must_be_mentioned or not names else names[0])
+
+
+def frames_passed(column: str) -> list[str]:
+    """The `d` of each argument of the user's call that is written `d["x"]` or `d.x`, for the column x."""
+    frame = _frames_to_user()[-1]
+    return [owner for owner, name in _members_passed(frame.f_code, frame.f_lasti) if name == column]
+
+
+@functools.lru_cache(maxsize=64)
+def _members_passed(code: CodeType, call_offset: int) -> list[tuple[str, object]]:
+    """From the compiled call, since a prompt keeps no source. Only its own load and one step cover such a `d`."""
+    steps: list[Any] = [step for step in dis.get_instructions(code) if step.offset <= call_offset]
+    inside = [step for step in steps if _covers(steps[-1], step) and not _covers(step, steps[-1])]
+    working = [step for step in inside if step.opname not in ("BUILD_LIST", "BUILD_TUPLE", "EXTENDED_ARG")]
+    return [
+        (owner.argval, key.argval)
+        for owner, key in itertools.pairwise(working)
+        if owner.opname.startswith(LOADS_OF_VARIABLES) and key.opname in ("LOAD_CONST", "LOAD_ATTR")
+        if sum(_covers(step, owner) for step in working) == 2 and isinstance(owner.argval, str)
+    ]
+
+
+def _covers(outer: Any, inner: Any) -> bool:
+    if None in (*outer.positions, *inner.positions):
+        return False
+    (line, end_line, start, end), (first, last, left, right) = outer.positions, inner.positions
+    return (line, start) <= (first, left) and (last, right) <= (end_line, end)
 
 
 def labelled(values: T, function: str, fit: object) -> T:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from graphlib import CycleError, TopologicalSorter
 from itertools import chain, pairwise
+from typing import Any
 
 # Spaces and signs come before digits and letters, in this order.
 SIGNS = "\t\n\r _-–—,;:!¡?¿.·'‘’\"“”«»()[]{}§¶@*/\\&#%‰`^°©®+±÷×<=>¬|~−≤≥¤¢$£¥€"
@@ -39,16 +40,9 @@ def _weights(character: str) -> tuple[tuple[float, ...], tuple[int, ...], tuple[
     return letters, accents, (character != lower,) * len(letters)
 
 
-def _key(label: str) -> tuple[list[float], list[int], list[int], str]:
-    letters: list[float] = []
-    accents: list[int] = []
-    cases: list[int] = []
-    for character in label:
-        weights = _weights(character)
-        letters += weights[0]
-        accents += weights[1]
-        cases += weights[2]
-    return letters, accents, cases, label
+def _key(label: str) -> tuple[Any, ...]:
+    letters_accents_cases = zip(((), (), ()), *map(_weights, label))
+    return *(list(chain.from_iterable(weights)) for weights in letters_accents_cases), label
 
 
 def agreed_order(orders: Sequence[Sequence[str]]) -> tuple[str, ...] | None:

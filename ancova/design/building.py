@@ -25,16 +25,17 @@ from ancova.formula.expressions.syntax import Expression, Name
 
 def build_rows(spec: ModelSpec, keep_unused_levels: bool = False) -> Rows:
     """Evaluate the variables, drop incomplete rows and unused levels, and learn the design."""
-    memory = Memory()
 
     def design_for(census: Census) -> Design:
         return design_of(spec.formula, shapes_of(spec, census, keep_unused_levels), spec.implicit_intercept)
 
     if spec.source.partitioned is not None:
         partitions = Partitions.learning(spec)
-        census, checksum = partitions.census()
-        return PartitionedRows(spec, design_for(census), partitions, (census, checksum))
-    selection = select_rows(spec, memory)
+        census, checksum = partitions.fold(partitions.census, Census.merge)
+        rows = PartitionedRows(spec, design_for(census), partitions)
+        rows.n, rows.n_missing, rows.checksum = census.n, census.n_missing, checksum
+        return rows
+    selection = select_rows(spec, memory := Memory())
     return ModelFrame(spec, memory, design_for(Census.of(selection)), selection)
 
 
@@ -92,11 +93,6 @@ def _predictor_rows(rows: Rows, source: Source, stand_ins: Mapping[str, Column] 
 
 
 def _predictor_spec(rows: Rows, source: Source) -> ModelSpec:
-    formula = rows.spec.formula
-    return replace(
-        rows.spec,
-        formula=replace(formula, response=None, variables=formula.used_variables),
-        source=source,
-        na_action="na.exclude",
-        row_arguments={name: node for name, node in rows.spec.row_arguments.items() if name == "offset"},
-    )
+    formula = replace(rows.spec.formula, response=None, variables=rows.spec.formula.used_variables)
+    offset = {name: node for name, node in rows.spec.row_arguments.items() if name == "offset"}
+    return replace(rows.spec, formula=formula, source=source, na_action="na.exclude", row_arguments=offset)

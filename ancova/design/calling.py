@@ -40,8 +40,9 @@ def call_ours(function: Function, context: Context, positional: list[Value], nam
 def call_theirs(function: Callable[..., Any], context: Context, arguments: Arguments) -> Held:
     """Nothing says that a user's function works row by row, so on new rows it must show that it does."""
     context.memory.require_whole()
-    fitted, result = context.memory.recall_whole((context.call, "own"), lambda: (arguments, _run(function, arguments)))
-    changed = [] if fitted is arguments else [key for key in fitted if not _same(fitted[key], arguments[key])]
+    fitted, result = context.memory.recall((context.call, "own"), lambda: (arguments, _run(function, arguments)))
+    others = {} if fitted is arguments else arguments
+    changed = [key for key, value in others.items() if not same_entries(entries(fitted[key]), entries(value))]
     n = row_count(result)
     if not changed or all(row_count(fitted[key]) != n for key in changed):
         return result  # the fitted rows again, or a summary of them such as a mean
@@ -54,10 +55,6 @@ def call_theirs(function: Callable[..., Any], context: Context, arguments: Argum
             "Make it a column before fitting, or use scale(), mean() and the like, which keep what they learn"
         )
     return alone
-
-
-def _same(first: Value, second: Value) -> bool:
-    return same_entries(entries(first), entries(second))
 
 
 def _close(first: np.ndarray, second: np.ndarray) -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from formulaic.transforms.contrasts import ContrastsRegistry
 
 from ancova.core.errors import AncovaError
@@ -99,8 +98,3 @@ def completed(coding: Matrix, count: int) -> Matrix:
     is_named = coding.names != numbered(given)
     names = (*coding.names, *[""] * filling.shape[1]) if is_named else numbered(given + filling.shape[1])
     return Matrix(np.column_stack([coding.values, filling]), names)
-
-
-def coding_frame(coding: Matrix, levels: Sequence[str], is_named: bool) -> pd.DataFrame:
-    """A coding as users see it. Where R's columns have no names, they keep pandas' default ones."""
-    return pd.DataFrame(coding.values, index=list(levels), columns=list(coding.names) if is_named else None)

@@ -94,28 +94,16 @@ def numbered(count: int) -> tuple[str, ...]:
 
 def label_of(value: object) -> str:
     """A Python value as R would write it in a level's name."""
-    if isinstance(value, str):
-        return str(value)
     if isinstance(value, bool | np.bool_):
         return str(bool(value)).upper()
-    if isinstance(value, int | np.integer):
-        return str(value)
     if isinstance(value, float | np.floating):
         return number_label(float(as_typed(np.asarray(value))))
-    if isinstance(value, datetime.datetime):
-        return str(value).removesuffix(" 00:00:00")
-    return str(value)
+    return str(value).removesuffix(" 00:00:00") if isinstance(value, datetime.datetime) else str(value)
 
 
 def text_factor(codes: Array, labels: list[str]) -> Factor:
     """A factor with sorted levels, from labels in any order, which may repeat."""
-    levels = sorted_as_r(set(labels))
-    return merged_labels(Factor(codes, tuple(labels), is_text=True), levels)
-
-
-def merged_labels(factor: Factor, levels: list[str]) -> Factor:
-    position = {level: code for code, level in enumerate(levels)}
-    return factor.recoded([position[label] for label in factor.levels], levels)
+    return Factor(codes, tuple(labels), is_text=True).with_levels(sorted_as_r(set(labels)))
 
 
 def to_pandas(value: Column) -> Any:
@@ -174,9 +162,7 @@ def _whole_numbers(series: pd.Series) -> Array:
         return series.to_numpy(np.int64)
     doubles = _doubles(series)
     if largest > 2**53 and pd.Series(doubles).nunique() < series.nunique():
-        raise AncovaError(
-            "Its whole numbers are too long to tell apart as doubles. If they are labels, make them text."
-        )
+        raise AncovaError("Its whole numbers are too long to tell apart as doubles. If they are IDs, make them text.")
     return doubles
 
 
@@ -192,8 +178,7 @@ def _from_categorical(values: Any) -> Factor:
     categories = values.categories
     is_float = categories.dtype.kind == "f"
     labels = [label_of(each) for each in (_doubles(categories.to_series()) if is_float else categories).tolist()]
-    factor = Factor(values.codes.copy(), tuple(labels), bool(values.ordered))
-    return factor if len(set(labels)) == len(labels) else merged_labels(factor, list(dict.fromkeys(labels)))
+    return Factor(values.codes.copy(), tuple(labels), bool(values.ordered)).with_levels(tuple(dict.fromkeys(labels)))
 
 
 def _from_text(series: pd.Series) -> Column:

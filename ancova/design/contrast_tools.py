@@ -1,6 +1,6 @@
 """R's functions that give the coding of a factor as a data frame."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from ancova.core.arguments import check_number, public
 from ancova.core.errors import AncovaError
 from ancova.core.settings import OPTIONS
 from ancova.core.types import Vector
-from ancova.design.codings import coding_frame, coding_of, polynomial_coding
+from ancova.design.codings import coding_of
 from ancova.design.columns import to_series, to_value
 from ancova.design.design import MAX_COLUMNS
 from ancova.design.factor_tools import as_factor, labels_of
@@ -54,10 +54,12 @@ def _level_names(n: Levels) -> list[str]:
     return names
 
 
-def _named_coding(name: str, n: Levels) -> pd.DataFrame:
+def _named_coding(name: str, n: Levels, **settings: Any) -> pd.DataFrame:
+    """Where R's rows or columns have no names, they keep pandas' default ones."""
     names = _level_names(n)
-    frame = coding_frame(coding_of(name, names, "given"), names, is_named=name not in ("contr.sum", "contr.helmert"))
-    return frame.reset_index(drop=True) if name == "contr.poly" else frame
+    coding = coding_of(Scheme(name, tuple(settings.items())), names, "given")
+    columns = None if name in ("contr.sum", "contr.helmert") else list(coding.names)
+    return pd.DataFrame(coding.values, None if name == "contr.poly" else names, columns)
 
 
 @public
@@ -84,8 +86,7 @@ def contr_treatment(n: Levels, base: int = 1) -> pd.DataFrame:
     names = _level_names(n)
     if base not in range(1, len(names) + 1):
         raise AncovaError(f"base must be a position from 1 to {len(names)}, not {base!r}.")
-    scheme = Scheme("contr.treatment", (("reference", names[int(base) - 1]),))
-    return coding_frame(coding_of(scheme, names, "given"), names, is_named=True)
+    return _named_coding("contr.treatment", n, reference=names[int(base) - 1])
 
 
 @public
@@ -175,6 +176,5 @@ def contr_poly(n: Levels, scores: Vector | None = None) -> pd.DataFrame:
     >>> contr_poly(4).columns.tolist()
     ['.L', '.Q', '.C']
     """
-    names = _level_names(n)
-    numbers = None if scores is None else [check_number("each score", score) for score in scores]
-    return coding_frame(polynomial_coding(len(names), numbers), names, is_named=True).reset_index(drop=True)
+    numbers = None if scores is None else tuple(check_number("each score", score) for score in scores)
+    return _named_coding("contr.poly", n, scores=numbers)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.core.errors import AncovaError, listing, suggestion
+from ancova.core.errors import AncovaError, listing, quietly, suggestion
 from ancova.design import operators
 from ancova.design.calling import call_ours, call_theirs
 from ancova.design.columns import text_factor, to_value
@@ -18,10 +18,10 @@ from ancova.design.functions import FUNCTIONS, REPLACEABLE
 from ancova.design.functions.context import Context
 from ancova.design.functions.contrasts import with_coding_named
 from ancova.design.functions.text import dates_in
-from ancova.design.functions.vectors import GROUP_SUMMARIES, chosen_names
+from ancova.design.functions.vectors import GROUP_SUMMARIES
 from ancova.design.memory import Memory
-from ancova.design.source import READERS, Source
-from ancova.design.tables import DataTable
+from ancova.design.objects import OF_TABLES, READERS, owner_of, read_object
+from ancova.design.source import Source
 from ancova.design.times import SECONDS_A_DAY, Clock, Times, shared_clock
 from ancova.design.values import Factor, Held, Logical, Value, as_numeric, is_missing, kind_of
 from ancova.formula.expressions.deparse import deparse, quote_name
@@ -38,22 +38,14 @@ from ancova.formula.expressions.syntax import (
     is_call_to,
 )
 
-R_CONSTANTS: dict[str, Any] = {
-    "pi": np.pi,
-    "np.pi": np.pi,
-    "np.e": np.e,
-    "T": True,
-    "F": False,
-    "True": True,
-    "False": False,
-    "None": None,
-}
-R_CONSTANTS |= {"NaN": np.nan, "np.nan": np.nan, "np.inf": np.inf, "NA": Logical(np.asarray(np.nan))}
+R_CONSTANTS: dict[str, Any] = {"T": True, "F": False, "NA": Logical(np.asarray(np.nan)), "NaN": np.nan, "pi": np.pi}
+R_CONSTANTS |= {"True": True, "False": False, "None": None}
+R_CONSTANTS |= {f"np.{name}": getattr(np, name) for name in ("pi", "e", "nan", "inf")}
 R_PACKAGES = ("base", "stats", "splines", "survival", "forcats", "car")
 # Bare names that stand for themselves, after the first argument of these functions.
 WORDS = {"ave": {*GROUP_SUMMARIES}, "reorder": {*GROUP_SUMMARIES}}
 # These may read a whole frame or fit, or make dates.
-OF_OBJECTS = {*READERS, "[,", "complete.cases", "as.Date"}
+OF_OBJECTS = {*READERS, *OF_TABLES, "as.Date"}
 # These see a date as it is written.
 OF_TEXT = ("factor", "as.factor", "ordered", "C", "as.character", "paste", "paste0", "interaction", "substr", "grepl")
 
@@ -76,8 +68,7 @@ class Evaluator:
 
     def __call__(self, node: Expression) -> Value:
         try:
-            with np.errstate(all="ignore"):
-                return self._evaluate(node, is_whole=True)
+            return self._evaluate(node, is_whole=True)
         except _Explained as error:
             raise AncovaError(str(error)) from error.__cause__
 
@@ -93,7 +84,9 @@ class Evaluator:
     def settle(self, name: str, value: Held) -> Value:
         """Give a column the levels, or the unit of time, that it had in the fitted data."""
         if isinstance(value, Times):
-            return np.asarray(value.seconds / self.memory.recall((name, Clock), lambda: Clock.of(value)).unit)
+            return np.asarray(
+                value.seconds / self.memory.recall((name, Clock), lambda: Clock.of(value), Clock.merge).unit
+            )
         was_factor = name in self.memory.lessons
         is_other_kind = was_factor != isinstance(value, Factor) and not isinstance(value, str | None)
         if is_other_kind and (was_factor or self.memory.is_new_data):
@@ -115,7 +108,7 @@ class Evaluator:
             case Name(name):
                 return self._in_unit(node, self.variable(name))
             case Constant(value):
-                return value if isinstance(value, str | None) else _literal(value)
+                return to_value(value)  # type: ignore[return-value]
         try:
             has_own_clock = is_whole or _compares(node) or is_call_to(node, "difftime", *OF_TEXT)
             return self._in_unit(node, (self._with_clock_of(node) if has_own_clock else self)._compute(node))
@@ -146,18 +139,21 @@ class Evaluator:
         own = self.clock and self._clock_of(node)
         return as_numeric(value) * (own.unit / self.clock.unit) if own and self.clock else value
 
+    @quietly
     def _compute(self, node: Call | Chain | Unary | Parentheses) -> Value:
         if isinstance(node, Parentheses):
             return self._evaluate(node.inner)
         if isinstance(node, Unary):
             return operators.unary(node.operator, self._evaluate(node.operand))
-        if isinstance(node, Call):
+        if _is_reference(node):
             with contextlib.suppress(KeyError):
-                if node.function in OF_OBJECTS:
-                    return self.settle(deparse(node), self._of_object(node))
+                return self.settle(deparse(node), self._of_object(node))
+        if isinstance(node, Call):
             return self._call(node)
         if node.operators[0] == "$":
-            return self._member(node)
+            if len(node.operands) == 2 and all(isinstance(side, Name) for side in node.operands):
+                raise self._unknown_variable(owner_of(node))
+            raise AncovaError("$ takes the name of a data frame and the name of a column")
         result = self._evaluate(node.operands[0])
         for symbol, operand in zip(node.operators, node.operands[1:]):
             sides = result, self._evaluate(operand)
@@ -180,47 +176,26 @@ class Evaluator:
         labels = clock._replace(unit=self.clock.unit).labels(distinct)
         return self.memory.conform((node, "dates"), text_factor(codes.reshape(numbers.shape), labels))
 
-    def _member(self, node: Chain) -> Value:
-        match node.operands:
-            case (Name(owner), Name(name)):
-                try:
-                    return self.settle(deparse(node), self.source.member(owner, name))
-                except KeyError:
-                    raise self._unknown_variable(owner) from None
-        raise AncovaError("$ takes the name of a data frame and the name of a column")
-
-    def _of_object(self, node: Call) -> Held:
-        """What a call reads from one of the caller's fits or frames, or from text. Raises KeyError for other calls."""
-        key = deparse(node)
+    def _of_object(self, node: Call | Chain) -> Held:
+        """What a node reads from one of the caller's fits or frames, or from text. Raises KeyError if it does not."""
         match node:
             case Call("as.Date", ((None, text),)):
                 dates = dates_in(self._with_clock_of(Parentheses(text))._dates_as_text(text))
                 return Times(dates.seconds // SECONDS_A_DAY * SECONDS_A_DAY)
             case Call("as.Date"):
                 raise AncovaError('this takes one argument, with dates written as "2020-01-31"')
-            case Call("[,", ((None, Name(owner)), (None, which))):
-                return self.source.of_frame(owner, key, lambda table: self._columns_of(table, which).squeeze(axis=1))
-            case Call("complete.cases", ((None, Name(owner)),)):
-                return self.source.of_frame(owner, key, lambda table: table.to_pandas().notna().all(axis=1))
-            case Call("complete.cases", ((None, Call("[,", ((None, Name(owner)), (None, which)))),)):
-                return self.source.of_frame(
-                    owner, key, lambda table: self._columns_of(table, which).notna().all(axis=1)
-                )
-            case Call(reader, ((None, Name(owner)),)) if reader in READERS:
-                with contextlib.suppress(KeyError):
-                    return self.source.read(owner, reader, key)
-                if self.memory.is_new_data and not self.source.function(reader):
-                    raise AncovaError("this belongs to the fitted rows. For new data, make it a column before fitting")
-        raise KeyError(key)
-
-    def _columns_of(self, table: DataTable, which: Expression) -> pd.DataFrame:
-        return pd.DataFrame({name: table.column(name) for name in chosen_names(table.names, self._evaluate(which))})
+        owner = owner_of(node)
+        if is_call_to(node, *OF_TABLES) and owner in (*self.source.known_names(), *self.source.columns):
+            raise KeyError(owner)
+        return self.source.borrow(deparse(node), owner, lambda holder: read_object(node, holder, self._evaluate))
 
     def _call(self, node: Call) -> Value:
         package, _, name = node.function.rpartition("::")
         function = FUNCTIONS.get(name) if not package or package in R_PACKAGES else None
         own = None if function and name not in REPLACEABLE else self.source.function(node.function)
         if not function and not own:
+            if name in READERS and self.memory.is_new_data:
+                self.memory.require_fitted_rows()
             raise self._unknown_function(node.function)
         evaluate = self._dates_as_text if name in OF_TEXT and not own else self._evaluate
         if name == "C":
@@ -262,11 +237,6 @@ class Evaluator:
     def _unknown_function(self, name: str) -> AncovaError:
         advice = suggestion(name, FUNCTIONS) or "Define it as a Python function, or add its result as a column."
         return _Explained(f"Unknown function '{name}'.\n{mark_word(self.text, name)}\n{advice}")
-
-
-def _literal(value: float | bool) -> Value:
-    number = np.asarray(value, dtype=np.float64)
-    return Logical(number) if isinstance(value, bool) else number
 
 
 def _compares(node: Expression) -> bool:

@@ -11,7 +11,6 @@ from ancova.core.errors import unknown
 from ancova.core.types import Vector
 from ancova.design import leveling
 from ancova.design.columns import label_of, to_pandas, to_series, to_value
-from ancova.design.memory import Memory
 from ancova.design.times import Times
 from ancova.design.values import Factor
 
@@ -23,9 +22,7 @@ def as_factor(x: Any) -> Factor:
     """Any column that a user may hold, as a factor."""
     series = to_series([x] if isinstance(x, str) else x)
     value = to_value(series)
-    return (
-        as_factor(series.astype("category")) if isinstance(value, Times) else leveling.to_factor(value, Memory(), None)
-    )
+    return as_factor(series.astype("category")) if isinstance(value, Times) else leveling.to_factor(value)
 
 
 def _like(original: Any, factor: Factor) -> pd.Series:
@@ -185,9 +182,8 @@ def fct_relevel(f: Vector, *levels: Labels, after: float = 0) -> pd.Series:
     >>> levels(fct_relevel(["a", "b", "c"], "c", "b"))
     ['c', 'b', 'a']
     """
-    return _like(
-        f, leveling.move_to_front(as_factor(f), [label for part in levels for label in labels_of(part)], after)
-    )
+    moved = [label for part in levels for label in labels_of(part)]
+    return _like(f, leveling.move_to_front(as_factor(f), moved, after))
 
 
 @public
@@ -261,4 +257,4 @@ def fct_recode(f: Vector, mapping: Mapping[str, Labels] | None = None, /, **new_
     renamed = {old: str(new) for new, olds in {**(mapping or {}), **new_names}.items() for old in labels_of(olds)}
     for old in renamed.keys() - set(made.levels):
         raise unknown("level", old, made.levels)
-    return _like(f, leveling.declare(made, None, [renamed.get(level, level) for level in made.levels], None))
+    return _like(f, leveling.declare(made, None, [renamed.get(level, level) for level in made.levels]))

@@ -7,37 +7,33 @@ import numpy as np
 import pandas as pd
 
 from ancova.core.errors import AncovaError, listing, unknown
-from ancova.design.columns import merged_labels, text_factor
-from ancova.design.memory import Distinct, Memory
-from ancova.design.values import Factor, Logical, Value, as_labels, as_numeric, logical_factor
+from ancova.design.memory import Memory
+from ancova.design.values import MAX_LEVELS, Factor, Logical, Value, as_labels, as_numeric, code_type, logical_factor
 from ancova.numerics.factored import Array
 
 MISSING_LEVEL = "NA"
+Labels = Sequence[str] | None
 
 
-def to_factor(value: Value, memory: Memory, key: Hashable) -> Factor:
-    """Any column as a factor. Numbers become levels in numeric order."""
+def to_factor(value: Value, memory: Memory | None = None, key: Hashable = None) -> Factor:
+    """Any column as a factor. Numbers become levels in numeric order, which a `memory` keeps under `key`."""
     if isinstance(value, Factor):
         return value
     if isinstance(value, Logical):
         return logical_factor(value)
     if isinstance(value, str):
-        return text_factor(np.asarray(0), [value])
-    return _numbers_as_factor(value if isinstance(value, np.ndarray) else as_numeric(value), memory, key)
-
-
-def _numbers_as_factor(numbers: Array, memory: Memory, key: Hashable) -> Factor:
+        return Factor(np.asarray(0), (value,), is_text=True)
+    numbers = value if isinstance(value, np.ndarray) else as_numeric(value)
     codes, present = pd.factorize(numbers.ravel())
-    known = memory.recall(key, lambda: Distinct(np.sort(present))).values
+    known = (memory or Memory()).distinct(key, present, MAX_LEVELS, "levels. Is it an ID, or a measurement?")
     # Equal numbers keep the fitted data's label, whether they now come as integers or as doubles.
     names = dict(zip(known.tolist(), as_labels(known)))
     labels = [names.get(number) or as_labels(np.asarray(number))[0] for number in present.tolist()]
-    return merged_labels(
-        Factor(codes.reshape(numbers.shape), tuple(labels)), list(dict.fromkeys([*names.values(), *labels]))
-    )
+    factor = Factor(codes.astype(code_type(len(labels))).reshape(numbers.shape), tuple(labels))
+    return factor.with_levels(tuple(dict.fromkeys([*names.values(), *labels])))
 
 
-def declare(factor: Factor, levels: Sequence[str] | None, labels: Sequence[str] | None, ordered: bool | None) -> Factor:
+def declare(factor: Factor, levels: Labels, labels: Labels = None, ordered: bool | None = None) -> Factor:
     """R's factor(): choose the levels, then rename them. Levels given one label merge."""
     if levels is not None:
         if len(set(levels)) < len(levels):
@@ -49,7 +45,7 @@ def declare(factor: Factor, levels: Sequence[str] | None, labels: Sequence[str] 
             labels = [f"{labels[0]}{number}" for number in range(1, count + 1)]
         if len(labels) != count:
             raise AncovaError(f"There are {len(labels)} labels for the {count} levels {listing(factor.levels)}.")
-        factor = merged_labels(replace(factor, levels=tuple(labels)), list(dict.fromkeys(labels)))
+        factor = replace(factor, levels=tuple(labels)).with_levels(tuple(dict.fromkeys(labels)))
     return Factor(factor.codes, factor.levels, factor.ordered if ordered is None else bool(ordered))
 
 
@@ -71,7 +67,7 @@ def move_to_front(factor: Factor, levels: Sequence[str], after: float = 0) -> Fa
     moved = dict.fromkeys(levels)
     rest = [level for level in factor.levels if level not in moved]
     position = int(min(after, len(rest)))
-    return declare(factor, [*rest[:position], *moved, *rest[position:]], None, None)
+    return declare(factor, [*rest[:position], *moved, *rest[position:]])
 
 
 def relevel(factor: Factor, ref: str | int) -> Factor:
@@ -84,12 +80,12 @@ def relevel(factor: Factor, ref: str | int) -> Factor:
 
 
 def reverse(factor: Factor) -> Factor:
-    return declare(factor, factor.levels[::-1], None, None)
+    return declare(factor, factor.levels[::-1])
 
 
 def by_frequency(factor: Factor) -> Factor:
     order = np.argsort(-factor.counts(), kind="stable")
-    return declare(factor, [factor.levels[code] for code in order], None, None)
+    return declare(factor, [factor.levels[code] for code in order])
 
 
 def occurring_pairs(first: Array, second: Array, second_count: int) -> tuple[Array, list[int]]:

@@ -9,30 +9,22 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
-from typing import Any, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ancova.core.collation import agreed_order, sorted_as_r
 from ancova.core.errors import AncovaError, listing
-from ancova.design.values import MAX_LEVELS, Factor
+from ancova.design.values import Factor, as_double
 from ancova.numerics.factored import Array
 from ancova.numerics.quantiles import quantiles_in_parts, quantiles_of
 
-
-class Summary(Protocol):
-    def merge(self, other: Self) -> Self: ...
-
-
-S = TypeVar("S", bound=Summary)
 T = TypeVar("T")
+Merge = Callable[[Any, Any], Any]
 
 
 class Unlearned(Exception):
-    """Raised on one partition, with its share of a summary that all partitions must contribute to."""
-
-    def __init__(self, key: Hashable, share: Summary) -> None:
-        self.key, self.share = key, share
+    """Raised on one partition. Its arguments are a lesson's key, that partition's share of it, and how shares merge."""
 
 
 @dataclass
@@ -43,18 +35,13 @@ class Memory:
     is_partial: bool = False
     is_new_data: bool = False
 
-    def recall(self, key: Hashable, summarize: Callable[[], S]) -> S:
+    def recall(self, key: Hashable, learn: Callable[[], T], merge: Callable[[T, T], T] | None = None) -> T:
+        """What was learned from the fitted rows. A lesson that cannot `merge` needs them all at once."""
         if key not in self.lessons:
-            if self.is_partial:
-                raise Unlearned(key, summarize())
-            self.lessons[key] = summarize()
-        return self.lessons[key]
-
-    def recall_whole(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Like `recall`, for what cannot be merged from parts."""
-        if key not in self.lessons:
+            if self.is_partial and merge:
+                raise Unlearned(key, learn(), merge)
             self.require_whole()
-            self.lessons[key] = compute()
+            self.lessons[key] = learn()
         return self.lessons[key]
 
     def require_whole(self) -> None:
@@ -64,18 +51,30 @@ class Memory:
                 "Add the result to the frame as a column"
             )
 
-    def moments(self, key: Hashable, values: Array) -> Moments:
-        return self.recall(key, lambda: Moments.of(values))
+    def require_fitted_rows(self) -> None:
+        self.require_whole()
+        if self.is_new_data:
+            raise AncovaError("this belongs to the fitted rows. For new data, make it a column before fitting")
+
+    def distinct(self, key: Hashable, values: Array, most: int, excess: str) -> Array:
+        """The sorted values of a column that has no NaN. Partitions may have `most` between them."""
+
+        def merge(first: Array, second: Array) -> Array:
+            if len(union := np.union1d(first, second)) > most:
+                raise AncovaError(f"The column has more than {most:,} {excess}")
+            return union
+
+        return self.recall(key, lambda: np.unique(values), merge)
 
     def quantiles(self, key: Hashable, values: Array, probabilities: Sequence[float]) -> Array:
         """`values` hold no NaN."""
         if not self.is_partial or key in self.lessons:
-            return self.recall_whole(key, lambda: quantiles_of(values, probabilities))
+            return self.recall(key, lambda: quantiles_of(values, probabilities))
         passes: list[Hashable] = []
 
-        def fold(summarize: Callable[[Array], Any], merge: Callable[[Any, Any], Any]) -> Any:
+        def fold(summarize: Callable[[Array], Any], merge: Merge) -> Any:
             passes.append((key, "pass", len(passes)))
-            return self.recall(passes[-1], lambda: _Mergeable(summarize(values), merge)).value
+            return self.recall(passes[-1], lambda: summarize(values), merge)
 
         self.lessons[key] = quantiles_in_parts(fold, probabilities)
         for finished in passes:
@@ -84,7 +83,7 @@ class Memory:
 
     def conform(self, key: Hashable, factor: Factor) -> Factor:
         """Give a factor the levels that it had in the fitted data, followed by any new ones."""
-        known = self.recall(key, lambda: Levels((factor.levels,), factor.is_text, factor.ordered))
+        known = self.recall(key, lambda: Levels((factor.levels,), factor.is_text, factor.ordered), Levels.merge)
         if known.ordered and not factor.ordered:
             factor = replace(factor, ordered=True)
         if known.levels == factor.levels:
@@ -93,14 +92,6 @@ class Memory:
 
     def for_new_data(self) -> Memory:
         return Memory(dict(self.lessons), is_new_data=True)
-
-
-class _Mergeable(NamedTuple):
-    value: Any
-    combine: Callable[[Any, Any], Any]
-
-    def merge(self, other: _Mergeable) -> _Mergeable:
-        return _Mergeable(self.combine(self.value, other.value), self.combine)
 
 
 @dataclass(frozen=True)
@@ -124,41 +115,18 @@ class Levels:
         if len(self.orders) == 1:
             return self.orders[0]
         union = list(dict.fromkeys(chain.from_iterable(self.orders)))
-        agreed = agreed_order(self.orders)
-        if agreed is not None:
+        if (agreed := agreed_order(self.orders)) is not None:
             return agreed
         # Categories that pandas inferred are sorted in each partition. Others keep the order in which they appear.
-        are_sorted = all(list(order) == _sorted_as_pandas(order) for order in self.orders)
-        if self.ordered and not (are_sorted and all(map(_is_number, union))):
+        are_numbers = not np.isnan(list(map(as_double, union))).any()
+        key: Any = float if are_numbers else None
+        are_sorted = all(list(order) == sorted(order, key=key) for order in self.orders)
+        if self.ordered and not (are_sorted and are_numbers):
             raise AncovaError(
                 f"The partitions do not settle the order of the levels {listing(union)}. "
                 "State it, with .astype(pd.CategoricalDtype([...], ordered=True))."
             )
-        return tuple(_sorted_as_pandas(union) if are_sorted else union)
-
-
-def _is_number(label: str) -> bool:
-    try:
-        float(label)
-    except ValueError:
-        return False
-    return True
-
-
-def _sorted_as_pandas(labels: Sequence[str]) -> list[str]:
-    return sorted(labels, key=float) if all(map(_is_number, labels)) else sorted(labels)
-
-
-class Distinct(NamedTuple):
-    """The sorted values of a numeric column, without NaN."""
-
-    values: Array
-
-    def merge(self, other: Distinct) -> Distinct:
-        union = np.union1d(self.values, other.values)
-        if len(union) > MAX_LEVELS:
-            raise AncovaError(f"A factor would have more than {MAX_LEVELS:,} levels. Is it an ID, or a measurement?")
-        return Distinct(union)
+        return tuple(sorted(union, key=key) if are_sorted else union)
 
 
 @dataclass(frozen=True)

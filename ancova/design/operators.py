@@ -8,17 +8,16 @@ import numpy as np
 
 from ancova.core.collation import sorted_as_r
 from ancova.core.errors import AncovaError
+from ancova.design.leveling import to_factor
 from ancova.design.values import (
     Factor,
     Logical,
     Matrix,
     Value,
-    as_labels,
     as_number,
     as_numeric,
     as_typed,
     logical,
-    logical_factor,
 )
 from ancova.numerics.factored import Array
 
@@ -94,34 +93,16 @@ def binary(symbol: str, left: Value, right: Value) -> Value:
     if symbol == "%in%":
         return _is_in(left, right)
     if symbol == ":":
-        return _sequence(as_number(left), as_number(right))
+        return sequence(as_number(left), as_number(right))
     advice = f"; use {symbol[0]} on columns" if symbol in ("&&", "||") else ""
     raise AncovaError(f"the operator {symbol} is not available in a formula{advice}")
 
 
 def _connect(symbol: str, left: Array, right: Array) -> Logical:
     """One FALSE settles "and", and one TRUE settles "or", even beside a missing value."""
-    unknown = np.isnan(left) | np.isnan(right)
-    if symbol == "&":
-        settled = (left == 0) | (right == 0)
-        return logical(~settled, unknown & ~settled)
-    settled = (np.abs(left) > 0) | (np.abs(right) > 0)
-    return logical(settled, unknown & ~settled)
-
-
-def as_text(value: Value) -> Factor:
-    """Any operand as labels, which is how R compares it with text."""
-    if isinstance(value, Factor):
-        return value
-    if isinstance(value, Logical):
-        return logical_factor(value)
-    if isinstance(value, str):
-        return Factor(np.asarray(0), (value,), is_text=True)
-    numbers = value if isinstance(value, np.ndarray) else as_numeric(value)
-    distinct, codes = np.unique(numbers, return_inverse=True)
-    return Factor(
-        np.where(np.isnan(numbers), -1, codes.reshape(numbers.shape)), tuple(as_labels(distinct)), is_text=True
-    )
+    is_or = symbol == "|"
+    settled = (np.abs(left) > 0) | (np.abs(right) > 0) if is_or else (left == 0) | (right == 0)
+    return logical(settled == is_or, (np.isnan(left) | np.isnan(right)) & ~settled)
 
 
 def _float32_twins(numbers: Array) -> Array:
@@ -143,7 +124,7 @@ def _compare(symbol: str, left: Value, right: Value) -> Logical:
     is_equality = symbol in ("==", "!=")
     if not is_equality and not (isinstance(left, Factor | str) and isinstance(right, Factor | str)):
         raise AncovaError(f"{symbol} cannot compare numbers with text or a factor")
-    sides = as_text(left), as_text(right)
+    sides = to_factor(left), to_factor(right)
     order = next((side.levels for side in sides if side.ordered and not is_equality), None)
     if order is None and not is_equality and not all(side.is_text for side in sides):
         raise AncovaError(f"{symbol} has no meaning for a factor that is not ordered")
@@ -157,12 +138,14 @@ def _is_in(values: Value, among: Value) -> Logical:
         numbers, wanted = as_numeric(values), as_numeric(among)
         wanted = np.append(wanted, _float32_twins(wanted))
         return logical(np.isin(numbers, wanted) | (np.isnan(numbers) & np.isnan(wanted).any()))
-    text, choices = as_text(values), as_text(among)
+    text, choices = to_factor(values), to_factor(among)
     labels = set(choices.used_levels())
     return logical(np.array([*(level in labels for level in text.levels), (choices.codes < 0).any()])[text.codes])
 
 
-def _sequence(start: float, stop: float) -> Array:
-    if not abs(stop - start) < MAX_SEQUENCE:
-        raise AncovaError(f"a sequence is limited to {MAX_SEQUENCE:,} values")
-    return start + np.arange(int(abs(stop - start)) + 1) * (1.0 if stop >= start else -1.0)
+def sequence(start: float, stop: float, by: float | None = None) -> Array:
+    stride = (1.0 if stop >= start else -1.0) if by is None else by
+    if not stride or not 0 <= (stop - start) / stride < MAX_SEQUENCE:
+        raise AncovaError(f"a sequence must lead from its start to its end, and is limited to {MAX_SEQUENCE:,} values")
+    values = start + stride * np.arange(int((stop - start) / stride + 1e-10) + 1)
+    return np.minimum(values, stop) if stride > 0 else np.maximum(values, stop)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -26,7 +26,6 @@ from ancova.design.values import (
 )
 from ancova.formula.bars import refuse_bars
 from ancova.formula.expressions.deparse import deparse
-from ancova.formula.expressions.syntax import Expression
 from ancova.numerics.factored import Array
 
 SMALLEST, LARGEST = 1e-145, 1e145
@@ -64,7 +63,7 @@ def select_rows(spec: ModelSpec, memory: Memory) -> Selection:
     for label, node in (*formula.variables.items(), *formula.offsets.items()):
         values[label] = evaluate(node)
     for name, node in spec.row_arguments.items():
-        values[f"{name}="] = _evaluate_argument(evaluate, node)
+        values[f"{name}="] = Evaluator(source, memory, deparse(node))(node)
     subset = values.pop("subset=", None)
     if memory.is_partial and not isinstance(subset, Logical | None):
         raise AncovaError('A Dask frame has no row numbers, so subset must be a condition such as "age > 30".')
@@ -99,10 +98,6 @@ def select_rows(spec: ModelSpec, memory: Memory) -> Selection:
         is_complete,
         tuple(gaps),
     )
-
-
-def _evaluate_argument(evaluate: Evaluator, node: Expression) -> Value:
-    return replace(evaluate, text=deparse(node))(node)
 
 
 def _common_length(values: dict[str, Any], spec: ModelSpec) -> int:

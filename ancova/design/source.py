@@ -16,12 +16,8 @@ from ancova.design.columns import to_value
 from ancova.design.dask.tasks import is_dask, without_rows
 from ancova.design.equality import is_rearranged, same_values
 from ancova.design.surv import SurvivalTimes
-from ancova.design.tables import DataTable, align, is_table, positions_in
+from ancova.design.tables import DataTable, align, positions_in
 from ancova.design.values import Held, row_count, take
-
-# What a formula may read from one of the caller's fits or data frames: R's function, and the attribute behind it.
-READERS = {"fitted": "fitted", "fitted.values": "fitted", "predict": "predict", "resid": "residuals"}
-READERS |= {"residuals": "residuals", "rownames": "index", "row.names": "index", "nrow": "index"}
 
 
 class Source:
@@ -148,11 +144,8 @@ class Source:
 
     def lookup(self, name: str) -> Held:
         """Raises KeyError for a name that is found nowhere."""
-        if name in self.columns:
-            return self.columns[name]
-        if name in self.constants:
-            return self.constants[name]
-        if self.table and (column := self.table.column(name)) is not None:
+        is_kept = name in self.columns or name in self.constants
+        if not is_kept and self.table and (column := self.table.column(name)) is not None:
             if self._rows_may_have_moved and self._compared_with(self)[1]:
                 raise AncovaError(
                     f"The rows of the data have changed since the fit, so '{name}' cannot be matched. Fit again."
@@ -160,47 +153,18 @@ class Source:
             self._rows_may_have_moved = False
             self.columns[name] = self.own(column, f"the column '{name}'")
             return self.columns[name]
-        variable = self._variable(name)
-        if callable(variable) or inspect.ismodule(variable):
-            raise KeyError(name)
-        return self._borrow(name, name, variable)
+        return self.borrow(name, name, _unless_code)
 
-    def member(self, owner: str, name: str) -> Held:
-        """R's `owner$name`, for a data frame among the caller's variables."""
-        key = f"{owner}${name}"
-        if key in self.columns or key in self.constants:
-            return self.lookup(key)
-        holder = self._variable(owner)
-        if _is_fit(holder):
-            if name not in ("residuals", "fitted", "fitted.values"):
-                raise AncovaError("of a fit, a formula can read the residuals and the fitted.values")
-            if name == "residuals" and holder.link != "identity":  # R's would be the working residuals
-                raise AncovaError(f"write residuals({owner}), or add the kind that you want as a column")
-            return self.read(owner, name, key)
-        column = DataTable(holder).column(name)
-        if column is None:
-            raise AncovaError(f"'{owner}' has no column '{name}'")
-        return self._borrow(key, owner, column)
-
-    def of_frame(self, owner: str, key: str, read: Callable[[DataTable], Any]) -> Held:
-        """Such as `owner[, j]`, kept under `key`. Raises KeyError if the caller has no such data frame."""
-        if key in self.columns or key in self.constants:
-            return self.lookup(key)
-        if owner in (*self.known_names(), *self.columns) or not is_table(holder := self._variable(owner)):
-            raise KeyError(owner)
-        return self._borrow(key, owner, read(DataTable(holder)))
-
-    def read(self, owner: str, reader: str, key: str) -> Held:
-        """`fitted(m)` or `rownames(d)`, kept under `key`. Raises KeyError if the caller has no such fit or frame."""
-        if key in self.columns or key in self.constants:
-            return self.lookup(key)
-        holder = self._variable(owner)
-        if READERS[reader] != "index" and _is_fit(holder):
-            return self._borrow(key, owner, getattr(holder, READERS[reader])())
-        if READERS[reader] == "index" and isinstance(holder, pd.DataFrame):
-            rows = holder.index
-            return self._borrow(key, owner, len(rows) if reader == "nrow" else pd.Series(rows.map(str), index=rows))
-        raise KeyError(owner)
+    def borrow(self, key: str, name: str, read: Callable[[Any], Any]) -> Held:
+        """What `read` takes from the caller's variable `name`, kept under `key`. Raises KeyError if there is none."""
+        if key not in self.columns and key not in self.constants:
+            value = self.own(read(self._variable(name)), f"'{key}'")
+            rows = row_count(value)
+            if rows is not None and self.index is None:
+                self.index = pd.RangeIndex(rows)
+            is_column = self.index is not None and rows == len(self.index)
+            (self.columns if is_column else self.constants)[key], self.borrowed[key] = value, name
+        return self.columns[key] if key in self.columns else self.constants[key]
 
     def function(self, name: str) -> Callable[..., Any] | None:
         """The caller's function of that bare name. Builtins and classes do not count."""
@@ -245,18 +209,11 @@ class Source:
             raise AncovaError(f"Cannot use {name}. {error}") from None
         return value.copy() if isinstance(value, np.ndarray) and not self.is_transient else value
 
-    def _borrow(self, key: str, name: str, variable: Any) -> Held:
-        value = self.own(variable, f"'{key}'")
-        rows = row_count(value)
-        if rows is not None and self.index is None:
-            self.index = pd.RangeIndex(rows)
-        is_column = self.index is not None and rows == len(self.index)
-        (self.columns if is_column else self.constants)[key], self.borrowed[key] = value, name
-        return value
 
-
-def _is_fit(value: Any) -> bool:
-    return isinstance(getattr(getattr(value, "spec", None), "source", None), Source) and hasattr(value, "fitted")
+def _unless_code(variable: object) -> object:
+    if callable(variable) or inspect.ismodule(variable):
+        raise KeyError(variable)
+    return variable
 
 
 def needs_a_column(description: str) -> AncovaError:

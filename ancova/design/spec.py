@@ -42,7 +42,7 @@ class ModelSpec:
     def showing(self, **arguments: Any) -> ModelSpec:
         """The same spec, with a model's own arguments in its printed call. A value may be a ready expression."""
         shown = {name.replace("_", "."): spelled_in_r(value, name) for name, value in arguments.items()}
-        return replace(self, call=self.call.changed(shown))
+        return replace(self, call=self.call.changed(shown)) if shown else self
 
     def updated(self, template: str | Formula | None, changes: Mapping[str, Any]) -> ModelSpec:
         """R's update(): a new formula from a template, and other values for any of `model_spec`'s arguments."""
@@ -131,9 +131,7 @@ def _contrasts_by_label(given: Any, formula: Formula) -> dict[str, Contrasts]:
         raise AncovaError('contrasts must be a dict by factor, such as {"group": "contr.sum"}.')
     contrasts = {}
     for name, value in given.items():
-        label = quote_name(str(name))
-        if label not in formula.variables:
-            label = respelled(str(name))
+        label = quoted if (quoted := quote_name(str(name))) in formula.variables else respelled(str(name))
         if label not in formula.variables:
             raise unknown("variable in contrasts", name, formula.variables)
         contrasts[label] = as_contrasts(value)

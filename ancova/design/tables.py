@@ -17,11 +17,7 @@ class DataTable:
     """Reads columns one at a time, so that those which a formula does not name cost nothing."""
 
     def __init__(self, data: Any) -> None:
-        if isinstance(data, Mapping):
-            data = _from_mapping(data)
-        elif not isinstance(data, pd.DataFrame):
-            data = _from_other(data)
-        self.frame = data
+        self.frame = data if isinstance(data, pd.DataFrame) else _as_frame(data)
 
     @property
     def index(self) -> pd.Index:
@@ -98,13 +94,14 @@ def needs_memory(purpose: str) -> AncovaError:
     )
 
 
-def _from_other(data: Any) -> Any:
+def _as_frame(data: Any) -> Any:
+    if isinstance(data, Mapping):
+        return _from_mapping(data)
     if is_dask(data):
         raise needs_memory("This")
     if isinstance(data, np.ndarray) and data.dtype.names:
         return pd.DataFrame(data)
-    frame = nw.from_native(data, eager_only=True, pass_through=True)
-    if not isinstance(frame, nw.DataFrame):
+    if not is_table(data):
         advice = " Read a file with read_data(), or a bundled set with load_dataset()." if isinstance(data, str) else ""
         raise AncovaError(f"data must be a data frame or a dict of columns, not {type(data).__name__}.{advice}")
-    return frame
+    return nw.from_native(data, eager_only=True)

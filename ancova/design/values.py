@@ -53,17 +53,13 @@ class Factor:
     contrasts: str | Scheme | Matrix | None = None
     is_logical: bool = False
 
-    def recoded(self, new_codes: Sequence[int] | Array, levels: Sequence[str]) -> Factor:
-        """Send each old level to the new code at its position."""
-        lookup = np.array([*new_codes, -1], dtype=code_type(len(levels)))
-        return replace(self, codes=lookup[self.codes], levels=tuple(levels))
-
     def with_levels(self, levels: Sequence[str]) -> Factor:
-        """The same labels under other levels. A label that is not among them becomes missing."""
+        """The same labels under other levels. A label that is not among them becomes missing, and repeats merge."""
         if tuple(levels) == self.levels:
             return self
         position = {level: code for code, level in enumerate(levels)}
-        return self.recoded([position.get(level, -1) for level in self.levels], levels)
+        lookup = np.array([*(position.get(level, -1) for level in self.levels), -1], dtype=code_type(len(levels)))
+        return replace(self, codes=lookup[self.codes], levels=tuple(levels))
 
     def counts(self) -> Array:
         return np.bincount(np.add(self.codes, 1, dtype=np.intp).ravel(), minlength=len(self.levels) + 1)[1:]
@@ -152,8 +148,9 @@ def as_typed(numbers: Array) -> Array:
     exponents = np.arange(precision.minexp - precision.nmant, precision.maxexp + 1)
     scales = 10.0 ** np.floor((precision.nmant + 1 - exponents) * np.log10(2)).clip(0)
     scale = scales[np.frexp(numbers)[1] - exponents[0]]
-    short = np.rint(wide * scale) / scale
-    return np.where(short.astype(numbers.dtype) == numbers, short, wide)
+    with np.errstate(all="ignore"):
+        short = np.rint(wide * scale) / scale
+        return np.where(short.astype(numbers.dtype) == numbers, short, wide)
 
 
 def as_number(value: Value | float) -> float:
@@ -196,6 +193,14 @@ def as_labels(value: Value) -> list[str]:
         return ["NA" if label is None else label for label in np.atleast_1d(value.labels())]
     numbers = value if isinstance(value, np.ndarray) else as_numeric(value)
     return [number_label(number) for number in numbers.ravel().tolist()]
+
+
+def as_double(label: str) -> float:
+    """The number that a label spells, or NaN."""
+    try:
+        return np.nan if "_" in label else float(label)
+    except ValueError:
+        return np.nan
 
 
 def as_label(value: Value) -> str:

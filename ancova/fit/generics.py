@@ -299,14 +299,14 @@ def residuals(object: HasResiduals[R], *in_order: object, type: str = DEFAULT, *
     return values if in_order or own or type is not DEFAULT else labelled(values, "residuals", object)
 
 
-def fitted(object: HasFitted[R], **own: object) -> R:
+def fitted(object: HasFitted[R], *in_order: object, **own: object) -> R:
     """The fitted values, on the data's index.
 
     Parameters
     ----------
     object : Fit
         A fitted model.
-    **own
+    *in_order, **own
         The model's own arguments, if it has any. `help(object.fitted)` explains them.
 
     Returns
@@ -321,7 +321,7 @@ def fitted(object: HasFitted[R], **own: object) -> R:
     >>> print(round(fitted(fit)["Mazda RX4"], 3))
     23.283
     """
-    return forward("fitted", object, **own)
+    return forward("fitted", object, *in_order, **own)
 
 
 def tidy(

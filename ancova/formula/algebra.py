@@ -4,7 +4,6 @@ import functools
 import itertools
 import operator
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import TypeAlias
 
 from formulaic.parser.types import Factor, OrderedSet, Term
@@ -20,13 +19,6 @@ TERM_OPERATORS = frozenset(("+", "-", "*", "/", ":", "%in%", "^"))
 Terms: TypeAlias = OrderedSet[Term]
 
 
-@dataclass(frozen=True)
-class Expansion:
-    variables: dict[str, Expression]
-    terms: list[tuple[str, ...]]
-    intercept: bool
-
-
 def is_term_operation(node: Expression) -> bool:
     """Whether the node joins terms, as opposed to computing one variable."""
     if isinstance(node, Chain):
@@ -34,17 +26,16 @@ def is_term_operation(node: Expression) -> bool:
     return isinstance(node, Parentheses) or (isinstance(node, Unary) and node.operator in "+-")
 
 
-def expand(right: Expression, response: Expression | None) -> Expansion:
+def expand(right: Expression, response: Expression | None) -> tuple[dict[str, Expression], list[tuple[str, ...]], bool]:
+    """The variables, the terms, and whether there is an intercept.
+
+    Terms are in R's order: by degree, and within a term by each variable's first appearance.
+    """
     reader = _Reader({} if response is None else {deparse(response): response})
     terms = [[factor.expr for factor in term.factors] for term in reader.terms(right, removing=False)]
-    return in_order(reader.variables, terms, reader.intercept)
-
-
-def in_order(variables: dict[str, Expression], terms: Iterable[Iterable[str]], intercept: bool) -> Expansion:
-    """R's order: by degree, and within a term by each variable's first appearance."""
-    order = {label: position for position, label in enumerate(variables)}
+    order = {label: position for position, label in enumerate(reader.variables)}
     distinct = dict.fromkeys(tuple(sorted(term, key=order.__getitem__)) for term in terms)
-    return Expansion(variables, sorted(distinct, key=len), intercept)
+    return reader.variables, sorted(distinct, key=len), reader.intercept
 
 
 class _Reader:

@@ -10,7 +10,7 @@ from typing import TypeAlias, TypeGuard
 import formulaic
 
 from ancova.core.errors import AncovaError
-from ancova.formula.algebra import Expansion, expand, in_order, is_term_operation
+from ancova.formula.algebra import expand, is_term_operation
 from ancova.formula.bars import bar_sides
 from ancova.formula.expressions.deparse import deparse, deparse_lines
 from ancova.formula.expressions.parser import parse_expression
@@ -19,7 +19,6 @@ from ancova.formula.expressions.syntax import (
     UNARY,
     Call,
     Chain,
-    Constant,
     Expression,
     Name,
     Parentheses,
@@ -29,6 +28,7 @@ from ancova.formula.expressions.syntax import (
     map_children,
     names_in,
     strength,
+    sum_of,
 )
 from ancova.formula.from_formulaic import sides_of
 from ancova.formula.grammar import Sides, read_sides
@@ -72,7 +72,7 @@ class Formula:
 
     @property
     def expression(self) -> Expression:
-        return _tilde(self.response, self.right)
+        return Unary("~", self.right) if self.response is None else join("~", [self.response, self.right])
 
     @functools.cached_property
     def text(self) -> str:
@@ -128,11 +128,13 @@ class Formula:
 
     def with_terms(self, terms: Iterable[Term]) -> Formula:
         """The formula that R would write for these terms, with the same response, offsets, intercept and bars."""
-        terms = [*terms, *((bar.label,) for bar in self.bars)]
-        variables = {} if self.response is None else {deparse(self.response): self.response}
-        variables |= {label: self.variables.get(label) or parse_expression(label) for term in terms for label in term}
-        expansion = in_order(variables | self.offsets, terms, self.intercept)
-        return self._split_alike(_formula(self.response, self._sum_of(terms, variables), expansion))
+
+        def operand(label: str) -> Expression:
+            node = self.variables.get(label) or parse_expression(label)
+            return Parentheses(node) if isinstance(node, Chain | Unary) else node
+
+        parts = [join(":", list(map(operand, term))) for term in (*terms, *((bar.label,) for bar in self.bars))]
+        return self._split_alike(_formula(self.response, sum_of([*parts, *self.offsets.values()], self.intercept)))
 
     def ignoring(self, terms: Iterable[Term]) -> Formula:
         """The same text and variables, but with no columns for these terms."""
@@ -151,16 +153,6 @@ class Formula:
 
     def _split_alike(self, other: Formula) -> Formula:
         return other.split_bars() if self.bars else other
-
-    def _sum_of(self, terms: Iterable[Term], variables: dict[str, Expression]) -> Expression:
-        def operand(label: str) -> Expression:
-            node = variables[label]
-            return Parentheses(node) if isinstance(node, Chain | Unary) else node
-
-        parts = [join(":", [operand(label) for label in term]) for term in terms]
-        parts = [*parts, *self.offsets.values()] or [Constant(1.0)]
-        operators = ("+",) * (len(parts) - 1)
-        return join("+", parts) if self.intercept else Chain((*parts, Constant(1.0)), (*operators, "-"))
 
 
 FormulaLike: TypeAlias = str | Formula | formulaic.Formula
@@ -226,25 +218,17 @@ def expand_dot(formula: Formula, columns: Sequence[str]) -> Formula:
 def _expand_dot(formula: Formula, columns: tuple[str, ...]) -> Formula:
     used = set() if formula.response is None else set(names_in(formula.response))
     others: list[Expression] = [Name(column) for column in columns if column not in used]
-    return _formula(formula.response, _substitute(formula.right, join("+", others or [Constant(1.0)])))
+    return _formula(formula.response, _substitute(formula.right, sum_of(others)))
 
 
-def _tilde(response: Expression | None, right: Expression) -> Expression:
-    return Unary("~", right) if response is None else Chain((response, right), ("~",))
-
-
-def _formula(response: Expression | None, right: Expression, expansion: Expansion | None = None) -> Formula:
-    expansion = expansion or expand(right, response)
-    offsets = {label: node for label, node in expansion.variables.items() if is_call_to(node, "offset")}
+def _formula(response: Expression | None, right: Expression) -> Formula:
+    named, written, intercept = expand(right, response)
+    offsets = {label: node for label, node in named.items() if is_call_to(node, "offset")}
     own = None if response is None else deparse(response)
-    terms = tuple(term for term in expansion.terms if term != (own,) and offsets.keys().isdisjoint(term))
-    response_is_used = any(own in term for term in terms)
-    variables = {
-        label: node
-        for label, node in expansion.variables.items()
-        if label not in offsets and (label != own or response_is_used)
-    }
-    return Formula(response, right, variables, terms, offsets, expansion.intercept, (own,) in expansion.terms)
+    terms = tuple(term for term in written if term != (own,) and offsets.keys().isdisjoint(term))
+    left_out = {*offsets} if any(own in term for term in terms) else {*offsets, own}
+    variables = {label: node for label, node in named.items() if label not in left_out}
+    return Formula(response, right, variables, terms, offsets, intercept, (own,) in written)
 
 
 def _substitute(node: Expression, value: Expression) -> Expression:

@@ -5,7 +5,7 @@ from formulaic.parser.types import Factor
 
 from ancova.core.errors import AncovaError
 from ancova.formula.expressions.parser import parse_expression
-from ancova.formula.expressions.syntax import Call, Chain, Constant, Expression, Name, call, join
+from ancova.formula.expressions.syntax import Call, Constant, Expression, Name, call, join, sum_of
 from ancova.formula.grammar import Sides
 
 
@@ -21,10 +21,7 @@ def sides_of(formula: formulaic.Formula) -> Sides:
 
 def _right(terms: formulaic.SimpleFormula) -> Expression:
     parts = [join(":", [_variable(factor) for factor in term.factors]) for term in terms if term != "1"]
-    parts = parts or [Constant(1.0)]
-    if "1" in terms:
-        return join("+", parts)
-    return Chain((*parts, Constant(1.0)), (*"+" * (len(parts) - 1), "-"))
+    return sum_of(parts, has_intercept="1" in terms)
 
 
 def _variable(factor: Factor) -> Expression:

@@ -12,6 +12,7 @@ import pandas as pd
 
 from ancova.core.errors import AncovaError
 from ancova.design.building import evaluated_at, grid_rows
+from ancova.design.leveling import MISSING_LEVEL
 from ancova.design.memory import Moments
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.values import LOGICAL_LEVELS, Column, Factor, Logical, Matrix, array_of, as_numeric, is_missing, take
@@ -29,6 +30,7 @@ COUNTED_CELLS = 2**20
 class Predictor:
     """`empty` is its column without rows. `present` holds its codes or sorted values, or None if there are too many.
 
+    A factor's missing values, if the model keeps them, have the code after its last.
     `is_factor` also holds for numbers that the formula turns into a factor.
     """
 
@@ -51,7 +53,8 @@ class Predictor:
     def levels(self) -> tuple[Any, ...]:
         values = np.asarray(self.present).tolist()
         if isinstance(self.empty, Factor):
-            return tuple(self.empty.levels[code] for code in values)
+            labels = (*self.empty.levels, MISSING_LEVEL)
+            return tuple(labels[code] for code in values)
         return tuple(map(float if self.is_numeric else bool, values))
 
     def column(self, variable: Variable) -> Column:
@@ -70,9 +73,9 @@ class Predictor:
         value, present = _raw(frame, self.node), np.asarray(self.present)
         if not isinstance(value, Factor):
             return np.searchsorted(present, as_numeric(value))
-        if len(present) == len(value.levels):
+        if len(present) == len(value.levels) > present[-1]:
             return value.codes
-        return np.searchsorted(present, np.arange(len(value.levels)))[value.codes]
+        return np.searchsorted(present, np.arange(len(value.levels) + 1))[value.codes]
 
     def values_in(self, frame: ModelFrame) -> Array:
         return as_numeric(_raw(frame, self.node))
@@ -163,7 +166,8 @@ def _raw(frame: ModelFrame, node: Expression) -> Column:
 
 
 def _survey(node: Expression, value: Column, is_coerced: bool, most: float) -> Predictor:
-    if (is_coerced or isinstance(value, Factor)) and is_missing(value).any():
+    has_gaps = (is_coerced or isinstance(value, Factor)) and is_missing(value).any()
+    if has_gaps and (not isinstance(value, Factor) or MISSING_LEVEL in value.levels):
         raise AncovaError(
             f"The model keeps rows where {deparse(node)} is missing, and a grid has no place for them. "
             "Make the missing values a level in the data, with addNA(), and fit again."
@@ -171,7 +175,7 @@ def _survey(node: Expression, value: Column, is_coerced: bool, most: float) -> P
     empty = take(value, np.arange(0))
     if isinstance(value, Factor):
         used = set(value.used_levels())
-        return Predictor(node, empty, np.flatnonzero([level in used for level in value.levels]), (), True)
+        return Predictor(node, empty, np.flatnonzero([*(level in used for level in value.levels), has_gaps]), (), True)
     if isinstance(value, Matrix) and len(value.names) > 1:
         return Predictor(node, empty, None, tuple(map(Moments.of, value.values.T)), False)
     values, is_factor = as_numeric(value), is_coerced or isinstance(value, Logical)

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ancova import AncovaError, emmeans, lm, load_dataset, nobs, pairs, step
+from ancova import AncovaError, emmeans, lm, load_dataset, nobs, pairs, step, t_test
 
 TEENS = load_dataset("teengamb")
 RICH = "income > cutoff"
@@ -63,3 +63,15 @@ def test_a_global_does_not_stand_in_for_a_variable_out_of_reach():
         with pytest.raises(AncovaError, match="another thread"):
             pool.submit(lambda: lm("gamble ~ 1", TEENS, subset=RICH)).result()
         assert pool.submit(lambda cutoff=cutoff: nobs(lm("gamble ~ 1", TEENS, subset=RICH))).result() == 24
+
+
+def test_a_column_is_labelled_as_the_call_writes_it():
+    young, old = TEENS[:20], TEENS[20:]
+    tests = {
+        "old$income and young$income": t_test(old["income"], young.income),
+        "TEENS$income and gamble": t_test(TEENS["income"], TEENS["gamble"] + 1),
+        "income and income": t_test(old["income"][:9], young["income"]),
+        "old$income": eval("t_test(old['income'], mu=young['income'].mean())"),  # noqa: S307
+    }
+    for label, test in tests.items():
+        assert f"data:  {label}\n" in str(test)

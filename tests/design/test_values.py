@@ -257,7 +257,13 @@ def test_excluded_levels(term, names, n):
 
 def test_means_never_leave_out_the_level_of_missing_values():
     with pytest.raises(AncovaError, match="addNA"):
-        emmeans(lm("y ~ addNA(g)", GAPS), "g")
+        emmeans(lm("y ~ addNA(k)", GAPS), "k")
+    by_hand = lm("y ~ g + x", GAPS.fillna({"g": "z"}))
+    for term in ("addNA(g)", "factor(g, exclude = NULL)"):
+        fit = lm(f"y ~ {term} + x", GAPS)
+        assert emmeans(fit, "g").to_frame()["g"].tolist() == ["a", "b", "c", "NA"]
+        assert_allclose(emmeans(fit, "g").emmean, emmeans(by_hand, "g").emmean)
+        assert_allclose(*(emmeans(each, "1", weights="proportional").emmean for each in (fit, by_hand)))
     assert len(emmeans(lm("y ~ g", GAPS.assign(g=addNA(GAPS["g"]))), "g").emmean) == 4
 
 

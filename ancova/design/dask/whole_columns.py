@@ -6,10 +6,10 @@ pass gets one step further: `scale(x)` takes one pass for the mean and one for t
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from operator import add
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ import pandas as pd
 from ancova.core.errors import held_warnings, warn
 from ancova.design.dask.tasks import fold_partitions, only_columns
 from ancova.design.evaluation import Evaluator
-from ancova.design.memory import Memory, Summary, Unlearned
+from ancova.design.memory import Memory, Merge, Unlearned
 from ancova.design.row_choice import Selection, select_rows
 from ancova.design.rows import merge_each
 from ancova.design.source import Source, needs_a_column
@@ -27,7 +27,8 @@ from ancova.design.variable_levels import Census
 from ancova.formula.expressions.deparse import deparse
 from ancova.formula.expressions.syntax import Expression, Name, names_in
 
-Shares = dict[Hashable, Summary]
+T = TypeVar("T")
+Shares = dict[Hashable, tuple[Any, Merge]]
 
 CHECKSUMS = 2**64
 MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, with no pattern in its bits: 2^64 over the golden ratio
@@ -67,34 +68,33 @@ class Partitions:
                 raise needs_a_column(f"'{node.name}'")
         return other
 
-    def census(self) -> tuple[Census, int]:
-        """With the checksum of the rows."""
+    def fold(self, summarize: Callable[[pd.DataFrame], tuple[T, Source]], merge: Callable[[T, T], T]) -> tuple[T, int]:
+        """One pass, which issues each warning once. `summarize` also gives its source, for the checksum of the rows."""
 
-        def count(partition: pd.DataFrame) -> tuple[Census, int, list[str]]:
+        def leaf(partition: pd.DataFrame) -> tuple[T, int, list[str]]:
             with held_warnings() as messages:
-                source, selection = self.select(partition)
-                return Census.of(selection).without_rows(), self.checksum(source), messages
+                summary, source = summarize(partition)
+                return summary, self._checksum(source), messages
 
-        census, checksum, messages = fold_partitions(self.data, count, merge_each(Census.merge, add, add))
+        summary, checksum, messages = fold_partitions(self.data, leaf, merge_each(merge, add, add))
         for message in dict.fromkeys(messages):
             warn(message)
-        return census, checksum % CHECKSUMS
+        return summary, checksum % CHECKSUMS
 
-    def checksum(self, source: Source) -> int:
+    def census(self, partition: pd.DataFrame) -> tuple[Census, Source]:
+        source, selection = self.select(partition)
+        return Census.of(selection).without_rows(), source
+
+    def _checksum(self, source: Source) -> int:
         """Of a partition's values in the model's columns. The sum over partitions is the same in any order of rows."""
         assert source.index is not None
         rows = np.ones(len(source.index), np.uint64)
-        for name in self.names:
+        for name in filter(self.spec.source.is_column, _names(_expressions(self.spec))):
             column: Any = Evaluator(source, self.memory, name).variable(name)
             rows ^= np.asarray(array_of(column), np.float64).view(np.uint64)
             rows ^= rows >> np.uint64(32)  # round numbers differ only in their high bits, and products carry upwards
             rows *= MIXER
         return int((rows ^ (rows >> np.uint64(32))).sum())
-
-    @property
-    def names(self) -> list[str]:
-        """The columns that choose the rows and make the model's variables."""
-        return [name for name in _names(_expressions(self.spec)) if self.spec.source.is_column(name)]
 
     def select(self, partition: pd.DataFrame) -> tuple[Source, Selection]:
         source = self.spec.source.for_new_data(partition)
@@ -103,9 +103,8 @@ class Partitions:
     def _learn(self, nodes: Sequence[Expression]) -> None:
         source = self.spec.source
         data = only_columns(source.partitioned, _columns(source, nodes))
-        self.memory.lessons |= fold_partitions(
-            data, lambda part: self._shares(source.for_new_data(part), nodes), _merged
-        )
+        shares = fold_partitions(data, lambda part: self._shares(source.for_new_data(part), nodes), _merged)
+        self.memory.lessons |= {key: lesson for key, (lesson, _) in shares.items()}
 
     def _shares(self, source: Source, nodes: Sequence[Expression]) -> Shares:
         """What keeps these expressions from being evaluated. On the frame without rows, it also finds any mistake."""
@@ -116,7 +115,8 @@ class Partitions:
                 with held_warnings():
                     Evaluator(source, self.memory, text)(node)
             except Unlearned as unlearned:
-                shares[unlearned.key] = unlearned.share
+                key, share, merge = unlearned.args
+                shares[key] = share, merge
         return shares
 
 
@@ -136,4 +136,5 @@ def _columns(source: Source, nodes: Sequence[Expression]) -> list[Hashable]:
 
 
 def _merged(first: Shares, second: Shares) -> Shares:
-    return first | {key: first[key].merge(share) if key in first else share for key, share in second.items()}
+    shared = {key: (merge(first[key][0], share), merge) for key, (share, merge) in second.items() if key in first}
+    return first | second | shared

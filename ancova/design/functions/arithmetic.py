@@ -10,8 +10,9 @@ from scipy import special
 from ancova.core.errors import AncovaError, warn
 from ancova.design.columns import numbered, text_factor
 from ancova.design.functions.context import Context, Function
+from ancova.design.leveling import to_factor
 from ancova.design.memory import Moments
-from ancova.design.operators import as_text, elementwise, same_length
+from ancova.design.operators import elementwise, same_length
 from ancova.design.values import (
     Factor,
     Logical,
@@ -19,6 +20,7 @@ from ancova.design.values import (
     Value,
     array_of,
     as_count,
+    as_double,
     as_flag,
     as_labels,
     as_number,
@@ -27,6 +29,7 @@ from ancova.design.values import (
     logical,
 )
 from ancova.formula.expressions.deparse import deparse
+from ancova.formula.expressions.syntax import Name
 from ancova.numerics.factored import Array
 from ancova.text.rounding import round_one, signif
 
@@ -65,31 +68,14 @@ def _log(context: Context, x: Value, base: Value = None) -> Value:
     return elementwise(np.divide, _row_by_row(np.log, context, x), np.log(bases))
 
 
-def _identity(_: Context, x: Value) -> Value:
-    return x
-
-
 def _as_numeric(_: Context, x: Value) -> Value:
-    if isinstance(x, str):
-        x = text_factor(np.asarray(0), [x])
-    if not isinstance(x, Factor):
+    if not isinstance(x, str | Factor):
         return as_numeric(x)
-    numbers = [_parsed(level) for level in x.levels] if x.is_text else range(1, len(x.levels) + 1)
+    x = to_factor(x)
+    numbers = list(map(as_double, x.levels)) if x.is_text else range(1, len(x.levels) + 1)
     if x.is_text and np.isnan(numbers).any():
         warn("NAs introduced by coercion")
     return np.array([*numbers, np.nan], dtype=np.float64)[x.codes]
-
-
-def _parsed(label: str) -> float:
-    try:
-        return np.nan if "_" in label else float(label)
-    except ValueError:
-        return np.nan
-
-
-def _as_logical(_: Context, x: Value) -> Value:
-    numbers = as_numeric(x)
-    return logical(numbers != 0, np.isnan(numbers))
 
 
 def _is_na(_: Context, x: Value) -> Value:
@@ -151,21 +137,15 @@ def _quantile(context: Context, x: Value, probs: Value = None, na_rm: Value = No
     return found if wanted.ndim else found.reshape(())
 
 
-def _median(context: Context, x: Value, na_rm: Value = None) -> Value:
-    return _quantile(context, x, np.asarray(0.5), na_rm)
-
-
 def _rank(context: Context, x: Value) -> Value:
-    context.memory.require_whole()
-    if context.memory.is_new_data:
-        raise AncovaError("ranks belong to the fitted rows, and cannot be had for new data")
+    context.memory.require_fitted_rows()
     _, codes, counts = np.unique(as_numeric(x), return_inverse=True, return_counts=True, equal_nan=False)
     return (np.cumsum(counts) - (counts - 1) / 2)[codes]
 
 
 def _combine(_: Context, *parts: Value) -> Value:
     if any(isinstance(part, str | Factor) for part in parts):
-        texts = [as_text(part) for part in parts if part is not None]
+        texts = [to_factor(part) for part in parts if part is not None]
         codes, labels = pd.factorize(np.concatenate([np.atleast_1d(text.labels()) for text in texts]))
         return text_factor(codes, labels.tolist())
     numbers = np.concatenate([np.empty(0), *(as_numeric(part).ravel() for part in parts if part is not None)])
@@ -175,9 +155,9 @@ def _combine(_: Context, *parts: Value) -> Value:
 def _cbind(context: Context, *positional: Value, **named: Value) -> Value:
     columns: list[Array] = []
     names: list[str] = []
-    for name, value in zip(context.argument_names(), context.in_order(positional, named)):
+    for name, node, value in context.as_written(positional, named):
         columns += list(value.values.T) if isinstance(value, Matrix) else [np.atleast_1d(as_numeric(value))]
-        names += value.names if isinstance(value, Matrix) else [name]
+        names += value.names if isinstance(value, Matrix) else [name or (node.name if isinstance(node, Name) else "")]
     if not columns:
         raise AncovaError("there is nothing to bind")
     values = np.stack(np.broadcast_arrays(*same_length(*columns))).T  # each column stays in one piece
@@ -221,19 +201,18 @@ FUNCTIONS: dict[str, Function] = {
     **{name: functools.partial(_row_by_row, function) for name, function in ROW_BY_ROW.items()},
     **{name: functools.partial(_statistic, pick) for name, pick in STATISTICS.items()},
     "log": _log,
-    "I": _identity,
-    "offset": _identity,
+    **dict.fromkeys(("I", "offset"), lambda _, x: x),
     "as.numeric": _as_numeric,
     "as.double": _as_numeric,
     "as.integer": lambda context, x: elementwise(np.trunc, _as_numeric(context, x)),
-    "as.logical": _as_logical,
+    "as.logical": lambda _, x: logical(as_numeric(x) != 0, np.isnan(as_numeric(x))),
     "is.na": _is_na,
     "ifelse": _ifelse,
     "pmax": functools.partial(_parallel, np.maximum, np.fmax),
     "pmin": functools.partial(_parallel, np.minimum, np.fmin),
     "round": functools.partial(_rounded, round_one, 0),
     "signif": functools.partial(_rounded, signif, 6),
-    "median": _median,
+    "median": lambda context, x, na_rm=None: _quantile(context, x, np.asarray(0.5), na_rm),
     "quantile": _quantile,
     "rank": _rank,
     "length": _length,

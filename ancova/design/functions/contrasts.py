@@ -76,9 +76,7 @@ def _custom_matrix(node: Call) -> Arguments:
     elif len(rows) == len(node.arguments) and len(set(map(len, rows))) == 1:
         columns = tuple((None, call("c", *column)) for column in zip(*rows))
     else:
-        raise AncovaError(
-            "custom contrasts are written out as one dict of columns, or one list of rows of equal length"
-        )
+        raise AncovaError("write custom contrasts out, as one dict of columns, or one list of rows of equal length")
     return [("contr", Call("cbind", columns)), ("how.many", Constant(float(len(columns))))]
 
 
@@ -96,10 +94,9 @@ def _with_contrasts(
     if levels is not None:
         if others := [level for level in factor.used_levels() if level not in as_labels(levels)]:
             raise AncovaError(f"the values {listing(others)} are not among the levels. Add them, or use subset=")
-        factor = leveling.declare(factor, as_labels(levels), None, None)
-    if contr is None and how_many is None and base is None and not options:
-        return factor
-    if context.memory.is_new_data:  # the design already holds the coding
+        factor = leveling.declare(factor, as_labels(levels))
+    is_plain = contr is None and how_many is None and base is None and not options
+    if is_plain or context.memory.is_new_data:  # for new data, the design already holds the coding
         return factor
     if contr is None:
         contr = "poly" if factor.ordered else "treatment"
@@ -126,9 +123,7 @@ def _coding(contr: Value, levels: tuple[str, ...], base: Value, options: dict[st
         options = {"reference": levels[as_count(base, "base", 1, len(levels)) - 1], **options}
     for option in options.keys() - OPTIONS[name.lower()]:
         raise unknown(f"argument of {contr}", option, OPTIONS[name.lower()])
-    settings = tuple(
-        (option, _setting(option, value, levels)) for option, value in options.items() if value is not None
-    )
+    settings = tuple((key, _setting(key, value, levels)) for key, value in options.items() if value is not None)
     return name if contr in R_WORDS and not settings else Scheme(name, settings)
 
 

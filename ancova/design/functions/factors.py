@@ -86,7 +86,7 @@ def _relevel(_: Context, x: Value, ref: Value) -> Value:
 
 def _fct_infreq(context: Context, f: Value) -> Value:
     factor = as_factor(context, f)
-    order = context.memory.recall_whole(context.call, lambda: leveling.by_frequency(factor).levels)
+    order = context.memory.recall(context.call, lambda: leveling.by_frequency(factor).levels)
     return leveling.move_to_front(factor, order)
 
 
@@ -137,8 +137,7 @@ def _cut(
         return np.where(codes < 0, np.nan, codes + 1)
     digits = 3 if dig_lab is None else as_count(dig_lab, "dig.lab", 1, 22)
     factor = Factor(codes, _interval_names(edges, digits, is_right, closes_end))
-    is_ordered = as_flag(ordered_result)
-    return leveling.declare(factor, None, None if labels is None else as_labels(labels), is_ordered)
+    return leveling.declare(factor, None, None if labels is None else as_labels(labels), as_flag(ordered_result))
 
 
 def _breaks(context: Context, x: Array, breaks: Value) -> Array:

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from formulaic.transforms import basis_spline, cyclic_cubic_spline, natural_cubic_spline
@@ -134,18 +134,6 @@ def natural_splines(numbers: Array, inner: Array, ends: Array, has_intercept: bo
     return basis[:, first:] @ without_curvature
 
 
-class _Points(NamedTuple):
-    """The distinct values of a column."""
-
-    values: Array
-
-    def merge(self, other: "_Points") -> "_Points":
-        union = np.union1d(self.values, other.values)
-        if len(union) > MAX_POINTS:
-            raise AncovaError(f"On a Dask frame, cr() and cc() need knots= past {MAX_POINTS:,} distinct values.")
-        return _Points(union)
-
-
 def _cubic(
     is_cyclic: bool,
     context: Context,
@@ -167,7 +155,7 @@ def _cubic(
         fewest = 2 - is_cyclic - is_centred
         inner_count = as_count(df, "df", max(1, fewest), MAX_BASIS) - fewest
         inside = numbers[(numbers >= ends[0]) & (numbers <= ends[1])]
-        points = context.memory.recall((context.call, "points"), lambda: _Points(np.unique(inside))).values
+        points = context.memory.distinct((context.call, "points"), inside, MAX_POINTS, "values. Give knots=.")
         knots = np.quantile(points if points.size else ends, np.linspace(0, 1, inner_count + 2)[1:-1])
     if not (is_cyclic or as_numeric(knots).size):
         raise AncovaError("without an inner knot this is a straight line; give a larger df")

@@ -7,7 +7,7 @@ import numpy as np
 from ancova.core.errors import AncovaError, listing
 from ancova.design.functions.context import Context, Function
 from ancova.design.functions.factors import as_factor
-from ancova.design.leveling import occurring_pairs
+from ancova.design.leveling import occurring_pairs, with_missing_level
 from ancova.design.operators import same_length
 from ancova.design.values import (
     Factor,
@@ -21,6 +21,7 @@ from ancova.design.values import (
     code_type,
     kind_of,
 )
+from ancova.formula.expressions.deparse import deparse
 from ancova.formula.expressions.syntax import Expression, is_call_to
 from ancova.formula.formula import Formula, Term
 from ancova.numerics.factored import Array
@@ -107,18 +108,12 @@ def _strata(
     sep: Value = ", ",
     **named: Value,
 ) -> Value:
-    names = [name for name, _ in context.call.arguments]
-    unnamed = iter(positional)
-    parts = {
-        text: next(unnamed) if name is None else named[name.replace(".", "_")]
-        for name, text in zip(names, context.argument_texts())
-        if name is None or name.replace(".", "_") in named
-    }
+    parts = {name or deparse(node): value for name, node, value in context.as_written(positional, named)}
     if not parts:
         raise AncovaError("at least one variable is needed")
     factors = [as_factor(context, part, text) for text, part in parts.items()]
     if as_flag(na_group):
-        factors = [_with_missing_level(factor) for factor in factors]
+        factors = list(map(with_missing_level, factors))
     is_short = not named and all(isinstance(part, Factor) for part in positional)
     factor = crossed(factors, None if as_flag(shortlabel, is_short) else list(parts), as_label(sep))
     return context.memory.conform(context.call, factor)
@@ -137,11 +132,6 @@ def crossed(factors: Sequence[Factor], names: Sequence[str] | None, separator: s
         levels = [f"{levels[pair // len(further)]}{separator}{further[pair % len(further)]}" for pair in pairs]
     factor = Factor(codes.astype(code_type(len(levels))), tuple(levels))
     return factor.with_levels(factor.used_levels())
-
-
-def _with_missing_level(factor: Factor) -> Factor:
-    count = len(factor.levels)
-    return Factor(np.where(factor.codes < 0, count, factor.codes.astype(np.intp)), (*factor.levels, "NA"))
 
 
 FUNCTIONS: dict[str, Function] = {"Surv": _surv, "strata": _strata}

@@ -10,6 +10,7 @@ from ancova.core.errors import AncovaError
 from ancova.design.columns import text_factor
 from ancova.design.functions.context import Context, Function
 from ancova.design.functions.factors import as_factor
+from ancova.design.leveling import to_factor
 from ancova.design.operators import same_length
 from ancova.design.times import SECONDS_A_DAY, Times
 from ancova.design.values import Factor, Value, as_flag, as_label, as_number, as_numeric, kind_of, logical
@@ -55,7 +56,7 @@ def _substr(context: Context, x: Value, start: Value, stop: Value) -> Value:
 def dates_in(text: Value, zone: datetime.tzinfo | None = None) -> Times:
     if not isinstance(text, str | Factor):
         raise AncovaError(f"this needs dates or text, but was given {kind_of(text)}")
-    text = text_factor(np.asarray(0), [text]) if isinstance(text, str) else text
+    text = to_factor(text)
     return Times(np.asarray(np.append(Times.of_text(text.levels, zone).seconds, np.nan)[text.codes]))
 
 

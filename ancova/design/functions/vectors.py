@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
-from ancova.core.errors import AncovaError, listing, look_up
+from ancova.core.errors import AncovaError, look_up
 from ancova.design import leveling
 from ancova.design.columns import text_factor
 from ancova.design.functions.context import Context, Function
 from ancova.design.functions.factors import as_factor, crossed
-from ancova.design.operators import MAX_SEQUENCE, positions_from_one, same_length
+from ancova.design.operators import MAX_SEQUENCE, positions_from_one, same_length, sequence
 from ancova.design.values import (
     MAX_LEVELS,
     Column,
@@ -34,18 +34,14 @@ from ancova.design.values import (
 from ancova.numerics.factored import Array
 
 # What FUN= may name, and pandas' name for it.
-GROUP_SUMMARIES = {name: name for name in ("mean", "median", "sum", "min", "max", "var")} | {
-    "sd": "std",
-    "length": "size",
-}
+GROUP_SUMMARIES = {name: name for name in ("mean", "median", "sum", "min", "max", "var")}
+GROUP_SUMMARIES |= {"sd": "std", "length": "size"}
 
 
 def _vector(x: Value) -> Column:
-    if isinstance(x, str):
-        x = text_factor(np.asarray(0), [x])
     if x is None or (isinstance(x, Matrix) and len(x.names) > 1):
         raise AncovaError(f"this needs a vector, but was given {kind_of(x)}")
-    x = as_numeric(x) if isinstance(x, Matrix) else x
+    x = as_numeric(x) if isinstance(x, Matrix) else leveling.to_factor(x) if isinstance(x, str) else x
     return x if array_of(x).ndim else take(x, np.s_[..., None])  # type: ignore[arg-type]
 
 
@@ -56,7 +52,7 @@ def _size(x: Column) -> int:
 def in_fitted_order(context: Context, x: Value) -> Column:
     """Refuse new rows, for a function whose result depends on where in the data a row stands."""
     vector = _vector(x)
-    fitted = context.memory.recall_whole(context.call, lambda: array_of(vector))
+    fitted = context.memory.recall(context.call, lambda: array_of(vector))
     if not np.array_equal(fitted, array_of(vector), equal_nan=True):
         raise AncovaError("this depends on the order of the fitted rows. For new data, make it a column before fitting")
     return vector
@@ -76,8 +72,8 @@ def _elements(context: Context, x: Value, i: Value) -> Value:
     def picked() -> Value:
         return take(vector, positions_from_one(numbers, _size(vector), "the index"))
 
-    if context.memory.recall_whole((context.call, "is single"), lambda: numbers.size == 1 and numbers[0] > 0):
-        return context.memory.recall_whole(context.call, picked)
+    if context.memory.recall((context.call, "is single"), lambda: numbers.size == 1 and numbers[0] > 0):
+        return context.memory.recall(context.call, picked)
     in_fitted_order(context, vector)
     return picked()
 
@@ -86,21 +82,17 @@ def _columns(_: Context, x: Value, j: Value) -> Value:
     """x[, j]."""
     if not isinstance(x, Matrix):
         raise AncovaError(f"only a matrix has columns, and this is {kind_of(x)}")
-    chosen = _positions(x.names, j)
+    chosen = column_positions(x.names, j)
     values = x.values[:, chosen]
     return values[:, 0] if len(chosen) == 1 else Matrix(values, tuple(x.names[column] for column in chosen))
 
 
-def _positions(names: Sequence[str], j: Value) -> list[int]:
+def column_positions(names: Sequence[str], j: Value) -> list[int]:
+    """The columns that x[, j] means: by name, or by number from 1."""
     if not isinstance(j, str | Factor):
         return positions_from_one(as_numeric(j), len(names), "the column").tolist()
     positions = {name: position for position, name in enumerate(names)}
     return [look_up("column", name, positions) for name in as_labels(j)]
-
-
-def chosen_names(names: Sequence[str], j: Value) -> list[str]:
-    """The columns that x[, j] means: by name, or by number from 1."""
-    return [names[position] for position in _positions(names, j)]
 
 
 def _across_columns(is_mean: bool, _: Context, x: Value, na_rm: Value = None) -> Value:
@@ -129,20 +121,15 @@ def _which_extreme(find: Callable[[Array], np.intp], context: Context, x: Value)
             raise AncovaError("all values are missing")
         return np.asarray(find(numbers) + 1)
 
-    return context.memory.recall_whole(context.call, position)
+    return context.memory.recall(context.call, position)
 
 
 def _seq(_: Context, from_: Value, to: Value, by: Value = None, length_out: Value = None) -> Value:
-    start, stop = as_number(from_), as_number(to)
-    if length_out is not None:
-        if by is not None:
-            raise AncovaError("give by or length.out, not both")
-        return np.linspace(start, stop, as_count(length_out, "length.out", 1, MAX_SEQUENCE))
-    stride = (1.0 if stop >= start else -1.0) if by is None else as_number(by)
-    if not stride or not 0 <= (stop - start) / stride < MAX_SEQUENCE:
-        raise AncovaError(f"by must lead from the start to the end, in at most {MAX_SEQUENCE:,} steps")
-    values = start + stride * np.arange(int((stop - start) / stride + 1e-10) + 1)
-    return np.minimum(values, stop) if stride > 0 else np.maximum(values, stop)
+    if length_out is None:
+        return sequence(as_number(from_), as_number(to), None if by is None else as_number(by))
+    if by is not None:
+        raise AncovaError("give by or length.out, not both")
+    return np.linspace(as_number(from_), as_number(to), as_count(length_out, "length.out", 1, MAX_SEQUENCE))
 
 
 def _rep(context: Context, x: Value, times: Value = None, *, each: Value = None) -> Value:
@@ -152,21 +139,15 @@ def _rep(context: Context, x: Value, times: Value = None, *, each: Value = None)
     size = _size(vector) * repeats
     if len(counts) not in (1, size) or max(size, sum(counts) * (size if len(counts) == 1 else 1)) > MAX_SEQUENCE:
         raise AncovaError(f"times must be one count, or one for each value, and give at most {MAX_SEQUENCE:,} values")
-    _refuse_other_rows(context)
+    context.memory.require_fitted_rows()
     positions = np.arange(_size(vector)).repeat(repeats)
     return take(vector, np.tile(positions, counts[0]) if len(counts) == 1 else positions.repeat(counts))
-
-
-def _refuse_other_rows(context: Context) -> None:
-    context.memory.require_whole()
-    if context.memory.is_new_data:
-        raise AncovaError("this lays out the fitted rows. For new data, make it a column before fitting")
 
 
 def _gl(context: Context, n: Value, k: Value, length: Value = None, labels: Value = None) -> Value:
     count, run = as_count(n, "n", 1, MAX_LEVELS), as_count(k, "k", 1, MAX_SEQUENCE)
     size = as_count(count * run if length is None else length, "length", 1, MAX_SEQUENCE)
-    _refuse_other_rows(context)
+    context.memory.require_fitted_rows()
     factor = Factor(np.arange(size) // run % count, tuple(map(str, range(1, count + 1))))
     return leveling.declare(factor, None, None if labels is None else as_labels(labels), False)
 
@@ -179,32 +160,29 @@ def _levels(_: Context, x: Value) -> Value:
 
 def _by_level(context: Context, x: Value, groups: Factor, summary: Value) -> Array:
     """A summary for each level, of the fitted data. As in R, one missing value makes its group's missing."""
-    if as_label(summary) not in GROUP_SUMMARIES:
-        raise AncovaError(f"FUN must be one of {listing(GROUP_SUMMARIES)}")
+    method = look_up("FUN", as_label(summary), GROUP_SUMMARIES)
 
     def summarize() -> pd.Series:
         numbers, codes = np.broadcast_arrays(*same_length(as_numeric(_vector(x)), groups.codes))
-        values = pd.Series(numbers).groupby(codes).agg(GROUP_SUMMARIES[as_label(summary)]).astype(float)
-        if as_label(summary) != "length":
+        values = pd.Series(numbers).groupby(codes).agg(method).astype(float)
+        if method != "size":
             values[np.unique(codes[np.isnan(numbers)])] = np.nan
         return values.reindex(range(len(groups.levels))).set_axis(groups.levels)
 
-    return context.memory.recall_whole(context.call, summarize).reindex(groups.levels).to_numpy()
+    return context.memory.recall(context.call, summarize).reindex(groups.levels).to_numpy()
 
 
 def _ave(context: Context, x: Value, first: Value, *others: Value, FUN: Value = "mean") -> Value:
     groups = crossed([as_factor(context, part, position) for position, part in enumerate((first, *others))], "\r")
-    # R leaves a row without a group as it is.
-    return np.where(
-        groups.codes < 0, as_numeric(x), np.append(_by_level(context, x, groups, FUN), np.nan)[groups.codes]
-    )
+    summaries = np.append(_by_level(context, x, groups, FUN), np.nan)[groups.codes]
+    return np.where(groups.codes < 0, as_numeric(x), summaries)  # R leaves a row without a group as it is
 
 
 def _reorder(context: Context, x: Value, X: Value, FUN: Value = "mean", *, decreasing: Value = None) -> Value:
     factor = as_factor(context, x, "levels")
     scores = _by_level(context, X, factor, FUN)
     order = np.argsort(-scores if as_flag(decreasing) else scores, kind="stable")
-    return leveling.declare(factor, [factor.levels[code] for code in order], None, None)
+    return leveling.declare(factor, [factor.levels[code] for code in order])
 
 
 def _as_vector(_: Context, x: Value) -> Value:

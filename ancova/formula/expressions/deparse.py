@@ -9,17 +9,13 @@ CALL_WIDTH = 60
 TIGHT_OPERATORS = frozenset(("/", "^", ":", "$", "%%", "%/%"))
 BRACKETS = {"[": "[", "[,": "[, "}
 SYNTACTIC_NAME = re.compile(r"(?:[^\W\d_]|\.(?!\d))[\w.]*")
-RESERVED = frozenset(
-    ["if", "else", "repeat", "while", "function", "for", "in", "next", "break", "TRUE", "FALSE", "NULL", "Inf"]
-)
+RESERVED = {"if", "else", "repeat", "while", "function", "for", "in", "next", "break", "TRUE", "FALSE", "NULL", "Inf"}
 ESCAPES = {"\\": "\\\\", "\n": "\\n", "\t": "\\t", "\r": "\\r"}
 
 
 def deparse(node: Expression) -> str:
     """The expression on one line, as in R's term labels."""
-    if isinstance(node, Name):
-        return quote_name(node.name)
-    return deparse_lines(node, width=None)[0]
+    return quote_name(node.name) if isinstance(node, Name) else deparse_lines(node, width=None)[0]
 
 
 def deparse_lines(node: Expression, width: int | None = CALL_WIDTH) -> list[str]:

@@ -117,9 +117,7 @@ class ExpressionReader:
 
     def __init__(self, text: str, start: int = 0) -> None:
         if len(text) > MAX_CHARACTERS:
-            raise AncovaError(
-                f"The formula has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}. Use `y ~ .`."
-            )
+            raise AncovaError(f"The formula is over the limit of {MAX_CHARACTERS:,} characters. Use `y ~ .`.")
         self.text = text
         self.next = _token_at(text, start)
         self.depth = 0

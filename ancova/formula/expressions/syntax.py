@@ -63,6 +63,12 @@ def join(operator: str, operands: Sequence[Expression]) -> Expression:
     return operands[0] if len(operands) == 1 else Chain(tuple(operands), (operator,) * (len(operands) - 1))
 
 
+def sum_of(terms: Sequence[Expression], has_intercept: bool = True) -> Expression:
+    """The right side of a formula, as R writes it."""
+    parts = terms or [Constant(1.0)]
+    return join("+", parts) if has_intercept else Chain((*parts, Constant(1.0)), (*"+" * (len(parts) - 1), "-"))
+
+
 def call(function: str, *positional: Expression, **named: Expression) -> Call:
     return Call(function, (*((None, value) for value in positional), *named.items()))
 
