@@ -175,7 +175,9 @@ def _survey(node: Expression, value: Column, is_coerced: bool, most: float) -> P
     empty = take(value, np.arange(0))
     if isinstance(value, Factor):
         used = set(value.used_levels())
-        return Predictor(node, empty, np.flatnonzero([*(level in used for level in value.levels), has_gaps]), (), True)
+        return Predictor(
+            node, empty, np.flatnonzero([*(level in used for level in value.levels), bool(has_gaps)]), (), True
+        )
     if isinstance(value, Matrix) and len(value.names) > 1:
         return Predictor(node, empty, None, tuple(map(Moments.of, value.values.T)), False)
     values, is_factor = as_numeric(value), is_coerced or isinstance(value, Logical)
