@@ -1,6 +1,7 @@
 """The maximum of the negative binomial likelihood. Theta is optimized before each step in the coefficients."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from ancova.models.glm.distributions import Totals
 from ancova.models.glm.irls import IrlsControl
 from ancova.models.glm.problem import Problem
 from ancova.models.glm.response import Response
-from ancova.models.negative_binomial.distribution import ThetaLikelihood, distribution_of
+from ancova.models.negative_binomial.distribution import ThetaLikelihood, distribution_of, family_of
 from ancova.numerics.ascent import MAX_ITERATIONS, Ascent, Step, drifting
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import least_squares
@@ -39,18 +40,23 @@ class Search(Ascent):
 
     @quietly
     def optimum(self, start: Array | None, first_theta: float | None) -> Optimum:
-        poisson = self._converged(self._first_point(start))
-        mean, limit = self._means(poisson), self._minus_twice_log_likelihood(poisson)
+        first = self._first_point(start)
+        poisson, drift = self.climb(first)
+        # A few huge counts can drive a Poisson fit's other means to zero. It is then no rival, and no place to begin.
+        start, limit = (poisson, self._minus_twice_log_likelihood(poisson)) if drift is None else (first, math.inf)
+        mean = self._means(start)
         by_moments = np.divide(self.total_weight, self.outcome.total(np.square(self.outcome.values / mean - 1)))
         self.theta, self.moves_theta = first_theta or max(by_moments, 1e-3), True
-        beta = self._converged(poisson)
+        beta = self._converged(start)
         if math.isinf(self.theta) or self._minus_twice_log_likelihood(beta) >= limit:
-            return Optimum(poisson, math.inf, math.nan)
+            return Optimum(beta if math.isinf(self.theta) else poisson, math.inf, math.nan)
         theta = self.of_theta.best(self.theta, mean := self._means(beta))
         return Optimum(beta, theta, float(np.sqrt(1 / self.of_theta.score_and_information(theta, mean)[1])))
 
     def _first_point(self, start: Array | None) -> Array:
-        if start is None and (reduced := self.observations.sweep(None, True).reduced) is not None:
+        """One step of a glm with a theta of 1, under which large counts weigh no more than others."""
+        observations = replace(self.observations, family=family_of(1, self.family.link))
+        if start is None and (reduced := observations.sweep(None, True).reduced) is not None:
             solved = least_squares(reduced, self.control.tol)
             start = solved.spread(solved.solution)
         if start is None or not math.isfinite(self.deviance(start)):

@@ -36,16 +36,25 @@ def data(random):
 
 def calls(draw):
     fixed, rows = draw.one(FIXED), draw.row_arguments(("w",))
-    tables = ["m", "Anova(m)", "glance(m)", "confint(m)", "fitted(m)", "tidy(m)"]
-    mode = draw.one(["latent", "mean.class"])
+    method, factor = draw.one(METHODS), "f" if "f" in fixed else "g"
+    # car fits its smaller models by the logistic method, and emmeans cannot undo the loglog link.
+    tables = [
+        "m",
+        "Anova(m)" if method == "logistic" else 'drop1(m, test = "Chisq")',
+        "glance(m)",
+        "confint(m)",
+        "fitted(m)",
+        "tidy(m)",
+    ]
+    means = [f'emmeans(m, pairwise ~ {factor}, mode = "mean.class")', f'emmeans(m, ~ grade | {factor}, mode = "prob")']
     return [
         "library(MASS)",
         "tolerance(1e-4)",
-        f'm <- polr(grade ~ {fixed}, data = d{rows}, Hess = TRUE, method = "{draw.one(METHODS)}")',
+        f'm <- polr(grade ~ {fixed}, data = d{rows}, Hess = TRUE, method = "{method}")',
         "summary(m)",
         *draw.some(4, tables),
-        f'emmeans(m, pairwise ~ {"f" if "f" in fixed else "g"}, mode = "{mode}")',
-        f'emmeans(m, ~ grade | {"f" if "f" in fixed else "g"}, mode = "prob")',
+        f"emmeans(m, pairwise ~ {factor})",
+        *([] if method == "loglog" else means),
     ]
 
 
