@@ -101,7 +101,7 @@ def read_cells(name: str, column: pd.Series, file_mark: str | None, request: Req
 
 def _are_codes(cells: Cells, numbers: list[str]) -> bool:
     """Whether these are labels such as 007, which lose their meaning as numbers."""
-    padded = next(filter(numerals.ZERO_PADDED.fullmatch, numbers), None)
+    padded = next(filter(numerals.is_zero_padded, numbers), None)
     if padded is None or not all(map(str.isdigit, numbers)):
         return False
     if not cells.request.is_factor(cells.name):

@@ -118,7 +118,7 @@ def _parse(sep: str, point: str, is_text: list[bool], request: Request, body: st
     has_padding = whole and re.search(rb'0[0-9](?<![^%b\s"]..)' % re.escape(sep.encode()), content)
     if doubtful := failed + (whole if has_padding else []):
         for name, written in read(doubtful, usecols=doubtful).items():
-            if name in failed or any(map(numerals.ZERO_PADDED.fullmatch, written.dropna().unique())):
+            if name in failed or any(map(numerals.is_zero_padded, written.dropna().unique())):
                 cells[name] = written
     return cells
 

@@ -21,7 +21,6 @@ _TO_PYTHON = {
     ".": str.maketrans("−", "-", "," + _OTHER_GROUP_SEPARATORS),
     ",": str.maketrans("−,", "-.", "." + _OTHER_GROUP_SEPARATORS),
 }
-ZERO_PADDED = re.compile(r"0\d+\s*")
 _EITHER = re.compile("|".join(pattern.pattern for pattern in _PATTERNS.values()), re.IGNORECASE)
 
 
@@ -32,6 +31,10 @@ def is_number(text: str, mark: str | None = None) -> bool:
 def resembles_number(text: str) -> bool:
     """Whether a number is left without the currency, percent sign, brackets or trailing minus."""
     return is_number(text.strip("$€£¥%()- "))
+
+
+def is_zero_padded(text: str) -> bool:
+    return text[:1] == "0" and text[1:].rstrip().isdigit()
 
 
 def parse_number(text: str, mark: str) -> int | float:
