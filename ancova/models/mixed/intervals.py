@@ -19,6 +19,7 @@ from ancova.numerics.distributions import t_critical
 from ancova.numerics.factored import Array
 
 MAX_STRIDES = 60
+FAR_BEYOND = 3
 PRECISION = 1e-6  # of the first stride
 FIRST_STRIDE = 0.2  # of a correlation, or of the standard error of one level's effect
 
@@ -64,7 +65,7 @@ def crossing(profile: Profile, lowest: float, critical: float, estimate: float, 
 
     def excess(value: float) -> float:
         if value not in known:
-            known[value] = math.sqrt(max(profile(value) - lowest, 0)) - critical
+            known[value] = min(math.sqrt(max(profile(value) - lowest, 0)), FAR_BEYOND * critical) - critical
         return known[value]
 
     inner, distance = estimate, stride

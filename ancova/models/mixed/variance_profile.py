@@ -12,12 +12,14 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from scipy.linalg import block_diag
 
+from ancova.core.errors import AncovaError
 from ancova.models.mixed.base import MixedFit
 from ancova.models.mixed.solver.search import errors_along
 from ancova.numerics.factored import Array
 from ancova.numerics.triangles import triangle_of
 
 LEAST_START = 1e-3  # of the standard error of one level's effect, as a correlation has no meaning at zero
+EDGE = 1e-3  # of where it started: a search that stalls at so small a standard deviation has run into zero
 
 Settle: TypeAlias = Callable[[Array], Array]
 """Mends a root after a step."""
@@ -45,7 +47,7 @@ class VarianceProfile:
     """
 
     def __init__(self, fit: MixedFit, parameter: Parameter, least: Least) -> None:
-        self.parameter, self.least = parameter, least
+        self.parameter, self.least, self.is_at_edge = parameter, least, False
         layout, errors = fit.random.layout, errors_along(fit.spreads, fit.solver.precisions(), fit.random.counts)
         corner = np.eye(int(fit.residual_sd is not None))
         order = list(dict.fromkeys([parameter.row, parameter.column, *range(layout.size + len(corner))]))
@@ -68,7 +70,12 @@ class VarianceProfile:
             triangle[0, 0], is_free[0, 0] = value, False
         units = np.eye(is_free.size)[is_free.ravel()].reshape(-1, *is_free.shape)
         directions = self._orthonormal(self._root(np.reshape([*units, *turned], (-1, *is_free.shape))))
-        criterion, root = self.least(self._root(triangle), directions, lambda root: self._same_signs(root, value))
+        try:
+            criterion, root = self.least(self._root(triangle), directions, lambda root: self._same_signs(root, value))
+        except AncovaError:
+            if not self.is_at_edge:
+                raise
+            return math.inf  # a correlation is profiled only if variances of zero lie beyond the interval's bound
         self.triangle = self._triangle(root)
         return criterion
 
@@ -88,6 +95,9 @@ class VarianceProfile:
         if not self.parameter.is_correlation:
             return root
         triangle = self._triangle(root)
-        triangle[:, 0] *= np.copysign(1, triangle[0, 0])
-        triangle[1, :2] = np.linalg.norm(triangle[1]) * np.array([value, math.sqrt(1 - value**2)])
+        direction = np.array([value, math.sqrt(1 - value**2)])
+        lengths = np.array([triangle[0, 0], triangle[1, :2] @ direction])
+        self.is_at_edge = bool((lengths < EDGE * np.linalg.norm(self.triangle[:2], axis=1)).any())
+        triangle[:, 0] *= np.copysign(1, lengths[0])
+        triangle[1, :2] = abs(lengths[1]) * direction
         return self._root(triangle)

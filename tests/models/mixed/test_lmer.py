@@ -190,3 +190,14 @@ def test_large_factors_are_fitted_if_nested_and_refused_cheaply_if_crossed():
         assert tracemalloc.get_traced_memory()[1] < 30e6
     finally:
         tracemalloc.stop()
+
+
+def test_a_correlations_profile_may_run_into_a_variance_of_zero():
+    rng = np.random.default_rng(22)
+    g, x = rng.integers(8, size=80), rng.normal(3, 1, 80)
+    data = pd.DataFrame(
+        {"g": g, "x": x, "y": 4 * rng.normal(size=8)[g] + rng.normal(size=8)[g] * x + rng.normal(size=80)}
+    )
+    fit = lmer("y ~ x + (x | g)", data, REML=False)
+    low, high = A.confint(fit, ".sig03").iloc[0]
+    assert -1 <= low < A.VarCorr(fit).to_frame()["sdcor"][2] < high < 1
