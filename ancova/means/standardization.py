@@ -26,7 +26,6 @@ from ancova.numerics.least_squares import NullSpace
 from ancova.numerics.wald import root_of
 
 RANDOMIZED, SANDWICH = "Ye et al., 2023", "sandwich"
-CANONICAL_LINKS = ("logit", "log")
 # How far the sandwich's errors may pass those that assume randomization, before the data is taken to speak against it.
 MAX_EXCESS = 1.05
 
@@ -79,7 +78,7 @@ def standardized_means(
     is_known = [world.is_estimable and _varies(response[cells == cell]) for cell, world in enumerate(worlds)]
     predictions = np.array([world.predictions for world in worlds])
     covariance, variance = _sandwich(fit, frame, predictions, [world.gradient for world in worlds], clusters), SANDWICH
-    if clusters is None and frame.offset is None and fit.link in CANONICAL_LINKS and all(is_known):
+    if clusters is None and frame.offset is None and all(is_known) and _is_unbiased(response, cells, predictions):
         randomized = _randomized(response, cells, predictions)
         if np.linalg.eigvalsh(randomized)[0] > 0 and _agree(covariance, randomized):
             covariance, variance = randomized, RANDOMIZED
@@ -95,6 +94,12 @@ def standardized_means(
 
 def _varies(values: Array) -> bool:
     return len(values) > 1 and values.min() < values.max()
+
+
+def _is_unbiased(response: Array, cells: Array, predictions: Array) -> bool:
+    """Whether the fitted values average to each group's mean, as they do under a canonical link."""
+    fitted = predictions[cells, np.arange(len(cells))]
+    return np.allclose(np.bincount(cells, fitted), np.bincount(cells, response), rtol=1e-5, atol=0)
 
 
 def _randomized(response: Array, cells: Array, predictions: Array) -> Array:

@@ -4,10 +4,19 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ancova.formula.expressions.deparse import quote_name
 from ancova.formula.formula import Formula
+
+
+class Code(NamedTuple):
+    """An argument that is written as it stands."""
+
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
 
 
 def literal(value: Any) -> str:
@@ -21,10 +30,13 @@ def literal(value: Any) -> str:
 
 @dataclass(frozen=True)
 class Calls:
-    """`written` is the user's formula and `fitted` the model's. `given` has the arguments that differ from defaults."""
+    """`written` is the user's formula and `fitted` the model's, if `lm` alone can fit it again.
+
+    `given` has the arguments that differ from their defaults.
+    """
 
     written: Formula
-    fitted: Formula
+    fitted: Formula | None
     data: str | None
     data_is_pandas: bool
     given: dict[str, Any]
@@ -33,7 +45,8 @@ class Calls:
         return _call("ancova", formula or self.written, data or self.data, self.given | changes)
 
     def on_fit(self, function: str, *arguments: str) -> str:
-        fit = _call("lm", self.fitted, self.data, {"subset": self.given.get("subset")})
+        subset = {"subset": self.given.get("subset")}
+        fit = _call("lm", self.fitted, self.data, subset) if self.fitted else f"{self.ancova()}.fit"
         return f"{function}({', '.join([fit, *arguments])})"
 
     def with_factor(self, column: str) -> str:

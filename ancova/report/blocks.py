@@ -1,22 +1,24 @@
 """The tables of the ANCOVA report, and the few kinds of block that its text is made of."""
 
-import html
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ancova.anova_tables.effect_size_table import EffectSizes
 from ancova.core.settings import OPTIONS
 from ancova.text.anova_table import AnovaTable
 from ancova.text.export import write_table
-from ancova.text.markup import escape_html, escape_markdown, markdown_paragraph
+from ancova.text.markup import escape_markdown, markdown_paragraph
 from ancova.text.strings import escape, pad
 
-UNBROKEN = re.compile(r"F\(\d+, \d+\) = \S|\S [=<] \S|% CI|\[[^\s\]]+, ")
+UNBROKEN = re.compile(r"F\(\d+, [\d.]+\) = \S|\S [=<] \S|% CI|\[[^\s\]]+, ")
 GLUE = "\0"
 EFFECT_COLUMNS = ("Eta2_partial", "CI_low", "CI_high")
+
+Column = tuple[str, Sequence[str]]
+"""A header, and the cells below it."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -28,8 +30,9 @@ class NestedTest(AnovaTable):
         return float(self.columns["F"][1])
 
     @property
-    def df(self) -> tuple[int, int]:
-        return int(self.columns["Df"][1]), int(self.columns["Res.Df"][1])
+    def df(self) -> tuple[int, float]:
+        denominator = float(self.columns["Res.Df"][1])
+        return int(self.columns["Df"][1]), int(denominator) if denominator.is_integer() else denominator
 
     @property
     def p_value(self) -> float:
@@ -62,17 +65,37 @@ class TextTable(NamedTuple):
     rows: Sequence[Sequence[str]]
     aligns: str
 
+    @property
+    def alignments(self) -> list[str]:
+        return ["right" if align == "r" else "left" for align in self.aligns]
+
+    @classmethod
+    def of(cls, labels: Sequence[Column], numbers: Sequence[Column]) -> "TextTable":
+        headers, cells = zip(*labels, *numbers)
+        return cls(headers, list(zip(*cells)), "l" * len(labels) + "r" * len(numbers))
+
+
+class Picture(NamedTuple):
+    """`draw` takes an empty figure as `fig`. Only the page and the Word file show it."""
+
+    title: str
+    draw: Callable[..., Any]
+
 
 class Section(NamedTuple):
     title: str
-    blocks: Sequence[Paragraph | TextTable]
+    blocks: Sequence[Paragraph | TextTable | Picture]
+
+    @property
+    def written(self) -> list[Paragraph | TextTable]:
+        return [block for block in self.blocks if not isinstance(block, Picture)]
 
 
 def text_lines(sections: Sequence[Section]) -> list[str]:
     lines: list[str] = []
     for section in sections:
         lines += ["", *_wrapped(section.title, "", "  ")]
-        for block in section.blocks:
+        for block in section.written:
             lines += _cell_lines(block) if isinstance(block, TextTable) else _paragraph_lines(block)
     return lines[1:]
 
@@ -102,31 +125,14 @@ def _cell_lines(cells: TextTable) -> Iterator[str]:
     return (f"  {'  '.join(row)}".rstrip() for row in zip(*padded))
 
 
-def _marked_up(cells: TextTable, style: str) -> str:
-    return write_table(cells.headers, cells.rows, ["right" if a == "r" else "left" for a in cells.aligns], style)
-
-
 def markdown_of(sections: Sequence[Section]) -> str:
     parts = []
     for number, section in enumerate(sections):
         parts.append(f"{'##' if number else '#'} {escape_markdown(section.title)}")
-        for block in section.blocks:
+        for block in section.written:
             if isinstance(block, TextTable):
-                parts.append(_marked_up(block, "markdown"))
+                parts.append(write_table(block.headers, block.rows, block.alignments, "markdown"))
                 continue
             parts.append((f"**{block.mark}** " if block.mark else "") + markdown_paragraph(block.text))
             parts += [f"    {block.call}"] if block.call else []
     return "\n\n".join(parts) + "\n"
-
-
-def html_of(section: Section, tag: str = "h2") -> str:
-    parts = [f"<{tag}>{escape_html(section.title)}</{tag}>"]
-    for block in section.blocks:
-        if isinstance(block, TextTable):
-            parts.append(f'<div class="table">{_marked_up(block, "html")}</div>')
-            continue
-        kind = {"": "plain", "ok": "marked ok", "!!": "marked failed"}.get(block.mark, "marked")
-        mark = f"<b>{escape_html(block.mark)}</b>" if block.mark else ""
-        call = f"<pre>{html.escape(block.call)}</pre>" if block.call else ""
-        parts.append(f'<div class="{kind}">{mark}<p>{escape_html(block.text)}</p>{call}</div>')
-    return "\n".join(parts)

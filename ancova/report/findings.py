@@ -3,50 +3,84 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from ancova.design.values import Factor
+from ancova.fit.protocol import Fit, JointTest
 from ancova.means.johnson_neyman import JohnsonNeyman
 from ancova.means.results import EmmGrid
-from ancova.models.lm.lm import Lm
 from ancova.report.advice import Calls
-from ancova.report.blocks import EffectTable, NestedTest
+from ancova.report.blocks import NestedTest
 from ancova.report.checks import Check
+from ancova.report.fitting import Method
 from ancova.report.groups import GroupComparison
-from ancova.report.models import Slopes
+from ancova.report.inference import cluster_codes
+from ancova.report.plan import Plan
 from ancova.report.roles import Roles
+from ancova.report.slopes import Slopes
+from ancova.text.anova_table import AnovaTable
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Findings:
-    """`comparisons` has the groups of each factor, by its name. `means` and its like are those of the first."""
+    """`comparisons` has the groups of each factor, by its name. `means` and its like are those of the first.
 
+    `tested` is the fit under the report's errors, and `tests` has each term's row of `table`. `as_written` compares the
+    first factor's groups once, under the formula as written, whatever became of the slopes.
+    """
+
+    plan: Plan
+    method: Method
     roles: Roles
     choice: Slopes
-    table: EffectTable
+    tested: Fit
+    table: AnovaTable
+    tests: dict[str, JointTest]
     comparisons: dict[str, GroupComparison]
+    as_written: GroupComparison
     checks: dict[str, Check]
     calls: Calls
-    type: str
-    level: float
-    vcov: Any
 
     @property
-    def fit(self) -> Lm:
+    def fit(self) -> Fit:
         """The model that the report is about."""
         return self.choice.fit
 
     @property
-    def robust(self) -> bool:
-        return self.vcov is not None
-
-    @property
     def slopes(self) -> str | None:
-        """Whether that model's slopes are "equal" or "separate"; None without covariates."""
+        """Whether the first factor's slopes are "equal" or "separate" in that model; None without covariates."""
         if not self.roles.covariates:
             return None
-        return "separate" if self.roles.slope_terms(self.fit.formula) else "equal"
+        return "separate" if self.roles.slope_terms(self.fit.formula, self.roles.first) else "equal"
+
+    @property
+    def event(self) -> str | None:
+        """The level whose risk is modelled, if the outcome is a factor."""
+        response = self.roles.frame.response
+        if not isinstance(response, Factor):
+            return None
+        return response.levels[response.codes[np.argmax(np.asarray(self.fit.response_of(self.roles.frame)))]]
+
+    @property
+    def outcome(self) -> str:
+        return self.fit.formula.response_label + ("" if self.event is None else f" = {self.event}")
+
+    @property
+    def df_method(self) -> str:
+        """Whose degrees of freedom a mixed model has; empty for other models."""
+        return self.method.arguments.get("method") or self.tested.means_traits.df_method.title()
+
+    @property
+    def only_adjusted_for(self) -> list[str]:
+        """The factors whose groups are not compared."""
+        compared = {name for groups in self.comparisons.values() for name in groups.names}
+        return [name for name in self.roles.factors.values() if name not in compared]
+
+    def count_of(self, column: str) -> int:
+        """Of the subjects, or of the clusters."""
+        return int(cluster_codes(self.fit, column).max()) + 1
 
     @property
     def slopes_test(self) -> NestedTest | None:
@@ -55,7 +89,7 @@ class Findings:
 
     def is_adjusted(self, groups: GroupComparison) -> bool:
         """Whether the model has more than these groups, so that its means may differ from the raw ones."""
-        is_saturated = self.fit.rank == sum(cell.n > 0 for cell in groups.cells)
+        is_saturated = self.fit.rank == sum(cell.n > 0 for cell in groups.cells) and not self.fit.formula.bars
         return bool(self.roles.covariates) or len(groups.names) < len(self.roles.factors) or not is_saturated
 
     @property
@@ -64,12 +98,12 @@ class Findings:
 
     @property
     def means(self) -> EmmGrid:
-        """The adjusted means, with covariates at their means."""
+        """The adjusted means, with covariates at their means; or the standardized risks or rates."""
         return self.groups.means
 
     @property
     def contrasts(self) -> EmmGrid:
-        """Their pairwise differences. If slopes differ, at a low, a middle and a high value of the covariate."""
+        """Their differences. If slopes differ, at a low, a middle and a high value of the covariate."""
         return self.groups.contrasts
 
     @property
@@ -81,6 +115,16 @@ class Findings:
     def difference_table(self) -> pd.DataFrame:
         """Each crude difference beside the adjusted one."""
         return self.groups.difference_frame()
+
+    @property
+    def ratios(self) -> dict[str, EmmGrid]:
+        """By name, such as "risk ratio" and "odds ratio"."""
+        return self.groups.ratios
+
+    @property
+    def effect_sizes(self) -> pd.DataFrame:
+        """Each difference beside the standardized one, or beside its ratios."""
+        return self.groups.effect_frame()
 
     @property
     def trends(self) -> EmmGrid | None:

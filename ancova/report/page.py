@@ -1,23 +1,21 @@
-"""The report as HTML, with its plots inside."""
+"""The report with its plots: as HTML, and as a Word file."""
 
 import base64
 import html
 import io
-from collections.abc import Callable, Sequence
-from typing import Any
+import os
+from collections.abc import Sequence
 
 from ancova.core.errors import AncovaError, held_warnings
-from ancova.plots.fitted import plot_fit
-from ancova.plots.generic import plot
 from ancova.plots.notation import matplotlib
-from ancova.report.blocks import Section, html_of
-from ancova.report.findings import Findings
-from ancova.report.sections import CHECKS, REGIONS
+from ancova.report.blocks import Paragraph, Picture, Section, TextTable
+from ancova.text.export import write_table
 from ancova.text.markup import escape_html
+from ancova.text.word import WordDocument
 
 PIXELS_AN_INCH = 96
-SHARPNESS = 1.5
-MAX_PAIRS_PLOTTED = 6
+SHARPNESS_ON_SCREEN, SHARPNESS_IN_PRINT = 1.5, 3
+MARKS_IN_WORDS = {"ok": "Passed.", "!!": "Failed.", "--": "Not checked."}
 
 # Every rule is under one class, since a notebook puts them beside its own.
 STYLE = """
@@ -40,26 +38,20 @@ STYLE = """
 """
 
 
-def page_of(found: Findings, sections: Sequence[Section]) -> str:
+def page_of(sections: Sequence[Section]) -> str:
     return (
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f"<title>{_ascii(escape_html(sections[0].title))}</title>\n</head>\n"
-        f"<body>\n{fragment_of(found, sections)}\n</body>\n</html>\n"
+        f"<body>\n{fragment_of(sections)}\n</body>\n</html>\n"
     )
 
 
-def fragment_of(found: Findings, sections: Sequence[Section]) -> str:
-    groups, fit = found.groups, found.fit
-    parts = [html_of(sections[0], "h1"), _image("The data and the fitted model", lambda fig: _fit_plot(found, fig))]
-    regions = groups.regions if groups.regions and len(groups.regions.comparisons) <= MAX_PAIRS_PLOTTED else None
-    for section in sections[1:]:
-        parts.append(html_of(section))
-        if section.title.startswith(REGIONS) and regions:
-            parts.append(_image("The differences along the covariate", lambda fig, x=regions: plot(x, fig=fig)))
-            regions = None
-        elif section.title == CHECKS:
-            parts.append(_image("Diagnostic plots of the residuals", lambda fig: plot(fit, fig=fig)))
+def fragment_of(sections: Sequence[Section]) -> str:
+    parts = []
+    for number, section in enumerate(sections):
+        tag = "h2" if number else "h1"
+        parts += [f"<{tag}>{escape_html(section.title)}</{tag}>", *map(_element, section.blocks)]
     text = "\n".join([f"<style>{STYLE}</style>", '<div class="ancova">', *parts, "</div>"])
     return _ascii(text)
 
@@ -69,23 +61,50 @@ def _ascii(text: str) -> str:
     return text.encode("ascii", "xmlcharrefreplace").decode()
 
 
-def _fit_plot(found: Findings, figure: Any) -> None:
-    groups, covariates = found.groups, found.roles.covariate_columns
-    names: list[Any] = [*([groups.moderator or covariates[0]] if covariates else []), *groups.names, False, False]
-    plot_fit(found.fit, *names[:3], level=found.level, vcov_=found.vcov, fig=figure)
+def _element(block: Paragraph | TextTable | Picture) -> str:
+    if isinstance(block, TextTable):
+        return f'<div class="table">{write_table(block.headers, block.rows, block.alignments, "html")}</div>'
+    if isinstance(block, Picture):
+        drawn = _drawn(block, SHARPNESS_ON_SCREEN)
+        if isinstance(drawn, str):
+            return f"<p><i>{escape_html(drawn)}</i></p>"
+        source, width = base64.b64encode(drawn[0]).decode(), round(drawn[1] * PIXELS_AN_INCH)
+        return f'<img alt="{html.escape(block.title)}" width="{width}" src="data:image/png;base64,{source}">'
+    kind = {"": "plain", "ok": "marked ok", "!!": "marked failed"}.get(block.mark, "marked")
+    mark = f"<b>{escape_html(block.mark)}</b>" if block.mark else ""
+    call = f"<pre>{html.escape(block.call)}</pre>" if block.call else ""
+    return f'<div class="{kind}">{mark}<p>{escape_html(block.text)}</p>{call}</div>'
 
 
-def _image(description: str, draw: Callable[..., Any]) -> str:
-    """A plot that cannot be drawn, as without matplotlib, leaves a line that says why."""
+def write_docx(sections: Sequence[Section], path: str | os.PathLike[str]) -> None:
+    """A section that starts with a table gives it its title, and its text becomes the table's note."""
+    document = WordDocument()
+    for number, section in enumerate(sections):
+        has_table = any(isinstance(block, TextTable) for block in section.blocks[:1])
+        if not has_table:
+            document.heading(section.title, 2 if number else 1)
+        for block in section.blocks:
+            if isinstance(block, TextTable):
+                document.table(block.headers, block.rows, block.alignments, section.title)
+            elif isinstance(block, Paragraph):
+                document.paragraph(block.text, "Note." if has_table else MARKS_IN_WORDS.get(block.mark, ""))
+                if block.call:
+                    document.code(block.call)
+            elif isinstance(drawn := _drawn(block, SHARPNESS_IN_PRINT), str):
+                document.paragraph(drawn)
+            else:
+                document.picture(block.title, *drawn)
+    document.save(path)
+
+
+def _drawn(picture: Picture, sharpness: float) -> tuple[bytes, float] | str:
+    """A PNG and its width in inches. A plot that cannot be drawn, as without matplotlib, leaves a line on why."""
     try:
         figure = matplotlib("figure").Figure()
         with held_warnings():
-            draw(figure)
+            picture.draw(fig=figure)
     except AncovaError as error:
-        return f"<p><i>A plot is left out. {escape_html(str(error))}</i></p>"
-    picture = io.BytesIO()
-    figure.savefig(
-        picture, format="png", dpi=PIXELS_AN_INCH * SHARPNESS, facecolor="white", metadata={"Software": None}
-    )
-    source, width = base64.b64encode(picture.getvalue()).decode(), round(figure.get_figwidth() * PIXELS_AN_INCH)
-    return f'<img alt="{html.escape(description)}" width="{width}" src="data:image/png;base64,{source}">'
+        return f"A plot is left out. {error}"
+    png = io.BytesIO()
+    figure.savefig(png, format="png", dpi=PIXELS_AN_INCH * sharpness, facecolor="white", metadata={"Software": None})
+    return png.getvalue(), figure.get_figwidth()

@@ -7,10 +7,11 @@ import math
 from ancova.design.values import LOGICAL_LEVELS
 from ancova.design.variable_levels import PLAIN_NUMBER
 from ancova.fit.variables import plain_name
+from ancova.formula.formula import term_label
+from ancova.report.blocks import EFFECT_COLUMNS, EffectTable
 from ancova.report.findings import Findings
 from ancova.report.groups import Difference, GroupComparison, estimates_in, shared_regions
 from ancova.text.wording import (
-    Format,
     ci_name,
     counted,
     effect_words,
@@ -19,7 +20,7 @@ from ancova.text.wording import (
     in_words,
     interval,
     p_words,
-    share,
+    share_format,
     share_words,
     significance,
     test_words,
@@ -30,41 +31,61 @@ MAX_GROUPS = 4
 
 
 def results_text(found: Findings) -> str:
-    groups = found.groups
+    """Over visits, and for risks and rates, the differences lead: no test of a term is about them."""
+    groups, written = found.groups, found.as_written
     if groups.moderator:
+        lead = "Under the model as written" + ", at the covariates' means" * (found.choice.reason == "formula")
         sentences = [_interaction(found), _slopes(found, groups), _along(found, groups, groups.moderator)]
+        sentences += [_contrast(found, written, lead), _ratios(found, written)] if written.leading else []
+    elif groups.visit or groups.variance:
+        sentences = [_contrast(found, groups, _design(found)), _means(found, groups), _ratios(found, groups)]
     else:
-        sentences = [_tests(found), _means(found, groups), _contrast(found, groups)]
+        sentences = [_tests(found), _means(found, groups), _contrast(found, groups), _ratios(found, groups)]
     return " ".join(filter(None, sentences))
 
 
+def model_words(found: Findings) -> str:
+    if found.method.name:
+        return f"a {found.method.name}"
+    return f"an analysis of {'covariance' if found.roles.covariates else 'variance'}"
+
+
+def adjusting_words(found: Findings) -> str:
+    names = in_words([*map(plain_name, found.roles.covariates), *found.only_adjusted_for])
+    return f" adjusting for {names}" if names else ""
+
+
 def _design(found: Findings) -> str:
-    covariates = in_words(map(plain_name, found.roles.covariates))
-    details = f"N = {found.fit.nobs:,}" + (", HC3 standard errors" if found.robust else "")
-    details += f", alpha = {1 - found.level:.6g}".replace("0.", ".", 1) if found.level != 0.95 else ""
-    kind = "covariance" if covariates else "variance"
-    adjusting = f" adjusting for {covariates}" if covariates else ""
-    return f"In an analysis of {kind} of {found.fit.formula.response_label}{adjusting} ({details})"
+    plan = found.plan
+    details = [f"N = {found.count_of(plan.subject):,} subjects" if plan.subject else f"N = {found.fit.nobs:,}"]
+    if plan.cluster:
+        details.append(f"standard errors clustered by {plan.cluster}, {found.count_of(plan.cluster):,} clusters")
+    elif plan.robust or found.groups.variance:
+        details.append(f"{'robust' if found.groups.variance else 'HC3'} standard errors")
+    details += [f"{found.df_method} degrees of freedom"] * bool(found.df_method)
+    details += [f"alpha = {plan.alpha:.6g}".replace("0.", ".", 1)] * (plan.level != 0.95)
+    return f"In {model_words(found)} of {found.outcome}{adjusting_words(found)} ({', '.join(details)})"
 
 
 def _tests(found: Findings) -> str:
     """The terms of the compared factors, and as many other factors as a sentence can hold."""
-    roles, columns = found.roles, found.table.columns
-    first_row = int(found.type == "III")
-    rows = [
-        (term, row)
-        for row, term in enumerate(found.fit.formula.terms, first_row)
-        if not roles.parts(term)[1] and columns["Df"][row] > 0
-    ]
-    own = [pair for pair in rows if roles.factors[pair[0][0]] in found.groups.names]
+    roles, level = found.roles, found.plan.level
+    tests = {term: found.tests.get(term_label(term)) for term in found.fit.formula.terms if not roles.parts(term)[1]}
+    rows = [(term, test) for term, test in tests.items() if test and test.df]
+    rows = [row for row in rows if roles.factors[row[0][0]] not in found.only_adjusted_for]
+    own = [row for row in rows if roles.factors[row[0][0]] in found.groups.names]
     clauses = []
-    for term, row in own if len(rows) > MAX_TERMS else rows:
-        subject = effect_words([roles.factors[label] for label in term])
-        p, limits = columns["Pr(>F)"][row], interval(columns["CI_low"][row], columns["CI_high"][row], share)
-        test = f_words(columns["F value"][row], (columns["Df"][row], found.fit.df_residual), p)
-        size = f"{share_words('partial eta squared', columns['Eta2_partial'][row])}, {ci_name(found.level)} {limits}"
-        clauses.append(f"{subject} {significance(p, 1 - found.level)}, {test}, {size}")
-    return f"{_design(found)}, {'; '.join(clauses)}." if clauses else ""
+    for term, test in own if len(rows) > MAX_TERMS else rows:
+        subject, p = effect_words([roles.factors[label] for label in term]), test.p_value
+        clause = f"{subject} {significance(p, 1 - level)}, {f_words(test.f, (test.df, test.denominator_df), p)}"
+        if isinstance(found.table, EffectTable):
+            eta, low, high = (found.table[name][term_label(term)] for name in EFFECT_COLUMNS)
+            shown = share_format(high)
+            clause += (
+                f", {share_words('partial eta squared', eta, shown)}, {ci_name(level)} {interval(low, high, shown)}"
+            )
+        clauses.append(clause)
+    return f"{_design(found)}, {'; '.join(clauses)}." if clauses else f"{_design(found)}, the groups were compared."
 
 
 def _level(groups: GroupComparison, level: str) -> str:
@@ -73,67 +94,83 @@ def _level(groups: GroupComparison, level: str) -> str:
     return f"{groups.factor} {level}" if is_bare else level
 
 
-def _name(groups: GroupComparison, levels: tuple[str, ...]) -> str:
-    within = in_words(f"{name} {level}" for name, level in zip(groups.by, levels[1:]))
+def _name(groups: GroupComparison, levels: tuple[str, ...], *, with_visit: bool = True) -> str:
+    named = [(name, level) for name, level in zip(groups.by, levels[1:]) if with_visit or name != groups.visit]
+    within = in_words(f"{name} {level}" for name, level in named)
     return _level(groups, levels[0]) + (f" at {within}" if within else "")
 
 
 def _means(found: Findings, groups: GroupComparison) -> str:
-    cells, shown = [cell for cell in groups.cells if not math.isnan(cell.adjusted.value)], groups.shown
+    cells = [cell for cell in groups.cells if groups.is_leading(cell) and not math.isnan(cell.adjusted.value)]
     if not cells:
         return ""
-    kind = "adjusted means" if found.is_adjusted(groups) else "means"
+    kind = ("standardized " if groups.variance else "adjusted ") * found.is_adjusted(groups)
+    subject, shown = f"The {kind}{found.method.measure}s{' there' * bool(groups.visit)}", groups.shown
     is_many = len(cells) > MAX_GROUPS
     if is_many:
         cells = [pick(cells, key=lambda cell: cell.adjusted.value) for pick in (min, max)]
-    texts = [f"{shown(c.adjusted.value)} (SE = {shown(c.adjusted.error)}) for {_name(groups, c.levels)}" for c in cells]
-    return f"The {kind} ranged from {texts[0]} to {texts[1]}." if is_many else f"The {kind} were {in_words(texts)}."
+    texts = [
+        f"{shown(c.adjusted.value)} (SE = {shown(c.adjusted.error)}) for {_name(groups, c.levels, with_visit=False)}"
+        for c in cells
+    ]
+    return f"{subject} ranged from {texts[0]} to {texts[1]}." if is_many else f"{subject} were {in_words(texts)}."
 
 
-def _contrast(found: Findings, groups: GroupComparison) -> str:
-    known = groups.known
-    shown, count = groups.shown, sum(d.adjusted.p < 1 - found.level for d in known)
-    largest = max(known, key=lambda d: (d.adjusted.p < 1 - found.level, abs(d.adjusted.value)))
-    words = _difference_words(found, groups, largest, shown)
+def _largest(found: Findings, groups: GroupComparison) -> Difference:
+    return max(groups.leading, key=lambda d: (d.adjusted.p < found.plan.alpha, abs(d.adjusted.value)))
+
+
+def _contrast(found: Findings, groups: GroupComparison, lead: str = "") -> str:
+    known, largest = groups.leading, _largest(found, groups)
+    count, words = sum(d.adjusted.p < found.plan.alpha for d in known), difference_words(found, groups, largest)
+    noun = f"{found.method.measure} difference" if groups.variance else "difference"
+    when = f" at the last visit ({largest.first.levels[-1]})" if groups.visit else ""
     if len(known) == 1:
-        sentence = f"The difference, {words}"
+        sentence = f"the {noun}{when}, {words}"
     else:
-        tukey = " after Tukey's adjustment" if len(found.roles.columns[groups.factor].levels) > 2 else ""
-        some = (
-            "none was" if not count else "one was" if count == 1 else f"{'all' if count == len(known) else count} were"
+        kind = (
+            f"{noun}s from {_level(groups, largest.second.levels[0])}"
+            if "ref" in groups.family
+            else f"pairwise {noun}s"
         )
-        sentence = f"Of the {len(known):,} pairwise differences, {some} significant{tukey}"
-        if count == 1:
-            sentence += f"; that one, {words}"
-        else:
-            sentence += f"; the largest{' of these' if 0 < count < len(known) else ''}, {words}"
-    reach = max(max(-d.adjusted.lower, d.adjusted.upper) for d in known)
-    return (
-        f"{sentence}." if count else f"{sentence}, so a true difference as large as {shown(reach)} cannot be ruled out."
-    )
+        after = f" after {groups.adjustment}'s adjustment" * bool(groups.adjustment)
+        some = {len(known): "both were" if count == 2 else "all were", 0: "none was", 1: "one was"}.get(
+            count, f"{count} were"
+        )
+        which = "that one" if count == 1 else f"the largest{' of these' * (0 < count < len(known))}"
+        sentence = f"of the {len(known):,} {kind}{when}, {some} significant{after}; {which}, {words}"
+    if not count:
+        reach = groups.shown(max(largest.adjusted.lower, largest.adjusted.upper, key=abs))
+        sentence += f", so a true difference of {reach} cannot be ruled out"
+    return f"{lead}, {sentence}." if lead else f"{sentence[0].upper()}{sentence[1:]}."
 
 
-def _difference_words(found: Findings, groups: GroupComparison, difference: Difference, shown: Format) -> str:
-    """The higher group first, so that the number is positive."""
-    value, _, lower, upper, p = difference.adjusted
-    first, second = difference.first.levels, difference.second.levels
-    if value < 0:
-        first, second, value, lower, upper = second, first, -value, -upper, -lower
-    pair = f"{_level(groups, first[0])} minus {_name(groups, second)}"
-    return f"{pair}, was {shown(value)}, {ci_name(found.level)} {interval(lower, upper, shown)}, {p_words(p)}"
+def difference_words(found: Findings, groups: GroupComparison, difference: Difference, p: float | None = None) -> str:
+    """In the direction of the table. `p` replaces the difference's own."""
+    (value, _, lower, upper, own_p), shown = difference.adjusted, groups.shown
+    second = _name(groups, difference.second.levels, with_visit=False)
+    limits = f"{ci_name(found.plan.level)} {interval(lower, upper, shown)}"
+    size = "" if groups.variance else groups.shown_standardized(difference.standardized)
+    words = f"{_level(groups, difference.first.levels[0])} minus {second}, was {shown(value)}, {limits}"
+    return f"{words}, {p_words(own_p if p is None else p)}" + f", d = {size}" * bool(size)
+
+
+def _ratios(found: Findings, groups: GroupComparison) -> str:
+    difference, shown, limits = _largest(found, groups), groups.shown_ratio, ci_name(found.plan.level)
+    clauses = [
+        f"the {name} was {shown(ratio.value)}, {limits} {interval(ratio.lower, ratio.upper, shown)}"
+        for name, ratio in zip(groups.ratios, difference.ratios)
+    ]
+    pair = f"{_level(groups, difference.first.levels[0])} to {_name(groups, difference.second.levels)}"
+    return f"Comparing {pair}, {', and '.join(clauses)}." if clauses else ""
 
 
 def _interaction(found: Findings) -> str:
-    test, factors = found.slopes_test, in_words(found.roles.factors[label] for label in _sloping_factors(found))
+    test, factors = found.slopes_test, found.groups.factor
     if test is None:
         return f"{_design(found)}, the slopes were allowed to differ by {factors}."
-    verdict = significance(test.p_value, 1 - found.level)
+    verdict = significance(test.p_value, found.plan.alpha)
     return f"{_design(found)}, the difference in slopes by {factors} {verdict}, {test_words(test)}."
-
-
-def _sloping_factors(found: Findings) -> list[str]:
-    terms = found.roles.slope_terms(found.fit.formula)
-    return [label for label in found.roles.factors if any(label in term for term in terms)]
 
 
 def _slopes(found: Findings, groups: GroupComparison) -> str:
@@ -145,7 +182,7 @@ def _slopes(found: Findings, groups: GroupComparison) -> str:
     if is_many:
         slopes = [pick(slopes, key=lambda pair: pair[1].value) for pick in (min, max)]
     texts = [
-        f"{shown(s.value)} ({ci_name(found.level)} {interval(s.lower, s.upper, shown)}) for {_name(groups, c.levels)}"
+        f"{shown(s.value)} ({ci_name(found.plan.level)} {interval(s.lower, s.upper, shown)}) for {_name(groups, c.levels)}"
         for c, s in slopes
     ]
     subject = f"The slope on {variable}" + ("" if found.roles.slope_variable(groups.moderators[0]) else " at its mean")
@@ -157,7 +194,7 @@ def _along(found: Findings, groups: GroupComparison, moderator: str) -> str:
     pairs = groups.regions.comparisons if groups.regions and not groups.by else ()
     regions = shared_regions(pairs[0]) if len(pairs) == 1 else []
     if not regions:
-        reached = [d.at for d in groups.known if d.adjusted.p < 1 - found.level]
+        reached = [d.at for d in groups.known if d.adjusted.p < found.plan.alpha]
         if not reached:
             places = f"{moderator} = {in_words(map(shown, groups.points))}"
             return f"At {places}, no pair of groups differed significantly, which does not show that they are alike."
@@ -165,7 +202,7 @@ def _along(found: Findings, groups: GroupComparison, moderator: str) -> str:
         total = len(groups.differences) // len(groups.points)
         is_all = len(reached) == len(groups.differences)
         caveat = "" if is_all else "; the others were neither shown nor ruled out"
-        return f"Of the {counted(total, 'pairwise difference')}, {in_words(counts)} reached significance{caveat}."
+        return f"Of the {counted(total, 'difference')}, {in_words(counts)} reached significance{caveat}."
     higher, lower = (_level(groups, level) for level in pairs[0].levels or ())
     clauses = [
         f"{'higher' if region.sign > 0 else 'lower'} for {higher} than for {lower} "
@@ -177,4 +214,4 @@ def _along(found: Findings, groups: GroupComparison, moderator: str) -> str:
     if not clauses:
         return f"{scope}, they did not differ significantly, which does not show that they are alike."
     rest = "; elsewhere a difference was neither shown nor ruled out" if len(clauses) < len(regions) else ""
-    return f"{scope}, {found.fit.formula.response_label} was significantly {', and '.join(clauses)}{rest}."
+    return f"{scope}, {found.outcome} was significantly {', and '.join(clauses)}{rest}."

@@ -17,6 +17,7 @@ from ancova.design.memory import Memory
 from ancova.design.source import Source
 from ancova.design.times import Times
 from ancova.design.values import Factor, Logical, Matrix
+from ancova.design.variable_levels import PLAIN_NUMBER
 from ancova.formula.expressions.deparse import deparse, quote_name
 from ancova.formula.expressions.parser import parse_expression
 from ancova.formula.expressions.syntax import (
@@ -155,6 +156,9 @@ def _not_in_r(name: str) -> AncovaError:
 
 def _converted(text: str, value: Any) -> str:
     if isinstance(value, Factor):
+        if all(map(PLAIN_NUMBER.fullmatch, value.levels)) and len(set(map(float, value.levels))) == len(value.levels):
+            text, labels = f"as.numeric({text})", strings(value.levels)  # a file may have 4.0 for the level 4
+            return f"factor({text}, as.numeric({labels}), {labels}{', ordered = TRUE' * value.ordered})"
         return f"factor({text}, {strings(value.levels)}{', ordered = TRUE' * value.ordered})"
     return f"as.{'logical' if isinstance(value, Logical) else 'numeric'}({text})"
 

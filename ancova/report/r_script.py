@@ -1,49 +1,57 @@
 """The R script that gives the report's numbers."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ancova.formula.expressions.parser import parse_expression
 from ancova.formula.expressions.syntax import Name, is_call_to, walk
 from ancova.formula.formula import Formula
+from ancova.means.standardization import RANDOMIZED
+from ancova.report.blocks import EffectTable
 from ancova.report.findings import Findings
 from ancova.report.groups import GroupComparison
-from ancova.report.models import NestedModels
 from ancova.report.r_data import Speller, number, string, vector
+from ancova.report.r_models import MODELS, RANDOMIZED_VARIANCE, SANDWICH_VARIANCE, STANDARDIZATION, RModel
+from ancova.report.slopes import NestedModels
 
 
 def script_of(found: Findings, file: Any) -> str:
-    return Script(found, Speller(found.roles, found.fit.spec.source)).text(file)
+    return Script(found, Speller(found.roles, found.fit.spec.source), MODELS[found.method.function]).text(file)
+
+
+def script_of_outcomes(reports: Mapping[str, Findings], file: Any) -> str:
+    parts = ["p <- list()\n"]
+    for name, found in reports.items():
+        rows = vector(str(row + 1) for row in found.as_written.leading_rows)
+        keep = f"p[[{string(name)}]] <- test(as_written[{rows}], joint = TRUE)$p.value\n"
+        parts += [script_of(found, file), keep]
+    return "\n".join([*parts, "# Across the outcomes", 'print(p.adjust(unlist(p), "holm"))\n'])
 
 
 @dataclass(frozen=True, eq=False)
 class Script:
     found: Findings
     speller: Speller
+    model: RModel
 
     def text(self, file: Any) -> str:
-        found = self.found
+        found, plan = self.found, self.found.plan
         has_splines = any(is_call_to(node, "bs", "ns") for node in walk(found.fit.formula.expression))
-        packages = [
-            "car",
-            "emmeans",
-            "effectsize",
-            "multcomp",
-            *["sandwich"] * found.robust,
-            *["splines"] * has_splines,
-        ]
-        setup = [f"library({name})" for name in packages]
-        if found.type == "III":
+        packages = ["car", "emmeans", *["effectsize"] * isinstance(found.table, EffectTable), "multcomp"]
+        packages += ["sandwich"] * bool(self.covariance("fit") or found.method.family) + ["splines"] * has_splines
+        setup = [*(f"library({name})" for name in packages), *self.model.setup]
+        if plan.type == "III":
             setup.append('options(contrasts = c("contr.sum", "contr.poly"))  # type III tests need these')
         paragraphs: list[Iterable[str]] = [
             setup,
             self.speller.data_lines(file),
-            self.model(),
+            self.fit(),
             self.nested("Test of equal slopes", found.choice.equality),
             self.table(),
             *map(self.means, found.comparisons.values()),
             *(self.slopes(groups, groups.moderator) for groups in found.comparisons.values() if groups.moderator),
+            self.as_written(),
             self.checks(),
             *(self.nested(f"Check: {check.name}", check.comparison) for check in found.checks.values()),
         ]
@@ -51,77 +59,161 @@ class Script:
 
     @property
     def alpha(self) -> str:
-        return f"{1 - self.found.level:.10g}"
+        return f"{self.found.plan.alpha:.10g}"
 
-    def lm(self, formula: Formula) -> str:
-        subset = self.found.fit.spec.row_arguments.get("subset")
-        chosen = f", subset = {self.speller.code(subset)}" if subset else ""
-        return f"lm({self.speller.code(formula.expression)}, data = d{chosen})"
+    def fitting(self, formula: Formula) -> str:
+        found, subset = self.found, self.found.fit.spec.row_arguments.get("subset")
+        if found.event is not None:  # R would take the second level for the event
+            formula = formula.updated(f"I(. == {string(found.event)}) ~ .")
+        arguments = [self.speller.code(formula.expression), "data = d"]
+        arguments += [f"subset = {self.speller.code(subset)}"] if subset else []
+        if subset and not self.model.takes_subset:
+            arguments[1:] = [f"data = subset(d, {self.speller.code(subset)})"]
+        if family := found.method.family:
+            arguments.append(f"family = {family.name}(link = {string(family.link.name)})")
+        return self.model.call.format(", ".join(arguments))
 
-    def model(self) -> Iterator[str]:
-        yield f"fit <- {self.lm(self.found.fit.formula)}"
+    def covariance(self, fit: str) -> str:
+        """Empty for the model's own."""
+        if self.found.plan.cluster:
+            return f"vcovCL({fit}, cluster = clusters)"
+        return f"vcovHC({fit})" * self.found.plan.robust
+
+    def errors(self, fit: str, df: str) -> list[str]:
+        """The arguments that choose the errors. `df` is the function's name for the degrees of freedom."""
+        chosen = [f"vcov. = {self.covariance(fit)}"] * bool(self.covariance(fit))
+        return chosen + [f"{df} = nlevels(clusters) - 1"] * bool(self.found.plan.cluster)
+
+    def fit(self) -> Iterator[str]:
+        plan, aliases = self.found.plan, self.speller.aliases
+        if plan.subject:
+            yield f"d${aliases[plan.subject]} <- factor(d${aliases[plan.subject]})"
+        yield f"fit <- {self.fitting(self.found.fit.formula)}"
         yield "used <- d[rownames(model.frame(fit)), , drop = FALSE]"
         yield "response <- as.vector(model.response(model.frame(fit)))"
+        if plan.cluster:
+            yield f"clusters <- factor(used${aliases[plan.cluster]})"
+        yield from self.model.shown
 
     def nested(self, title: str, comparison: NestedModels | None) -> Iterator[str]:
         if comparison is None or comparison.test is None or comparison.larger is None:
             return
         yield f"# {title}"
-        yield f"smaller <- {self.lm(comparison.smaller.formula)}"
-        yield f"larger <- {self.lm(comparison.larger.formula)}"
-        if self.found.robust:
-            yield 'parts <- function(m) lapply(strsplit(names(coef(m)), ":"), sort)'
-            yield "added <- diag(length(coef(larger)))[!parts(larger) %in% parts(smaller), , drop = FALSE]"
-            yield "print(linearHypothesis(larger, added, vcov. = vcovHC(larger)))"
-        else:
+        yield f"smaller <- {self.fitting(comparison.smaller)}"
+        yield f"larger <- {self.fitting(comparison.larger.formula)}"
+        if isinstance(self.found.table, EffectTable) and not self.found.plan.robust:
             yield "print(anova(smaller, larger))"
+            return
+        yield f'parts <- function(m) lapply(strsplit(names({self.model.coefficients}), ":"), sort)'
+        yield "added <- diag(length(parts(larger)))[!parts(larger) %in% parts(smaller), , drop = FALSE]"
+        arguments = [
+            "larger",
+            "added",
+            *self.errors("larger", "error.df"),
+            *['test = "F"'] * bool(self.found.plan.cluster),
+        ]
+        yield f"print({self.model.hypothesis.format(', '.join(arguments))})"
 
     def table(self) -> Iterator[str]:
-        yield "# Tests and effect sizes"
-        yield f'tests <- Anova(fit, type = "{self.found.type}")'
-        yield "print(tests)"
-        if self.found.robust:
-            yield f'print(Anova(fit, type = "{self.found.type}", vcov. = vcovHC(fit)))'
-        yield f'print(eta_squared(tests, ci = {self.found.level}, alternative = "two.sided", verbose = FALSE))'
+        found, plan = self.found, self.found.plan
+        start = f'Anova(fit, type = "{plan.type}"'
+        yield "# Tests" + " and effect sizes" * isinstance(found.table, EffectTable)
+        if isinstance(found.table, EffectTable):
+            yield f"tests <- {start})"
+            yield "print(tests)"
+            yield f'print(eta_squared(tests, ci = {plan.level}, alternative = "two.sided", verbose = FALSE))'
+        if self.covariance("fit"):
+            yield f'wald <- car:::Anova.default(fit, type = "{plan.type}", vcov. = {self.covariance("fit")})'
+            df = "nlevels(clusters) - 1" if plan.cluster else number(found.tested.df_test)
+            yield f"print(with(wald, data.frame(Df, F = Chisq / Df, p = pf(Chisq / Df, Df, {df}, lower.tail = FALSE),"
+            yield "    row.names = rownames(wald))))"
+        elif not isinstance(found.table, EffectTable):
+            yield f"print({start}{self.model.test}))"
 
-    def grid(self, function: str, groups: GroupComparison, by: Sequence[str], *more: str) -> str:
+    def grid(self, function: str, groups: GroupComparison, by: Sequence[str], *more: str, fit: str = "fit") -> str:
         names, found = self.speller.names, self.found
-        arguments = ["fit", names([groups.factor]), *([f"by = {names(by)}"] if by else []), *more]
+        arguments = [fit, names([groups.factor]), *([f"by = {names(by)}"] if by else []), *more]
         arguments += [f"nuisance = {names(groups.nuisance)}"] if groups.nuisance else []
+        arguments += [f"weights = {string(found.plan.weights)}"] if found.plan.weights else []
         arguments += ["nesting = NULL"] * (len(found.roles.factors) > 1 or found.slopes == "separate")
-        return f"{function}({', '.join(arguments + ['vcov. = vcovHC(fit)'] * found.robust)})"
+        return f"{function}({', '.join(arguments + self.errors(fit, 'df'))})"
 
     def tested(self, grid: str) -> str:
-        return f"print(summary({grid}, infer = TRUE, level = {self.found.level}))"
+        return f"print(summary({grid}, infer = TRUE, level = {self.found.plan.level}))"
+
+    def contrasted(self, groups: GroupComparison, grid: str, *more: str) -> str:
+        if "ref" not in groups.family:
+            return f"pairs({', '.join([grid, *more])})"
+        control = f'"trt.vs.ctrl", ref = {groups.family["ref"]}, adjust = "{groups.family["adjust"]}"'
+        return f"contrast({', '.join([grid, control, *more])})"
 
     def means(self, groups: GroupComparison) -> Iterator[str]:
-        level, cells = f"level = {self.found.level}", f"used[{self.speller.names(groups.names)}]"
+        level, cells = f"level = {self.found.plan.level}", f"used[{self.speller.names(groups.names)}]"
         yield "# Raw means, whose differences are the crude ones, and adjusted means"
-        yield f"print(aggregate(response, {cells}, function(y) c(n = length(y), mean = mean(y), SD = sd(y))))"
-        yield f"means <- {self.grid('emmeans', groups, groups.by)}"
+        yield f"raw <- aggregate(response, {cells}, function(y) c(n = length(y), mean = mean(y), SD = sd(y)))"
+        yield "print(raw)"
+        if groups.variance:
+            yield from self.standardized(groups)
+        else:
+            yield f"means <- {self.grid('emmeans', groups, groups.by)}"
         if any(cell.letters for cell in groups.cells):
             yield f"print(cld(means, sort = FALSE, Letters = letters, alpha = {self.alpha}, {level}))"
         else:
             yield f"print(confint(means, {level}))"
         if groups.moderator is None:
-            yield self.tested("pairs(means)")
+            yield from self.differences(groups, "as_written" if groups is self.found.as_written else "differences")
+
+    def standardized(self, groups: GroupComparison) -> Iterator[str]:
+        yield f"factors <- {self.speller.names(groups.names)}"
+        if self.found.fit.formula.offsets:
+            yield "print(tapply(response, used[factors], sum) / tapply(exp(fit$offset), used[factors], sum))"
+        yield STANDARDIZATION
+        if groups.variance == RANDOMIZED:
+            yield RANDOMIZED_VARIANCE
+        else:
+            yield SANDWICH_VARIANCE.format("clusters" if self.found.plan.cluster else "seq_along(response)")
+        df = "nlevels(clusters) - 1" if self.found.plan.cluster else "Inf"
+        yield f"means <- emmobj(colMeans(predicted), V, levels = lapply(cells, unique), df = {df})"
+        yield from [f"means <- update(means, by.vars = {self.speller.names(groups.by)})"] if groups.by else []
+
+    def differences(self, groups: GroupComparison, name: str) -> Iterator[str]:
+        yield f"{name} <- {self.contrasted(groups, 'means')}"
+        yield self.tested(name)
+        for ratio in groups.ratios:
+            scale = "logit" if ratio == "odds ratio" else "log"
+            grid = f'regrid(means, "{scale}")' if groups.variance else "means"
+            yield self.tested(self.contrasted(groups, grid, 'type = "response"'))
+        if not groups.variance:
+            by = f"raw[{self.speller.names(groups.by)}]" if groups.by else "rep(1, nrow(raw))"
+            yield f"pooled <- sapply(split(data.frame(raw$x), {by}), function(x) with(x, weighted.mean(SD^2, n - 1)))"
+            yield f"print(c(d = predict({name}) / rep(unname(sqrt(pooled)), each = nrow({name}@grid) / length(pooled))))"
+
+    def as_written(self) -> Iterator[str]:
+        found = self.found
+        if found.as_written is found.groups:
+            return
+        yield "# Differences under the model as written"
+        yield f"written <- {self.fitting(found.as_written.means.basis.fit.formula)}"
+        yield f"raw <- aggregate(response, used[{self.speller.names(found.groups.names)}], function(y) c(n = length(y), SD = sd(y)))"
+        yield f"means <- {self.grid('emmeans', found.as_written, found.as_written.by, fit='written')}"
+        yield from self.differences(found.as_written, "as_written")
 
     def slopes(self, groups: GroupComparison, moderator: str) -> Iterator[str]:
         alias = self.speller.aliases[moderator]
 
-        def pairs_at(values: str, by: Sequence[str]) -> str:
-            return f"pairs({self.grid('emmeans', groups, [*by, moderator], f'at = list({alias} = {values})')})"
+        def means_at(values: str, by: Sequence[str]) -> str:
+            return self.grid("emmeans", groups, [*by, moderator], f"at = list({alias} = {values})")
 
         yield "# Slopes, and differences along the covariate"
         for variable, column in zip(groups.trends, groups.moderators):
             code = self.speller.code(Name(column) if variable == column else parse_expression(variable))
             yield self.tested(self.grid("emtrends", groups, groups.by, f"var = {string(code)}"))
-        yield self.tested(pairs_at(vector(map(number, groups.points)), groups.by))
+        yield self.tested(self.contrasted(groups, means_at(vector(map(number, groups.points)), groups.by)))
         if groups.regions is None:
             return
         yield "# Johnson-Neyman bounds within the data: where a pair's p-value crosses the significance level"
         yield "excess <- function(v) {"
-        yield f"  matrix(summary(suppressMessages({pairs_at('v', ())}))$p.value - {self.alpha}, ncol = length(v))"
+        yield f"  matrix(summary(suppressMessages(pairs({means_at('v', ())})))$p.value - {self.alpha}, ncol = length(v))"
         yield "}"
         yield f"ends <- range(used${alias})"
         yield f"grid <- c(quantile(used${alias}, 1:19 / 20, names = FALSE), seq(ends[1], ends[2], length.out = 41))"
@@ -137,13 +229,15 @@ class Script:
         numbers = {name for check in found.checks.values() if check.name != "overlap" for name in check.numbers}
         yield "# Checks"
         yield f"groups <- interaction(used[{self.speller.names(found.groups.names)}], drop = TRUE)"
+        if "normal residuals" in found.checks:
+            yield 'errors <- residuals(fit, type = "pearson")'
         if "W" in numbers:
-            yield "print(shapiro.test(residuals(fit)))"
-        else:
-            yield "z <- residuals(fit) / sqrt(mean(residuals(fit)^2))"
+            yield "print(shapiro.test(errors))"
+        if "skewness" in numbers:
+            yield "z <- errors / sqrt(mean(errors^2))"
             yield "print(c(skewness = mean(z^3), excess_kurtosis = mean(z^4) - 3))"
         if "levene p" in numbers:
-            yield "print(leveneTest(residuals(fit), groups))"
+            yield "print(leveneTest(errors, groups))"
         if "score p" in numbers:
             yield "print(ncvTest(fit))"
         if "rows" in numbers:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ancova.core.errors import AncovaError
+from ancova.core.errors import AncovaError, listing, unknown
+from ancova.design.columns import label_of
 from ancova.design.functions.arithmetic import NUMPY_SPELLINGS, ROW_BY_ROW
 from ancova.design.rows import ModelFrame
 from ancova.design.values import Factor
@@ -15,10 +17,13 @@ from ancova.formula.expressions.deparse import quote_name
 from ancova.formula.expressions.syntax import Call, walk
 from ancova.formula.formula import Formula, Term
 from ancova.means.predictors import Predictor, data_nodes, predictors_of
+from ancova.report.plan import Plan
 from ancova.text.wording import Format, number
 
 FEW_VALUES = 6
 MAX_CODES = 12
+MAX_LEVELS = 100
+MAX_CELLS = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,12 +31,14 @@ class Roles:
     """`factors` and `covariates` map each variable's label, such as log(x), to the columns of data that it reads.
 
     `frame` has the rows and variables of every model in the report, but the columns of the formula as written.
+    `compared` has, for each factor whose groups are compared, its label and then those of the factors it interacts with.
     """
 
     frame: ModelFrame
     factors: dict[str, str]
     covariates: dict[str, tuple[str, ...]]
     columns: dict[str, Predictor]
+    compared: tuple[tuple[str, ...], ...] = ()
 
     @classmethod
     def of(cls, frame: ModelFrame) -> Roles:
@@ -47,6 +54,50 @@ class Roles:
                 )
         return cls(frame, factors, covariates, columns)
 
+    def comparing(self, plan: Plan) -> Roles:
+        """With the factors that were named; or by default one of each set that interacts, unless it is too large."""
+        formula, labels = self.frame.spec.formula, {name: label for label, name in self.factors.items()}
+        visit, sets = labels.pop(plan.visit or "", None), self._factor_sets(formula)
+        if not labels:
+            raise AncovaError(f"The formula has no factor beside the visit {plan.visit}, so no groups to compare.")
+        for name in plan.compare:
+            if name not in labels and (name == visit or name not in self.factors):
+                raise unknown("factor in compare", name, labels)
+        leads = [labels.get(name, name) for name in dict.fromkeys(plan.compare)]
+        if not leads:
+            # Within a set: the first whose slopes differ; else one that is nested in the others; else the first.
+            order = {v: (not self.slope_terms(formula, v), (v,) in formula.terms) for v in labels.values()}
+            leads = list(order)[:1] if visit else [min(each, key=order.__getitem__) for each in sets]
+        tied = [
+            sorted(next(each for each in sets if lead in each), key=lambda v: (v != lead, v == visit)) for lead in leads
+        ]
+        compared = tuple(tuple(each) for each in tied if self._is_comparable(each))
+        if len(compared) < max(1, len(leads) * bool(plan.compare)):
+            raise AncovaError(
+                f"There are too many groups to compare in pairs: the limits are {MAX_LEVELS} levels and {MAX_CELLS:,} "
+                "cells. Is a factor an ID? Otherwise use lm(), Anova() and emmeans()."
+            )
+        first = self.factors[compared[0][0]]
+        if plan.control is not None and plan.control not in self.labels(first):
+            owners = [name for name in labels if plan.control in self.labels(name)]
+            raise AncovaError(
+                f"control '{plan.control}' is not a level of {first}, which has {listing(self.labels(first))}."
+                + (f' It is one of {owners[0]}: give compare="{owners[0]}".' if owners else "")
+            )
+        return replace(self, compared=compared)
+
+    def _is_comparable(self, labels: Sequence[str]) -> bool:
+        sizes = [len(self.columns[self.factors[label]].levels) for label in labels]
+        return sizes[0] <= MAX_LEVELS and math.prod(sizes) <= MAX_CELLS
+
+    @property
+    def first(self) -> str:
+        """The label of the factor that the report is about."""
+        return self.compared[0][0]
+
+    def labels(self, factor: str) -> list[str]:
+        return list(map(label_of, self.columns[factor].levels))
+
     @property
     def covariate_columns(self) -> list[str]:
         return list(dict.fromkeys(name for names in self.covariates.values() for name in names))
@@ -55,11 +106,11 @@ class Roles:
         """A term's factors, and its covariates."""
         return tuple(v for v in term if v in self.factors), tuple(v for v in term if v in self.covariates)
 
-    def slope_terms(self, formula: Formula) -> list[Term]:
-        """The terms that let slopes differ between groups."""
-        return [term for term in formula.terms if all(self.parts(term))]
+    def slope_terms(self, formula: Formula, factor: str) -> list[Term]:
+        """The terms that let slopes differ between the groups of a factor, given by its label."""
+        return [term for term in formula.terms if factor in term and self.parts(term)[1]]
 
-    def factor_sets(self, formula: Formula) -> list[list[str]]:
+    def _factor_sets(self, formula: Formula) -> list[list[str]]:
         """The factors, in sets that interactions tie together."""
         order = list(self.factors)
         sets = [{label} for label in order]

@@ -44,6 +44,12 @@ def share(value: float) -> str:
     return paper_number(value, ".2f").removeprefix("0")
 
 
+def share_format(upper: float) -> Format:
+    """For a share and its interval: that of large data, which lies below .01, gets the decimals that it needs."""
+    shown = format_for([upper if upper < 0.01 else 0.1])
+    return lambda value: shown(value).removeprefix("0")
+
+
 def p_cell(p: float) -> str:
     return "" if math.isnan(p) else paper_pvalue(p, 3).replace("0.", ".")
 
@@ -59,6 +65,8 @@ def df_words(df: Iterable[float]) -> str:
 
 
 def f_words(statistic: float, df: Sequence[float], p: float) -> str:
+    if math.isinf(df[1]):
+        return f"chi-square({df[0]:.0f}) = {statistic * df[0]:.2f}, {p_words(p)}"
     return f"F({df_words(df)}) = {statistic:.2f}, {p_words(p)}"
 
 
@@ -70,8 +78,8 @@ def significance(p: float, alpha: float) -> str:
     return "was statistically significant" if p < alpha else "was not statistically significant"
 
 
-def share_words(name: str, value: float) -> str:
-    return f"{name} = {share(value)}".replace("= .00", "< .01")  # .00 would read as no effect
+def share_words(name: str, value: float, shown: Format = share) -> str:
+    return f"{name} < .01" if shown(value) == ".00" else f"{name} = {shown(value)}"  # .00 would read as no effect
 
 
 def test_words(test: FTest) -> str:

@@ -1,0 +1,145 @@
+"""From a formula and a plan to all that the report finds."""
+
+from __future__ import annotations
+
+import keyword
+from dataclasses import replace
+from typing import TypeVar
+
+import pandas as pd
+
+from ancova.core.errors import AncovaError, held_warnings, unknown
+from ancova.core.types import Data
+from ancova.design.spec import ModelSpec
+from ancova.design.values import is_missing
+from ancova.fit.protocol import Fit
+from ancova.formula.expressions.syntax import Name
+from ancova.models.glm.fit import GeneralizedFit
+from ancova.report import design_checks, residual_checks
+from ancova.report.advice import Calls
+from ancova.report.checks import Check, Evidence
+from ancova.report.comparing import Comparer
+from ancova.report.findings import Findings
+from ancova.report.fitting import LINEAR, fit_as_written
+from ancova.report.groups import GroupComparison
+from ancova.report.inference import as_tested, cluster_codes, is_exact, term_table
+from ancova.report.plan import Plan
+from ancova.report.roles import Roles
+from ancova.report.slopes import Slopes, choose_slopes
+
+F = TypeVar("F", bound=Findings)
+
+
+def analyse(kind: type[F], spec: ModelSpec, data: Data | None, plan: Plan, may_free: bool = True) -> F:
+    """`may_free` lets a test free the slopes. It never does over visits, or where means are standardized."""
+    name = _data_name(spec)
+    method, written = fit_as_written(spec, data, name, plan)
+    calls = Calls(spec.formula.split_bars(), None, name, isinstance(data, pd.DataFrame), plan.given)
+    roles = Roles.of(written.rows.in_memory("ancova()"))
+    _require_groups(roles, calls)
+    roles = roles.comparing(plan)
+    if plan.cluster:
+        _require_clusters(written, roles, plan.cluster)
+    elif method.family and method.family.name != "binomial":
+        plan = replace(plan, robust=True)  # counts mostly vary more than their family allows
+    with held_warnings():  # the report says in its own words what they would
+        choice = choose_slopes(written, roles, plan, may_free and not (method.family or plan.visit))
+        fit, tested = choice.fit, _tested(choice.fit, plan)
+        table, tests = term_table(fit, tested, plan)
+        comparer = Comparer(fit, tested, method, roles, plan)
+        comparisons = [comparer.compare(each, comparer.moderators(each[0], tests)) for each in roles.compared]
+        groups = as_written = comparisons[0]
+        _require_differences(groups)
+        if groups.moderator:
+            as_written = Comparer(written, _tested(written, plan), method, roles, plan).compare(roles.compared[0])
+        calls = replace(calls, fitted=fit.formula if method is LINEAR else None)
+        checks = _checks(Evidence(fit, method, roles, groups, plan, calls), choice)
+    by_factor = {each.factor: each for each in comparisons}
+    return kind(plan, method, roles, choice, tested, table, tests, by_factor, as_written, checks, calls)
+
+
+def _checks(evidence: Evidence, choice: Slopes) -> dict[str, Check]:
+    of_errors = () if evidence.method.family else (residual_checks.normality, residual_checks.variance)
+    checks = [
+        *(check(evidence) for check in of_errors),
+        design_checks.events(evidence),
+        design_checks.clusters(evidence),
+        design_checks.linearity(evidence),
+        design_checks.other_slopes(evidence, choice.others),
+        residual_checks.influence(evidence),
+        design_checks.overlap(evidence),
+    ]
+    return {check.name: check for check in checks if check}
+
+
+def _data_name(spec: ModelSpec) -> str | None:
+    node = spec.call.arguments.get("data")
+    if not isinstance(node, Name):
+        return None
+    return node.name if node.name.isidentifier() and not keyword.iskeyword(node.name) else "data"
+
+
+def _require_groups(roles: Roles, calls: Calls) -> None:
+    if roles.factors:
+        return
+    hints = [f" If {name} holds group codes: {calls.with_factor(name)}" for name in roles.suspected_codes()]
+    raise AncovaError(
+        "The formula has no factor, so there are no groups to compare."
+        + (hints[0] if hints else " Write factor(x) for a column of group codes, or use lm() for a regression.")
+    )
+
+
+def _require_clusters(fit: Fit, roles: Roles, name: str) -> None:
+    source = fit.spec.source
+    if name not in source.known_names():
+        raise unknown("column in cluster", name, source.known_names())
+    if name in roles.columns:
+        raise AncovaError(f"{name} is given as cluster=, so it cannot be a term too. Take it out of the formula.")
+    source.lookup(name)  # the fit now owns the column, as it does the formula's
+    if is_missing(roles.frame.raw(name)).any():
+        raise AncovaError(f"Some rows have no {name}, so their cluster is unknown. Fill it in, or leave them out.")
+    cells = roles.cell_codes(roles.factors[label] for label in roles.compared[0])
+    if design_checks.fewest_clusters(cells, cluster_codes(fit, name)) < 2:
+        raise AncovaError(
+            f"A group of {roles.factors[roles.first]} lies within one {name}, so its effect cannot be told from that "
+            "cluster's. Each group needs several clusters."
+        )
+
+
+def _tested(fit: Fit, plan: Plan) -> Fit:
+    if is_exact(fit):
+        cause = "the response is constant or follows exactly from the rest"
+        raise AncovaError(
+            f"The model {fit.formula} leaves no residual variation to test against: "
+            f"{cause if fit.df_residual else 'it has too few rows'}."
+        )
+    if isinstance(fit, GeneralizedFit) and (not fit.converged or fit.deviance < 1e-6):
+        raise AncovaError(
+            f"The model {fit.formula} has no finite estimates, as when its terms tell the outcome exactly. "
+            "Adjust for less, or use fisher_test()."
+        )
+    if (tested := as_tested(fit, plan)) is None:
+        raise AncovaError(
+            "Robust tests are not defined here: a cell is empty, a term is redundant, or a group is so small that the "
+            "model passes through one of its rows. Merge or leave out such groups, or do without robust errors."
+        )
+    return tested
+
+
+def _require_differences(groups: GroupComparison) -> None:
+    if groups.leading:
+        return
+    if groups.variance and (flat := [cell.levels[0] for cell in groups.cells if cell.n and not cell.sd > 0]):
+        raise AncovaError(
+            f"The outcome never varies where {groups.factor} is {flat[0]}, so that group has no standard error. "
+            "Use fisher_test() on the counts."
+        )
+    if groups.known:
+        raise AncovaError(
+            f"The groups cannot be compared at the last visit, {groups.cells[-1].levels[-1]}, which some lack. "
+            "Leave it out with subset=."
+        )
+    raise AncovaError(
+        f"No difference between the levels of {groups.factor} can be estimated, as terms are confounded: a "
+        "covariate is constant within groups or repeats another, or a factor is nested in it. Leave that term out."
+    )

@@ -1,0 +1,112 @@
+"""The start of the report: the rows, the roles of the variables, and what became of the slopes."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from ancova.data.labels import look_alikes
+from ancova.design.design import INTERCEPT
+from ancova.fit.variables import plain_name
+from ancova.models.mixed.base import MixedFit
+from ancova.models.mixed.variances import VarianceComponents
+from ancova.report.blocks import Column, Paragraph, Section, TextTable
+from ancova.report.findings import Findings
+from ancova.report.inference import cluster_codes
+from ancova.report.pictures import main_picture
+from ancova.text.wording import counted, in_words, number, test_words
+
+
+def opening(found: Findings) -> Section:
+    roles = found.roles
+    factors = [f"{name} ({len(roles.labels(name)):,} levels)" for name in roles.factors.values()]
+    kinds = {"Factor": factors, "Covariate": list(map(plain_name, roles.covariates))}
+    listed = [f"{kind}{'s' * (len(names) > 1)}: {', '.join(names)}." for kind, names in kinds.items() if names]
+    blocks = [Paragraph(" ".join([_rows(found), *listed, *_random_effects(found), *errors_words(found)]))]
+    for name in roles.factors.values():
+        if alike := look_alikes(roles.labels(name)):
+            text = f"{name} has labels that differ only in case or spacing, taken as different groups:"
+            blocks.append(Paragraph(f"{text} {in_words(map(repr, alike))}. If they mean one, correct the data."))
+    for name in roles.suspected_codes():
+        text = f"{name} has only the values {in_words(roles.labels(name))}. If they stand for groups:"
+        blocks.append(Paragraph(text, found.calls.with_factor(name)))
+    if roles.covariates:
+        blocks.append(_slopes_verdict(found))
+    if found.only_adjusted_for and not (found.plan.compare or found.plan.visit):
+        others = in_words(found.only_adjusted_for)
+        blocks.append(Paragraph(f"The model allows for {others}, whose groups are too many to compare."))
+    name = found.method.name or ("ANCOVA" if roles.covariates else "ANOVA")
+    return Section(f"{name[0].upper()}{name[1:]}: {found.fit.formula}", [*blocks, main_picture(found)])
+
+
+def _rows(found: Findings) -> str:
+    frame, plan = found.roles.frame, found.plan
+    whose = f" of {counted(found.count_of(plan.subject), 'subject')}" if plan.subject else ""
+    causes = (label.removeprefix("the response ").rstrip("=") for label in frame.selection.missing_in)
+    lost = f"{frame.n_missing:,} dropped for missing {in_words(map(plain_name, causes))}"
+    among = f" (of those with {plan.subset})" if plan.subset else ""
+    return f"{counted(frame.n, 'row')}{whose} used, {lost if frame.n_missing else 'none dropped'}{among}."
+
+
+def _random_effects(found: Findings) -> list[str]:
+    if not isinstance(found.fit, MixedFit):
+        return []
+    deviations = [
+        f"{group}{'' if pd.isna(effect) or effect == INTERCEPT else f' ({effect})'} {number(deviation)}"
+        for group, effect, other, _, deviation in VarianceComponents.of(found.fit).to_frame().to_numpy()
+        if pd.isna(other)
+    ]
+    return [f"SDs: {', '.join(deviations)}{' (a singular fit)' * found.fit.is_singular()}."]
+
+
+def errors_words(found: Findings) -> list[str]:
+    plan, sentences = found.plan, []
+    if plan.cluster:
+        sentences.append(
+            f"Errors are clustered by {plan.cluster} ({counted(found.count_of(plan.cluster), 'cluster')})."
+        )
+    elif plan.robust:
+        sentences.append("Errors are robust." if found.method.family else "Errors are robust (HC3).")
+    return sentences + [f"Degrees of freedom: {found.df_method}."] * bool(found.df_method)
+
+
+def _slopes_verdict(found: Findings) -> Paragraph:
+    choice, test, is_equal = found.choice, found.slopes_test, found.slopes == "equal"
+    differ = bool(choice.equality and choice.equality.is_significant)
+    by = f" by {found.groups.factor}" * (len(found.roles.factors) > 1)
+    if test is None:
+        text = "Equal slopes cannot be tested: some groups have too few rows, or too few values of a covariate."
+        if choice.reason in ("test", "kept"):
+            return Paragraph(f"{text} They are assumed equal.")
+    else:
+        text = (
+            f"Test of equal slopes{by}: {test_words(test)}. They {'differ' if differ else 'were not shown to differ'}"
+        )
+        if choice.reason == "test":
+            result = "the model has common slopes" if is_equal else "a single adjusted difference is only an average"
+            return Paragraph(f"{text}, so {result}.")
+        text += "."
+    if not is_equal:
+        return Paragraph(
+            f"{text} Each group has its own, as {'asked' if choice.reason == 'asked' else 'in the formula'}."
+        )
+    if not differ:
+        return Paragraph(text + " The model has common slopes, as asked." * (choice.reason == "asked"))
+    if choice.reason == "kept":
+        text += " The model stays as written, so the differences below are averages. To free them:"
+    else:
+        text += " They are held equal as asked, so the differences below may mislead. To free them:"
+    return Paragraph(text, found.calls.ancova(slopes="separate"), "!!")
+
+
+def attendance(found: Findings) -> list[Section]:
+    """How many of each group's subjects were seen at each visit."""
+    plan, roles, factor = found.plan, found.roles, found.groups.factor
+    if not (plan.subject and plan.visit):
+        return []
+    groups, visits = roles.cell_codes([factor]), roles.labels(plan.visit)
+    subjects = pd.Series(cluster_codes(found.fit, plan.subject)).groupby(groups).nunique()
+    seen = np.bincount(roles.cell_codes([factor, plan.visit]), minlength=len(subjects) * len(visits))
+    numbers: list[Column] = [("any", [f"{count:,}" for count in subjects])]
+    numbers += [(visit, [f"{n:,}" for n in counts]) for visit, counts in zip(visits, seen.reshape(len(visits), -1))]
+    return [Section("Subjects seen at each visit", [TextTable.of([(factor, roles.labels(factor))], numbers)])]

@@ -1,0 +1,67 @@
+"""What `ancova` was asked for, checked before any data is read."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+from ancova.core.errors import AncovaError
+from ancova.models.glm.distributions import Family
+from ancova.models.glm.families import as_family
+from ancova.report.advice import Code, literal
+
+
+@dataclass(frozen=True)
+class Plan:
+    type: str = "II"
+    slopes: str = "auto"
+    robust: bool = False
+    level: float = 0.95
+    subset: str | None = None
+    control: str | None = None
+    compare: tuple[str, ...] = ()
+    weights: str | None = None
+    subject: str | None = None
+    visit: str | None = None
+    cluster: str | None = None
+    family: Family | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.subset, str | None):
+            raise AncovaError('subset must be a condition such as "age > 30". For other choices, pass just those rows.')
+        named = [("compare", name) for name in self.compare] + list(self.columns.items())
+        for argument, name in named:
+            if not isinstance(name, str):
+                raise AncovaError(f"{argument} takes the name of a column, not a {type(name).__name__}.")
+        if (self.subject is None) != (self.visit is None):
+            raise AncovaError(
+                "subject= and visit= go together. For several rows of a subject that are not visits, write "
+                "(1 | subject) in the formula."
+            )
+        if self.subject is not None and self.subject == self.visit:
+            raise AncovaError("subject= and visit= name the same column. One says who was seen, and the other when.")
+        if self.robust and self.cluster:
+            raise AncovaError("robust=True does not go with cluster=, whose errors are robust already. Leave it out.")
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The columns that arguments name, beside the formula's."""
+        names = {"subject": self.subject, "visit": self.visit, "cluster": self.cluster}
+        return {argument: name for argument, name in names.items() if name is not None}
+
+    @property
+    def alpha(self) -> float:
+        return 1 - self.level
+
+    @property
+    def given(self) -> dict[str, Any]:
+        """The arguments that differ from their defaults, as a caller writes them."""
+        given = {f.name: getattr(self, f.name) for f in fields(self) if getattr(self, f.name) != f.default}
+        spelled = {"type": 3, "compare": list(self.compare), "family": self.family and spelled_family(self.family)}
+        return {name: spelled.get(name, value) for name, value in given.items()}
+
+
+def spelled_family(family: Family) -> str | Code:
+    if family.link.name == as_family(family.name).link.name:
+        return family.name
+    return Code(f"{family.name.replace('.', '_')}(link={literal(family.link.name)})")

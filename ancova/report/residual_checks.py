@@ -1,0 +1,170 @@
+"""The checks of the residuals: their shape, their spread, and rows that stand out."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ancova.classical.normality import shapiro_test
+from ancova.classical.variance import leveneTest
+from ancova.core.errors import AncovaError
+from ancova.diagnostics.influence import cooks_distance
+from ancova.diagnostics.outliers import outlierTest
+from ancova.diagnostics.variance_tests import ncvTest
+from ancova.fit.generics import residuals
+from ancova.fit.influence import InfluenceFit, RegressionFit
+from ancova.fit.least_squares import LeastSquaresFit, numeric_response
+from ancova.fit.protocol import Fit, linear_predictor
+from ancova.formula.expressions.syntax import Name
+from ancova.report.advice import literal
+from ancova.report.checks import Check, Evidence
+from ancova.report.inference import as_tested, is_exact
+from ancova.report.slopes import CHECK_ALPHA
+from ancova.text.wording import MAX_NAMED, in_words, p_words
+
+LARGE_COOKS = 0.5
+LARGE_SKEWNESS, LARGE_KURTOSIS = 2, 7
+LARGE_SD_RATIO = 1.2
+OTHER_SCALES = {
+    "log": "log scale, but there the groups are compared by ratios of geometric means",
+    "sqrt": "square-root scale, but there the differences are no longer those of the outcome's means",
+}
+
+
+def _residuals(fit: Fit) -> np.ndarray:
+    return np.asarray(residuals(fit, type="pearson").dropna())
+
+
+def _shape(values: np.ndarray, evidence: Evidence) -> Check:
+    if not evidence.is_large:
+        test = shapiro_test(values)
+        numbers = {"W": float(test.statistic), "p": float(test.p_value)}
+        return Check("normal residuals", numbers["p"] >= CHECK_ALPHA, f"Shapiro-Wilk {p_words(numbers['p'])}", numbers)
+    standard = values / np.sqrt(np.mean(values * values))
+    squares = standard * standard
+    skewness, kurtosis = float(np.mean(squares * standard)), float(np.mean(squares * squares)) - 3
+    finding = f"skewness {skewness:z.2f}, excess kurtosis {kurtosis:z.2f}"
+    check = Check("normal residuals", True, finding, {"skewness": skewness, "kurtosis": kurtosis})
+    if abs(skewness) < LARGE_SKEWNESS and kurtosis < LARGE_KURTOSIS:
+        return check
+    # Cochran's rule for when a mean is near enough normal, and its like for heavy tails.
+    if evidence.fewest_rows > max(25 * skewness**2, 5 * kurtosis):
+        return replace(check, advice="Means of so many rows are normal all the same.")
+    return replace(check, passed=False)
+
+
+def _see(evidence: Evidence, advice: str, panel: int) -> dict[str, Any]:
+    """The advice to look at a diagnostic plot, if the model has them."""
+    if not isinstance(evidence.fit, RegressionFit):
+        return {"advice": advice, "call": evidence.calls.on_fit("residuals", 'type="pearson"') + ".describe()"}
+    return {"advice": advice, "call": evidence.calls.on_fit("plot", f"which={panel}")}
+
+
+def normality(evidence: Evidence) -> Check:
+    """Another scale is recommended only once it has been seen to pass, and not for large data with robust errors."""
+    fit = evidence.fit
+    check = _shape(_residuals(fit), evidence)
+    if check.passed:
+        return check
+    may_change = isinstance(fit.formula.response, Name) and not (evidence.is_large and evidence.is_robust)
+    lowest = numeric_response(evidence.roles.frame).min() if may_change else -1
+    for function in [name for name, is_defined in (("log", lowest > 0), ("sqrt", lowest >= 0)) if is_defined]:
+        try:
+            other = fit.updated(fit.spec.with_formula(fit.formula.updated(f"{function}(.) ~ .")))
+        except AncovaError:
+            continue
+        if not is_exact(other) and _shape(_residuals(other), evidence).passed:
+            advice = f"They pass on the {OTHER_SCALES[function]}:"
+            return replace(check, advice=advice, call=evidence.calls.with_response(function))
+    return replace(check, **_see(evidence, "See how far they depart:", 2))
+
+
+def variance(evidence: Evidence) -> Check:
+    fit, values, counts = evidence.fit, _residuals(evidence.fit), np.bincount(evidence.codes)
+    numbers, findings = {}, []
+    if np.count_nonzero(counts > 2) > 1:  # smaller groups lie equally far from their medians, whatever their spread
+        groups = pd.Categorical.from_codes(evidence.codes, pd.RangeIndex(len(counts)))
+        try:
+            numbers["levene p"] = float(leveneTest(values, groups).columns["Pr(>F)"][0])
+        except AncovaError:  # so do the values of a group that is split evenly between two
+            numbers["levene p"] = np.nan
+        findings.append(f"across groups {p_words(numbers['levene p'])} (Levene)")
+    if evidence.roles.covariates and isinstance(fit, LeastSquaresFit):
+        numbers["score p"] = float(ncvTest(fit).p)
+        findings.append(f"along the fit {p_words(numbers['score p'])}")
+    if not findings or np.isnan(list(numbers.values())).any():
+        return Check("equal variance", None, "too few distinct values to check")
+    passed, finding = min(numbers.values()) >= CHECK_ALPHA, ", ".join(findings)
+    if evidence.is_large:
+        fitted = linear_predictor(evidence.roles.frame, fit.beta)
+        halves = (fitted > np.median(fitted)).astype(np.intp)
+        ratio = numbers["SD ratio"] = max(_sd_ratio(values, evidence.codes), _sd_ratio(values, halves))
+        passed = passed or ratio < LARGE_SD_RATIO
+        finding = f"across groups and along the fit, SDs differ by a factor of up to {ratio:.2f}"
+    if passed or evidence.is_robust:
+        return Check("equal variance", True, finding, numbers, "Robust errors do not need it." * evidence.is_robust)
+    check = Check("equal variance", False, finding, numbers)
+    if isinstance(fit, RegressionFit) and as_tested(fit, replace(evidence.plan, robust=True)):
+        return replace(check, advice="Use errors that allow for it:", call=evidence.calls.ancova(robust=True))
+    return replace(check, **_see(evidence, "See how it varies:", 3))
+
+
+def _sd_ratio(values: np.ndarray, codes: np.ndarray) -> float:
+    counts = np.bincount(codes)
+    variances = np.bincount(codes, values * values)[counts > 2] / counts[counts > 2]
+    with np.errstate(divide="ignore"):
+        return float(np.sqrt(variances.max() / variances.min()))
+
+
+def influence(evidence: Evidence) -> Check | None:
+    """Cook's distance has its usual scale only for independent rows. Among many rows, an outlier alone moves nothing."""
+    name, fit = "influential rows", evidence.fit
+    has_distances = isinstance(fit, RegressionFit)
+    judges_outliers = isinstance(fit, InfluenceFit) and not evidence.method.family and not evidence.is_large
+    if not (has_distances or judges_outliers):
+        return None
+    distances = cooks_distance(fit).dropna()
+    try:
+        outliers = outlierTest(fit, CHECK_ALPHA, np.inf)
+    except AncovaError:
+        return Check(name, None, "too few rows to check")
+    large = distances[has_distances & (distances > LARGE_COOKS)].sort_values(ascending=False)
+    heavy = large.index
+    outlying = outliers.rstudent.index if judges_outliers and outliers.signif else heavy[:0]
+    rows = list(dict.fromkeys([*heavy, *outlying]))
+    numbers = {"rows": rows, "largest Cook's D": float(distances.max()), "outlier p": float(outliers.bonf_p.iloc[0])}
+    if not rows:
+        return Check(name, True, "none" + f" (largest Cook's D {distances.max():.2f})" * has_distances, numbers)
+    findings = []
+    if len(heavy):
+        sizes = " to ".join(dict.fromkeys(f"{size:.2f}" for size in (large.min(), large.max())))
+        findings.append(f"{_rows(heavy)} {'has' if len(heavy) == 1 else 'have'} Cook's D {sizes}")
+    if len(outlying):
+        subject = "" if outlying.equals(heavy) else f"{_rows(outlying)} "
+        kind = "is an outlier (" if len(outlying) == 1 else "are outliers (least "
+        findings.append(f"{subject}{kind}Bonferroni {p_words(outliers.bonf_p.iloc[0])})")
+    return Check(name, False, " and ".join(findings), numbers, *_leaving_out(evidence, rows))
+
+
+def _rows(labels: pd.Index) -> str:
+    return f"row{'s' * (len(labels) > 1)} {in_words(labels)}"
+
+
+def _leaving_out(evidence: Evidence, rows: list[Any]) -> tuple[str, str]:
+    source, calls, them = evidence.fit.spec.source, evidence.calls, "it" if len(rows) == 1 else "them"
+    can_drop = (
+        calls.data_is_pandas
+        and len(rows) <= MAX_NAMED + 1
+        and min(evidence.fit.df_residual, evidence.fewest_rows) > len(rows) + 1
+        and source.index is not None
+        and source.index.is_unique
+        and source.columns.keys() <= set(source.known_names())
+        and all(isinstance(row, int | str) for row in rows)
+    )
+    if not can_drop:
+        return f"Check {them} for errors:", calls.on_fit("cooks_distance") + ".nlargest(10)"
+    data = f"{calls.data}.drop(index={literal(rows)})"
+    return f"Check {them} for errors, and see if the findings hold without {them}:", calls.ancova(data=data)

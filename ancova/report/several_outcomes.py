@@ -1,0 +1,200 @@
+"""The report on several outcomes: a row for each, with Holm's adjustment across them."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ancova.classical.pairwise import p_adjust
+from ancova.core.arguments import public
+from ancova.core.errors import AncovaError, look_up
+from ancova.core.types import Data
+from ancova.design.spec import ModelSpec
+from ancova.fit.protocol import JointTest
+from ancova.formula.expressions.deparse import deparse
+from ancova.formula.expressions.syntax import Call
+from ancova.numerics.wald import wald_chi_square
+from ancova.report.analysis import analyse
+from ancova.report.blocks import Column, Paragraph, Picture, Section, TextTable
+from ancova.report.document import Document
+from ancova.report.group_tables import estimate_columns, notes_of
+from ancova.report.groups import Difference, GroupComparison
+from ancova.report.opening import errors_words
+from ancova.report.outcome import Report
+from ancova.report.pictures import main_picture
+from ancova.report.plan import Plan
+from ancova.report.prose import adjusting_words, difference_words, model_words
+from ancova.report.r_script import script_of_outcomes
+from ancova.report.sections import CHECKS, MARKS, RESULTS
+from ancova.text.anova_table import AnovaTable
+from ancova.text.export import paper_number
+from ancova.text.wording import f_words, in_words, p_cell, p_words, significance
+
+MAX_PLOTTED = 6
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class OutcomesReport(Document):
+    """`reports` has each outcome's own, by name, under the formula as written; `report["y1"]` is one of them."""
+
+    title: str
+    reports: dict[str, Report]
+
+    @classmethod
+    def of(cls, spec: ModelSpec, data: Data | None, plan: Plan) -> OutcomesReport:
+        assert isinstance(spec.formula.response, Call)
+        outcomes = {name or deparse(node).strip("`"): node for name, node in spec.formula.response.arguments}
+        if len(outcomes) < max(2, len(spec.formula.response.arguments)):
+            raise AncovaError("cbind() takes two outcomes or more, each of them once.")
+        reports = {}
+        for name, node in outcomes.items():
+            own = replace(spec, formula=spec.formula.updated(f"{deparse(node)} ~ ."))
+            try:
+                reports[name] = analyse(Report, own, data, plan, may_free=False)
+            except AncovaError as error:
+                raise AncovaError(f"For the outcome {name}: {error}") from None
+        return cls(spec.formula.text, reports)
+
+    def __getitem__(self, outcome: str) -> Report:
+        return look_up("outcome", outcome, self.reports)
+
+    @cached_property
+    def table(self) -> AnovaTable:
+        """For each outcome, the test that the first factor's groups are alike, and its p-value after Holm's method."""
+        tests = [_joint_test(report.as_written) for report in self.reports.values()]
+        f, df, denominator_df = np.array(tests).T
+        p_values = np.array([test.p_value for test in tests])
+        columns = {"N": [report.fit.nobs for report in self.reports.values()], "Df": df, "Res.Df": denominator_df}
+        columns |= {"F": f, "p.value": p_values, "Pr(>F) Holm": np.asarray(p_adjust(p_values, "holm"))}
+        return AnovaTable([f"Tests of {self._first.groups.factor} for each outcome", ""], list(self.reports), columns)
+
+    @cached_property
+    def difference_table(self) -> pd.DataFrame:
+        """The differences under the model as written. `p.holm` adjusts each across the outcomes."""
+        rows = [
+            (
+                name,
+                ", ".join([d.label, *d.first.levels[1:]]),
+                *d.adjusted,
+                np.nan if groups.variance else d.standardized,
+            )
+            for name, groups, d in self._differences
+        ]
+        columns = ["outcome", "contrast", "estimate", "SE", "lower.CL", "upper.CL", "p.value", "d"]
+        frame = pd.DataFrame(rows, columns=columns)
+        adjusted = frame.groupby("contrast")["p.value"].transform(lambda p: p_adjust(p, "holm", len(self.reports)))
+        return frame.assign(**{"p.holm": adjusted})
+
+    @property
+    def _first(self) -> Report:
+        return next(iter(self.reports.values()))
+
+    @property
+    def _differences(self) -> list[tuple[str, GroupComparison, Difference]]:
+        return [(name, r.as_written, d) for name, r in self.reports.items() for d in r.as_written.leading]
+
+    @property
+    def _has_one_difference_each(self) -> bool:
+        return len(self._differences) == len(self.reports)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The table of tests."""
+        return self.table.to_frame()
+
+    def frames(self) -> dict[str, pd.DataFrame]:
+        return {"tests": self.to_frame().rename_axis("outcome").reset_index(), "differences": self.difference_table}
+
+    @property
+    def text(self) -> str:
+        first, kinds = self._first, dict.fromkeys(map(model_words, self.reports.values()))
+        sentences = [
+            f"Each of the {len(self.reports)} outcomes was analysed on its own complete rows, in "
+            f"{' or '.join(kinds)}{adjusting_words(first)}, and p-values were adjusted across them by Holm's method."
+        ]
+        for (name, report), (n, *df, f, _, p) in zip(self.reports.items(), self.to_frame().to_numpy()):
+            groups, verdict = report.as_written, significance(p, first.plan.alpha)
+            if len(groups.leading) == 1:
+                finding = f"the difference, {difference_words(report, groups, groups.leading[0], p)}"
+            else:
+                finding = f"the effect of {groups.factor} {verdict}, {f_words(f, df, p)}"
+            sentences.append(f"For {name} (N = {n:,.0f}), {finding}.")
+        return " ".join(sentences)
+
+    def sections(self, most_rows: int) -> list[Section]:
+        first = self._first
+        opening = f"Each outcome has its own complete rows and its own report, as in [{next(iter(self.reports))!r}]."
+        if first.groups.visit:
+            opening += f" The groups are compared at the last {first.groups.visit}."
+        errors = dict.fromkeys(sentence for report in self.reports.values() for sentence in errors_words(report))
+        pictures = [main_picture(report) for report in list(self.reports.values())[:MAX_PLOTTED]]
+        titled = [Picture(f"{name}: {each.title}", each.draw) for name, each in zip(self.reports, pictures)]
+        return [
+            Section(f"{len(self.reports)} outcomes: {self.title}", [Paragraph(" ".join([opening, *errors]))]),
+            *([] if self._has_one_difference_each else [self._tests()]),
+            self._difference_section(max(2 * most_rows, len(self.reports))),
+            Section(CHECKS, [*self._failed_checks(), *titled]),
+            Section(RESULTS, [Paragraph(self.text)]),
+        ]
+
+    def _tests(self) -> Section:
+        frame = self.to_frame()
+        tests = [f_words(f, df, p).removesuffix(f", {p_words(p)}") for _, *df, f, p, _ in frame.to_numpy()]
+        numbers = [("N", [f"{n:,.0f}" for n in frame["N"]]), ("test", tests)]
+        numbers += [("p", list(map(p_cell, frame["p.value"]))), ("Holm p", list(map(p_cell, frame["Pr(>F) Holm"])))]
+        return Section(self.table.heading[0], [TextTable.of([("outcome", list(self.reports))], numbers)])
+
+    def _difference_section(self, most_rows: int) -> Section:
+        frame, rows, first = self.difference_table[:most_rows], self._differences[:most_rows], self._first.as_written
+        labels: list[Column] = [("outcome", list(frame["outcome"]))]
+        is_one_contrast = frame["contrast"].nunique() == 1
+        labels += [] if is_one_contrast else [(first.factor, list(frame["contrast"]))]
+        estimates = estimate_columns(
+            "difference", [d.adjusted for *_, d in rows], [g.shown for _, g, _ in rows], self._first
+        )
+        numbers: list[Column] = [
+            *[("N", [f"{self.reports[name].fit.nobs:,}" for name, *_ in rows])] * self._has_one_difference_each,
+            *estimates,
+            ("p", list(map(p_cell, frame["p.value"]))),
+            ("Holm p", list(map(p_cell, frame["p.holm"]))),
+            ("d", [paper_number(d, ".2f") for d in frame["d"]]),
+        ]
+        notes = ["The intervals are not adjusted across outcomes."]
+        for measure in ("risk", "rate"):
+            if names := [name for name, report in self.reports.items() if report.method.measure == measure]:
+                notes.append(f"For {in_words(names)} they are of standardized {measure}s.")
+        if len(self._differences) > most_rows:
+            notes.append(f"{len(self._differences) - most_rows:,} more are in .difference_table.")
+        title = "Differences" + f", {frame['contrast'][0]}" * is_one_contrast
+        title += f" ({first.adjustment}-adjusted within each outcome)" * bool(first.adjustment)
+        return Section(title, [TextTable.of(labels, numbers), *notes_of(notes)])
+
+    def _failed_checks(self) -> list[Paragraph]:
+        failures = []
+        for name, report in self.reports.items():
+            failed = [check.name for check in report.checks.values() if check.passed is False]
+            failed += ["equal slopes"] * bool(report.choice.equality and report.choice.equality.is_significant)
+            if failed:
+                failures.append(Paragraph(f"{name}: {in_words(failed)}. Its own report says more.", mark=MARKS[False]))
+        return failures or [Paragraph("None failed for any outcome.", mark=MARKS[True])]
+
+    @public
+    def r_code(self, file: str | os.PathLike[str] | None = None) -> str:
+        """An R script that gives the numbers of each outcome's report, and then Holm's p-values.
+
+        Parameters
+        ----------
+        file : str or Path, optional
+            A CSV file to read the data from. By default the script holds them.
+        """
+        return script_of_outcomes(self.reports, file)
+
+
+def _joint_test(groups: GroupComparison) -> JointTest:
+    """That all the leading differences are zero. Where their degrees of freedom vary, it has the least."""
+    found = groups.contrasts.estimates()
+    chi_square, df = wald_chi_square(found.values[groups.leading_rows], found.rooted[groups.leading_rows])
+    return JointTest(chi_square / df, df, float(found.df[groups.leading_rows].min()))

@@ -1,0 +1,136 @@
+"""The models behind the report: with equal slopes, with separate ones, and the test between two of them."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ancova.core.errors import AncovaError
+from ancova.fit.generics import anova
+from ancova.fit.least_squares import LeastSquaresFit
+from ancova.fit.protocol import Fit
+from ancova.formula.formula import Formula, Term
+from ancova.report.blocks import NestedTest
+from ancova.report.inference import as_tested, is_exact
+from ancova.report.plan import Plan
+from ancova.report.roles import Roles
+from ancova.selection.scope import excluding, with_added
+
+CHECK_ALPHA = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class NestedModels:
+    """A formula, the fit with some `added` terms, and their test if the data allows one."""
+
+    smaller: Formula
+    added: Sequence[Term]
+    larger: Fit | None = None
+    test: NestedTest | None = None
+
+    @property
+    def is_significant(self) -> bool:
+        return self.test is not None and self.test.p_value < CHECK_ALPHA
+
+
+@dataclass(frozen=True, eq=False)
+class Slopes:
+    """`reason` says why `fit` was taken: "test", "asked", "formula", or "kept" where no test may change the model.
+
+    `equality` tests the slopes of the first factor, and `others` all that it leaves out.
+    """
+
+    fit: Fit
+    reason: str
+    equality: NestedModels | None = None
+    others: NestedModels | None = None
+
+
+def choose_slopes(written: Fit, roles: Roles, plan: Plan, may_free: bool) -> Slopes:
+    if not roles.covariates:
+        if plan.slopes == "separate":
+            raise AncovaError('slopes="separate" needs a covariate, and the formula has only factors.')
+        return Slopes(written, "test")
+    own, equal = roles.slope_terms(written.formula, roles.first), written.formula
+    if own and plan.slopes == "equal":
+        raise AncovaError(
+            f'slopes="equal" contradicts the term {":".join(own[0])}, which lets slopes differ. '
+            "Take it out of the formula, or leave slopes out."
+        )
+    if own:
+        margins = dict.fromkeys(part for term in own for part in roles.parts(term))
+        equal = with_added(equal.with_terms(excluding(equal.terms, own)), list(margins))
+    parts = [roles.parts(term) for term in equal.terms]
+    pairs = itertools.product(*(dict.fromkeys(filter(None, side)) for side in zip(*parts)))
+    crossed = excluding([factors + covariates for factors, covariates in pairs], equal.terms)
+    if own and plan.slopes == "auto":
+        rest = excluding(crossed, own)
+        others = compare(written, with_added(equal, own), rest, plan) if rest else None
+        return Slopes(written, "formula", compare(written, equal, own, plan), others)
+
+    first = [term for term in crossed if roles.first in term]
+    rest, alone = excluding(crossed, first), [term for term in first if len(roles.parts(term)[0]) == 1]
+    others = compare(written, with_added(equal, alone), rest, plan) if rest else None
+    # Left out, a slope that differs by another factor could pass for one that differs by the first.
+    beside = rest if others and others.is_significant else _within(rest, first)
+    equality = compare(written, with_added(equal, beside), first, plan)
+    if plan.slopes == "auto" and not may_free:
+        return Slopes(written, "kept", equality, others)
+    freed = first if plan.slopes == "separate" else failing_terms(equality, plan) if plan.slopes == "auto" else []
+    fit = refitted(equality.larger or written, with_added(equal, _within(crossed, freed))) if freed else written
+    return Slopes(fit, "test" if plan.slopes == "auto" else "asked", equality, others)
+
+
+def _within(terms: Sequence[Term], wider: Sequence[Term]) -> list[Term]:
+    return [term for term in terms if any(set(term) <= set(each) for each in wider)]
+
+
+def failing_terms(models: NestedModels, plan: Plan) -> list[Term]:
+    """The added terms that are significant beside the others; or the clearest, if they are so only together."""
+    if not models.is_significant or models.larger is None:
+        return []
+    if len(models.added) == 1:
+        return list(models.added)
+    p_values = {}
+    for term in models.added:
+        beside = [other for other in models.added if not set(term) <= set(other)]
+        test = compare(models.larger, with_added(models.smaller, beside), [term], plan).test
+        p_values[term] = test.p_value if test else 1.0
+    return [term for term, p in p_values.items() if p < CHECK_ALPHA] or [min(p_values, key=p_values.__getitem__)]
+
+
+def refitted(fit: Fit, formula: Formula) -> Fit:
+    if formula.terms == fit.formula.terms:
+        return fit
+    if formula.variables.keys() <= fit.design.shapes.keys():
+        return fit.refit(fit.rows.recoded(formula))
+    return fit.updated(fit.spec.with_formula(formula))
+
+
+def compare(fit: Fit, smaller: Formula, added: Sequence[Term], plan: Plan) -> NestedModels:
+    """Test further terms in a model of the same kind and rows as `fit`."""
+    try:
+        larger = refitted(fit, with_added(smaller, added))
+        tested = None if larger.rows.n != fit.rows.n or is_exact(larger) else as_tested(larger, plan)
+    except AncovaError:  # too many columns, or too few rows for them
+        return NestedModels(smaller, added)
+    if tested is None:
+        return NestedModels(smaller, added, larger)
+    if isinstance(tested, LeastSquaresFit):
+        without = refitted(fit, smaller)
+        if larger.rank <= without.rank:
+            return NestedModels(smaller, added, larger)
+        table = anova(without, larger)
+        return NestedModels(smaller, added, larger, NestedTest(table.heading, table.row_names, table.columns))
+    new = np.concatenate([larger.design.columns_of(term) for term in excluding(larger.formula.terms, smaller.terms)])
+    new = new[~larger.is_aliased[new]]
+    test = tested.joint_test(np.eye(len(larger.beta))[new]) if len(new) else None
+    if test is None or test.df < len(new) or np.isnan(test.p_value):
+        return NestedModels(smaller, added, larger)
+    heading = ["Wald test", "", f"Model 1: {smaller}", f"Model 2: {larger.formula}"]
+    columns = {"Res.Df": [test.denominator_df + test.df, test.denominator_df]}
+    columns |= {"Df": [np.nan, test.df], "F": [np.nan, test.f], "Pr(>F)": [np.nan, test.p_value]}
+    return NestedModels(smaller, added, larger, NestedTest(heading, ["1", "2"], columns))
