@@ -4,50 +4,60 @@ import argparse
 import contextlib
 import re
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import ancova
-from ancova.cli.inputs import is_folder, load, refuse_overwriting
+from ancova.cli.inputs import is_folder, load
+from ancova.cli.parser import UsageError
+from ancova.cli.reporting import check_report, make_report, prints_report
 from ancova.core.caller import only_variables
 from ancova.core.errors import AncovaError, import_extra, warn
-from ancova.core.files import write_whole
 from ancova.formula.expressions.syntax import is_call_to
 from ancova.formula.formula import Formula, parse_formula
+from ancova.models.mixed.fit import LinearMixedFit
+from ancova.report.document import Document
 
 
 @dataclass(frozen=True)
 class Analysis:
-    """With robust errors, `summary` is the tests of the coefficients. `adjusted` goes with a sequential `table`."""
+    """With robust errors, `summary` is the tests of the coefficients. `adjusted` goes with a sequential `table`.
 
-    fit: Any
-    is_robust: bool
-    summary: Any
-    table: Any
-    adjusted: Any
-    means: list[tuple[str, Any]]
+    Where the report is all that was asked for, there is no `fit`.
+    """
+
+    report: Document | None
+    fit: Any = None
+    is_robust: bool = False
+    summary: Any = None
+    table: Any = None
+    adjusted: Any = None
+    means: Sequence[tuple[str, Any]] = ()
 
 
 def analyse(arguments: argparse.Namespace) -> Analysis:
     """Compute all results, and write the report if one is asked for."""
-    if arguments.report is not None:
-        _check_report(arguments)
+    is_report_alone, family = prints_report(arguments), _family(arguments)
+    if is_report_alone or arguments.report is not None:
+        check_report(arguments)
+    elif arguments.slopes:
+        raise UsageError("--slopes needs --report. See ancova --help.")
     data = load(arguments)
-    fit = _fit(arguments, data)
+    if is_report_alone:
+        return Analysis(make_report(arguments, data, family))
+    fit = _fit(arguments, data, family)
     robust = {"vcov_": _robust_covariance(fit)} if arguments.robust else {}
     summary = ancova.coeftest(fit, **robust) if robust else ancova.summary(fit)
-    table = _table(fit, arguments, robust)
-    adjusted = None if arguments.type or robust or table is None else _type_2_if_different(fit, table)
+    table = _mixed_table(fit, arguments.type) if fit.formula.bars else _table(fit, arguments, robust)
+    is_sequential = not (arguments.type or robust or fit.formula.bars or table is None)
+    adjusted = _type_2_if_different(fit, table) if is_sequential else None
     means = [(specs, _means(fit, specs, arguments, robust)) for specs in arguments.emmeans]
-    if arguments.report is not None:
-        given = {name: value for name in ("subset", "robust", "slopes") if (value := getattr(arguments, name))}
-        report = ancova.ancova(arguments.formula, data, type=3 if arguments.type == 3 else 2, **given)
-        write_whole(arguments.report, report.to_html())
-    return Analysis(fit, arguments.robust, summary, table, adjusted, means)
+    report = None if arguments.report is None else make_report(arguments, data, family)
+    return Analysis(report, fit, arguments.robust, summary, table, adjusted, means)
 
 
 def surroundings(arguments: argparse.Namespace) -> contextlib.ExitStack:
@@ -59,31 +69,32 @@ def surroundings(arguments: argparse.Namespace) -> contextlib.ExitStack:
     return stack
 
 
-def _check_report(arguments: argparse.Namespace) -> None:
-    if is_folder(arguments.data):
-        raise AncovaError("--report needs all rows in memory. Give it one file, not a folder.")
-    if _fitting_function(parse_formula(arguments.formula)) is not ancova.lm:
-        raise AncovaError("--report is for a linear model of independent rows, so not for Surv() or Error().")
-    refuse_overwriting(arguments.report, arguments.data)
-    if Path(arguments.report).suffix.lower() not in ("", ".html", ".htm"):
-        raise AncovaError(f"The report is an HTML page, so '{arguments.report}' should end in .html.")
-
-
-def _fit(arguments: argparse.Namespace, data: Any) -> Any:
-    given = {name: getattr(arguments, name) for name in ("weights", "subset") if getattr(arguments, name)}
-    function = _fitting_function(parse_formula(arguments.formula))
-    if arguments.robust and function is not ancova.lm:
-        raise AncovaError("--robust is for a model of independent rows, so not for Surv() or Error().")
+def _family(arguments: argparse.Namespace) -> Any:
     if arguments.family is None:
-        return function(arguments.formula, data=data, **given)
+        return None
     family = getattr(ancova, arguments.family.replace(".", "_"))
-    chosen = family(link=arguments.link) if arguments.link else family
-    return ancova.glm(arguments.formula, family=chosen, data=data, **given)
+    return family(link=arguments.link) if arguments.link else family
+
+
+def _fit(arguments: argparse.Namespace, data: Any, family: Any) -> Any:
+    given = {name: getattr(arguments, name) for name in ("weights", "subset") if getattr(arguments, name)}
+    function = _fitting_function(parse_formula(arguments.formula).split_bars())
+    if arguments.robust and function is not ancova.lm:
+        raise AncovaError("--robust is for a model of independent rows, so not for Surv(), Error() or random terms.")
+    is_linear = family is None or (family is ancova.gaussian and function is not ancova.lm)
+    if is_linear:
+        return function(arguments.formula, data=data, **given)
+    if function not in (ancova.lm, ancova.lmer):
+        raise AncovaError("--family does not go with Surv(), Error() or a covariance structure. Leave it out.")
+    generalized = ancova.glm if function is ancova.lm else ancova.glmer
+    return generalized(arguments.formula, family=family, data=data, **given)
 
 
 def _fitting_function(formula: Formula) -> Any:
     if is_call_to(formula.response, "Surv"):
         return ancova.coxph
+    if formula.bars:
+        return ancova.lmer if all(bar.structure in (None, "diag") for bar in formula.bars) else ancova.mmrm
     return ancova.aov if formula.calls_to("Error") else ancova.lm
 
 
@@ -98,6 +109,17 @@ def _table(fit: Any, arguments: argparse.Namespace, robust: dict[str, Any]) -> A
     if robust or arguments.type in (2, 3):
         return ancova.Anova(fit, arguments.type or 2, "Wald" if robust and arguments.family else None, **robust)
     return fit.anova() if hasattr(fit, "anova") else None  # the summary of error strata is their table
+
+
+def _mixed_table(fit: Any, type: int | None) -> Any:
+    """By default no test depends on the order of the terms. lmer's F tests have degrees of freedom; Anova's do not."""
+    if not fit.formula.terms:
+        return None
+    if isinstance(fit, LinearMixedFit):
+        return ancova.anova(fit, type=type or 3)
+    if type == 1:
+        raise AncovaError("This model has no sequential table. Give --type 2 or 3.")
+    return ancova.Anova(fit, type or 2)
 
 
 def _type_2_if_different(fit: Any, sequential: Any) -> Any:

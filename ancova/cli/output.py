@@ -8,6 +8,7 @@ import pandas as pd
 
 import ancova
 from ancova.cli.analysis import Analysis
+from ancova.report.document import Document
 
 SEQUENTIAL_TITLE = "Sequential (type I) tests: each term is adjusted only for those above it."
 ADJUSTED_TITLE = "Type II tests: each term is adjusted for all others that do not contain it."
@@ -15,6 +16,8 @@ ADJUSTED_TITLE = "Type II tests: each term is adjusted for all others that do no
 
 def as_text(analysis: Analysis) -> str:
     """The summary and the table as R's console shows them, then each set of means after a blank line."""
+    if analysis.fit is None:
+        return f"{analysis.report}\n"
     means = "".join(f"\n{result}\n" for _, result in analysis.means)
     table = "" if analysis.table is None else f"{analysis.table}\n"
     if analysis.adjusted is not None:
@@ -26,18 +29,25 @@ def as_text(analysis: Analysis) -> str:
 
 
 def as_json(analysis: Analysis, formula: str, warnings: list[str]) -> str:
-    has_strata = analysis.table is None
+    has_strata = analysis.fit is not None and analysis.table is None and not analysis.fit.formula.bars
+    has_coefficients = analysis.fit is not None and not has_strata
     coefficients = analysis.summary if analysis.is_robust else analysis.fit
+    table = analysis.summary if has_strata else analysis.table
     document = {
         "formula": formula,
-        "coefficients": None if has_strata else _records(ancova.tidy(coefficients)),
-        "fit": None if has_strata else _measures(analysis),
-        "anova": _records(ancova.tidy(analysis.summary if has_strata else analysis.table)),
+        "coefficients": _records(ancova.tidy(coefficients)) if has_coefficients else None,
+        "fit": _measures(analysis) if has_coefficients else None,
+        "anova": None if table is None else _records(ancova.tidy(table)),
         "anova_type_2": None if analysis.adjusted is None else _records(ancova.tidy(analysis.adjusted)),
         "emmeans": [{"specs": specs, **_tables_of_means(result)} for specs, result in analysis.means],
+        "report": None if analysis.report is None else _findings(analysis.report),
         "warnings": warnings,
     }
     return json.dumps(document, indent=2, allow_nan=False, default=str) + "\n"
+
+
+def _findings(report: Document) -> dict[str, Any]:
+    return {**{name: _records(frame) for name, frame in report.frames().items()}, "text": report.text}
 
 
 def _measures(analysis: Analysis) -> dict[str, Any]:

@@ -11,12 +11,17 @@ from ancova.data.source import FORMATS
 
 TABLE_TYPES = {"1": 1, "2": 2, "3": 3, "I": 1, "II": 2, "III": 3}
 FAMILIES = ("gaussian", "binomial", "poisson", "Gamma", "inverse.gaussian", "quasibinomial", "quasipoisson")
-NEEDS = {"link": "family", "at": "emmeans", "response": "emmeans", "slopes": "report"}
+NEEDS = {"link": "family", "at": "emmeans", "response": "emmeans", "subject": "visit", "visit": "subject"}
+# The options that only the report understands.
+STUDY_OPTIONS = ("control", "compare", "mean_weights", "subject", "visit", "cluster")
+STANDARD_OUTPUT = "-"
 EXAMPLES = """examples:
   ancova teengamb "gamble ~ sex * income"
   ancova trial.xlsx "yield ~ block + variety + rain" --factor block --type 2 --emmeans "pairwise ~ variety"
   ancova birthwt "low ~ smoke + lwt" --family binomial --json
   ancova fiber "strength ~ machine + diameter" --report fiber.html
+  ancova sleepstudy "Reaction ~ Days + (Days | Subject)"
+  ancova fev "FEV1 ~ ARMCD + FEV1_BL" --subject USUBJID --visit AVISIT --control PBO --report fev.docx
 """
 
 
@@ -47,6 +52,7 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     parser.add_argument("--version", action="version", version=f"ancova {version('ancova')}")
     _add_model(parser.add_argument_group("model"))
     _add_output(parser.add_argument_group("output"))
+    _add_report(parser.add_argument_group("the checked report, which is printed if an option describes the study"))
     _add_reading(parser.add_argument_group("reading the file"))
     arguments, unknown = parser.parse_known_args(argv)
     if unknown and unknown[0].startswith("--"):
@@ -54,6 +60,9 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
         parser.error(f"Unknown option {unknown[0]}. {suggestion(unknown[0], flags)}".rstrip())
     if unknown:
         parser.error(f"Too many arguments: {' '.join(unknown)}. Put the formula in quotes")
+    arguments.mean_weights = None
+    if arguments.weights == "proportional":
+        arguments.weights, arguments.mean_weights = None, arguments.weights
     _check_combinations(arguments, parser)
     return arguments
 
@@ -63,13 +72,15 @@ def _add_model(group: Any) -> None:
         "--factor",
         dest="factors",
         action="extend",
-        type=lambda names: [name.strip() for name in names.split(",")],
+        type=_names,
         metavar="COLUMNS",
         help="take these columns of codes as factors; separate them with commas",
     )
-    group.add_argument("--family", type=_family, help=f"fit a glm: {', '.join(FAMILIES)}")
+    group.add_argument("--family", type=_family, help=f"fit a glm, or glmer with random terms: {', '.join(FAMILIES)}")
     group.add_argument("--link", help="the glm's link, if not its family's default: log, probit...")
-    group.add_argument("--weights", metavar="COLUMN", help="a column, or an R expression, of weights")
+    group.add_argument(
+        "--weights", metavar="COLUMN", help='a column or an R expression; or "proportional", for the report\'s means'
+    )
     group.add_argument("--subset", metavar="CONDITION", help='the rows to use, as in "age > 30"')
 
 
@@ -92,9 +103,17 @@ def _add_output(group: Any) -> None:
     )
     group.add_argument("--response", action="store_true", help="means on the scale of the response")
     group.add_argument("--json", action="store_true", help="print the results as JSON, at full precision")
-    group.add_argument("--report", metavar="FILE", help="also write the checked ANCOVA report, as one HTML page")
     group.add_argument("--robust", action="store_true", help="HC3 errors in all tests and intervals")
-    group.add_argument("--slopes", choices=("equal", "separate"), help="the report's slopes, if not by their test")
+
+
+def _add_report(group: Any) -> None:
+    group.add_argument("--report", metavar="FILE", help="write it as an .html page or a .docx file; - prints it")
+    group.add_argument("--control", metavar="LEVEL", help="compare each group with this one, by Dunnett's method")
+    group.add_argument("--compare", action="extend", type=_names, metavar="FACTORS", help="only adjust for the others")
+    group.add_argument("--subject", metavar="COLUMN", help="who was seen, for repeated measures")
+    group.add_argument("--visit", metavar="COLUMN", help="when they were seen")
+    group.add_argument("--cluster", metavar="COLUMN", help="errors that allow for clusters, such as schools")
+    group.add_argument("--slopes", choices=("equal", "separate"), help="the slopes, if not by their test")
 
 
 def _add_reading(group: Any) -> None:
@@ -121,9 +140,10 @@ def _check_combinations(arguments: argparse.Namespace, parser: _Parser) -> None:
             parser.error(f"--{option} needs --{needed}")
     if arguments.robust and arguments.type == 1:
         parser.error("--robust has no sequential table. Give --type 2 or 3")
-    for option in ("family", "weights") if arguments.report is not None else ():
-        if getattr(arguments, option):
-            parser.error(f"--report is for an unweighted linear model, so it does not go with --{option}")
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
 
 
 def _table_type(text: str) -> int:

@@ -112,7 +112,7 @@ def differences(found: Findings, groups: GroupComparison, most_rows: int) -> lis
         ("p", [p_cell(d.adjusted.p) for d in rows]),
         *[("d", list(map(groups.shown_standardized, [d.standardized for d in rows])))] * (not groups.variance),
     ]
-    notes = []
+    notes = ["d is the difference over the pooled raw SD."] * (groups is found.groups and not groups.variance)
     flips = sum(d.crude * d.adjusted.value < 0 and d.adjusted.p < found.plan.alpha for d in known)
     if flips and not moderator:
         notes.append(f"Adjusting reverses the direction of {counted(flips, 'significant difference')}.")

@@ -3,11 +3,13 @@
 from functools import partial
 from typing import Any
 
+from ancova.fit.generics import residuals
 from ancova.fit.influence import RegressionFit
 from ancova.formula.expressions.deparse import quote_name
 from ancova.plots.emmip import emmip
 from ancova.plots.fitted import plot_fit
 from ancova.plots.generic import plot
+from ancova.plots.quantiles import qqline, qqnorm
 from ancova.report.blocks import Picture
 from ancova.report.findings import Findings
 from ancova.report.groups import GroupComparison
@@ -53,6 +55,14 @@ def region_pictures(groups: GroupComparison) -> list[Picture]:
 
 
 def residual_pictures(found: Findings) -> list[Picture]:
-    if found.method.family or not isinstance(found.fit, RegressionFit):
+    if found.method.family:
         return []
-    return [Picture("Diagnostic plots of the residuals", partial(plot, found.fit))]
+    if isinstance(found.fit, RegressionFit):
+        return [Picture("Diagnostic plots of the residuals", partial(plot, found.fit))]
+
+    def draw(fig: Any) -> None:
+        values = residuals(found.fit, type="pearson")
+        qqnorm(values, fig=fig)
+        qqline(values, ax=fig.axes[0])
+
+    return [Picture("Normal Q-Q plot of the residuals", draw)]

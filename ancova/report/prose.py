@@ -181,8 +181,9 @@ def _slopes(found: Findings, groups: GroupComparison) -> str:
     shown, is_many = format_for(slope.error for _, slope in slopes), len(slopes) > MAX_GROUPS
     if is_many:
         slopes = [pick(slopes, key=lambda pair: pair[1].value) for pick in (min, max)]
+    limits = ci_name(found.plan.level)
     texts = [
-        f"{shown(s.value)} ({ci_name(found.plan.level)} {interval(s.lower, s.upper, shown)}) for {_name(groups, c.levels)}"
+        f"{shown(s.value)} ({limits} {interval(s.lower, s.upper, shown)}) for {_name(groups, c.levels)}"
         for c, s in slopes
     ]
     subject = f"The slope on {variable}" + ("" if found.roles.slope_variable(groups.moderators[0]) else " at its mean")

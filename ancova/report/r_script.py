@@ -89,7 +89,7 @@ class Script:
         if plan.subject:
             yield f"d${aliases[plan.subject]} <- factor(d${aliases[plan.subject]})"
         yield f"fit <- {self.fitting(self.found.fit.formula)}"
-        yield "used <- d[rownames(model.frame(fit)), , drop = FALSE]"
+        yield "used <- droplevels(d[rownames(model.frame(fit)), , drop = FALSE])"
         yield "response <- as.vector(model.response(model.frame(fit)))"
         if plan.cluster:
             yield f"clusters <- factor(used${aliases[plan.cluster]})"
@@ -123,10 +123,12 @@ class Script:
             yield "print(tests)"
             yield f'print(eta_squared(tests, ci = {plan.level}, alternative = "two.sided", verbose = FALSE))'
         if self.covariance("fit"):
-            yield f'wald <- car:::Anova.default(fit, type = "{plan.type}", vcov. = {self.covariance("fit")})'
+            statistic = ', test.statistic = "Wald"' * bool(found.method.family)
+            yield f"wald <- {start}{statistic}, vcov. = {self.covariance('fit')})"
             df = "nlevels(clusters) - 1" if plan.cluster else number(found.tested.df_test)
-            yield f"print(with(wald, data.frame(Df, F = Chisq / Df, p = pf(Chisq / Df, Df, {df}, lower.tail = FALSE),"
-            yield "    row.names = rownames(wald))))"
+            yield f"ratio <- {'wald$Chisq / wald$Df' if statistic else 'wald$F'}"
+            yield f"p_value <- pf(ratio, wald$Df, {df}, lower.tail = FALSE)"
+            yield "print(na.omit(cbind(wald['Df'], F = ratio, p_value)))"
         elif not isinstance(found.table, EffectTable):
             yield f"print({start}{self.model.test}))"
 
@@ -147,10 +149,14 @@ class Script:
         control = f'"trt.vs.ctrl", ref = {groups.family["ref"]}, adjust = "{groups.family["adjust"]}"'
         return f"contrast({', '.join([grid, control, *more])})"
 
+    def raw(self, groups: GroupComparison) -> str:
+        cells = f"used[{self.speller.names(groups.names)}]"
+        return f"raw <- aggregate(response, {cells}, function(y) c(n = length(y), mean = mean(y), SD = sd(y)))"
+
     def means(self, groups: GroupComparison) -> Iterator[str]:
-        level, cells = f"level = {self.found.plan.level}", f"used[{self.speller.names(groups.names)}]"
+        level = f"level = {self.found.plan.level}"
         yield "# Raw means, whose differences are the crude ones, and adjusted means"
-        yield f"raw <- aggregate(response, {cells}, function(y) c(n = length(y), mean = mean(y), SD = sd(y)))"
+        yield self.raw(groups)
         yield "print(raw)"
         if groups.variance:
             yield from self.standardized(groups)
@@ -185,8 +191,9 @@ class Script:
             yield self.tested(self.contrasted(groups, grid, 'type = "response"'))
         if not groups.variance:
             by = f"raw[{self.speller.names(groups.by)}]" if groups.by else "rep(1, nrow(raw))"
-            yield f"pooled <- sapply(split(data.frame(raw$x), {by}), function(x) with(x, weighted.mean(SD^2, n - 1)))"
-            yield f"print(c(d = predict({name}) / rep(unname(sqrt(pooled)), each = nrow({name}@grid) / length(pooled))))"
+            yield f'pooled <- by(raw$x, {by}, function(x) weighted.mean(x[, "SD"]^2, x[, "n"] - 1))'
+            yield f"gaps <- predict({name})"
+            yield "print(c(d = gaps / rep(sqrt(as.vector(pooled)), each = length(gaps) / length(pooled))))"
 
     def as_written(self) -> Iterator[str]:
         found = self.found
@@ -194,7 +201,7 @@ class Script:
             return
         yield "# Differences under the model as written"
         yield f"written <- {self.fitting(found.as_written.means.basis.fit.formula)}"
-        yield f"raw <- aggregate(response, used[{self.speller.names(found.groups.names)}], function(y) c(n = length(y), SD = sd(y)))"
+        yield self.raw(found.groups)
         yield f"means <- {self.grid('emmeans', found.as_written, found.as_written.by, fit='written')}"
         yield from self.differences(found.as_written, "as_written")
 
@@ -213,7 +220,8 @@ class Script:
             return
         yield "# Johnson-Neyman bounds within the data: where a pair's p-value crosses the significance level"
         yield "excess <- function(v) {"
-        yield f"  matrix(summary(suppressMessages(pairs({means_at('v', ())})))$p.value - {self.alpha}, ncol = length(v))"
+        yield f"  p <- summary(suppressMessages(pairs({means_at('v', ())})))$p.value"
+        yield f"  matrix(p - {self.alpha}, ncol = length(v))"
         yield "}"
         yield f"ends <- range(used${alias})"
         yield f"grid <- c(quantile(used${alias}, 1:19 / 20, names = FALSE), seq(ends[1], ends[2], length.out = 41))"

@@ -28,9 +28,10 @@ from ancova.text.wording import MAX_NAMED, in_words, p_words
 LARGE_COOKS = 0.5
 LARGE_SKEWNESS, LARGE_KURTOSIS = 2, 7
 LARGE_SD_RATIO = 1.2
+QUANTILES, SCALE_LOCATION = 2, 3
 OTHER_SCALES = {
-    "log": "log scale, but there the groups are compared by ratios of geometric means",
-    "sqrt": "square-root scale, but there the differences are no longer those of the outcome's means",
+    "log": "log scale, but that changes what is estimated, to ratios of geometric means",
+    "sqrt": "square-root scale, but that changes what is estimated",
 }
 
 
@@ -57,10 +58,11 @@ def _shape(values: np.ndarray, evidence: Evidence) -> Check:
 
 
 def _see(evidence: Evidence, advice: str, panel: int) -> dict[str, Any]:
-    """The advice to look at a diagnostic plot, if the model has them."""
-    if not isinstance(evidence.fit, RegressionFit):
-        return {"advice": advice, "call": evidence.calls.on_fit("residuals", 'type="pearson"') + ".describe()"}
-    return {"advice": advice, "call": evidence.calls.on_fit("plot", f"which={panel}")}
+    """The advice to look at a panel of a regression's plot, or at its like for another model."""
+    if isinstance(evidence.fit, RegressionFit):
+        return {"advice": advice, "call": evidence.calls.on_fit("plot", f"which={panel}")}
+    values = evidence.calls.on_fit("residuals", 'type="pearson"')
+    return {"advice": advice, "call": f"{'qqnorm' if panel == QUANTILES else 'plot'}({values})"}
 
 
 def normality(evidence: Evidence) -> Check:
@@ -79,7 +81,7 @@ def normality(evidence: Evidence) -> Check:
         if not is_exact(other) and _shape(_residuals(other), evidence).passed:
             advice = f"They pass on the {OTHER_SCALES[function]}:"
             return replace(check, advice=advice, call=evidence.calls.with_response(function))
-    return replace(check, **_see(evidence, "See how far they depart:", 2))
+    return replace(check, **_see(evidence, "See how far they depart:", QUANTILES))
 
 
 def variance(evidence: Evidence) -> Check:
@@ -109,7 +111,7 @@ def variance(evidence: Evidence) -> Check:
     check = Check("equal variance", False, finding, numbers)
     if isinstance(fit, RegressionFit) and as_tested(fit, replace(evidence.plan, robust=True)):
         return replace(check, advice="Use errors that allow for it:", call=evidence.calls.ancova(robust=True))
-    return replace(check, **_see(evidence, "See how it varies:", 3))
+    return replace(check, **_see(evidence, "See how it varies:", SCALE_LOCATION))
 
 
 def _sd_ratio(values: np.ndarray, codes: np.ndarray) -> float:
@@ -120,7 +122,7 @@ def _sd_ratio(values: np.ndarray, codes: np.ndarray) -> float:
 
 
 def influence(evidence: Evidence) -> Check | None:
-    """Cook's distance has its usual scale only for independent rows. Among many rows, an outlier alone moves nothing."""
+    """Cook's distance has its usual scale only for independent rows. Among many rows, one outlier moves nothing."""
     name, fit = "influential rows", evidence.fit
     has_distances = isinstance(fit, RegressionFit)
     judges_outliers = isinstance(fit, InfluenceFit) and not evidence.method.family and not evidence.is_large

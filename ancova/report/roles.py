@@ -31,7 +31,7 @@ class Roles:
     """`factors` and `covariates` map each variable's label, such as log(x), to the columns of data that it reads.
 
     `frame` has the rows and variables of every model in the report, but the columns of the formula as written.
-    `compared` has, for each factor whose groups are compared, its label and then those of the factors it interacts with.
+    `compared` has, for each factor whose groups are compared, its label and those of the factors it interacts with.
     """
 
     frame: ModelFrame

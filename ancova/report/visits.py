@@ -21,7 +21,7 @@ NUMBER = re.compile(r"(?:(?<![^ ])-)?\d+(?:\.\d+)?")
 def over_visits(
     formula: Formula, selection: Selection, source: Source, subject: str, visit: str, compared: str | None
 ) -> tuple[Formula, pd.DataFrame]:
-    """The compared factor and the covariates are crossed with the visit, which becomes a factor in the order of time."""
+    """The compared factor and the covariates are crossed with the visit, which becomes a factor in time order."""
     if source.table is None:
         raise AncovaError("subject= and visit= name columns of the data, and no data was given.")
     columns = {name: source.table.column(name) for name in (*source.columns, subject, visit)}

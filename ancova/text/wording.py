@@ -46,7 +46,7 @@ def share(value: float) -> str:
 
 def share_format(upper: float) -> Format:
     """For a share and its interval: that of large data, which lies below .01, gets the decimals that it needs."""
-    shown = format_for([upper if upper < 0.01 else 0.1])
+    shown = format_for([upper if 0 < upper < 0.01 else 0.1])
     return lambda value: shown(value).removeprefix("0")
 
 

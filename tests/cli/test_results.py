@@ -215,3 +215,42 @@ def test_a_folder_keeps_the_types_of_its_columns_and_may_have_odd_ones_that_are_
     whole, parts = (strict_json(run(name, "len ~ . - note", "--json").out) for name in ("all.parquet", "parts"))
     estimates = [{row["term"]: row["estimate"] for row in each["coefficients"]} for each in (whole, parts)]
     assert estimates[1] == pytest.approx(estimates[0])
+
+
+@pytest.mark.parametrize(
+    ("name", "formula", "options", "function", "arguments"),
+    [
+        ("sleepstudy", "Reaction ~ Days + (Days | Subject)", [], "lmer", {}),
+        (
+            "cbpp",
+            "cbind(incidence, size - incidence) ~ factor(period) + (1 | herd)",
+            ["--family", "binomial"],
+            "glmer",
+            {"family": "binomial"},
+        ),
+        ("fev", "FEV1 ~ ARMCD * AVISIT + ar1(AVISIT | USUBJID)", [], "mmrm", {}),
+    ],
+)
+def test_random_terms_and_covariance_structures_choose_the_model(run, name, formula, options, function, arguments):
+    fit = getattr(ancova, function)(formula, load_dataset(name), **arguments)
+    document = json.loads(run(name, formula, *options, "--json").out)
+    assert [row["estimate"] for row in document["coefficients"]] == pytest.approx(list(fit.tidy()["estimate"]))
+    assert [row["term"] for row in document["anova"]] == list(fit.formula.term_labels)
+    assert "Type II" in run(name, formula, *options).out
+
+
+def test_an_option_that_describes_the_study_prints_the_report(run):
+    formula, study = "FEV1 ~ ARMCD + FEV1_BL + RACE", {"subject": "USUBJID", "visit": "AVISIT", "control": "PBO"}
+    options = [word for name, value in study.items() for word in (f"--{name}", value)]
+    report = ancova.ancova(formula, load_dataset("fev"), weights="proportional", **study)
+    assert run("fev", formula, *options, "--weights", "proportional").out == f"{report}\n"
+    document = json.loads(run("fev", formula, *options, "--json").out)
+    assert document["coefficients"] is None
+    assert document["report"]["differences"][-1]["estimate"] == pytest.approx(4.42198, abs=1e-5)
+
+
+def test_several_outcomes_go_to_a_word_file(run):
+    docx = pytest.importorskip("docx")
+    outcome = run("iris", "cbind(Sepal.Width, Petal.Width) ~ Species", "--report", "out.docx")
+    assert "Holm p" in outcome.out
+    assert docx.Document("out.docx").tables[0].cell(2, 0).text == "Petal.Width"

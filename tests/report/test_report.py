@@ -96,7 +96,8 @@ def test_slopes_stay_separate_when_written_or_asked_for(formula, slopes):
 def test_not_significant_is_never_no_effect():
     text = ancova("strength ~ machine + diameter", DATA["fiber"]).text
     assert "not statistically significant, F(2, 11) = 2.61, p = .118" in text
-    assert text.endswith("so a true difference as large as 5.72 cannot be ruled out.")
+    assert "B minus C, was 2.62, 95% CI [-0.48, 5.72]" in text
+    assert text.endswith("so a true difference of 5.72 cannot be ruled out.")
     assert "does not show that they are alike" in ancova("y ~ g * x", simulated(levels="ab", seed=1)).text
 
 
@@ -132,7 +133,7 @@ def test_influential_rows_go_by_their_labels():
 )
 def test_it_fits_a_screen(name, formula):
     lines = str(ancova(formula, DATA[name])).split("\n")
-    assert len(lines) <= 55
+    assert len(lines) <= 60
     assert max(map(len, lines)) <= 80
     with options(width=120):
         assert len(str(ancova(formula, DATA[name])).split("\n")) < len(lines)
@@ -153,11 +154,52 @@ def test_many_additive_factors_need_no_large_grid():
     assert report.contrasts.estimate[0] == pytest.approx(-report.fit.coef()["gb"])
 
 
-def test_past_shapiro_wilk_normality_is_judged_by_shape():
+def test_past_shapiro_wilk_normality_is_judged_by_shape_and_by_the_smallest_group():
     data = pd.DataFrame({"g": ["a", "b"] * 3000, "y": np.repeat([0.0, 1.0], [5400, 600])})
-    check = ancova("y ~ g", data).checks["normal residuals"]
-    assert not check.passed
+    check = ancova("y ~ g", data, family="gaussian").checks["normal residuals"]
+    assert check.passed
     assert check.numbers == pytest.approx({"skewness": 0.8 / 0.3, "kurtosis": 0.46 / 0.09})  # of a Bernoulli(0.1)
+    data.loc[::100, "g"] = "c"
+    assert not ancova("y ~ g", data, family="gaussian").checks["normal residuals"].passed
+
+
+def test_on_large_data_the_checks_judge_size_and_the_digits_are_enough():
+    data = simulated(60_000, "ab")
+    data["y"] = np.exp(0.03 * (data.g == "b") + 0.05 * data.x + data.z)
+    report = ancova("y ~ g + x", data, robust=True)
+    assert [check.name for check in report.checks.values() if not check.passed] == []
+    assert ".00  [.00, .00]" not in str(report)
+    assert re.search(r"geometric means was 0\.9\d{3}, 95% CI \[0\.9\d{3}, ", ancova("log(y) ~ g + x", data).text)
+    data["y"] = 0.03 * data.x**2 + data.z * np.where(data.g == "a", 1, 1.05)
+    checks = ancova("y ~ g + x", data).checks
+    assert max(checks["linearity"].numbers["p"], checks["equal variance"].numbers["levene p"]) < 0.001
+    assert checks["linearity"].passed and checks["equal variance"].passed
+
+
+def test_a_slope_that_differs_by_another_factor_is_only_a_check():
+    data = simulated(400, "ab")
+    data["site"] = np.where((data.g == "a") == (data.index % 5 > 0), "north", "south")  # it goes with the arm
+    data["y"] += 2 * data.x * (data.site == "north")
+    report = ancova("y ~ g + site + x", data)
+    assert (report.slopes, report.fit.formula.text) == ("equal", "y ~ g + site + x")
+    assert "the effect of g" in report.text
+    assert report.checks["other slopes equal"].call == 'ancova("y ~ g + site + x + site:x", data)'
+
+
+def test_only_the_slopes_that_fail_are_freed_and_the_effect_as_written_stays():
+    data = simulated(400, "ab", seed=2)
+    data["y"] += data.x * (data.g == "a")
+    report, written = ancova("y ~ g + x + z", data), package.lm("y ~ g + x + z", data)
+    assert report.fit.formula.text == "y ~ g + x + z + g:x"
+    assert report.as_written.contrasts.estimate[0] == pytest.approx(-written.coef()["gb"])
+    assert "Under the model as written, the difference, a minus b, was" in report.text
+
+
+def test_a_sentence_keeps_the_direction_and_the_bounds_of_its_table():
+    report = ancova("y ~ g", {"y": [1, 5, 9, 3, 7, 12], "g": list("aaabbb")})
+    assert "a - b -2.3 3.5 [-12.0, 7.3]" in words(report)
+    assert "a minus b, was -2.3, 95% CI [-12.0, 7.3]" in report.text
+    assert report.text.endswith("a true difference of -12.0 cannot be ruled out.")
 
 
 def test_it_survives_pickling_and_changes_to_the_data():

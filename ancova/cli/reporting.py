@@ -1,0 +1,53 @@
+"""The command's checked report: when it is made, what it is asked, and where it goes."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+import ancova
+from ancova.cli.inputs import is_folder, refuse_overwriting
+from ancova.cli.parser import STANDARD_OUTPUT, STUDY_OPTIONS
+from ancova.core.errors import AncovaError
+from ancova.core.files import write_whole
+from ancova.formula.expressions.syntax import is_call_to
+from ancova.formula.formula import parse_formula
+from ancova.report.document import Document
+
+
+def prints_report(arguments: argparse.Namespace) -> bool:
+    """Whether it takes the place of R's summary and table, which would be those of another analysis."""
+    has_outcomes = arguments.report is not None and is_call_to(parse_formula(arguments.formula).response, "cbind")
+    is_study = any(getattr(arguments, name) is not None for name in STUDY_OPTIONS)
+    return is_study or has_outcomes or arguments.report == STANDARD_OUTPUT
+
+
+def check_report(arguments: argparse.Namespace) -> None:
+    """Refuse what cannot work before any data is read."""
+    if is_folder(arguments.data):
+        raise AncovaError("The report needs all rows in memory. Give it one file, not a folder.")
+    if arguments.weights:
+        raise AncovaError('The report does not weight rows. For its means, --weights takes only "proportional".')
+    if prints_report(arguments) and (arguments.emmeans or arguments.type == 1):
+        option = "--emmeans" if arguments.emmeans else "--type 1"
+        raise AncovaError(f"{option} does not go with the printed report, which has its own means and tests.")
+    if arguments.report not in (None, STANDARD_OUTPUT):
+        refuse_overwriting(arguments.report, arguments.data)
+        if Path(arguments.report).suffix.lower() not in ("", ".html", ".htm", ".docx"):
+            raise AncovaError(
+                f"The report is a page or a Word file, so '{arguments.report}' should end in .html or .docx."
+            )
+
+
+def make_report(arguments: argparse.Namespace, data: Any, family: Any) -> Document:
+    """Compute the report, and write it if a file was named."""
+    given = {name: getattr(arguments, name) for name in ("subset", "robust", "slopes", *STUDY_OPTIONS)}
+    given["weights"] = given.pop("mean_weights")
+    given = {name: value for name, value in given.items() if value is not None}
+    report = ancova.ancova(arguments.formula, data, family=family, type=3 if arguments.type == 3 else 2, **given)
+    if arguments.report in (None, STANDARD_OUTPUT):
+        return report
+    if Path(arguments.report).suffix.lower() == ".docx":
+        report.to_docx(arguments.report)
+    else:
+        write_whole(arguments.report, report.to_html())
+    return report

@@ -1,0 +1,176 @@
+"""The report on trials, visits, clusters, mixed models, two-valued outcomes and several outcomes."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from ancova import AncovaError, ancova, glht, glm, lm, lmer, load_dataset, p_adjust, vcovCL
+
+FEV, BIRTHS = load_dataset("fev"), load_dataset("birthwt")
+VISITS = {"subject": "USUBJID", "visit": "AVISIT", "control": "PBO"}
+
+
+def schools(n=360):
+    generator = np.random.default_rng(0)
+    data = pd.DataFrame({"school": np.arange(n) // 10, "x": generator.normal(size=n), "t": generator.uniform(1, 3, n)})
+    data["arm"] = np.array(["Placebo", "Low", "High"])[data.school % 3]
+    data["site"] = generator.choice(["north", "south"], n, p=[0.8, 0.2])
+    data["y"] = data.x + (data.arm == "High") + generator.normal(size=n)[data.school] / 2 + generator.normal(size=n)
+    data["other"] = (data.x + generator.normal(size=n)).mask(data.index % 7 == 0)
+    return data.assign(ok=np.where(data.y > 0.5, "yes", "no"), k=generator.poisson(data.t * np.exp(data.y / 3)))
+
+
+DATA = schools()
+
+
+def test_control_gives_dunnetts_comparisons_and_compare_leaves_strata_out():
+    report = ancova("y ~ site + arm + x", DATA, compare="arm", control="Placebo", slopes="equal")
+    assert list(report.comparisons) == ["arm"]
+    assert list(report.difference_table.contrast) == ["High - Placebo", "Low - Placebo"]
+    dunnett = glht(lm("y ~ site + relevel(factor(arm), 'Placebo') + x", DATA), np.eye(5)[2:4]).summary().to_frame()
+    assert list(report.difference_table["p.value"]) == pytest.approx(list(dunnett.iloc[:, -1]), abs=1e-4)
+    pooled = lm("y ~ arm", DATA).sigma
+    assert list(report.effect_sizes.d) == pytest.approx(list(report.difference_table.estimate / pooled))
+    assert "adjusting for x and site" in report.text
+
+
+def test_proportional_means_average_to_the_overall_mean():
+    table = ancova("y ~ arm + site + x", DATA, weights="proportional", slopes="equal").mean_table
+    assert np.average(table.emmean, weights=table.n) == pytest.approx(DATA.y.mean())
+
+
+def test_visits_give_the_mmrm_analysis():
+    report = ancova("FEV1 ~ ARMCD + FEV1_BL + RACE", FEV, **VISITS)
+    last = report.contrasts.to_frame().iloc[-1]
+    assert [last.estimate, last.SE, last.df] == pytest.approx([4.42198, 1.67939, 131.87], rel=5e-5)
+    text = " ".join(str(report).split())
+    assert "PBO 105 68 69 71 67" in text
+    assert text.index("TRT - PBO VIS4") < text.index("TRT - PBO VIS3")
+    assert "at the last visit (VIS4), TRT minus PBO, was 4.42" in report.text
+    assert len(str(report).split("\n")) <= 60
+
+
+@pytest.mark.parametrize(
+    "labels", [["Week 2", "Week 4", "Week 8", "Week 12"], [2.0, 4, 8, 12], ["pre", "mid", "post", "late"]]
+)
+def test_the_last_visit_is_the_last_in_time(labels):
+    data = FEV.assign(AVISIT=np.array(labels)[FEV.AVISIT.cat.codes])
+    report = ancova("FEV1 ~ ARMCD + RACE", data, **VISITS)
+    assert report.contrasts.estimate.tolist() == pytest.approx(
+        ancova("FEV1 ~ ARMCD + RACE", FEV, **VISITS).contrasts.estimate.tolist()
+    )
+    if labels[0] == "pre":
+        with pytest.raises(AncovaError, match="Cannot tell the order"):
+            ancova("FEV1 ~ ARMCD", data.sample(frac=1, random_state=0), **VISITS)
+
+
+def test_random_terms_give_kenward_and_rogers_tests():
+    report, fit = ancova("y ~ arm + x + (1 | school)", DATA), lmer("y ~ arm + x + (1 | school)", DATA)
+    expected = fit.anova(type=2, ddf="Kenward-Roger").to_frame().loc["arm"]
+    assert report.tests["arm"] == pytest.approx((expected["F value"], 2, expected["DenDF"]))
+    assert "In a linear mixed model" in report.text
+
+
+def test_clusters_give_their_errors_and_degrees_of_freedom():
+    report = ancova("y ~ arm + x", DATA, cluster="school", slopes="equal")
+    assert report.contrasts.SE[0] ** 2 == pytest.approx(vcovCL(report.fit, "~ school").loc["armLow", "armLow"])
+    assert {*report.contrasts.df, *report.means.df, report.tests["arm"].denominator_df, report.slopes_test.df[1]} == {
+        35
+    }
+    assert "(1 | school)" in report.checks["enough clusters"].call
+
+
+def test_a_two_valued_outcome_gives_standardized_risks():
+    """The error is that of the paper's formula, worked in R."""
+    report = ancova("low ~ factor(smoke) + age + lwt", BIRTHS, control=0)
+    risks = report.means.emmean.to_numpy()
+    assert risks == pytest.approx([0.25659, 0.39722], abs=5e-6)
+    assert (report.contrasts.estimate[0], report.contrasts.SE[0]) == pytest.approx((0.14063, 0.0697), abs=5e-5)
+    odds = risks / (1 - risks)
+    sizes = report.effect_sizes.iloc[0]
+    assert [sizes["risk ratio"], sizes["odds ratio"]] == pytest.approx([risks[1] / risks[0], odds[1] / odds[0]])
+    assert "Ye et al." in str(report)
+    recoded = ancova("low ~ factor(smoke) + age + lwt", BIRTHS.assign(low=BIRTHS.low + 1))
+    assert recoded.means.emmean.to_numpy() == pytest.approx(risks)
+    assert str(ancova("low ~ factor(smoke) + age", BIRTHS, family="gaussian")).startswith("ANCOVA")
+
+
+def test_under_confounding_the_variance_does_not_assume_a_trial():
+    generator = np.random.default_rng(0)
+    x = generator.normal(size=1000)
+    data = {"x": x, "g": generator.random(1000) < expit(2 * x), "y": generator.random(1000) < expit(x)}
+    assert "variance: sandwich" in " ".join(str(ancova("y ~ g + x", data)).split())
+
+
+def test_counts_give_rate_ratios():
+    formula = "k ~ arm + x + offset(log(t))"
+    report, fit = ancova(formula, DATA, family="poisson", control="High"), glm(formula, "poisson", DATA)
+    assert list(report.effect_sizes["rate ratio"]) == pytest.approx(list(np.exp(fit.coef()[["armLow", "armPlacebo"]])))
+    high = DATA[DATA.arm == "High"]
+    assert report.mean_table.raw[0] == pytest.approx(high.k.sum() / high.t.sum())
+
+
+def test_each_outcome_has_its_own_rows_and_holms_adjustment():
+    report = ancova("cbind(y, other) ~ arm + x", DATA)
+    table = report.to_frame()
+    alone = [lm(f"{name} ~ x + arm", DATA).anova()["Pr(>F)"]["arm"] for name in table.index]
+    assert list(table.N) == [360, 308]
+    assert list(table["Pr(>F) Holm"]) == pytest.approx(list(p_adjust(alone, "holm")))
+    assert report["other"].fit.nobs == 308
+
+
+@pytest.mark.parametrize(
+    ("formula", "data", "arguments", "plots"),
+    [
+        ("FEV1 ~ ARMCD", FEV, VISITS, 3),
+        ("y ~ arm + (1 | school)", DATA, {}, 2),
+        ("ok ~ arm + x", DATA, {"cluster": "school"}, 1),
+        ("cbind(y, ok) ~ site + x", DATA, {"robust": True}, 2),
+    ],
+)
+def test_each_kind_goes_to_word_and_r_and_survives_pickling(formula, data, arguments, plots, tmp_path):
+    docx, _ = pytest.importorskip("docx"), pytest.importorskip("matplotlib")
+    report = ancova(formula, data, **arguments)
+    report.to_docx(tmp_path / "report.docx")
+    document = docx.Document(tmp_path / "report.docx")
+    assert len(document.inline_shapes) == plots
+    assert document.tables
+    assert document.paragraphs[-1].text == report.text
+    copy = pickle.loads(pickle.dumps(report))
+    assert (str(copy), copy.r_code()) == (str(report), report.r_code())
+
+
+@pytest.mark.parametrize(
+    ("formula", "arguments", "message"),
+    [
+        ("y ~ arm", {"control": "placebo"}, "not a level of arm, which has High"),
+        ("y ~ site + arm", {"control": "Placebo"}, 'give compare="arm"'),
+        ("y ~ arm + x", {"compare": "x"}, "Unknown factor in compare"),
+        ("y ~ arm", {"weights": "t"}, "Unknown weights"),
+        ("ok ~ arm", {"weights": "equal"}, "does not go with standardized means"),
+        ("y ~ arm", {"subject": "school"}, "go together"),
+        ("y ~ arm", {"subject": "school", "visit": "site", "cluster": "school"}, "cluster= does not go with subject="),
+        ("y ~ arm + (1 | school)", {"subject": "school", "visit": "site"}, "Random terms do not go with"),
+        ("y ~ arm + us(site | school)", {}, "needs subject= and visit="),
+        ("y ~ arm + (1 | school)", {"robust": True}, "robust=True does not go with random terms"),
+        ("ok ~ arm + (1 | school)", {}, "A two-valued outcome does not go with random terms"),
+        ("y ~ arm", {"cluster": "school", "robust": True}, "does not go with cluster="),
+        ("y ~ arm", {"cluster": "arm"}, "cannot be a term too"),
+        ("y ~ arm", {"cluster": "schol"}, "Did you mean 'school'"),
+        ("y ~ arm", {"cluster": "other"}, "Some rows have no other"),
+        ("y ~ arm", {"cluster": "school", "subset": "school < 3"}, "lies within one school"),
+        ("y ~ arm", {"family": "binomial"}, "needs an outcome with two values"),
+        ("k ~ arm + offset(log(t))", {}, "offset is for the exposure"),
+        ("ok ~ arm + y", {}, "no finite estimates"),
+        ("ok ~ site", {"subset": "site == 'north' | ok == 'no'"}, "never varies where site is south"),
+        ("cbind(y, y) ~ arm", {}, "each of them once"),
+        ("cbind(y, site) ~ arm", {}, "For the outcome site"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::ancova.AncovaWarning")
+def test_what_makes_no_sense_is_refused_by_name(formula, arguments, message):
+    with pytest.raises(AncovaError, match=message):
+        ancova(formula, DATA, **arguments)
