@@ -146,7 +146,7 @@ def test_each_kind_goes_to_word_and_r_and_survives_pickling(formula, data, argum
 @pytest.mark.parametrize(
     ("formula", "arguments", "message"),
     [
-        ("y ~ arm", {"control": "placebo"}, "not a level of arm, which has High"),
+        ("y ~ arm", {"control": "placebo"}, "not a level of arm, which has 'High'"),
         ("y ~ site + arm", {"control": "Placebo"}, 'give compare="arm"'),
         ("y ~ arm + x", {"compare": "x"}, "Unknown factor in compare"),
         ("y ~ arm", {"weights": "t"}, "Unknown weights"),
