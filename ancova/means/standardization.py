@@ -11,12 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ancova.design.building import grid_rows
 from ancova.design.rows import ModelFrame
-from ancova.design.values import Column
-from ancova.fit.protocol import Fit, MeansTraits
+from ancova.fit.protocol import MeansTraits
 from ancova.fit.scores import SandwichFit
 from ancova.means.basis import Basis, link_scale
+from ancova.means.counterfactuals import World
 from ancova.means.display import Display
 from ancova.means.grid import check_entries, crossed
 from ancova.means.predictors import Predictor
@@ -30,28 +29,11 @@ RANDOMIZED, SANDWICH = "Ye et al., 2023", "sandwich"
 MAX_EXCESS = 1.05
 
 
-class Counterfactual(NamedTuple):
-    """Each row's predicted mean, the gradient of their average in the coefficients, and whether that is estimable."""
-
-    predictions: Array
-    gradient: Array
-    is_estimable: bool
-
-
 class Standardized(NamedTuple):
     """`variance` is `RANDOMIZED` or `SANDWICH`."""
 
     means: EmmGrid
     variance: str
-
-
-def counterfactual(fit: Fit, frame: ModelFrame, settings: Mapping[str, Column]) -> Counterfactual:
-    """The fitted rows with some columns replaced. An offset is left out, so that a count becomes a rate."""
-    rows = grid_rows(frame, {name: frame.raw(name) for name in frame.raw_names()} | dict(settings), frame.n)
-    linear, scale = rows.matrix.dot(fit.beta), link_scale(fit)
-    predictions, slopes = scale.back(linear) if scale else (linear, np.ones(frame.n))
-    is_estimable = bool(fit.null_space.is_estimable(rows.matrix.column_sums() / frame.n))
-    return Counterfactual(predictions, rows.matrix.transposed_dot(slopes) / frame.n, is_estimable)
 
 
 def standardized_means(
@@ -68,16 +50,17 @@ def standardized_means(
     count = math.prod(sizes)
     check_entries(frame.n, count)
     cells = np.ravel_multi_index([factor.codes_in(frame) for factor in factors.values()], sizes, order="F")
-    everyone = (np.full(frame.n, cell) for cell in range(count))
-    worlds = [
-        counterfactual(fit, frame, {name: each.column(variables[name].take(rows)) for name, each in factors.items()})
-        for rows in everyone
-    ]
-    response = np.asarray(fit.response_of(frame))
-    # Without events, or with nothing else, a group's coefficient is infinite and its error comes out as zero.
-    is_known = [world.is_estimable and _varies(response[cells == cell]) for cell, world in enumerate(worlds)]
-    predictions = np.array([world.predictions for world in worlds])
-    covariance, variance = _sandwich(fit, frame, predictions, [world.gradient for world in worlds], clusters), SANDWICH
+    response, is_known, gradients = np.asarray(fit.response_of(frame)), [], []
+    predictions = np.empty((count, frame.n))
+    for cell in range(count):
+        everyone = np.full(frame.n, cell)
+        settings = {name: factor.column(variables[name].take(everyone)) for name, factor in factors.items()}
+        world = World.of(fit, frame, settings, link_scale(fit))
+        predictions[cell] = world.predictions
+        gradients.append(world.gradient(1 / frame.n))
+        # Without events, or with nothing else, a group's coefficient is infinite and its error comes out as zero.
+        is_known.append(world.is_estimable(fit) and _varies(response[cells == cell]))
+    covariance, variance = _sandwich(fit, frame, predictions, gradients, clusters), SANDWICH
     if clusters is None and frame.offset is None and all(is_known) and _is_unbiased(response, cells, predictions):
         randomized = _randomized(response, cells, predictions)
         if np.linalg.eigvalsh(randomized)[0] > 0 and _agree(covariance, randomized):

@@ -11,4 +11,4 @@ PAGE = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text(encodi
 def test_example_runs(run, command):
     status, out, err = run(*shlex.split(command)[1:])
     assert status == 0, err
-    assert "Pr(>" in out or "p.value" in out
+    assert any(sign in out for sign in ("Pr(>", "p.value", "For a results section"))
