@@ -17,7 +17,7 @@ from ancova.core.errors import AncovaError
 from ancova.models.cox.partial_likelihood import Evaluation, Information, PartialLikelihood
 from ancova.numerics.factored import BLOCK_NUMBERS, Array, runs_of
 
-MAX_WORK = 2e8  # rows times points, at each pass: a few seconds
+MAX_WORK = 6e7  # rows times points, at each pass: a second or two
 WORK_FOR_STEP = 5_000
 
 

@@ -1,5 +1,6 @@
 """Grambsch and Therneau's test of proportional hazards: the score test for adding x * g(time) to a Cox model."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -51,8 +52,8 @@ class HazardsTest(Table):
 
     def __getitem__(self, term: int | str) -> "HazardsTest":
         """One term, by its name or its position from 0."""
-        j = look_up("term", term, {key: j for j, name in enumerate(self.y.columns) for key in (name, j)})
-        own = slice(j, j + 1)
+        j = term if term in range(self.y.shape[1]) else look_up("term", term, dict(zip(self.y, itertools.count())))
+        own = slice(int(j), int(j) + 1)
         return replace(
             self, names=self.names[own], tests=self.tests[own], y=self.y.iloc[:, own], var=self.var[own, own]
         )
