@@ -16,7 +16,7 @@ from ancova.means.averaging import averaged
 from ancova.means.counterfactuals import counterfactual_grid
 from ancova.means.covariates import make_meanint
 from ancova.means.families import FAMILY_ARGUMENTS, family_of
-from ancova.means.grid import UPDATES
+from ancova.means.grid import UPDATES, Grid
 from ancova.means.joint import term_subsets, term_tests
 from ancova.means.keywords import as_names, sort_keywords
 from ancova.means.lists import EmmList
@@ -95,6 +95,7 @@ def _grid_of(object: Any, own: dict[str, Any], updates: dict[str, Any], offset: 
     """The grid that was given, or that of a fit. It takes from `updates` what must be known before `regrid`."""
     if isinstance(object, EmmList):
         object = object.only()
+    grid: Grid
     if not isinstance(object, EmmGrid) and own.get("counterfactuals") is not None:
         grid = counterfactual_grid(object, own["counterfactuals"], {**own, **updates, "offset": offset}, EmmGrid)
         grid = grid.updated(EMM_OPTIONS.current.ref_grid)

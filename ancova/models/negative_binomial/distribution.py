@@ -26,13 +26,20 @@ class NegativeBinomial(Poisson):
         return mean + mean * mean / self.theta
 
     def unit_deviances(self, values: Array, mean: Array) -> Array:
-        shrinkage = (values + self.theta) * np.log1p((values - mean) / (mean + self.theta))
-        return 2 * (values * np.log(np.where(values > 0, values, 1) / mean) - shrinkage)
+        """In a form that cancels neither for counts far above theta, nor for a theta far above the counts."""
+        theta, residuals = self.theta, values - mean
+        counts = np.where(values > 0, values, 1)
+        of_counts = _log_ratio(counts * (mean + theta), mean * (values + theta), theta * residuals)
+        return 2 * (values * of_counts - theta * _log_ratio(values + theta, mean + theta, residuals))
 
     def minus_twice_log_likelihood(self, outcome: Outcome, means: Callable[[], Array], totals: Totals) -> float:
         counts, theta, mean = outcome.values, self.theta, means()
         log_ways = -special.betaln(counts + 1, theta) - np.log(counts + theta)
         return -2 * outcome.total(log_ways - counts * np.log1p(theta / mean) - theta * np.log1p(mean / theta))
+
+
+def _log_ratio(above: Array, below: Array, difference: Array) -> Array:
+    return np.copysign(np.log1p(np.abs(difference) / np.minimum(above, below)), difference)
 
 
 def distribution_of(theta: float) -> Distribution:

@@ -51,7 +51,7 @@ class Search(Ascent):
         if math.isinf(self.theta) or self._minus_twice_log_likelihood(beta) >= limit:
             return Optimum(beta if math.isinf(self.theta) else poisson, math.inf, math.nan)
         theta = self.of_theta.best(self.theta, mean := self._means(beta))
-        return Optimum(beta, theta, float(np.sqrt(1 / self.of_theta.score_and_information(theta, mean)[1])))
+        return Optimum(beta, float(theta), float(np.sqrt(1 / self.of_theta.score_and_information(theta, mean)[1])))
 
     def _first_point(self, start: Array | None) -> Array:
         """One step of a glm with a theta of 1, under which large counts weigh no more than others."""

@@ -23,8 +23,8 @@ class Tails(NamedTuple):
     density: Array
     bend: Array
 
-    def at(self, index: object) -> "Tails":
-        return Tails._make(part[index] for part in self)  # type: ignore[index]
+    def at(self, index: slice | tuple[slice, slice]) -> "Tails":
+        return Tails._make(part[index] for part in self)
 
 
 class Latent(NamedTuple):

@@ -48,6 +48,13 @@ def test_one_large_count_that_fits_exactly_does_not_hide_overdispersion():
     assert glm_nb("y ~ g", d).theta < 1
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_a_few_huge_counts_among_zeros_are_fitted(seed):
+    random = np.random.default_rng(seed)
+    d = pd.DataFrame({"x": random.normal(size=60), "y": random.poisson(random.gamma(0.03, 1e7, 60))})
+    assert 0.01 < glm_nb("y ~ x", d).theta < 0.1
+
+
 def test_the_start_of_theta_does_not_matter():
     fit = glm_nb("y ~ x", counts(2))
     assert_allclose([update(fit, init_theta=first).theta for first in (1e-3, 1e4)], fit.theta)
