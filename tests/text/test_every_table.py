@@ -59,6 +59,9 @@ CALLS = [
     "ranef(mixed)",
     "icc(mixed, by_group=True)",
     "summary(visits)",
+    "summary(glm_nb('breaks ~ wool', load_dataset('warpbreaks')))",
+    "summary(graded)",
+    "anova(graded, update(graded, '. ~ 1'))",
     "anova(visits)",
     "summary(several)",
     "summary_aov(several)",
@@ -92,6 +95,7 @@ several = manova("cbind(strength, diameter) ~ machine", fiber)
 paired = aov_ez(None, ["strength", "diameter"], fiber, "machine")
 mixed = lmer("strength ~ diameter + (1 | machine)", fiber)
 visits = mmrm("extra ~ group + us(group | ID)", load_dataset("sleep"))
+graded = polr("Sat ~ Infl", load_dataset("housing"), "Freq")
 report = ancova("strength ~ machine + diameter", fiber)
 means, family = emmeans(m, "machine"), glht(m, mcp(machine="Tukey"))
 """
