@@ -39,6 +39,7 @@ MODELS = {
     "aov": lambda d: A.aov("y ~ x + g", d),
     "glm": lambda d: A.glm("event ~ x + g", "binomial", d),
     "coxph": lambda d: A.coxph("Surv(time, event) ~ x + g", d),
+    "glmer": lambda d: A.glmer("count ~ x + g + (1 | id)", d, "poisson"),
     "lmer": lambda d: A.lmer("y ~ x + g + (1 | id)", d),
     "mmrm": lambda d: A.mmrm("y ~ x + g + us(visit | id)", d, method="Kenward-Roger"),
 }

@@ -1,11 +1,13 @@
 """broom.mixed's tables of a mixed model."""
 
+import contextlib
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from ancova.core.arguments import as_items, check_level, match_choice, public
+from ancova.core.errors import AncovaError
 from ancova.design.design import INTERCEPT
 from ancova.fit.coefficients import tidy_frame, wald_intervals, wald_table
 from ancova.fit.measures import AIC, BIC
@@ -125,6 +127,7 @@ def paper_statistics(fit: MixedFit) -> Mapping[str, float]:
             statistics[label] = float(own.deviations[i] if i == j else own.correlations[i, j])
     if components.sc is not None:
         statistics["SD (Observations)"] = components.sc
-    parts = Variances.of(fit)
-    shares = {"r2.marginal": parts.marginal, "r2.conditional": parts.conditional, "icc": parts.adjusted_icc}
-    return statistics | shares | glance(fit).iloc[0].to_dict()
+    with contextlib.suppress(AncovaError):  # some links have no residual variance
+        parts = Variances.of(fit)
+        statistics |= {"r2.marginal": parts.marginal, "r2.conditional": parts.conditional, "icc": parts.adjusted_icc}
+    return statistics | glance(fit).iloc[0].to_dict()

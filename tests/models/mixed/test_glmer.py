@@ -117,6 +117,27 @@ def test_a_false_minimum_of_laplaces_approximation_is_not_sought_out():
     assert A.AIC(glmer("e ~ f * x + (1 | id/part)", d, binomial)) == pytest.approx(56.2668)  # lme4's
 
 
+def test_a_maximum_that_only_laplaces_approximation_has_is_refused():
+    random = np.random.default_rng(0)
+    d = pd.DataFrame({"id": np.arange(1500) // 3, "y": random.binomial(1, 0.01, 1500)})
+    d.loc[:1, "y"] = 1
+    with pytest.raises(AncovaError, match="nAGQ=25"):
+        glmer("y ~ (1 | id)", d, binomial)
+    assert glmer("y ~ (1 | id)", d, binomial, nAGQ=25).log_likelihood > A.glm("y ~ 1", binomial, d).log_likelihood
+
+
+def test_a_link_that_lets_a_mean_leave_its_range_is_refused_if_one_would():
+    assert glmer("I(count + 3) ~ (1 | id)", study(), poisson("identity")).beta[0] > 3
+    with pytest.raises(AncovaError, match="default link"):
+        glmer("I(count * (id > 0)) ~ (1 | id)", study(), poisson("identity"))
+
+
+def test_a_table_leaves_out_the_shares_that_a_link_lacks():
+    table = str(A.modelsummary(glmer("y ~ x + (1 | id)", study(), binomial("cauchit"))))
+    assert "SD (Intercept id)" in table
+    assert "ICC" not in table
+
+
 def test_an_aliased_column_is_dropped_and_no_fixed_effects_are_needed():
     fit = glmer("y ~ x + I(2 * x) + (1 | id)", study(), binomial)
     assert_same_fit(fit, glmer("y ~ x + (1 | id)", study(), binomial))

@@ -10,10 +10,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from ancova.core.errors import AncovaError, listing
-from ancova.design.design import INTERCEPT
+from ancova.core.errors import AncovaError
 from ancova.models.mixed.base import SINGULAR_TOL
 from ancova.models.mixed.estimation import require_identified
+from ancova.models.mixed.generalized.checks import (
+    require_fair_approximation,
+    require_overlap,
+    require_room,
+    require_variation,
+)
 from ancova.models.mixed.generalized.criteria import Laplace, approximation
 from ancova.models.mixed.generalized.modes import Modes
 from ancova.models.mixed.generalized.problem import Problem
@@ -25,13 +30,10 @@ from ancova.models.mixed.structure import RandomEffects
 from ancova.numerics.factored import Array
 
 STARTING_DEVIATIONS = (1.0, 0.1, 0.01)  # the later ones are for links under which a mean can leave its range
-CERTAIN = 1e-8  # the distance from its outcome at which a row's mean says nothing more
-UNINFORMED = 1e-12  # of the squared length of a combination of columns, in the other rows
-INVOLVED = 1e-4
-MANY_ROWS, MANY_PARAMETERS = 10_000, 20
 # With small groups, Laplace's approximation has false minima at huge standard deviations, which must not be sought out.
 WIDEST = 10.0
 GAIN = 1e-7  # by which another minimum must be lower
+MANY_ROWS, MANY_PARAMETERS = 10_000, 20
 
 
 class Optimum(NamedTuple):
@@ -53,15 +55,17 @@ class Optimum(NamedTuple):
 
 def estimate(problem: Problem, random: RandomEffects, points: int, root: Array, names: Sequence[str]) -> Optimum:
     """`root` leads from the problem's basis to the coefficients that have these `names`."""
-    _require_variation(problem, random)
+    require_variation(problem, random)
     start = _start(problem, points)
     traces = start.modes.expected.second_traces()
     require_identified(traces, traces.diagonal(), random)
     search = Search(Place(start, start.modes.spreads.root))
-    _require_overlap(search.approach().point.modes, root, names)
+    require_overlap(search.approach().point.modes, root, names)
     search, point = _lowest(search)
     modes = point.modes
-    _require_overlap(modes, root, names)
+    require_overlap(modes, root, names)
+    require_room(point)
+    require_fair_approximation(point)
     information, predicted = modes.fixed_information(modes.expected, modes.rows.weights)
     conditional = _inverse_root(information)
     return Optimum(
@@ -136,40 +140,3 @@ def _inverse_root(information: Array) -> Array:
     if failed:
         raise AncovaError(NO_MAXIMUM)
     return lapack.dtrtri(factor)[0]
-
-
-def _require_variation(problem: Problem, random: RandomEffects) -> None:
-    outcome, is_binomial = problem.outcome, problem.family.name == "binomial"
-    successes, failures = outcome.weighted(outcome.values), outcome.weighted(1 - outcome.values)
-    if not successes.any() or (is_binomial and not failures.any()):
-        raise AncovaError("The response is constant: all rows have the same outcome, so there is nothing to estimate.")
-    for part in random.parts:
-        grouping, codes = random.groupings[part.factor], problem.codes[part.factor]
-        if (effects := len(part.columns) * grouping.count) > len(codes):
-            raise AncovaError(
-                f"The number of observations ({len(codes)}) is below the number of random effects ({effects}) for the "
-                f"term {part.term.label}, so their variances cannot be estimated. Drop a slope."
-            )
-        is_checked = is_binomial and INTERCEPT in part.names
-        if is_checked and not (np.bincount(codes, successes) * np.bincount(codes, failures)).any():
-            raise AncovaError(
-                f"No level of {grouping.name} has both outcomes, so the variance of {part.term.label} cannot be "
-                "estimated: the groups separate the outcomes completely. Drop the term, and use one row for each level."
-            )
-
-
-def _require_overlap(modes: Modes, root: Array, names: Sequence[str]) -> None:
-    """Under separation some rows come to be fitted exactly, and the others leave some coefficients free."""
-    rows, basis = modes.rows, modes.problem.basis
-    is_certain = (np.abs(rows.outcome.values - rows.mean) < CERTAIN) & (rows.family.variance(rows.mean) < CERTAIN)
-    if not is_certain.any():
-        return
-    others = basis * rows.outcome.weighted(~is_certain).astype(bool)
-    lengths, directions = np.linalg.eigh(others @ others.T / basis.shape[1])
-    if (is_free := lengths < UNINFORMED).any():
-        is_involved = np.linalg.norm(root @ directions[:, is_free], axis=1) > INVOLVED * np.linalg.norm(root, axis=1)
-        raise AncovaError(
-            f"The likelihood has no maximum, because of separation: {is_certain.sum():,} rows are predicted perfectly "
-            f"as the estimates of {listing(np.array(names)[is_involved])} grow without bound. That happens if a level "
-            "or a range of a predictor has only one outcome, or only zeros. Merge such levels, or drop the term."
-        )

@@ -129,6 +129,10 @@ class GeneralizedMixedFit(MixedFit):
         return None
 
     @property
+    def sigma(self) -> float:
+        return 1.0
+
+    @property
     def outcome(self) -> Outcome:
         return self.response.outcome_of(self.rows)
 
@@ -196,7 +200,7 @@ class GeneralizedMixedFit(MixedFit):
 def _checked_family(given: FamilyLike | None) -> Family:
     family = as_family("gaussian" if given is None else given)
     if family.name not in CANONICAL_LINKS:
-        advice = "For a normal response use lmer()."
+        advice = "For a normal response, or the log of a positive one, use lmer()."
         if family.is_quasi:
             advice = "To allow for overdispersion, add a random intercept for each row."
         raise AncovaError(f"glmer() needs family=binomial or family=poisson, not {family.name}. {advice}")

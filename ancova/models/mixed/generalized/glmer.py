@@ -37,6 +37,7 @@ class Glmer(
     confint = profiles.confint
     tidy = tidying.tidy
     glance = tidying.glance
+    paper_statistics = tidying.paper_statistics
     predict = predict
     simulate = simulate
     fitted = per_row.fitted
