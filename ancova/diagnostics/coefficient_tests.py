@@ -177,8 +177,8 @@ def _tests(function: str, model: Any, vcov_: Any, df: float | None, arguments: d
         raise AncovaError(f"{function}() has nothing to test: the fit has no coefficients.")
     given = None if vcov_ is None else evaluated_vcov(fit, vcov_)
     errors = chosen_errors(fit, given)
-    # An aliased coefficient keeps its row only if both coef() and the covariance have one for it.
-    lacks_aliased = fit.rank < len(errors) and fit.rank in (len(fit.coef()), len(errors if given is None else given))
+    # An aliased coefficient keeps its row only if both the fit's covariance and any given one have one for it.
+    lacks_aliased = fit.rank < len(errors) and fit.rank in (len(fit.vcov()), len(errors if given is None else given))
     shown = fit.kept if lacks_aliased else np.arange(len(errors))
     table = wald_table(fit.estimates, errors, degrees)[shown]
     return CoefTest(tuple(fit.names[j] for j in shown), table, degrees)

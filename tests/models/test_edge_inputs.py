@@ -163,6 +163,34 @@ def test_repeated_measures_are_refused_at_once_or_serve_their_calls(case):
     assert not {"summary", "anova", "Anova", "tidy", "eta_squared", "emmeans", "residuals"} & set(refusals_of(fit))
 
 
+MIXED = {
+    "lmer": lambda data: ancova.lmer("y ~ g * x + (1 | id)", in_pairs(data)),
+    "glmer": lambda data: ancova.glmer("y ~ g * x + (1 | id)", in_pairs(data), "poisson"),
+}
+NOT_FOR_MIXED = (NEED_SUMS_OF_SQUARES | NEED_LEVERAGES | RESIDUAL_TESTS | {"cox_zph", "step"}) - {
+    "hatvalues", "rstudent", "cooks_distance", "outlierTest",
+}  # fmt: skip
+NO_MIXED_FIT = {
+    "lmer": dict.fromkeys(EXACT + SATURATED, "exactly"),
+    "glmer": {"a response of zeros": "constant", "a perfect fit": "counts", "tiny numbers": "no maximum|not converge"}
+    | {"huge numbers": "not converge"},
+}
+
+
+@pytest.mark.parametrize("model", MIXED)
+@pytest.mark.parametrize("case", [*ANSWERED, *REFUSED])
+def test_a_mixed_model_is_refused_with_the_cause_or_serves_its_calls(case, model, monkeypatch):
+    data, cause = REFUSED.get(case) or (ANSWERED[case], NO_MIXED_FIT[model].get(case))
+    if cause:
+        with pytest.raises(AncovaError, match=cause):
+            MIXED[model](data)
+        return
+    monkeypatch.setitem(CALLS, "confint", lambda fit: ancova.confint(fit, [1, 2]))  # each profile takes many fits
+    fit = MIXED[model](data)
+    allowed = NOT_FOR_MIXED | (NO_SLOPE if fit.has_aliased else set()) | ({"add1"} if "numbers" in case else set())
+    assert {name: message for name, message in refusals_of(fit).items() if name not in allowed} == {}
+
+
 def test_one_row_fits_as_in_r():
     fit = lm("y ~ x", {"y": [2.0], "x": [5.0]})
     np.testing.assert_equal(coef(fit).tolist(), [2.0, np.nan])
