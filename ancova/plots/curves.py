@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from typing import Any
 
 import numpy as np
@@ -43,7 +42,7 @@ def draw_curves(scene: Scene, covariate: Covariate, given_ax: Any, fig: Any) -> 
             middle, lower, upper = scene.predicted({covariate.name: values}, (by, code), (panel, place))
             if units:
                 curve = scene.on_link({covariate.name: values}, (by, code), (panel, place))[0]
-                paths = units.curves(rows, x, functools.partial(np.interp, xp=values, fp=curve))
+                paths = units.curves(rows, x, (values, curve))
                 has_unit_lines |= units.draw(ax, [path / [per_day or 1, 1] for path in paths], look)
             values = values / (per_day or 1)
             is_complete &= not np.isnan(middle).all()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -54,18 +54,18 @@ class UnitLines:
     def _as_response(self, predictor: Array) -> Array:
         return predictor if self.scale is None else self.scale.linkinv(predictor)
 
-    def curves(self, rows: Array, x: Array, population: Callable[[Array], Array]) -> list[Array]:
+    def curves(self, rows: Array, x: Array, population: tuple[Array, Array]) -> list[Array]:
         """Each is the population's curve plus the unit's trend, with other variables at the unit's own means.
 
-        A unit with one value of `x` has no curve.
+        `population` has points of that curve, on the scale of the link. A unit with one value of `x` has no curve.
         """
         curves = []
         for own in self._rows_by_unit(rows):
             own = own[np.argsort(x[own])]
             if x[own[0]] < x[own[-1]]:
                 values, trend = np.linspace(x[own[0]], x[own[-1]], LINE_POINTS), self.units.trend[own]
-                level = np.mean(self.units.predictor[own] - trend - population(x[own]))
-                predictor = population(values) + np.interp(values, x[own], trend) + level
+                level = np.mean(self.units.predictor[own] - trend - np.interp(x[own], *population))
+                predictor = np.interp(values, *population) + np.interp(values, x[own], trend) + level
                 curves.append(np.column_stack([values, self._as_response(predictor)]))
         return curves
 

@@ -104,12 +104,13 @@ class _Unprofiled:
         """The gradient and the Hessian along some changes of the root."""
         point, layout = self.point, self.point.layout
         entries = (slice(None), [-1, *layout.rows], [-1, *layout.columns])
-        # From changes of sigma squared and of the covariance's entries to the linear parameters.
-        linear = np.eye(layout.count + 1) / self.variance
-        linear[1:, 0] = -point.spreads.matrix[layout.rows, layout.columns] / self.variance
+        # From changes of sigma squared and of the covariance's entries, over it, to the linear parameters.
+        linear = np.eye(layout.count + 1)
+        linear[1:, 0] = -point.spreads.matrix[layout.rows, layout.columns]
         gradient = (point.expected_hessian[0] - self.ratio * point.average_hessian[0]) @ linear
         hessian = linear.T @ (2 * self.ratio * point.average_hessian - point.expected_hessian) @ linear
-        halves = directions @ self.root.T
+        directions = directions / self.root[-1, -1]
+        halves = directions @ self.root.T / self.root[-1, -1]
         jacobian = (halves + halves.swapaxes(1, 2))[entries]
         slopes = block_diag(layout.slope_matrix(gradient[1:]), gradient[0])
         bending = 2 * np.einsum("kij,lij->kl", slopes @ directions, directions)

@@ -32,7 +32,7 @@ class Glmer(
     """A generalized linear mixed model, as `glmer` returns it."""
 
     lines = tables.lines
-    coef = effects.coef
+    coef = effects.coef  # type: ignore[assignment]
     VarCorr = variances.VarCorr
     confint = profiles.confint
     tidy = tidying.tidy

@@ -19,8 +19,11 @@ ESCAPE = 0.25  # the least step from a saddle
 class Position(Protocol):
     """`rounding` bounds the error of `criterion`, which is NaN where the function is not defined."""
 
-    criterion: float
-    rounding: float
+    @property
+    def criterion(self) -> float: ...
+
+    @property
+    def rounding(self) -> float: ...
 
 
 P = TypeVar("P", bound=Position)
