@@ -83,4 +83,6 @@ def Surv(
             )
         return value
 
-    return SurvivalTimes(survival_times(*map(value_of, (time, time2, event)), type, np.asarray(origin)), index)
+    return SurvivalTimes(
+        survival_times(value_of(time), value_of(time2), value_of(event), type, np.asarray(origin)), index
+    )

@@ -47,8 +47,9 @@ def _pair_sums_with_exits(sets: RiskSets, slots: Array, exits: Array, weights: A
         sums = _pair_sums(sets, slots, weights, is_new.repeat(2))
     else:
         values = np.cumsum(is_new).repeat(2)
-        order, sums = stable_order(values * (2 * sets.size) + slots), np.empty((2, len(slots)))
-        sums[:, order] = _pair_sums(sets, slots[order], weights[order], is_first_of_run(values))
+        order, restored = stable_order(values * (2 * sets.size) + slots), np.empty((2, len(slots)))
+        restored[:, order] = _pair_sums(sets, slots[order], weights[order], is_first_of_run(values))
+        sums = list(restored)
     return [part[::2] - part[1::2] for part in sums]
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -75,7 +75,7 @@ class Curve:
     def at(self, times: Array) -> Curve:
         """Events and censored rows are counted since the last earlier one of these times."""
         passed = np.searchsorted(self.time, times, side="right")
-        values = {name: np.append(name == "surv", getattr(self, name))[passed] for name in ESTIMATES}
+        values: dict[str, Any] = {name: np.append(name == "surv", getattr(self, name))[passed] for name in ESTIMATES}
         distinct, places = np.unique(times, return_inverse=True)
         for name in ("n_event", "n_censor"):
             values[name] = np.bincount(np.searchsorted(distinct, self.time), getattr(self, name), len(distinct))[places]

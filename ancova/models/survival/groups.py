@@ -19,6 +19,7 @@ from ancova.design.values import Factor, array_of, take
 from ancova.formula.expressions.deparse import deparse
 from ancova.formula.expressions.syntax import Expression, children
 from ancova.formula.formula import Formula
+from ancova.models.survival.timeline import times_and_status
 from ancova.numerics.factored import Array
 
 
@@ -79,14 +80,14 @@ def argument_codes(spec: ModelSpec, rows: Selection, argument: str) -> Array | N
 
 def clusters_of(spec: ModelSpec, rows: Selection, robust: bool | None) -> tuple[bool, Array | None]:
     """Whether errors are robust, by R's rule, and the clusters if they are not single rows."""
-    has_cluster, response = "cluster" in spec.row_arguments, array_of(rows.response)
+    has_cluster, (times, is_event) = "cluster" in spec.row_arguments, times_and_status(rows.response)
     codes = argument_codes(spec, rows, "cluster" if has_cluster else "id")
     if robust is None:
         has_fractions = rows.weights is not None and bool((rows.weights != np.floor(rows.weights)).any())
-        has_repeated_events = codes is not None and bool(np.bincount(codes, response[:, -1]).max() > 1)
+        has_repeated_events = codes is not None and bool(np.bincount(codes, is_event).max() > 1)
         robust = has_cluster or has_fractions or has_repeated_events
     elif has_cluster and not robust:
         warn("cluster specified with robust=FALSE, cluster ignored")
-    elif robust and codes is None and response.shape[1] > 2:
+    elif robust and codes is None and len(times) > 1:
         raise AncovaError("With (start, stop] rows, one of cluster or id is needed for a robust variance.")
     return robust, codes if robust else None

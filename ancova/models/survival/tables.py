@@ -31,7 +31,7 @@ def mean_ends(curves: Sequence[Curve], rmean: float | str) -> list[float]:
 
 def overview(curves: Sequence[Curve], ends: Sequence[float], scale: float, is_plain: bool) -> dict[str, Array]:
     """Counts, restricted means and medians. Greenwood's error of a mean holds only if the curve `is_plain`."""
-    counts = [(c.records, c.risk_counts.max(), c.at(c.time[:1]).n_risk.sum(), c.n_event.sum()) for c in curves]
+    counts = [(c.records, c.risk_counts.max(), np.append(c.n_risk, c.risk_counts)[0], c.n_event.sum()) for c in curves]
     columns = dict(zip(("records", "n.max", "n.start", "events"), np.array(counts).T))
     if ends:
         means, errors = np.array([curve.restricted_mean(end) for curve, end in zip(curves, ends)]).T / scale
