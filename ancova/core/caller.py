@@ -104,12 +104,13 @@ def only_variables(variables: Mapping[str, Any]) -> Iterator[None]:
 def name_of(value: object, must_be_mentioned: bool = False) -> str | None:
     """The user's own name for an object, which R would print in a call. Names in the calling code come first."""
     frame = _frames_to_user()[-1]
-    code = frame.f_code
+    scopes, code = _scopes(frame).values(), frame.f_code
     mentioned = (*code.co_varnames, *code.co_cellvars, *code.co_freevars, *code.co_names)
+    first = (name for scope in scopes for name in mentioned if scope.get(name, OUT_OF_REACH) is value)
     # Copied, as another thread may add a global meanwhile. Notebooks keep past outputs under "_" names.
-    found = [name for scope in _scopes(frame).values() for name, each in tuple(scope.items()) if each is value]
-    names = [name for name in found if not name.startswith(("_", ".", "@"))]
-    return next((name for name in names if name in mentioned), None if must_be_mentioned or not names else names[0])
+    others = (name for scope in scopes for name, variable in dict(scope).items() if variable is value)
+    names = first if must_be_mentioned else itertools.chain(first, others)
+    return next((name for name in names if not name.startswith(("_", ".", "@"))), None)
 
 
 def frames_passed(column: str) -> list[str]:

@@ -24,8 +24,8 @@ _SHORT_CODE = re.compile("[A-Z]{2}")
 
 def read_table(header: Row, cells: pd.DataFrame, file_mark: str | None, request: Request) -> pd.DataFrame:
     """The data of a text file or a sheet, given the cells below its header, labelled by their rows in the file."""
-    if len(header) > 1 and (cells.dtypes == "object").all():  # files that were joined repeat their header
-        cells = cells[(cells.to_numpy(na_value="") != np.array(header, object)).any(axis=1)]
+    if len(header) > 1 and cells.select_dtypes("number").empty:  # files that were joined repeat their header
+        cells = cells[(cells.to_numpy(object, na_value="") != np.array(header, object)).any(axis=1)]
     columns = name_columns(header, cells, request)
     if len(columns) < len(header):  # a table beside the data may reach below it
         is_beside = pd.DataFrame(columns).isna().all(axis=1) & cells.notna().any(axis=1)

@@ -108,7 +108,7 @@ def _parse(sep: str, point: str, is_text: list[bool], request: Request, body: st
 
     def read(texts: list[int], **choice: list[int]) -> pd.DataFrame:
         na_values = dict.fromkeys(range(len(is_text)), missing) | {column: [""] for column in texts}
-        types = {"dtype": dict.fromkeys(texts, object), "na_values": na_values, "low_memory": False}
+        types = {"dtype": dict.fromkeys(texts, str), "na_values": na_values, "low_memory": False}
         return pd.read_csv(io.BytesIO(content), **layout, **types, **choice, **EXACT_FLOATS)
 
     cells = read(texts := np.flatnonzero(is_text).tolist())

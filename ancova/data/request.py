@@ -9,7 +9,6 @@ from ancova.core.arguments import as_items, check_count
 from ancova.core.errors import AncovaError, listing, unknown
 
 SIMILAR_LABELS = ("merge", "keep")
-_KINDS = {"header": (bool, "True or False"), "sep": (str, "text"), "encoding": (str, "text")}
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
@@ -46,9 +45,10 @@ class Request:
         for name, value in self.given().items():
             if name in ("skip", "skip_footer"):
                 setattr(self, name, check_count(name, value, low=0))
-            kind, words = _KINDS.get(name, (object, ""))
-            if not isinstance(value, kind):
-                raise AncovaError(f"{name} must be {words}, not {value!r}.")
+            if name in ("header", "fill", "value_labels") and not isinstance(value, bool):
+                raise AncovaError(f"{name} must be True or False, not {value!r}.")
+            if name in ("format", "sep", "encoding") and not isinstance(value, str):
+                raise AncovaError(f"{name} must be a string, not {value!r}.")
         self.sep = _SEPARATOR_NAMES.get(self.sep or "", self.sep)
         if self.sep is not None and (len(self.sep) != 1 or not self.sep.isascii() or self.sep in '"\r\n\0'):
             raise AncovaError(f"sep must be one character such as ';', or 'tab' or 'space', not {self.sep!r}.")

@@ -12,9 +12,9 @@ import pandas as pd
 
 from ancova.core.errors import AncovaError, listing, quietly, suggestion
 from ancova.design import operators
-from ancova.design.calling import call_ours, call_theirs
 from ancova.design.columns import text_factor, to_value
 from ancova.design.functions import FUNCTIONS, REPLACEABLE
+from ancova.design.functions.calling import call_ours, call_theirs
 from ancova.design.functions.context import Context
 from ancova.design.functions.contrasts import with_coding_named
 from ancova.design.functions.text import dates_in
