@@ -5,7 +5,7 @@ from importlib.metadata import version
 from typing import Any, NoReturn
 
 from ancova.core.errors import AncovaError, suggestion
-from ancova.data.numerals import ZERO_PADDED, is_number, parse_number
+from ancova.data.numerals import is_number, is_zero_padded, parse_number
 from ancova.data.request import SIMILAR_LABELS
 from ancova.data.source import FORMATS
 
@@ -164,5 +164,5 @@ def _values_at(text: str) -> tuple[str, list[Any]]:
     values = [value.strip() for value in listed.split(",")]
     if not all(values):
         raise argparse.ArgumentTypeError(f"give a column and its values, as in income=5,10, not '{text}'")
-    are_numbers = all(is_number(value, ".") and not ZERO_PADDED.fullmatch(value) for value in values)
+    are_numbers = all(is_number(value, ".") and not is_zero_padded(value) for value in values)
     return name.strip(), [parse_number(value, ".") if are_numbers else value for value in values]
