@@ -106,7 +106,7 @@ def _joined(vectors: Sequence[Array]) -> Array:
 
 
 def _dense(matrix: Matrix) -> Array:
-    return matrix.toarray() if sparse.issparse(matrix) else matrix
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 
 class _Sweep(NamedTuple):
@@ -128,7 +128,7 @@ class CrossedSolver:
         self.inverse_roots = [(spread.axes / np.maximum(spread.deviations, TINY)).T for spread in others]
         self.derivatives = [root @ spread.derivatives @ root.T for root, spread in zip(self.inverse_roots, others)]
         self.links = products.scaled(self.roots, products.links)
-        self.links_by_rest = self.links.T if products.is_dense else self.links.T.tocsr()
+        self.links_by_rest = self.links.T if isinstance(self.links, np.ndarray) else self.links.T.tocsr()
         rest = products.scaled(self.roots, products.scaled(self.roots, products.rest).T)
         self.left = _dense(self.links_by_rest @ products.weighted(-self.first.variance, self.links))
         self.left += _dense(rest)
@@ -161,7 +161,7 @@ class CrossedSolver:
         """The part of B S B' that comes from a run of the columns of B S."""
         width, count = self.products.width, self.products.count
         linked, links = linked.reshape(width, count, -1), self.links_by_rest[run]
-        if self.products.is_dense:
+        if isinstance(links, np.ndarray):
             return np.einsum("agr,rbg->abg", linked, links.reshape(-1, width, count))
         columns = np.repeat(np.arange(links.shape[0]), np.diff(links.indptr))
         terms = linked[:, links.indices % count, columns] * links.data
