@@ -38,6 +38,8 @@ MODELS = {
     "lm": lambda d: A.lm("y ~ x + g", d),
     "aov": lambda d: A.aov("y ~ x + g", d),
     "glm": lambda d: A.glm("event ~ x + g", "binomial", d),
+    "glm_nb": lambda d: A.glm_nb("I(count^2) ~ x + g", d),
+    "polr": lambda d: A.polr("grade ~ x + g", d),
     "coxph": lambda d: A.coxph("Surv(time, event) ~ x + g", d),
     "glmer": lambda d: A.glmer("count ~ x + g + (1 | id)", d, "poisson"),
     "lmer": lambda d: A.lmer("y ~ x + g + (1 | id)", d),

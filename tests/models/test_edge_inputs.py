@@ -50,6 +50,8 @@ MODELS = {
     "lm": lambda data: lm("y ~ g * x", data),
     "aov": lambda data: ancova.aov("y ~ g * x", data),
     "glm": lambda data: ancova.glm("y ~ g * x", "quasipoisson", data),
+    "glm_nb": lambda data: ancova.glm_nb("y ~ g * x", data),
+    "polr": lambda data: ancova.polr("ordered(y) ~ g * x", data),
     "manova": lambda data: ancova.manova("cbind(y, y2) ~ g * x", with_second_response(data)),
     "coxph": lambda data: ancova.coxph("Surv(y, s) ~ g * x", data),
     "mmrm": lambda data: ancova.mmrm("y ~ g * x + cs(visit | id)", in_pairs(data), method="Kenward-Roger"),
@@ -82,6 +84,8 @@ NOT_FOR = {
     "lm": {"cox_zph"},
     "aov": {"cox_zph"},
     "glm": {"cox_zph", "step", "bptest", "dwtest"} | NEED_SUMS_OF_SQUARES,  # a quasi family has no AIC
+    "glm_nb": {"cox_zph", "bptest", "dwtest"} | NEED_SUMS_OF_SQUARES,
+    "polr": {"sigma", "cox_zph", "anova", "residuals"} | NEED_SUMS_OF_SQUARES | NEED_LEVERAGES | RESIDUAL_TESTS,
     "manova": {"cox_zph", "vif", "augment", "deviance", "logLik", "AIC", "BIC", "glht"}
     | {"add1", "drop1", "step", "extractAIC", *NEED_SUMS_OF_SQUARES, *NEED_LEVERAGES, *RESIDUAL_TESTS},
     "coxph": {"sigma"} | NEED_SUMS_OF_SQUARES | NEED_LEVERAGES | RESIDUAL_TESTS,
@@ -97,7 +101,12 @@ NO_SLOPE = ALIASED | {"glht", "emtrends"}
 EXACT = ["a constant response", "a response of zeros", "a perfect fit"]
 SATURATED = ["as many columns as rows", "more columns than rows", "an ID as the factor"]
 LEAST_SQUARES = ["lm", "aov"]
-NEED_A_VARIANCE = ["mmrm"]  # these refuse to fit data that leave no error
+NO_FIT = {  # the data that a model refuses to fit, with words of the cause
+    "mmrm": dict.fromkeys(EXACT + SATURATED, "exactly"),
+    "glm_nb": dict.fromkeys(["a response of zeros", "tiny numbers"], "no count above zero")
+    | {"a perfect fit": "counts alone", "huge numbers": "counts beyond"},
+    "polr": dict.fromkeys(EXACT[:2], "3 or more levels") | dict.fromkeys(EXACT[2:] + SATURATED, "separation"),
+}
 MAY_REFUSE = [
     (LEAST_SQUARES, EXACT + SATURATED, NO_ERROR),
     (["manova"], EXACT + SATURATED, NO_ERROR | {"summary", "anova", "tidy"}),
@@ -105,7 +114,8 @@ MAY_REFUSE = [
     (["glm"], SATURATED, {"linearHypothesis", "glht", "johnson_neyman"}),
     (["glm"], ["tiny numbers"], {"confint"}),
     (["coxph"], [*EXACT, *SATURATED, "tiny numbers"], {"cox_zph"}),
-    (["coxph"], ["an ID as the factor"], {"glht"}),
+    (["glm_nb"], ["a constant response", *SATURATED], {"outlierTest"}),
+    (["coxph", "glm_nb"], ["an ID as the factor"], {"glht"}),
     (MODELS, ["more columns than rows", "an ID as the factor", "a group of one"], ALIASED),
     (MODELS, ["a constant covariate", "a covariate of zeros"], NO_SLOPE),
     (["mmrm"], ["a group of one", "a constant covariate", "a covariate of zeros"], {"anova"}),  # it is of type III
@@ -131,8 +141,8 @@ def test_on_ordinary_data_only_the_calls_for_other_models_refuse(model):
 @pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize("case", ANSWERED)
 def test_degenerate_data_is_refused_only_by_the_calls_that_need_what_it_lacks(case, model):
-    if model in NEED_A_VARIANCE and case in EXACT + SATURATED:
-        with pytest.raises(AncovaError, match="exactly"):
+    if cause := NO_FIT.get(model, {}).get(case):
+        with pytest.raises(AncovaError, match=cause):
             MODELS[model](ANSWERED[case])
         return
     fit = MODELS[model](ANSWERED[case])

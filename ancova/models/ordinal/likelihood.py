@@ -13,7 +13,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
+from scipy.linalg import lapack
 
 from ancova.core.errors import AncovaError, listing, quietly
 from ancova.models.ordinal.latent import METHODS, Tails, between
@@ -160,9 +160,8 @@ class Search(Ascent):
 
     def step(self, point: Array) -> Step:
         deviance, score, information = self._derivatives(point)
-        try:
-            change = linalg.cho_solve(linalg.cho_factor(information, check_finite=False), score, check_finite=False)
-        except linalg.LinAlgError:  # the Cauchy's likelihood is not concave
+        _, change, is_indefinite = lapack.dposv(information, score)
+        if is_indefinite:  # the Cauchy's likelihood is not concave
             curvatures, axes = np.linalg.eigh(information)
             change = axes @ (score @ axes / np.maximum(np.abs(curvatures), FLATTEST * curvatures[-1]))
         return Step(deviance, change, float(change @ score))
