@@ -19,7 +19,8 @@ from ancova.core.caller import only_variables
 from ancova.core.errors import AncovaError, import_extra, warn
 from ancova.formula.expressions.syntax import is_call_to
 from ancova.formula.formula import Formula, parse_formula
-from ancova.models.mixed.fit import LinearMixedFit
+from ancova.models.glm.glm import Glm
+from ancova.models.mixed.lmer import Lmer
 from ancova.report.document import Document
 
 
@@ -115,8 +116,8 @@ def _mixed_table(fit: Any, type: int | None) -> Any:
     """By default no test depends on the order of the terms. lmer's F tests have degrees of freedom; Anova's do not."""
     if not fit.formula.terms:
         return None
-    if isinstance(fit, LinearMixedFit):
-        return ancova.anova(fit, type=type or 3)
+    if isinstance(fit, Lmer):
+        return fit.anova(type=type or 3)
     if type == 1:
         raise AncovaError("This model has no sequential table. Give --type 2 or 3.")
     return ancova.Anova(fit, type or 2)
@@ -127,7 +128,7 @@ def _type_2_if_different(fit: Any, sequential: Any) -> Any:
     if len(fit.formula.terms) < 2:
         return None
     try:
-        adjusted = ancova.Anova(fit, 2, "F" if "Pr(>F)" in sequential.columns else None)
+        adjusted = ancova.Anova(fit, 2, "F" if isinstance(fit, Glm) and "Pr(>F)" in sequential.columns else None)
     except AncovaError as error:
         warn(f"Each term is adjusted only for those above it, as there is no type II table: {error}")
         return None

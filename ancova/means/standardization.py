@@ -66,8 +66,8 @@ def standardized_means(
         if np.linalg.eigvalsh(randomized)[0] > 0 and _agree(covariance, randomized):
             covariance, variance = randomized, RANDOMIZED
     nothing = NullSpace(np.empty((count, 0)), np.ones(count))
-    basis = Basis(fit, MeansTraits(), predictions.mean(axis=1), root_of(covariance), nothing)
-    display = Display((True, False), by=tuple(factors)[1:], df=np.inf if clusters is None else int(clusters.max()))
+    basis = Basis(fit, MeansTraits(has_z_tests=True), predictions.mean(axis=1), root_of(covariance), nothing)
+    display = Display((True, False), by=tuple(factors)[1:], df=None if clusters is None else int(clusters.max()))
     grid = EmmGrid(
         variables, np.eye(count), np.where(is_known, 0.0, np.nan), np.bincount(cells, minlength=count), basis,
         estimate_name="emmean", display=display, notes=(f"Standardized over {frame.n:,} rows. Variance: {variance}",),

@@ -51,8 +51,10 @@ def linearity(evidence: Evidence) -> Check | None:
 
 
 def other_slopes(evidence: Evidence, models: NestedModels | None) -> Check | None:
-    check = models and _of_added_terms("other slopes equal", "", models, evidence)
-    if not (models and check and check.passed is False):
+    if models is None:
+        return None
+    check = _of_added_terms("other slopes equal", "", models, evidence)
+    if check.passed is not False:
         return check
     terms = failing_terms(models, evidence.plan)
     call = evidence.calls.ancova(with_added(evidence.calls.written, terms))

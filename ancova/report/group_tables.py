@@ -129,8 +129,8 @@ def differences(found: Findings, groups: GroupComparison, most_rows: int) -> lis
     title = f"{found.method.measure.title()} differences" if groups.variance else "Differences"
     if not rows:
         return [Section(title + place, notes_of(notes))]
-    blocks = [TextTable.of(labels, numbers), *notes_of(notes)]
-    sections = [Section(title + place, [*blocks, *difference_pictures(found, groups)])]
+    table = TextTable.of(labels, numbers)
+    sections = [Section(title + place, [table, *notes_of(notes), *difference_pictures(found, groups)])]
     ratios: list[Column] = list(at)
     for number, name in enumerate(groups.ratios):
         estimates = [d.ratios[number] for d in rows]

@@ -14,6 +14,7 @@ from ancova.design.rows import ModelFrame, Rows
 from ancova.design.values import array_of
 from ancova.diagnostics.cluster_sums import joint_codes
 from ancova.diagnostics.covariance import chosen_root
+from ancova.fit.generics import forward
 from ancova.fit.least_squares import LeastSquaresFit
 from ancova.fit.protocol import Fit, JointTest, MeansTraits
 from ancova.formula.expressions.deparse import quote_name
@@ -89,8 +90,15 @@ def as_tested(fit: Fit, plan: Plan) -> Fit | None:
         return RobustFit(fit.rows, fit, root, int(cluster_codes(fit, plan.cluster).max()))
     if not plan.robust:
         return fit.for_means()
-    root = None if fit.has_aliased else chosen_root(fit, "HC3")
-    return RobustFit(fit.rows, fit, root, fit.df_test) if root is not None and np.isfinite(root).all() else None
+    if fit.has_aliased:
+        return None
+    root = chosen_root(fit, "HC3")
+    return RobustFit(fit.rows, fit, root, fit.df_test) if np.isfinite(root).all() else None
+
+
+def pearson_residuals(fit: Fit) -> Array:
+    """Of the rows used."""
+    return np.asarray(forward("residuals", fit, type="pearson").dropna())
 
 
 def is_exact(fit: Fit) -> bool:

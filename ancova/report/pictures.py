@@ -3,7 +3,6 @@
 from functools import partial
 from typing import Any
 
-from ancova.fit.generics import residuals
 from ancova.fit.influence import RegressionFit
 from ancova.formula.expressions.deparse import quote_name
 from ancova.plots.emmip import emmip
@@ -13,6 +12,7 @@ from ancova.plots.quantiles import qqline, qqnorm
 from ancova.report.blocks import Picture
 from ancova.report.findings import Findings
 from ancova.report.groups import GroupComparison
+from ancova.report.inference import pearson_residuals
 
 MAX_PAIRS_PLOTTED = 6
 
@@ -31,9 +31,8 @@ def main_picture(found: Findings) -> Picture:
 def difference_pictures(found: Findings, groups: GroupComparison) -> list[Picture]:
     if not groups.visit or groups.moderator or len(groups.leading) > MAX_PAIRS_PLOTTED:
         return []
-    picture = _by_visit(
-        "Differences at each visit", groups, groups.contrasts, "contrast", f"Difference in {found.outcome}"
-    )
+    axis = f"Difference in {found.outcome}" + " (unadjusted intervals)" * bool(groups.adjustment)
+    picture = _by_visit("Differences at each visit", groups, groups.contrasts, "contrast", axis)
 
     def draw(fig: Any) -> None:
         for panel in picture.draw(fig=fig).axes:
@@ -61,7 +60,7 @@ def residual_pictures(found: Findings) -> list[Picture]:
         return [Picture("Diagnostic plots of the residuals", partial(plot, found.fit))]
 
     def draw(fig: Any) -> None:
-        values = residuals(found.fit, type="pearson")
+        values = pearson_residuals(found.fit)
         qqnorm(values, fig=fig)
         qqline(values, ax=fig.axes[0])
 

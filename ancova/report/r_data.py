@@ -17,7 +17,7 @@ from ancova.design.memory import Memory
 from ancova.design.source import Source
 from ancova.design.times import Times
 from ancova.design.values import Factor, Logical, Matrix
-from ancova.design.variable_levels import PLAIN_NUMBER
+from ancova.formula.bars import bar_sides
 from ancova.formula.expressions.deparse import deparse, quote_name
 from ancova.formula.expressions.parser import parse_expression
 from ancova.formula.expressions.syntax import (
@@ -78,8 +78,8 @@ class Speller:
     out mean(x) anew on its grid. So constants are written out, and odd names get plain aliases.
     """
 
-    def __init__(self, roles: Roles, source: Source) -> None:
-        self.roles, self.source = roles, source
+    def __init__(self, roles: Roles, source: Source, visit: str | None) -> None:
+        self.roles, self.source, self.visit = roles, source, visit
         self.evaluate = Evaluator(source, Memory(), "")
         for name, value in (*source.columns.items(), *source.constants.items()):
             if callable(value) or isinstance(value, Matrix):
@@ -103,7 +103,10 @@ class Speller:
         if self._needs_dates(node):
             raise AncovaError(f"{deparse(node)} cannot be written as R code. Put its values in the data as a column.")
         if isinstance(node, Call) and (column := self.roles.factors.get(deparse(node))):
-            return call("factor", Name(self.aliases[column]))  # no result depends on the coding
+            name = Name(self.aliases[column])  # no result depends on the coding; mmrm takes a bare name for the visit
+            return name if column == self.visit else call("factor", name)
+        if isinstance(node, Call) and bar_sides(node):
+            return map_children(node, self._respelled)
         if isinstance(node, Name) and node.name not in self.source.constants:
             return CONSTANTS.get(node.name, node)
         function = NUMPY_SPELLINGS.get(node.function, node.function) if isinstance(node, Call) else ""
@@ -156,9 +159,6 @@ def _not_in_r(name: str) -> AncovaError:
 
 def _converted(text: str, value: Any) -> str:
     if isinstance(value, Factor):
-        if all(map(PLAIN_NUMBER.fullmatch, value.levels)) and len(set(map(float, value.levels))) == len(value.levels):
-            text, labels = f"as.numeric({text})", strings(value.levels)  # a file may have 4.0 for the level 4
-            return f"factor({text}, as.numeric({labels}), {labels}{', ordered = TRUE' * value.ordered})"
         return f"factor({text}, {strings(value.levels)}{', ordered = TRUE' * value.ordered})"
     return f"as.{'logical' if isinstance(value, Logical) else 'numeric'}({text})"
 

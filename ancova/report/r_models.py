@@ -18,7 +18,6 @@ class RModel(NamedTuple):
     coefficients: str = "na.omit(coef(m))"
     hypothesis: str = "linearHypothesis({}, singular.ok = TRUE)"
     test: str = ""
-    takes_subset: bool = True
 
 
 MODELS: dict[Callable[..., Any], RModel] = {
@@ -36,7 +35,6 @@ MODELS: dict[Callable[..., Any], RModel] = {
         'mmrm({}, method = "Kenward-Roger", vcov = "Kenward-Roger-Linear")',
         ("library(mmrm)",),
         hypothesis="unlist(df_md({}))",
-        takes_subset=False,
     ),
 }
 

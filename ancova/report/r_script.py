@@ -17,7 +17,9 @@ from ancova.report.slopes import NestedModels
 
 
 def script_of(found: Findings, file: Any) -> str:
-    return Script(found, Speller(found.roles, found.fit.spec.source), MODELS[found.method.function]).text(file)
+    return Script(
+        found, Speller(found.roles, found.fit.spec.source, found.plan.visit), MODELS[found.method.function]
+    ).text(file)
 
 
 def script_of_outcomes(reports: Mapping[str, Findings], file: Any) -> str:
@@ -66,9 +68,7 @@ class Script:
         if found.event is not None:  # R would take the second level for the event
             formula = formula.updated(f"I(. == {string(found.event)}) ~ .")
         arguments = [self.speller.code(formula.expression), "data = d"]
-        arguments += [f"subset = {self.speller.code(subset)}"] if subset else []
-        if subset and not self.model.takes_subset:
-            arguments[1:] = [f"data = subset(d, {self.speller.code(subset)})"]
+        arguments += [f"subset = {self.speller.code(subset)}"] if subset and not found.plan.visit else []
         if family := found.method.family:
             arguments.append(f"family = {family.name}(link = {string(family.link.name)})")
         return self.model.call.format(", ".join(arguments))
@@ -86,8 +86,10 @@ class Script:
 
     def fit(self) -> Iterator[str]:
         plan, aliases = self.found.plan, self.speller.aliases
-        if plan.subject:
-            yield f"d${aliases[plan.subject]} <- factor(d${aliases[plan.subject]})"
+        if plan.subject and plan.visit:  # R's mmrm has no subset, and wants factors
+            if subset := self.found.fit.spec.row_arguments.get("subset"):
+                yield f"d <- subset(d, {self.speller.code(subset)})"
+            yield from (f"d${aliases[name]} <- factor(d${aliases[name]})" for name in (plan.subject, plan.visit))
         yield f"fit <- {self.fitting(self.found.fit.formula)}"
         yield "used <- droplevels(d[rownames(model.frame(fit)), , drop = FALSE])"
         yield "response <- as.vector(model.response(model.frame(fit)))"

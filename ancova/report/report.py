@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import cast
 
+import numpy as np
+
 from ancova.anova_tables.term_tests import TYPES
 from ancova.core.arguments import as_items, check_flag, check_level, match_choice, public
 from ancova.core.errors import AncovaError, held_warnings, look_up
@@ -89,7 +91,7 @@ def ancova(
     """
     if not isinstance(weights, str | None):
         raise AncovaError('weights says how means are averaged: "equal" or "proportional". To weight rows, use lm().')
-    if len(as_items(control)) > 1:
+    if np.ndim(control):
         raise AncovaError("control takes one level of the first factor.")
     plan = Plan(
         look_up("type", str(type), TYPES),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -14,14 +14,13 @@ from ancova.core.errors import AncovaError
 from ancova.diagnostics.influence import cooks_distance
 from ancova.diagnostics.outliers import outlierTest
 from ancova.diagnostics.variance_tests import ncvTest
-from ancova.fit.generics import residuals
 from ancova.fit.influence import InfluenceFit, RegressionFit
 from ancova.fit.least_squares import LeastSquaresFit, numeric_response
-from ancova.fit.protocol import Fit, linear_predictor
+from ancova.fit.protocol import linear_predictor
 from ancova.formula.expressions.syntax import Name
 from ancova.report.advice import literal
 from ancova.report.checks import Check, Evidence
-from ancova.report.inference import as_tested, is_exact
+from ancova.report.inference import as_tested, is_exact, pearson_residuals
 from ancova.report.slopes import CHECK_ALPHA
 from ancova.text.wording import MAX_NAMED, in_words, p_words
 
@@ -35,14 +34,10 @@ OTHER_SCALES = {
 }
 
 
-def _residuals(fit: Fit) -> np.ndarray:
-    return np.asarray(residuals(fit, type="pearson").dropna())
-
-
 def _shape(values: np.ndarray, evidence: Evidence) -> Check:
     if not evidence.is_large:
         test = shapiro_test(values)
-        numbers = {"W": float(test.statistic), "p": float(test.p_value)}
+        numbers = {"W": cast(float, test.statistic), "p": float(test.p_value)}
         return Check("normal residuals", numbers["p"] >= CHECK_ALPHA, f"Shapiro-Wilk {p_words(numbers['p'])}", numbers)
     standard = values / np.sqrt(np.mean(values * values))
     squares = standard * standard
@@ -68,7 +63,7 @@ def _see(evidence: Evidence, advice: str, panel: int) -> dict[str, Any]:
 def normality(evidence: Evidence) -> Check:
     """Another scale is recommended only once it has been seen to pass, and not for large data with robust errors."""
     fit = evidence.fit
-    check = _shape(_residuals(fit), evidence)
+    check = _shape(pearson_residuals(fit), evidence)
     if check.passed:
         return check
     may_change = isinstance(fit.formula.response, Name) and not (evidence.is_large and evidence.is_robust)
@@ -78,14 +73,14 @@ def normality(evidence: Evidence) -> Check:
             other = fit.updated(fit.spec.with_formula(fit.formula.updated(f"{function}(.) ~ .")))
         except AncovaError:
             continue
-        if not is_exact(other) and _shape(_residuals(other), evidence).passed:
+        if not is_exact(other) and _shape(pearson_residuals(other), evidence).passed:
             advice = f"They pass on the {OTHER_SCALES[function]}:"
             return replace(check, advice=advice, call=evidence.calls.with_response(function))
     return replace(check, **_see(evidence, "See how far they depart:", QUANTILES))
 
 
 def variance(evidence: Evidence) -> Check:
-    fit, values, counts = evidence.fit, _residuals(evidence.fit), np.bincount(evidence.codes)
+    fit, values, counts = evidence.fit, pearson_residuals(evidence.fit), np.bincount(evidence.codes)
     numbers, findings = {}, []
     if np.count_nonzero(counts > 2) > 1:  # smaller groups lie equally far from their medians, whatever their spread
         groups = pd.Categorical.from_codes(evidence.codes, pd.RangeIndex(len(counts)))

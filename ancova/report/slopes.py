@@ -5,14 +5,14 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
 from ancova.core.errors import AncovaError
-from ancova.fit.generics import anova
-from ancova.fit.least_squares import LeastSquaresFit
 from ancova.fit.protocol import Fit
 from ancova.formula.formula import Formula, Term
+from ancova.models.lm.lm import Lm
 from ancova.report.blocks import NestedTest
 from ancova.report.inference import as_tested, is_exact
 from ancova.report.plan import Plan
@@ -119,11 +119,11 @@ def compare(fit: Fit, smaller: Formula, added: Sequence[Term], plan: Plan) -> Ne
         return NestedModels(smaller, added)
     if tested is None:
         return NestedModels(smaller, added, larger)
-    if isinstance(tested, LeastSquaresFit):
+    if isinstance(tested, Lm):
         without = refitted(fit, smaller)
         if larger.rank <= without.rank:
             return NestedModels(smaller, added, larger)
-        table = anova(without, larger)
+        table = cast(Lm, without).anova(larger)
         return NestedModels(smaller, added, larger, NestedTest(table.heading, table.row_names, table.columns))
     new = np.concatenate([larger.design.columns_of(term) for term in excluding(larger.formula.terms, smaller.terms)])
     new = new[~larger.is_aliased[new]]

@@ -67,6 +67,13 @@ def test_the_last_visit_is_the_last_in_time(labels):
             ancova("FEV1 ~ ARMCD", data.sample(frac=1, random_state=0), **VISITS)
 
 
+def test_numbered_visits_can_be_subset_and_given_a_simpler_covariance():
+    data = FEV.assign(AVISIT=FEV.AVISIT.cat.codes * 4)
+    report = ancova("FEV1 ~ ARMCD + AVISIT + cs(AVISIT | USUBJID)", data, subset="AVISIT < 12", **VISITS)
+    assert "at the last visit (8)" in report.text
+    assert "mmrm(FEV1 ~ ARMCD + AVISIT + ARMCD:AVISIT + cs(AVISIT | USUBJID), data = d," in report.r_code()
+
+
 def test_random_terms_give_kenward_and_rogers_tests():
     report, fit = ancova("y ~ arm + x + (1 | school)", DATA), lmer("y ~ arm + x + (1 | school)", DATA)
     expected = fit.anova(type=2, ddf="Kenward-Roger").to_frame().loc["arm"]
