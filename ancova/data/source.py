@@ -145,7 +145,7 @@ def _fetch(source: Source) -> tuple[bytes | str | Path, str]:
     if not (is_path or hasattr(source, "read")):
         raise AncovaError(f"file must be a path or an open file, not {type(source).__name__}.")
     file: Any = source
-    path = Path(os.path.expanduser(file) if is_path else str(getattr(file, "name", "the open file")))
+    path = Path(os.path.expanduser(file) if is_path else str(getattr(file, "name", "")))
     try:
         if is_path and path.is_dir():
             return path, ".parquet"
@@ -154,8 +154,10 @@ def _fetch(source: Source) -> tuple[bytes | str | Path, str]:
     except FileNotFoundError:
         raise AncovaError(f"There is no file '{path}'. {suggestion(path, neighbours(path))}".rstrip()) from None
     except (OSError, ValueError, EOFError, zlib.error) as error:
-        advice = "" if is_path else " Pass its path, or open it with mode 'rb'."
-        raise AncovaError(f"Cannot read '{path}': {getattr(error, 'strerror', None) or error}.{advice}") from error
+        cause = getattr(error, "strerror", None) or error
+        if is_path:
+            raise AncovaError(f"Cannot read '{path}': {cause}.") from error
+        raise AncovaError(f"Cannot read the open file: {cause}. Pass its path, or open it with mode 'rb'.") from error
     return content, Path(path.name.lower().removesuffix(".gz")).suffix
 
 

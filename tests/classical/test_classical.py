@@ -45,7 +45,8 @@ def test_series_in_another_order_are_paired_by_label():
 
 def test_the_data_are_named_as_the_caller_knows_them():
     trial = pd.DataFrame({"dry weight": X, "height": Y})
-    assert t_test(trial["dry weight"], trial.height).data_name == "trial$`dry weight` and trial$height"
+    test = t_test(trial["dry weight"], trial.height)  # pytest would take the call apart inside an assert
+    assert test.data_name == "trial$`dry weight` and trial$height"
     assert t_test(np.log(trial["height"]), [1, 2, 4]).data_name == "height and y"
 
 

@@ -40,3 +40,8 @@ def test_a_function_that_fails_runs_once():
     with pytest.raises(ValueError):
         failing(test="F")
     assert calls == ["F"]
+
+
+def test_a_surplus_argument_of_a_generic_is_refused():
+    with pytest.raises(a.AncovaError, match=r"fitted\(\): too many"):
+        a.fitted(a.lm("mpg ~ wt", CARS), 1)
