@@ -18,6 +18,7 @@ from scipy import sparse
 from ancova.core.errors import AncovaError
 from ancova.models.cox.risk_sets import RiskSets
 from ancova.numerics.factored import MIN_BLOCK_ROWS, Array, FactoredMatrix, runs_of
+from ancova.numerics.sorted_runs import Runs, stable_order
 from ancova.numerics.triangles import triangle_of
 
 PIECE_NUMBERS = 2**15
@@ -81,9 +82,39 @@ class PartialLikelihood:
             yield rows, self._block(self.sets.order[rows]) if self.held is None else self.held[rows]
 
     @cached_property
-    def binnings(self) -> list[tuple[Binning, Binning | None]]:
-        slots, exits = self.sets.slots, self.sets.exits
-        return [(Binning(slots[rows]), None if exits is None else Binning(2 * exits[rows])) for rows in self.slices]
+    def _bins(self) -> Array:
+        """Where the bins of each step start. A step has one, and a second for its events if they are tied."""
+        return np.append(0, np.cumsum(1 + np.bincount(self.tied, minlength=self.sets.size)))
+
+    @cached_property
+    def _runs(self) -> Runs:
+        return Runs(np.bincount(self.sets.step_strata, np.diff(self._bins)).astype(np.intp))
+
+    @cached_property
+    def _entering(self) -> list[Binning]:
+        steps = self.sets.steps
+        bins = np.where(self.sets.is_event, self._bins[steps + 1] - 1, self._bins[steps])
+        return [Binning(bins[rows]) for rows in self.slices]
+
+    @cached_property
+    def _leaving(self) -> list[tuple[Array, Binning]]:
+        """Blocks of rows in the order of their exits, since gathering rows is quicker than scattering their sums."""
+        if self.sets.exits is None:
+            return []
+        order = stable_order(self.sets.exits)
+        return [(order[rows], Binning(self._bins[self.sets.exits[order[rows]]])) for rows in self.slices]
+
+    def risk_set_sums(self, weights: Array) -> tuple[Array, Array]:
+        """The weighted sum of the rows at risk at each step, and that of the events at each tied step."""
+        sums, last_bins = np.zeros((self._bins[-1], self.matrix.width)), self._bins[1:] - 1
+        for (rows, block), entering in zip(self.blocks(), self._entering):
+            entering.add_to(sums, block, weights[rows])
+        for places, leaving in self._leaving:
+            block = self._block(self.sets.order[places]) if self.held is None else self.held.take(places, axis=0)
+            leaving.add_to(sums, block, -weights.take(places))
+        of_events = sums[last_bins[self.tied]]
+        self._runs.sum_forwards(sums)
+        return sums.take(last_bins, axis=0) if len(self.tied) else sums, of_events
 
     def mean_over_ties(self, values: Array) -> Array:
         return np.add.reduceat(values, self.tie_starts) / self.tie_sizes if len(values) else values
@@ -154,15 +185,9 @@ class Evaluation:
     @cached_property
     def means(self) -> tuple[Array, Array]:
         """The mean row at each step, averaged over the turns of tied events; and G at the tied steps."""
-        data, sets, tied = self.data, self.sets, self.data.tied
-        by_slot = np.zeros((2 * sets.size, data.matrix.width))
-        for (rows, block), (entering, leaving) in zip(data.blocks(), data.binnings):
-            entering.add_to(by_slot, block, self.weighted_risks[rows])
-            if leaving:
-                leaving.add_to(by_slot, block, -self.weighted_risks[rows])
-        means = sets.runs.sum_forwards(by_slot[::2] + by_slot[1::2])
+        tied, (means, of_events) = self.data.tied, self.data.risk_set_sums(self.weighted_risks)
         means /= self.totals[:, None]
-        gaps = means[tied] * self.tied_shares[:, None] - by_slot[2 * tied + 1] / self.totals[tied, None]
+        gaps = means[tied] * self.tied_shares[:, None] - of_events / self.totals[tied, None]
         means[tied] += self.shift[:, None] * gaps
         return means, gaps
 
