@@ -11,7 +11,7 @@ from ancova.formula.formula import term_label
 from ancova.report.advice import literal
 from ancova.report.checks import Check, Evidence
 from ancova.report.inference import cluster_codes
-from ancova.report.slopes import NestedModels, compare, failing_terms
+from ancova.report.slopes import NestedModels, compare, failing_terms, within
 from ancova.selection.scope import with_added
 from ancova.text.wording import counted, in_words, test_words
 
@@ -57,7 +57,7 @@ def other_slopes(evidence: Evidence, models: NestedModels | None) -> Check | Non
     if check.passed is not False:
         return check
     terms = failing_terms(models, evidence.plan)
-    call = evidence.calls.ancova(with_added(evidence.calls.written, terms))
+    call = evidence.calls.ancova(with_added(evidence.calls.written, within(models.added, terms)))
     return replace(check, advice=f"See if the findings hold with {in_words(map(term_label, terms))}:", call=call)
 
 

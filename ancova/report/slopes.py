@@ -71,20 +71,23 @@ def choose_slopes(written: Fit, roles: Roles, plan: Plan, may_free: bool) -> Slo
         others = compare(written, with_added(equal, own), rest, plan) if rest else None
         return Slopes(written, "formula", compare(written, equal, own, plan), others)
 
-    first = [term for term in crossed if roles.first in term]
-    rest, alone = excluding(crossed, first), [term for term in first if len(roles.parts(term)[0]) == 1]
-    others = compare(written, with_added(equal, alone), rest, plan) if rest else None
+    involved = [term for term in crossed if roles.first in term]
+    fewest = min(len(roles.parts(term)[0]) for term in involved or [()])  # one, unless the factor is nested
+    first = [term for term in involved if plan.slopes == "separate" or len(roles.parts(term)[0]) == fewest]
+    rest = excluding(crossed, within(crossed, first))
+    others = compare(written, with_added(equal, within(crossed, first)), rest, plan) if rest else None
     # Left out, a slope that differs by another factor could pass for one that differs by the first.
-    beside = rest if others and others.is_significant else _within(rest, first)
-    equality = compare(written, with_added(equal, beside), first, plan)
+    beside = crossed if others and others.is_significant else within(crossed, first)
+    equality = compare(written, with_added(equal, excluding(beside, involved)), first, plan)
     if plan.slopes == "auto" and not may_free:
         return Slopes(written, "kept", equality, others)
     freed = first if plan.slopes == "separate" else failing_terms(equality, plan) if plan.slopes == "auto" else []
-    fit = refitted(equality.larger or written, with_added(equal, _within(crossed, freed))) if freed else written
+    fit = refitted(equality.larger or written, with_added(equal, within(crossed, freed))) if freed else written
     return Slopes(fit, "test" if plan.slopes == "auto" else "asked", equality, others)
 
 
-def _within(terms: Sequence[Term], wider: Sequence[Term]) -> list[Term]:
+def within(terms: Sequence[Term], wider: Sequence[Term]) -> list[Term]:
+    """Those that are among the wider ones, or are their margins."""
     return [term for term in terms if any(set(term) <= set(each) for each in wider)]
 
 
@@ -112,6 +115,8 @@ def refitted(fit: Fit, formula: Formula) -> Fit:
 
 def compare(fit: Fit, smaller: Formula, added: Sequence[Term], plan: Plan) -> NestedModels:
     """Test further terms in a model of the same kind and rows as `fit`."""
+    if not added:
+        return NestedModels(smaller, added)
     try:
         larger = refitted(fit, with_added(smaller, added))
         tested = None if larger.rows.n != fit.rows.n or is_exact(larger) else as_tested(larger, plan)

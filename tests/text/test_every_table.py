@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 import ancova
-from ancova.report.report import Report
+from ancova.report.document import Document
 from ancova.text.result import Result, Table
 
 LABELS = {"A": "<b>5%", "B": "x_1 & {y}", "C": "[$a|b]"}
@@ -114,7 +114,7 @@ def descendants(kind):
 
 def test_the_calls_cover_every_result_with_a_frame():
     kinds = [kind for kind in descendants(Result) if kind.__module__.startswith(ancova.__name__)]
-    kinds.remove(Report)  # a document, whose tables are results of their own
+    kinds = [kind for kind in kinds if not issubclass(kind, Document)]  # their tables are results of their own
     shown = results().values()
     assert not [kind for kind in kinds if hasattr(kind, "to_frame") and not any(isinstance(r, kind) for r in shown)]
 
