@@ -1,4 +1,7 @@
-"""Iteratively reweighted least squares, with R's starting values, step halving and rule for stopping."""
+"""Iteratively reweighted least squares, with R's starting values, step halving and rule for stopping.
+
+R's full steps may overshoot, and then circle the maximum or stick far from it. Shorter ones then finish the fit.
+"""
 
 from __future__ import annotations
 
@@ -10,13 +13,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ancova.core.errors import AncovaError, warn
-from ancova.models.glm.distributions import Family
+from ancova.models.glm.distributions import Binomial, Family, Poisson
 from ancova.models.glm.sweeps import Sweep, Sweeper
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import LeastSquares, least_squares
 from ancova.numerics.links import EPSILON
 
 ADVICE = "Give start=, with a value for each coefficient, or try the family's default link."
+MOST_DESCENTS, MOST_HALVINGS = 500, 40
+ASTRAY = 1e-4  # iterations that end this share above their lowest deviance have lost the maximum
 
 
 class IrlsControl(NamedTuple):
@@ -54,6 +59,7 @@ def irls(sweep: Sweeper, family: Family, width: int, control: IrlsControl, start
         raise AncovaError(f"Cannot find valid starting values: please specify some. {ADVICE}")
     if beta is not None and not width:
         return Iterated(beta, beta, least_squares(np.zeros((1, 1))), here.deviance, 0, True, False)
+    best, lowest = beta, math.inf if beta is None else here.deviance
     for iteration in range(1, control.maxit + 1):
         previous, before = beta, here if here.reduced is not None else sweep(beta, True)
         solved = _solve(before, control)
@@ -66,13 +72,46 @@ def irls(sweep: Sweeper, family: Family, width: int, control: IrlsControl, start
         boundary = not (here.is_valid and math.isfinite(here.deviance))
         if boundary:
             beta, here = _halve(sweep, beta, previous, here, control)
+        if here.deviance < lowest:
+            best, lowest = beta, here.deviance
         converged = abs(here.deviance - before.deviance) < _enough(here, control)
         if converged:
             break
-    assert beta is not None
+    assert beta is not None and best is not None
     fit = Iterated(beta, previous, solved, here.deviance, iteration, converged, boundary)
+    if _has_failed(fit, lowest, family, control):
+        fit, here = _descend(sweep, best, iteration, control)
     _warn_of_trouble(fit, here, family)
     return fit
+
+
+def _has_failed(fit: Iterated, lowest: float, family: Family, control: IrlsControl) -> bool:
+    """Not so if few iterations were asked for, or under complete separation, where the deviance only tends to zero."""
+    if not fit.converged and control.maxit < IrlsControl().maxit:
+        return False
+    is_separated = isinstance(family.distribution, Binomial | Poisson) and fit.deviance < 1
+    return fit.deviance - lowest > ASTRAY * (abs(lowest) + 0.1) or not (fit.converged or is_separated)
+
+
+def _descend(sweep: Sweeper, beta: Array, done: int, control: IrlsControl) -> tuple[Iterated, Sweep]:
+    """Halve each step until it gives a fair part of the fall in deviance that it promises."""
+    here = sweep(beta, True)
+    for iteration in range(done + 1, done + MOST_DESCENTS):
+        solved = _solve(here, control)
+        step = solved.spread(solved.solution) - beta
+        gain = _expected_gain(solved, step)
+        if gain < _enough(here, control):
+            boundary = not sweep(beta + step, False).is_valid
+            return Iterated(beta, beta, solved, here.deviance, iteration, True, boundary), here
+        for share in 0.5 ** np.arange(MOST_HALVINGS):
+            trial = sweep(beta + share * step, False)
+            if trial.is_valid and trial.deviance <= here.deviance - share * gain / 2:
+                break
+        else:
+            break
+        beta = beta + share * step
+        here = sweep(beta, True)
+    raise AncovaError(f"The fit did not converge: its maximum may lie at the edge of the valid means. {ADVICE}")
 
 
 def _solve(sweep: Sweep, control: IrlsControl) -> LeastSquares:

@@ -173,3 +173,20 @@ def test_an_interrupt_passes_through_profiling_and_leaves_the_fit_whole(monkeypa
 def test_errors_name_their_cause(call, words):
     with pytest.raises(AncovaError, match=words):
         call(simulated(60))
+
+
+def test_steps_that_overshoot_are_shortened():
+    """From its own starting values R ends near 1e15. These are its numbers from start=c(0, 0)."""
+    data = {"x": [2, 24, 24, 25, 25, 26], "y": [1, 0, 0, 0, 1, 1], "w": [50, 50, 200, 1, 200, 200]}
+    np.testing.assert_allclose(glm("y ~ x", binomial, data, weights="w").beta, [1.42997, -0.035990], rtol=1e-3)
+
+
+def test_steps_that_circle_the_maximum_are_shortened():
+    random = np.random.default_rng(50)
+    n = random.choice([12, 30, 100])
+    x, z, _ = random.standard_t(2, n), random.normal(size=n), random.random(n)
+    y = random.gamma(0.4, np.exp(np.clip(x, -3, 3)))
+    fit = glm("y ~ x + z", Gamma("log"), {"x": x, "y": y, "z": z})
+    assert fit.converged and fit.iter > 25
+    score = (y / fit.fitted() - 1) @ model_matrix(fit)
+    np.testing.assert_allclose(score * fit.standard_errors, 0, atol=0.01)
