@@ -9,6 +9,7 @@ import numpy as np
 
 from ancova.core.errors import AncovaError, listing
 from ancova.design.evaluation import Evaluator
+from ancova.design.functions.arithmetic import NUMPY_SPELLINGS
 from ancova.design.memory import Memory
 from ancova.design.operators import positions_from_one
 from ancova.design.spec import ModelSpec
@@ -26,9 +27,13 @@ from ancova.design.values import (
 )
 from ancova.formula.bars import refuse_bars
 from ancova.formula.expressions.deparse import deparse
+from ancova.formula.expressions.syntax import Chain, Expression, children, is_call_to
 from ancova.numerics.factored import Array
 
 SMALLEST, LARGEST = 1e-145, 1e145
+RESTRICTED = {"log", "log2", "log10", "log1p", "sqrt", "asin", "acos", "acosh", "atanh", "qlogis", "qnorm"}
+RESTRICTED |= {spelling for spelling, name in NUMPY_SPELLINGS.items() if name in RESTRICTED}
+CHOOSING = ("ifelse", "np.where")  # with these, the user says which rows are missing
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,10 +64,11 @@ def select_rows(spec: ModelSpec, memory: Memory) -> Selection:
     refuse_bars(formula.variables)
     evaluate = Evaluator(source, memory, formula.text)
     response_name = f"the response {formula.response_label}"
-    values: dict[str, Any] = {} if formula.response is None else {response_name: evaluate(formula.response)}
-    for label, node in (*formula.variables.items(), *formula.offsets.items()):
-        values[label] = evaluate(node)
+    nodes = {} if formula.response is None else {response_name: formula.response}
+    nodes |= {**formula.variables, **formula.offsets}
+    values: dict[str, Any] = {label: evaluate(node) for label, node in nodes.items()}
     for name, node in spec.row_arguments.items():
+        nodes[f"{name}="] = node
         values[f"{name}="] = Evaluator(source, memory, deparse(node))(node)
     subset = values.pop("subset=", None)
     if memory.is_partial and not isinstance(subset, Logical | None):
@@ -80,6 +86,9 @@ def select_rows(spec: ModelSpec, memory: Memory) -> Selection:
     if gaps:
         if spec.na_action == "na.fail":
             raise AncovaError(f"There are missing values in {listing(gaps)}, and na_action is 'na.fail'.")
+        for label, missing in gaps.items():
+            if label != "subset=" and not memory.is_new_data:
+                _refuse_undefined(nodes[label], evaluate, missing if chosen is None else chosen[missing])
         is_complete = ~np.logical_or.reduce(list(gaps.values()))
         kept = np.flatnonzero(is_complete)
         values, n = {label: take(value, kept) for label, value in values.items()}, len(kept)
@@ -136,6 +145,23 @@ def _is_ordinary(value: Column) -> bool:
         return not value.codes.size or value.codes.item(value.codes.argmin()) >= 0
     numbers = array_of(value).ravel("K")
     return numbers.dtype.kind != "f" or SMALLEST**2 < np.vdot(numbers, numbers) < LARGEST**2
+
+
+def _refuse_undefined(node: Expression, evaluate: Evaluator, lost: Array) -> None:
+    """Rows must not pass for missing because a function has no value there, as log() has none below zero."""
+    if is_call_to(node, *CHOOSING):
+        return
+    for child in children(node):
+        _refuse_undefined(child, evaluate, lost)
+    if is_call_to(node, *RESTRICTED) or (isinstance(node, Chain) and node.operators[0] in ("^", "**")):
+        is_undefined = is_missing(evaluate(node))
+        for child in children(node):
+            is_undefined = is_undefined & ~is_missing(evaluate(child))
+        if is_undefined.ndim and is_undefined[lost].any():
+            raise AncovaError(
+                f"{deparse(node)} is not defined in some rows (NaNs produced), which would be lost. "
+                "Use another transformation, or leave those rows out with subset=."
+            )
 
 
 def _refuse_extreme(label: str, value: Column, spec: ModelSpec, positions: Array | None) -> None:

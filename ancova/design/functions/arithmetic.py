@@ -28,7 +28,6 @@ from ancova.design.values import (
     is_missing,
     logical,
 )
-from ancova.formula.expressions.deparse import deparse
 from ancova.formula.expressions.syntax import Name
 from ancova.numerics.factored import Array
 from ancova.text.rounding import round_one, signif
@@ -49,23 +48,18 @@ NUMPY_SPELLINGS |= {"np.ceil": "ceiling", "np.where": "ifelse", "np.maximum": "p
 NUMPY_SPELLINGS |= {"np.absolute": "abs", "np.isnan": "is.na"}
 
 
-def _row_by_row(function: Callable[[Array], Array], context: Context, x: Value) -> Value:
-    try:
-        with np.errstate(invalid="raise"):
-            return elementwise(function, x)
-    except FloatingPointError:
-        warn(f"NaNs produced in {deparse(context.call)}; those rows count as missing")
-        return elementwise(function, x)
+def _row_by_row(function: Callable[[Array], Array], _: Context, x: Value) -> Value:
+    return elementwise(function, x)
 
 
-def _log(context: Context, x: Value, base: Value = None) -> Value:
+def _log(_: Context, x: Value, base: Value = None) -> Value:
     if base is None:
-        return _row_by_row(np.log, context, x)
+        return elementwise(np.log, x)
     bases = as_numeric(base)
     exact = {2.0: np.log2, 10.0: np.log10}.get(bases.item()) if bases.size == 1 else None
     if exact:
-        return _row_by_row(exact, context, x)
-    return elementwise(np.divide, _row_by_row(np.log, context, x), np.log(bases))
+        return elementwise(exact, x)
+    return elementwise(np.divide, elementwise(np.log, x), np.log(bases))
 
 
 def _as_numeric(_: Context, x: Value) -> Value:

@@ -74,8 +74,8 @@ def test_a_fit_can_be_pickled_updated_and_compared(frame, partitioned):
 
 
 def test_a_warning_comes_once(partitioned):
-    with pytest.warns(ancova.AncovaWarning, match="NaNs produced") as caught:
-        summary(lm("y ~ sqrt(x)", partitioned))
+    with pytest.warns(ancova.AncovaWarning, match="was too small") as caught:
+        summary(lm("y ~ bs(x, df = 2)", partitioned))
     assert len(caught) == 1
 
 
