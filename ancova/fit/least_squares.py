@@ -9,6 +9,7 @@ import numpy as np
 
 from ancova.core.arguments import match_choice
 from ancova.core.errors import AncovaError, listing
+from ancova.design.functions.survival import refuse_survival_times
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.values import Factor, Matrix, as_numeric, kind_of
 from ancova.design.variable_levels import odd_numbers
@@ -122,6 +123,7 @@ def require_least_squares(function: str, object: object) -> LeastSquaresFit:
 def has_several_responses(rows: Rows) -> bool:
     """A Dask frame is not read for this: there the formula must say so, by cbind."""
     if isinstance(rows, ModelFrame):
+        refuse_survival_times(rows.response, rows.spec.formula.response_label)
         return isinstance(rows.response, Matrix) and len(rows.response.names) > 1
     written = rows.spec.formula.response
     return isinstance(written, Call) and written.function == "cbind" and len(written.arguments) > 1

@@ -31,6 +31,12 @@ RIGHT_CENSORED = ("time", "status")
 COUNTING_PROCESS = ("start", "stop", "status")
 
 
+def refuse_survival_times(response: Value, label: str) -> None:
+    """To a model that takes several columns, they would pass for two responses, or for successes and failures."""
+    if isinstance(response, Matrix) and response.names in (RIGHT_CENSORED, COUNTING_PROCESS):
+        raise AncovaError(f"The response {label} holds censored times. Fit it with coxph().")
+
+
 def is_special(node: Expression, function: str) -> bool:
     """Whether the node calls this function of R's survival package."""
     return is_call_to(node, function, f"survival::{function}")

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ancova.core.errors import AncovaError, listing, quietly, warn
+from ancova.design.functions.survival import refuse_survival_times
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.values import Factor, Matrix
 from ancova.fit.least_squares import numeric_response
@@ -25,7 +26,8 @@ NEARLY_WHOLE = 1e-3
 # Text in which the event is plain: each failure's word with its success's.
 PLAIN_ANSWERS = {"no": "yes", "n": "y", "false": "true", "f": "t", "0": "1"}
 # Levels in an order that nobody means, but that sorting or the order of appearance can give.
-EVENT_FIRST = {("case", "control"), *((success, failure) for failure, success in PLAIN_ANSWERS.items())}
+EVENT_FIRST = {("case", "control"), ("cases", "controls"), ("case", "ctrl"), ("event", "no event")}
+EVENT_FIRST |= {(success, failure) for failure, success in PLAIN_ANSWERS.items()}
 NOT_PROPORTIONS = (
     "The errors of proportions depend on the counts of trials: give those as weights=. "
     "If there are none, use family=quasibinomial."
@@ -174,6 +176,7 @@ def _successes(rows: Rows) -> frozenset[str]:
 
 def _proportions(counts: Matrix, frame: ModelFrame) -> Outcome:
     label = frame.spec.formula.response_label
+    refuse_survival_times(counts, label)
     if len(counts.names) != 2:
         raise AncovaError(f"The response {label} has {len(counts.names)} columns. Write cbind(successes, failures).")
     if counts.values.min(initial=0) < 0:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from ancova import AncovaError, glm, load_dataset
+from ancova import AncovaError, glm, lm, load_dataset
 
 BIRTHS = load_dataset("birthwt")
 LOW = BIRTHS.low == 1
@@ -35,7 +35,7 @@ def test_other_text_is_refused_with_a_call_that_works(event, other):
     assert_allclose(glm(f'I(y == "{event}") ~ lwt', "binomial", BIRTHS.assign(y=response)).beta, fitted_to(LOW).beta)
 
 
-@pytest.mark.parametrize("levels", [["case", "control"], ["Yes", "No"]])
+@pytest.mark.parametrize("levels", [["case", "control"], ["Cases", "Controls"], ["Yes", "No"]])
 def test_a_factor_with_the_event_first_is_refused(levels):
     response = pd.Categorical(np.where(LOW, *levels), levels)
     with pytest.raises(AncovaError, match=f"would make '{levels[1]}' the event"):
@@ -62,3 +62,9 @@ def test_fractions_without_their_counts_are_refused(family, way_out):
     with pytest.raises(AncovaError, match=f"{way_out}.*quasi{family}"):
         glm("I(age / 50) ~ lwt", family, BIRTHS)
     assert glm("I(age / 50) ~ lwt", f"quasi{family}", BIRTHS).converged
+
+
+@pytest.mark.parametrize("model", [lm, lambda formula, data: glm(formula, "binomial", data)])
+def test_censored_times_are_not_two_columns(model):
+    with pytest.raises(AncovaError, match=r"censored times.*coxph"):
+        model("Surv(time, status) ~ age", load_dataset("lung"))
