@@ -7,7 +7,7 @@ from ancova.anova_tables.term_tables import chi_square_table, wald_f_table
 from ancova.core.arguments import public
 from ancova.core.errors import AncovaError, look_up, warn
 from ancova.core.types import Covariance
-from ancova.diagnostics.covariance import bound_vcov, white_vcov
+from ancova.diagnostics.covariance import bound_vcov, is_robust_type, white_vcov
 from ancova.fit.protocol import Fit, require_fit
 from ancova.text.anova_table import AnovaTable
 
@@ -63,6 +63,8 @@ def Anova(
     {'machine': 2.61, 'diameter': 69.97, 'Residuals': nan}
     """
     fit = require_fit("Anova", mod)
+    if is_robust_type(vcov_, type):
+        type, arguments = "II", arguments | {"type": type}
     type = look_up("type", str(type), TYPES)
     if type == "II" and fit.design.has_intercept and not fit.formula.terms:
         warn("the model contains only an intercept: Type III test substituted")

@@ -34,6 +34,11 @@ def bound_vcov(function: str, vcov_: Covariance | None, arguments: Mapping[str, 
     return functools.update_wrapper(functools.partial(vcov_, **arguments), vcov_)
 
 
+def is_robust_type(vcov_: Covariance | None, type: object) -> bool:
+    """Whether a call's `type` is meant for its `vcov_` function, as "HC1" is, and not for the call itself."""
+    return callable(vcov_) and str(type).upper().startswith(("HC", "CONST"))
+
+
 def white_vcov(vcov_: Covariance | None, white_adjust: bool | str) -> Covariance | None:
     """Fold car's `white_adjust` into `vcov_`."""
     is_flag = isinstance(white_adjust, bool | np.bool_)

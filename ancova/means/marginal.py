@@ -9,7 +9,7 @@ from ancova.core.arguments import as_items, public
 from ancova.core.caller import called_function
 from ancova.core.errors import AncovaError, warn
 from ancova.core.types import Numbers
-from ancova.diagnostics.covariance import bound_vcov
+from ancova.diagnostics.covariance import bound_vcov, is_robust_type
 from ancova.fit.protocol import Fit
 from ancova.means.arguments import GRID_ARGUMENTS, At, MeansArguments, MeansSpecs, Method, Names, Setting, Weights
 from ancova.means.averaging import averaged
@@ -84,7 +84,7 @@ def _sorted(object: Any, arguments: Mapping[str, Any], *kinds: Sequence[str]) ->
     if callable(arguments.get("vcov_")):
         known = ["options", *itertools.chain(*kinds)]
         further = {key: value for key, value in arguments.items() if not any(name.startswith(key) for name in known)}
-        if str(arguments.get("type")).upper().startswith(("HC", "CONST")):  # vcovHC's type, and not summary's
+        if is_robust_type(arguments["vcov_"], arguments.get("type")):
             further["type"] = arguments["type"]
         arguments = {key: value for key, value in arguments.items() if key not in further}
         arguments["vcov_"] = bound_vcov(called_function(), arguments["vcov_"], further)

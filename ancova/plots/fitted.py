@@ -11,7 +11,7 @@ from ancova.core.errors import AncovaError, warn
 from ancova.core.types import Covariance
 from ancova.design.rows import ModelFrame
 from ancova.design.values import Factor, Matrix
-from ancova.diagnostics.covariance import bound_vcov, covariance_root
+from ancova.diagnostics.covariance import bound_vcov, covariance_root, is_robust_type
 from ancova.fit.protocol import Fit, refusal
 from ancova.fit.variables import predictors
 from ancova.means.arguments import At
@@ -95,6 +95,8 @@ def plot_fit(
     'income'
     """
     style, arguments = Style.split(arguments)
+    if is_robust_type(vcov_, type):
+        type, arguments = None, arguments | {"type": type}
     fit = fit_for_means(fit, vcov_, {})
     frame = fit.rows.in_memory("plot_fit()")
     y, y_name, scale = _response(fit, frame, type)

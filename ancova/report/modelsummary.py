@@ -13,7 +13,7 @@ from ancova.core.arguments import as_items, check_flag, check_level, match_choic
 from ancova.core.errors import AncovaError, listing, unknown
 from ancova.core.files import write_whole
 from ancova.core.types import Covariance
-from ancova.diagnostics.covariance import chosen_errors, vcov_label
+from ancova.diagnostics.covariance import bound_vcov, chosen_errors, vcov_label
 from ancova.fit.protocol import Fit, require_fit
 from ancova.report.model_columns import FIT_LABELS, coefficient_frame
 from ancova.report.model_table import SideBySide
@@ -49,6 +49,7 @@ def modelsummary(
     gof_omit: str | None = None,
     title: str | None = None,
     notes: str | Sequence[str] = (),
+    **vcov_arguments: object,
 ) -> SideBySide:
     """Set fits side by side, as R's modelsummary does.
 
@@ -80,6 +81,8 @@ def modelsummary(
         A caption.
     notes : str or list of str
         Lines below the table.
+    **vcov_arguments
+        Further arguments for a `vcov_` function, such as `cluster`.
 
     Returns
     -------
@@ -103,7 +106,7 @@ def modelsummary(
     statistics = [match_choice("statistic", name, STATISTICS) for name in as_items(statistic)]
     conf_level, marks = check_level("conf_level", conf_level), _marks(stars)
     names, fits = _named_fits(models, len(vcov_) if _is_list(vcov_) else 1)
-    covariances = _for_each("vcov_", vcov_, len(fits))
+    covariances = [bound_vcov("modelsummary", each, vcov_arguments) for each in _for_each("vcov_", vcov_, len(fits))]
     errors, kinds = list(map(chosen_errors, fits, covariances)), tuple(map(vcov_label, covariances))
     flags = [check_flag("exponentiate", flag) for flag in _for_each("exponentiate", exponentiate, len(fits))]
     frames = [coefficient_frame(fit, error, conf_level, flag) for fit, error, flag in zip(fits, errors, flags)]
