@@ -121,7 +121,7 @@ def clusters(evidence: Evidence) -> Check | None:
     check = Check("enough clusters", fewest >= FEW_CLUSTERS, finding, {"fewest": fewest})
     if check.passed:
         return check
-    advice = "With so few, the intervals are too narrow."
+    advice = "With so few, the intervals may be too narrow."
     if evidence.method.family:
         return replace(check, advice=f"{advice} Compare them with those of glmer().")
     call = calls.ancova(calls.written.updated(f". ~ . + (1 | {quote_name(name)})"), cluster=None)

@@ -91,7 +91,7 @@ def ancova(
     """
     if not isinstance(weights, str | None):
         raise AncovaError('weights says how means are averaged: "equal" or "proportional". To weight rows, use lm().')
-    if np.ndim(control):
+    if not (control is None or np.isscalar(control)):
         raise AncovaError("control takes one level of the first factor.")
     plan = Plan(
         look_up("type", str(type), TYPES),

@@ -128,7 +128,7 @@ def compare(fit: Fit, smaller: Formula, added: Sequence[Term], plan: Plan) -> Ne
         without = refitted(fit, smaller)
         if larger.rank <= without.rank:
             return NestedModels(smaller, added, larger)
-        table = cast(Lm, without).anova(larger)
+        table = cast(Lm, without).anova(tested)
         return NestedModels(smaller, added, larger, NestedTest(table.heading, table.row_names, table.columns))
     new = np.concatenate([larger.design.columns_of(term) for term in excluding(larger.formula.terms, smaller.terms)])
     new = new[~larger.is_aliased[new]]
