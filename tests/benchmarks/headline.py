@@ -1,9 +1,12 @@
-"""The main tasks, against every peer that can do them. Each snippet ends in a number on which all must agree."""
+"""The main tasks, against the peers that do them fastest. Each snippet ends in a number on which all must agree."""
+
+import re
 
 from tests.benchmarks.data import NUMERIC
 from tests.benchmarks.tools import duration, print_header, print_row, ratio
 
 TWENTY, TEN = " + ".join(NUMERIC), " + ".join(NUMERIC[:10])
+FACTORIAL = "y ~ a * b * x + z"
 TEN_FACTORS = " + ".join(f"f{i}" for i in range(1, 11))
 
 
@@ -67,51 +70,100 @@ MANOVA = {
     "ancova": f"r = summary(manova('{RESPONSES}', d)); print(r); r['Pillai']['x']",
     "R": f"r <- summary(manova({RESPONSES}, d)); print(r); r$stats['x', 'Pillai']",
 }
-BOTH, ABSORBING = ("summary", "anova"), ("fixest", "pyfixest")
+BOTH, ABSORBING, WITH_R = ("summary", "anova"), ("fixest", "pyfixest"), ("R", "fixest")
 
-# Title, rows, goal against the fastest peer, snippets, setups.
+
+def kaplan_meier(time):
+    return {
+        "ancova": f"f = survfit('Surv({time}, status) ~ b', d); print(f); summary(f).table['median'].sum()",
+        "lifelines": f"sum(KaplanMeierFitter().fit(rows['{time}'], rows['status']).median_survival_time_ "
+        "for _, rows in d.groupby('b'))",
+    }
+
+
+def mixed(formula, peers):
+    """The answer is the restricted log-likelihood."""
+    return {"ancova": f"m = lmer('{formula}', d); print(summary(m)); float(logLik(m))"} | peers
+
+
+def by_subject(response, random):
+    fit = f"mixedlm_rs.mixedlm('{response} ~ t * x + z', d, groups='id', re_formula='~ {random}').fit()"
+    return mixed(f"{response} ~ t * x + z + ({random} | id)", {"mixedlm-rs": f"m = {fit}; print(m.summary()); m.llf"})
+
+
+SLEEP, RATINGS = "Reaction ~ Days + (Days | Subject)", "y ~ service + (1 | s) + (1 | d) + (1 | dept)"
+SLEEPSTUDY = {
+    "ancova": f"float(logLik(lmer('{SLEEP}', d)))",
+    "mixedlm": f"mixedlm.lmer('{SLEEP}', d).deviance / -2",
+    "R": f"logLik(lme4::lmer({SLEEP}, d))",
+}
+CROSSED = mixed(RATINGS, {"mixedlm": f"m = mixedlm.lmer('{RATINGS}', d); print(m.summary()); m.deviance / -2"})
+GROWTH = "growth ~ t * x + z + (x | id)"
+KENWARD_ROGER = {
+    "ancova": f"r = anova(lmer('{GROWTH}', d), ddf='Kenward-Roger'); print(r); r['DenDF']['x']",
+    "R": f"r <- anova(lmer({GROWTH}, d), ddf = 'Kenward-Roger'); print(r); r['x', 'DenDF']",
+}
+MIXED_LOGISTIC = {
+    "ancova": "m = glmer('cured ~ t * x + z + (1 | id)', d, 'binomial'); print(summary(m)); float(logLik(m))",
+    "gpboost": "t = d['t'].cat.codes; X = np.column_stack([np.ones(len(d)), t, d['x'], d['z'], t * d['x']]); "
+    "m = gpboost.GPModel(group_data=d['id'].values, likelihood='bernoulli_logit'); m.fit(y=d['cured'].values, X=X); "
+    "m.summary(); -m.get_current_neg_log_likelihood()",
+}
+VISION = "BCVA_CHG ~ RACE + BCVA_BL + ARMCD * AVISIT + us(AVISIT | USUBJID)"
+MMRM = {
+    "ancova": f"m = mmrm('{VISION}', d); print(summary(m)); coef(m)['BCVA_BL']",
+    "R": f"m <- mmrm({VISION}, d); print(summary(m)); coef(m)['BCVA_BL']",
+}
+VISIT_CONTRASTS = {
+    "ancova": f"e = pairs(emmeans(mmrm('{VISION}', d, method='Kenward-Roger'), '~ ARMCD | AVISIT')); print(e); "
+    "e.to_frame()['SE'].iloc[-1]",
+    "R": f"m <- mmrm({VISION}, d, method = 'Kenward-Roger', vcov = 'Kenward-Roger-Linear'); "
+    "e <- summary(pairs(emmeans(m, ~ ARMCD | AVISIT))); print(e); tail(e$SE, 1)",
+}
+
+
+def attaching(*packages):
+    return {"R": "; ".join(f"library({package})" for package in packages)}
+
+
+def absorbing(terms, factors):
+    return least_squares(f"y ~ {factors} + {terms}", "x", ["anova"], f"y ~ {terms} | {factors}", ABSORBING)
+
+
+# Title, rows or a data set of R's, goal against the fastest peer, snippets, setups.
 TASKS = [
-    ("lm and printed summary, `y ~ t * x`", 47, 2, least_squares("y ~ t * x", "x"), None),
+    ("lm and printed summary, `y ~ t * x`", 47, 3, least_squares("y ~ t * x", "x"), {}),
     ("coef(lm(...)) on new data each time", 47, 2, BOOTSTRAP, SAMPLES),
-    ("lm, summary, anova, `y ~ a * b * x + z`", 10**6, 20, least_squares("y ~ a * b * x + z", "z", BOTH), None),
-    (
-        "lm, anova, `y ~ site + t * x` (peers absorb site)",
-        10**6,
-        3,
-        least_squares("y ~ site + t * x", "x", ["anova"], "y ~ t * x | site", ABSORBING),
-        None,
-    ),
-    ("lm, summary, 20 numeric columns", 10**6, 8, least_squares(f"y ~ {TWENTY}", "x1"), None),
-    ('lm, printed `emmeans(m, "pairwise ~ g | t")`', 2000, 5, MEANS, None),
-    ("lm, type II Anova, `y ~ a * b * x + z`", 10**5, 20, TYPE_TWO, None),
-    ("step from 20 numeric columns, a and b", 10**5, 50, STEP, None),
-    (f"logistic glm, summary, `{LOGIT}`", 10**6, 4, LOGISTIC, None),
-    ("coxph, summary, b and 10 numeric columns, tied times", 2 * 10**5, 3, COX, None),
-    ("manova of ten responses, summary, `~ a + b + x`", 10**6, 10, MANOVA, None),
-    (
-        "lm, anova, x and ten factors of 10 levels (peers absorb them)",
-        10**6,
-        None,
-        least_squares(f"y ~ x + {TEN_FACTORS}", "x", ["anova"], f"y ~ x | {TEN_FACTORS}", ABSORBING),
-        None,
-    ),
-    (
-        "lm, anova, x and two crossed factors of 1,000 levels (peers absorb them)",
-        10**6,
-        None,
-        least_squares("y ~ x + u + v", "x", ["anova"], "y ~ x | u + v", ABSORBING),
-        None,
-    ),
+    (f"lm, summary, anova, `{FACTORIAL}`", 10**6, 50, least_squares(FACTORIAL, "z", BOTH, peers=WITH_R), {}),
+    ("lm, anova, `y ~ site + t * x` (peers absorb site)", 10**6, 8, absorbing("t * x", "site"), {}),
+    ("lm, summary, 20 numeric columns", 10**6, 10, least_squares(f"y ~ {TWENTY}", "x1"), {}),
+    ("lm, anova, x and ten factors of 10 levels (peers absorb them)", 10**6, 2, absorbing("x", TEN_FACTORS), {}),
+    ("lm, anova, x and two crossed factors of 1,000 levels (likewise)", 10**6, 3, absorbing("x", "u + v"), {}),
+    ('lm, printed `emmeans(m, "pairwise ~ g | t")`', 2000, 20, MEANS, attaching("emmeans")),
+    (f"lm, type II Anova, `{FACTORIAL}`", 10**5, 100, TYPE_TWO, attaching("car")),
+    ("step from 20 numeric columns, a and b", 10**5, 100, STEP, {}),
+    ("manova of ten responses, summary, `~ a + b + x`", 10**6, 10, MANOVA, {}),
+    (f"logistic glm, summary, `{LOGIT}`", 10**6, 10, LOGISTIC, {}),
+    ("coxph, summary, b and 10 numeric columns, tied times", 2 * 10**5, 10, COX, attaching("survival")),
+    ("survfit by four groups, tied times", 10**6, 3, kaplan_meier("time"), {}),
+    ("survfit by four groups, untied times", 10**6, 3, kaplan_meier("wait"), {}),
+    (f"lmer on sleepstudy, `{SLEEP}`", "lme4::sleepstudy", 2, SLEEPSTUDY, {}),
+    ("lmer, summary, `~ t * x + z + (1 | id)`, 50,000 groups", 10**6, 3, by_subject("level", "1"), {}),
+    ("lmer, summary, the same with `(x | id)`", 10**6, 2, by_subject("growth", "x"), {}),
+    ("lmer on InstEval, summary, three crossed factors", "lme4::InstEval", 5, CROSSED, {}),
+    ("lmer, Kenward-Roger anova, `(x | id)`", 3000, 30, KENWARD_ROGER, attaching("lmerTest", "pbkrtest")),
+    ("logistic glmer, summary, `(1 | id)`, 5,000 groups", 10**5, 2, MIXED_LOGISTIC, {}),
+    ("mmrm on bcva_data, summary, ten visits, unstructured", "mmrm::bcva_data", 30, MMRM, attaching("mmrm")),
+    ("mmrm, Kenward-Roger contrasts by visit", "mmrm::bcva_data", 100, VISIT_CONTRASTS, attaching("mmrm", "emmeans")),
 ]
 
 
 def run(tools, only):
     print_header("Task", "Rows", "ancova", "Fastest peer", "Ratio", "Goal", "Other peers")
-    for title, n, goal, snippets, setups in TASKS:
-        if only in title:
-            seconds = tools.race(snippets, n, setups)
+    for title, source, goal, snippets, setups in TASKS:
+        if re.search(only, title):
+            seconds, n = tools.race(snippets, source, setups), len(tools.frame_of(source))
             ours = seconds.pop("ancova")
             fastest, *others = (f"{tool} {duration(seconds[tool])}" for tool in sorted(seconds, key=seconds.get))
             gain = ratio(min(seconds.values()) / ours)
-            print_row(title, f"{n:,}", duration(ours), fastest, gain, f"{goal}x" if goal else "", ", ".join(others))
-            tools.close()  # what a peer holds on to must not slow the next task
+            print_row(title, f"{n:,}", duration(ours), fastest, gain, f"{goal}x", ", ".join(others))

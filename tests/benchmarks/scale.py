@@ -1,9 +1,7 @@
-"""Memory, start-up, and data beyond memory."""
+"""Memory, and data beyond memory."""
 
-import functools
 import os
-import subprocess
-import sys
+import re
 import threading
 import time
 import tracemalloc
@@ -14,20 +12,15 @@ import psutil
 from distributed import Client, LocalCluster
 
 import ancova
-from tests.benchmarks import data
-from tests.benchmarks.headline import TEN_FACTORS
+from tests.benchmarks.headline import FACTORIAL, TEN_FACTORS
 from tests.benchmarks.tools import duration, print_header, print_row
 
-FACTORIAL, COLUMNS = "y ~ a * b * x + z", ["y", "a", "b", "x", "z"]
-FILES, ROWS_A_FILE = 100, 1_000_000
-DEPENDENCIES = "import pandas, formulaic, scipy.linalg"
-FIRST_SUMMARY = "import ancova as a; print(a.summary(a.lm('gamble ~ sex * income', a.load_dataset('teengamb'))))"
-STARTS = 40
+FILES, ROWS_A_FILE = 100, 10**6
 
 
-def peak_memory(formula):
-    def measure(_):
-        frame = data.make(10**6)
+def peak_memory(formula, n=10**6):
+    def measure(tools):
+        frame = tools.frame_of(n)
         tracemalloc.start()
         fit = ancova.lm(formula, frame)
         str(ancova.summary(fit)), str(ancova.anova(fit))
@@ -38,31 +31,13 @@ def peak_memory(formula):
     return measure
 
 
-@functools.cache
-def starts(tools):
-    """Fresh processes, in turns: the seconds that each takes to finish its work, and to exit."""
-
-    def seconds(code):
-        start, command = time.time(), [sys.executable, "-c", f"{code}; import time; print(time.time())"]
-        finish = subprocess.run(command, env=tools.environment, check=True, capture_output=True).stdout.split()[-1]
-        return float(finish) - start, time.time() - start
-
-    return np.array([(seconds(FIRST_SUMMARY), seconds(DEPENDENCIES)) for _ in range(STARTS)])
-
-
-def start_up(with_exit):
-    def measure(tools):
-        ours, theirs = starts(tools)[:, :, int(with_exit)].T
-        return f"{duration(np.median(ours))} against {duration(np.median(theirs))}: {np.median(ours / theirs):.2f}x"
-
-    return measure
-
-
 def beyond_memory(tools):
-    folder = tools.folder / "parquet"
+    """The files are one file under many names, so that the answer is known."""
+    folder, frame = tools.folder / "parquet", tools.frame_of(ROWS_A_FILE)[["y", "a", "b", "x", "z"]]
     folder.mkdir()
-    for number in range(FILES):
-        data.make(ROWS_A_FILE, seed=number, columns=COLUMNS).to_parquet(folder / f"{number:03}.parquet")
+    frame.to_parquet(folder / "0.parquet")
+    for number in range(1, FILES):
+        (folder / f"{number}.parquet").hardlink_to(folder / "0.parquet")
     settings = {"host": "127.0.0.1", "dashboard_address": None, "memory_limit": "1GB"}
     with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster, Client(cluster) as client:
         workers, used, done = list(map(psutil.Process, client.run(os.getpid).values())), [], threading.Event()
@@ -78,8 +53,8 @@ def beyond_memory(tools):
         str(ancova.summary(fit)), str(ancova.anova(fit))
         finished = time.perf_counter()
         done.set()
-    if ancova.nobs(fit) != FILES * ROWS_A_FILE or abs(ancova.coef(fit)["z"] - 0.2) > 1e-3:
-        raise SystemExit("The fit misses rows, or the slope that the data was made with.")
+    if fit.nobs != FILES * ROWS_A_FILE or not np.allclose(fit.coef(), ancova.lm(FACTORIAL, frame).coef()):
+        raise SystemExit("The fit misses rows, or differs from the fit to one file.")
     times = f"fit {duration(fitted - start)}, summary and anova {duration(finished - fitted)}"
     return f"{times}; the workers peak at {max(used) / 1e9:.2f} GB in all"
 
@@ -88,8 +63,7 @@ MEASURES = [
     (f"Memory beyond the data, `{FACTORIAL}`, a million rows", peak_memory(FACTORIAL), "100 MB"),
     ("Memory beyond the data, ten factors of 10 levels", peak_memory(f"y ~ x + {TEN_FACTORS}"), "2 GB"),
     ("Memory beyond the data, two factors of 1,000 levels", peak_memory("y ~ x + u + v"), "2 GB"),
-    ("Start-up and a first summary, against importing pandas, formulaic and scipy.linalg", start_up(False), "1.15x"),
-    ("Start-up likewise, but until Python has exited", start_up(True), "1.15x"),
+    ("Memory beyond the data, 9,000 levels on 100,000 rows", peak_memory("y ~ school + t * x", 10**5), "500 MB"),
     (f"`{FACTORIAL}` on 100 million rows of Parquet, two Dask workers", beyond_memory, "2 GB"),
 ]
 
@@ -97,5 +71,5 @@ MEASURES = [
 def run(tools, only):
     print_header("Measure", "Result", "Goal: at most")
     for title, measure, goal in MEASURES:
-        if only in title:
+        if re.search(only, title):
             print_row(title, measure(tools), goal)

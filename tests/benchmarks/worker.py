@@ -1,6 +1,6 @@
-"""Time Python snippets for the benchmark. It runs by itself, so that the peers may live in another environment.
+"""Time a Python snippet for the benchmark. It runs by itself, so that the peers may live in another environment.
 
-Each line of input is a job in JSON, and gets one line of output. The last expression of a snippet is its answer.
+The input is a job in JSON, and the last line of output its result. The last expression of a snippet is its answer.
 """
 
 import ast
@@ -21,25 +21,21 @@ def compiled(code):
     return compile(ast.Module(statements, []), "task", "exec"), compile(ast.Expression(last.value), "task", "eval")
 
 
-def run(job, scope):
-    if job["data"] and scope.get("loaded") != job["data"]:
-        scope["d"], scope["loaded"] = pd.read_parquet(job["data"] + ".parquet"), job["data"]
+def run(job):
+    scope = {"np": np, "d": pd.read_parquet(job["data"] + ".parquet")}
     exec(job["setup"], scope)
     statements, last = compiled(job["code"])
     times = []
-    # The first run may load code, and does not count.
-    while len(times) < 2 or (len(times) < 2000 and sum(times) < job["patience" if len(times) < 4 else "seconds"]):
+    while not times or (times[0] < job["slow"] and len(times) < 2000 and sum(times[1:]) < job["seconds"]):
         start = time.perf_counter()
         exec(statements, scope)
         answer = eval(last, scope)
         times.append(time.perf_counter() - start)
-    return {"seconds": statistics.median(times[1:]), "answer": answer if isinstance(answer, float) else None}
+    return {"seconds": statistics.median(times[1:] or times), "answer": float(answer)}
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    shared_scope = {"np": np, "pd": pd}
-    for line in sys.stdin:
-        with contextlib.redirect_stdout(io.StringIO()):
-            result = run(json.loads(line), shared_scope)
-        print(json.dumps(result), flush=True)
+    with contextlib.redirect_stdout(io.StringIO()):
+        result = run(json.load(sys.stdin))
+    print("\n" + json.dumps(result))
