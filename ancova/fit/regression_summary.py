@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from ancova.numerics.least_squares import LeastSquares
 from ancova.text.coefmat import coefmat_lines
 from ancova.text.grids import matrix_lines
 from ancova.text.model_lines import wald_headings
@@ -16,13 +17,13 @@ from ancova.text.rounding import round_all
 
 @dataclass(frozen=True, repr=False, eq=False)
 class RegressionSummary(Table):
-    """`names` and `is_aliased` cover all coefficients; `table` and `unscaled` only those that were estimated."""
+    """`names` and `is_aliased` cover all coefficients; `table` only those that were estimated."""
 
     call: str
     names: Sequence[str]
     is_aliased: Sequence[bool] | np.ndarray
     table: np.ndarray
-    unscaled: np.ndarray
+    solved: LeastSquares
     statistic: str = field(default="t", kw_only=True)
     show_correlation: bool = field(default=False, kw_only=True)
 
@@ -41,12 +42,13 @@ class RegressionSummary(Table):
     @property
     def cov_unscaled(self) -> pd.DataFrame:
         """The covariance of the estimates, divided by the residual variance or the dispersion."""
-        return pd.DataFrame(self.unscaled, index=self._estimated_names(), columns=self._estimated_names(), copy=True)
+        names = self._estimated_names()
+        return pd.DataFrame(self.solved.kept_unscaled, index=names, columns=names, copy=True)
 
     @property
     def correlation(self) -> pd.DataFrame:
         """The correlations between the estimates."""
-        scale = np.sqrt(np.diag(self.unscaled))
+        scale = np.sqrt(self.solved.variances)
         return self.cov_unscaled / np.outer(scale, scale)
 
     def coef(self) -> pd.DataFrame:

@@ -18,9 +18,8 @@ UNDERFLOW = 1e-280
 PROBES = 4
 
 
-def trusted_factor(products: Array) -> Array:
-    """The upper triangle, with a zero row for each doubtful column."""
-    squares = products.diagonal()
+def trusted_factor(products: Array, squares: Array) -> Array:
+    """The upper triangle, with a zero row for each doubtful column. `squares` set the size of rounding errors."""
     # Pivots that each look safe can compound. Made-up errors in further columns show how much real ones would grow.
     errors = _made_up_errors(len(squares)) * np.sqrt(squares)[:, None]
     return _eliminate(products, errors, np.maximum(SAFE_PIVOT * squares, UNDERFLOW))[0]
@@ -41,7 +40,8 @@ def _eliminate(square: Array, beside: Array, floors: Array) -> tuple[Array, Arra
     factor[:] = 0
     if len(square) == 1 or not (square.diagonal() > floors).any():
         return factor, np.zeros(beside.shape)
-    top, bottom = slice(len(square) // 2), slice(len(square) // 2, None)
+    middle = np.argmax(square.diagonal() > floors) or len(square) // 2
+    top, bottom = slice(middle), slice(middle, None)
     factor[top, top], right = _eliminate(square[top, top], np.hstack([square[top, bottom], beside[top]]), floors[top])
     across, upper = right[:, : -beside.shape[1]], right[:, -beside.shape[1] :]
     rest = square[bottom, bottom] - across.T @ across, beside[bottom] - across.T @ upper

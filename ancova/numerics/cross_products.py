@@ -11,13 +11,13 @@ import numpy as np
 from scipy import sparse
 
 from ancova.numerics.cholesky import SAFE_PIVOT
-from ancova.numerics.factored import Array, FactoredMatrix, runs_of
+from ancova.numerics.factored import Array, FactoredMatrix, filled, runs_of
 
 SAMPLED_ROWS = 1_000
 RUN_ROWS, RUN_NUMBERS = 2**14, 2**18
 
 
-class _Part(NamedTuple):
+class Part(NamedTuple):
     """The columns that multiply one numeric column in one group. Without a `group`, they are the same in all cells."""
 
     group: int | None
@@ -33,7 +33,7 @@ class _Sum(NamedTuple):
     numerics: tuple[int, ...]
 
     @classmethod
-    def of(cls, first: _Part, second: _Part) -> _Sum:
+    def of(cls, first: Part, second: Part) -> _Sum:
         groups = dict.fromkeys(part.group for part in (first, second) if part.group is not None)
         return cls(tuple(groups), tuple(sorted((first.numeric, second.numeric))))
 
@@ -44,13 +44,14 @@ class CentredColumns:
     def __init__(self, matrix: FactoredMatrix, weights: Array | None) -> None:
         self.matrix, self.weights = matrix, weights
         self.parts = [
-            _Part(number if table.shape[1] > 1 else None, m, group.columns[rows], table)
+            Part(number if table.shape[1] > 1 else None, m, group.columns[rows], table)
             for number, group in enumerate(matrix.groups)
             for (m, rows), table in zip(group.by_numeric, group.compact_tables)
         ]
         self.plain = [part for part in self.parts if part.group is None]
         varying = [part for part in self.parts if part.group is not None]
         self.pairs = [*itertools.product(varying, self.plain), *itertools.combinations_with_replacement(varying, 2)]
+        self.further_pairs: list[tuple[Part, Part]] = []
         self.twins = _twins(matrix)
         self.centres = np.zeros(len(matrix.numerics) + 1)
         sample = slice(None, None, max(1, matrix.n // SAMPLED_ROWS))  # any value near the mean will do
@@ -59,7 +60,7 @@ class CentredColumns:
             self.centres[m] = np.average(matrix.numerics[m - 1][sample], weights=shares)
 
     def cross_products(self) -> Array:
-        """This also settles the centres."""
+        """This also settles the centres, and the `squares` beside which rounding errors are to be judged."""
         products = self._products()
         # A column that is tiny or zero where its factor is on would come back as the rounding error of its centre.
         squares, cancelled = products.diagonal(), []
@@ -68,7 +69,9 @@ class CentredColumns:
             if (squares[columns] + shift < SAFE_PIVOT * squares[columns]).any():
                 cancelled.append(m)
         self.centres[cancelled] = 0
-        return self._products() if cancelled else products
+        products = self._products() if cancelled else products
+        self.squares = products.diagonal().copy()
+        return products
 
     def uncentred(self, triangle: Array) -> Array:
         """Turn a triangle of these columns into the matrix's own, in place."""
@@ -108,7 +111,7 @@ class CentredColumns:
             yield block, {g: codes[run].astype(np.intp) for g, codes in enumerate(matrix.cells) if codes is not None}
 
     def _products(self) -> Array:
-        overall, by_cell = self._sums()
+        overall, self._by_cell = self._sums()
         products = np.empty((self.matrix.width,) * 2, order="F")
         # Columns that are the same in all cells may be hundreds, so they are not taken pair by pair.
         columns = np.array([column for part in self.plain for column in part.columns], dtype=np.intp)
@@ -116,20 +119,22 @@ class CentredColumns:
         numerics = [part.numeric for part in self.plain for _ in part.columns]
         products[np.ix_(columns, columns)] = np.outer(multipliers, multipliers) * overall[np.ix_(numerics, numerics)]
         for first, second in self.pairs:
-            sums = by_cell[_Sum.of(first, second)]
-            if first.group == second.group:
-                block = first.table @ (second.table * sums).T
-            else:
-                block = first.table @ (second.table @ np.reshape(sums, (first.table.shape[1], -1)).T).T
-            block = block.toarray() if sparse.issparse(block) else block
+            block = self.block(first, second)
             products[_block_at(first.columns, second.columns)] = block
             products[_block_at(second.columns, first.columns)] = block.T
         return products
 
+    def block(self, first: Part, second: Part) -> Array:
+        """The cross-products of one of the pairs, from the latest pass."""
+        sums = self._by_cell[_Sum.of(first, second)]
+        if first.group == second.group:
+            return filled(first.table @ (second.table * sums).T)
+        return first.table @ (second.table @ np.reshape(sums, (first.table.shape[1], -1)).T).T
+
     def _sums(self) -> tuple[Array, dict[_Sum, Array]]:
         """One pass over the rows, in runs that stay in the processor's cache if the tables of sums do."""
-        width, counts = len(self.centres), [group.table.shape[1] for group in self.matrix.groups]
-        keys = dict.fromkeys(itertools.starmap(_Sum.of, self.pairs))
+        width, counts = len(self.centres), [group.cell_count for group in self.matrix.groups]
+        keys = dict.fromkeys(itertools.starmap(_Sum.of, self.pairs + self.further_pairs))
         by_cell = {key: np.zeros(np.prod([counts[g] for g in key.groups])) for key in keys}
         overall = np.zeros((width, width))
         size = max([min(RUN_ROWS, RUN_NUMBERS // width), width, *(len(sums) for sums in by_cell.values())])
@@ -150,8 +155,9 @@ def _twins(matrix: FactoredMatrix) -> dict[int, tuple[Array, ...]]:
     found: dict[int, list[tuple[int, int]]] = {}
     for number, group in enumerate(matrix.groups):
         # Without slopes that vary by cell, only an intercept can be a twin.
-        for row in np.flatnonzero(group.is_flat | (group.numeric[~group.is_flat] > 0).any()):
-            column, m, values = group.columns[row], group.numeric[row], group.table[row]
+        rows = np.flatnonzero(group.is_flat | (group.numeric[~group.is_flat] > 0).any())
+        for row, values in zip(rows, filled(group.stored[rows])):
+            column, m = group.columns[row], group.numeric[row]
             key = values[0] if group.is_flat[row] else (number, values.tobytes())
             if m:
                 found.setdefault(m, []).append((column, constants.get(key, column)))

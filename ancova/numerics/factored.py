@@ -36,11 +36,22 @@ CANCELLING = 1e5  # how much larger the squares of pieces may be than the square
 
 @dataclass(frozen=True, eq=False)
 class Group:
-    """`table` is columns by cells. `numeric` is what each column multiplies: 0 for 1, m for numeric column m."""
+    """`numeric` is what each column multiplies: 0 for 1, m for numeric column m.
+
+    `stored` is the table, columns by cells. That of a large factor is sparse, and only `table` fills it in.
+    """
 
     columns: Array
     numeric: Array
-    table: Array
+    stored: Array | sparse.csr_array
+
+    @cached_property
+    def table(self) -> Array:
+        return filled(self.stored)
+
+    @property
+    def cell_count(self) -> int:
+        return self.stored.shape[1]
 
     @cached_property
     def by_numeric(self) -> list[tuple[int, Array]]:
@@ -50,22 +61,30 @@ class Group:
     @cached_property
     def is_flat(self) -> Array:
         """Whether each row of the table is the same in all cells."""
-        return (self.table == self.table[:, :1]).all(axis=1)
+        if isinstance(self.stored, np.ndarray):
+            return (self.stored == self.stored[:, :1]).all(axis=1)
+        return np.ravel(self.stored.min(axis=1).toarray() == self.stored.max(axis=1).toarray())
 
     @cached_property
     def compact_tables(self) -> list[Array | sparse.csr_array]:
         """The rows for each of `by_numeric`: one column if all cells are alike, and sparse if mostly zero."""
         return [
-            self.table[rows, :1] if self.is_flat[rows].all() else _compact(self.table[rows])
+            filled(self.stored[rows][:, :1]) if self.is_flat[rows].all() else _compact(self.stored[rows])
             for _, rows in self.by_numeric
         ]
 
 
-def _compact(table: Array) -> Array | sparse.csr_array:
-    filled = np.flatnonzero(table != 0)
-    if table.size < LARGE_TABLE or 10 * len(filled) > table.size:
+def filled(table: Array | sparse.sparray) -> Array:
+    return table if isinstance(table, np.ndarray) else table.toarray()
+
+
+def _compact(table: Array | sparse.csr_array) -> Array | sparse.csr_array:
+    if not isinstance(table, np.ndarray) or table.size < LARGE_TABLE:
         return table
-    return sparse.csr_array((table.ravel()[filled], np.divmod(filled, table.shape[1])), table.shape)
+    places = np.flatnonzero(table != 0)
+    if 10 * len(places) > table.size:
+        return table
+    return sparse.csr_array((table.ravel()[places], np.divmod(places, table.shape[1])), table.shape)
 
 
 class Piece(NamedTuple):
@@ -95,8 +114,8 @@ class FactoredMatrix:
         """The matrix of these columns alone, given by position in increasing order."""
         groups = []
         for group in self.groups:
-            kept = np.isin(group.columns, columns)
-            groups.append(Group(np.searchsorted(columns, group.columns[kept]), group.numeric[kept], group.table[kept]))
+            kept = np.flatnonzero(np.isin(group.columns, columns))
+            groups.append(Group(np.searchsorted(columns, group.columns[kept]), group.numeric[kept], group.stored[kept]))
         return FactoredMatrix(self.n, len(columns), tuple(groups), self.cells, self.numerics)
 
     def beside(self, columns: Sequence[Array]) -> FactoredMatrix:
@@ -131,7 +150,7 @@ class FactoredMatrix:
     def dot(self, coefficients: Array) -> Array:
         """X @ coefficients."""
         tables = [
-            [(m, coefficients[group.columns[rows]] @ group.table[rows]) for m, rows in group.by_numeric]
+            [(m, coefficients[group.columns[rows]] @ group.stored[rows]) for m, rows in group.by_numeric]
             for group in self.groups
         ]
         result = np.zeros(self.n)
@@ -149,8 +168,8 @@ class FactoredMatrix:
         result = np.zeros(self.width)
         for group, cells in zip(self.groups, self.cells):
             for m, rows in group.by_numeric:
-                sums = sum_by(cells, values * self.numerics[m - 1] if m else values, group.table.shape[1])
-                result[group.columns[rows]] = group.table[rows] @ sums
+                sums = sum_by(cells, values * self.numerics[m - 1] if m else values, group.cell_count)
+                result[group.columns[rows]] = group.stored[rows] @ sums
         return result
 
     def column_sums(self) -> Array:
@@ -162,7 +181,7 @@ class FactoredMatrix:
         centred = [column - centre for column, centre in zip(self.numerics, centres)]
         pieces = []
         for group, cells in zip(self.groups, self.cells):
-            constant = np.zeros((group.table.shape[1], self.width))
+            constant = np.zeros((group.cell_count, self.width))
             pieces.append(Piece(cells, None, constant))
             for m, rows in group.by_numeric:
                 constant[:, group.columns[rows]] = group.table[rows].T * (centres[m - 1] if m else 1)

@@ -62,7 +62,7 @@ class LeastSquares:
 
     @property
     def width(self) -> int:
-        return self.reduced.shape[1] - 1
+        return len(self.norms) - 1
 
     def spread(self, values: Array, fill: float = 0.0) -> Array:
         """Rows for the kept columns, spread over all columns."""
@@ -71,6 +71,21 @@ class LeastSquares:
         full = np.full((self.width, *values.shape[1:]), fill)
         full[self.kept] = values
         return full
+
+    @cached_property
+    def pivots(self) -> Array:
+        """The length that each kept column has to itself."""
+        return np.abs(self.factor.diagonal())
+
+    @cached_property
+    def squares(self) -> Array:
+        """Summed over the kept columns of a term, what it adds to the terms before it."""
+        return np.square(self.effects)
+
+    @cached_property
+    def variances(self) -> Array:
+        """The diagonal of `kept_unscaled`."""
+        return np.einsum("ij,ij->i", self.root, self.root)[self.kept]
 
     @cached_property
     def root(self) -> Array:
@@ -90,7 +105,7 @@ class LeastSquares:
     @property
     def is_essentially_perfect(self) -> bool:
         """Where R warns that tests and comparisons are unreliable."""
-        return bool(self.rss < ESSENTIALLY_PERFECT * (self.effects @ self.effects))
+        return bool(self.rss < ESSENTIALLY_PERFECT * self.squares.sum())
 
     @cached_property
     def null_space(self) -> NullSpace:
@@ -124,10 +139,10 @@ def least_squares(reduced: Array, tol: float = 1e-7) -> LeastSquares:
     kept, triangle = (np.abs(reduced.diagonal()) > max(tol, WELL_APART) * norms)[:-1].nonzero()[0], reduced
     if len(kept) < len(reduced) - 1:
         floors = tol * norms[:-1]
-        kept, triangle = _without_aliased(reduced, floors)
+        kept, triangle = without_aliased(reduced, floors)
         while len(noise := _mere_rounding(triangle[:-1, :-1], norms[kept], min(tol, ROUNDING))):
             floors[kept[noise[0]]] = np.inf
-            kept, triangle = _without_aliased(reduced, floors)
+            kept, triangle = without_aliased(reduced, floors)
     factor, effects = triangle[:-1, :-1], triangle[:-1, -1]
     return LeastSquares(reduced, norms, kept, factor, effects, back_substitute(factor, effects), triangle[-1, -1] ** 2)
 
@@ -150,7 +165,7 @@ def _mere_rounding(factor: Array, norms: Array, share: float) -> Array:
     return close[pivots[close] < share * np.linalg.norm(slopes * norms[:, None], axis=0)]
 
 
-def _without_aliased(reduced: Array, floors: Array) -> tuple[Array, Array]:
+def without_aliased(reduced: Array, floors: Array) -> tuple[Array, Array]:
     """The columns that stay above their floors, and the triangle of those and the response.
 
     A column that goes leaves its row behind for later ones. So a panel of columns reaches only its own rows and those.

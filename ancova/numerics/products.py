@@ -49,7 +49,7 @@ def lagged_products(matrix: FactoredMatrix, root: Array, lags: tuple[int, ...]) 
 
 def _pieces_if_quicker(matrix: FactoredMatrix, root: Array) -> list[Piece] | None:
     """All of X @ root as pieces, unless taking them pair by pair would cost more than its rows."""
-    most_cells = max(group.table.shape[1] for group in matrix.groups)
+    most_cells = max(group.cell_count for group in matrix.groups)
     dense_cost = matrix.width * (root.shape[1] + 20)
     most_pieces = (dense_cost / 80) ** 0.5
     if matrix.n * dense_cost < CHEAP_PRODUCT or matrix.piece_count() > most_pieces or most_cells**2 > MAX_JOINT_CELLS:

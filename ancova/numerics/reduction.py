@@ -1,9 +1,10 @@
 """Reduce the rows of [X, Y] to one triangle with the same weighted cross-products, without building X.
 
-There are three ways, all as accurate as QR, and the cheapest is taken:
+There are four ways, all as accurate as QR, and the cheapest is taken:
 - Code a block of rows at a time into model columns.
 - With few cells, replace the rows of each by the triangular factor of [1, numeric columns, Y], and code only those.
 - With many rows, start from cross-products (sweeping.py).
+- With a large factor, do so within its levels (by_level.py).
 
 Triangles stack and reduce again, so blocks of rows and partitions on a cluster work alike.
 """
@@ -13,6 +14,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ancova.core.errors import quietly
+from ancova.numerics.by_level import LargeFactor, LevelRows
 from ancova.numerics.cross_products import CentredColumns
 from ancova.numerics.factored import Array, FactoredMatrix, Group, runs_of
 from ancova.numerics.sweeping import FEW_DOUBTFUL, SweptColumns, with_slopes_apart
@@ -34,6 +36,8 @@ def reduce_rows(matrix: FactoredMatrix, response: Array, weights: Array | None =
 
 
 def _cheapest_way(matrix: FactoredMatrix, response_count: int) -> Callable[..., Array]:
+    if LargeFactor.among(matrix.groups):
+        return reduce_by_level
     numeric_count, width = 1 + len(matrix.numerics) + response_count, matrix.width + response_count
     is_qr_cheap = matrix.n * width**2 < max(CHEAP_QR, QR_FOR_A_NUMERIC * numeric_count) or matrix.n < 2 * width
     if matrix.n * width <= FEW_NUMBERS or not _has_few_cells(matrix, numeric_count):
@@ -44,7 +48,7 @@ def _cheapest_way(matrix: FactoredMatrix, response_count: int) -> Callable[..., 
 
 
 def _has_few_cells(matrix: FactoredMatrix, numeric_count: int) -> bool:
-    return len(matrix.groups) == 1 and 2 * matrix.groups[0].table.shape[1] * numeric_count < matrix.n
+    return len(matrix.groups) == 1 and 2 * matrix.groups[0].cell_count * numeric_count < matrix.n
 
 
 def reduce_by_block(matrix: FactoredMatrix, responses: Sequence[Array], weights: Array | None) -> Array:
@@ -60,6 +64,10 @@ def reduce_by_block(matrix: FactoredMatrix, responses: Sequence[Array], weights:
     return triangle_of_all(map(coded, runs_of(max(1, matrix.n), max(8 * width, CACHED_NUMBERS // width))))
 
 
+def reduce_by_level(matrix: FactoredMatrix, responses: Sequence[Array], weights: Array | None) -> Array:
+    return LevelRows.of(matrix, responses, weights).triangle()
+
+
 @quietly
 def reduce_by_products(matrix: FactoredMatrix, responses: Sequence[Array], weights: Array | None) -> Array:
     whole = matrix.beside(responses)
@@ -69,7 +77,7 @@ def reduce_by_products(matrix: FactoredMatrix, responses: Sequence[Array], weigh
     loadings = []
     for number, group in enumerate(matrix.groups):
         slopes = np.isin(group.columns[(group.numeric > 0) & ~group.is_flat], swept.doubtful)
-        stays_narrow = group.table.shape[1] * len(group.by_numeric) < 4 * matrix.width
+        stays_narrow = group.cell_count * len(group.by_numeric) < 4 * matrix.width
         if slopes.sum() > FEW_DOUBTFUL and stays_narrow:
             whole, step = with_slopes_apart(whole, number, weights)
             loadings.append(step)
@@ -82,7 +90,7 @@ def reduce_by_products(matrix: FactoredMatrix, responses: Sequence[Array], weigh
 def reduce_by_cell(matrix: FactoredMatrix, responses: Sequence[Array], weights: Array | None) -> Array:
     """For a matrix of one group."""
     group, cells, columns = matrix.groups[0], matrix.cells[0], (*matrix.numerics, *responses)
-    cell_count, width = group.table.shape[1], len(columns) + 1
+    cell_count, width = group.cell_count, len(columns) + 1
     size = (TALLEST_NUMBERS if cells is None else CACHED_NUMBERS) // width
     by_cell: list[list[Array]] = [[] for _ in range(cell_count)]
     for run in runs_of(matrix.n, max(size, cell_count * max(MIN_ROWS_A_CELL, 8 * width))):

@@ -44,7 +44,7 @@ def needs_refinement(fit: LeastSquares, n: int) -> bool:
     norms = fit.norms[fit.kept]
     parts = fit.norms[-1] + np.abs(fit.solution) @ norms
     return bool(
-        parts > tolerated * fit.rss**0.5 or 10 * max((norms / np.abs(fit.factor.diagonal())).tolist()) > tolerated
+        parts > tolerated * fit.rss**0.5 or 10 * max((norms / fit.pivots).tolist()) > tolerated
     )
 
 
@@ -94,7 +94,7 @@ def _gradient(matrix: FactoredMatrix, residuals: Pair) -> Pair:
     for group, cells in zip(matrix.groups, matrix.cells):
         for m, rows in group.by_numeric:
             products = compensated.multiply(residuals, matrix.numerics[m - 1]) if m else residuals
-            sums = compensated.sum_cells(cells, products, group.table.shape[1])
+            sums = compensated.sum_cells(cells, products, group.cell_count)
             loaded = compensated.multiply((sums[0][:, None], sums[1][:, None]), group.table[rows].T)
             high[group.columns[rows]], low[group.columns[rows]] = compensated.sum_rows(loaded)
     return high, low

@@ -22,15 +22,15 @@ class SweptColumns:
 
     def __init__(self, columns: CentredColumns) -> None:
         self.columns, self.products = columns, columns.cross_products()
-        self.factor = trusted_factor(self.products)
+        self.factor = trusted_factor(self.products, columns.squares)
         pivots = self.factor.diagonal()
         self.trusted = np.flatnonzero(pivots)
-        self.doubtful = np.flatnonzero((pivots == 0) & (self.products.diagonal() > 0))
+        self.doubtful = np.flatnonzero((pivots == 0) & (columns.squares > 0))
         if len(self.doubtful) > FEW_DOUBTFUL:
             self.doubtful = np.setdiff1d(self.doubtful, self._redundant())
 
     def triangle(self) -> Array:
-        if not np.isfinite(self.products.diagonal()).all():
+        if not np.isfinite(self.columns.squares).all():
             return self.products  # the solver refuses numbers too large to square
         if len(self.doubtful):
             self._sweep()
@@ -46,7 +46,7 @@ class SweptColumns:
         probed = loadings.T @ sum(rows.T @ random.uniform(-1, 1, (rows.shape[0], PROBES)) for rows in runs)
         root = self.factor[np.ix_(self.trusted, self.trusted)]
         left = probed - self.factor[self.trusted].T @ back_substitute(root, probed[self.trusted], transposed=True)
-        is_spanned = np.abs(left).max(axis=1) <= NOTHING_LEFT * np.sqrt(self.products.diagonal())
+        is_spanned = np.abs(left).max(axis=1) <= NOTHING_LEFT * np.sqrt(self.columns.squares)
         for part in self.columns.plain:
             is_spanned[part.columns] = False
         return np.flatnonzero(is_spanned)
@@ -79,7 +79,7 @@ def with_slopes_apart(matrix: FactoredMatrix, number: int, weights: Array | None
     """
     group, cells = matrix.groups[number], matrix.cells[number]
     assert cells is not None
-    count, used = group.table.shape[1], np.union1d(group.numeric, [0])
+    count, used = group.cell_count, np.union1d(group.numeric, [0])
     basis, shares = [np.ones(matrix.n)], np.tile(np.eye(len(used))[:, :, None], count)
     for j, m in enumerate(used[1:], 1):
         rest = matrix.numerics[m - 1]
@@ -95,7 +95,7 @@ def with_slopes_apart(matrix: FactoredMatrix, number: int, weights: Array | None
     loadings[:added, group.columns] = by_cell.transpose(0, 2, 1).reshape(added, -1)
     loadings[added + np.arange(len(others)), others] = 1
     numerics = np.repeat([0, *range(len(matrix.numerics) + 1, len(matrix.numerics) + len(used))], count)
-    groups = [Group(kept.columns + added, kept.numeric, kept.table) for kept in matrix.select(others).groups]
+    groups = [Group(kept.columns + added, kept.numeric, kept.stored) for kept in matrix.select(others).groups]
     groups[number] = Group(np.arange(added), numerics, np.tile(np.eye(count), (len(used), 1)))
     apart = FactoredMatrix(matrix.n, len(loadings), tuple(groups), matrix.cells, (*matrix.numerics, *basis[1:]))
     return apart, loadings

@@ -40,6 +40,11 @@ def merge_triangles(*triangles: Array) -> Array:
     return triangles[0] if len(triangles) == 1 else triangle_of(np.vstack(triangles))
 
 
+def with_rows(triangle: Array, rows: Array) -> Array:
+    """The factor of a triangle and further rows, at a cost in proportion to those."""
+    return lapack.dtpqrt(0, min(len(triangle), PANEL), triangle, rows)[0] if len(rows) else triangle
+
+
 def triangle_of_all(blocks: Iterable[Array]) -> Array:
     """The factor of blocks of rows, of which only one is held at a time. They may be overwritten."""
     held: list[Array] = []

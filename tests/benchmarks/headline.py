@@ -95,7 +95,7 @@ SLEEP, RATINGS = "Reaction ~ Days + (Days | Subject)", "y ~ service + (1 | s) + 
 SLEEPSTUDY = {
     "ancova": f"float(logLik(lmer('{SLEEP}', d)))",
     "mixedlm": f"mixedlm.lmer('{SLEEP}', d).deviance / -2",
-    "R": f"logLik(lme4::lmer({SLEEP}, d))",
+    "R": f"logLik(lmer({SLEEP}, d))",
 }
 CROSSED = mixed(RATINGS, {"mixedlm": f"m = mixedlm.lmer('{RATINGS}', d); print(m.summary()); m.deviance / -2"})
 GROWTH = "growth ~ t * x + z + (x | id)"
@@ -126,6 +126,9 @@ def attaching(*packages):
     return {"R": "; ".join(f"library({package})" for package in packages)}
 
 
+VISION_SETUP = {"R": "library(mmrm); library(emmeans); d$USUBJID <- factor(d$USUBJID)"}
+
+
 def absorbing(terms, factors):
     return least_squares(f"y ~ {factors} + {terms}", "x", ["anova"], f"y ~ {terms} | {factors}", ABSORBING)
 
@@ -147,14 +150,14 @@ TASKS = [
     ("coxph, summary, b and 10 numeric columns, tied times", 2 * 10**5, 10, COX, attaching("survival")),
     ("survfit by four groups, tied times", 10**6, 3, kaplan_meier("time"), {}),
     ("survfit by four groups, untied times", 10**6, 3, kaplan_meier("wait"), {}),
-    (f"lmer on sleepstudy, `{SLEEP}`", "lme4::sleepstudy", 2, SLEEPSTUDY, {}),
+    (f"lmer on sleepstudy, `{SLEEP}`", "lme4::sleepstudy", 2, SLEEPSTUDY, attaching("lme4")),
     ("lmer, summary, `~ t * x + z + (1 | id)`, 50,000 groups", 10**6, 3, by_subject("level", "1"), {}),
     ("lmer, summary, the same with `(x | id)`", 10**6, 2, by_subject("growth", "x"), {}),
     ("lmer on InstEval, summary, three crossed factors", "lme4::InstEval", 5, CROSSED, {}),
     ("lmer, Kenward-Roger anova, `(x | id)`", 3000, 30, KENWARD_ROGER, attaching("lmerTest", "pbkrtest")),
     ("logistic glmer, summary, `(1 | id)`, 5,000 groups", 10**5, 2, MIXED_LOGISTIC, {}),
-    ("mmrm on bcva_data, summary, ten visits, unstructured", "mmrm::bcva_data", 30, MMRM, attaching("mmrm")),
-    ("mmrm, Kenward-Roger contrasts by visit", "mmrm::bcva_data", 100, VISIT_CONTRASTS, attaching("mmrm", "emmeans")),
+    ("mmrm on bcva_data, summary, ten visits, unstructured", "mmrm::bcva_data", 30, MMRM, VISION_SETUP),
+    ("mmrm, Kenward-Roger contrasts by visit", "mmrm::bcva_data", 100, VISIT_CONTRASTS, VISION_SETUP),
 ]
 
 

@@ -28,7 +28,7 @@ IMPORTS = {
     "mixedlm-rs": "import mixedlm_rs",
     "gpboost": "import gpboost",
 }
-SLOW = 2.5  # a first run of this many seconds is the timing; a quicker one may be mostly loading, and does not count
+SLOW = 4  # a first run of this many seconds is the timing; a quicker one may be mostly loading, and does not count
 AGREEMENT = 1e-3  # the iterative peers stop this far from the optimum
 
 

@@ -118,7 +118,7 @@ def test_columns_that_are_exactly_redundant_need_no_sweep(data, formula):
 
 def test_pivots_that_look_safe_but_compound_are_doubted():
     chain = np.eye(8) / 10 + np.eye(8, k=1)
-    assert not trusted_factor(chain.T @ chain).diagonal().all()
+    assert not trusted_factor(chain.T @ chain, np.square(chain).sum(axis=0)).diagonal().all()
 
 
 def test_numbers_too_large_to_square_are_refused(data):

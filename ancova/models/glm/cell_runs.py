@@ -49,7 +49,8 @@ class Run:
         block[0] = 1
         for row, column in zip(block[1:], (*self.numerics, response)):
             row[:] = column
-        triangle = trusted_factor((block * weights) @ block.T)
+        products = (block * weights) @ block.T
+        triangle = trusted_factor(products, products.diagonal())
         if not triangle.diagonal().all():
             triangle = triangle_of((block * np.sqrt(weights)).T)
         return triangle @ self.loadings
@@ -71,10 +72,10 @@ class SortedRows:
         if len(groups) != 1:
             return None
         group, cells = groups[0]
-        if cells is None or (group.table == group.table[:, :1]).all():
+        if cells is None or group.is_flat.all():
             places, ends = None, [matrix.n]
-        elif matrix.n >= MIN_ROWS_A_CELL * group.table.shape[1]:
-            places, ends = _places_by_cell(cells, group.table.shape[1])
+        elif matrix.n >= MIN_ROWS_A_CELL * group.cell_count:
+            places, ends = _places_by_cell(cells, group.cell_count)
         else:
             return None
         result, used = cls(places, []), np.union1d(group.numeric, [0])

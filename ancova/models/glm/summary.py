@@ -96,13 +96,12 @@ def summary(fit: GeneralizedFit, dispersion: float | None = None, correlation: b
     fit = fit.with_dispersion(dispersion)
     if fit.estimates_dispersion and fit.df_residual > 0 and fit.nobs < fit.rows.n:
         warn("observations with zero weight not used for calculating dispersion")
-    unscaled = fit.solved.kept_unscaled
     return GlmSummary(
         fit.call,
         fit.design.names,
         fit.is_aliased,
-        wald_table(fit.beta[fit.kept], np.sqrt(fit.dispersion * unscaled.diagonal()), fit.df_test),
-        unscaled,
+        wald_table(fit.beta[fit.kept], np.sqrt(fit.dispersion * fit.solved.variances), fit.df_test),
+        fit.solved,
         fit.family.name,
         fit.dispersion,
         fit.deviances,

@@ -29,7 +29,7 @@ def sequential_sums(fit: LinearFit, intercept: bool = False) -> list[Variation]:
     names = [INTERCEPT, *fit.formula.term_labels]
     terms = fit.design.assign[fit.kept]
     counts = np.bincount(terms, minlength=len(names)).tolist()
-    sums = np.bincount(terms, np.square(fit.solved.effects), len(names)).tolist()
+    sums = np.bincount(terms, fit.solved.squares, len(names)).tolist()
     return [Variation(*row) for row in list(zip(names, counts, sums))[0 if intercept else 1 :] if row[1]]
 
 

@@ -17,6 +17,8 @@ from ancova.design.rows import ModelFrame, Rows
 from ancova.fit.least_squares import LeastSquaresFit, count_weighted, reduced_rows, working_response
 from ancova.fit.likelihood import LogLik
 from ancova.fit.protocol import Submodel
+from ancova.numerics.by_level import LargeFactor, LevelRows
+from ancova.numerics.level_squares import LevelSquares
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import LeastSquares, NullSpace, least_squares, on_columns
 from ancova.numerics.refinement import Misfit, misfit, needs_refinement, precise_residuals, refine
@@ -37,7 +39,7 @@ class LinearFit(LeastSquaresFit):
     def of(cls, rows: Rows, tol: float = DEFAULT_TOL) -> Self:
         check_tol(tol)
         n = count_weighted(rows)
-        solved = least_squares(reduced_rows(rows), tol)
+        solved = _solved(rows, tol, n)
         is_refined = needs_refinement(solved, n)
         if is_refined:
             with np.errstate(all="ignore"):
@@ -62,6 +64,10 @@ class LinearFit(LeastSquaresFit):
     @cached_property
     def covariance_root(self) -> Array:
         return self.solved.root * self.sigma
+
+    @property
+    def standard_errors(self) -> Array:
+        return self.solved.spread(self.sigma * np.sqrt(self.solved.variances), np.nan)
 
     @property
     def null_space(self) -> NullSpace:
@@ -108,6 +114,17 @@ class LinearFit(LeastSquaresFit):
 def check_tol(tol: object) -> None:
     if tol is not DEFAULT_TOL and not (isinstance(tol, Real) and 0 <= float(tol) < 1):
         raise AncovaError(f"tol must be a small number such as 1e-7, not {tol!r}.")
+
+
+def _solved(rows: Rows, tol: float, n: int) -> LeastSquares:
+    if not LargeFactor.among(rows.design.groups):
+        return least_squares(reduced_rows(rows), tol)
+    by_level = rows.fold(lambda frame: LevelRows.of(frame.matrix, [working_response(frame)], frame.weights), LevelRows.merge)
+    if tol == DEFAULT_TOL and np.isfinite(np.vdot(by_level.within, by_level.within)):
+        solved = LevelSquares(by_level)
+        if n > solved.rank and not needs_refinement(solved, n):
+            return solved
+    return least_squares(by_level.triangle(), tol)
 
 
 def _misfit(rows: Rows, beta: Array) -> Misfit:

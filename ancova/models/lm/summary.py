@@ -106,8 +106,7 @@ def explained(fit: LinearFit) -> tuple[float, float, FTest | None]:
     df = fit.rank - first
     if df <= 0:
         return 0.0, 0.0, None
-    effects = fit.solved.effects[first:]
-    model, residual = float(effects @ effects), fit.deviance
+    model, residual = float(fit.solved.squares[first:].sum()), fit.deviance
     r_squared = model / (model + residual) if model + residual else math.nan
     adjusted = 1 - (1 - r_squared) * (fit.nobs - first) / fit.df_residual if fit.df_residual else math.nan
     variance = fit.sigma**2
@@ -132,7 +131,6 @@ def lm_summary(fit: LinearFit, correlation: bool = False) -> LmSummary:
     sigma = fit.sigma
     if sigma**2 < PERFECT_FIT * fit.solved.norms[-1] ** 2 / fit.nobs:
         warn("essentially perfect fit: summary may be unreliable")
-    unscaled = fit.solved.kept_unscaled
     residual_names: list[str] = []
     if fit.df_residual > FEW_DF:
         shown = fit.rows.quantiles(fit.weighted_residuals_of, QUARTILES)
@@ -145,8 +143,8 @@ def lm_summary(fit: LinearFit, correlation: bool = False) -> LmSummary:
         fit.call,
         fit.design.names,
         fit.is_aliased,
-        wald_table(fit.solved.solution, sigma * np.sqrt(unscaled.diagonal()), fit.df_residual),
-        unscaled,
+        wald_table(fit.solved.solution, sigma * np.sqrt(fit.solved.variances), fit.df_residual),
+        fit.solved,
         sigma,
         (fit.rank, fit.df_residual, len(fit.beta)),
         *explained(fit),
