@@ -23,7 +23,7 @@ def joint_codes(columns: Sequence[Array], n: int) -> tuple[Array, int]:
 
 def cluster_sums(matrix: FactoredMatrix, values: Array | None, codes: Array, count: int) -> Iterator[Array]:
     """For each cluster, the sum of its rows of X times any values; a bounded block of clusters at a time."""
-    size = max(1, MAX_SUMS // max(matrix.width, *(group.table.shape[1] for group in matrix.groups)))
+    size = max(1, MAX_SUMS // max(matrix.width, *(group.cell_count for group in matrix.groups)))
     if count <= size:
         yield _sums(matrix, values, codes, count)
         return
@@ -37,11 +37,11 @@ def cluster_sums(matrix: FactoredMatrix, values: Array | None, codes: Array, cou
 def _sums(matrix: FactoredMatrix, values: Array | None, codes: Array, count: int) -> Array:
     sums = np.zeros((matrix.width, count))
     for group, cells in zip(matrix.groups, matrix.cells):
-        size = group.table.shape[1]
+        size = group.cell_count
         joint = codes if cells is None else np.multiply(cells, count, dtype=np.intp) + codes
         for m, rows in group.by_numeric:
             by_cell = np.bincount(joint, times(values, matrix.numerics[m - 1]) if m else values, size * count)
-            sums[group.columns[rows]] = group.table[rows] @ by_cell.reshape(size, count)
+            sums[group.columns[rows]] = group.stored[rows] @ by_cell.reshape(size, count)
     return sums.T
 
 

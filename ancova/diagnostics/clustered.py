@@ -19,8 +19,8 @@ from ancova.fit.coefficients import covariance_frame
 from ancova.fit.influence import require_regression
 from ancova.fit.protocol import Fit, refusal, require_fit
 from ancova.fit.scores import SandwichFit, Scores
-from ancova.numerics.factored import Array
-from ancova.numerics.products import weighted_triangle
+from ancova.numerics.factored import Array, FactoredMatrix
+from ancova.numerics.products import summed_products, weighted_triangle
 from ancova.numerics.triangles import merge_triangles
 
 MAX_VARIABLES = 6
@@ -169,10 +169,18 @@ def _in_memory(fit: SandwichFit, frame: ModelFrame, cluster: Any, data: Any, kin
                 )
         if count == matrix.n:
             return way, fit.sandwich(weighted_triangle(matrix, np.square(scores))), count
-        blocks = (fit.sandwich(sums) for sums in cluster_sums(matrix, scores, codes, count))
-        return way, functools.reduce(np.add, blocks), count
+        return way, _covariance(fit, matrix, scores, codes, count), count
 
     return [part(way) for way in _ways(len(columns), multi0)]
+
+
+def _covariance(fit: SandwichFit, matrix: FactoredMatrix, scores: Array, codes: Array, count: int) -> Array:
+    # On this scale X @ bread has columns of one length, by which those that cancel can be told.
+    scales = np.sqrt(np.where(fit.is_aliased, 1, fit.bread.diagonal()))
+    products = summed_products(matrix, fit.bread / scales, scores, codes, count)
+    if products is not None:
+        return (products + products.T) / 2 * np.outer(scales, scales)
+    return functools.reduce(np.add, map(fit.sandwich, cluster_sums(matrix, scores, codes, count)))
 
 
 def _in_partitions(fit: SandwichFit, rows: Rows, cluster: Any, multi0: bool) -> list[Part]:

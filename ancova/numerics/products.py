@@ -3,11 +3,13 @@
 import itertools
 
 import numpy as np
+from scipy import sparse
 
-from ancova.numerics.factored import CHEAP_PRODUCT, Array, FactoredMatrix, Piece, paired
+from ancova.numerics.factored import CHEAP_PRODUCT, Array, FactoredMatrix, Piece, paired, times
 from ancova.numerics.reduction import reduce_rows
 
 MAX_JOINT_CELLS = 2**24
+MANY_CODES = 8
 
 
 def product(matrix: FactoredMatrix, right: Array, scales: Array) -> Array:
@@ -45,6 +47,23 @@ def lagged_products(matrix: FactoredMatrix, root: Array, lags: tuple[int, ...]) 
             table = np.bincount(np.zeros(n - lag, np.intp) if cells is None else cells, values, shape[0] * shape[1])
             total += first.loadings.T @ table.reshape(shape) @ second.loadings
     return totals
+
+
+def summed_products(matrix: FactoredMatrix, right: Array, scales: Array, codes: Array, count: int) -> Array | None:
+    """S'S, where S sums the rows of X @ right, each times its scale, by code. None if a dense S would be quicker.
+
+    With many codes, each meets few cells, so its sums of the pieces are sparse.
+    """
+    is_sparse = count > MANY_CODES * matrix.width and count * matrix.width**2 > MANY_CODES * CHEAP_PRODUCT
+    pieces = _pieces_if_quicker(matrix, right) if is_sparse else None
+    if pieces is None:
+        return None
+    places = ((codes, np.zeros_like(codes) if piece.cells is None else piece.cells) for piece in pieces)
+    sums = sparse.hstack([
+        sparse.csr_array((times(scales, piece.values), at), (count, len(piece.loadings))) for piece, at in zip(pieces, places)
+    ], format="csr")
+    loadings = np.vstack([piece.loadings for piece in pieces])
+    return loadings.T @ ((sums.T @ sums).toarray() @ loadings)
 
 
 def _pieces_if_quicker(matrix: FactoredMatrix, root: Array) -> list[Piece] | None:
