@@ -1,10 +1,12 @@
 """The codings of a factor: formulaic's matrices under R's column names, and the user's own."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from formulaic.transforms.contrasts import ContrastsRegistry
+from scipy import sparse
 
 from ancova.core.errors import AncovaError
 from ancova.core.settings import CONTRAST_NAMES, r_name
@@ -12,6 +14,7 @@ from ancova.design.columns import numbered, to_matrix
 from ancova.design.values import Matrix, Scheme
 
 MAX_POLYNOMIAL_LEVELS = 95
+MANY_LEVELS = 256
 
 Contrasts = str | Scheme | Matrix
 """The name of a coding, such a name with settings, or a matrix with a row for each level."""
@@ -28,6 +31,24 @@ KINDS: dict[str, tuple[Any, str]] = {
     "contr.Sum": (ContrastsRegistry.sum, "[S.{level}]"),
     "contr.Helmert": (ContrastsRegistry.helmert, "[H.{number}]"),
 }
+
+
+class SparseCoding(Matrix):
+    """Indicators of a large factor's levels. Only `values` fills in their zeros."""
+
+    stored: sparse.csr_array
+
+    def __init__(self, stored: Any, names: Sequence[str]) -> None:
+        vars(self).update(stored=sparse.csr_array(stored), names=tuple(names))
+
+    @cached_property
+    def values(self) -> np.ndarray:  # type: ignore[override]
+        return self.stored.toarray()
+
+
+def indicators(levels: tuple[str, ...]) -> Matrix:
+    count = len(levels)
+    return SparseCoding(sparse.eye_array(count), levels) if count > MANY_LEVELS else Matrix(np.eye(count), levels)
 
 
 def as_contrasts(given: Any) -> Contrasts:
@@ -69,11 +90,13 @@ def _by_formulaic(scheme: Scheme, levels: Sequence[str]) -> Matrix:
         settings["base"] = settings.pop("reference")
     if (omitted := settings.pop("omit", None)) is not None:  # formulaic always leaves out the last level
         order.sort(key=lambda level: level == omitted)
-    coding = kind(**settings).get_coding_matrix(order)
-    if omitted is not None:
-        coding = coding.loc[list(levels)]
-    names = tuple(pattern.format(level=level, number=number) for number, level in enumerate(coding.columns, 1))
-    return Matrix(coding.to_numpy(np.float64), names)
+    contrasts = kind(**settings)
+    shown = contrasts.get_coding_column_names(order)
+    names = tuple(pattern.format(level=level, number=number) for number, level in enumerate(shown, 1))
+    if len(levels) > MANY_LEVELS and isinstance(contrasts, ContrastsRegistry.treatment):
+        return SparseCoding(contrasts.get_coding_matrix(order, sparse=True), names)
+    coding = contrasts.get_coding_matrix(order)
+    return Matrix((coding if omitted is None else coding.loc[list(levels)]).to_numpy(np.float64), names)
 
 
 def _check_polynomial(count: int, scores: Sequence[float] | None) -> None:

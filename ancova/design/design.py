@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from ancova.core.errors import AncovaError
-from ancova.design.codings import Contrasts, coding_of
+from ancova.design.codings import Contrasts, SparseCoding, coding_of, indicators
 from ancova.design.functions.survival import strata_terms
 from ancova.design.values import Column, Matrix, as_numeric, code_type
 from ancova.formula.formula import Formula, Term
@@ -165,7 +166,7 @@ def _check_size(widths: dict[Term, int]) -> None:
 
 
 def _indicators(shape: Shape) -> Matrix:
-    return Matrix(np.eye(len(shape.levels or ())), shape.levels or ())
+    return indicators(shape.levels or ())
 
 
 def _lay_out(
@@ -198,7 +199,10 @@ def _lay_out(
     for labels, held in zip(factor_sets, members):
         columns = np.array([column for span, _ in held for column in span], dtype=np.intp)
         tables = [_table(term, codings.get(term, {}), labels, shapes) for _, term in held]
-        table = np.vstack([np.empty((0, _cell_count(labels, shapes))), *tables])
+        if any(map(sparse.issparse, tables)):
+            table = sparse.vstack(list(map(sparse.csr_array, tables)), format="csr")
+        else:
+            table = np.vstack([np.empty((0, _cell_count(labels, shapes))), *tables])
         groups.append(Group(columns, np.array(numeric, dtype=np.intp)[columns], table))
     return Design(
         formula, shapes, has_intercept, codings, tuple(names), np.array(assign, dtype=np.intp),
@@ -226,8 +230,12 @@ def _factor_sets(needs: list[tuple[str, ...]], shapes: dict[str, Shape], width: 
     return tuple(sets) if len(sets) == 1 else ((), *sets)
 
 
-def _table(term: Term, coding: dict[str, Matrix], labels: tuple[str, ...], shapes: dict[str, Shape]) -> Array:
+def _table(
+    term: Term, coding: dict[str, Matrix], labels: tuple[str, ...], shapes: dict[str, Shape]
+) -> Array | sparse.csr_array:
     """The multiplier of each of a term's columns in each cell of the factors `labels`."""
+    if term == labels and len(term) == 1 and isinstance(own := coding[term[0]], SparseCoding):
+        return own.stored.T.tocsr()
     cells = np.arange(_cell_count(labels, shapes))
     table = np.ones((1, len(cells)))
     for label in term:

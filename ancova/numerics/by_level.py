@@ -82,7 +82,7 @@ class LevelRows(NamedTuple):
         return with_rows(self.within, np.delete(self.means, self.factor.cells, axis=0))
 
     def triangle(self) -> Array:
-        """In the columns' own order. From the last level up, the rows of the earlier columns absorb each run's means."""
+        """In the columns' own order. From the last level up, the rows of earlier columns take in the means."""
         (_, columns, cells), others = self.factor, self.others
         first, size = columns[0], len(columns) + len(others)
         triangle = np.zeros((size, size))
@@ -106,7 +106,7 @@ class _WithinLevels(CentredColumns):
 
     def cross_products(self) -> Array:
         products = super().cross_products()
-        self.roots = np.sqrt(self.block(self.levels._replace(table=np.ones((1, len(self.levels.columns)))), self.levels)[0])
+        self.roots = np.sqrt(self.sums(self.levels, self.levels))
         self.means = np.empty((len(self.roots), len(products)))
         for part in self.parts[:-1]:
             self.means[:, part.columns] = self.block(self.levels, part)

@@ -124,9 +124,13 @@ class CentredColumns:
             products[_block_at(second.columns, first.columns)] = block.T
         return products
 
+    def sums(self, first: Part, second: Part) -> Array:
+        """For one of the pairs, by joint cell, from the latest pass."""
+        return self._by_cell[_Sum.of(first, second)]
+
     def block(self, first: Part, second: Part) -> Array:
-        """The cross-products of one of the pairs, from the latest pass."""
-        sums = self._by_cell[_Sum.of(first, second)]
+        """The cross-products of one of the pairs."""
+        sums = self.sums(first, second)
         if first.group == second.group:
             return filled(first.table @ (second.table * sums).T)
         return first.table @ (second.table @ np.reshape(sums, (first.table.shape[1], -1)).T).T

@@ -59,9 +59,13 @@ def summed_products(matrix: FactoredMatrix, right: Array, scales: Array, codes: 
     if pieces is None:
         return None
     places = ((codes, np.zeros_like(codes) if piece.cells is None else piece.cells) for piece in pieces)
-    sums = sparse.hstack([
-        sparse.csr_array((times(scales, piece.values), at), (count, len(piece.loadings))) for piece, at in zip(pieces, places)
-    ], format="csr")
+    sums = sparse.hstack(
+        [
+            sparse.csr_array((times(scales, piece.values), at), (count, len(piece.loadings)))
+            for piece, at in zip(pieces, places)
+        ],
+        format="csr",
+    )
     loadings = np.vstack([piece.loadings for piece in pieces])
     return loadings.T @ ((sums.T @ sums).toarray() @ loadings)
 

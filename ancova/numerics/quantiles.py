@@ -13,7 +13,7 @@ from ancova.numerics.factored import Array
 
 WORTH_SAMPLING = 30_000
 FEW_QUANTILES = 10
-SPARE_VALUES = 2**22  # kept in all, in the hope of saving a pass
+SPARE_VALUES = 2**22  # about so many more are kept, in the hope of saving a pass
 DEVIATIONS = 4
 STEP = 101  # a prime, so that the sample seldom falls in with a pattern of the rows
 
@@ -89,17 +89,20 @@ def quantiles_of(values: Array, probabilities: Sequence[float]) -> Array:
     return np.array([place.between(ordered[place.ranks[0]], ordered[place.ranks[1]]) for place in places])
 
 
-def quantiles_in_parts(fold: Fold, n: int, probabilities: Sequence[float]) -> Array:
-    """In one pass if the partitions of the n values are alike, as each brackets its own quantiles. Otherwise in two."""
+def quantiles_in_parts(fold: Fold, probabilities: Sequence[float], at_most: float = math.inf) -> Array:
+    """Each partition brackets its own quantiles, so one pass will do if they are alike. Otherwise it takes two.
+
+    Knowing that there are `at_most` so many values, it can afford wider brackets.
+    """
+
+    def summarize(values: Array) -> tuple[int, Array, list[_Bracket]]:
+        marks, spare = _marks(values), len(values) / at_most * SPARE_VALUES / max(1, len(probabilities))
+        ends = [_ends(marks, p, _margin(len(marks), p, DEVIATIONS) + 4 * p * (1 - p) * spare) for p in probabilities]
+        return len(values), values[::STEP].copy(), _brackets(ends, values)
+
+    n, sample, brackets = fold(summarize, lambda a, b: (a[0] + b[0], np.append(a[1], b[1]), _merge_each(a[2], b[2])))
     if not n:
         return np.full(len(probabilities), np.nan)
-
-    def summarize(values: Array) -> tuple[Array, list[_Bracket]]:
-        marks, spare = _marks(values), len(values) * SPARE_VALUES / n
-        margins = [_margin(len(marks), p, DEVIATIONS) + spare * p * (1 - p) for p in probabilities]
-        return marks[1:-1:STEP].copy(), [_Bracket.of(values, *_ends(marks, *each)) for each in zip(probabilities, margins)]
-
-    sample, brackets = fold(summarize, lambda a, b: (np.append(a[0], b[0]), _merge_each(a[1], b[1])))
     found = _inside(brackets, n, probabilities)
     return _from_sample(fold, n, sample, probabilities) if found is None else found
 

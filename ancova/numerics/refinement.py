@@ -43,9 +43,7 @@ def needs_refinement(fit: LeastSquares, n: int) -> bool:
     tolerated = TOLERATED_LOSS_SMALL if n * fit.rank <= SMALL_FIT else TOLERATED_LOSS_LARGE
     norms = fit.norms[fit.kept]
     parts = fit.norms[-1] + np.abs(fit.solution) @ norms
-    return bool(
-        parts > tolerated * fit.rss**0.5 or 10 * max((norms / fit.pivots).tolist()) > tolerated
-    )
+    return bool(parts > tolerated * fit.rss**0.5 or 10 * max((norms / fit.pivots).tolist()) > tolerated)
 
 
 def refine(fit: LeastSquares, misfit_of: Callable[[Array], Misfit]) -> LeastSquares:

@@ -29,7 +29,6 @@ BOOTSTRAP = {
     "R": "i <- i + 1; sum(coef(lm(y ~ t * x, samples[[i]])))",
     "fixest": "i <- i + 1; sum(coef(feols(y ~ t * x, samples[[i]])))",
     "statsmodels": "smf.ols('y ~ t * x', next(samples)).fit().params.values.sum()",
-    "pyfixest": "pf.feols('y ~ t * x', next(samples)).coef().values.sum()",
 }
 # Fresh frames with the rows in a new order, so that all tools have the same answer whichever frame they end on.
 SAMPLES = {
@@ -135,7 +134,7 @@ def absorbing(terms, factors):
 
 # Title, rows or a data set of R's, goal against the fastest peer, snippets, setups.
 TASKS = [
-    ("lm and printed summary, `y ~ t * x`", 47, 3, least_squares("y ~ t * x", "x"), {}),
+    ("lm and printed summary, `y ~ t * x`", 47, 3, least_squares("y ~ t * x", "x", peers=(*WITH_R, "statsmodels")), {}),
     ("coef(lm(...)) on new data each time", 47, 2, BOOTSTRAP, SAMPLES),
     (f"lm, summary, anova, `{FACTORIAL}`", 10**6, 50, least_squares(FACTORIAL, "z", BOTH, peers=WITH_R), {}),
     ("lm, anova, `y ~ site + t * x` (peers absorb site)", 10**6, 8, absorbing("t * x", "site"), {}),

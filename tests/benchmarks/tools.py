@@ -29,6 +29,7 @@ IMPORTS = {
     "gpboost": "import gpboost",
 }
 SLOW = 4  # a first run of this many seconds is the timing; a quicker one may be mostly loading, and does not count
+COMPILING = ("pyfixest",)  # in its first run
 AGREEMENT = 1e-3  # the iterative peers stop this far from the optimum
 
 
@@ -65,8 +66,8 @@ class Tools:
         """In a process of its own, so that what one tool holds on to cannot slow the next."""
         python = sys.executable if tool == "ancova" else self.peer_python
         command = [self.rscript, HERE / "worker.R"] if tool in IN_R else [python, "-P", HERE / "worker.py"]
-        job = {"code": code, "setup": f"{IMPORTS.get(tool, '')}\n{setup}", "data": str(path), "slow": SLOW}
-        job = json.dumps(job | {"seconds": self.seconds})
+        job = {"code": code, "setup": f"{IMPORTS.get(tool, '')}\n{setup}", "data": str(path)}
+        job = json.dumps(job | {"seconds": self.seconds, "slow": 10 * SLOW if tool in COMPILING else SLOW})
         done = subprocess.run(command, input=job, capture_output=True, text=True, env=self.environment, check=False)
         if done.returncode:
             raise SystemExit(f"{tool} failed on {code}:\n{done.stderr}")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ancova.design import design
+from ancova.design import codings, design
 from ancova.models.glm import cell_runs, sweeps
 from ancova.numerics import reduction, sweeping
 from tests.support.transcripts import FIXTURES, replay
@@ -29,6 +29,7 @@ WAYS = {
         (reduction, "FEW_DOUBTFUL", 0),
         (sweeping, "FEW_DOUBTFUL", 0),
     ],
+    "by level": [(design, "ONE_GROUP_CELLS", 0), (design, "MERGED_CELLS", 0), (codings, "MANY_LEVELS", 0)],
     "glm in sorted runs": [(cell_runs, "RUN", 16), (cell_runs, "MIN_ROWS_A_CELL", 1)],
 }
 

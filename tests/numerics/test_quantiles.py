@@ -27,7 +27,7 @@ def in_parts(values, count):
         passes.append(summarize)
         return functools.reduce(merge, map(summarize, np.array_split(values, count)))
 
-    return quantiles_in_parts(fold, len(values), PROBABILITIES), len(passes)
+    return quantiles_in_parts(fold, PROBABILITIES, len(values)), len(passes)
 
 
 @pytest.mark.parametrize("kind", VALUES)

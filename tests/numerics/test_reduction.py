@@ -1,14 +1,19 @@
 """Every way of reducing rows gives the fit of a dense QR."""
 
+import pickle
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from ancova import AncovaError, coef, deviance, lm
+from ancova import AncovaError, anova, coef, deviance, lm, summary, tidy
+from ancova.design import codings, design
 from ancova.numerics import reduction, sweeping
 from ancova.numerics.cholesky import trusted_factor
 from ancova.numerics.cross_products import CentredColumns
 from ancova.numerics.least_squares import least_squares
+from ancova.numerics.level_squares import LevelSquares
 from ancova.numerics.triangles import merge_triangles
 
 N = 3_000
@@ -137,3 +142,72 @@ def test_the_size_of_a_block_does_not_matter(data, formula, numbers, monkeypatch
     fit = lm(formula, data)
     np.testing.assert_allclose(coef(fit), coef(expected), rtol=1e-7, atol=1e-9)
     assert deviance(fit) == pytest.approx(deviance(expected), rel=1e-11)
+
+
+BY_LEVEL = [
+    "y ~ site",
+    "y ~ 0 + site",
+    "y ~ site + nested + x",
+    "y ~ nested + x + site + other",
+    "y ~ of_site + I(2 * of_site) + x + I(x + of_site^2) + site + z",
+    "y ~ x + site + a * year + of_site",
+    "y ~ 0 + year + site + other",
+    "y ~ 0 + a + site",
+    "y ~ apart + site + x",
+    "y ~ other + relevel(site, 7) + x",
+]
+
+
+@pytest.fixture
+def sites_are_many(monkeypatch):
+    monkeypatch.setattr(codings, "MANY_LEVELS", 100)
+    monkeypatch.setattr(design, "ONE_GROUP_CELLS", 0)
+    monkeypatch.setattr(design, "MERGED_CELLS", 0)
+
+
+def assert_fit_of_dense_qr(fit, rows):
+    triangle = reduction.reduce_by_block(rows.matrix, [rows.response], rows.weights)
+    solved, expected = fit.solved, least_squares(triangle)
+    assert_same_fit(solved.reduced, triangle)
+    if isinstance(solved, LevelSquares):
+        np.testing.assert_array_equal(solved.kept, expected.kept)
+        np.testing.assert_allclose(solved.variances, expected.variances, rtol=1e-9)
+        np.testing.assert_allclose(solved.unscaled.diagonal()[solved.kept], expected.variances, rtol=1e-9)
+        assert (abs(solved.solution - expected.solution) < 1e-8 * np.sqrt(expected.variances)).all()
+        sums = (np.bincount(rows.design.assign[each.kept], each.squares) for each in (solved, expected))
+        np.testing.assert_allclose(*sums, rtol=1e-8)
+        assert solved.rss == pytest.approx(expected.rss, rel=1e-10)
+
+
+@pytest.mark.usefixtures("sites_are_many")
+@pytest.mark.parametrize("weights", [None, "some_zero", "uneven"])
+@pytest.mark.parametrize("formula", BY_LEVEL + ORDINARY[6:] + AWKWARD[4:12:2])
+def test_a_large_factor_gives_the_fit_of_a_dense_qr(data, formula, weights):
+    fit = lm(formula, data, weights=weights)
+    assert isinstance(fit.solved, LevelSquares) or formula not in BY_LEVEL or weights == "uneven"
+    assert_fit_of_dense_qr(fit, fit.rows)
+
+
+@pytest.mark.usefixtures("sites_are_many")
+@pytest.mark.parametrize("formula", BY_LEVEL[2:5])
+def test_a_large_factor_in_partitions_that_lack_levels(data, formula):
+    parts = pytest.importorskip("dask.dataframe").from_pandas(
+        data.sort_values("site", ignore_index=True), npartitions=3
+    )
+    fit = pickle.loads(pickle.dumps(lm(formula, parts, weights="some_zero")))
+    assert_fit_of_dense_qr(fit, lm(formula, data, weights="some_zero").rows)
+
+
+def test_thousands_of_levels_need_no_square_of_them():
+    random, levels = np.random.default_rng(0), np.arange(20_000) % 4_000
+    frame = pd.DataFrame({"id": pd.Categorical(levels), "arm": levels % 2, "x": random.normal(size=len(levels))})
+    frame["y"] = frame["x"] + random.normal(size=len(levels))
+    tracemalloc.start()
+    fit = lm("y ~ arm + id + x", frame)
+    table, slope, _ = anova(fit), tidy(fit).iloc[-1], summary(fit)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    within = frame[["x", "y"]] - frame.groupby(levels)[["x", "y"]].transform("mean")
+    assert slope["estimate"] == pytest.approx(within["x"] @ within["y"] / (within["x"] @ within["x"]), rel=1e-12)
+    assert table["Df"].tolist() == [1, 3_998, 1, 15_999]
+    assert peak < 4_000**2 * 8 / 4

@@ -56,7 +56,7 @@ class PartitionedRows(Rows):
         def fold_values(summarize: Callable[[Array], T], merge: Callable[[T, T], T]) -> T:
             return self.fold(lambda frame: summarize(compute(frame)), merge)
 
-        return quantiles_in_parts(fold_values, self.n, probabilities)
+        return quantiles_in_parts(fold_values, probabilities, self.n)
 
     def in_memory(self, purpose: str) -> ModelFrame:
         raise needs_memory(purpose)

@@ -18,9 +18,9 @@ from ancova.fit.least_squares import LeastSquaresFit, count_weighted, reduced_ro
 from ancova.fit.likelihood import LogLik
 from ancova.fit.protocol import Submodel
 from ancova.numerics.by_level import LargeFactor, LevelRows
-from ancova.numerics.level_squares import LevelSquares
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import LeastSquares, NullSpace, least_squares, on_columns
+from ancova.numerics.level_squares import LevelSquares
 from ancova.numerics.refinement import Misfit, misfit, needs_refinement, precise_residuals, refine
 from ancova.text.model_lines import call_lines, estimate_lines
 
@@ -119,7 +119,9 @@ def check_tol(tol: object) -> None:
 def _solved(rows: Rows, tol: float, n: int) -> LeastSquares:
     if not LargeFactor.among(rows.design.groups):
         return least_squares(reduced_rows(rows), tol)
-    by_level = rows.fold(lambda frame: LevelRows.of(frame.matrix, [working_response(frame)], frame.weights), LevelRows.merge)
+    by_level = rows.fold(
+        lambda frame: LevelRows.of(frame.matrix, [working_response(frame)], frame.weights), LevelRows.merge
+    )
     if tol == DEFAULT_TOL and np.isfinite(np.vdot(by_level.within, by_level.within)):
         solved = LevelSquares(by_level)
         if n > solved.rank and not needs_refinement(solved, n):
