@@ -9,10 +9,10 @@ from scipy import sparse
 
 from ancova.core.arguments import match_choice
 from ancova.core.errors import AncovaError
-from ancova.means.grid import G, Grid, text_variable
+from ancova.means.grid import G, Grid
+from ancova.means.grid_variables import group_codes, text_variable
 from ancova.means.keywords import as_numbers
 from ancova.means.nesting import enclosing
-from ancova.means.printing import group_codes
 from ancova.numerics.factored import Array
 
 WEIGHTS = ("equal", "proportional", "outer", "cells", "flat")
@@ -59,11 +59,9 @@ def _averaged_once(grid: G, kept: Sequence[str], weights: Any, within: Sequence[
     over = [name for name, v in grid.variables.items() if name not in (*kept, *grid.predicted) and len(v.levels) > 1]
     shares = _row_weights(grid, groups, over, weights, within)
     totals = np.bincount(groups, shares)
-    order = np.argsort(groups, kind="stable")
-    starts = np.append(0, np.cumsum(np.bincount(groups)))
     shares = shares / np.where(totals != 0, totals, 1)[groups]
-    matrix = sparse.csr_array((shares[order], order, starts), shape=(len(totals), n))
-    variables = {name: grid.variables[name].take(order[starts[:-1]]) for name in kept}
+    matrix, firsts = sparse.csr_array((shares, (groups, np.arange(n)))), np.unique(groups, return_index=True)[1]
+    variables = {name: grid.variables[name].take(firsts) for name in kept}
     result = grid.combined(
         matrix,
         variables or {"1": text_variable(["overall"])},
@@ -96,15 +94,9 @@ def _row_weights(grid: Grid, groups: Array, over: Sequence[str], weights: Any, w
 
 def _own_weights(groups: Array, positions: Array, over: Sequence[str], weights: Any) -> Array:
     """One weight for each combination that is averaged over; or a matrix, whose rows the means take in turn."""
-    rows = [
-        as_numbers("weights", row) for row in (np.asarray(weights, dtype=object) if _is_matrix(weights) else [weights])
-    ]
+    rows = [as_numbers("weights", row) for row in np.array(weights, dtype=object, ndmin=2).tolist()]
     count = positions.max() + 1
     if any(len(row) != count for row in rows):
         what = f"combination of {', '.join(over)}" if over else "row, as nothing is averaged over"
         raise AncovaError(f"weights has {len(rows[0])} values, but needs {count}: one for each {what}.")
     return np.array(rows)[groups % len(rows), positions]
-
-
-def _is_matrix(weights: Any) -> bool:
-    return np.asarray(weights, dtype=object).ndim == 2

@@ -1,7 +1,7 @@
 """The functions that start from adjusted means: contrast, pairs, test, regrid, eff_size, cld, pwpm and rbind."""
 
 from dataclasses import replace
-from typing import Any, ParamSpec, Protocol, TypeVar, Unpack
+from typing import Any, ParamSpec, Protocol, TypeVar, Unpack, runtime_checkable
 
 from ancova.core.arguments import check_count, check_positive, public
 from ancova.core.caller import called_function
@@ -23,6 +23,7 @@ P = ParamSpec("P")
 R = TypeVar("R", covariant=True)
 
 
+@runtime_checkable
 class HasLetters(Protocol[P, R]):
     def cld(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
 
@@ -264,7 +265,7 @@ def cld(object: HasLetters[P, R], *args: P.args, **arguments: P.kwargs) -> R:
     >>> cld(means, Letters="abc")[".group"].tolist()
     [' a ', ' ab', '  b']
     """
-    return (object if hasattr(type(object), "cld") else _means(object)).cld(*args, **arguments)
+    return (object if isinstance(object, HasLetters) else _means(object)).cld(*args, **arguments)
 
 
 @public

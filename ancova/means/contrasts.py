@@ -13,10 +13,10 @@ from ancova.core.errors import AncovaError
 from ancova.design.columns import label_of
 from ancova.design.variable_levels import PLAIN_NUMBER
 from ancova.means.families import ContrastFamily, coefficients
-from ancova.means.grid import G, Grid, Parent, text_variable
+from ancova.means.grid import G, Grid, Parent
+from ancova.means.grid_variables import Variable, text_variable
 from ancova.means.keywords import as_pattern, recycled
 from ancova.means.options import EMM_OPTIONS
-from ancova.means.printing import Variable
 from ancova.means.scales import SPELLED_OUT
 
 NOTHING = "(nothing)"
@@ -62,7 +62,7 @@ def contrasted(
         labels = [pattern[1] + label + pattern[2] if pattern[0].search(label) else label for label in labels]
     groups = grid.groups(by)
     names, blocks = _blocks(grid, groups, family, labels, aliases, request.arguments)
-    weights = _assembled(blocks, groups, len(grid))
+    weights = sparse.csr_array(sparse.block_diag(blocks))[:, np.argsort(np.concatenate(groups))]
     is_contrast = bool((np.abs(weights.sum(axis=1)) <= 1e-8 * abs(weights).sum(axis=1)).all())
     if request.scale is not None:
         weights = sparse.csr_array(sparse.diags_array(recycled("scale", request.scale, len(names))) @ weights)
@@ -124,13 +124,6 @@ def _blocks(
     return names, blocks
 
 
-def _assembled(blocks: list[sparse.csr_array], groups: list[Any], n: int) -> sparse.csr_array:
-    data = np.concatenate([block.data for block in blocks])
-    columns = np.concatenate([rows[block.indices] for block, rows in zip(blocks, groups)])
-    ends = np.cumsum(np.concatenate([[0], *(np.diff(block.indptr) for block in blocks)]))
-    return sparse.csr_array((data, columns, ends), shape=(len(ends) - 1, n))
-
-
 def _scale_after(grid: Grid, may_be_ratios: bool) -> dict[str, Any]:
     """A difference of logs goes back to a ratio. No other contrast can be back-transformed."""
     scale, second = grid.scale, grid.second_scale
@@ -170,13 +163,8 @@ def stacked(grids: Sequence[G]) -> G:
     names = dict.fromkeys(sorted(names, key=lambda name: name == "contrast"))
 
     def joined(name: str) -> Variable:
-        return text_variable(
-            [
-                text
-                for grid in grids
-                for text in (row_labels(grid, [name]) if name in grid.variables else "." * len(grid))
-            ]
-        )
+        parts = (row_labels(grid, [name]) if name in grid.variables else "." * len(grid) for grid in grids)
+        return text_variable([text for part in parts for text in part])
 
     has_one_scale = all(grid.scale == first.scale for grid in grids)
     over = dict.fromkeys(name for grid in grids for name in grid.averaged_over)

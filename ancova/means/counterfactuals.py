@@ -17,12 +17,14 @@ from ancova.fit.protocol import Fit
 from ancova.means.averaging import ACTUAL
 from ancova.means.basis import Basis, fit_for_means, link_scale
 from ancova.means.covariates import Reduction
-from ancova.means.grid import G, crossed
+from ancova.means.design_rows import grid_columns
+from ancova.means.grid_variables import crossed
 from ancova.means.keywords import as_names
 from ancova.means.options import EMM_OPTIONS
-from ancova.means.predictors import Predictor, grid_columns, predictors_of, term_variables
+from ancova.means.predictors import Predictor, predictors_of, term_variables
 from ancova.means.reference import check_size, grid_levels
 from ancova.means.response import response_scale
+from ancova.means.results import EmmGrid
 from ancova.means.scales import Scale
 from ancova.numerics.factored import Array, FactoredMatrix
 
@@ -55,7 +57,7 @@ class World(NamedTuple):
         return bool(fit.null_space.is_estimable(self.matrix.transposed_dot(np.sqrt(np.arange(self.matrix.n) + 2.0))))
 
 
-def counterfactual_grid(model: Any, variables: Any, arguments: Mapping[str, Any], kind: type[G]) -> G:
+def counterfactual_grid(model: Any, variables: Any, arguments: Mapping[str, Any]) -> EmmGrid:
     """A row for each combination of imposed levels and of actual ones: the mean over the rows that have the latter."""
     for name in NOT_TAKEN:
         if arguments.get(name) is not None:
@@ -85,7 +87,7 @@ def counterfactual_grid(model: Any, variables: Any, arguments: Mapping[str, Any]
             is_known = count and part.is_estimable(fit)
             constants.append(shares @ part.predictions - functions[-1] @ fit.beta if is_known else np.nan)
     basis = Basis.of(fit, arguments.get("vcov_")).without_submodels()
-    return kind(
+    return EmmGrid(
         crossed(levels), np.array(functions), np.array(constants), np.resize(counts, len(constants)), basis,
         term_variables(frame), estimate_name=scale.label if scale else "prediction", is_reference=True,
         counterfactuals=tuple(actual), notes=basis.traits.notes,

@@ -46,8 +46,6 @@ class Display:
     scheffe_rank: float | None = None
 
     def changed(self, arguments: Mapping[str, Any]) -> Display:
-        if not arguments:
-            return self
         (given,) = sort_keywords(arguments, CHECKS)
         return replace(self, **{name: CHECKS[name](value) for name, value in given.items()})
 

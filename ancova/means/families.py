@@ -7,6 +7,7 @@ import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
+from functools import partial
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -53,12 +54,8 @@ def _differences(levels: Sequence[str], first: Array, second: Array, reverse: bo
     if check_flag("reverse", reverse):
         first, second = second, first
     labels = [f"{levels[i]} - {levels[j]}" for i, j in zip(first.tolist(), second.tolist())]
-    entries = (
-        np.tile([1.0, -1.0], len(labels)),
-        np.column_stack([first, second]).ravel(),
-        np.arange(len(labels) + 1) * 2,
-    )
-    return labels, sparse.csr_array(entries, shape=(len(labels), len(levels)))
+    identity = sparse.eye_array(len(levels), format="csr")
+    return labels, identity[first] - identity[second]
 
 
 def _pairwise(levels: Sequence[str], reverse: bool = False) -> Coefficients:
@@ -130,10 +127,8 @@ def _polynomials(levels: Sequence[str], max_degree: int = 6) -> Coefficients:
 
 
 def _unit_polynomials(levels: Sequence[str], max_degree: int = 6, scores: Any = None) -> Coefficients:
-    labels, points = (
-        _degrees(len(levels), max_degree),
-        None if scores is None else as_numbers("scores", scores).tolist(),
-    )
+    labels = _degrees(len(levels), max_degree)
+    points = None if scores is None else as_numbers("scores", scores).tolist()
     if points is not None and not len(points) == len(set(points)) == len(levels):
         raise AncovaError(f"scores needs {len(levels)} different numbers, one for each of {listing(levels)}.")
     return labels, polynomial_coding(len(levels), points).values.T[: len(labels)]
@@ -163,13 +158,11 @@ def family_of(method: Any, arguments: Mapping[str, Any]) -> ContrastFamily:
     if isinstance(method, str):
         if method == "nrmlz":
             return _normalized(family_of(arguments.get("family", ""), {}))
-        names = {name.replace("_", "."): name for name in FAMILIES}
-        if method.replace("_", ".") not in names:
-            raise unknown("contrast method", method, (*FAMILIES, "nrmlz"))
-        return FAMILIES[names[method.replace("_", ".")]]
-    return ContrastFamily(
-        lambda levels: _own(method(list(levels)) if callable(method) else method, levels), "none", "contrasts"
-    )
+        for name, family in FAMILIES.items():
+            if name.replace("_", ".") == method.replace("_", "."):
+                return family
+        raise unknown("contrast method", method, (*FAMILIES, "nrmlz"))
+    return ContrastFamily(partial(_own, method), "none", "contrasts")
 
 
 def _normalized(family: ContrastFamily) -> ContrastFamily:
@@ -183,6 +176,7 @@ def _normalized(family: ContrastFamily) -> ContrastFamily:
 
 
 def _own(given: Any, levels: Sequence[str]) -> Coefficients:
+    given = given(list(levels)) if callable(given) else given
     if isinstance(given, list | tuple) and not any(isinstance(row, Real) for row in given):
         given = {f"c({', '.join(f'{w:.15g}' for w in as_numbers('a contrast', row))})": row for row in given}
     if not isinstance(given, Mapping | pd.DataFrame) or not len(given):
@@ -209,9 +203,6 @@ def coefficients(
     family: ContrastFamily, levels: Sequence[str], aliases: Sequence[str], arguments: Mapping[str, Any]
 ) -> tuple[list[str], sparse.csr_array]:
     """Levels that are excluded get no weight. An argument may name a level by its label or by its alias."""
-    if not arguments and len(levels) > 1:
-        labels, matrix = family.build(levels)
-        return labels, sparse.csr_array(matrix)
     if "exclude" in arguments and "include" in arguments:
         raise AncovaError("Give exclude or include, not both.")
     left_out = set(_positions("exclude", arguments.get("exclude"), levels, aliases))

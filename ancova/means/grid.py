@@ -6,7 +6,6 @@ are differences of means, so all three are grids, and all that is inferred about
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -19,8 +18,8 @@ from ancova.core.errors import AncovaError
 from ancova.design.columns import label_of
 from ancova.means.basis import Basis
 from ancova.means.display import CHECKS, Display
+from ancova.means.grid_variables import Variable, group_rows
 from ancova.means.keywords import as_names, sort_keywords
-from ancova.means.printing import Variable, group_rows
 from ancova.means.scales import Scale, as_scale
 from ancova.numerics.factored import Array
 
@@ -181,18 +180,3 @@ def check_entries(rows: int, width: int) -> None:
             f"The result would have {rows:,} rows on {width:,} coefficients, and their product is limited to "
             f"{MAX_ENTRIES:,}. Choose fewer levels with at=, or compare within groups with by=."
         )
-
-
-def text_variable(labels: Sequence[str]) -> Variable:
-    """Labels as a variable whose levels are in order of appearance."""
-    positions: dict[str, int] = {}
-    codes = [positions.setdefault(label, len(positions)) for label in labels]
-    return Variable(tuple(positions), np.array(codes, dtype=np.intp))
-
-
-def crossed(levels: Mapping[str, Sequence[Any]]) -> dict[str, Variable]:
-    """All combinations, the first variable varying fastest."""
-    sizes = [len(values) for values in levels.values()]
-    rows = np.arange(math.prod(sizes))
-    codes = [rows // math.prod(sizes[:place]) % size for place, size in enumerate(sizes)]
-    return {name: Variable(tuple(values), each) for (name, values), each in zip(levels.items(), codes)}

@@ -171,7 +171,7 @@ def johnson_neyman(
 
     grid = None if is_straight else _search_grid(fit, moderator)
     critical = _critical(adjust, 1 - level, count, effects, grid)
-    cuts = [_straight_cuts(e, critical) if grid is None else _curved_cuts(e, critical, grid) for e in effects]
+    cuts = [_cuts(effect, critical, grid) for effect in effects]
     groups = [pair if levels else (0,) for pair in pairs]
     lowest, highest, counts = _coverage(fit, label, moderator, groups, cuts)
     comparisons = []
@@ -243,14 +243,13 @@ def _critical(adjust: str, alpha: float, means: int, effects: Sequence[Effect], 
     return float(family_critical(adjust, alpha, df, size))
 
 
-def _straight_cuts(effect: Effect, critical: float) -> list[float]:
+def _cuts(effect: Effect, critical: float, grid: Array | None) -> list[float]:
+    """Where significance begins or ends: sought on a grid, or without one solved for a straight line."""
+    if grid is not None:
+        return state_changes(lambda values: effect.states(values, critical), grid)
     ends = effect.grid(np.arange(2.0))
     line = replace(ends, linfct=np.diff(ends.linfct, axis=0, prepend=0)).estimates()
     return [] if np.isnan(line.values).any() else line_crossings(line.values, line.rooted, critical)
-
-
-def _curved_cuts(effect: Effect, critical: float, grid: Array) -> list[float]:
-    return state_changes(lambda values: effect.states(values, critical), grid)
 
 
 def _regions(effect: Effect, critical: float, edges: Sequence[float], counts: Array) -> tuple[Region, ...]:

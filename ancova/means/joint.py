@@ -12,9 +12,10 @@ from ancova.core.arguments import as_items, check_count
 from ancova.core.errors import AncovaError
 from ancova.means.contrasts import ContrastRequest, interaction_contrasted
 from ancova.means.families import FAMILIES
-from ancova.means.grid import Grid, text_variable
+from ancova.means.grid import Grid
+from ancova.means.grid_variables import Variable, text_variable
 from ancova.means.nesting import enclosing, is_only_with
-from ancova.means.printing import Variable
+from ancova.means.printing import Columns
 from ancova.means.table import EmmSummary
 from ancova.numerics.distributions import f_tail
 from ancova.numerics.factored import Array
@@ -83,7 +84,7 @@ def joint_table(
     df1, df2 = np.array([float(test.df1) for test in tests]), np.array([test.df2 for test in tests])
     f = np.array([test.chi_square / test.df1 if test.df1 else math.nan for test in tests])
     rounded = np.array(round_all(f.tolist(), 3))
-    columns: dict[str, Variable | Array] = {**labels, "df1": df1, "df2": df2, "F.ratio": rounded}
+    columns: Columns = {**labels, "df1": df1, "df2": df2, "F.ratio": rounded}
     if np.isinf(df2).any():
         columns["Chisq"] = rounded * df1 if "model term" in labels else np.array(round_all((f * df1).tolist(), 3))
     columns["p.value"] = f_tail(f, df1, df2)

@@ -11,7 +11,8 @@ from ancova.core.arguments import as_items
 from ancova.core.errors import AncovaError
 from ancova.means.contrasts import ContrastRequest, contrasted
 from ancova.means.families import FAMILIES
-from ancova.means.grid import Grid, text_variable
+from ancova.means.grid import Grid
+from ancova.means.grid_variables import text_variable
 from ancova.means.summaries import summary_of
 from ancova.means.table import EmmSummary
 from ancova.text.numbers import format_number

@@ -32,11 +32,10 @@ class EmmList(Table):
         return look_up("part", key, self.parts)
 
     def __getattr__(self, name: str) -> Any:
-        if name not in self.__dict__.get("parts", ()):
-            raise AttributeError(
-                f"This list has no part '{name}'. It has: {', '.join(self.__dict__.get('parts', ()))}."
-            )
-        return self.parts[name]
+        parts = vars(self).get("parts", {})
+        if name not in parts:
+            raise AttributeError(f"This list has no part '{name}'. It has: {', '.join(parts)}.")
+        return parts[name]
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.parts.values())

@@ -16,7 +16,7 @@ from ancova.means.averaging import averaged
 from ancova.means.counterfactuals import counterfactual_grid
 from ancova.means.covariates import make_meanint
 from ancova.means.families import FAMILY_ARGUMENTS, family_of
-from ancova.means.grid import UPDATES, Grid
+from ancova.means.grid import UPDATES
 from ancova.means.joint import term_subsets, term_tests
 from ancova.means.keywords import as_names, sort_keywords
 from ancova.means.lists import EmmList
@@ -93,22 +93,18 @@ def _sorted(object: Any, arguments: Mapping[str, Any], *kinds: Sequence[str]) ->
 
 def _grid_of(object: Any, own: dict[str, Any], updates: dict[str, Any], offset: Any = None) -> EmmGrid:
     """The grid that was given, or that of a fit. It takes from `updates` what must be known before `regrid`."""
-    if isinstance(object, EmmList):
-        object = object.only()
-    grid: Grid
-    if not isinstance(object, EmmGrid) and own.get("counterfactuals") is not None:
-        grid = counterfactual_grid(object, own["counterfactuals"], {**own, **updates, "offset": offset}, EmmGrid)
+    grid = object.only() if isinstance(object, EmmList) else object
+    if not isinstance(grid, EmmGrid):
+        if own.get("counterfactuals") is None:
+            grid = with_offset(reference_of(object, own).grid, offset)
+        else:
+            grid = counterfactual_grid(object, own["counterfactuals"], {**own, **updates, "offset": offset})
         grid = grid.updated(EMM_OPTIONS.current.ref_grid)
-    elif not isinstance(object, EmmGrid):
-        grid = with_offset(reference_of(object, own, EmmGrid).grid, offset).updated(EMM_OPTIONS.current.ref_grid)
     elif unused := [name for name, value in own.items() if name != "regrid" and value is not None]:
-        raise AncovaError(
-            f"{unused[0]} applies when the grid is built. Give {called_function()}() the fit, not a grid."
-        )
-    else:
-        grid = object
+        advice = f"Give {called_function()}() the fit, not a grid."
+        raise AncovaError(f"{unused[0]} applies when the grid is built. {advice}")
     grid = grid.updated({name: updates.pop(name) for name in ("tran", "bias_adjust", "sigma") if name in updates})
-    return cast(EmmGrid, grid if own.get("regrid") is None else regridded(grid, own["regrid"]))
+    return grid if own.get("regrid") is None else regridded(grid, own["regrid"])
 
 
 @public
@@ -219,10 +215,10 @@ def emtrends(
     [0.17, 6.52]
     """
     own, updates, family = _sorted(object, arguments, (*UPDATES, "submodel"), FAMILY_ARGUMENTS)
-    reference = reference_of(object, _with_nuisance_weights(own, weights), EmmGrid)
+    reference = reference_of(object, _with_nuisance_weights(own, weights))
     if "tran" in updates:
         reference = replace(reference, grid=reference.grid.updated({"tran": updates.pop("tran")}))
-    grid = cast(EmmGrid, trend_grid(reference, var, delta_var, max_degree, own.get("regrid")))
+    grid = trend_grid(reference, var, delta_var, max_degree, own.get("regrid"))
     if specs is None:
         if by is not None or contr is not None or weights is not None or family:
             raise AncovaError("by, weights and contrasts need specs, to say which trends are wanted.")
@@ -256,7 +252,7 @@ def _means(
         if grid.trend and "degree" in valid and "degree" not in (*wanted.names, *wanted.by):
             wanted = wanted._replace(by=(*wanted.by, "degree"))  # slopes and curvatures have no common mean
         kind = "emtrends" if grid.trend else "emmeans"
-        means = cast(EmmGrid, with_offset(projected(_marginal(grid, wanted, weights), submodel), offset))
+        means = with_offset(projected(_marginal(grid, wanted, weights), submodel), offset)
         title = kind if key is None else key if isinstance(key, str) else f"emmeans of {wanted.title}"
         if wanted.method is None:
             if family and several is None:

@@ -10,10 +10,11 @@ from ancova.core.errors import AncovaError, warn
 from ancova.design.rows import Rows
 from ancova.formula.expressions.parser import parse_expression
 from ancova.formula.expressions.syntax import names_in
+from ancova.means.counts import Cells
 from ancova.means.grid import Nesting
 from ancova.means.keywords import as_names
 from ancova.means.options import EMM_OPTIONS
-from ancova.means.predictors import Cells, data_nodes
+from ancova.means.predictors import data_nodes
 
 
 def detect_nesting(rows: Rows, cells: Cells, factors: Sequence[str]) -> Nesting:

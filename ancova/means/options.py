@@ -91,26 +91,19 @@ def emm_options(
     ...     emmeans(fit, "group").summary().notes
     ('Confidence level used: 0.9',)
     """
-    defaults = {"ref_grid": ref_grid, "emmeans": emmeans, "contrast": contrast, "summary": summary}
-    for name, given in defaults.items():
-        if not isinstance(given, Mapping | None):
+    given = {name: value for name, value in locals().items() if value is not None}
+    for name in given.keys() & {"ref_grid", "emmeans", "contrast", "summary"}:
+        if not isinstance(given[name], Mapping):
             raise AncovaError(f'{name} must be a dict of arguments of summary(), such as {{"level": 0.9}}.')
-        Display().changed(given or {})
-    if pval_digits is not None and not (isinstance(pval_digits, Real) and pval_digits == pval_digits):
-        raise AncovaError(f"pval_digits must be a number from 2 to 6, not {pval_digits!r}.")
-    if sep is not None and not isinstance(sep, str):
+        Display().changed(given[name])
+        given[name] = dict(given[name])
+    if pval_digits is not None:
+        if not (isinstance(pval_digits, Real) and pval_digits == pval_digits):
+            raise AncovaError(f"pval_digits must be a number from 2 to 6, not {pval_digits!r}.")
+        given["pval_digits"] = int(min(max(pval_digits, 2), 6))
+    if rg_limit is not None:
+        given["rg_limit"] = check_count("rg_limit", rg_limit)
+    if not isinstance(sep, str | None):
         raise AncovaError(f"sep must be text, not {sep!r}.")
     as_pattern(parens)
-    return EMM_OPTIONS.change(
-        pval_digits=None if pval_digits is None else int(min(max(pval_digits, 2), 6)),
-        rg_limit=None if rg_limit is None else check_count("rg_limit", rg_limit),
-        sep=sep,
-        parens=parens,
-        cov_keep=cov_keep,
-        round_se=round_se,
-        opt_digits=opt_digits,
-        msg_interaction=msg_interaction,
-        msg_nesting=msg_nesting,
-        back_bias_adj=back_bias_adj,
-        **{name: dict(given) for name, given in defaults.items() if given is not None},
-    )
+    return EMM_OPTIONS.change(**given)

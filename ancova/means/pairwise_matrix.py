@@ -48,9 +48,8 @@ def pairwise_matrix(
     by, groups = grid.by, grid.groups(grid.by)
     if min(map(len, groups)) < 2 or not any(shown):
         raise AncovaError("pwpm() needs two or more estimates in each group, and one of pvals, means and diffs.")
-    pairs = contrasted(grid, FAMILIES["revpairwise" if reverse else "pairwise"], by, ContrastRequest()).updated(
-        arguments
-    )
+    family = FAMILIES["revpairwise" if reverse else "pairwise"]
+    pairs = contrasted(grid, family, by, ContrastRequest()).updated(arguments)
     means = summarize(grid.updated({"infer": False, "type": pairs.display.type}))
     comparisons = summarize(pairs.updated({"infer": [False, True]}))
     values, differences = (np.asarray(table.columns[str(table.estimate_name)]) for table in (means, comparisons))

@@ -2,28 +2,25 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ancova.core.errors import AncovaError
-from ancova.design.building import evaluated_at, grid_rows
 from ancova.design.leveling import MISSING_LEVEL
 from ancova.design.memory import Moments
 from ancova.design.rows import ModelFrame, Rows
-from ancova.design.values import LOGICAL_LEVELS, Column, Factor, Logical, Matrix, array_of, as_numeric, is_missing, take
+from ancova.design.values import LOGICAL_LEVELS, Column, Factor, Logical, Matrix, as_numeric, is_missing, take
 from ancova.formula.expressions.deparse import deparse
 from ancova.formula.expressions.syntax import Chain, Expression, Name, children, is_call_to
-from ancova.means.printing import Variable, group_codes
+from ancova.means.grid_variables import Variable
 from ancova.numerics.factored import Array
 
 STATIC_OFFSET = ".static.offset."  # R's name for an offset that was given outside the formula
 FIRST_ROWS = 500
-COUNTED_CELLS = 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,9 +57,8 @@ class Predictor:
     def column(self, variable: Variable) -> Column:
         """A grid's variable in the form that the data had."""
         if isinstance(self.empty, Factor):
-            return replace(
-                self.empty, codes=Factor(variable.codes, variable.levels).with_levels(self.empty.levels).codes
-            )
+            codes = Factor(variable.codes, variable.levels).with_levels(self.empty.levels).codes
+            return replace(self.empty, codes=codes)
         values = np.array(variable.levels, dtype=np.float64)[variable.codes]
         if isinstance(self.empty, Matrix):
             return replace(self.empty, values=values[:, None])
@@ -79,13 +75,6 @@ class Predictor:
 
     def values_in(self, frame: ModelFrame) -> Array:
         return as_numeric(_raw(frame, self.node))
-
-
-class Cells(NamedTuple):
-    """The combinations of factors that occur in the data, and the sum of the weights in each."""
-
-    variables: dict[str, Variable]
-    counts: Array
 
 
 def data_nodes(node: Expression, rows: Rows) -> dict[str, Expression]:
@@ -175,9 +164,8 @@ def _survey(node: Expression, value: Column, is_coerced: bool, most: float) -> P
     empty = take(value, np.arange(0))
     if isinstance(value, Factor):
         used = set(value.used_levels())
-        return Predictor(
-            node, empty, np.flatnonzero([*(level in used for level in value.levels), bool(has_gaps)]), (), True
-        )
+        is_used = [*(level in used for level in value.levels), bool(has_gaps)]
+        return Predictor(node, empty, np.flatnonzero(is_used), (), True)
     if isinstance(value, Matrix) and len(value.names) > 1:
         return Predictor(node, empty, None, tuple(map(Moments.of, value.values.T)), False)
     values, is_factor = as_numeric(value), is_coerced or isinstance(value, Logical)
@@ -186,137 +174,3 @@ def _survey(node: Expression, value: Column, is_coerced: bool, most: float) -> P
         present = np.sort(pd.unique(values))
         present = present[~np.isnan(present)] if is_factor or len(present) <= most else None
     return Predictor(node, empty, present, (Moments.of(values),), is_factor)
-
-
-def cells_of(rows: Rows, factors: Mapping[str, Predictor], weights_of: Callable[[ModelFrame], Array | None]) -> Cells:
-    """A second pass over the data."""
-    levels = {name: predictor.levels for name, predictor in factors.items()}
-
-    def tally(frame: ModelFrame) -> Cells:
-        variables = {name: Variable(levels[name], factors[name].codes_in(frame)) for name in factors}
-        return _distinct(variables, weights_of(frame), frame.n)
-
-    def merge(first: Cells, second: Cells) -> Cells:
-        codes = {name: np.concatenate([first.variables[name].codes, second.variables[name].codes]) for name in factors}
-        counts = np.concatenate([first.counts, second.counts])
-        return _distinct({name: Variable(levels[name], codes[name]) for name in factors}, counts, len(counts))
-
-    return rows.fold(tally, merge)
-
-
-def _distinct(variables: dict[str, Variable], weights: Array | None, n: int) -> Cells:
-    sizes = [len(variable.levels) for variable in variables.values()]
-    if not sizes or math.prod(sizes) > COUNTED_CELLS:
-        cells = group_codes(list(variables.values()), n)
-        first = np.unique(cells, return_index=True)[1]
-        return Cells({name: v.take(first) for name, v in variables.items()}, np.bincount(cells, weights).astype(float))
-    cells = np.ravel_multi_index([variable.codes for variable in variables.values()], sizes, mode="clip")
-    counts = np.bincount(cells)
-    used = np.flatnonzero(counts)
-    codes = np.unravel_index(used, sizes)
-    return Cells(
-        {name: Variable(variable.levels, each) for (name, variable), each in zip(variables.items(), codes)},
-        (counts if weights is None else np.bincount(cells, weights))[used].astype(float),
-    )
-
-
-def counts_at(cells: Cells, variables: Mapping[str, Variable], names: Collection[str], counts: Array) -> Array:
-    """For each row of a grid, the total of `counts` over the cells that agree with it in these variables."""
-    n = len(next(iter(variables.values())).codes) if variables else 1
-    joint = []
-    for name in names:
-        known = cells.variables[name]
-        position = {level: code for code, level in enumerate(known.levels)}
-        codes = np.array([position.get(level, len(position)) for level in variables[name].levels])
-        joint.append(Variable((*known.levels, None), np.concatenate([codes[variables[name].codes], known.codes])))
-    groups = group_codes(joint, n + len(counts))
-    return np.bincount(groups[n:], counts, groups.max() + 1)[groups[:n]]
-
-
-def grid_columns(predictors: Mapping[str, Predictor], variables: Mapping[str, Variable], n: int) -> dict[str, Column]:
-    """A grid as data. A matrix stands at the means of its columns."""
-    columns: dict[str, Column] = {}
-    for name, predictor in predictors.items():
-        key = name if isinstance(predictor.node, Name) or name == STATIC_OFFSET else deparse(predictor.node)
-        if name in variables:
-            columns[key] = predictor.column(variables[name])
-        elif isinstance(predictor.empty, Matrix):
-            columns[key] = replace(predictor.empty, values=np.tile([each.mean for each in predictor.moments], (n, 1)))
-    return columns
-
-
-def linear_functions(
-    rows: Rows, columns: Mapping[str, Column], n: int, spread: Collection[str] = ()
-) -> tuple[Array, Array]:
-    """The model's rows and offsets at a grid's `columns`.
-
-    Where a main effect lacks a cell's level, its first stands in, and `unseen_effects` has the difference. Where a
-    factor within an interaction does, the offset is NaN.
-    """
-    formula, plain = rows.spec.formula, rows.with_design(rows.design)
-    # A factor that is a column of the grid needs no evaluating, and may be none of the data's.
-    bare = {label: columns.get(label) for label, node in formula.used_variables.items() if node == Name(label)}
-    stand_ins = {label: column for label, column in bare.items() if isinstance(column, Factor)}
-    terms = tuple(tuple(label for label in term if label not in stand_ins) for term in formula.terms)
-    plain.spec = replace(rows.spec, formula=replace(formula, terms=terms), row_arguments={})
-    is_known = np.ones(n, dtype=bool)
-    for label, factor in _with_unseen_levels(rows, columns).items():
-        factor = factor.with_levels(rows.design.levels_of(label))
-        is_known &= (factor.codes >= 0) | _is_additive(label, rows)
-        stand_ins[label] = replace(factor, codes=np.maximum(factor.codes, 0))
-    known = np.flatnonzero(is_known)
-    chosen = [{name: take(column, known) for name, column in each.items()} for each in (columns, stand_ins)]
-    try:
-        frame = grid_rows(plain, chosen[0], len(known), chosen[1])
-    except AncovaError as error:
-        raise AncovaError(f"The model cannot be evaluated on the grid; choose other values with at=. {error}") from None
-    if frame.n < len(known):
-        undefined = " and ".join(frame.selection.missing_in)
-        raise AncovaError(f"{undefined} is not defined at some values of the grid. Choose others with at=.")
-    linfct, offset = np.zeros((n, frame.matrix.width)), np.full(n, np.nan)
-    linfct[known], offset[known] = _design_rows(frame, spread), 0 if frame.offset is None else frame.offset
-    return linfct, offset + as_numeric(columns.get(STATIC_OFFSET, np.zeros(n)))
-
-
-def _design_rows(frame: ModelFrame, spread: Collection[str]) -> Array:
-    """The mean of a term over all combinations of the factors in `spread` is the product of their own means."""
-    design, matrix = frame.design, frame.matrix.dense()
-
-    def part(label: str) -> Array:
-        value = frame.variables[label]
-        if not isinstance(value, Factor):
-            return array_of(value).reshape(frame.n, -1)
-        count = len(value.levels)
-        return np.full((1, count), 1 / count) if label in spread else value.codes[:, None] == np.arange(count)
-
-    for term in design.codings:
-        if any(label in spread for label in term):
-            matrix[:, design.columns_of(term)] = design.term_block(term, {label: part(label) for label in term})
-    return matrix
-
-
-def unseen_effects(rows: Rows, columns: Mapping[str, Column], n: int) -> Array:
-    """An indicator for each level of a main effect that the data lacks. Its effect is unknown, but may cancel."""
-    indicators = [
-        factor.codes == code
-        for label, factor in _with_unseen_levels(rows, columns).items()
-        for code in np.unique(factor.codes)
-        if _is_additive(label, rows) and factor.levels[code] not in (rows.design.levels_of(label))
-    ]
-    return np.array(indicators, dtype=np.float64).reshape(-1, n).T
-
-
-def _with_unseen_levels(rows: Rows, columns: Mapping[str, Column]) -> dict[str, Factor]:
-    """A factor such as interaction(a, b) has no level for a combination that the data lacks."""
-    factors = {}
-    for label, node in rows.spec.formula.used_variables.items():
-        levels = rows.design.shapes[label].levels
-        if levels and len(data_nodes(node, rows)) > 1:
-            value = evaluated_at(rows, node, columns)
-            if isinstance(value, Factor) and (value.with_levels(levels).codes < 0).any():
-                factors[label] = value
-    return factors
-
-
-def _is_additive(label: str, rows: Rows) -> bool:
-    return all(len(term) == 1 for term in rows.spec.formula.terms if label in term)

@@ -19,24 +19,17 @@ from ancova.fit.least_squares import reduced_rows
 from ancova.fit.protocol import linear_predictor
 from ancova.formula.formula import Formula
 from ancova.means.basis import Basis, fit_for_means, link_scale
+from ancova.means.counts import Cells, cells_of, counts_at
 from ancova.means.covariates import Reduction, chosen_levels, matched_levels
-from ancova.means.grid import Grid, check_entries, crossed
+from ancova.means.design_rows import grid_columns, linear_functions, unseen_effects
+from ancova.means.grid import check_entries
+from ancova.means.grid_variables import Variable, crossed
 from ancova.means.keywords import as_names, as_numbers
 from ancova.means.nesting import detect_nesting, given_nesting
 from ancova.means.options import EMM_OPTIONS
-from ancova.means.predictors import (
-    Cells,
-    Predictor,
-    cells_of,
-    counts_at,
-    grid_columns,
-    linear_functions,
-    predictors_of,
-    term_variables,
-    unseen_effects,
-)
-from ancova.means.printing import Variable
+from ancova.means.predictors import Predictor, predictors_of, term_variables
 from ancova.means.response import response_scale
+from ancova.means.results import EmmGrid
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import least_squares
 
@@ -49,7 +42,7 @@ class Reference:
     the model's variables that stand at all their levels equally, whatever the grid says.
     """
 
-    grid: Grid
+    grid: EmmGrid
     rows: Rows
     predictors: dict[str, Predictor]
     nuisance: dict[str, tuple[tuple[Any, ...], Array]]
@@ -85,7 +78,7 @@ class Reference:
         return effects, shift
 
 
-def reference_of(model: Any, arguments: Mapping[str, Any], kind: type[Grid]) -> Reference:
+def reference_of(model: Any, arguments: Mapping[str, Any]) -> Reference:
     """`arguments` are among `GRID_ARGUMENTS` and the model's `means_options`; `regrid` is left to the caller."""
     fit = fit_for_means(model, arguments.get("vcov_"), arguments)
     basis, data = Basis.of(fit, arguments.get("vcov_")), arguments.get("data")
@@ -119,8 +112,8 @@ def reference_of(model: Any, arguments: Mapping[str, Any], kind: type[Grid]) -> 
         variables[name] = _predicted(rows, reduction.formulas[name], grid_columns(predictors, variables, n), n)
     # Rows that differ in a covariate alone share their count, as do those at values that the data never took.
     observed = [name for name in factors if set(levels[name]) <= set(cells.variables[name].levels)]
-    grid = kind(
-        variables, np.empty((n, 0)), np.zeros(n), counts_at(cells, variables, observed, cells.counts), basis, terms,
+    grid = EmmGrid(
+        variables, np.empty((n, 0)), np.zeros(n), counts_at(cells, variables, observed), basis, terms,
         nesting, tuple(predicted), {name: len(levels[name]) for name in nuisance},
         scale=next(iter(scales), None), second_scale=next(iter(scales[1:]), None), is_reference=True,
         estimate_name=basis.traits.estimate_name, notes=basis.traits.notes,
@@ -145,10 +138,10 @@ def grid_levels(
             levels[name] = chosen_levels(name, predictor, at[name], rows)
         elif name in reduction.formulas:
             levels[name] = (predictor.moments[0].mean,)
+        elif reduction.keeps(name, predictor):
+            levels[name] = predictor.levels
         else:
-            levels[name] = (
-                predictor.levels if reduction.keeps(name, predictor) else reduction.reduced(name, predictor, rows)
-            )
+            levels[name] = reduction.reduced(name, predictor, rows)
     for name, known in added.items():
         if name in predictors:
             raise AncovaError(f"The model adds a factor {name} to the grid, and has a variable of that name too.")
@@ -166,12 +159,10 @@ def _nuisance_factors(arguments: Mapping[str, Any], valid: list[str], terms: Seq
 
 
 def _shares(cells: Cells, name: str, levels: tuple[Any, ...], arguments: Mapping[str, Any]) -> Array:
-    counts = np.ones(len(levels))
-    if (
-        match_choice("wt_nuis", arguments.get("wt_nuis", "equal"), ("equal", "proportional")) != "equal"
-        and name in cells.variables
-    ):
-        counts = counts_at(cells, crossed({name: levels}), [name], cells.counts)
+    is_equal = match_choice("wt_nuis", arguments.get("wt_nuis", "equal"), ("equal", "proportional")) == "equal"
+    if is_equal or name not in cells.variables:
+        return np.full(len(levels), 1 / len(levels))
+    counts = counts_at(cells, crossed({name: levels}), [name])
     return counts / counts.sum()
 
 
@@ -188,13 +179,11 @@ def check_size(sizes: dict[str, int], limit: int, width: int) -> None:
     check_entries(n, width)
 
 
-def occurring(grid: Grid, cells: Cells) -> Grid:
+def occurring(grid: EmmGrid, cells: Cells) -> EmmGrid:
     """Without the combinations of a nested factor and its groups that the data does not have."""
     if not (nesting := grid.nesting):
         return grid
-    occurs = np.all(
-        [counts_at(cells, grid.variables, (inner, *outers), cells.counts) for inner, outers in nesting.items()], axis=0
-    )
+    occurs = np.all([counts_at(cells, grid.variables, (inner, *outers)) for inner, outers in nesting.items()], axis=0)
     if not occurs.any():
         raise AncovaError(
             "None of the combinations of levels in at occurs in the data, in which the factors are nested."
@@ -216,6 +205,6 @@ def _predicted(rows: Rows, formula: Formula, columns: dict[str, Column], n: int)
     return Variable(tuple(values.tolist()), codes)
 
 
-def with_offset(grid: Grid, offset: Any) -> Grid:
+def with_offset(grid: EmmGrid, offset: Any) -> EmmGrid:
     """In place of the model's own."""
     return grid if offset is None else replace(grid, offset=np.resize(as_numbers("offset", offset), len(grid)))

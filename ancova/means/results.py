@@ -17,6 +17,7 @@ from ancova.means.contrasts import ContrastRequest, contrasted, interaction_cont
 from ancova.means.display import CHECKS
 from ancova.means.families import FAMILY_ARGUMENTS, check_arguments, family_of, interaction_families
 from ancova.means.grid import UPDATES, Grid
+from ancova.means.grid_variables import plain_column
 from ancova.means.joint import grouped_tests
 from ancova.means.keywords import as_names, sort_keywords
 from ancova.means.letters import SYMBOLS, letter_display
@@ -24,7 +25,7 @@ from ancova.means.lists import EmmList
 from ancova.means.options import EMM_OPTIONS
 from ancova.means.structure import structure_lines
 from ancova.means.summaries import null_values, summarize, summary_of
-from ancova.means.table import EmmSummary, plain_column
+from ancova.means.table import EmmSummary
 from ancova.text.result import Table
 
 SAME: Any = type("Same", (), {"__repr__": lambda _: "<as in the object>"})()
@@ -294,13 +295,10 @@ class EmmGrid(Grid, Table):
             A list if `simple` gives several sets.
         """
         own, updates = sort_keywords(arguments, FAMILY_ARGUMENTS, UPDATES)
-        enhanced = (
-            enhance_levels
-            if isinstance(enhance_levels, bool)
-            else as_names("enhance_levels", enhance_levels, self.variables)
-        )
+        if not isinstance(enhance_levels, bool):
+            enhance_levels = as_names("enhance_levels", enhance_levels, self.variables)
         parens = EMM_OPTIONS.current.parens if parens is SAME else parens
-        request = ContrastRequest(own, enhanced, parens, ratios, scale, offset)
+        request = ContrastRequest(own, enhance_levels, parens, ratios, scale, offset)
         grid = self.updated({key: updates[key] for key in updates.keys() & {"type"}})
 
         def within(groups: Sequence[str]) -> EmmGrid:
@@ -396,7 +394,6 @@ class EmmGrid(Grid, Table):
         """
         (given,) = sort_keywords(arguments, CHECKS)
         grid = self._grouped(by).updated({key: given[key] for key in given.keys() & {"type"}})
-        means, comparisons = letter_display(
-            grid, sort, check_level("alpha", alpha), Letters, reversed or decreasing, signif_sets, given
-        )
+        alpha = check_level("alpha", alpha)
+        means, comparisons = letter_display(grid, sort, alpha, Letters, reversed or decreasing, signif_sets, given)
         return EmmList({"emmeans": means, "comparisons": comparisons}) if details else means

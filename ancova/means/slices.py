@@ -23,12 +23,14 @@ from ancova.fit.variables import is_factor, plain_name, predictors, shared_colum
 from ancova.formula.expressions.syntax import Call, Name
 from ancova.means.averaging import averaged
 from ancova.means.basis import Basis
+from ancova.means.counts import cells_of
 from ancova.means.covariates import Reduction
-from ancova.means.grid import Grid, check_entries, crossed
+from ancova.means.grid import Grid, check_entries
+from ancova.means.grid_variables import Variable, crossed
 from ancova.means.nesting import detect_nesting, enclosing
-from ancova.means.predictors import as_columns, cells_of, predictors_of
-from ancova.means.printing import Variable
+from ancova.means.predictors import as_columns, predictors_of
 from ancova.means.reference import Reference, grid_levels, occurring
+from ancova.means.results import EmmGrid
 from ancova.numerics.factored import Array
 from ancova.text.numbers import format_number
 
@@ -113,7 +115,7 @@ class Slices:
         check_entries(n, len(fit.beta))
         traits = fit.means_traits._replace(has_z_tests=False)
         basis = Basis(fit, traits, fit.beta, fit.covariance_root if root is None else root, fit.null_space)
-        grid = Grid(crossed(levels), np.empty((n, 0)), np.zeros(n), None, basis, nesting=nesting)
+        grid = EmmGrid(crossed(levels), np.empty((n, 0)), np.zeros(n), None, basis, nesting=nesting)
         return cls(Reference(occurring(grid, cells) if cells else grid, view, found, {}, spread), names, at)
 
     def means(self, values: Mapping[str, Any], codes: Mapping[str, int]) -> Grid:

@@ -17,7 +17,8 @@ from ancova.fit.scores import SandwichFit
 from ancova.means.basis import Basis, link_scale
 from ancova.means.counterfactuals import World
 from ancova.means.display import Display
-from ancova.means.grid import check_entries, crossed
+from ancova.means.grid import check_entries
+from ancova.means.grid_variables import crossed
 from ancova.means.predictors import Predictor
 from ancova.means.results import EmmGrid
 from ancova.numerics.factored import Array, sum_by

@@ -13,17 +13,16 @@ from ancova.formula.expressions.parser import parse_expression
 from ancova.means.adjustment import Multiplicity, cross_adjusted
 from ancova.means.display import Display
 from ancova.means.grid import Grid
+from ancova.means.grid_variables import plain_column
 from ancova.means.options import EMM_OPTIONS
-from ancova.means.printing import Variable
+from ancova.means.printing import Columns
 from ancova.means.scales import Scale
-from ancova.means.table import EmmSummary, plain_column
+from ancova.means.table import EmmSummary
 from ancova.numerics.factored import Array
 from ancova.text.numbers import format_number
 from ancova.text.rounding import signif
 
 TESTED = {-1: "nonsuperiority", 0: "equivalence", 1: "noninferiority"}
-
-Columns = dict[str, Variable | Array]
 
 
 def summarize(grid: Grid, is_prediction: bool = False) -> EmmSummary:
@@ -162,4 +161,4 @@ def null_values(display: Display, groups: list[Array]) -> Array:
 def summary_of(grid: Grid, arguments: dict[str, object], **fixed: object) -> EmmSummary:
     """The arguments outrank `emm_options(summary=...)`, which outranks what the grid carries."""
     grid = grid.updated(EMM_OPTIONS.current.summary).updated(arguments)
-    return summarize(replace(grid, display=grid.display.changed(fixed)) if fixed else grid)
+    return summarize(replace(grid, display=grid.display.changed(fixed)))

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ancova.core.arguments import public
 from ancova.core.errors import look_up
-from ancova.means.options import EMM_OPTIONS
-from ancova.means.printing import Style, Variable, estimate_table_lines, note_lines
+from ancova.means.grid_variables import Variable, plain_column
+from ancova.means.printing import Columns, estimate_table_lines
 from ancova.text.result import Table
 
 BROOM_NAMES = {
@@ -34,7 +32,7 @@ class EmmSummary(Table):
     For contrasts, `compared` names the variables that they are among.
     """
 
-    columns: dict[str, Variable | np.ndarray]
+    columns: Columns
     estimate_name: str | None
     by: tuple[str, ...]
     notes: tuple[str, ...]
@@ -54,9 +52,8 @@ class EmmSummary(Table):
     __iter__ = None  # indexing by name does not make it a sequence
 
     def lines(self) -> list[str]:
-        options = EMM_OPTIONS.current
-        style = Style(options.round_se, options.opt_digits, options.pval_digits)
-        return [*estimate_table_lines(self.columns, self.estimate_name, self.by, style), *note_lines(self.notes)]
+        notes = [line for note in self.notes for line in f"{note} ".split("\n")]
+        return [*estimate_table_lines(self.columns, self.estimate_name, self.by), *notes]
 
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame({name: plain_column(column) for name, column in self.columns.items()})
@@ -83,11 +80,3 @@ class EmmSummary(Table):
         elif self.compared is not None:
             frame.insert(0, "term", "*".join(self.compared), allow_duplicates=True)
         return frame.rename(columns=BROOM_NAMES | ({"p.value": "adj.p.value"} if self.is_adjusted else {}))
-
-
-def plain_column(column: Variable | np.ndarray) -> Any:
-    if isinstance(column, np.ndarray):
-        return column.copy()
-    if column.is_text:
-        return pd.Categorical.from_codes(column.codes, pd.Index(column.levels))
-    return np.array(column.levels)[column.codes]

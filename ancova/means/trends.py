@@ -14,17 +14,18 @@ from ancova.design.values import as_numeric
 from ancova.formula.expressions.parser import parse_expression
 from ancova.formula.expressions.syntax import Name, names_in
 from ancova.means.families import degree_name
-from ancova.means.grid import CANCELLED, Grid
-from ancova.means.printing import Variable
+from ancova.means.grid import CANCELLED
+from ancova.means.grid_variables import Variable
 from ancova.means.reference import Reference
 from ancova.means.rescaling import regridded
+from ancova.means.results import EmmGrid
 from ancova.numerics.factored import Array
 
 MAX_DEGREE = 5
 RELATIVE_STEP = 0.001
 
 
-def trend_grid(reference: Reference, var: Any, delta_var: Any, max_degree: Any, transform: Any) -> Grid:
+def trend_grid(reference: Reference, var: Any, delta_var: Any, max_degree: Any, transform: Any) -> EmmGrid:
     """As in R, the step is a thousandth of the covariate's range, and offsets take no part."""
     grid, degrees = reference.grid, min(check_count("max_degree", max_degree), MAX_DEGREE)
     covariates = [name for name, each in reference.predictors.items() if name in grid.variables and not each.is_factor]

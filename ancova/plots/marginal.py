@@ -11,10 +11,9 @@ import numpy as np
 from ancova.core.arguments import check_level, public
 from ancova.core.errors import AncovaError
 from ancova.fit.variables import predictors
-from ancova.means.grid import text_variable
+from ancova.means.grid_variables import Variable, group_codes, text_variable
 from ancova.means.lists import EmmList
 from ancova.means.marginal import emmeans
-from ancova.means.printing import Variable, group_codes
 from ancova.means.results import EmmGrid
 from ancova.means.table import EmmSummary
 from ancova.numerics.factored import Array
