@@ -29,7 +29,7 @@ ON_A_FIT = [
     ({"submodel": "~ day"}, "Unknown term in submodel"),
     ({"ref": 2}, "applies to contrasts"),
     ({"vcov_": np.eye(2)}, "4 estimated coefficients"),
-    *(({name: "source"}, "unknown or not supported") for name in ("counterfactuals", "mult_names", "params")),
+    *(({name: "source"}, "unknown or not supported") for name in ("fac_reduce", "mult_names", "params")),
 ]
 ON_MEANS = [
     (lambda means: contrast(means, {"a": [1, -1]}), "needs 3: one for each of 'fish', 'soy', 'skim'"),
