@@ -14,6 +14,7 @@ from ancova.data.request import Request
 from ancova.data.typed import tidy_table
 
 EXTENSIONS = (".parquet", ".pq", ".parq")
+COMPRESSIONS = (".gzip", ".gz", ".snappy", ".zstd", ".brotli", ".lz4")
 # These keep the files of rows that were deleted or changed, and a log of which files count.
 VERSIONED_TABLES = {"_delta_log": "a Delta", ".hoodie": "a Hudi", "*.metadata.json": "an Iceberg"}
 
@@ -68,12 +69,21 @@ def _data_files(folder: Path) -> list[Path]:
     files = [
         file
         for file in sorted(folder.rglob("*"))
-        if file.suffix.lower() in EXTENSIONS and file.is_file()
+        if file.is_file() and _is_data(file)
         if not any(part.startswith((".", "_")) and "=" not in part for part in file.relative_to(folder).parts)
     ]
     if not files:
         raise AncovaError(f"The folder '{folder}' holds no Parquet files (*.parquet). Name a data file in it.")
     return files
+
+
+def _is_data(file: Path) -> bool:
+    """Hive and Athena write files with no extension, and pandas' manual puts the compression after it."""
+    if not file.suffix:
+        with file.open("rb") as content:
+            return content.read(4) == b"PAR1"
+    named = file.with_suffix("") if file.suffix.lower() in COMPRESSIONS else file
+    return named.suffix.lower() in EXTENSIONS
 
 
 def _common_schema(files: list[Path], request: Request) -> Any:

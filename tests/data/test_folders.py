@@ -47,6 +47,14 @@ def test_leftovers_are_not_read(tmp_path, read):
 
 
 @READERS
+def test_files_are_read_however_their_writer_names_them(tmp_path, read):
+    for y, name in enumerate(["000000_0", "a.parquet.gzip", "b.snappy.parquet"]):
+        pd.DataFrame({"y": [y]}).to_parquet(tmp_path / name)
+    (tmp_path / "README").write_text("Three rows.")
+    assert list(read(tmp_path)["y"]) == [0, 1, 2]
+
+
+@READERS
 @pytest.mark.filterwarnings("ignore:Column 'key' has leading zeros")
 @pytest.mark.parametrize("keys", [[10, 2], [0.5, 10.0], [False, True], ["007", "7"], ["a b", "c/d"]], ids=str)
 def test_partition_keys_have_the_type_of_their_values(tmp_path, read, keys):
