@@ -42,6 +42,12 @@ class Basis:
         """For functions that are no longer rows of the model matrix."""
         return replace(self, traits=self.traits._replace(triangle=None))
 
+    def regridded(self) -> Basis:
+        """With R's footnote for a grid that has been moved to another scale."""
+        if not (method := self.traits.df_method) or method.startswith("inherited"):
+            return self
+        return replace(self, traits=self.traits._replace(df_method=f"inherited from {method} when re-gridding"))
+
     def with_independent(self, error: float) -> Basis:
         """One more coefficient, estimated as zero with this standard error."""
         null_space = NullSpace(np.pad(self.null_space.basis, ((0, 1), (0, 0))), np.append(self.null_space.scales, 1))

@@ -24,6 +24,7 @@ def _linearized(grid: G, values: Array, slopes: Array, **changes: Any) -> G:
 def regridded(grid: G, transform: Any, label: str | None = None) -> G:
     if transform is False or (isinstance(transform, str) and transform in ("none", "pass")):
         return grid
+    grid = replace(grid, basis=grid.basis.regridded())
     is_unlink = isinstance(transform, str) and transform in ("mu", "unlink")
     if scale := grid.back_scale("unlink" if is_unlink else "response"):
         grid = _linearized(
@@ -52,7 +53,7 @@ def standardized(grid: G, sigma: float, edf: float) -> G:
         grid,
         linfct=np.column_stack([grid.linfct, -values]) / sigma,
         offset=grid.offset / sigma,
-        basis=grid.basis.with_independent(math.sqrt(0.5 / edf)),
+        basis=grid.basis.regridded().with_independent(math.sqrt(0.5 / edf)),
         scale=None,
         second_scale=None,
     )

@@ -13,6 +13,8 @@ def structure_lines(grid: Grid) -> list[str]:
         texts = variable.texts(5, is_exact=True)
         if len(texts) > MAX_LEVELS_SHOWN:
             texts = [*map(label_of, variable.levels[:9]), "...", label_of(variable.levels[-1])]
+        if name in grid.basis.fit.grid_variables:
+            texts[0] = f"multivariate response levels: {texts[0]}"
         lines.append(f"    {name} = {'(predicted by other variables)' if name in grid.predicted else ', '.join(texts)}")
     if grid.nuisance:
         sizes = ", ".join(f"{name}({size})" for name, size in grid.nuisance.items())

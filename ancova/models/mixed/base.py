@@ -15,9 +15,11 @@ from ancova.core.errors import warn
 from ancova.design.rows import ModelFrame
 from ancova.fit.likelihood import LikelihoodFit
 from ancova.fit.protocol import refusal, require_fit
+from ancova.formula.expressions.syntax import Expression
 from ancova.models.mixed.solver.elimination import Solver
 from ancova.models.mixed.solver.spreads import Spreads
 from ancova.models.mixed.structure import RandomEffects
+from ancova.models.mixed.terms import with_single_bars
 from ancova.numerics.factored import Array
 
 SINGULAR_TOL = 1e-4
@@ -82,6 +84,16 @@ class MixedFit(LikelihoodFit):
     def is_restricted(self) -> bool:
         """Whether the likelihood is REML's."""
         return False
+
+    @property
+    def expanded_formula(self) -> Expression:
+        """What R's formula() gives, in which || has become single bars."""
+        return with_single_bars(self.formula.expression, self.formula, self.design.shapes)
+
+    @property
+    def called_formula(self) -> Expression:
+        """The formula in R's call, which lmerTest keeps as it was typed and lme4 does not."""
+        return self.formula.expression
 
     def by_maximum_likelihood(self) -> MixedFit:
         return self

@@ -37,6 +37,7 @@ class ByLevel(Table):
     """For each grouping factor, a data frame with a row for each level: `result["Subject"]`."""
 
     groups: Mapping[str, LevelValues]
+    r_class: str | None = None  # where R prints it
 
     def __getitem__(self, group: str) -> pd.DataFrame:
         own = look_up("grouping factor", group, self.groups)
@@ -99,7 +100,7 @@ class ByLevel(Table):
             lines += [*object_lines(self[group]), ""]
         if with_errors := [f'"{group}" ' for group, own in self.groups.items() if own.errors is not None]:
             lines.append("with conditional variances for " + "".join(with_errors))
-        return lines
+        return lines + (['attr(,"class")', f'[1] "{self.r_class}"'] if self.r_class else [])
 
 
 def random_effects(fit: MixedFit, with_errors: bool) -> dict[str, LevelValues]:
@@ -112,7 +113,7 @@ def random_effects(fit: MixedFit, with_errors: bool) -> dict[str, LevelValues]:
             errors = np.sqrt(np.maximum(unscaled, 0)) * (fit.residual_sd or 1)
         is_varying = fit.random_covariance.diagonal()[span, None] > 0
         values = np.where(is_varying, scaling @ fit.modes[factor], 0)
-        levels = grouping.labels(fit.design.shapes)
+        levels = grouping.labels(fit.rows)
         groups[grouping.name] = LevelValues(levels, random.column_names(factor), values, errors)
     return groups
 
@@ -134,7 +135,7 @@ def coef(fit: MixedFit) -> ByLevel:
         values = np.repeat(np.array(list(centres.values()))[:, None], len(own.levels), axis=1)
         np.add.at(values, [list(centres).index(column) for column in own.columns], own.values)
         groups[name] = LevelValues(own.levels, list(centres), values)
-    return ByLevel(groups)
+    return ByLevel(groups, "coef.mer")
 
 
 @public
@@ -161,6 +162,28 @@ def fixef(object: Fit, add_dropped: bool = False) -> pd.Series:
     fit = require_mixed("fixef", object)
     estimates = pd.Series(fit.estimates, index=labels(fit.names))
     return estimates if add_dropped else estimates.iloc[fit.kept]
+
+
+@public
+def ngrps(object: Fit) -> pd.Series:
+    """The count of levels of each grouping factor of a mixed model.
+
+    Parameters
+    ----------
+    object : Fit
+        A fit from `lmer` or `glmer`.
+
+    Returns
+    -------
+    Series
+
+    Examples
+    --------
+    >>> from ancova import lmer, load_dataset
+    >>> ngrps(lmer("Yield ~ (1 | Batch)", load_dataset("Dyestuff"))).to_dict()
+    {'Batch': 6}
+    """
+    return pd.Series({grouping.name: grouping.count for grouping in require_mixed("ngrps", object).random.groupings})
 
 
 @public

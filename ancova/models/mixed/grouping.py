@@ -14,7 +14,8 @@ from ancova.core.errors import AncovaError, listing
 from ancova.design.design import Shape
 from ancova.design.leveling import to_factor
 from ancova.design.memory import Memory
-from ancova.design.rows import ModelFrame
+from ancova.design.rows import ModelFrame, Rows
+from ancova.design.times import Clock
 from ancova.design.values import Column, Factor, Matrix, as_labels, as_numeric
 from ancova.formula.formula import Term, term_label
 from ancova.numerics.factored import Array
@@ -81,8 +82,13 @@ class Grouping:
         """The level of each of the fitted rows, or of a partition of them."""
         return self.codes_of(_numbers(self.variables, frame.variables))
 
-    def labels(self, shapes: Mapping[str, Shape]) -> list[str]:
-        return [":".join(parts) for parts in zip(*self._member_labels(shapes))]
+    def labels(self, rows: Rows) -> list[str]:
+        parts = self._member_labels(rows.design.shapes)
+        for k, label in enumerate(self.variables):
+            clock = rows.memory.lessons.get((label.strip("`"), Clock))
+            if clock and not clock.is_duration:
+                parts[k] = clock.labels(self.members[k])
+        return [":".join(level) for level in zip(*parts)]
 
     def _member_labels(self, shapes: Mapping[str, Shape]) -> list[list[str]]:
         parts = [(shapes[label].levels, member) for label, member in zip(self.variables, self.members)]

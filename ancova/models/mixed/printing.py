@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from ancova.core.arguments import public
 from ancova.core.settings import OPTIONS
 from ancova.formula.expressions.deparse import deparse_lines
 from ancova.formula.expressions.syntax import Expression
 from ancova.models.mixed.base import SINGULAR_MESSAGE, MixedFit
-from ancova.models.mixed.variances import VarianceComponents
+from ancova.models.mixed.variances import MEASURES, VarianceComponents
 from ancova.numerics.factored import Array
 from ancova.text.abbreviation import abbreviate
 from ancova.text.coefmat import coefmat_lines
@@ -55,7 +56,7 @@ class Overview:
         groups = {grouping.name: grouping.count for grouping in fit.random.groupings}
         messages = ["fit warnings:", fit.aliasing_message] if fit.aliasing_message else []
         messages += [SINGULAR_MESSAGE] * fit.is_singular()
-        arguments, varcor = fit.spec.call.arguments, VarianceComponents.of(fit)
+        arguments, varcor = {**fit.spec.call.arguments, "formula": fit.called_formula}, VarianceComponents.of(fit)
         return cls(title, r_class, notes, arguments, _criteria(fit), varcor, fit.nobs, groups, messages)
 
     def heading_lines(self) -> list[str]:
@@ -77,7 +78,7 @@ class Overview:
 
     def random_lines(self, digits: int, with_variances: bool) -> list[str]:
         groups = "; ".join(f"{name}, {count}" for name, count in self.ngrps.items())
-        table = self.varcor.table_lines(digits, with_variances)
+        table = self.varcor.table_lines(digits, MEASURES if with_variances else MEASURES[1:])
         return ["Random effects:", *table, *_filled([f"Number of obs: {self.nobs}, groups: ", groups], " ")]
 
 
@@ -167,6 +168,17 @@ class MixedSummary(Table):
     def to_frame(self) -> pd.DataFrame:
         """The table of fixed effects."""
         return self.coefficients
+
+    @public
+    def lines_with(self, correlation: bool | None = None) -> list[str]:
+        """The text under the arguments of R's print method, which `rprint` takes.
+
+        Parameters
+        ----------
+        correlation : bool, optional
+            Show the correlations of the fixed effects.
+        """
+        return (self if correlation is None else replace(self, show_correlation=correlation)).lines()
 
     def lines(self) -> list[str]:
         digits, overview = self.shown_digits(), self.overview

@@ -1,6 +1,6 @@
 """ranova: likelihood ratio tests of the random terms of a linear mixed model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -8,7 +8,9 @@ from ancova.core.arguments import public
 from ancova.core.errors import quietly
 from ancova.fit.neighbours import UNCHANGED, changes, tested
 from ancova.fit.protocol import Fit
-from ancova.formula.formula import parse_formula, term_label
+from ancova.formula.expressions.deparse import deparse
+from ancova.formula.expressions.syntax import Chain, Constant, Expression, Parentheses, Unary
+from ancova.formula.formula import term_label
 from ancova.models.mixed.estimation import estimate, likelihood_of
 from ancova.models.mixed.fit import LinearMixedFit, require_lmer
 from ancova.models.mixed.structure import RandomEffects
@@ -75,8 +77,24 @@ def _refitted(fit: LinearMixedFit, terms: tuple[RandomTerm, ...]) -> tuple[int, 
 
 
 def _expanded_text(fit: LinearMixedFit) -> str:
+    """The fixed part as it was written, and then each random term."""
     formula = fit.formula
-    parts = [*formula.term_labels, *formula.offsets, *(term.label for term in fit.random.terms)]
-    if not (formula.intercept and formula.terms):
-        parts.insert(0, str(int(formula.intercept)))
-    return parse_formula(f"{formula.text.partition(' ~ ')[0]} ~ {' + '.join(parts)}").text
+    fixed = _without_bars(formula.right, [bar.node for bar in formula.bars]) or Constant(1.0)
+    parts = [deparse(fixed), *(term.label for term in fit.random.terms)]
+    return f"{formula.text.partition(' ~ ')[0]} ~ {' + '.join(parts)}"
+
+
+def _without_bars(node: Expression, bars: Sequence[Expression]) -> Expression | None:
+    if node in bars:
+        return None
+    if isinstance(node, Parentheses):
+        inner = _without_bars(node.inner, bars)
+        return inner and Parentheses(inner)
+    if not isinstance(node, Chain) or node.operators[0] not in ("+", "-"):
+        return node
+    parts = zip(("+", *node.operators), (_without_bars(operand, bars) for operand in node.operands))
+    if not (left := [(sign, operand) for sign, operand in parts if operand]):
+        return None
+    signs, (first, *rest) = zip(*left)
+    first = first if signs[0] == "+" else Unary("-", first)
+    return Chain((first, *rest), signs[1:]) if rest else first

@@ -7,6 +7,7 @@ zero costs digits. The solver sees only those columns, and `scaling` leads back 
 from __future__ import annotations
 
 import functools
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -92,10 +93,13 @@ class RandomEffects:
 
     @cached_property
     def part_names(self) -> list[str]:
-        """The name of each part's grouping, made unique as R does: Subject, Subject.1."""
+        """The name of each part's grouping, made unique as R does: Subject, Subject.1; or a.b, a.b.1 for a:b."""
+        given = [self.groupings[part.factor].name for part in self.parts]
+        if len(set(given)) < len(given):
+            given = [re.sub(r"[^\w.]", ".", name) for name in given]
         seen: Counter[str] = Counter()
         names = []
-        for name in (self.groupings[part.factor].name for part in self.parts):
+        for name in given:
             names.append(f"{name}.{seen[name]}" if seen[name] else name)
             seen[name] += 1
         return names

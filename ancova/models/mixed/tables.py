@@ -17,6 +17,7 @@ from ancova.core.arguments import match_choice, public
 from ancova.core.errors import AncovaError, look_up
 from ancova.fit.neighbours import Candidate, Columns, Scoring
 from ancova.fit.protocol import Fit, JointTest
+from ancova.formula.expressions.deparse import deparse_lines
 from ancova.formula.formula import Term, term_label
 from ancova.models.mixed.comparison import (
     MixedCandidate,
@@ -71,7 +72,9 @@ def anova(
             raise AncovaError('ddf="lme4" gives the sequential table alone. Leave out type, or ddf.')
         return sequential_ratios(fit)
     heading = f"Type {NUMERALS[number - 1]} Analysis of Variance Table with {fit.ddf}'s method"
-    return AnovaTable([heading], fit.formula.term_labels, _f_tests(fit, list(term_hypotheses(fit, number).values())))
+    # As in lmerTest, the terms that are wholly aliased come last.
+    hypotheses = dict(sorted(term_hypotheses(fit, number).items(), key=lambda item: not len(item[1])))
+    return AnovaTable([heading], list(map(term_label, hypotheses)), _f_tests(fit, list(hypotheses.values())))
 
 
 def _f_tests(fit: LinearMixedFit, hypotheses: Sequence[Array]) -> Columns:
@@ -102,7 +105,12 @@ class LinearMixedCandidate(MixedCandidate):
 
     def table(self, title: str, terms: Sequence[Term], columns: Columns, scoring: Scoring) -> AnovaTable:
         if "DenDF" in columns:
-            heading = [f"{title} using {self.fit.ddf}'s method:", "", "Model:", *self.formula.lines()]
+            heading = [
+                f"{title} using {self.fit.ddf}'s method:",
+                "",
+                "Model:",
+                *deparse_lines(self.fit.expanded_formula),
+            ]
             return AnovaTable(heading, [term_label(term) for term in terms], columns)
         if scoring.test == "F":
             raise AncovaError('A mixed model has F tests only in drop1(), with its own ddf. Give test="Chisq".')

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from ancova.core.errors import AncovaError
+from ancova.design.design import Shape
 from ancova.design.spec import ModelSpec
 from ancova.formula.expressions.deparse import deparse
-from ancova.formula.expressions.syntax import Chain
+from ancova.formula.expressions.syntax import Chain, Expression, Parentheses, join, map_children
 from ancova.formula.formula import Bar, Formula, Term, parse_formula, term_label
 
 
@@ -57,6 +58,19 @@ def effects_formula(terms: Sequence[Term], intercept: bool) -> Formula:
     return parse_formula("~ " + " + ".join(["1" if intercept else "0", *map(term_label, terms)]))
 
 
+def with_single_bars(node: Expression, formula: Formula, shapes: Mapping[str, Shape]) -> Expression:
+    """A formula as lme4 writes it: (x || g) is ((1 | g) + (0 + x | g)). With a factor x that would be another model."""
+    for bar in formula.bars:
+        if bar.is_double and node == bar.node and not any(shapes[label].levels for label in bar.effects.variables):
+            sides = (join("|", [single.right, bar.groups.right]) for single in _singles(bar.effects))
+            return join("+", list(map(Parentheses, sides)))
+    return map_children(node, lambda child: with_single_bars(child, formula, shapes))
+
+
+def _singles(effects: Formula) -> list[Formula]:
+    return [effects_formula((), True)] * effects.intercept + [effects_formula([t], False) for t in effects.terms]
+
+
 def _expanded(bar: Bar) -> list[RandomTerm]:
     if bar.structure not in (None, "us", "diag"):
         raise AncovaError(
@@ -70,5 +84,4 @@ def _expanded(bar: Bar) -> list[RandomTerm]:
         groups = tuple(term[::-1] for term in reversed(groups))  # as in lme4, a/b is b:a, and then a
     if not (bar.is_double or bar.structure == "diag"):
         return [RandomTerm(effects, group) for group in groups]
-    singles = [effects_formula((), True)] * effects.intercept + [effects_formula([t], False) for t in effects.terms]
-    return [RandomTerm(single, group, effects) for single in singles for group in groups]
+    return [RandomTerm(single, group, effects) for single in _singles(effects) for group in groups]

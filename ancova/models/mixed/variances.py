@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ancova.core.arguments import public
+from ancova.core.arguments import as_items, match_choice, public
 from ancova.core.errors import AncovaError, look_up
 from ancova.fit.protocol import Fit
 from ancova.models.mixed.base import SINGULAR_TOL, MixedFit, require_mixed
@@ -21,6 +21,7 @@ from ancova.text.result import Table
 from ancova.text.rounding import round_all
 
 RESIDUAL = "Residual"
+MEASURES = ("Variance", "Std.Dev.")
 
 
 class Component(NamedTuple):
@@ -83,18 +84,30 @@ class VarianceComponents(Table):
         return pd.DataFrame(rows, columns=["grp", "var1", "var2", "vcov", "sdcor"])
 
     def lines(self) -> list[str]:
-        return self.table_lines(self.shown_digits(), with_variances=False)
+        return self.lines_with()
 
-    def table_lines(self, digits: int, with_variances: bool) -> list[str]:
+    @public
+    def lines_with(self, comp: str | Sequence[str] = "Std.Dev.") -> list[str]:
+        """The text under the arguments of R's print method, which `rprint` takes.
+
+        Parameters
+        ----------
+        comp : str or list of str
+            The columns to show: "Variance", "Std.Dev." or both.
+        """
+        measures = [match_choice("comp", name, MEASURES) for name in as_items(comp) or [None]]
+        return self.table_lines(self.shown_digits(), measures)
+
+    def table_lines(self, digits: int, measures: Sequence[str]) -> list[str]:
         components = dict(self.components)
         shown = [*components.items(), *([(RESIDUAL, Component([""], np.array([[self.sc**2]])))] if self.sc else [])]
         deviations = np.concatenate([own.deviations for _, own in shown])
         columns = {
             "Groups": [name if not i else "" for name, own in shown for i in range(len(own.names))],
             "Name": [name for _, own in shown for name in own.names],
-            **({"Variance": format_numbers(np.square(deviations), digits)} if with_variances else {}),
-            "Std.Dev.": format_numbers(deviations, digits),
         }
+        values = zip(MEASURES, (np.square(deviations), deviations))
+        columns |= {name: format_numbers(column, digits) for name, column in values if name in measures}
         headings, cells = list(columns), list(columns.values())
         if (widest := max(len(own.names) for _, own in shown)) > 1:
             rows = [row + [""] * (widest - len(row)) for _, own in shown for row in _correlation_cells(own, digits)]

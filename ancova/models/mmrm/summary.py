@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ancova.core.arguments import check_level, public
+from ancova.core.collation import sorted_as_r
 from ancova.core.settings import OPTIONS
 from ancova.fit.coefficients import labels, tidy_frame, wald_table
 from ancova.fit.measures import AIC, BIC
@@ -126,7 +127,7 @@ def tidy(
     Parameters
     ----------
     conf_int : bool
-        Add the intervals of `confint`.
+        Add the intervals of `confint`. As in R, the terms are then sorted by name.
     conf_level : float
         Their confidence level.
     exponentiate : bool
@@ -136,6 +137,8 @@ def tidy(
     table = wald_table(self.estimates, self.standard_errors, dfs := _dfs(self))
     frame = tidy_frame(self.names, table, self.confint(level=conf_level) if conf_int else None, exponentiate)
     frame.insert(3, "df", dfs)
+    if conf_int:
+        frame = frame.iloc[[self.names.index(name) for name in sorted_as_r(self.names)]].reset_index(drop=True)
     return frame
 
 

@@ -32,14 +32,14 @@ class ResponseSummaries(Table):
     """A summary for each response. `summaries["y1"]` is one of them."""
 
     summaries: Mapping[str, Table]
-    title: str
+    titles: Sequence[str]
     notes: Sequence[str] = ()
 
     def __getitem__(self, response: str) -> Table:
         return look_up("response", str(response).strip().removeprefix("Response "), self.summaries)
 
     def lines(self) -> list[str]:
-        parts = [(f"{self.title} {name} :", *each.lines(), "") for name, each in self.summaries.items()]
+        parts = [(f"{title} :", *each.lines(), "") for title, each in zip(self.titles, self.summaries.values())]
         return [*(line for part in parts for line in part), *self.notes]
 
     def to_frame(self) -> pd.DataFrame:
@@ -61,8 +61,9 @@ def lm_summaries(fit: MultivariateFit, correlation: bool = False) -> ResponseSum
     ResponseSummaries
         Index it by response.
     """
-    summaries = {name: lm_summary(each, correlation) for name, each in fit.each_response().items()}
-    return ResponseSummaries(summaries, "Response")
+    fits = fit.each_response()
+    summaries = {name: lm_summary(each, correlation) for name, each in fits.items()}
+    return ResponseSummaries(summaries, [f"Response {each.name}" for each in fits.values()])
 
 
 @public
@@ -90,7 +91,8 @@ def aov_summaries(
     # Of several responses, R shows one more digit, and counts the missing rows once.
     room = len(INTERCEPT) * fit.design.has_intercept
     shown = {name: AnovaTable([], pad(table.row_names, room), table.columns) for name, table in tables.items()}
-    return ResponseSummaries(shown, " Response", missingness_lines(fit.rows.n_missing))
+    titles = [f" Response {heading}" for heading in fit.headings("{}", "{}")]
+    return ResponseSummaries(shown, titles, missingness_lines(fit.rows.n_missing))
 
 
 def aov_lines(fit: MultivariateFit, call: str) -> list[str]:
@@ -104,7 +106,7 @@ def aov_lines(fit: MultivariateFit, call: str) -> list[str]:
     zapped = np.reshape(zapsmall(sums.ravel(), OPTIONS.current.digits), sums.shape) if terms else sums
     cells = list(zip(*(format_numbers(row) for row in zapped), map(str, dfs)))
     lines = ["Call:", *f"   {call}".split("\n"), "", "Terms:"]
-    lines += [*matrix_lines([*fit.responses, "Deg. of Freedom"], names, cells), ""]
+    lines += [*matrix_lines([*fit.headings("resp {}"), "Deg. of Freedom"], names, cells), ""]
     if fit.df_residual:
         lines.append(f"Residual standard errors: {' '.join(map(format_number, fit.sigma))}")
     return lines + (balance_lines(fits[0], len(fit.design.names), fit.rows.n_missing) if terms else [])

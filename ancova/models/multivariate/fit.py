@@ -20,7 +20,7 @@ from ancova.fit.coefficients import labels
 from ancova.fit.least_squares import count_weighted
 from ancova.fit.protocol import Fit, linear_predictor
 from ancova.formula.expressions.deparse import deparse
-from ancova.formula.expressions.syntax import Call, Chain, Name, join
+from ancova.formula.expressions.syntax import Call, Chain, Expression, Name, join
 from ancova.formula.formula import Formula
 from ancova.models.lm.fit import DEFAULT_TOL, LinearFit, check_tol
 from ancova.models.multivariate.hypotheses import Error
@@ -70,6 +70,17 @@ class MultivariateFit(Fit):
         return cls(rows, tol, responses, reduced, n, {"rep.meas": responses})
 
     @property
+    def is_nameless(self) -> list[bool]:
+        """For each response, whether cbind leaves it without a name in R, as it does log(y)."""
+        bound = _bound(self.formula, len(self.responses))
+        return [not (given or isinstance(node, Name)) for given, node in bound] or [False] * len(self.responses)
+
+    def headings(self, among_nameless: str = "[,{}]", among_named: str = "") -> list[str]:
+        """The responses in R's text, where a nameless one goes by a pattern, with {} for its place."""
+        pattern, pairs = among_nameless if all(self.is_nameless) else among_named, zip(self.responses, self.is_nameless)
+        return [pattern.format(place) if nameless else name for place, (name, nameless) in enumerate(pairs, 1)]
+
+    @property
     def reduced_columns(self) -> Array:
         return self.reduced[:, : len(self.design.names)]
 
@@ -96,13 +107,14 @@ class MultivariateFit(Fit):
         root = self.regression.residual_root * bool(self.df_residual)
         return Error.of(root, self.df_residual, np.linalg.norm(self.reduced_responses, axis=0))
 
-    def each_response(self) -> dict[str, LinearFit]:
+    def each_response(self) -> dict[str, OneResponse]:
         """The fit of each response alone, on the rows that have them all."""
-        fits: dict[str, LinearFit] = {}
+        fits = {}
+        called = self.responses if all(self.is_nameless) else self.headings(among_named="Y{}")
         for place, (name, response) in enumerate(zip(self.responses, self.reduced_responses.T)):
             solved = least_squares(triangle_of(np.column_stack([self.reduced_columns, response])), self.tol)
             solved = solved if self.df_residual else replace(solved, rss=0.0)
-            fits[name] = _OneResponse(self.rows, self.tol, solved, self.nobs, False, name, place)
+            fits[name] = OneResponse(self.rows, self.tol, solved, self.nobs, False, called[place], place)
         return fits
 
     @cached_property
@@ -164,7 +176,7 @@ class MultivariateFit(Fit):
         cells = np.reshape(
             format_numbers(self.estimates, max(3, OPTIONS.current.digits - 3)), (len(self.responses), -1)
         )
-        table = matrix_lines(self.design.names, self.responses, cells.tolist(), right=False, gap=2)
+        table = matrix_lines(self.design.names, self.headings(), cells.tolist(), right=False, gap=2)
         return [*call_lines(self.call), "Coefficients:", *table, ""]
 
     def require_testable(self) -> None:
@@ -192,6 +204,7 @@ class MultivariateFit(Fit):
                 f"mult_levs must be a dict of factors and their levels, with a cell for each of the "
                 f'{len(self.responses)} responses, such as {{"time": {list(range(1, len(self.responses) + 1))}}}.'
             )
+        levels = {name: tuple(float(v) if type(v) is int else v for v in each) for name, each in levels.items()}
         return replace(self, response_factors=levels)
 
     @public
@@ -214,7 +227,7 @@ class MultivariateFit(Fit):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class _OneResponse(LinearFit):
+class OneResponse(LinearFit):
     """It serves the summaries by response, and shares the rows of the whole fit."""
 
     name: str
@@ -245,13 +258,18 @@ def _reduce(frame: ModelFrame) -> tuple[tuple[str, ...], Array]:
     return response.names, reduce_rows(frame.matrix, values, frame.weights)
 
 
+def _bound(formula: Formula, count: int) -> tuple[tuple[str | None, Expression], ...]:
+    """The arguments of cbind, if each is one response."""
+    written = formula.response
+    if isinstance(written, Call) and written.function == "cbind" and len(written.arguments) == count:
+        return written.arguments
+    return ()
+
+
 def _response_names(formula: Formula, names: tuple[str, ...]) -> tuple[str, ...]:
     """A column that cbind leaves nameless, such as log(y), goes by its expression."""
-    written = formula.response
-    if isinstance(written, Call) and written.function == "cbind" and len(written.arguments) == len(names):
-        names = tuple(
-            given or (node.name if isinstance(node, Name) else deparse(node)) for given, node in written.arguments
-        )
+    if bound := _bound(formula, len(names)):
+        names = tuple(given or (node.name if isinstance(node, Name) else deparse(node)) for given, node in bound)
     names = tuple(name or f"Y{place}" for place, name in enumerate(names, 1))
     if repeated := sorted({name for name in names if names.count(name) > 1}):
         raise AncovaError(f"There is more than one response named {listing(repeated)}. Give each once, or name it.")

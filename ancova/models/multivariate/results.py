@@ -15,6 +15,7 @@ from ancova.core.errors import AncovaError
 from ancova.core.settings import OPTIONS, options
 from ancova.design.design import INTERCEPT
 from ancova.design.values import Matrix
+from ancova.models.multivariate.fit import MultivariateFit
 from ancova.models.multivariate.hypotheses import STATISTICS, Hypothesis, approximation_columns
 from ancova.models.multivariate.tables import ManovaTable
 from ancova.models.multivariate.univariate import ResponseTests, SphericalTests
@@ -108,17 +109,21 @@ class MultivariateTests(ManovaTable):
     """The result of `Anova` for several responses. `type` is "II" or "III"."""
 
     effects: Sequence[Effect]
+    headings: Sequence[str]
     responses: Sequence[str]
     type: str
 
     @classmethod
-    def of(cls, effects: list[Effect], responses: Sequence[str], type: str, statistic: str, notes: list[str]) -> Self:
+    def of(cls, effects: list[Effect], fit: MultivariateFit, type: str, statistic: str, notes: list[str]) -> Self:
         tests = [effect.hypothesis.approximation(statistic) for effect in effects]
         columns = {"Df": np.array([effect.between.df for effect in effects])} | approximation_columns(
             tests, "test stat"
         )
         heading = ["", f"{_title(type, effects)} {statistic} test statistic"]
-        return cls(heading, [e.name for e in effects], columns, notes, effects=effects, responses=responses, type=type)
+        return cls(
+            heading, [e.name for e in effects], columns, notes,
+            effects=effects, responses=fit.responses, headings=fit.headings(), type=type,
+        )  # fmt: skip
 
     @property
     def repeated(self) -> bool:
@@ -165,7 +170,7 @@ class MultivariateTests(ManovaTable):
         if p_adjust_method and (self.repeated or not univariate):
             raise AncovaError("p_adjust_method applies to the tests of each response: univariate=True, without idata.")
         tests = {
-            effect.name: MultivariateHypothesis(effect.hypothesis, self.responses, effect.contrasts, statistics)
+            effect.name: MultivariateHypothesis(effect.hypothesis, self.headings, effect.contrasts, statistics)
             for effect in (self.effects if multivariate else ())
         }
         alone: SphericalTests | ResponseTests | None = None

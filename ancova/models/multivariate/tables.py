@@ -122,7 +122,7 @@ def anova(
     M: FormulaLike | NumberTable | None = None,
     X: FormulaLike | NumberTable | None = None,
     idata: Data | None = None,
-) -> ManovaTable:
+) -> AnovaTable:
     """The sequential table of one fit, or the comparison of several nested ones.
 
     Parameters
@@ -136,7 +136,7 @@ def anova(
 
     Returns
     -------
-    ManovaTable
+    AnovaTable
         A row for each term, or for each fit.
     """
     fits, test = comparable(fit, others, MultivariateFit), match_choice("test", test, (*STATISTICS, "Spherical"))
@@ -155,12 +155,12 @@ def anova(
         heading += [f"Greenhouse-Geisser epsilon: {gg}", f"Huynh-Feldt epsilon:        {hf}", ""]
     if not others:
         names = [*(each.name for each in hypotheses), "Residuals"]
-        return ManovaTable(heading, names, _with_residuals(hypotheses, error, columns))
+        return AnovaTable(heading, names, _with_residuals(hypotheses, error, columns))
     df = np.array([each.df_residual for each in fits])
     variances = np.array([each.error.transformed(change.columns).generalized_variance for each in fits])
     columns = {name: np.append(np.nan, values) for name, values in columns.items()}
     columns = {"Res.Df": df, "Df": np.diff(df, prepend=np.nan), "Gen.var.": variances} | columns
-    return ManovaTable(heading, [str(number) for number in range(1, len(fits) + 1)], columns)
+    return AnovaTable(heading, [str(number) for number in range(1, len(fits) + 1)], columns)
 
 
 def _between(fits: Sequence[MultivariateFit], error: Error) -> list[Hypothesis]:

@@ -59,7 +59,7 @@ def tests_of_terms(
         raise AncovaError("The model has no term to test.")
     crossed = [Effect(each, name, contrasts) for name, contrasts in within.items() for each in between]
     effects = crossed or [Effect(each, INTERCEPT, None) for each in between]
-    return MultivariateTests.of(effects, fit.responses, type, statistic, notes)
+    return MultivariateTests.of(effects, fit, type, statistic, notes)
 
 
 def centring_notes(covariates: list[str]) -> list[str]:
@@ -95,7 +95,7 @@ def hypothesis_test(fit: MultivariateFit, request: HypothesisRequest) -> Multiva
     error.require_full_rank()
     root = back_substitute(spread.factor, gaps, transposed=True)
     hypothesis = Hypothesis(str(request.options.get("title", "")), root, len(weights), error)
-    return MultivariateHypothesis(hypothesis, fit.responses, contrasts, statistics)
+    return MultivariateHypothesis(hypothesis, fit.headings(), contrasts, statistics)
 
 
 def _rhs_matrix(given: object, written: Array, shape: tuple[int, ...]) -> Array:

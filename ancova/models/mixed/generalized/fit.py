@@ -15,6 +15,7 @@ from ancova.core.errors import AncovaError, held_warnings, listing, quietly
 from ancova.design.rows import ModelFrame, Rows
 from ancova.fit.likelihood import LogLik
 from ancova.fit.protocol import MeansTraits, linear_predictor
+from ancova.formula.expressions.syntax import Expression
 from ancova.models.glm.distributions import Family, Outcome, Totals
 from ancova.models.glm.families import FamilyLike, as_family
 from ancova.models.glm.response import Response
@@ -123,6 +124,10 @@ class GeneralizedMixedFit(MixedFit):
     @property
     def df_test(self) -> float:
         return math.inf
+
+    @property
+    def called_formula(self) -> Expression:
+        return self.expanded_formula
 
     @property
     def residual_sd(self) -> None:
