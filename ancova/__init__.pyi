@@ -85,16 +85,20 @@ from .fit.generics import (
 from .fit.measures import (
     AIC as AIC,
     BIC as BIC,
-    confint_default as confint_default,
     deviance as deviance,
     df_residual as df_residual,
     logLik as logLik,
-    model_matrix as model_matrix,
     nobs as nobs,
     sigma as sigma,
 )
+from .fit.model_matrix import model_matrix as model_matrix
 from .fit.simulation import simulate as simulate
-from .fit.synonyms import fitted_values as fitted_values, predict_glm as predict_glm, predict_lm as predict_lm
+from .fit.synonyms import (
+    confint_default as confint_default,
+    fitted_values as fitted_values,
+    predict_glm as predict_glm,
+    predict_lm as predict_lm,
+)
 from .fit.updating import update as update
 from .means.comparing import (
     cld as cld,

@@ -11,8 +11,8 @@ from ancova.core.errors import AncovaError, warn
 from ancova.core.types import Covariance
 from ancova.design.design import INTERCEPT
 from ancova.diagnostics.covariance import covariance_root
-from ancova.fit.likelihood import LikelihoodFit
-from ancova.fit.protocol import Fit, Submodel
+from ancova.fit.likelihood import LikelihoodFit, Submodel
+from ancova.fit.protocol import Fit
 from ancova.formula.formula import Formula
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import back_substitute

@@ -9,6 +9,7 @@ from ancova.core.arguments import check_count, match_choice, public
 from ancova.core.errors import AncovaError
 from ancova.diagnostics.tested_residuals import residuals_to_test
 from ancova.fit.protocol import Fit, require_fit
+from ancova.fit.simulation import generator_of
 from ancova.numerics.factored import Array
 from ancova.text.frames import frame_lines
 from ancova.text.result import Table
@@ -95,7 +96,7 @@ def durbinWatsonTest(
         return DurbinWatsonTest(r, dw, None, alternative)
     if check_count("reps", reps) * n > MAX_DRAWS:
         raise AncovaError(f"{reps:,} samples of {n:,} rows would take too long. Lower reps, or use dwtest().")
-    random = np.random.default_rng(None if seed is None else check_count("seed", seed, 0))
+    random = generator_of(seed)
     basis = (frame.matrix.dense() @ tested.solved.root * roots[:, None])[roots > 0]
     lower = np.zeros(len(lags))
     for size in np.diff([*range(0, int(reps), max(1, BLOCK_DRAWS // n)), int(reps)]):

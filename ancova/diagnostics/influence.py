@@ -89,9 +89,8 @@ def rstudent(model: Fit) -> pd.Series:
     >>> print(rstudent(lm("mpg ~ wt", load_dataset("mtcars"))).max().round(3))
     2.538
     """
-    return labelled(
-        per_case(require_influence("rstudent", model), lambda cases: cases.studentized()), "rstudent", model
-    )
+    values = per_case(require_influence("rstudent", model), lambda cases: cases.studentized())
+    return labelled(values, "rstudent", model)
 
 
 @public

@@ -21,7 +21,7 @@ from ancova.text.grids import matrix_lines
 from ancova.text.numbers import format_numbers
 from ancova.text.result import Result, Table
 from ancova.text.rounding import round_all
-from ancova.text.rprint import object_lines
+from ancova.text.rprint import list_lines
 
 ALIASED = 1e-7  # R's tolerance in qr()
 
@@ -38,8 +38,7 @@ class Deletions(Result):
     pear_res: pd.Series | None = None
 
     def lines(self) -> list[str]:
-        parts = {name.replace("_", "."): part for name, part in vars(self).items() if part is not None}
-        return [line for name, part in parts.items() for line in (f"${name}", *object_lines(part), "")]
+        return list_lines({name.replace("_", "."): part for name, part in vars(self).items()})
 
 
 @public

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ancova.core.arguments import as_items, check_level
+from ancova.core.arguments import as_items, check_level, public
 from ancova.core.errors import AncovaError, unknown
 from ancova.numerics.distributions import t_critical, t_two_tails
 from ancova.numerics.factored import Array
@@ -32,12 +32,8 @@ def labels(names: Sequence[str]) -> pd.Index:
     return _index_of(tuple(names)).view()
 
 
-def shown_columns(fit: Fit, complete: bool) -> Array:
-    return np.arange(len(fit.beta)) if complete else fit.kept
-
-
 def covariance_frame(fit: Fit, covariance: Array, complete: bool = False) -> pd.DataFrame:
-    columns = shown_columns(fit, complete)
+    columns = np.arange(len(fit.beta)) if complete else fit.kept
     values = np.where(fit.is_aliased | fit.is_aliased[:, None], np.nan, covariance)[np.ix_(columns, columns)]
     names = [fit.names[column] for column in columns]
     return pd.DataFrame(values, index=labels(names), columns=labels(names), copy=False)
@@ -45,12 +41,9 @@ def covariance_frame(fit: Fit, covariance: Array, complete: bool = False) -> pd.
 
 def wald_table(estimates: Array, errors: Array, df: float | Array) -> Array:
     """Columns of estimates, standard errors, t (or z) and two-sided p."""
-    table = np.empty((4, len(estimates)))
-    table[0], table[1] = estimates, errors
     with np.errstate(all="ignore"):
-        table[2] = estimates / errors
-    table[3] = t_two_tails(table[2], df)
-    return table.T
+        ratios = estimates / errors
+    return np.array([estimates, errors, ratios, t_two_tails(ratios, df)]).T
 
 
 def chosen_columns(names: Sequence[str], parm: Parm, what: str = "coefficient") -> list[int]:
@@ -97,3 +90,63 @@ def wald_df(fit: Fit, df: float | None) -> float:
     if not isinstance(df, Real) or not df >= 0:
         raise AncovaError(f"df must be a positive number, or 0 or infinity for z tests, not {df!r}.")
     return df or np.inf
+
+
+# The methods that every fit has, unless it brings its own.
+
+
+@public
+def coef(self: Fit, complete: bool = True) -> pd.Series:
+    """The coefficients.
+
+    Parameters
+    ----------
+    complete : bool
+        Keep the aliased ones, as NaN.
+    """
+    estimates = pd.Series(self.estimates, index=labels(self.names), copy=False)
+    return estimates if complete else estimates.iloc[self.kept]
+
+
+@public
+def vcov(self: Fit, complete: bool = True) -> pd.DataFrame:
+    """The covariance of the coefficients.
+
+    Parameters
+    ----------
+    complete : bool
+        Keep the rows and columns of the aliased ones, as NaN.
+    """
+    return covariance_frame(self, self.covariance, complete)
+
+
+@public
+def confint(self: Fit, parm: Parm = None, level: float = 0.95) -> pd.DataFrame:
+    """Wald confidence intervals for the coefficients.
+
+    Parameters
+    ----------
+    parm : str, int or list, optional
+        The coefficients, by name or by number from 1. By default all.
+    level : float
+        The confidence level.
+    """
+    return wald_intervals(self.names, self.estimates, self.standard_errors, self.coefficient_dfs, parm, level)
+
+
+@public
+def tidy(self: Fit, conf_int: bool = False, conf_level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
+    """One row for each coefficient, with broom's column names.
+
+    Parameters
+    ----------
+    conf_int : bool
+        Add the intervals of `confint`.
+    conf_level : float
+        Their confidence level.
+    exponentiate : bool
+        Give the estimates and intervals as ratios, such as odds ratios. Standard errors stay as they are.
+    """
+    check_level("conf_level", conf_level)
+    table = wald_table(self.estimates, self.standard_errors, self.coefficient_dfs)
+    return tidy_frame(self.names, table, self.confint(level=conf_level) if conf_int else None, exponentiate)

@@ -17,6 +17,7 @@ from ancova.formula.formula import Term
 from ancova.text.grids import matrix_lines
 from ancova.text.numbers import format_numbers
 from ancova.text.result import Table
+from ancova.text.rprint import list_lines
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -35,7 +36,7 @@ class DummyCoefficients(Table):
 
     def lines(self) -> list[str]:
         if not self.has_factors and all(len(values) == 1 for values in self.terms.values()):
-            return self._list_lines()
+            return list_lines({term: values.item() for term, values in self.terms.items()})
         names: list[str] = []
         rows: list[list[str]] = []
         for term, values in self.terms.items():
@@ -45,14 +46,6 @@ class DummyCoefficients(Table):
                 names, rows = [*names, f"{term}:   ", ""], [*rows, list(values.index), format_numbers(values)]
         columns = list(itertools.zip_longest(*rows, fillvalue=""))
         return ["Full coefficients are ", *matrix_lines(names, [""] * len(columns), columns)]
-
-    def _list_lines(self) -> list[str]:
-        """R's plain list of the coefficients."""
-        lines = []
-        for term, values in self.terms.items():
-            name = term if term.replace(".", "_").isidentifier() or term.startswith("`") else f"`{term}`"
-            lines += [f"${name}", f"[1] {format_numbers(values)[0]}", ""]
-        return lines
 
 
 @public

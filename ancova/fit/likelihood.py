@@ -2,11 +2,19 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ancova.core.caller import called_function
-from ancova.fit.protocol import Fit, Submodel, refusal, require_fit
+from ancova.fit.protocol import Fit, refusal, require_fit
 from ancova.numerics.factored import Array
 from ancova.text.numbers import format_number
+
+
+class Submodel(NamedTuple):
+    """A fit to the same rows with fewer columns. The deviance is lm's RSS, glm's deviance, or -2 log L for coxph."""
+
+    deviance: float
+    rank: int
 
 
 class LogLik(float):

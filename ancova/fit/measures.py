@@ -1,22 +1,16 @@
-"""Single numbers that describe a fit, and its model matrix."""
+"""Single numbers that describe a fit."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, Protocol, overload, runtime_checkable
 
 import pandas as pd
 
 from ancova.core.arguments import public
 from ancova.core.caller import name_of
-from ancova.core.errors import AncovaError
-from ancova.core.types import Coding, Data
-from ancova.design.building import build_rows
-from ancova.design.spec import model_spec
-from ancova.fit.coefficients import Parm, labels, wald_intervals
 from ancova.fit.comparison import require_same_observations
 from ancova.fit.likelihood import LikelihoodFit, LogLik, require_likelihood
 from ancova.fit.protocol import Fit, refusal, require_fit
-from ancova.formula.formula import FormulaLike, parse_formula
 
 
 @runtime_checkable
@@ -212,76 +206,6 @@ def _criterion(name: str, fits: list[Fit], penalty: Callable[[int], float]) -> A
         require_same_observations(fits[0], other)
     names = [name_of(fit) or fit.formula.text for fit in fits]
     return pd.DataFrame({"df": [value.df for value in likelihoods], name: values}, index=names)
-
-
-@public
-def model_matrix(
-    object: Fit | FormulaLike, data: Data | None = None, contrasts_arg: Mapping[str, Coding] | None = None
-) -> pd.DataFrame:
-    """The model matrix of a fit, or of a formula on data, with R's column names.
-
-    Parameters
-    ----------
-    object : Fit or str
-        A fitted model, or a formula.
-    data : DataFrame, optional
-        The data for a formula.
-    contrasts_arg : dict, optional
-        For a formula, the coding of some factors, as in {"g": "contr.sum"}.
-
-    Returns
-    -------
-    DataFrame
-        A row for each row used, on the data's index.
-
-    Examples
-    --------
-    >>> model_matrix("~ g", {"g": ["a", "b", "b"]})
-       (Intercept)   gb
-    0          1.0  0.0
-    1          1.0  1.0
-    2          1.0  1.0
-    """
-    if isinstance(object, Fit):
-        if data is not None or contrasts_arg is not None:
-            raise AncovaError("model_matrix() takes a fit alone, or a formula with data and contrasts_arg.")
-        rows = object.rows
-    else:
-        spec = model_spec("model.matrix", (), parse_formula(object), data, contrasts=contrasts_arg)
-        rows = build_rows(spec, keep_unused_levels=True)
-    frame = rows.in_memory("model_matrix")
-    values = frame.matrix.dense()
-    values += 0  # 0 times a negative number is -0, which pandas would show
-    return pd.DataFrame(values, index=frame.index.view(), columns=labels(rows.design.names), copy=False)
-
-
-@public
-def confint_default(object: Fit, parm: Parm = None, level: float = 0.95) -> pd.DataFrame:
-    """Wald intervals from the normal distribution, for any fit.
-
-    Parameters
-    ----------
-    object : Fit
-        A fitted model.
-    parm : str, int or list, optional
-        The coefficients, by name or by number from 1. By default all.
-    level : float
-        The confidence level.
-
-    Returns
-    -------
-    DataFrame
-        A row for each coefficient, with its lower and upper bound.
-
-    Examples
-    --------
-    >>> from ancova import lm, load_dataset
-    >>> confint_default(lm("mpg ~ wt", load_dataset("mtcars")), "wt").round(2)
-        2.5 %  97.5 %
-    wt  -6.44   -4.25
-    """
-    fit = require_fit("confint_default", object)
-    return wald_intervals(fit.names, fit.estimates, fit.standard_errors, math.inf, parm, level)
 
 
 def likelihood_columns(fit: LikelihoodFit) -> dict[str, float]:

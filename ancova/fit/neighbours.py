@@ -15,8 +15,9 @@ import numpy as np
 from ancova.core.errors import AncovaError, listing
 from ancova.design.building import build_rows
 from ancova.design.design import Design
-from ancova.design.rows import ModelFrame, Rows
-from ancova.fit.protocol import Fit, Submodel
+from ancova.design.rows import Rows
+from ancova.fit.likelihood import Submodel
+from ancova.fit.protocol import Fit
 from ancova.formula.formula import Formula, Term, term_label
 from ancova.numerics.distributions import f_tail
 from ancova.numerics.factored import Array
@@ -96,9 +97,8 @@ class Candidate(ABC):
 
     def finished(self) -> Fit:
         """This model as a fit."""
-        return (
-            self.fit if self.formula is self.fit.formula else self.fit.updated(self.fit.spec.with_formula(self.formula))
-        )
+        fit = self.fit
+        return fit if self.formula is fit.formula else fit.updated(fit.spec.with_formula(self.formula))
 
     @property
     def df_residual(self) -> int:
@@ -128,11 +128,7 @@ def same_rows(fit: Fit, formula: Formula) -> Rows:
 
 
 def incomplete_variables(rows: Rows) -> set[str]:
-    return rows.fold(_missing_in, operator.or_) if rows.n_missing else set()
-
-
-def _missing_in(frame: ModelFrame) -> set[str]:
-    return set(frame.selection.missing_in)
+    return rows.fold(lambda frame: set(frame.selection.missing_in), operator.or_) if rows.n_missing else set()
 
 
 def columns_without(design: Design, terms: Sequence[Term]) -> list[Array]:

@@ -17,7 +17,7 @@ from ancova.fit.protocol import Fit, linear_predictor
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import NullSpace
 from ancova.text.result import Table
-from ancova.text.rprint import object_lines
+from ancova.text.rprint import list_lines
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -37,9 +37,7 @@ class Prediction(Table):
 
     def lines(self) -> list[str]:
         parts = {"fit": self.fit, "se.fit": self.se_fit, "df": self.df, "residual.scale": self.residual_scale}
-        return [
-            line for name, part in parts.items() if part is not None for line in (f"${name}", *object_lines(part), "")
-        ]
+        return list_lines(parts)
 
 
 Predicted: TypeAlias = pd.Series | pd.DataFrame | Prediction
@@ -60,20 +58,16 @@ class Predictor(NamedTuple):
 
     def values(self, frame: ModelFrame) -> Array:
         """The linear predictor, with NaN and a warning where it cannot be estimated."""
-        values, is_estimable = linear_predictor(frame, self.beta), self._is_estimable(frame)
-        if is_estimable is None:
-            return values
+        is_estimable = self._is_estimable(frame)
         warn_if_not_estimable(is_estimable)
-        return np.where(is_estimable, values, np.nan)
+        return np.where(is_estimable, linear_predictor(frame, self.beta), np.nan)
 
     def variances(self, frame: ModelFrame) -> Array:
-        variances, is_estimable = frame.matrix.squared_norms(self.root), self._is_estimable(frame)
-        return variances if is_estimable is None else np.where(is_estimable, variances, np.nan)
+        return np.where(self._is_estimable(frame), frame.matrix.squared_norms(self.root), np.nan)
 
-    def _is_estimable(self, frame: ModelFrame) -> Array | None:
-        space = self.null_space
-        if space is None:
-            return None
+    def _is_estimable(self, frame: ModelFrame) -> Array:
+        if (space := self.null_space) is None:
+            return np.ones(frame.n, dtype=bool)
         return np.concatenate([np.empty(0, bool), *(space.is_estimable(block) for _, block in frame.matrix.blocks())])
 
 

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from ancova.core.arguments import check_level, public
+from ancova.core.arguments import public
 from ancova.core.caller import called_function
 from ancova.core.errors import AncovaError
 from ancova.design.building import build_rows
@@ -18,20 +18,13 @@ from ancova.design.design import Design
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.spec import ModelSpec
 from ancova.design.values import Factor, Matrix, as_numeric
-from ancova.fit.coefficients import Parm, covariance_frame, labels, tidy_frame, wald_intervals, wald_table
+from ancova.fit import coefficients
 from ancova.formula.formula import Formula
 from ancova.numerics.distributions import f_tail
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import NullSpace
 from ancova.numerics.wald import wald_chi_square
 from ancova.text.result import Immutable
-
-
-class Submodel(NamedTuple):
-    """A fit to the same rows with fewer columns. The deviance is lm's RSS, glm's deviance, or -2 log L for coxph."""
-
-    deviance: float
-    rank: int
 
 
 class JointTest(NamedTuple):
@@ -65,7 +58,7 @@ class MeansTraits(NamedTuple):
 class Fit(Immutable, ABC):
     """Arrays cover all of the coefficients, with zeros at the aliased ones, so that they multiply as they are.
 
-    A sibling is a frozen dataclass, and `refit` keeps its class, so that the public methods come along.
+    A model is a frozen dataclass, and `refit` keeps its class, so that the public methods come along.
     """
 
     rows: Rows
@@ -76,6 +69,8 @@ class Fit(Immutable, ABC):
     means_options: ClassVar[tuple[str, ...]] = ()
     # For a function that refuses this model, a sentence on what to call instead.
     instead: ClassVar[Mapping[str, str]] = {}
+
+    # What every model must give.
 
     @property
     @abstractmethod
@@ -115,6 +110,8 @@ class Fit(Immutable, ABC):
     @abstractmethod
     def lines(self) -> list[str]:
         """What R prints for the fit itself."""
+
+    # What a model overrides where it differs from a linear one: in refitting, and in its coefficients and tests.
 
     def refit(self, rows: Rows, **own_arguments: Any) -> Self:
         """The same kind of model on other rows or columns, such as `fit.rows.recoded(...)`."""
@@ -161,6 +158,8 @@ class Fit(Immutable, ABC):
     def require_testable(self) -> None:
         """Refuse, with the cause, if the fit's own covariance can support no test."""
 
+    # Likewise, for adjusted means and plots.
+
     def for_means(self, **options: Any) -> Fit:
         """The fit as adjusted means see it. `options` are the arguments of `emmeans` that `means_options` names."""
         return self
@@ -185,13 +184,8 @@ class Fit(Immutable, ABC):
     def response_of(self, frame: ModelFrame) -> Array | None:
         """The response as one number for each row, on the scale of its mean. None if it has no such form."""
         response = frame.response
-        if (
-            response is None
-            or isinstance(response, Factor)
-            or (isinstance(response, Matrix) and len(response.names) > 1)
-        ):
-            return None
-        return as_numeric(response)
+        is_wide = isinstance(response, Matrix) and len(response.names) > 1
+        return None if response is None or isinstance(response, Factor) or is_wide else as_numeric(response)
 
     def prior_weights_of(self, frame: ModelFrame) -> Array | None:
         """How many observations each row counts for. None if all count for one."""
@@ -201,6 +195,8 @@ class Fit(Immutable, ABC):
     def link(self) -> str:
         """R's name for the link between the mean response and the linear predictor."""
         return "identity"
+
+    # What follows from the above.
 
     @property
     def spec(self) -> ModelSpec:
@@ -230,7 +226,7 @@ class Fit(Immutable, ABC):
 
     @property
     def has_aliased(self) -> bool:
-        return self.rank < len(self.beta)
+        return self.rank < len(self.names)
 
     @property
     def kept_names(self) -> list[str]:
@@ -244,7 +240,7 @@ class Fit(Immutable, ABC):
     @property
     def estimates(self) -> Array:
         """The coefficients as R shows them, with NaN where aliased."""
-        return np.where(self.is_aliased, np.nan, self.beta) if self.has_aliased else self.beta.copy()
+        return np.where(self.is_aliased, np.nan, self.beta)
 
     @cached_property
     def covariance(self) -> Array:
@@ -257,58 +253,12 @@ class Fit(Immutable, ABC):
         root = self.covariance_root
         return np.where(self.is_aliased, np.nan, np.sqrt(np.einsum("ij,ij->i", root, root)))
 
-    @public
-    def coef(self, complete: bool = True) -> pd.Series:
-        """The coefficients.
+    # What users call. A model overrides these where R's differ, and adds `summary`, `anova`, `predict` and the like.
 
-        Parameters
-        ----------
-        complete : bool
-            Keep the aliased ones, as NaN.
-        """
-        estimates = pd.Series(self.estimates, index=labels(self.names), copy=False)
-        return estimates if complete else estimates.iloc[self.kept]
-
-    @public
-    def vcov(self, complete: bool = True) -> pd.DataFrame:
-        """The covariance of the coefficients.
-
-        Parameters
-        ----------
-        complete : bool
-            Keep the rows and columns of the aliased ones, as NaN.
-        """
-        return covariance_frame(self, self.covariance, complete)
-
-    @public
-    def confint(self, parm: Parm = None, level: float = 0.95) -> pd.DataFrame:
-        """Wald confidence intervals for the coefficients.
-
-        Parameters
-        ----------
-        parm : str, int or list, optional
-            The coefficients, by name or by number from 1. By default all.
-        level : float
-            The confidence level.
-        """
-        return wald_intervals(self.names, self.estimates, self.standard_errors, self.coefficient_dfs, parm, level)
-
-    @public
-    def tidy(self, conf_int: bool = False, conf_level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
-        """One row for each coefficient, with broom's column names.
-
-        Parameters
-        ----------
-        conf_int : bool
-            Add the intervals of `confint`.
-        conf_level : float
-            Their confidence level.
-        exponentiate : bool
-            Give the estimates and intervals as ratios, such as odds ratios. Standard errors stay as they are.
-        """
-        check_level("conf_level", conf_level)
-        table = wald_table(self.estimates, self.standard_errors, self.coefficient_dfs)
-        return tidy_frame(self.names, table, self.confint(level=conf_level) if conf_int else None, exponentiate)
+    coef = coefficients.coef
+    vcov = coefficients.vcov
+    confint = coefficients.confint
+    tidy = coefficients.tidy
 
     @public
     def glance(self) -> pd.DataFrame:

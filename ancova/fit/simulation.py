@@ -8,7 +8,7 @@ import pandas as pd
 
 from ancova.core.arguments import check_count
 from ancova.design.rows import ModelFrame
-from ancova.fit.generics import forward
+from ancova.fit.forwarding import forward
 from ancova.fit.protocol import Fit
 from ancova.numerics.factored import Array
 
@@ -43,14 +43,16 @@ def simulate(object: Fit, nsim: int = 1, seed: Seed = None, **own: object) -> pd
     return forward("simulate", object, nsim, seed, **own)
 
 
+def generator_of(seed: Seed) -> np.random.Generator:
+    return np.random.default_rng(seed if isinstance(seed, np.random.Generator | None) else check_count("seed", seed, 0))
+
+
 def simulated(
     fit: Fit, nsim: int, seed: Seed, draw: Callable[[ModelFrame, np.random.Generator], Array]
 ) -> pd.DataFrame:
     """The result of a model's `simulate`, from what draws one response."""
     names = [f"sim_{number}" for number in range(1, check_count("nsim", nsim) + 1)]
-    generator = np.random.default_rng(
-        seed if isinstance(seed, np.random.Generator | None) else check_count("seed", seed, 0)
-    )
+    generator = generator_of(seed)
     return fit.rows.in_memory("simulate()").per_row(lambda frame: {name: draw(frame, generator) for name in names})
 
 

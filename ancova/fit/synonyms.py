@@ -1,13 +1,17 @@
-"""Other names under which R scripts call the generics."""
+"""The names under which R scripts call one method of a generic, such as `predict_lm`."""
+
+import math
 
 import pandas as pd
 
+from ancova.core.arguments import public
 from ancova.core.types import Data
-from ancova.fit.generics import forward
+from ancova.fit.coefficients import Parm, wald_intervals
+from ancova.fit.forwarding import forward
 from ancova.fit.influence import require_regression
 from ancova.fit.least_squares import require_least_squares
 from ancova.fit.prediction import Predicted
-from ancova.fit.protocol import Fit
+from ancova.fit.protocol import Fit, require_fit
 
 
 def fitted_values(object: Fit, **own: object) -> pd.Series:
@@ -85,3 +89,32 @@ def predict_glm(object: Fit, newdata: Data | None = None, *in_order: object, **o
     [0.49]
     """
     return forward("predict", require_regression("predict_glm", object), newdata, *in_order, **own)
+
+
+@public
+def confint_default(object: Fit, parm: Parm = None, level: float = 0.95) -> pd.DataFrame:
+    """Wald intervals from the normal distribution, for any fit.
+
+    Parameters
+    ----------
+    object : Fit
+        A fitted model.
+    parm : str, int or list, optional
+        The coefficients, by name or by number from 1. By default all.
+    level : float
+        The confidence level.
+
+    Returns
+    -------
+    DataFrame
+        A row for each coefficient, with its lower and upper bound.
+
+    Examples
+    --------
+    >>> from ancova import lm, load_dataset
+    >>> confint_default(lm("mpg ~ wt", load_dataset("mtcars")), "wt").round(2)
+        2.5 %  97.5 %
+    wt  -6.44   -4.25
+    """
+    fit = require_fit("confint_default", object)
+    return wald_intervals(fit.names, fit.estimates, fit.standard_errors, math.inf, parm, level)

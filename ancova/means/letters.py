@@ -26,7 +26,7 @@ CAUTION = (
 )
 
 
-def letter_sets(count: int, separated: Iterable[tuple[int, int]]) -> list[list[int]]:
+def letter_sets(count: int, separated: Iterable[Sequence[int]]) -> list[list[int]]:
     """Sets of items such that two items share one unless they are separated, in the order in which they arise."""
     sets = [(1 << count) - 1]
     for first, second in separated:

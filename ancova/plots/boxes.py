@@ -24,38 +24,32 @@ MAX_MARK = 260
 MAX_BOXES = 5_000
 
 
-def draw_cells(scene: Scene, axis: Grouping, kind: str | None, given_ax: Any, fig: Any) -> Drawing:
+def draw_cells(scene: Scene, axis: Grouping, kind: str | None, ax: Any, fig: Any) -> Drawing:
     """The factor runs down the side if its names would not fit along the bottom."""
     kind = match_choice("kind", kind or ("count" if has_few_values(scene.y, 5) else "box"), ("box", "count"))
-    groupings, cells, styles = (
-        (scene.panel, axis, scene.by),
-        scene.cells,
-        scene.style.looks(len(scene.group_names) or 1),
-    )
+    groupings, cells = (scene.panel, axis, scene.by), scene.cells
+    styles = scene.style.looks(len(scene.group_names) or 1)
     count, legend = scene.panel_count, scene.legend
     is_sideways = is_crowded(axis.levels, 56 if count == 1 else 30)
+    size, margin, columns = (5.4, 4.2), 0.0, None
     if is_sideways:
         size = (5.4 if count == 1 else 3.2, height_for(axis.levels, 0.1 + 0.14 * min(len(styles), 4)))
         margin, columns = inches_for(axis.levels), min(count, 4)
-        canvas = Canvas.open(
-            given_ax, fig, scene.style, count, size, columns=columns, margin=margin, legend=legend, share=True
-        )
-    else:
-        canvas = Canvas.open(given_ax, fig, scene.style, count, (5.4, 4.2), legend=legend, share=True)
+    canvas = Canvas.open(ax, fig, scene.style, count, size, columns=columns, margin=margin, legend=legend, share=True)
     width, span = SLOT / len(styles), float(np.ptp(scene.y))
     marks = {cell: _counted(scene.y[rows], span) for cell, rows in cells.items()} if kind == "count" else {}
     most = max((counts.max() for _, counts in marks.values()), default=1)
     is_complete, units, has_unit_lines = True, scene.units, False
-    for place, ax in enumerate(canvas.panels):
+    for place, panel in enumerate(canvas.panels):
         own = [cell for cell in cells if cell[0] == place]
-        name_ticks(ax, axis.levels, vertical=is_sideways)
+        name_ticks(panel, axis.levels, vertical=is_sideways)
         if is_sideways and scene.by and len(axis.levels) <= MAX_NAMED_TICKS:
             borders = np.arange(len(axis.levels) - 1) + 0.5
-            ax.hlines(borders, 0, 1, color=PALE, linewidth=0.8, transform=ax.get_yaxis_transform(), zorder=0)
+            panel.hlines(borders, 0, 1, color=PALE, linewidth=0.8, transform=panel.get_yaxis_transform(), zorder=0)
         if not own:
             continue
         spots = np.array([code + (shade - (len(styles) - 1) / 2) * width for _, code, shade in own])
-        pen = Pen(ax, is_sideways, [styles[cell[2]] for cell in own])
+        pen = Pen(panel, is_sideways, [styles[cell[2]] for cell in own])
         if kind == "box":
             _draw_boxes(pen, spots, 0.8 * min(width, 0.6), [scene.y[cells[cell]] for cell in own], span)
         else:
@@ -65,7 +59,7 @@ def draw_cells(scene: Scene, axis: Grouping, kind: str | None, given_ax: Any, fi
             for shade, look in enumerate(styles):
                 alike = [k for k, cell in enumerate(own) if cell[2] == shade]
                 paths = units.profiles([cells[own[k]] for k in alike], spots[alike])
-                has_unit_lines |= units.draw(ax, [np.column_stack(pen.turned(*path.T)) for path in paths], look)
+                has_unit_lines |= units.draw(panel, [np.column_stack(pen.turned(*path.T)) for path in paths], look)
         middle, lower, upper = np.hstack([scene.predicted({}, *zip(groupings, cell)) for cell in own])
         is_complete &= not np.isnan(middle).any()
         beside = spots + (0.18 * min(width, 0.6) if kind == "box" else 0.3 * min(width, 0.6))
@@ -73,8 +67,8 @@ def draw_cells(scene: Scene, axis: Grouping, kind: str | None, given_ax: Any, fi
         pen.segments(beside, limits[0], beside, limits[1], 1.4, colors=INK, zorder=4)
         mean = scene.style.look(Look(marker="D", is_hollow=True))._replace(colour=INK)
         fill = {"markerfacecolor": "white"} if mean.is_hollow else {}
-        ax.plot(*pen.turned(beside, middle), **mean.points() | fill, zorder=5, gid="fit")
-        ax.autoscale(axis="x" if is_sideways else "y")
+        panel.plot(*pen.turned(beside, middle), **mean.points() | fill, zorder=5, gid="fit")
+        panel.autoscale(axis="x" if is_sideways else "y")
     note = ("Marks" if "pch" in scene.style.marks else "Diamonds") + ": the model's means"
     note += "." if scene.level is None else f", with {scene.interval_name}."
     note += " A point's area shows its count." if kind == "count" else ""

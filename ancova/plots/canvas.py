@@ -96,7 +96,7 @@ class Canvas:
             fig = matplotlib("pyplot").figure(figsize=inches)
         elif _has_default_size(fig):
             fig.set_size_inches(inches)
-        if hasattr(fig, "set_layout_engine") and fig.get_layout_engine() is None:
+        if isinstance(fig, matplotlib("figure").Figure) and fig.get_layout_engine() is None:
             fig.set_layout_engine("constrained", h_pad=0.08, w_pad=0.08)
         grid = fig.subplots(rows, columns, sharex=share, sharey=share, squeeze=False).ravel().tolist()
         for place in range(count, len(grid)):
@@ -214,7 +214,7 @@ def check_panel_count(count: int) -> None:
 
 def _has_default_size(fig: Any) -> bool:
     default = import_extra("matplotlib", "plot").rcParams["figure.figsize"]
-    return hasattr(fig, "get_size_inches") and list(fig.get_size_inches()) == list(default)
+    return isinstance(fig, matplotlib("figure").Figure) and list(fig.get_size_inches()) == list(default)
 
 
 def _styled(panel: Any, style: Style) -> Any:
@@ -257,10 +257,10 @@ def name_ticks(panel: Any, names: Sequence[str], *, vertical: bool, first: int =
         panel.set_xlim(first - 0.6, first + len(names) - 0.4)
 
 
-def name_levels(panel: Any, levels: Sequence[str]) -> None:
-    """Put a factor's levels at 1, 2, 3... along the bottom, as R does."""
-    name_ticks(panel, levels, vertical=False, first=1)
-    if is_crowded(levels, 44):
+def name_levels(panel: Any, levels: Sequence[str], first: int = 1, room: int = 44) -> None:
+    """Put a factor's levels along the bottom: at 1, 2, 3... as R does, and slanted if they lack `room`."""
+    name_ticks(panel, levels, vertical=False, first=first)
+    if is_crowded(levels, room):
         slant_ticks(panel)
 
 

@@ -20,6 +20,7 @@ from ancova.plots.canvas import (
     percent,
     set_title,
 )
+from ancova.plots.points import evenly_chosen
 from ancova.plots.style import Style, Styling
 
 MAX_NAMED = 60
@@ -70,4 +71,4 @@ def draw_effects(
 
 def _places(count: int) -> Array:
     ends = np.arange(min(count, MAX_DRAWN // 10))
-    return np.unique([*ends, *(count - 1 - ends), *np.linspace(0, count - 1, MAX_DRAWN).round().astype(int)])
+    return np.unique([*ends, *(count - 1 - ends), *evenly_chosen(count, MAX_DRAWN)])

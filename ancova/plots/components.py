@@ -23,7 +23,7 @@ from ancova.plots.boxes import draw_by_level
 from ancova.plots.canvas import Axes, Canvas, Drawn, Figure, label_axes, name_levels
 from ancova.plots.labels import count_to_name, label_points, largest
 from ancova.plots.lowess import SPAN, lowess
-from ancova.plots.points import MAX_DRAWN, scatter
+from ancova.plots.points import evenly_chosen, scatter
 from ancova.plots.roles import factor_name
 from ancova.plots.style import BLUE, GREY, INK, RED, Look, Style, Styling
 
@@ -46,6 +46,11 @@ class Component(NamedTuple):
     def distinct_rows(self) -> Array:
         """A row for each value of the variable, rising."""
         return np.unique(self.places, return_index=True)[1]
+
+    @property
+    def drawn_rows(self) -> Array:
+        rows = self.distinct_rows
+        return rows[evenly_chosen(len(rows))]
 
 
 @public
@@ -124,7 +129,7 @@ def termplot(
             _draw_trend(panel, part, residuals, span, Look(INK, dashes="--"))
         _draw_share(panel, part, looks.look(Look(BLUE)), errors.get(part.label))
         if rug:
-            places = part.places[_spread(part.distinct_rows)]
+            places = part.places[part.drawn_rows]
             panel.plot(places, np.full(len(places), 0.015), "|", color=INK, transform=panel.get_xaxis_transform())
         label_axes(panel, part.x_name, f"Partial for {part.label}")
     return canvas.result
@@ -239,14 +244,9 @@ def _table(part: Component, errors: Array | None) -> pd.DataFrame:
     return pd.DataFrame(table, index=pd.RangeIndex(1, len(rows) + 1))
 
 
-def _spread(rows: Array) -> Array:
-    """No more of them than a panel can show, with the first and the last."""
-    return rows[np.linspace(0, len(rows) - 1, min(len(rows), MAX_DRAWN)).round().astype(np.intp)]
-
-
 def _draw_share(panel: Any, part: Component, look: Look, errors: Array | None) -> None:
     """A curve, or for a factor a step at each level."""
-    rows = _spread(part.distinct_rows)
+    rows = part.drawn_rows
     x = part.places[rows]
     if isinstance(part.x, Factor):
         name_levels(panel, part.x.levels)

@@ -7,7 +7,7 @@ import pandas as pd
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import Figure
 from ancova.text.result import Table
-from ancova.text.rprint import object_lines
+from ancova.text.rprint import list_lines
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -23,4 +23,4 @@ class Coordinates(Table):
         return pd.DataFrame({"x": self.x, "y": self.y})
 
     def lines(self) -> list[str]:
-        return ["$x", *object_lines(self.x), "", "$y", *object_lines(self.y), ""]
+        return list_lines({"x": self.x, "y": self.y})

@@ -23,9 +23,8 @@ from ancova.plots.canvas import (
     Figure,
     Legend,
     is_crowded,
-    name_ticks,
+    name_levels,
     set_title,
-    slant_ticks,
     slanted_size,
 )
 from ancova.plots.marginal import axis_name, combined, estimates_of, note_of, variable_of, with_limits
@@ -98,27 +97,26 @@ def emmip(
     places = np.unique(spots)
     step = np.diff(places).min() if len(places) > 1 else 1
     title, styles, values = ", ".join(traces), style.looks(len(trace_names)), estimates_of(table)
-    is_slanted = not is_numeric and is_crowded(ticks, 56 if len(panel_names) == 1 else 30)
+    room = 56 if len(panel_names) == 1 else 30
+    is_slanted = not is_numeric and is_crowded(ticks, room)
     size = slanted_size(ticks, (5.6, 4.0)) if is_slanted else (5.6, 4.2)
     legend = Legend(title, trace_names if traces else ())
+    has_limits = CIs or PIs
+    dodge = min(0.08, 0.5 / len(styles)) * step if has_limits and not is_curve else 0
     canvas = Canvas.open(ax, fig, style, len(panel_names), size, legend=legend, share=True)
     for place, panel in enumerate(canvas.panels):
         for code, look in enumerate(styles):
             rows = np.flatnonzero((panel_codes == place) & (trace_codes == code))
             rows = rows[np.argsort(spots[rows])]
-            dodge = (
-                (code - (len(styles) - 1) / 2) * min(0.08, 0.5 / len(styles)) * step * ((CIs or PIs) and not is_curve)
-            )
-            _draw_trace(panel, spots[rows] + dodge, values[rows], look, is_curve, CIs or PIs)
+            x = spots[rows] + (code - (len(styles) - 1) / 2) * dodge
+            _draw_trace(panel, x, values[rows], look, is_curve, has_limits)
         if not is_numeric:
-            name_ticks(panel, ticks, vertical=False)
+            name_levels(panel, ticks, 0, room)
         elif not is_curve:
             panel.set_xticks(places)
-        if is_slanted:
-            slant_ticks(panel)
         if panels:
             set_title(panel, panel_names[place])
-    canvas.label(", ".join(along), axis_name(table), note_of(table, with_intervals=CIs or PIs))
+    canvas.label(", ".join(along), axis_name(table), note_of(table, with_intervals=has_limits))
     canvas.add_legend(legend)
     return canvas.result
 

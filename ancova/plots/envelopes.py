@@ -26,7 +26,7 @@ from ancova.numerics.factored import Array
 from ancova.plots.canvas import Axes, Canvas, Drawn, Figure, check_panel_count, percent, set_title
 from ancova.plots.labels import count_to_name, label_points, largest
 from ancova.plots.points import scatter
-from ancova.plots.quantiles import QUARTILES, SIZE, line_through, plotting_positions, ranked, row_names
+from ancova.plots.quantiles import QUARTILES, SIZE, line_through, plotting_positions, ranked, row_names, telling_ranks
 from ancova.plots.style import RED, Style
 
 DISTRIBUTIONS: dict[str, Callable[..., Any]] = {
@@ -130,7 +130,7 @@ def qqPlot(
         intercept, slope = line_through(law.ppf(QUARTILES), np.quantile(values[is_known], QUARTILES))
         if kind == "robust":
             intercept, slope = _robust_line(expected[is_known], values[is_known])
-        shown = _telling_ranks(n)
+        shown = telling_ranks(np.sort(expected[is_known]), ENVELOPE_POINTS)
         p = plotting_positions(shown, n)
         z = law.ppf(p)
         if kind != "none":
@@ -203,14 +203,6 @@ def _distribution(name: object, parameters: dict[str, Any]) -> Any:
     if not np.isfinite(law.median()):
         raise AncovaError(f"There is no {name} distribution with {parameters}.")
     return law
-
-
-def _telling_ranks(count: int) -> Array:
-    """All of a few ranks. Of many, those at which a curve bends: ever closer towards the ends."""
-    if count <= ENVELOPE_POINTS:
-        return np.arange(count)
-    from_end = np.geomspace(1, count / 2, ENVELOPE_POINTS // 2).astype(np.intp) - 1
-    return np.union1d(from_end, count - 1 - from_end)
 
 
 def _robust_line(x: Array, y: Array) -> tuple[float, float]:

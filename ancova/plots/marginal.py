@@ -94,8 +94,6 @@ def plot_letters(
     x: Letters, *, horizontal: bool = False, ax: Axes | None = None, fig: Figure | None = None, **style: Unpack[Styling]
 ) -> Drawn:
     """The letters of a glht, above the factor's adjusted means."""
-    if x.fit is None:
-        raise AncovaError("These letters come without means. Plot cld(emmeans(fit, factor)).")
     columns = predictors(x.fit.rows).get(x.factor, [x.factor])
     table = with_limits(cast(EmmGrid, emmeans(x.fit, columns)), False)
     if len(estimates_of(table)) != len(x.letters):

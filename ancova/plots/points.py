@@ -35,6 +35,11 @@ def scatter(panel: Any, x: Array, y: Array, looks: Sequence[Look], groups: Array
     _draw(panel, x[lonely], y[lonely], codes[lonely], looks, 3.2, alpha=0.75)
 
 
+def evenly_chosen(count: int, most: int = MAX_DRAWN) -> Array:
+    """No more positions than a panel can show, with the first and the last."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
+
+
 def _draw(panel: Any, x: Array, y: Array, codes: Array, looks: Sequence[Look], size: float, **style: Any) -> None:
     for code in np.unique(codes):
         own = codes == code

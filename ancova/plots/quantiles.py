@@ -17,7 +17,7 @@ from ancova.numerics.factored import Array
 from ancova.plots.canvas import Axes, Canvas, Drawn, Figure, current_panel, set_title
 from ancova.plots.coordinates import Coordinates
 from ancova.plots.labels import MAX_LABELS, label_points, largest
-from ancova.plots.points import scatter
+from ancova.plots.points import evenly_chosen, scatter
 from ancova.plots.straight_lines import keep_view
 from ancova.plots.style import INK, Look, Marks, Style, Styling
 
@@ -44,6 +44,16 @@ def ranked(name: str, values: Array) -> tuple[Array, int]:
     ranks = np.full(len(values), np.nan)
     ranks[np.argsort(values, kind="stable")[:count]] = np.arange(count)
     return ranks, count
+
+
+def telling_ranks(ordered: Array, most: int) -> Array:
+    """All of a few ranks. Of more, some that are close along both axes, and dense at the ends, where curves bend."""
+    count, steps = len(ordered), most // 5
+    if count <= most:
+        return np.arange(count)
+    from_end = np.geomspace(1, count, steps).astype(np.intp) - 1
+    by_value = np.searchsorted(ordered, np.linspace(ordered[0], ordered[-1], steps))
+    return np.unique([*from_end, *(count - 1 - from_end), *by_value, *evenly_chosen(count, steps)])
 
 
 def row_names(vector: Any) -> pd.Index:

@@ -27,16 +27,15 @@ from ancova.plots.canvas import (
     Canvas,
     Drawn,
     Figure,
-    is_crowded,
     label_axes,
-    name_ticks,
+    name_levels,
     set_title,
-    slant_ticks,
 )
 from ancova.plots.labels import MAX_LABELS, label_points, largest
 from ancova.plots.lowess import lowess
 from ancova.plots.points import MAX_DRAWN, scatter
-from ancova.plots.quantiles import plotting_positions
+from ancova.plots.quantiles import plotting_positions, telling_ranks
+from ancova.plots.straight_lines import keep_view
 from ancova.plots.style import GREY, RED, Look, Style, Styling
 
 
@@ -116,29 +115,19 @@ def _quantiles(panel: Any, rows: Diagnosis) -> tuple[str, str, str]:
         return quantile(plotting_positions(ranks, count))
 
     if count:
-        ranks = np.arange(count) if count <= MAX_DRAWN else _telling_ranks(ordered)
+        ranks = telling_ranks(ordered, MAX_DRAWN)
         looks, kinds = rows.style.by_row(len(residuals))
         scatter(
             panel, expected(ranks), ordered[ranks], looks, kinds[np.argsort(residuals)[ranks]] if looks[1:] else None
         )
         quartiles = np.array([0.25, 0.75])
         first, third = zip(quantile(quartiles), np.interp(quartiles * (count - 1), np.arange(count), ordered))
-        panel.set(xlim=panel.get_xlim(), ylim=panel.get_ylim())
+        keep_view(panel)
         panel.axline(first, third, **rows.style.look(Look(dashes=":"))._replace(colour=GREY).line(1), zorder=1)
         named = largest(np.abs(residuals), rows.id_n)
         places = np.searchsorted(ordered, residuals[named])
         label_points(panel, expected(places), residuals[named], [rows.names[row] for row in named])
     return "Q-Q Residuals", "Theoretical Quantiles", rows.words(rows.standardized_name, "|Std. Deviance resid.|")
-
-
-def _telling_ranks(ordered: Array) -> Array:
-    """Ranks that are close together along both axes, and dense towards the ends, where the points lie apart."""
-    count, steps = len(ordered), MAX_DRAWN // 5
-    from_end = np.geomspace(1, count, steps).astype(np.intp) - 1
-    by_value = np.searchsorted(ordered, np.linspace(ordered[0], ordered[-1], steps))
-    return np.unique(
-        np.concatenate([from_end, count - 1 - from_end, by_value, np.linspace(0, count - 1, steps).astype(np.intp)])
-    )
 
 
 def _scale_location(panel: Any, rows: Diagnosis) -> tuple[str, str, str]:
@@ -188,9 +177,7 @@ def _against_levels(panel: Any, rows: Diagnosis, factors: Sequence[str]) -> tupl
     for factor in others:
         width /= len(factor.levels)
         within += (factor.codes - (len(factor.levels) - 1) / 2) * width
-    name_ticks(panel, first.levels, vertical=False)
-    if is_crowded(first.levels, 36):
-        slant_ticks(panel)
+    name_levels(panel, first.levels, 0, 36)
     rows.points(panel, first.codes + within, rows.standardized, np.abs(rows.standardized))
     name = " : ".join(map(plain_name, factors))
     return "Constant Leverage: Residuals vs Factor Levels", name, rows.standardized_name

@@ -15,6 +15,7 @@ from ancova.fit.units import Units, UnitsFit
 from ancova.means.scales import Scale
 from ancova.numerics.factored import Array
 from ancova.plots.notation import matplotlib
+from ancova.plots.points import evenly_chosen
 from ancova.plots.style import Look
 
 MAX_UNITS = 200
@@ -39,7 +40,7 @@ class UnitLines:
             raise AncovaError("unit applies to a model with random effects.")
         units = fit.units(frame, unit if isinstance(unit, str) else None, along)
         is_drawn = np.zeros(units.codes.max() + 1, dtype=bool)
-        is_drawn[np.linspace(0, len(is_drawn) - 1, MAX_UNITS).round().astype(int)] = True
+        is_drawn[evenly_chosen(len(is_drawn), MAX_UNITS)] = True
         return cls(units, is_drawn, scale)
 
     @property

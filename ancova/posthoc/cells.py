@@ -12,6 +12,8 @@ from ancova.core.errors import AncovaError, unknown
 from ancova.design.rows import ModelFrame, Rows
 from ancova.fit.protocol import Fit
 from ancova.formula.formula import Term
+from ancova.means.options import EMM_OPTIONS
+from ancova.means.slices import Slices
 from ancova.numerics.factored import Array
 
 MAX_CELLS = 1_000_000
@@ -62,3 +64,9 @@ def cell_means(rows: Rows, term: Term, values_of: Callable[[ModelFrame], Array])
     """The means, NaN in an empty cell, and the counts."""
     counts = cell_sums(rows, term)
     return cell_sums(rows, term, values_of) / np.where(counts, counts, np.nan), counts
+
+
+def cell_functions(fit: Fit, term: Term, *, as_differences: bool = False) -> Array:
+    """Each cell's adjusted mean as weights on the coefficients. For differences, what all share may be left out."""
+    differenced = term if as_differences else ()
+    return Slices.of(fit, term, differenced=differenced, cov_keep=EMM_OPTIONS.current.cov_keep).cell_functions()

@@ -13,10 +13,8 @@ from ancova.core.types import NumberTable, Vector
 from ancova.fit.protocol import Fit
 from ancova.fit.variables import is_factor
 from ancova.formula.expressions.deparse import quote_name
-from ancova.means.options import EMM_OPTIONS
-from ancova.means.slices import Slices
 from ancova.numerics.factored import Array
-from ancova.posthoc.cells import cell_sums
+from ancova.posthoc.cells import cell_functions, cell_sums
 from ancova.posthoc.contrast_families import FAMILIES, family_contrasts
 
 USER_DEFINED = "User-defined"
@@ -127,7 +125,7 @@ def _level_loadings(fit: Fit, label: str, asked: FactorComparisons) -> Array:
                 f'{argument}=True. To see how they vary, use pairs(emmeans(fit, "~ {label} | {other}")).'
             )
     if partners:
-        means = Slices.of(fit, [label], differenced=[label], cov_keep=EMM_OPTIONS.current.cov_keep).cell_functions()
+        means = cell_functions(fit, (label,), as_differences=True)
         return means - means[0]
     if fit.grid_variables:
         raise AncovaError(f"The effects of {label} vary with {listing(fit.grid_variables)}. Use pairs(emmeans(...)).")

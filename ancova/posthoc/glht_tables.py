@@ -204,7 +204,7 @@ class Letters(Table):
     factor: str
     levels: Sequence[str]
     letters: Sequence[str]
-    fit: Fit | None = None
+    fit: Fit
 
     def to_frame(self) -> pd.DataFrame:
         """The letters, indexed by level."""

@@ -52,10 +52,8 @@ def letters_from_top(pairs: Pairs, p: Array, level: float) -> list[str]:
         raise AncovaError("Some pairs of means cannot be compared, so letters would mislead. Look at the pairs.")
     ranks = np.full(count, -1)
     ranks[known[np.argsort(-pairs.means[known], kind="stable")]] = np.arange(len(known))
-    separated = sorted(
-        map(sorted, zip(ranks[pairs.first[p <= level]].tolist(), ranks[pairs.second[p <= level]].tolist()))
-    )
-    sets = sorted(letter_sets(len(known), ((high, low) for high, low in separated)))
+    separated = np.sort(ranks[np.column_stack([pairs.first, pairs.second])[p <= level]], axis=1)
+    sets = sorted(letter_sets(len(known), sorted(separated.tolist())))
     labels = [*letter_labels(len(known), sets, string.ascii_letters), ""]
     return [labels[rank].replace(" ", "") for rank in ranks]
 

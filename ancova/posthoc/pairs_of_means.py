@@ -10,10 +10,8 @@ from ancova.core.errors import AncovaError
 from ancova.diagnostics.covariance import covariance_root
 from ancova.fit.least_squares import LeastSquaresFit, working_response
 from ancova.formula.formula import Term
-from ancova.means.options import EMM_OPTIONS
-from ancova.means.slices import Slices
 from ancova.numerics.factored import Array
-from ancova.posthoc.cells import cell_means
+from ancova.posthoc.cells import cell_functions, cell_means
 
 MAX_MEANS = 2_000
 SAME = 1e-6  # in standard errors
@@ -40,7 +38,7 @@ def pairs_of(fit: LeastSquaresFit, term: Term, ordered: bool = False) -> Pairs:
     if math.prod(len(fit.design.levels_of(label)) for label in term) > MAX_MEANS:
         raise AncovaError(f"{':'.join(term)} has over {MAX_MEANS:,} means, too many to pair. Name other terms.")
     raw, counts = (each.ravel("F") for each in cell_means(fit.rows, term, working_response))
-    rows = Slices.of(fit, term, differenced=term, cov_keep=EMM_OPTIONS.current.cov_keep).cell_functions()
+    rows = cell_functions(fit, term, as_differences=True)
     rows -= rows[np.argmax(counts)]  # what all means share cancels before it can cost digits
     means = rows @ fit.beta
     order = np.argsort(np.where(counts > 0, means, np.inf), kind="stable") if ordered else np.arange(len(rows))

@@ -14,9 +14,8 @@ from ancova.design.values import array_of
 from ancova.fit.least_squares import require_least_squares, working_response
 from ancova.fit.protocol import Fit
 from ancova.fit.variables import predictors
-from ancova.means.options import EMM_OPTIONS
-from ancova.means.slices import Slices
 from ancova.numerics.factored import Array
+from ancova.posthoc.cells import cell_functions
 from ancova.posthoc.pairs_of_means import Pairs, pairs_of
 
 
@@ -58,22 +57,21 @@ def _of_fit(model: Fit, names: list[str]) -> Treatments:
     if not term:
         raise AncovaError("trt must name a factor of the fit.")
     pairs, frame = pairs_of(fit, term), fit.rows.in_memory(called_function())
-    levels, codes = (
-        [fit.design.levels_of(label) for label in term],
-        [array_of(frame.variables[label]) for label in term],
-    )
-    cells = np.ravel_multi_index(codes, list(map(len, levels)), order="F")
+    sizes = [len(fit.design.levels_of(label)) for label in term]
+    cells = np.ravel_multi_index([array_of(frame.variables[label]) for label in term], sizes, order="F")
     values = working_response(frame)
     described = _described(fit.formula.response_label, values, cells, fit.sigma**2)
     if pairs.is_adjusted:
-        rows = Slices.of(fit, term, cov_keep=EMM_OPTIONS.current.cov_keep).cell_functions()[described.index]
+        rows = cell_functions(fit, term)[described.index]
         if not fit.null_space.is_estimable(rows).all():
             raise AncovaError(
                 f"The adjusted means of {':'.join(names)} cannot be estimated. Use TukeyHSD() or pairs()."
             )
         described.iloc[:, 0], described["se"] = rows @ fit.beta, np.linalg.norm(rows @ fit.covariance_root, axis=1)
     pairs = _among(pairs, described.index.to_numpy())
-    described.index = np.array([*map(":".join, itertools.product(*levels[::-1]))])[described.index]
+    described.index = np.array([*map(":".join, itertools.product(*map(fit.design.levels_of, term[::-1])))])[
+        described.index
+    ]
     quoted = ", ".join(f'"{name}"' for name in names)
     title = f"{name_of(fit) or fit.formula.response_label} ~ {quoted if len(names) == 1 else f'c({quoted})'}"
     return Treatments(title, ":".join(names), described, pairs, fit.sigma**2, fit.df_residual, float(values.mean()))
@@ -82,9 +80,8 @@ def _of_fit(model: Fit, names: list[str]) -> Treatments:
 def _among(pairs: Pairs, cells: Array) -> Pairs:
     is_kept = np.isin(pairs.first, cells) & np.isin(pairs.second, cells)
     first, second = (np.searchsorted(cells, side[is_kept]) for side in (pairs.first, pairs.second))
-    return Pairs(
-        pairs.means[cells], first, second, pairs.differences[is_kept], pairs.errors[is_kept], pairs.is_adjusted
-    )
+    differences, errors = pairs.differences[is_kept], pairs.errors[is_kept]
+    return Pairs(pairs.means[cells], first, second, differences, errors, pairs.is_adjusted)
 
 
 def _described(response: str, values: Array, labels: Array, mean_square: float) -> pd.DataFrame:

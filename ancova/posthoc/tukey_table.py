@@ -32,9 +32,7 @@ class Differences(NamedTuple):
 
     @property
     def labels(self) -> list[str]:
-        return [
-            f"{self.cells[j]}-{self.cells[i]}" for i, j in zip(self.pairs.first.tolist(), self.pairs.second.tolist())
-        ]
+        return [f"{self.cells[j]}-{self.cells[i]}" for i, j in zip(self.pairs.first, self.pairs.second)]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -95,15 +93,9 @@ class TukeyTables(Table):
         DataFrame
             A row for each difference.
         """
-        table = np.vstack([each.table for each in self.terms.values()])
-        return pd.DataFrame(
-            {
-                "term": [term for term, each in self.terms.items() for _ in each.labels],
-                "contrast": [label for each in self.terms.values() for label in each.labels],
-                "null.value": 0.0,
-                **dict(zip(TIDY_COLUMNS, table.T)),
-            }
-        )
+        frame = self.to_frame().set_axis(TIDY_COLUMNS, axis=1).reset_index()
+        frame.insert(2, "null.value", 0.0)
+        return frame
 
     def lines(self) -> list[str]:
         lines = [

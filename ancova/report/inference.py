@@ -14,7 +14,7 @@ from ancova.design.rows import ModelFrame, Rows
 from ancova.design.values import array_of
 from ancova.diagnostics.cluster_sums import joint_codes
 from ancova.diagnostics.covariance import chosen_root
-from ancova.fit.generics import forward
+from ancova.fit.forwarding import forward
 from ancova.fit.least_squares import LeastSquaresFit
 from ancova.fit.protocol import Fit, JointTest, MeansTraits
 from ancova.formula.expressions.deparse import quote_name

@@ -9,9 +9,8 @@ from typing import ClassVar, Self
 import numpy as np
 
 from ancova.design.functions.survival import strata_terms
-from ancova.fit.likelihood import LikelihoodFit
+from ancova.fit.likelihood import LikelihoodFit, Submodel
 from ancova.fit.neighbours import Candidate, Columns, Score, Scoring, changes, same_rows, tested
-from ancova.fit.protocol import Submodel
 from ancova.formula.formula import Formula, Term
 from ancova.numerics.distributions import chisq_tail
 from ancova.selection.scope import with_added, with_dropped

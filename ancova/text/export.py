@@ -61,13 +61,8 @@ def write_table(headers: Sequence[str], rows: Sequence[Sequence[str]], alignment
 
     table_format, escape = STYLES[style]
 
-    def cells(row: Sequence[str]) -> list[str]:
-        return [escape(cell) for cell in row]
-
-    body = [cells(row) for row in rows]
-    text = str(
-        tabulate(body, cells(headers), table_format, disable_numparse=True, colalign=alignments if body else None)
-    )
+    header, *body = ([escape(cell) for cell in row] for row in (headers, *rows))
+    text = str(tabulate(body, header, table_format, disable_numparse=True, colalign=alignments if body else None))
     return _with_booktabs_rules(text) if style == "latex" else text
 
 

@@ -16,12 +16,8 @@ NUMBERED_ROWS = "numbered_rows"  # in `attrs`: R labels these rows 1, 2, ... whe
 
 def plain_values(column: Iterable[Any]) -> list[Any]:
     """A column as Python's own scalars, with None for each missing value that is not a float."""
-    values = column.tolist() if hasattr(column, "tolist") else list(column)
-    if getattr(column, "dtype", None) == np.float64:
-        return values
-    return [
-        None if v is pd.NA or v is pd.NaT else v.item() if isinstance(v, np.number | np.bool_) else v for v in values
-    ]
+    values = (value.item() if isinstance(value, np.number | np.bool_) else value for value in column)
+    return [None if value is pd.NA or value is pd.NaT else value for value in values]
 
 
 def is_absent(value: Any) -> bool:

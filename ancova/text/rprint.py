@@ -57,7 +57,7 @@ def rprint(x: object, digits: int | None = None, *, signif_stars: bool | None = 
     """
     if own and not isinstance(x, HasPrintArguments):
         raise unknown("argument of rprint()", next(iter(own)), ("digits", "signif_stars"))
-    if hasattr(x, "lines"):
+    if callable(getattr(x, "lines", None)):  # and not a column of that name
         with options(digits=_option_behind(x, digits), show_signif_stars=signif_stars):
             print("\n".join(x.lines_with(**own)) if isinstance(x, HasPrintArguments) else x)
         return
@@ -67,11 +67,9 @@ def rprint(x: object, digits: int | None = None, *, signif_stars: bool | None = 
 
 def _option_behind(result: Any, digits: int | None) -> int | None:
     """The `digits` option under which a result shows `digits` digits: summaries show fewer than the option."""
-    return (
-        min(22, digits + getattr(result, "fewer_digits", 0))
-        if isinstance(digits, Integral) and 0 < digits <= 22
-        else digits
-    )
+    if isinstance(digits, Integral) and 0 < digits <= 22:
+        return min(22, digits + getattr(result, "fewer_digits", 0))
+    return digits
 
 
 def object_lines(x: Any) -> list[str]:
@@ -96,6 +94,15 @@ def object_lines(x: Any) -> list[str]:
         advice = "Call it, with ()." if callable(x) else "Use print()."
         raise AncovaError(f"rprint() takes a number, a vector or a table, not this {type(x).__name__}. {advice}")
     return [*_vector_lines(values, names), *omitted]
+
+
+def list_lines(parts: Mapping[str, Any]) -> list[str]:
+    """R's print of a named list. A part that is None is left out."""
+    lines = []
+    for name, part in parts.items():
+        is_plain = name.replace(".", "_").isidentifier() or name.startswith("`")
+        lines += [] if part is None else [f"${name}" if is_plain else f"$`{name}`", *object_lines(part), ""]
+    return lines
 
 
 def first_entries(vector: Any) -> tuple[Any, list[str]]:

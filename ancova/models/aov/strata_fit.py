@@ -136,10 +136,6 @@ class StrataFit(Fit):
         return self.pooled.kept
 
     @property
-    def has_aliased(self) -> bool:
-        return self.pooled.has_aliased
-
-    @property
     def null_space(self) -> NullSpace:
         return self.pooled.null_space
 

@@ -1,27 +1,50 @@
 """What an aov fit shows: its sequential table, and with `Error()` one for each stratum."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from ancova.core.arguments import public
-from ancova.core.errors import AncovaError, unknown
+from ancova.core.errors import AncovaError, look_up, unknown
 from ancova.core.settings import OPTIONS
+from ancova.design.design import INTERCEPT
 from ancova.models.aov.strata_fit import StrataFit
-from ancova.models.aov.strata_printing import StrataCoefficients, aovlist_lines
 from ancova.models.lm.anova import Variation, f_test_columns, sequential_sums
 from ancova.models.lm.fit import LinearFit
 from ancova.numerics.factored import Array
 from ancova.text.anova_table import AovSummary, StrataSummary
-from ancova.text.grids import matrix_lines
-from ancova.text.model_lines import missingness_lines
+from ancova.text.grids import matrix_lines, named_vector_lines
+from ancova.text.model_lines import call_lines, missingness_lines
 from ancova.text.numbers import format_number, format_numbers
+from ancova.text.result import Table
 from ancova.text.rounding import zapsmall
 
 Split = Mapping[str, Mapping[str, int | Sequence[int]]]
 
 BALANCED = np.finfo(float).eps ** 0.5
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class StrataCoefficients(Table):
+    """The coefficients of each error stratum. `result["Within"]` is one stratum's, as a Series."""
+
+    strata: Mapping[str, pd.Series]
+
+    def __getitem__(self, stratum: str) -> pd.Series:
+        return look_up("stratum", stratum, self.strata).copy()
+
+    def to_frame(self) -> pd.DataFrame:
+        """All coefficients, indexed by stratum and term."""
+        return pd.concat(self.strata, names=["stratum", "term"]).to_frame("estimate")
+
+    def lines(self) -> list[str]:
+        lines = []
+        for name, values in self.strata.items():
+            shown = named_vector_lines(list(values.index), format_numbers(values)) if len(values) else ["numeric(0)"]
+            lines += [f"{name} :", *shown, ""]
+        return lines
 
 
 @public
@@ -85,9 +108,8 @@ def _inherited_parts(fit: LinearFit, term: tuple[str, ...], split: Split) -> dic
     parts = {"": np.zeros(1, dtype=np.intp)}
     for label in term:
         count = len(coding[label].names if label in coding else fit.design.shapes[label].suffixes)
-        own = {name: _positions(label, at, count) for name, at in split.get(label, {}).items()} or {
-            "": np.arange(count)
-        }
+        named = {name: _positions(label, at, count) for name, at in split.get(label, {}).items()}
+        own = named or {"": np.arange(count)}
         parts = {
             ".".join(filter(None, (earlier, name))): np.add.outer(stride * at, before).ravel()
             for name, at in own.items()
@@ -126,7 +148,8 @@ def strata_coef(fit: StrataFit) -> StrataCoefficients:
     StrataCoefficients
         Index it by stratum for a Series.
     """
-    return StrataCoefficients.of(fit.grand_mean, {name: each.fit.coef(False) for name, each in fit.strata.items()})
+    grand = {} if fit.grand_mean is None else {INTERCEPT: pd.Series({INTERCEPT: fit.grand_mean})}
+    return StrataCoefficients(grand | {name: each.fit.coef(False) for name, each in fit.strata.items()})
 
 
 def aov_fit_lines(fit: LinearFit) -> list[str]:
@@ -134,8 +157,11 @@ def aov_fit_lines(fit: LinearFit) -> list[str]:
 
 
 def strata_lines(fit: StrataFit) -> list[str]:
-    strata = {name: _lines(each.fit, None, each.n_effects, 0) for name, each in fit.strata.items()}
-    return aovlist_lines(fit.call, fit.grand_mean, strata)
+    lines = call_lines(fit.call)
+    lines += [] if fit.grand_mean is None else [f"Grand Mean: {format_number(fit.grand_mean)}", ""]
+    for number, (name, each) in enumerate(fit.strata.items(), 1):
+        lines += [f"Stratum {number}: {name}", *_lines(each.fit, None, each.n_effects, 0), ""]
+    return lines[:-1]
 
 
 def _lines(fit: LinearFit, call: str | None, n_effects: int, n_missing: int) -> list[str]:

@@ -8,7 +8,7 @@ from ancova.core.arguments import match_choice, public
 from ancova.core.errors import AncovaError
 from ancova.design.functions.survival import strata_labels, strata_terms
 from ancova.fit.comparison import comparable, differences
-from ancova.fit.protocol import Submodel
+from ancova.fit.likelihood import Submodel
 from ancova.formula.expressions.deparse import deparse
 from ancova.models.cox.estimates import ChiSquareTest
 from ancova.models.cox.fit import CoxFit

@@ -13,8 +13,8 @@ import numpy as np
 from ancova.core.errors import AncovaError, listing, warn
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.spec import ModelSpec
-from ancova.fit.likelihood import LikelihoodFit, LogLik
-from ancova.fit.protocol import Submodel, linear_predictor
+from ancova.fit.likelihood import LikelihoodFit, LogLik, Submodel
+from ancova.fit.protocol import linear_predictor
 from ancova.models.cox.concordance import concordance
 from ancova.models.cox.estimates import ChiSquareTest, CoxEstimates, cox_lines, null_model_lines
 from ancova.models.cox.exact_ties import ExactLikelihood

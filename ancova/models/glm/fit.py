@@ -15,8 +15,8 @@ from ancova.core.arguments import finite_numbers
 from ancova.core.errors import AncovaError, listing, quietly, warn
 from ancova.design.rows import ModelFrame, Rows, merge_each
 from ancova.fit.influence import RegressionFit
-from ancova.fit.likelihood import LogLik
-from ancova.fit.protocol import MeansTraits, Submodel
+from ancova.fit.likelihood import LogLik, Submodel
+from ancova.fit.protocol import MeansTraits
 from ancova.models.glm.cases import GeneralizedCases
 from ancova.models.glm.cell_runs import equal_runs
 from ancova.models.glm.deviances import Deviances, glm_lines

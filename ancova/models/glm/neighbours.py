@@ -10,6 +10,7 @@ import numpy as np
 
 from ancova.core.errors import warn
 from ancova.design.rows import Rows
+from ancova.fit.likelihood import Submodel
 from ancova.fit.neighbours import (
     Columns,
     Score,
@@ -21,7 +22,6 @@ from ancova.fit.neighbours import (
     same_rows,
     tested,
 )
-from ancova.fit.protocol import Submodel
 from ancova.formula.formula import Formula, Term
 from ancova.models.glm.fit import GeneralizedFit
 from ancova.numerics.distributions import chisq_tail

@@ -15,8 +15,7 @@ from ancova.core.errors import AncovaError
 from ancova.core.settings import OPTIONS
 from ancova.design.rows import ModelFrame, Rows
 from ancova.fit.least_squares import LeastSquaresFit, count_weighted, reduced_rows, working_response
-from ancova.fit.likelihood import LogLik
-from ancova.fit.protocol import Submodel
+from ancova.fit.likelihood import LogLik, Submodel
 from ancova.numerics.by_level import LargeFactor, LevelRows
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import LeastSquares, NullSpace, least_squares, on_columns

@@ -17,6 +17,7 @@ import numpy as np
 from ancova.core.errors import warn
 from ancova.design.design import Design, design_of, indicator_design
 from ancova.fit.least_squares import ROUNDING, reduced_rows
+from ancova.fit.likelihood import Submodel
 from ancova.fit.neighbours import (
     Candidate,
     Columns,
@@ -30,7 +31,6 @@ from ancova.fit.neighbours import (
     same_rows,
     tested,
 )
-from ancova.fit.protocol import Submodel
 from ancova.formula.formula import Formula, Term
 from ancova.models.lm.fit import LinearFit
 from ancova.numerics.distributions import chisq_tail

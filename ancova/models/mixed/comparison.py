@@ -18,9 +18,9 @@ from ancova.core.caller import name_of
 from ancova.core.errors import AncovaError, held_warnings, warn
 from ancova.fit.comparison import require_same_rows
 from ancova.fit.least_squares import LeastSquaresFit
-from ancova.fit.likelihood import LikelihoodFit
+from ancova.fit.likelihood import LikelihoodFit, Submodel
 from ancova.fit.neighbours import Columns, Score, Scoring, tested
-from ancova.fit.protocol import Fit, Submodel
+from ancova.fit.protocol import Fit
 from ancova.formula.expressions.deparse import deparse
 from ancova.formula.formula import Formula, Term
 from ancova.models.mixed.base import MixedFit

@@ -15,8 +15,7 @@ from ancova.core.errors import AncovaError, listing, quietly, warn
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.values import Factor
 from ancova.fit.coefficients import labels
-from ancova.fit.likelihood import LikelihoodFit, LogLik
-from ancova.fit.protocol import Submodel
+from ancova.fit.likelihood import LikelihoodFit, LogLik, Submodel
 from ancova.models.ordinal.latent import METHODS, Tails, between
 from ancova.models.ordinal.likelihood import Estimates, Search, SortedLevels
 from ancova.numerics.factored import Array, FactoredMatrix, Group

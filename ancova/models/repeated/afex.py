@@ -9,7 +9,7 @@ from ancova.core.errors import AncovaError, look_up
 from ancova.core.types import Data, Vector
 from ancova.design.spec import ModelSpec, model_spec
 from ancova.design.tables import needs_memory
-from ancova.fit.generics import forward
+from ancova.fit.forwarding import forward
 from ancova.fit.protocol import Fit
 from ancova.formula.expressions.deparse import quote_name
 from ancova.formula.expressions.syntax import Name, names_in

@@ -11,7 +11,7 @@ from ancova.core.types import Data, Numbers, RowValues
 from ancova.design.building import select_in_memory
 from ancova.design.spec import ModelSpec, model_spec
 from ancova.design.values import take
-from ancova.fit.generics import forward
+from ancova.fit.forwarding import forward
 from ancova.fit.protocol import Fit
 from ancova.formula.formula import FormulaLike
 from ancova.models.survival.curve import LEVEL
