@@ -5,6 +5,7 @@ In a logistic regression they are risks whose differences mean the same whicheve
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -21,13 +22,14 @@ from ancova.means.grid import check_entries
 from ancova.means.grid_variables import crossed
 from ancova.means.predictors import Predictor
 from ancova.means.results import EmmGrid
-from ancova.numerics.factored import Array, sum_by
-from ancova.numerics.least_squares import NullSpace
+from ancova.numerics.distributions import chisq_critical
+from ancova.numerics.factored import Array, FactoredMatrix, sum_by
+from ancova.numerics.least_squares import NullSpace, least_squares
+from ancova.numerics.reduction import reduce_rows
 from ancova.numerics.wald import root_of
 
 RANDOMIZED, SANDWICH = "Ye et al., 2023", "sandwich"
-# How far the sandwich's errors may pass those that assume randomization, before the data is taken to speak against it.
-MAX_EXCESS = 1.05
+BALANCE_ALPHA = 0.001  # so small that chance hardly ever costs a trial its prescribed variance
 
 
 class Standardized(NamedTuple):
@@ -43,8 +45,8 @@ def standardized_means(
     """A mean for each combination of `factors`, grouped by all but the first. `clusters` has a code for each row.
 
     The variance is that of Ye, Bannick, Yi and Shao (2023), which holds even if the model is wrong, but only for
-    independent rows whose groups have like covariates, as in a trial. Elsewhere it is too small, and the sandwich of
-    the estimating equations takes its place. In a trial the two agree as the rows grow.
+    independent rows whose groups have like covariates, as in a trial. With clusters, an offset, or covariates that
+    plainly predict the group, the sandwich of the estimating equations takes its place.
     """
     variables = crossed({name: factor.levels for name, factor in factors.items()})
     sizes = [len(factor.levels) for factor in factors.values()]
@@ -61,11 +63,12 @@ def standardized_means(
         gradients.append(world.gradient(1 / frame.n))
         # Without events, or with nothing else, a group's coefficient is infinite and its error comes out as zero.
         is_known.append(world.is_estimable(fit) and _varies(response[cells == cell]))
-    covariance, variance = _sandwich(fit, frame, predictions, gradients, clusters), SANDWICH
-    if clusters is None and frame.offset is None and all(is_known) and _is_unbiased(response, cells, predictions):
-        randomized = _randomized(response, cells, predictions)
-        if np.linalg.eigvalsh(randomized)[0] > 0 and _agree(covariance, randomized):
-            covariance, variance = randomized, RANDOMIZED
+    covariance, variance = None, RANDOMIZED
+    # In the last world, as in any, the groups are gone from the matrix and the covariates remain.
+    if clusters is None and frame.offset is None and _may_be_randomized(world.matrix, cells, count):
+        covariance = _randomized(response, cells, predictions, np.array(is_known))
+    if covariance is None:
+        covariance, variance = _sandwich(fit, frame, predictions, gradients, clusters), SANDWICH
     nothing = NullSpace(np.empty((count, 0)), np.ones(count))
     basis = Basis(fit, MeansTraits(has_z_tests=True), predictions.mean(axis=1), root_of(covariance), nothing)
     display = Display((True, False), by=tuple(factors)[1:], df=None if clusters is None else int(clusters.max()))
@@ -80,17 +83,29 @@ def _varies(values: Array) -> bool:
     return len(values) > 1 and values.min() < values.max()
 
 
-def _is_unbiased(response: Array, cells: Array, predictions: Array) -> bool:
-    """Whether the fitted values average to each group's mean, as they do under a canonical link."""
-    fitted = predictions[cells, np.arange(len(cells))]
-    return np.allclose(np.bincount(cells, fitted), np.bincount(cells, response), rtol=1e-5, atol=0)
+def _may_be_randomized(covariates: FactoredMatrix, cells: Array, count: int) -> bool:
+    """Whether Pillai's trace finds the covariates, which include a constant, to have like means in all cells."""
+    sizes = np.bincount(cells, minlength=count)
+    if sizes.min() < 2:
+        return False
+    regression = least_squares(reduce_rows(covariates, np.zeros(len(cells))))
+    sums = np.array([covariates.transposed_dot((cells == cell) * 1.0) for cell in range(count)])
+    trace = np.sum(np.square(sums @ regression.root) / sizes[:, None]) - 1
+    df = (regression.rank - 1) * (count - 1)
+    return not df or bool((len(cells) - 1) * trace < chisq_critical(BALANCE_ALPHA, df))
 
 
-def _randomized(response: Array, cells: Array, predictions: Array) -> Array:
+def _randomized(response: Array, cells: Array, predictions: Array, is_known: Array) -> Array | None:
+    """None where the formula fails: a link that is not canonical biases the means, or too few rows give no variance."""
     members = [cells == cell for cell in range(len(predictions))]
+    residuals = [(response - own)[rows] for rows, own in zip(members, predictions)]
+    if any(abs(own.mean()) > 1e-5 * np.abs(response).mean() for own in itertools.compress(residuals, is_known)):
+        return None
     with_outcome = np.array([np.cov(response[rows], predictions[:, rows])[0, 1:] for rows in members])
-    unexplained = [np.var((response - own)[rows], ddof=1) / rows.mean() for rows, own in zip(members, predictions)]
-    return (np.diag(unexplained) + with_outcome + with_outcome.T - np.cov(predictions)) / len(response)
+    unexplained = np.diag([np.var(own, ddof=1) / len(own) for own in residuals])
+    covariance = unexplained + (with_outcome + with_outcome.T - np.cov(predictions)) / len(response)
+    is_positive = (np.linalg.eigvalsh(covariance[np.ix_(is_known, is_known)]) > 0).all()
+    return covariance * np.outer(is_known, is_known) if is_positive else None
 
 
 def _sandwich(
@@ -106,11 +121,3 @@ def _sandwich(
         influences = [sum_by(clusters, row, clusters.max() + 1) for row in influences]
     sums = np.array(influences)
     return sums @ sums.T * sums.shape[1] / (sums.shape[1] - 1)
-
-
-def _agree(sandwich: Array, randomized: Array) -> bool:
-    def of_differences(covariance: Array) -> Array:
-        return np.add.outer(covariance.diagonal(), covariance.diagonal()) - 2 * covariance
-
-    pairs = np.triu_indices(len(sandwich), 1)
-    return bool(np.mean(of_differences(sandwich)[pairs] / of_differences(randomized)[pairs]) <= MAX_EXCESS**2)

@@ -112,6 +112,16 @@ def test_under_confounding_the_variance_does_not_assume_a_trial():
     assert "variance: sandwich" in " ".join(str(ancova("y ~ g + x", data)).split())
 
 
+def test_a_randomized_trial_always_gets_the_prescribed_variance():
+    generator = np.random.default_rng(1)
+    for _ in range(15):
+        x, arm = generator.normal(size=(2, 80)), generator.permutation(80) < 25
+        data = {"g": arm, "x": x[0], "z": x[1], "y": generator.random(80) < expit(x[0] * np.where(arm, -1, 2))}
+        assert ancova("y ~ g + x + z", data).groups.variance == "Ye et al., 2023"
+    without_events = DATA.assign(ok=DATA.ok.mask(DATA.arm == "Low", "no"))
+    assert ancova("ok ~ arm + x", without_events).groups.variance == "Ye et al., 2023"
+
+
 def test_counts_give_rate_ratios():
     formula = "k ~ arm + x + offset(log(t))"
     report, fit = ancova(formula, DATA, family="poisson", control="High"), glm(formula, "poisson", DATA)
