@@ -94,6 +94,8 @@ def numbered(count: int) -> tuple[str, ...]:
 
 def label_of(value: object) -> str:
     """A Python value as R would write it in a level's name."""
+    if type(value) is str:
+        return value
     if isinstance(value, bool | np.bool_):
         return str(bool(value)).upper()
     if isinstance(value, float | np.floating):

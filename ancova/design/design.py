@@ -183,11 +183,13 @@ def _lay_out(
             continue
         coding, start = codings.get(term, {}), len(names)
         suffixes = [coding[label].names if label in coding else shapes[label].suffixes for label in term]
-        for backwards in itertools.product(*(range(len(parts)) for parts in reversed(suffixes))):
-            picks = list(zip(term, backwards[::-1], suffixes))
-            names.append(":".join(label + parts[pick] for label, pick, parts in picks) or INTERCEPT)
-            product = tuple((label, pick) for label, pick, _ in picks if label not in coding)
-            numeric.append(products.setdefault(product, len(products)))
+        labelled = [[label + suffix for suffix in own] for label, own in zip(term, suffixes)]
+        names += [":".join(backwards[::-1]) or INTERCEPT for backwards in itertools.product(*reversed(labelled))]
+        picks = [
+            [()] * len(own) if v in coding else [(v, j) for j in range(len(own))] for v, own in zip(term, suffixes)
+        ]
+        for backwards in itertools.product(*reversed(picks)):
+            numeric.append(products.setdefault(tuple(filter(None, backwards[::-1])), len(products)))
         assign += [number] * (len(names) - start)
         spans.append((range(start, len(names)), term))
     factor_sets = _factor_sets([tuple(coding) for coding in codings.values()], shapes, len(names))

@@ -144,7 +144,8 @@ def _is_ordinary(value: Column) -> bool:
     if isinstance(value, Factor):
         return not value.codes.size or value.codes.item(value.codes.argmin()) >= 0
     numbers = array_of(value).ravel("K")
-    return numbers.dtype.kind != "f" or SMALLEST**2 < np.vdot(numbers, numbers) < LARGEST**2
+    # BLAS would wake its threads for this sum, and wait long for them where other processes are busy.
+    return numbers.dtype.kind != "f" or SMALLEST**2 < np.einsum("i,i", numbers, numbers) < LARGEST**2
 
 
 def _refuse_undefined(node: Expression, evaluate: Evaluator, lost: Array) -> None:

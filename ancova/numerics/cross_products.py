@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from ancova.numerics.cholesky import SAFE_PIVOT
-from ancova.numerics.factored import Array, FactoredMatrix, filled, runs_of
+from ancova.numerics.factored import Array, FactoredMatrix, filled, inner_products, runs_of
 
 SAMPLED_ROWS = 1_000
 RUN_ROWS, RUN_NUMBERS = 2**14, 2**18
@@ -143,7 +143,7 @@ class CentredColumns:
         overall = np.zeros((width, width))
         size = max([min(RUN_ROWS, RUN_NUMBERS // width), width, *(len(sums) for sums in by_cell.values())])
         for block, cells in self._runs(size):
-            overall += block @ block.T
+            overall += inner_products(block, block)
             for (groups, (m, k)), sums in by_cell.items():
                 joint = cells[groups[0]]
                 if len(groups) > 1:

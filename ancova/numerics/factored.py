@@ -29,6 +29,8 @@ Array = np.ndarray
 BLOCK_NUMBERS = 2**17  # a dense block of this many doubles stays in the processor's cache
 MIN_BLOCK_ROWS = 512
 CHEAP_PRODUCT = 10**8
+UNTHREADED = 2**17  # multiplications that BLAS does on the calling thread
+MIN_STEP = 32
 LARGE_TABLE = 10_000
 SAMPLED_ROWS = 32
 CANCELLING = 1e5  # how much larger the squares of pieces may be than the square of their sum
@@ -225,6 +227,19 @@ class FactoredMatrix:
             term = (1 if first is second else 2) * (table[0] if cells is None else table.take(cells))
             result += term if values is None else term * values
         return np.maximum(result, 0)
+
+
+def inner_products(left: Array, right: Array) -> Array:
+    """left @ right.T for a few long rows, in steps too small for BLAS to share out.
+
+    Its threads would gain little here, and waiting for them is a hundred times slower where other processes are busy.
+    """
+    step, length = UNTHREADED // (len(left) * len(right)), left.shape[1]
+    if not MIN_STEP <= step < length:
+        return left @ right.T
+    end = length - length % step
+    first, second = (rows[:, :end].reshape(len(rows), -1, step).swapaxes(0, 1) for rows in (left, right))
+    return (first @ second.swapaxes(1, 2)).sum(axis=0) + left[:, end:] @ right[:, end:].T
 
 
 def sum_by(cells: Array | None, values: Array, size: int) -> Array:

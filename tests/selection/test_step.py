@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from ancova import AncovaError, AncovaWarning, add1, coxph, drop1, extractAIC, glm, lm, load_dataset, regsubsets, step
-from ancova.design.design import indicator_design
 from ancova.fit.least_squares import reduced_rows
 from ancova.models.lm import neighbours as linear
 
@@ -20,9 +19,8 @@ def cars():
 )
 @pytest.mark.parametrize("coding", ["contr.treatment", "contr.helmert"])
 def test_any_formula_in_scope_is_a_linear_map_of_the_indicators(cars, formula, coding):
-    rows = lm("mpg ~ cyl * wt + am * cyl + am:poly(hp, 2)", cars, contrasts={"cyl": coding}).rows
-    design = indicator_design(rows.spec.formula, rows.design.shapes)
-    pool = linear.Pool(design, reduced_rows(rows.with_design(design)))
+    fit = lm("mpg ~ cyl * wt + am * cyl + am:poly(hp, 2)", cars, contrasts={"cyl": coding})
+    pool = linear.Pool(fit, fit.rows)
     direct = lm(formula, cars, contrasts={"cyl": coding} if "cyl" in formula else None)
     reduced, expected = pool.coded(direct.formula)[1], direct.solved.reduced
     np.testing.assert_allclose(reduced.T @ reduced, expected.T @ expected, atol=1e-9)

@@ -13,10 +13,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ancova.numerics.cholesky import trusted_factor
-from ancova.numerics.factored import Array, FactoredMatrix, runs_of
+from ancova.numerics.factored import Array, FactoredMatrix, inner_products, runs_of
 from ancova.numerics.triangles import triangle_of
 
-RUN = 2**14
+RUN = 2**15
 SORTED_AT_ONCE = 2**15
 MIN_ROWS_A_CELL = 3_000
 
@@ -49,7 +49,7 @@ class Run:
         block[0] = 1
         for row, column in zip(block[1:], (*self.numerics, response)):
             row[:] = column
-        products = (block * weights) @ block.T
+        products = inner_products(block * weights, block)
         triangle = trusted_factor(products, products.diagonal())
         if not triangle.diagonal().all():
             triangle = triangle_of((block * np.sqrt(weights)).T)
@@ -66,7 +66,7 @@ class SortedRows:
     @classmethod
     def of(cls, matrix: FactoredMatrix) -> SortedRows | None:
         """None where the rows are too few, or the cells too many, for sorting to pay."""
-        if matrix.n <= RUN:
+        if 2 * matrix.n <= RUN:
             return None
         groups = [(group, cells) for group, cells in zip(matrix.groups, matrix.cells) if len(group.columns)]
         if len(groups) != 1:

@@ -18,6 +18,7 @@ from ancova.numerics.factored import Array
 from ancova.numerics.links import Link, extremes
 
 STIRLING_FROM = 1e3
+MANY_CHANCES, CHANCES_A_LOG = 2_000, 16
 
 
 class Outcome(NamedTuple):
@@ -106,7 +107,8 @@ class Binomial(Distribution):
             return super().deviance(outcome, mean)
         chance = 1.0 - outcome.values
         chance -= mean
-        return -2 * outcome.total(np.log(np.abs(chance, out=chance), out=chance))
+        np.abs(chance, out=chance)
+        return -2 * (_sum_of_logs(chance) if outcome.weights is None else outcome.total(np.log(chance, out=chance)))
 
     def starting_means(self, outcome: Outcome) -> Array:
         sizes = outcome.weights if outcome.trials is None else outcome.trials
@@ -216,6 +218,16 @@ class Family:
         weights = slope / self.variance(mean)
         weights *= slope
         return outcome.weighted(weights)
+
+
+def _sum_of_logs(chances: Array) -> float:
+    """Logarithms are slow, so one is taken of the product of several chances, unless that would underflow."""
+    if len(chances) > MANY_CHANCES:
+        end = len(chances) - len(chances) % CHANCES_A_LOG
+        products = chances[:end].reshape(CHANCES_A_LOG, -1).prod(axis=0)
+        if products.min() > np.finfo(float).tiny:
+            chances = np.append(products, chances[end:])
+    return float(np.log(chances).sum())
 
 
 def fractional(counts: Array) -> Array:

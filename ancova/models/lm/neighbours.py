@@ -1,8 +1,8 @@
 """Neighbours of a linear model, from reduced rows.
 
 A smaller formula is not always a subset of a larger one's columns: without `x`, the term `a:x` gets a slope for each
-level of `a`, and not contrasts. So the data is reduced once under indicators for every term in scope, of which each
-model's columns are a linear map.
+level of `a`, and not contrasts. For those, the data is reduced once under indicators for every term in scope, of which
+each model's columns are a linear map.
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ import numpy as np
 
 from ancova.core.errors import warn
 from ancova.design.design import Design, design_of, indicator_design
+from ancova.design.rows import Rows
 from ancova.fit.least_squares import ROUNDING, reduced_rows
 from ancova.fit.likelihood import Submodel
 from ancova.fit.neighbours import (
@@ -47,14 +48,33 @@ MANY_COLUMNS = 40
 class Pool:
     """The reduced rows of every term in scope."""
 
-    design: Design
-    reduced: Array
+    fit: LinearFit
+    rows: Rows
+
+    @cached_property
+    def _as_coded(self) -> Array:
+        return self.fit.solved.reduced if self.rows is self.fit.rows else reduced_rows(self.rows)
+
+    @cached_property
+    def _as_indicators(self) -> tuple[Design, Array]:
+        design = indicator_design(self.rows.design.formula, self.rows.design.shapes)
+        return design, reduced_rows(self.rows.with_design(design))
 
     def coded(self, formula: Formula) -> tuple[Design, Array]:
         """A formula's design, and the triangle of its columns and the response."""
-        design = design_of(formula, {label: self.design.shapes[label] for label in formula.variables})
-        columns = self.reduced[:, :-1] @ design.loadings_on(self.design)
-        return design, triangle_of(np.column_stack([columns, self.reduced[:, -1]]))
+        largest = self.rows.design
+        design = design_of(formula, {label: largest.shapes[label] for label in formula.variables})
+        if _codings(design).items() <= _codings(largest).items() and design.has_intercept == largest.has_intercept:
+            places = np.concatenate(
+                [np.arange(int(design.has_intercept)), *map(largest.columns_of, formula.terms), [-1]]
+            )
+            return design, triangle_of(self._as_coded[:, places])
+        wide, reduced = self._as_indicators
+        return design, triangle_of(np.column_stack([reduced[:, :-1] @ design.loadings_on(wide), reduced[:, -1]]))
+
+
+def _codings(design: Design) -> dict[Term, list[tuple[str, ...]]]:
+    return {term: [matrix.names for matrix in coding.values()] for term, coding in design.codings.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,9 +94,7 @@ class LinearCandidate(Candidate):
 
     @cached_property
     def pool(self) -> Pool:
-        rows = self.fit.rows if self.largest is self.fit.formula else same_rows(self.fit, self.largest)
-        design = indicator_design(self.largest, rows.design.shapes)
-        return Pool(design, reduced_rows(rows.with_design(design)))
+        return Pool(self.fit, self.fit.rows if self.largest is self.fit.formula else same_rows(self.fit, self.largest))
 
     @property
     def own(self) -> Submodel:
