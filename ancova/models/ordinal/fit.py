@@ -147,16 +147,22 @@ def _levels(frame: ModelFrame) -> tuple[str, ...]:
             f"The response must have 3 or more levels, and {label} has {len(levels)} in use. "
             "For two, use glm() with family=binomial."
         )
-    if response.is_text:
+    if response.is_text or (not response.ordered and _are_sorted_words(levels)):
         raise AncovaError(
-            f"The response must be a factor, and {label} is text, which has no order: {listing(levels)}. "
-            f"Give its levels from the lowest, as in ordered({label}, levels = c(...)), or make it a pd.Categorical."
+            f"The response must be a factor with an order. {label} has no order but the alphabet's: {listing(levels)}. "
+            "Give its levels from the lowest, as in ordered(y, levels = c(...)), or make it an ordered pd.Categorical."
         )
     if len(levels) > MAX_LEVELS:
         raise AncovaError(
             f"{label} has {len(levels):,} levels, and the limit is {MAX_LEVELS:,}. Group them with cut()."
         )
     return levels
+
+
+def _are_sorted_words(levels: tuple[str, ...]) -> bool:
+    """As factor() and pandas leave "high", "low" and "medium". Letters and numbered labels do sort by rank."""
+    are_words = all(len(level) > 1 and not any(map(str.isdigit, level)) for level in levels)
+    return are_words and list(levels) in (sorted(levels), sorted(levels, key=str.casefold))
 
 
 def _sorted_levels(frame: ModelFrame, levels: tuple[str, ...], method: str) -> SortedLevels:

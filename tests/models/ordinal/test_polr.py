@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import optimize, stats
 
-from ancova import AncovaError, AncovaWarning, anova, confint, deviance, emmeans, polr, predict, vcov
+from ancova import AncovaError, AncovaWarning, anova, confint, deviance, emmeans, load_dataset, polr, predict, vcov
 from ancova.models.ordinal.profiles import OrdinalProfiler
 
 LATENT = {
@@ -124,3 +124,12 @@ def test_means_of_chances_are_the_predictions(d):
 def test_refusals_name_the_cause(d, call, cause):
     with pytest.raises(AncovaError, match=cause):
         call(d)
+
+
+def test_the_alphabet_does_not_rank_words():
+    housing = load_dataset("housing")
+    words = housing.assign(Sat=housing.Sat.astype(str).astype("category"))
+    with pytest.raises(AncovaError, match="has no order but the alphabet's: 'High', 'Low', 'Medium'"):
+        polr("Sat ~ Infl", words, weights="Freq")
+    ranked = polr("factor(Sat, levels = c('Low', 'Medium', 'High')) ~ Infl", words, weights="Freq")
+    assert_allclose(ranked.beta, polr("Sat ~ Infl", housing, weights="Freq").beta)
