@@ -40,13 +40,11 @@ def _column_test(arguments: argparse.Namespace) -> Callable[[str], bool]:
     formula = parse_formula(arguments.formula)
     expressions = [formula.expression, *map(parse_expression, filter(None, (arguments.weights, arguments.subset)))]
     named = {name for expression in expressions for name in names_in(expression)}
-    named |= {arguments.subject, arguments.visit, arguments.cluster} - {None}
+    study = {arguments.subject, arguments.visit, arguments.cluster}
     if not formula.has_dot:
-        return named.__contains__
+        return (named | study).__contains__
     kept = {name for term in formula.terms for label in term for name in names_in(formula.variables[label])}
-    removed = (
-        set(names_in(formula.right)) - kept - {arguments.subject, arguments.visit, arguments.cluster}
-    )  # as in y ~ . - id
+    removed = set(names_in(formula.right)) - kept - study  # as in y ~ . - id
     return lambda name: name not in removed
 
 

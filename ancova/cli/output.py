@@ -8,6 +8,7 @@ import pandas as pd
 
 import ancova
 from ancova.cli.analysis import Analysis
+from ancova.means.lists import EmmList
 from ancova.report.document import Document
 
 SEQUENTIAL_TITLE = "Sequential (type I) tests: each term is adjusted only for those above it."
@@ -22,9 +23,9 @@ def as_text(analysis: Analysis) -> str:
     table = "" if analysis.table is None else f"{analysis.table}\n"
     if analysis.adjusted is not None:
         table = f"{SEQUENTIAL_TITLE}\n{table}\n{ADJUSTED_TITLE}\n{analysis.adjusted}\n"
-    title = (
-        f"All tests and intervals use HC3 errors, on {ancova.nobs(analysis.fit)} rows.\n" if analysis.is_robust else ""
-    )
+    title = ""
+    if analysis.is_robust:
+        title = f"All tests and intervals use HC3 errors, on {ancova.nobs(analysis.fit)} rows.\n"
     return f"{title}{analysis.summary}\n{table}{means}"
 
 
@@ -59,9 +60,9 @@ def _measures(analysis: Analysis) -> dict[str, Any]:
 
 
 def _tables_of_means(result: Any) -> dict[str, list[dict[str, Any]]]:
-    parts = (
-        {"means": result.emmeans, "contrasts": result.contrasts} if hasattr(result, "emmeans") else {"means": result}
-    )
+    parts = {"means": result}
+    if isinstance(result, EmmList) and "emmeans" in result.parts:
+        parts = {"means": result.emmeans, "contrasts": result.contrasts}
     return {name: _records(part.to_frame()) for name, part in parts.items()}
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import keyword
 from dataclasses import replace
-from typing import TypeVar
 
 import pandas as pd
 
@@ -14,23 +13,20 @@ from ancova.design.spec import ModelSpec
 from ancova.design.values import is_missing
 from ancova.fit.protocol import Fit
 from ancova.formula.expressions.syntax import Name
-from ancova.models.glm.fit import GeneralizedFit
 from ancova.report import design_checks, residual_checks
 from ancova.report.advice import Calls
 from ancova.report.checks import Check, Evidence
 from ancova.report.comparing import Comparer
 from ancova.report.findings import Findings
-from ancova.report.fitting import LINEAR, fit_as_written
+from ancova.report.fitting import LINEAR, fit_as_written, require_finite_estimates
 from ancova.report.groups import GroupComparison
 from ancova.report.inference import as_tested, cluster_codes, is_exact, term_table
 from ancova.report.plan import Plan
 from ancova.report.roles import Roles
 from ancova.report.slopes import Slopes, choose_slopes
 
-F = TypeVar("F", bound=Findings)
 
-
-def analyse(kind: type[F], spec: ModelSpec, data: Data | None, plan: Plan, may_free: bool = True) -> F:
+def analyse(spec: ModelSpec, data: Data | None, plan: Plan, *, may_free: bool = True) -> Findings:
     """`may_free` lets a test free the slopes. It never does over visits, or where means are standardized."""
     name = _data_name(spec)
     method, written = fit_as_written(spec, data, name, plan)
@@ -55,7 +51,7 @@ def analyse(kind: type[F], spec: ModelSpec, data: Data | None, plan: Plan, may_f
         calls = replace(calls, fitted=fit.formula if method is LINEAR else None)
         checks = _checks(Evidence(fit, method, roles, groups, plan, calls), choice)
     by_factor = {each.factor: each for each in comparisons}
-    return kind(plan, method, roles, choice, tested, table, tests, by_factor, as_written, checks, calls)
+    return Findings(plan, method, roles, choice, tested, table, tests, by_factor, as_written, checks, calls)
 
 
 def _checks(evidence: Evidence, choice: Slopes) -> dict[str, Check]:
@@ -113,11 +109,7 @@ def _tested(fit: Fit, plan: Plan) -> Fit:
             f"The model {fit.formula} leaves no residual variation to test against: "
             f"{cause if fit.df_residual else 'it has too few rows'}."
         )
-    if isinstance(fit, GeneralizedFit) and (not fit.converged or fit.deviance < 1e-6):
-        raise AncovaError(
-            f"The model {fit.formula} has no finite estimates, as when its terms tell the outcome exactly. "
-            "Adjust for less, or use fisher_test()."
-        )
+    require_finite_estimates(fit)
     if (tested := as_tested(fit, plan)) is None:
         raise AncovaError(
             "Robust tests are not defined here: a cell is empty, a term is redundant, or a group is so small that the "
@@ -129,7 +121,7 @@ def _tested(fit: Fit, plan: Plan) -> Fit:
 def _require_differences(groups: GroupComparison) -> None:
     if groups.leading:
         return
-    if groups.variance and (flat := [cell.levels[0] for cell in groups.cells if cell.n and not cell.sd > 0]):
+    if groups.is_standardized and (flat := [cell.levels[0] for cell in groups.cells if cell.n and not cell.sd > 0]):
         raise AncovaError(
             f"The outcome never varies where {groups.factor} is {flat[0]}, so that group has no standard error. "
             "Use fisher_test() on the counts."

@@ -1,53 +1,21 @@
-"""The tables of the ANCOVA report, and the few kinds of block that its text is made of."""
+"""The few kinds of block that a report is made of, and their form as plain text and as Markdown."""
 
 import re
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ancova.anova_tables.effect_size_table import EffectSizes
 from ancova.core.settings import OPTIONS
-from ancova.text.anova_table import AnovaTable
 from ancova.text.export import write_table
 from ancova.text.markup import escape_markdown, markdown_paragraph
 from ancova.text.strings import escape, pad
 
+ROWS_ON_SCREEN, ROWS_ON_PAGE = 10, 200
 UNBROKEN = re.compile(r"F\(\d+, [\d.]+\) = \S|\S [=<] \S|% CI|\[[^\s\]]+, ")
 GLUE = "\0"
-EFFECT_COLUMNS = ("Eta2_partial", "CI_low", "CI_high")
 
 Column = tuple[str, Sequence[str]]
 """A header, and the cells below it."""
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class NestedTest(AnovaTable):
-    """The F test of a smaller model against a larger one. `df` has the numerator's and the denominator's."""
-
-    @property
-    def statistic(self) -> float:
-        return float(self.columns["F"][1])
-
-    @property
-    def df(self) -> tuple[int, float]:
-        denominator = float(self.columns["Res.Df"][1])
-        return int(self.columns["Df"][1]), int(denominator) if denominator.is_integer() else denominator
-
-    @property
-    def p_value(self) -> float:
-        return float(self.columns["Pr(>F)"][1])
-
-
-@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
-class EffectTable(AnovaTable):
-    """Tests whose last columns are each term's partial eta squared and its limits. It prints as R's two tables."""
-
-    sizes: EffectSizes
-
-    def lines(self) -> list[str]:
-        tests = {name: column for name, column in self.columns.items() if name not in EFFECT_COLUMNS}
-        return [*AnovaTable(self.heading, self.row_names, tests, self.notes).lines(), "", *self.sizes.lines()]
 
 
 class Paragraph(NamedTuple):
@@ -59,20 +27,16 @@ class Paragraph(NamedTuple):
 
 
 class TextTable(NamedTuple):
-    """A table of finished text. `aligns` has an "l" or an "r" for each column."""
+    """A table of finished text. `aligns` has "left" or "right" for each column."""
 
     headers: Sequence[str]
     rows: Sequence[Sequence[str]]
-    aligns: str
-
-    @property
-    def alignments(self) -> list[str]:
-        return ["right" if align == "r" else "left" for align in self.aligns]
+    aligns: Sequence[str]
 
     @classmethod
     def of(cls, labels: Sequence[Column], numbers: Sequence[Column]) -> "TextTable":
         headers, cells = zip(*labels, *numbers)
-        return cls(headers, list(zip(*cells)), "l" * len(labels) + "r" * len(numbers))
+        return cls(headers, list(zip(*cells)), ["left"] * len(labels) + ["right"] * len(numbers))
 
 
 class Picture(NamedTuple):
@@ -89,6 +53,10 @@ class Section(NamedTuple):
     @property
     def written(self) -> list[Paragraph | TextTable]:
         return [block for block in self.blocks if not isinstance(block, Picture)]
+
+
+def notes_of(sentences: Sequence[str]) -> list[Paragraph]:
+    return [Paragraph(" ".join(sentences))] if sentences else []
 
 
 def text_lines(sections: Sequence[Section]) -> list[str]:
@@ -121,7 +89,7 @@ def _paragraph_lines(paragraph: Paragraph) -> list[str]:
 
 def _cell_lines(cells: TextTable) -> Iterator[str]:
     columns = zip(cells.headers, *cells.rows)
-    padded = [pad(list(map(_visible, column)), right=align == "r") for column, align in zip(columns, cells.aligns)]
+    padded = [pad(list(map(_visible, column)), right=align == "right") for column, align in zip(columns, cells.aligns)]
     return (f"  {'  '.join(row)}".rstrip() for row in zip(*padded))
 
 
@@ -131,7 +99,7 @@ def markdown_of(sections: Sequence[Section]) -> str:
         parts.append(f"{'##' if number else '#'} {escape_markdown(section.title)}")
         for block in section.written:
             if isinstance(block, TextTable):
-                parts.append(write_table(block.headers, block.rows, block.alignments, "markdown"))
+                parts.append(write_table(block.headers, block.rows, block.aligns, "markdown"))
                 continue
             parts.append((f"**{block.mark}** " if block.mark else "") + markdown_paragraph(block.text))
             parts += [f"    {block.call}"] if block.call else []

@@ -83,20 +83,21 @@ class Comparer:
             if count <= MAX_WITH_REGIONS:
                 with contextlib.suppress(AncovaError):  # as when the covariate enters in a way that it cannot follow
                     regions = johnson_neyman(self.tested, factor, moderators[0], level=plan.level, adjust="tukey")
-        family: dict[str, Any] = {"method": "pairwise"}
+        versus_control: dict[str, Any] = {}
         if control is not None:
             adjust = "mvt" if 2 < count <= MAX_FOR_EXACT_DUNNETT else "dunnettx"
-            family = {"method": "trt.vs.ctrl", "ref": roles.labels(factor).index(control) + 1, "adjust": adjust}
+            versus_control = {"ref": roles.labels(factor).index(control) + 1, "adjust": adjust}
 
         def contrasted(grid: EmmGrid, type: str) -> EmmGrid:
-            return cast(EmmGrid, grid.contrast(**family, level=plan.level, type=type))
+            method = "trt.vs.ctrl" if versus_control else "pairwise"
+            return cast(EmmGrid, grid.contrast(method, **versus_control, level=plan.level, type=type))
 
         contrasts = contrasted(compared, "link")
         ratios = {name: contrasted(grid, "response") for name, grid in self._logarithms(compared).items()}
         differences = _differences(contrasts, ratios, cells, points)
         return GroupComparison(
-            factor, tuple(by), visit, nuisance, family, variance, means, contrasts, ratios, cells, differences, trends,
-            list(moderators), points, regions,
+            factor, tuple(by), visit, nuisance, versus_control, variance, means, contrasts, ratios, cells, differences,
+            trends, list(moderators), points, regions,
         )  # fmt: skip
 
     def _logarithms(self, means: EmmGrid) -> dict[str, EmmGrid]:

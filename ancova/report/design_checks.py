@@ -84,7 +84,7 @@ def overlap(evidence: Evidence) -> Check | None:
     finding += f" only, so at {in_words(map(shown, outside[name]))} the comparisons extrapolate"
     if low > high:
         finding = f"no value of {name} is within the range of every group, so the comparisons extrapolate"
-    if low > high or groups.variance:
+    if low > high or groups.is_standardized:
         return Check("overlap", False, finding, shared, "See how far:", calls.on_fit("plot_fit", f"x={literal(name)}"))
     plan = evidence.plan
     errors = f"~ {quote_name(plan.cluster)}" if plan.cluster else "HC3" * plan.robust

@@ -6,12 +6,9 @@ from abc import abstractmethod
 import pandas as pd
 
 from ancova.core.arguments import public
-from ancova.report.blocks import Section, markdown_of, text_lines
+from ancova.report.blocks import ROWS_ON_PAGE, ROWS_ON_SCREEN, Section, markdown_of, text_lines
 from ancova.report.page import fragment_of, page_of, write_docx
 from ancova.text.result import Result
-
-ROWS_ON_SCREEN = 10
-ROWS_ON_PAGE = 200
 
 
 class Document(Result):

@@ -12,14 +12,13 @@ from ancova.fit.protocol import Fit, JointTest
 from ancova.means.johnson_neyman import JohnsonNeyman
 from ancova.means.results import EmmGrid
 from ancova.report.advice import Calls
-from ancova.report.blocks import NestedTest
 from ancova.report.checks import Check
 from ancova.report.fitting import Method
 from ancova.report.groups import GroupComparison
-from ancova.report.inference import cluster_codes
+from ancova.report.inference import EffectTable, cluster_codes
 from ancova.report.plan import Plan
 from ancova.report.roles import Roles
-from ancova.report.slopes import Slopes
+from ancova.report.slopes import NestedTest, Slopes
 from ancova.text.anova_table import AnovaTable
 
 
@@ -71,6 +70,11 @@ class Findings:
     def df_method(self) -> str:
         """Whose degrees of freedom a mixed model has; empty for other models."""
         return self.method.arguments.get("method") or self.tested.means_traits.df_method.title()
+
+    @property
+    def has_sums_of_squares(self) -> bool:
+        """Whether `table` has them, and with them effect sizes."""
+        return isinstance(self.table, EffectTable)
 
     @property
     def only_adjusted_for(self) -> list[str]:

@@ -2,31 +2,22 @@
 
 from __future__ import annotations
 
-import itertools
-import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from ancova.means.significance_regions import Comparison, Region
-from ancova.report.blocks import Column, Paragraph, Section, TextTable
+from ancova.report.blocks import Column, Paragraph, Section, TextTable, notes_of
 from ancova.report.findings import Findings
 from ancova.report.groups import Cell, Difference, Estimate, GroupComparison, estimates_in, shared_regions
 from ancova.report.pictures import difference_pictures, region_pictures
 from ancova.text.wording import Format, ci_name, counted, format_for, in_words, interval, p_cell
 
 
-def notes_of(sentences: Sequence[str]) -> list[Paragraph]:
-    return [Paragraph(" ".join(sentences))] if sentences else []
-
-
-def estimate_columns(
-    name: str, estimates: Sequence[Estimate], formats: Iterable[Format], found: Findings
-) -> list[Column]:
+def estimate_columns(name: str, estimates: Sequence[tuple[Estimate, Format]], level: float) -> list[Column]:
     """The estimate, its error and its interval."""
-    rows = list(zip(estimates, formats))
     return [
-        (name, [shown(each.value) or "-" for each, shown in rows]),
-        ("SE", [shown(each.error) for each, shown in rows]),
-        (ci_name(found.plan.level), [interval(each.lower, each.upper, shown) for each, shown in rows]),
+        (name, [shown(each.value) or "-" for each, shown in estimates]),
+        ("SE", [shown(each.error) for each, shown in estimates]),
+        (ci_name(level), [interval(each.lower, each.upper, shown) for each, shown in estimates]),
     ]
 
 
@@ -52,36 +43,37 @@ def _where(found: Findings, groups: GroupComparison, attribute: str, method: str
 
 def means(found: Findings, groups: GroupComparison, most_rows: int) -> Section:
     """Of several visits, a screen has room for the last alone."""
-    known = [cell for cell in groups.cells if cell.n or not math.isnan(cell.adjusted.value)]
+    known = [cell for cell in groups.cells if cell.n or cell.adjusted.is_known]
     is_cut = groups.visit is not None and 2 * len(known) > most_rows
     cells = [cell for cell in known if groups.is_leading(cell) or not is_cut][:most_rows]
     shown, measure, is_adjusted = groups.shown, found.method.measure, found.is_adjusted(groups)
-    adjusted = estimate_columns("adjusted", [cell.adjusted for cell in cells], itertools.repeat(shown), found)
+    adjusted = estimate_columns("adjusted", [(cell.adjusted, shown) for cell in cells], found.plan.level)
     numbers: list[Column] = [
         ("n", [f"{cell.n:,}" for cell in cells]),
         (f"raw {measure}" if is_adjusted else measure, [shown(cell.raw) for cell in cells]),
-        *[("SD", [shown(cell.sd) for cell in cells])] * (measure == "mean"),
-        *adjusted[not is_adjusted :],
     ]
+    if measure == "mean":
+        numbers.append(("SD", [shown(cell.sd) for cell in cells]))
+    numbers += adjusted if is_adjusted else adjusted[1:]
     table, notes = TextTable.of(_labels(groups, cells), numbers), []
     if any(cell.letters for cell in cells):
         rows = [[*row, cell.letters] for row, cell in zip(table.rows, cells)]
-        table = TextTable([*table.headers, ""], rows, f"{table.aligns}l")
+        table = TextTable([*table.headers, ""], rows, [*table.aligns, "left"])
         within = f"Within one {' and '.join(groups.by)}, {measure}s" if groups.by else f"{measure.title()}s"
         notes.append(f"{within} that share a letter were not shown to differ.")
     if empty := [", ".join(cell.levels) for cell in groups.cells if not cell.n]:
         notes.append(f"No rows have {in_words(f'({each})' for each in empty)}.")
-    if any(math.isnan(cell.adjusted.value) for cell in cells):
+    if not all(cell.adjusted.is_known for cell in cells):
         notes.append(f"A {measure} marked - cannot be estimated from these rows.")
     bent = [name for name in found.roles.covariate_columns if found.roles.slope_variable(name) not in (name, None)]
-    if bent and groups is found.groups and not groups.variance:
+    if bent and groups is found.groups and not groups.is_standardized:
         notes.append(f"The mean of {in_words(bent)} is taken before its transformation.")
     if groups.means.scale and groups is found.groups:
         notes.append('To undo the transformation, use .means.summary(type="response").')
     if len(known) > len(cells):
         notes.append(f"{len(known) - len(cells):,} more are in {_where(found, groups, 'mean_table', 'mean_frame()')}.")
     title = f"Means of {found.outcome}{_held(found, groups)}"
-    if groups.variance:
+    if groups.is_standardized:
         title = f"{measure.title()}s of {found.outcome}, standardized over all rows (variance: {groups.variance})"
     return Section(title, [table, *notes_of(notes)])
 
@@ -100,43 +92,56 @@ def _clearest(groups: GroupComparison, most_rows: int) -> list[Difference]:
 
 def differences(found: Findings, groups: GroupComparison, most_rows: int) -> list[Section]:
     """The differences and, in a section of their own, any ratios."""
-    known, rows = groups.known, _clearest(groups, most_rows)
+    rows, place, level = _clearest(groups, most_rows), _place(found, groups), found.plan.level
+    title = f"{found.method.measure.title()} differences" if groups.is_standardized else "Differences"
+    notes = notes_of(_difference_notes(found, groups, most_rows))
+    if not rows:
+        return [Section(title + place, notes)]
     shown, moderator, is_adjusted = groups.shown, groups.moderator, found.is_adjusted(groups)
-    labels = [(groups.factor, [d.label for d in rows]), *_labels(groups, [d.first for d in rows])[1:]]
-    at = [("at", [found.roles.shown(moderator)(d.at or 0.0) for d in rows])] if moderator else []
-    name, estimates = "adjusted" if is_adjusted else "difference", [d.adjusted for d in rows]
-    numbers: list[Column] = [
-        *at,
-        *[("crude", [shown(d.crude) for d in rows])] * is_adjusted,
-        *estimate_columns(name, estimates, itertools.repeat(shown), found),
-        ("p", [p_cell(d.adjusted.p) for d in rows]),
-        *[("d", list(map(groups.shown_standardized, [d.standardized for d in rows])))] * (not groups.variance),
-    ]
-    notes = ["d is the difference over the pooled raw SD."] * (groups is found.groups and not groups.variance)
+    within = _labels(groups, [d.first for d in rows])[1:]
+    at: list[Column] = [("at", [found.roles.shown(moderator)(d.at or 0.0) for d in rows])] if moderator else []
+    crude = [("crude", [shown(d.crude) for d in rows])] if is_adjusted else []
+    estimates = estimate_columns(
+        "adjusted" if is_adjusted else "difference", [(d.adjusted, shown) for d in rows], level
+    )
+    numbers = [*at, *crude, *estimates, ("p", [p_cell(d.adjusted.p) for d in rows])]
+    if not groups.is_standardized:
+        numbers.append(("d", list(map(groups.shown_standardized, [d.standardized for d in rows]))))
+    table = TextTable.of([(groups.factor, [d.label for d in rows]), *within], numbers)
+    sections = [Section(title + place, [table, *notes, *difference_pictures(found, groups)])]
+    if groups.ratios:
+        ratios, shown = list(at), groups.shown_ratio
+        for number, name in enumerate(groups.ratios):
+            values, _, limits = estimate_columns(name, [(d.ratios[number], shown) for d in rows], level)
+            ratios += [values, limits]
+        pairs = [f"{d.first.levels[0]} / {d.second.levels[0]}" for d in rows]
+        sections.append(Section(f"Ratios{place}", [TextTable.of([(groups.factor, pairs), *within], ratios)]))
+    return sections
+
+
+def _place(found: Findings, groups: GroupComparison) -> str:
+    """What follows the title of the differences."""
+    place = ""
+    if groups.moderator:
+        place = f" at low to high {groups.moderator}{_held(found, groups, groups.moderator)}"
+    elif groups is found.as_written and groups is not found.groups:
+        place = " under the model as written" + (_held(found, groups) if found.choice.reason == "formula" else "")
+    return f"{place} ({groups.adjustment}-adjusted)" if groups.adjustment else place
+
+
+def _difference_notes(found: Findings, groups: GroupComparison, most_rows: int) -> list[str]:
+    known, notes = groups.known, []
+    if groups is found.groups and not groups.is_standardized:
+        notes.append("d is the difference over the pooled raw SD.")
     flips = sum(d.crude * d.adjusted.value < 0 and d.adjusted.p < found.plan.alpha for d in known)
-    if flips and not moderator:
+    if flips and not groups.moderator:
         notes.append(f"Adjusting reverses the direction of {counted(flips, 'significant difference')}.")
     if len(known) > most_rows:
-        where = _where(found, groups, "difference_table", "difference_frame()")
         notes.append(f"These are the {most_rows} {'last' if groups.visit else 'clearest'} of {len(known):,}.")
-        notes.append(f"All are in {where}.")
+        notes.append(f"All are in {_where(found, groups, 'difference_table', 'difference_frame()')}.")
     if len(known) < len(groups.differences):
         notes.append(f"{len(groups.differences) - len(known):,} of {len(groups.differences):,} cannot be estimated.")
-    place = f" at low to high {moderator}{_held(found, groups, moderator)}" if moderator else ""
-    if groups is found.as_written and groups is not found.groups:
-        place = f" under the model as written{_held(found, groups) * (found.choice.reason == 'formula')}"
-    place += f" ({groups.adjustment}-adjusted)" * bool(groups.adjustment)
-    title = f"{found.method.measure.title()} differences" if groups.variance else "Differences"
-    if not rows:
-        return [Section(title + place, notes_of(notes))]
-    table = TextTable.of(labels, numbers)
-    sections = [Section(title + place, [table, *notes_of(notes), *difference_pictures(found, groups)])]
-    ratios: list[Column] = list(at)
-    for number, name in enumerate(groups.ratios):
-        estimates = [d.ratios[number] for d in rows]
-        ratios += estimate_columns(name, estimates, itertools.repeat(groups.shown_ratio), found)[::2]
-    quotients = [(groups.factor, [f"{d.first.levels[0]} / {d.second.levels[0]}" for d in rows]), *labels[1:]]
-    return sections + [Section(f"Ratios{place}", [TextTable.of(quotients, ratios)])] * bool(groups.ratios)
+    return notes
 
 
 def separate_slopes(found: Findings, groups: GroupComparison, most_rows: int) -> Iterator[Section]:
@@ -144,13 +149,12 @@ def separate_slopes(found: Findings, groups: GroupComparison, most_rows: int) ->
         known = [pair for pair in zip(groups.cells, estimates_in(trends)) if pair[0].n]
         cells, slopes = zip(*known[:most_rows])
         shown = format_for(slope.error for _, slope in known)
-        numbers = estimate_columns("slope", slopes, itertools.repeat(shown), found)
+        numbers = estimate_columns("slope", [(slope, shown) for slope in slopes], found.plan.level)
         table = TextTable.of(_labels(groups, cells), [*numbers, ("p", [p_cell(slope.p) for slope in slopes])])
         place = "" if found.roles.slope_variable(column) else ", at its mean"
-        notes = [f"{len(known) - most_rows:,} more are in {_where(found, groups, 'trends', 'trends')}."]
-        yield Section(
-            f"Slopes of {found.outcome} on {variable}{place}", [table, *notes_of(notes * (len(known) > most_rows))]
-        )
+        more = len(known) - len(cells)
+        notes = [Paragraph(f"{more:,} more are in {_where(found, groups, 'trends', 'trends')}.")] if more else []
+        yield Section(f"Slopes of {found.outcome} on {variable}{place}", [table, *notes])
     yield from differences(found, groups, most_rows)
     if groups.regions and groups.moderator:
         shown, pairs = found.roles.shown(groups.moderator), groups.regions.comparisons

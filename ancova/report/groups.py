@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -22,6 +22,10 @@ class Estimate(NamedTuple):
     lower: float
     upper: float
     p: float
+
+    @property
+    def is_known(self) -> bool:
+        return not math.isnan(self.value)
 
 
 class Cell(NamedTuple):
@@ -62,7 +66,8 @@ class Difference(NamedTuple):
 class GroupComparison:
     """The levels of `factor`, within each combination of the factors `by`, of which `visit` may be the last.
 
-    `family` has the arguments of `contrast`. `variance` names that of standardized means, and is empty for others.
+    `versus_control` has the arguments of `contrast` that compare each level with a control, and is empty for all pairs.
+    `variance` names that of standardized means, and is empty for others.
     If slopes differ, `trends` has each group's slopes, by covariate. The groups are then compared at the `points`
     of `moderator`, the covariate whose slopes differ most clearly.
     """
@@ -71,7 +76,7 @@ class GroupComparison:
     by: tuple[str, ...]
     visit: str | None
     nuisance: tuple[str, ...]
-    family: Mapping[str, Any]
+    versus_control: Mapping[str, Any]
     variance: str
     means: EmmGrid
     contrasts: EmmGrid
@@ -88,13 +93,17 @@ class GroupComparison:
         return (self.factor, *self.by)
 
     @property
+    def is_standardized(self) -> bool:
+        return bool(self.variance)
+
+    @property
     def moderator(self) -> str | None:
         return next(iter(self.moderators), None)
 
     @property
     def known(self) -> list[Difference]:
         """The differences that can be estimated."""
-        return [difference for difference in self.differences if not math.isnan(difference.adjusted.value)]
+        return [difference for difference in self.differences if difference.adjusted.is_known]
 
     def is_leading(self, cell: Cell) -> bool:
         """Whether the sentences speak of it: of several visits, they take the last."""
@@ -102,9 +111,7 @@ class GroupComparison:
 
     @property
     def leading_rows(self) -> list[int]:
-        return [
-            i for i, d in enumerate(self.differences) if self.is_leading(d.first) and not math.isnan(d.adjusted.value)
-        ]
+        return [row for row, d in enumerate(self.differences) if self.is_leading(d.first) and d.adjusted.is_known]
 
     @property
     def leading(self) -> list[Difference]:
@@ -116,7 +123,7 @@ class GroupComparison:
         """Whose adjustment each family of differences has; empty for two groups."""
         if len(self.means.variables[self.factor].levels) == 2:
             return ""
-        return "Dunnett" if "ref" in self.family else "Tukey"
+        return "Dunnett" if self.versus_control else "Tukey"
 
     @property
     def shown(self) -> Format:
@@ -137,24 +144,25 @@ class GroupComparison:
         return pd.DataFrame(rows, columns=[*self.names, *columns])
 
     def difference_frame(self) -> pd.DataFrame:
-        columns = ["crude", "estimate", "SE", "lower.CL", "upper.CL", "p.value"]
-        return self._beside_labels(columns, [(d.crude, *d.adjusted) for d in self.differences])
+        names = ["crude", "estimate", "SE", "lower.CL", "upper.CL", "p.value"]
+        return self._beside_labels(dict(zip(names, zip(*((d.crude, *d.adjusted) for d in self.differences)))))
 
     def effect_frame(self) -> pd.DataFrame:
         """Each difference, with its standardized form `d` unless it is of risks or rates, and with any ratios."""
-        has_d = not self.variance
-        columns = ["estimate", *["d"] * has_d]
-        columns += [name + end for name in self.ratios for end in ("", " lower.CL", " upper.CL")]
-        rows = [
-            (d.adjusted.value, *[d.standardized] * has_d, *(x for r in d.ratios for x in (r.value, r.lower, r.upper)))
-            for d in self.differences
-        ]
-        return self._beside_labels(columns, rows)
+        columns: dict[str, Sequence[float]] = {"estimate": [d.adjusted.value for d in self.differences]}
+        if not self.is_standardized:
+            columns["d"] = [d.standardized for d in self.differences]
+        for number, name in enumerate(self.ratios):
+            values, _, lower, upper, _ = zip(*(d.ratios[number] for d in self.differences))
+            columns |= {name: values, f"{name} lower.CL": lower, f"{name} upper.CL": upper}
+        return self._beside_labels(columns)
 
-    def _beside_labels(self, columns: list[str], numbers: list[tuple[float, ...]]) -> pd.DataFrame:
-        along = self.moderators[:1]
-        rows = [(d.label, *d.first.levels[1:], *[d.at] * len(along), *row) for d, row in zip(self.differences, numbers)]
-        return pd.DataFrame(rows, columns=["contrast", *self.by, *along, *columns])
+    def _beside_labels(self, numbers: Mapping[str, Sequence[float]]) -> pd.DataFrame:
+        labels = pd.DataFrame(
+            [(d.label, *d.first.levels[1:]) for d in self.differences], columns=["contrast", *self.by]
+        )
+        along = {self.moderator: [d.at for d in self.differences]} if self.moderator else {}
+        return pd.concat([labels, pd.DataFrame(along), pd.DataFrame(numbers)], axis=1)
 
 
 def estimates_in(grid: EmmGrid) -> list[Estimate]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ancova.anova_tables.effect_size_table import EffectSizes
 from ancova.anova_tables.effect_sizes import eta_squared
 from ancova.anova_tables.term_tests import Anova
 from ancova.core.errors import AncovaError
@@ -20,9 +21,21 @@ from ancova.fit.protocol import Fit, JointTest, MeansTraits
 from ancova.formula.expressions.deparse import quote_name
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import NullSpace
-from ancova.report.blocks import EFFECT_COLUMNS, EffectTable
 from ancova.report.plan import Plan
 from ancova.text.anova_table import AnovaTable
+
+EFFECT_COLUMNS = ("Eta2_partial", "CI_low", "CI_high")
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class EffectTable(AnovaTable):
+    """Tests whose last columns are each term's partial eta squared and its limits. It prints as R's two tables."""
+
+    sizes: EffectSizes
+
+    def lines(self) -> list[str]:
+        tests = {name: column for name, column in self.columns.items() if name not in EFFECT_COLUMNS}
+        return [*AnovaTable(self.heading, self.row_names, tests, self.notes).lines(), "", *self.sizes.lines()]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -123,7 +136,7 @@ def term_table(fit: Fit, tested: Fit, plan: Plan) -> tuple[AnovaTable, dict[str,
     margins = int(plan.type == "III"), 1  # the rows of the intercept and the residuals
     for name, values in zip(EFFECT_COLUMNS, (sizes.estimates, sizes.lower, sizes.upper)):
         columns[name] = np.pad(values, margins, constant_values=np.nan)
-    notes = [*plain.notes, *["Note: F tests use HC3 errors."] * plan.robust]
+    notes = [*plain.notes, "Note: F tests use HC3 errors."] if plan.robust else plain.notes
     return EffectTable(plain.heading, plain.row_names, columns, notes, sizes=sizes), tests
 
 

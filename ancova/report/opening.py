@@ -7,9 +7,8 @@ import pandas as pd
 
 from ancova.data.labels import look_alikes
 from ancova.design.design import INTERCEPT
+from ancova.fit.forwarding import forward
 from ancova.fit.variables import plain_name
-from ancova.models.mixed.base import MixedFit
-from ancova.models.mixed.variances import VarianceComponents
 from ancova.report.blocks import Column, Paragraph, Section, TextTable
 from ancova.report.findings import Findings
 from ancova.report.inference import cluster_codes
@@ -49,54 +48,47 @@ def _rows(found: Findings) -> str:
 
 
 def _random_effects(found: Findings) -> list[str]:
-    if not isinstance(found.fit, MixedFit):
+    if all(bar.structure for bar in found.fit.formula.bars):
         return []
     deviations = [
         f"{group}{'' if pd.isna(effect) or effect == INTERCEPT else f' ({effect})'} {number(deviation)}"
-        for group, effect, other, _, deviation in VarianceComponents.of(found.fit).to_frame().to_numpy()
+        for group, effect, other, _, deviation in forward("VarCorr", found.fit).to_frame().to_numpy()
         if pd.isna(other)
     ]
-    return [f"SDs: {', '.join(deviations)}{' (a singular fit)' * found.fit.is_singular()}."]
+    remark = " (a singular fit)" if forward("is_singular", found.fit) else ""
+    return [f"SDs: {', '.join(deviations)}{remark}."]
 
 
 def errors_words(found: Findings) -> list[str]:
-    plan, sentences = found.plan, []
-    if plan.cluster:
-        sentences.append(
-            f"Errors are clustered by {plan.cluster} ({counted(found.count_of(plan.cluster), 'cluster')})."
-        )
-    elif plan.robust:
-        sentences.append("Errors are robust." if found.method.family else "Errors are robust (HC3).")
-    return sentences + [f"Degrees of freedom: {found.df_method}."] * bool(found.df_method)
+    if cluster := found.plan.cluster:
+        return [f"Errors are clustered by {cluster} ({counted(found.count_of(cluster), 'cluster')})."]
+    if found.plan.robust:
+        return ["Errors are robust." if found.method.family else "Errors are robust (HC3)."]
+    return [f"Degrees of freedom: {found.df_method}."] if found.df_method else []
 
 
 def _slopes_verdict(found: Findings) -> Paragraph:
-    choice, test, is_equal = found.choice, found.slopes_test, found.slopes == "equal"
-    differ = bool(choice.equality and choice.equality.is_significant)
-    by = f" by {found.groups.factor}" * (len(found.roles.factors) > 1)
+    reason, test, is_equal = found.choice.reason, found.slopes_test, found.slopes == "equal"
     if test is None:
-        text = "Equal slopes cannot be tested: some groups have too few rows, or too few values of a covariate."
-        if choice.reason in ("test", "kept"):
-            return Paragraph(f"{text} They are assumed equal.")
+        text = "Equal slopes cannot be tested: some groups have too few rows, or too few values of a covariate"
+        if reason in ("test", "kept"):
+            return Paragraph(f"{text}. They are assumed equal.")
     else:
-        text = (
-            f"Test of equal slopes{by}: {test_words(test)}. They {'differ' if differ else 'were not shown to differ'}"
-        )
-        if choice.reason == "test":
-            result = "the model has common slopes" if is_equal else "a single adjusted difference is only an average"
-            return Paragraph(f"{text}, so {result}.")
-        text += "."
+        by = f" by {found.groups.factor}" if len(found.roles.factors) > 1 else ""
+        verdict = "differ" if found.choice.differ else "were not shown to differ"
+        text = f"Test of equal slopes{by}: {test_words(test)}. They {verdict}"
+    if reason == "test":
+        result = "the model has common slopes" if is_equal else "a single adjusted difference is only an average"
+        return Paragraph(f"{text}, so {result}.")
     if not is_equal:
-        return Paragraph(
-            f"{text} Each group has its own, as {'asked' if choice.reason == 'asked' else 'in the formula'}."
-        )
-    if not differ:
-        return Paragraph(text + " The model has common slopes, as asked." * (choice.reason == "asked"))
-    if choice.reason == "kept":
-        text += " The model stays as written, so the differences below are averages. To free them:"
+        return Paragraph(f"{text}. Each group has its own, as {'asked' if reason == 'asked' else 'in the formula'}.")
+    if not found.choice.differ:
+        return Paragraph(f"{text}. The model has common slopes, as asked." if reason == "asked" else f"{text}.")
+    if reason == "kept":
+        text += ". The model stays as written, so the differences below are averages"
     else:
-        text += " They are held equal as asked, so the differences below may mislead. To free them:"
-    return Paragraph(text, found.calls.ancova(slopes="separate"), "!!")
+        text += ". They are held equal as asked, so the differences below may mislead"
+    return Paragraph(f"{text}. To free them:", found.calls.ancova(slopes="separate"), "!!")
 
 
 def attendance(found: Findings) -> list[Section]:

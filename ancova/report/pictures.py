@@ -21,7 +21,7 @@ def main_picture(found: Findings) -> Picture:
     groups, covariates, level = found.groups, found.roles.covariate_columns, found.plan.level
     if groups.visit:
         return _by_visit("Adjusted means at each visit", groups, groups.means, groups.factor, found.outcome)
-    if groups.variance:
+    if groups.is_standardized:
         name = f"Standardized {found.method.measure} of {found.outcome}"
         return Picture(name, partial(plot, groups.means, xlab=name))
     names: list[Any] = [*([groups.moderator or covariates[0]] if covariates else []), *groups.names, False, False]

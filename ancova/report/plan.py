@@ -29,9 +29,9 @@ class Plan:
     def __post_init__(self) -> None:
         if not isinstance(self.subset, str | None):
             raise AncovaError('subset must be a condition such as "age > 30". For other choices, pass just those rows.')
-        named = [("compare", name) for name in self.compare] + list(self.columns.items())
-        for argument, name in named:
-            if not isinstance(name, str):
+        columns = [("subject", self.subject), ("visit", self.visit), ("cluster", self.cluster)]
+        for argument, name in [*(("compare", name) for name in self.compare), *columns]:
+            if not isinstance(name, str | None):
                 raise AncovaError(f"{argument} takes the name of a column, not a {type(name).__name__}.")
         if (self.subject is None) != (self.visit is None):
             raise AncovaError(
@@ -42,12 +42,6 @@ class Plan:
             raise AncovaError("subject= and visit= name the same column. One says who was seen, and the other when.")
         if self.robust and self.cluster:
             raise AncovaError("robust=True does not go with cluster=, whose errors are robust already. Leave it out.")
-
-    @property
-    def columns(self) -> dict[str, str]:
-        """The columns that arguments name, beside the formula's."""
-        names = {"subject": self.subject, "visit": self.visit, "cluster": self.cluster}
-        return {argument: name for argument, name in names.items() if name is not None}
 
     @property
     def alpha(self) -> float:

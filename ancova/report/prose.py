@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import math
+from collections.abc import Callable, Sequence
 
 from ancova.design.values import LOGICAL_LEVELS
 from ancova.design.variable_levels import PLAIN_NUMBER
 from ancova.fit.variables import plain_name
 from ancova.formula.formula import term_label
-from ancova.report.blocks import EFFECT_COLUMNS, EffectTable
 from ancova.report.findings import Findings
-from ancova.report.groups import Difference, GroupComparison, estimates_in, shared_regions
+from ancova.report.groups import Cell, Difference, Estimate, GroupComparison, estimates_in, shared_regions
+from ancova.report.inference import EFFECT_COLUMNS
 from ancova.text.wording import (
+    Format,
     ci_name,
     counted,
     effect_words,
@@ -37,7 +38,7 @@ def results_text(found: Findings) -> str:
         lead = "Under the model as written" + ", at the covariates' means" * (found.choice.reason == "formula")
         sentences = [_interaction(found), _slopes(found, groups), _along(found, groups, groups.moderator)]
         sentences += [_contrast(found, written, lead), _ratios(found, written)] if written.leading else []
-    elif groups.visit or groups.variance:
+    elif groups.visit or groups.is_standardized:
         sentences = [_contrast(found, groups, _design(found)), _means(found, groups), _ratios(found, groups)]
     else:
         sentences = [_tests(found), _means(found, groups), _contrast(found, groups), _ratios(found, groups)]
@@ -60,10 +61,12 @@ def _design(found: Findings) -> str:
     details = [f"N = {found.count_of(plan.subject):,} subjects" if plan.subject else f"N = {found.fit.nobs:,}"]
     if plan.cluster:
         details.append(f"standard errors clustered by {plan.cluster}, {found.count_of(plan.cluster):,} clusters")
-    elif plan.robust or found.groups.variance:
-        details.append(f"{'robust' if found.groups.variance else 'HC3'} standard errors")
-    details += [f"{found.df_method} degrees of freedom"] * bool(found.df_method)
-    details += [f"alpha = {plan.alpha:.6g}".replace("0.", ".", 1)] * (plan.level != 0.95)
+    elif plan.robust or found.groups.is_standardized:
+        details.append(f"{'robust' if found.groups.is_standardized else 'HC3'} standard errors")
+    elif found.df_method:
+        details.append(f"{found.df_method} degrees of freedom")
+    if plan.level != 0.95:
+        details.append(f"alpha = {plan.alpha:.6g}".replace("0.", ".", 1))
     return f"In {model_words(found)} of {found.outcome}{adjusting_words(found)} ({', '.join(details)})"
 
 
@@ -78,12 +81,10 @@ def _tests(found: Findings) -> str:
     for term, test in own if len(rows) > MAX_TERMS else rows:
         subject, p = effect_words([roles.factors[label] for label in term]), test.p_value
         clause = f"{subject} {significance(p, 1 - level)}, {f_words(test.f, (test.df, test.denominator_df), p)}"
-        if isinstance(found.table, EffectTable):
+        if found.has_sums_of_squares:
             eta, low, high = (found.table[name][term_label(term)] for name in EFFECT_COLUMNS)
             shown = share_format(high)
-            clause += (
-                f", {share_words('partial eta squared', eta, shown)}, {ci_name(level)} {interval(low, high, shown)}"
-            )
+            clause += f", {share_words('partial eta squared', eta, shown)}, {_limits(found, low, high, shown)}"
         clauses.append(clause)
     return f"{_design(found)}, {'; '.join(clauses)}." if clauses else f"{_design(found)}, the groups were compared."
 
@@ -100,20 +101,27 @@ def _name(groups: GroupComparison, levels: tuple[str, ...], *, with_visit: bool 
     return _level(groups, levels[0]) + (f" at {within}" if within else "")
 
 
+def _limits(found: Findings, lower: float, upper: float, shown: Format) -> str:
+    return f"{ci_name(found.plan.level)} {interval(lower, upper, shown)}"
+
+
+def _listed(verb: str, estimates: Sequence[tuple[Cell, Estimate]], words: Callable[[Cell, Estimate], str]) -> str:
+    """Each group's estimate or, if they are many, their range."""
+    if len(estimates) <= MAX_GROUPS:
+        return f"{verb} {in_words(words(*pair) for pair in estimates)}"
+    lowest, highest = (pick(estimates, key=lambda pair: pair[1].value) for pick in (min, max))
+    return f"ranged from {words(*lowest)} to {words(*highest)}"
+
+
 def _means(found: Findings, groups: GroupComparison) -> str:
-    cells = [cell for cell in groups.cells if groups.is_leading(cell) and not math.isnan(cell.adjusted.value)]
-    if not cells:
-        return ""
-    kind = ("standardized " if groups.variance else "adjusted ") * found.is_adjusted(groups)
-    subject, shown = f"The {kind}{found.method.measure}s{' there' * bool(groups.visit)}", groups.shown
-    is_many = len(cells) > MAX_GROUPS
-    if is_many:
-        cells = [pick(cells, key=lambda cell: cell.adjusted.value) for pick in (min, max)]
-    texts = [
-        f"{shown(c.adjusted.value)} (SE = {shown(c.adjusted.error)}) for {_name(groups, c.levels, with_visit=False)}"
-        for c in cells
-    ]
-    return f"{subject} ranged from {texts[0]} to {texts[1]}." if is_many else f"{subject} were {in_words(texts)}."
+    means = [(cell, cell.adjusted) for cell in groups.cells if groups.is_leading(cell) and cell.adjusted.is_known]
+    kind = ("standardized " if groups.is_standardized else "adjusted ") if found.is_adjusted(groups) else ""
+    subject, shown = f"The {kind}{found.method.measure}s{' there' if groups.visit else ''}", groups.shown
+
+    def words(cell: Cell, mean: Estimate) -> str:
+        return f"{shown(mean.value)} (SE = {shown(mean.error)}) for {_name(groups, cell.levels, with_visit=False)}"
+
+    return f"{subject} {_listed('were', means, words)}." if means else ""
 
 
 def _largest(found: Findings, groups: GroupComparison) -> Difference:
@@ -123,20 +131,17 @@ def _largest(found: Findings, groups: GroupComparison) -> Difference:
 def _contrast(found: Findings, groups: GroupComparison, lead: str = "") -> str:
     known, largest = groups.leading, _largest(found, groups)
     count, words = sum(d.adjusted.p < found.plan.alpha for d in known), difference_words(found, groups, largest)
-    noun = f"{found.method.measure} difference" if groups.variance else "difference"
+    noun = f"{found.method.measure} difference" if groups.is_standardized else "difference"
     when = f" at the last visit ({largest.first.levels[-1]})" if groups.visit else ""
     if len(known) == 1:
         sentence = f"the {noun}{when}, {words}"
     else:
         kind = (
-            f"{noun}s from {_level(groups, largest.second.levels[0])}"
-            if "ref" in groups.family
-            else f"pairwise {noun}s"
+            f"{noun}s from {_level(groups, largest.second.levels[0])}" if groups.versus_control else f"pairwise {noun}s"
         )
-        after = f" after {groups.adjustment}'s adjustment" * bool(groups.adjustment)
-        some = {len(known): "both were" if count == 2 else "all were", 0: "none was", 1: "one was"}.get(
-            count, f"{count} were"
-        )
+        after = f" after {groups.adjustment}'s adjustment" if groups.adjustment else ""
+        counts = {0: "none was", 1: "one was", len(known): "both were" if count == 2 else "all were"}
+        some = counts.get(count, f"{count} were")
         which = "that one" if count == 1 else f"the largest{' of these' * (0 < count < len(known))}"
         sentence = f"of the {len(known):,} {kind}{when}, {some} significant{after}; {which}, {words}"
     if not count:
@@ -149,16 +154,16 @@ def difference_words(found: Findings, groups: GroupComparison, difference: Diffe
     """In the direction of the table. `p` replaces the difference's own."""
     (value, _, lower, upper, own_p), shown = difference.adjusted, groups.shown
     second = _name(groups, difference.second.levels, with_visit=False)
-    limits = f"{ci_name(found.plan.level)} {interval(lower, upper, shown)}"
-    size = "" if groups.variance else groups.shown_standardized(difference.standardized)
+    limits = _limits(found, lower, upper, shown)
+    size = "" if groups.is_standardized else groups.shown_standardized(difference.standardized)
     words = f"{_level(groups, difference.first.levels[0])} minus {second}, was {shown(value)}, {limits}"
     return f"{words}, {p_words(own_p if p is None else p)}" + f", d = {size}" * bool(size)
 
 
 def _ratios(found: Findings, groups: GroupComparison) -> str:
-    difference, shown, limits = _largest(found, groups), groups.shown_ratio, ci_name(found.plan.level)
+    difference, shown = _largest(found, groups), groups.shown_ratio
     clauses = [
-        f"the {name} was {shown(ratio.value)}, {limits} {interval(ratio.lower, ratio.upper, shown)}"
+        f"the {name} was {shown(ratio.value)}, {_limits(found, ratio.lower, ratio.upper, shown)}"
         for name, ratio in zip(groups.ratios, difference.ratios)
     ]
     pair = f"{_level(groups, difference.first.levels[0])} to {_name(groups, difference.second.levels)}"
@@ -175,19 +180,15 @@ def _interaction(found: Findings) -> str:
 
 def _slopes(found: Findings, groups: GroupComparison) -> str:
     variable, trends = next(iter(groups.trends.items()))
-    slopes = [pair for pair in zip(groups.cells, estimates_in(trends)) if not math.isnan(pair[1].value)]
-    if not slopes:
-        return ""
-    shown, is_many = format_for(slope.error for _, slope in slopes), len(slopes) > MAX_GROUPS
-    if is_many:
-        slopes = [pick(slopes, key=lambda pair: pair[1].value) for pick in (min, max)]
-    limits = ci_name(found.plan.level)
-    texts = [
-        f"{shown(s.value)} ({limits} {interval(s.lower, s.upper, shown)}) for {_name(groups, c.levels)}"
-        for c, s in slopes
-    ]
-    subject = f"The slope on {variable}" + ("" if found.roles.slope_variable(groups.moderators[0]) else " at its mean")
-    return f"{subject} ranged from {texts[0]} to {texts[1]}." if is_many else f"{subject} was {in_words(texts)}."
+    slopes = [(cell, slope) for cell, slope in zip(groups.cells, estimates_in(trends)) if slope.is_known]
+    shown = format_for(slope.error for _, slope in slopes)
+    place = "" if found.roles.slope_variable(groups.moderators[0]) else " at its mean"
+
+    def words(cell: Cell, slope: Estimate) -> str:
+        limits = _limits(found, slope.lower, slope.upper, shown)
+        return f"{shown(slope.value)} ({limits}) for {_name(groups, cell.levels)}"
+
+    return f"The slope on {variable}{place} {_listed('was', slopes, words)}." if slopes else ""
 
 
 def _along(found: Findings, groups: GroupComparison, moderator: str) -> str:

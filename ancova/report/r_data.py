@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -33,7 +33,6 @@ from ancova.formula.expressions.syntax import (
     names_in,
     walk,
 )
-from ancova.report.roles import Roles
 
 MAX_EMBEDDED = 10_000
 WIDTH = 100
@@ -78,8 +77,8 @@ class Speller:
     out mean(x) anew on its grid. So constants are written out, and odd names get plain aliases.
     """
 
-    def __init__(self, roles: Roles, source: Source, visit: str | None) -> None:
-        self.roles, self.source, self.visit = roles, source, visit
+    def __init__(self, source: Source, factors: Mapping[str, str], visit: str | None) -> None:
+        self.source, self.factors, self.visit = source, factors, visit
         self.evaluate = Evaluator(source, Memory(), "")
         for name, value in (*source.columns.items(), *source.constants.items()):
             if callable(value) or isinstance(value, Matrix):
@@ -101,8 +100,8 @@ class Speller:
         if isinstance(node, Name) and node.name in self.aliases:
             return Name(self.aliases[node.name])
         if self._needs_dates(node):
-            raise AncovaError(f"{deparse(node)} cannot be written as R code. Put its values in the data as a column.")
-        if isinstance(node, Call) and (column := self.roles.factors.get(deparse(node))):
+            raise _not_in_r(deparse(node))
+        if isinstance(node, Call) and (column := self.factors.get(deparse(node))):
             name = Name(self.aliases[column])  # no result depends on the coding; mmrm takes a bare name for the visit
             return name if column == self.visit else call("factor", name)
         if isinstance(node, Call) and bar_sides(node):

@@ -8,18 +8,18 @@ from ancova.formula.expressions.parser import parse_expression
 from ancova.formula.expressions.syntax import Name, is_call_to, walk
 from ancova.formula.formula import Formula
 from ancova.means.standardization import RANDOMIZED
-from ancova.report.blocks import EffectTable
 from ancova.report.findings import Findings
 from ancova.report.groups import GroupComparison
 from ancova.report.r_data import Speller, number, string, vector
 from ancova.report.r_models import MODELS, RANDOMIZED_VARIANCE, SANDWICH_VARIANCE, STANDARDIZATION, RModel
 from ancova.report.slopes import NestedModels
 
+CLUSTER_DF = "nlevels(clusters) - 1"
+
 
 def script_of(found: Findings, file: Any) -> str:
-    return Script(
-        found, Speller(found.roles, found.fit.spec.source, found.plan.visit), MODELS[found.method.function]
-    ).text(file)
+    speller = Speller(found.fit.spec.source, found.roles.factors, found.plan.visit)
+    return Script(found, speller, MODELS[found.method.function]).text(file)
 
 
 def script_of_outcomes(reports: Mapping[str, Findings], file: Any) -> str:
@@ -40,9 +40,11 @@ class Script:
     def text(self, file: Any) -> str:
         found, plan = self.found, self.found.plan
         has_splines = any(is_call_to(node, "bs", "ns") for node in walk(found.fit.formula.expression))
-        packages = ["car", "emmeans", *["effectsize"] * isinstance(found.table, EffectTable), "multcomp"]
-        packages += ["sandwich"] * bool(self.covariance("fit") or found.method.family) + ["splines"] * has_splines
-        setup = [*(f"library({name})" for name in packages), *self.model.setup]
+        is_needed = {
+            "car": True, "emmeans": True, "effectsize": found.has_sums_of_squares, "multcomp": True,
+            "sandwich": self.covariance("fit") or found.method.family, "splines": has_splines,
+        }  # fmt: skip
+        setup = [*(f"library({name})" for name in is_needed if is_needed[name]), *self.model.setup]
         if plan.type == "III":
             setup.append('options(contrasts = c("contr.sum", "contr.poly"))  # type III tests need these')
         paragraphs: list[Iterable[str]] = [
@@ -77,12 +79,12 @@ class Script:
         """Empty for the model's own."""
         if self.found.plan.cluster:
             return f"vcovCL({fit}, cluster = clusters)"
-        return f"vcovHC({fit})" * self.found.plan.robust
+        return f"vcovHC({fit})" if self.found.plan.robust else ""
 
     def errors(self, fit: str, df: str) -> list[str]:
         """The arguments that choose the errors. `df` is the function's name for the degrees of freedom."""
-        chosen = [f"vcov. = {self.covariance(fit)}"] * bool(self.covariance(fit))
-        return chosen + [f"{df} = nlevels(clusters) - 1"] * bool(self.found.plan.cluster)
+        chosen = [f"vcov. = {self.covariance(fit)}"] if self.covariance(fit) else []
+        return [*chosen, f"{df} = {CLUSTER_DF}"] if self.found.plan.cluster else chosen
 
     def fit(self) -> Iterator[str]:
         plan, aliases = self.found.plan, self.speller.aliases
@@ -103,35 +105,31 @@ class Script:
         yield f"# {title}"
         yield f"smaller <- {self.fitting(comparison.smaller)}"
         yield f"larger <- {self.fitting(comparison.larger.formula)}"
-        if isinstance(self.found.table, EffectTable) and not self.found.plan.robust:
+        if self.found.has_sums_of_squares and not self.found.plan.robust:
             yield "print(anova(smaller, larger))"
             return
         yield f'parts <- function(m) lapply(strsplit(names({self.model.coefficients}), ":"), sort)'
         yield "added <- diag(length(parts(larger)))[!parts(larger) %in% parts(smaller), , drop = FALSE]"
-        arguments = [
-            "larger",
-            "added",
-            *self.errors("larger", "error.df"),
-            *['test = "F"'] * bool(self.found.plan.cluster),
-        ]
+        arguments = ["larger", "added", *self.errors("larger", "error.df")]
+        arguments += ['test = "F"'] if self.found.plan.cluster else []
         yield f"print({self.model.hypothesis.format(', '.join(arguments))})"
 
     def table(self) -> Iterator[str]:
         found, plan = self.found, self.found.plan
         start = f'Anova(fit, type = "{plan.type}"'
-        yield "# Tests" + " and effect sizes" * isinstance(found.table, EffectTable)
-        if isinstance(found.table, EffectTable):
+        yield "# Tests" + " and effect sizes" * found.has_sums_of_squares
+        if found.has_sums_of_squares:
             yield f"tests <- {start})"
             yield "print(tests)"
             yield f'print(eta_squared(tests, ci = {plan.level}, alternative = "two.sided", verbose = FALSE))'
         if self.covariance("fit"):
             statistic = ', test.statistic = "Wald"' * bool(found.method.family)
             yield f"wald <- {start}{statistic}, vcov. = {self.covariance('fit')})"
-            df = "nlevels(clusters) - 1" if plan.cluster else number(found.tested.df_test)
+            df = CLUSTER_DF if plan.cluster else number(found.tested.df_test)
             yield f"ratio <- {'wald$Chisq / wald$Df' if statistic else 'wald$F'}"
             yield f"p_value <- pf(ratio, wald$Df, {df}, lower.tail = FALSE)"
             yield "print(na.omit(cbind(wald['Df'], F = ratio, p_value)))"
-        elif not isinstance(found.table, EffectTable):
+        elif not found.has_sums_of_squares:
             yield f"print({start}{self.model.test}))"
 
     def grid(self, function: str, groups: GroupComparison, by: Sequence[str], *more: str, fit: str = "fit") -> str:
@@ -139,16 +137,16 @@ class Script:
         arguments = [fit, names([groups.factor]), *([f"by = {names(by)}"] if by else []), *more]
         arguments += [f"nuisance = {names(groups.nuisance)}"] if groups.nuisance else []
         arguments += [f"weights = {string(found.plan.weights)}"] if found.plan.weights else []
-        arguments += ["nesting = NULL"] * (len(found.roles.factors) > 1 or found.slopes == "separate")
+        arguments += ["nesting = NULL"] if len(found.roles.factors) > 1 or found.slopes == "separate" else []
         return f"{function}({', '.join(arguments + self.errors(fit, 'df'))})"
 
     def tested(self, grid: str) -> str:
         return f"print(summary({grid}, infer = TRUE, level = {self.found.plan.level}))"
 
     def contrasted(self, groups: GroupComparison, grid: str, *more: str) -> str:
-        if "ref" not in groups.family:
+        if not groups.versus_control:
             return f"pairs({', '.join([grid, *more])})"
-        control = f'"trt.vs.ctrl", ref = {groups.family["ref"]}, adjust = "{groups.family["adjust"]}"'
+        control = '"trt.vs.ctrl", ref = {ref}, adjust = "{adjust}"'.format_map(groups.versus_control)
         return f"contrast({', '.join([grid, control, *more])})"
 
     def raw(self, groups: GroupComparison) -> str:
@@ -160,7 +158,7 @@ class Script:
         yield "# Raw means, whose differences are the crude ones, and adjusted means"
         yield self.raw(groups)
         yield "print(raw)"
-        if groups.variance:
+        if groups.is_standardized:
             yield from self.standardized(groups)
         else:
             yield f"means <- {self.grid('emmeans', groups, groups.by)}"
@@ -180,7 +178,7 @@ class Script:
             yield RANDOMIZED_VARIANCE
         else:
             yield SANDWICH_VARIANCE.format("clusters" if self.found.plan.cluster else "seq_along(response)")
-        df = "nlevels(clusters) - 1" if self.found.plan.cluster else "Inf"
+        df = CLUSTER_DF if self.found.plan.cluster else "Inf"
         yield f"means <- emmobj(colMeans(predicted), V, levels = lapply(cells, unique), df = {df})"
         yield from [f"means <- update(means, by.vars = {self.speller.names(groups.by)})"] if groups.by else []
 
@@ -189,9 +187,9 @@ class Script:
         yield self.tested(name)
         for ratio in groups.ratios:
             scale = "logit" if ratio == "odds ratio" else "log"
-            grid = f'regrid(means, "{scale}")' if groups.variance else "means"
+            grid = f'regrid(means, "{scale}")' if groups.is_standardized else "means"
             yield self.tested(self.contrasted(groups, grid, 'type = "response"'))
-        if not groups.variance:
+        if not groups.is_standardized:
             by = f"raw[{self.speller.names(groups.by)}]" if groups.by else "rep(1, nrow(raw))"
             yield f'pooled <- by(raw$x, {by}, function(x) weighted.mean(x[, "SD"]^2, x[, "n"] - 1))'
             yield f"gaps <- predict({name})"

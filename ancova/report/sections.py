@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 
 from ancova.design.design import INTERCEPT
-from ancova.report.blocks import Column, EffectTable, Paragraph, Section, TextTable
+from ancova.report.blocks import ROWS_ON_SCREEN, Column, Paragraph, Section, TextTable, notes_of
 from ancova.report.findings import Findings
-from ancova.report.group_tables import differences, means, notes_of, separate_slopes
+from ancova.report.group_tables import differences, means, separate_slopes
 from ancova.report.opening import attendance, opening
 from ancova.report.pictures import residual_pictures
 from ancova.report.prose import results_text
@@ -21,13 +21,15 @@ CHECKS, RESULTS = "Checks", "For a results section"
 def sections_of(found: Findings, most_rows: int) -> list[Section]:
     """Differences that depend on a covariate or on the visit come before the table of tests."""
     before, after = attendance(found), []
+    # The sentences give a lone difference under the model as written in full, so a screen can spare its table.
+    is_quoted = most_rows <= ROWS_ON_SCREEN and len(found.as_written.differences) == len(found.as_written.leading) == 1
     for groups in found.comparisons.values():
         after.append(means(found, groups, most_rows))
         if groups.moderator:
             before += separate_slopes(found, groups, most_rows)
         else:
             (before if groups.visit else after).extend(differences(found, groups, most_rows))
-        if groups.moderator and groups is found.groups:
+        if groups.moderator and groups is found.groups and not is_quoted:
             before += differences(found, found.as_written, most_rows)
     checks = [Paragraph(check.text, check.call, MARKS[check.passed]) for check in found.checks.values()]
     has_failed = any(check.passed is False for check in found.checks.values())
@@ -46,16 +48,19 @@ def _tests(found: Findings) -> Section:
     is_chi_square = all(math.isinf(test.denominator_df) for test in tests.values())
     statistics = [paper_number(test.f * (test.df if is_chi_square else 1), ".2f") for test in tests.values()]
     names, numbers = list(tests), {"df": [str(test.df) for test in tests.values()]}
-    if not (is_chi_square or isinstance(found.table, EffectTable)):
+    if not (is_chi_square or found.has_sums_of_squares):
         numbers["error df"] = [df_words([test.denominator_df]) if test.df else "" for test in tests.values()]
     numbers |= {"chi-square" if is_chi_square else "F": statistics, "p": [p_cell(t.p_value) for t in tests.values()]}
-    notes = ["A term with 0 df follows from the others, and has no test."] * any(not t.df for t in tests.values())
+    notes = []
+    if any(not test.df for test in tests.values()):
+        notes.append("A term with 0 df follows from the others, and has no test.")
     if found.slopes == "separate" and found.plan.type == "III":
         notes.append("A factor whose slopes differ is tested here where the covariates are 0.")
     columns: list[Column] = list(numbers.items())
-    if isinstance(found.table, EffectTable):
+    if found.has_sums_of_squares:
         names, columns = [*names, "Residuals"], _with_sizes(found, numbers)
-        notes += ["Sums of squares and effect sizes are the ordinary ones."] * found.plan.robust
+        if found.plan.robust:
+            notes.append("Sums of squares and effect sizes are the ordinary ones.")
     title = f"Type {found.plan.type} tests" + f", on the {found.fit.link} scale" * (found.fit.link != "identity")
     return Section(title, [TextTable.of([("", names)], columns), *notes_of(notes)])
 

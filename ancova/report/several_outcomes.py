@@ -19,9 +19,9 @@ from ancova.formula.expressions.deparse import deparse
 from ancova.formula.expressions.syntax import Call
 from ancova.numerics.wald import wald_chi_square
 from ancova.report.analysis import analyse
-from ancova.report.blocks import Column, Paragraph, Picture, Section, TextTable
+from ancova.report.blocks import Column, Paragraph, Picture, Section, TextTable, notes_of
 from ancova.report.document import Document
-from ancova.report.group_tables import estimate_columns, notes_of
+from ancova.report.group_tables import estimate_columns
 from ancova.report.groups import Difference, GroupComparison
 from ancova.report.opening import errors_words
 from ancova.report.outcome import Report
@@ -54,7 +54,7 @@ class OutcomesReport(Document):
         for name, node in outcomes.items():
             own = replace(spec, formula=spec.formula.updated(f"{deparse(node)} ~ ."))
             try:
-                reports[name] = analyse(Report, own, data, plan, may_free=False)
+                reports[name] = Report(**vars(analyse(own, data, plan, may_free=False)))
             except AncovaError as error:
                 raise AncovaError(f"For the outcome {name}: {error}") from None
         return cls(spec.formula.text, reports)
@@ -75,15 +75,10 @@ class OutcomesReport(Document):
     @cached_property
     def difference_table(self) -> pd.DataFrame:
         """The differences under the model as written. `p.holm` adjusts each across the outcomes."""
-        rows = [
-            (
-                name,
-                ", ".join([d.label, *d.first.levels[1:]]),
-                *d.adjusted,
-                np.nan if groups.variance else d.standardized,
-            )
-            for name, groups, d in self._differences
-        ]
+        rows = []
+        for name, groups, d in self._differences:
+            size = np.nan if groups.is_standardized else d.standardized
+            rows.append((name, ", ".join([d.label, *d.first.levels[1:]]), *d.adjusted, size))
         columns = ["outcome", "contrast", "estimate", "SE", "lower.CL", "upper.CL", "p.value", "d"]
         frame = pd.DataFrame(rows, columns=columns)
         adjusted = frame.groupby("contrast")["p.value"].transform(lambda p: p_adjust(p, "holm", len(self.reports)))
@@ -152,12 +147,10 @@ class OutcomesReport(Document):
         labels: list[Column] = [("outcome", list(frame["outcome"]))]
         is_one_contrast = frame["contrast"].nunique() == 1
         labels += [] if is_one_contrast else [(first.factor, list(frame["contrast"]))]
-        estimates = estimate_columns(
-            "difference", [d.adjusted for *_, d in rows], [g.shown for _, g, _ in rows], self._first
-        )
-        numbers: list[Column] = [
-            *[("N", [f"{self.reports[name].fit.nobs:,}" for name, *_ in rows])] * self._has_one_difference_each,
-            *estimates,
+        sizes = [f"{self.reports[name].fit.nobs:,}" for name, *_ in rows]
+        numbers: list[Column] = [("N", sizes)] if self._has_one_difference_each else []
+        numbers += [
+            *estimate_columns("difference", [(d.adjusted, g.shown) for _, g, d in rows], self._first.plan.level),
             ("p", list(map(p_cell, frame["p.value"]))),
             ("Holm p", list(map(p_cell, frame["p.holm"]))),
             ("d", [paper_number(d, ".2f") for d in frame["d"]]),
@@ -176,7 +169,8 @@ class OutcomesReport(Document):
         failures = []
         for name, report in self.reports.items():
             failed = [check.name for check in report.checks.values() if check.passed is False]
-            failed += ["equal slopes"] * bool(report.choice.equality and report.choice.equality.is_significant)
+            if report.choice.differ:
+                failed.append("equal slopes")
             if failed:
                 failures.append(Paragraph(f"{name}: {in_words(failed)}. Its own report says more.", mark=MARKS[False]))
         return failures or [Paragraph("None failed for any outcome.", mark=MARKS[True])]

@@ -5,21 +5,39 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import cast
 
 import numpy as np
 
 from ancova.core.errors import AncovaError
+from ancova.fit.forwarding import forward
+from ancova.fit.least_squares import LeastSquaresFit
 from ancova.fit.protocol import Fit
 from ancova.formula.formula import Formula, Term
-from ancova.models.lm.lm import Lm
-from ancova.report.blocks import NestedTest
 from ancova.report.inference import as_tested, is_exact
 from ancova.report.plan import Plan
 from ancova.report.roles import Roles
 from ancova.selection.scope import excluding, with_added
+from ancova.text.anova_table import AnovaTable
 
 CHECK_ALPHA = 0.05
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class NestedTest(AnovaTable):
+    """The F test of a smaller model against a larger one. `df` has the numerator's and the denominator's."""
+
+    @property
+    def statistic(self) -> float:
+        return float(self.columns["F"][1])
+
+    @property
+    def df(self) -> tuple[int, float]:
+        denominator = float(self.columns["Res.Df"][1])
+        return int(self.columns["Df"][1]), int(denominator) if denominator.is_integer() else denominator
+
+    @property
+    def p_value(self) -> float:
+        return float(self.columns["Pr(>F)"][1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +65,11 @@ class Slopes:
     reason: str
     equality: NestedModels | None = None
     others: NestedModels | None = None
+
+    @property
+    def differ(self) -> bool:
+        """Whether the test says so, whatever the model does."""
+        return self.equality is not None and self.equality.is_significant
 
 
 def choose_slopes(written: Fit, roles: Roles, plan: Plan, may_free: bool) -> Slopes:
@@ -122,20 +145,25 @@ def compare(fit: Fit, smaller: Formula, added: Sequence[Term], plan: Plan) -> Ne
         tested = None if larger.rows.n != fit.rows.n or is_exact(larger) else as_tested(larger, plan)
     except AncovaError:  # too many columns, or too few rows for them
         return NestedModels(smaller, added)
-    if tested is None:
-        return NestedModels(smaller, added, larger)
-    if isinstance(tested, Lm):
-        without = refitted(fit, smaller)
-        if larger.rank <= without.rank:
-            return NestedModels(smaller, added, larger)
-        table = cast(Lm, without).anova(tested)
-        return NestedModels(smaller, added, larger, NestedTest(table.heading, table.row_names, table.columns))
+    if isinstance(tested, LeastSquaresFit):
+        return NestedModels(smaller, added, larger, _by_sums_of_squares(refitted(fit, smaller), tested))
+    return NestedModels(smaller, added, larger, None if tested is None else _by_wald(smaller, tested))
+
+
+def _by_sums_of_squares(smaller: Fit, larger: Fit) -> NestedTest | None:
+    if larger.rank <= smaller.rank:
+        return None
+    table = forward("anova", smaller, larger)
+    return NestedTest(table.heading, table.row_names, table.columns)
+
+
+def _by_wald(smaller: Formula, larger: Fit) -> NestedTest | None:
     new = np.concatenate([larger.design.columns_of(term) for term in excluding(larger.formula.terms, smaller.terms)])
     new = new[~larger.is_aliased[new]]
-    test = tested.joint_test(np.eye(len(larger.beta))[new]) if len(new) else None
+    test = larger.joint_test(np.eye(len(larger.beta))[new]) if len(new) else None
     if test is None or test.df < len(new) or np.isnan(test.p_value):
-        return NestedModels(smaller, added, larger)
+        return None
     heading = ["Wald test", "", f"Model 1: {smaller}", f"Model 2: {larger.formula}"]
     columns = {"Res.Df": [test.denominator_df + test.df, test.denominator_df]}
     columns |= {"Df": [np.nan, test.df], "F": [np.nan, test.f], "Pr(>F)": [np.nan, test.p_value]}
-    return NestedModels(smaller, added, larger, NestedTest(heading, ["1", "2"], columns))
+    return NestedTest(heading, ["1", "2"], columns)

@@ -133,7 +133,7 @@ def test_influential_rows_go_by_their_labels():
 )
 def test_it_fits_a_screen(name, formula):
     lines = str(ancova(formula, DATA[name])).split("\n")
-    assert len(lines) <= 60
+    assert len(lines) <= 55
     assert max(map(len, lines)) <= 80
     with options(width=120):
         assert len(str(ancova(formula, DATA[name])).split("\n")) < len(lines)
