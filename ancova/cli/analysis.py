@@ -21,7 +21,7 @@ from ancova.formula.expressions.syntax import is_call_to
 from ancova.formula.formula import Formula, parse_formula
 from ancova.models.glm.glm import Glm
 from ancova.models.mixed.lmer import Lmer
-from ancova.report.document import Document
+from ancova.report.layout.document import Document
 
 
 @dataclass(frozen=True)

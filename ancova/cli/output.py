@@ -9,7 +9,7 @@ import pandas as pd
 import ancova
 from ancova.cli.analysis import Analysis
 from ancova.means.lists import EmmList
-from ancova.report.document import Document
+from ancova.report.layout.document import Document
 
 SEQUENTIAL_TITLE = "Sequential (type I) tests: each term is adjusted only for those above it."
 ADJUSTED_TITLE = "Type II tests: each term is adjusted for all others that do not contain it."

@@ -11,7 +11,7 @@ from ancova.core.errors import AncovaError
 from ancova.core.files import write_whole
 from ancova.formula.expressions.syntax import is_call_to
 from ancova.formula.formula import parse_formula
-from ancova.report.document import Document
+from ancova.report.layout.document import Document
 
 
 def prints_report(arguments: argparse.Namespace) -> bool:

@@ -13,17 +13,17 @@ from ancova.design.spec import ModelSpec
 from ancova.design.values import is_missing
 from ancova.fit.protocol import Fit
 from ancova.formula.expressions.syntax import Name
-from ancova.report import design_checks, residual_checks
 from ancova.report.advice import Calls
-from ancova.report.checks import Check, Evidence
-from ancova.report.comparing import Comparer
+from ancova.report.checks import design, residuals
+from ancova.report.checks.evidence import Check, Evidence
+from ancova.report.estimation.comparing import Comparer
+from ancova.report.estimation.fitting import LINEAR, fit_as_written, require_finite_estimates
+from ancova.report.estimation.groups import GroupComparison
+from ancova.report.estimation.inference import as_tested, cluster_codes, is_exact, term_table
+from ancova.report.estimation.roles import Roles
+from ancova.report.estimation.slopes import Slopes, choose_slopes
 from ancova.report.findings import Findings
-from ancova.report.fitting import LINEAR, fit_as_written, require_finite_estimates
-from ancova.report.groups import GroupComparison
-from ancova.report.inference import as_tested, cluster_codes, is_exact, term_table
 from ancova.report.plan import Plan
-from ancova.report.roles import Roles
-from ancova.report.slopes import Slopes, choose_slopes
 
 
 def analyse(spec: ModelSpec, data: Data | None, plan: Plan, *, may_free: bool = True) -> Findings:
@@ -55,15 +55,15 @@ def analyse(spec: ModelSpec, data: Data | None, plan: Plan, *, may_free: bool = 
 
 
 def _checks(evidence: Evidence, choice: Slopes) -> dict[str, Check]:
-    of_errors = () if evidence.method.family else (residual_checks.normality, residual_checks.variance)
+    of_errors = () if evidence.method.family else (residuals.normality, residuals.variance)
     checks = [
         *(check(evidence) for check in of_errors),
-        design_checks.events(evidence),
-        design_checks.clusters(evidence),
-        design_checks.linearity(evidence),
-        design_checks.other_slopes(evidence, choice.others),
-        residual_checks.influence(evidence),
-        design_checks.overlap(evidence),
+        design.events(evidence),
+        design.clusters(evidence),
+        design.linearity(evidence),
+        design.other_slopes(evidence, choice.others),
+        residuals.influence(evidence),
+        design.overlap(evidence),
     ]
     return {check.name: check for check in checks if check}
 
@@ -95,7 +95,7 @@ def _require_clusters(fit: Fit, roles: Roles, name: str) -> None:
     if is_missing(roles.frame.raw(name)).any():
         raise AncovaError(f"Some rows have no {name}, so their cluster is unknown. Fill it in, or leave them out.")
     cells = roles.cell_codes(roles.factors[label] for label in roles.compared[0])
-    if design_checks.fewest_clusters(cells, cluster_codes(fit, name)) < 2:
+    if design.fewest_clusters(cells, cluster_codes(fit, name)) < 2:
         raise AncovaError(
             f"A group of {roles.factors[roles.first]} lies within one {name}, so its effect cannot be told from that "
             "cluster's. Each group needs several clusters."

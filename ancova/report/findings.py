@@ -12,13 +12,13 @@ from ancova.fit.protocol import Fit, JointTest
 from ancova.means.johnson_neyman import JohnsonNeyman
 from ancova.means.results import EmmGrid
 from ancova.report.advice import Calls
-from ancova.report.checks import Check
-from ancova.report.fitting import Method
-from ancova.report.groups import GroupComparison
-from ancova.report.inference import EffectTable, cluster_codes
+from ancova.report.checks.evidence import Check
+from ancova.report.estimation.fitting import Method
+from ancova.report.estimation.groups import GroupComparison
+from ancova.report.estimation.inference import EffectTable, cluster_codes
+from ancova.report.estimation.roles import Roles
+from ancova.report.estimation.slopes import NestedTest, Slopes
 from ancova.report.plan import Plan
-from ancova.report.roles import Roles
-from ancova.report.slopes import NestedTest, Slopes
 from ancova.text.anova_table import AnovaTable
 
 

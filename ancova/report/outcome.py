@@ -5,12 +5,12 @@ import os
 import pandas as pd
 
 from ancova.core.arguments import public
-from ancova.report.blocks import Section
-from ancova.report.document import Document
 from ancova.report.findings import Findings
-from ancova.report.prose import results_text
-from ancova.report.r_script import script_of
-from ancova.report.sections import sections_of
+from ancova.report.layout.blocks import Section
+from ancova.report.layout.document import Document
+from ancova.report.layout.prose import results_text
+from ancova.report.layout.sections import sections_of
+from ancova.report.r_code.script import script_of
 
 
 class Report(Findings, Document):

@@ -19,17 +19,17 @@ from ancova.formula.expressions.deparse import deparse
 from ancova.formula.expressions.syntax import Call
 from ancova.numerics.wald import wald_chi_square
 from ancova.report.analysis import analyse
-from ancova.report.blocks import Column, Paragraph, Picture, Section, TextTable, notes_of
-from ancova.report.document import Document
-from ancova.report.group_tables import estimate_columns
-from ancova.report.groups import Difference, GroupComparison
-from ancova.report.opening import errors_words
+from ancova.report.estimation.groups import Difference, GroupComparison
+from ancova.report.layout.blocks import Column, Paragraph, Picture, Section, TextTable, notes_of
+from ancova.report.layout.document import Document
+from ancova.report.layout.group_tables import estimate_columns
+from ancova.report.layout.opening import errors_words
+from ancova.report.layout.pictures import main_picture
+from ancova.report.layout.prose import adjusting_words, difference_words, model_words
+from ancova.report.layout.sections import CHECKS, MARKS, RESULTS
 from ancova.report.outcome import Report
-from ancova.report.pictures import main_picture
 from ancova.report.plan import Plan
-from ancova.report.prose import adjusting_words, difference_words, model_words
-from ancova.report.r_script import script_of_outcomes
-from ancova.report.sections import CHECKS, MARKS, RESULTS
+from ancova.report.r_code.script import script_of_outcomes
 from ancova.text.anova_table import AnovaTable
 from ancova.text.export import paper_number
 from ancova.text.wording import f_words, in_words, p_cell, p_words, significance

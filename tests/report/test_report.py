@@ -11,7 +11,7 @@ import pytest
 
 import ancova as package
 from ancova import AncovaError, AncovaWarning, ancova, load_dataset, options
-from ancova.report import page
+from ancova.report.layout import page
 
 DATA = {name: load_dataset(name) for name in ("teengamb", "iris", "phbirths", "clot", "ToothGrowth", "fiber", "msleep")}
 PUBLIC = {name: getattr(package, name) for name in package.__all__}

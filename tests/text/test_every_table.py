@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 import ancova
-from ancova.report.document import Document
+from ancova.report.layout.document import Document
 from ancova.text.result import Result, Table
 
 LABELS = {"A": "<b>5%", "B": "x_1 & {y}", "C": "[$a|b]"}

@@ -9,9 +9,9 @@ import numpy as np
 from ancova.formula.expressions.deparse import quote_name
 from ancova.formula.formula import term_label
 from ancova.report.advice import literal
-from ancova.report.checks import Check, Evidence
-from ancova.report.inference import cluster_codes
-from ancova.report.slopes import NestedModels, compare, failing_terms, within
+from ancova.report.checks.evidence import Check, Evidence
+from ancova.report.estimation.inference import cluster_codes
+from ancova.report.estimation.slopes import NestedModels, compare, failing_terms, within
 from ancova.selection.scope import with_added
 from ancova.text.wording import counted, in_words, test_words
 

@@ -19,9 +19,9 @@ from ancova.fit.least_squares import LeastSquaresFit, numeric_response
 from ancova.fit.protocol import linear_predictor
 from ancova.formula.expressions.syntax import Name
 from ancova.report.advice import literal
-from ancova.report.checks import Check, Evidence
-from ancova.report.inference import as_tested, is_exact, pearson_residuals
-from ancova.report.slopes import CHECK_ALPHA
+from ancova.report.checks.evidence import Check, Evidence
+from ancova.report.estimation.inference import as_tested, is_exact, pearson_residuals
+from ancova.report.estimation.slopes import CHECK_ALPHA
 from ancova.text.wording import MAX_NAMED, in_words, p_words
 
 LARGE_COOKS = 0.5

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from ancova.core.errors import AncovaError, held_warnings
 from ancova.plots.notation import matplotlib
-from ancova.report.blocks import Paragraph, Picture, Section, TextTable
+from ancova.report.layout.blocks import Paragraph, Picture, Section, TextTable
 from ancova.text.export import write_table
 from ancova.text.markup import escape_html
 from ancova.text.word import WordDocument

@@ -9,10 +9,10 @@ from ancova.data.labels import look_alikes
 from ancova.design.design import INTERCEPT
 from ancova.fit.forwarding import forward
 from ancova.fit.variables import plain_name
-from ancova.report.blocks import Column, Paragraph, Section, TextTable
+from ancova.report.estimation.inference import cluster_codes
 from ancova.report.findings import Findings
-from ancova.report.inference import cluster_codes
-from ancova.report.pictures import main_picture
+from ancova.report.layout.blocks import Column, Paragraph, Section, TextTable
+from ancova.report.layout.pictures import main_picture
 from ancova.text.wording import counted, in_words, number, test_words
 
 

@@ -8,11 +8,11 @@ from ancova.formula.expressions.parser import parse_expression
 from ancova.formula.expressions.syntax import Name, is_call_to, walk
 from ancova.formula.formula import Formula
 from ancova.means.standardization import RANDOMIZED
+from ancova.report.estimation.groups import GroupComparison
+from ancova.report.estimation.slopes import NestedModels
 from ancova.report.findings import Findings
-from ancova.report.groups import GroupComparison
-from ancova.report.r_data import Speller, number, string, vector
-from ancova.report.r_models import MODELS, RANDOMIZED_VARIANCE, SANDWICH_VARIANCE, STANDARDIZATION, RModel
-from ancova.report.slopes import NestedModels
+from ancova.report.r_code.models import MODELS, RANDOMIZED_VARIANCE, SANDWICH_VARIANCE, STANDARDIZATION, RModel
+from ancova.report.r_code.spelling import Speller, number, string, vector
 
 CLUSTER_DF = "nlevels(clusters) - 1"
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 
 from ancova.design.design import INTERCEPT
-from ancova.report.blocks import ROWS_ON_SCREEN, Column, Paragraph, Section, TextTable, notes_of
 from ancova.report.findings import Findings
-from ancova.report.group_tables import differences, means, separate_slopes
-from ancova.report.opening import attendance, opening
-from ancova.report.pictures import residual_pictures
-from ancova.report.prose import results_text
+from ancova.report.layout.blocks import ROWS_ON_SCREEN, Column, Paragraph, Section, TextTable, notes_of
+from ancova.report.layout.group_tables import differences, means, separate_slopes
+from ancova.report.layout.opening import attendance, opening
+from ancova.report.layout.pictures import residual_pictures
+from ancova.report.layout.prose import results_text
 from ancova.text.export import paper_number
 from ancova.text.wording import ci_name, df_words, format_for, interval, p_cell, share_format
 

@@ -13,9 +13,9 @@ from ancova.fit.forwarding import forward
 from ancova.fit.least_squares import LeastSquaresFit
 from ancova.fit.protocol import Fit
 from ancova.formula.formula import Formula, Term
-from ancova.report.inference import as_tested, is_exact
+from ancova.report.estimation.inference import as_tested, is_exact
+from ancova.report.estimation.roles import Roles
 from ancova.report.plan import Plan
-from ancova.report.roles import Roles
 from ancova.selection.scope import excluding, with_added
 from ancova.text.anova_table import AnovaTable
 

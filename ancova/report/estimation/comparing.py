@@ -24,11 +24,11 @@ from ancova.means.options import EMM_OPTIONS
 from ancova.means.rescaling import regridded
 from ancova.means.results import EmmGrid
 from ancova.means.standardization import standardized_means
-from ancova.report.fitting import Method
-from ancova.report.groups import Cell, Difference, GroupComparison, estimates_in
-from ancova.report.inference import cluster_codes
+from ancova.report.estimation.fitting import Method
+from ancova.report.estimation.groups import Cell, Difference, GroupComparison, estimates_in
+from ancova.report.estimation.inference import cluster_codes
+from ancova.report.estimation.roles import Roles
 from ancova.report.plan import Plan
-from ancova.report.roles import Roles
 
 MAX_LETTERED = 26
 MAX_WITH_REGIONS = 10

@@ -8,9 +8,9 @@ from ancova.design.values import LOGICAL_LEVELS
 from ancova.design.variable_levels import PLAIN_NUMBER
 from ancova.fit.variables import plain_name
 from ancova.formula.formula import term_label
+from ancova.report.estimation.groups import Cell, Difference, Estimate, GroupComparison, estimates_in, shared_regions
+from ancova.report.estimation.inference import EFFECT_COLUMNS
 from ancova.report.findings import Findings
-from ancova.report.groups import Cell, Difference, Estimate, GroupComparison, estimates_in, shared_regions
-from ancova.report.inference import EFFECT_COLUMNS
 from ancova.text.wording import (
     Format,
     ci_name,

@@ -6,8 +6,8 @@ from abc import abstractmethod
 import pandas as pd
 
 from ancova.core.arguments import public
-from ancova.report.blocks import ROWS_ON_PAGE, ROWS_ON_SCREEN, Section, markdown_of, text_lines
-from ancova.report.page import fragment_of, page_of, write_docx
+from ancova.report.layout.blocks import ROWS_ON_PAGE, ROWS_ON_SCREEN, Section, markdown_of, text_lines
+from ancova.report.layout.page import fragment_of, page_of, write_docx
 from ancova.text.result import Result
 
 

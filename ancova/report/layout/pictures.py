@@ -9,10 +9,10 @@ from ancova.plots.emmip import emmip
 from ancova.plots.fitted import plot_fit
 from ancova.plots.generic import plot
 from ancova.plots.quantiles import qqline, qqnorm
-from ancova.report.blocks import Picture
+from ancova.report.estimation.groups import GroupComparison
+from ancova.report.estimation.inference import pearson_residuals
 from ancova.report.findings import Findings
-from ancova.report.groups import GroupComparison
-from ancova.report.inference import pearson_residuals
+from ancova.report.layout.blocks import Picture
 
 MAX_PAIRS_PLOTTED = 6
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ancova.means.significance_regions import Comparison, Region
-from ancova.report.blocks import Column, Paragraph, Section, TextTable, notes_of
+from ancova.report.estimation.groups import Cell, Difference, Estimate, GroupComparison, estimates_in, shared_regions
 from ancova.report.findings import Findings
-from ancova.report.groups import Cell, Difference, Estimate, GroupComparison, estimates_in, shared_regions
-from ancova.report.pictures import difference_pictures, region_pictures
+from ancova.report.layout.blocks import Column, Paragraph, Section, TextTable, notes_of
+from ancova.report.layout.pictures import difference_pictures, region_pictures
 from ancova.text.wording import Format, ci_name, counted, format_for, in_words, interval, p_cell
 
 

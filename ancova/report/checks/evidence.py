@@ -11,11 +11,11 @@ import numpy as np
 from ancova.classical.normality import MAX_SIZE as MAX_FOR_SHAPIRO
 from ancova.fit.protocol import Fit
 from ancova.report.advice import Calls
-from ancova.report.fitting import Method
-from ancova.report.groups import GroupComparison
+from ancova.report.estimation.fitting import Method
+from ancova.report.estimation.groups import GroupComparison
+from ancova.report.estimation.roles import Roles
+from ancova.report.estimation.slopes import NestedModels
 from ancova.report.plan import Plan
-from ancova.report.roles import Roles
-from ancova.report.slopes import NestedModels
 
 
 @dataclass(frozen=True, repr=False)

@@ -24,8 +24,8 @@ from ancova.models.glm.glm import glm
 from ancova.models.lm.lm import lm
 from ancova.models.mixed.lmer import lmer
 from ancova.models.mmrm.mmrm import mmrm
+from ancova.report.estimation.visits import over_visits
 from ancova.report.plan import Plan
-from ancova.report.visits import over_visits
 
 REGRESSIONS = {"binomial": "logistic", "quasibinomial": "logistic", "poisson": "Poisson", "quasipoisson": "Poisson"}
 MEASURES = {"binomial": "risk", "poisson": "rate", "quasipoisson": "rate"}

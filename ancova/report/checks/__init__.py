@@ -1,0 +1,1 @@
+"""The checks of the model's assumptions, with advice where one fails."""

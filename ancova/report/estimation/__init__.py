@@ -1,0 +1,1 @@
+"""From a formula and its data to the fit, its tests and the comparisons of groups."""

@@ -1,0 +1,1 @@
+"""The R script that gives the report's numbers."""
