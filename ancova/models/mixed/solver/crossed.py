@@ -73,17 +73,17 @@ class CrossedProducts:
 
     def scaled(self, roots: Sequence[Array], matrix: Matrix) -> Matrix:
         """A matrix whose columns run over the rest, times the matrix that repeats each factor's root."""
-        if sparse.issparse(matrix):
-            repeated = [sparse.kron(root, sparse.identity(count)) for root, (_, count) in zip(roots, self.shapes)]
-            return matrix @ sparse.csr_array(sparse.block_diag(repeated))
-        return _joined([root.T @ part for root, part in zip(roots, self.split(matrix))])
+        if isinstance(matrix, np.ndarray):
+            return _joined([root.T @ part for root, part in zip(roots, self.split(matrix))])
+        repeated = [sparse.kron(root, sparse.identity(count)) for root, (_, count) in zip(roots, self.shapes)]
+        return matrix @ sparse.csr_array(sparse.block_diag(repeated))
 
-    def weighted(self, blocks: Array, matrix: Matrix) -> Matrix:
-        """The first factor's blocks, as one matrix, times a matrix with the rows of the links."""
-        if sparse.issparse(matrix):
-            own = np.arange(matrix.shape[0]).reshape(self.width, -1)
-            return _assembled(blocks, own, own, (own.size, own.size)) @ matrix
-        return np.einsum("abg,bgr->agr", blocks, matrix.reshape(self.width, self.count, -1)).reshape(matrix.shape)
+    def weighted(self, blocks: Array, links: Matrix) -> Matrix:
+        """The first factor's blocks, as one matrix, times the links."""
+        if isinstance(links, np.ndarray):
+            return np.einsum("abg,bgr->agr", blocks, links.reshape(self.width, self.count, -1)).reshape(links.shape)
+        own = np.arange(links.shape[0]).reshape(self.width, -1)
+        return _assembled(blocks, own, own, (own.size, own.size)) @ links
 
 
 def _require_room(effects: int, parameters: int) -> None:
@@ -130,9 +130,9 @@ class CrossedSolver:
         self.links = products.scaled(self.roots, products.links)
         self.links_by_rest = self.links.T if isinstance(self.links, np.ndarray) else self.links.T.tocsr()
         rest = products.scaled(self.roots, products.scaled(self.roots, products.rest).T)
-        self.left = _dense(self.links_by_rest @ products.weighted(-self.first.variance, self.links))
-        self.left += _dense(rest)
-        system = self.left.copy()
+        system = _dense(self.links_by_rest @ products.weighted(-self.first.variance, self.links))
+        system += _dense(rest)
+        self.left = system.copy()
         system.flat[:: products.size + 1] += 1
         self.cholesky, failed = lapack.dpotrf(system.T, overwrite_a=True)
         logs = np.nan if failed else 2 * np.log(self.cholesky.diagonal()).sum()
@@ -145,6 +145,7 @@ class CrossedSolver:
         np.fill_diagonal(whole, upper.diagonal())
         return whole
 
+    @cached_property
     def _rest_precision(self) -> Array:
         precision = -self.inverse
         # This is 1 less the inverse's diagonal, without the loss of digits where a deviation is small.
@@ -169,13 +170,14 @@ class CrossedSolver:
 
     @cached_property
     def _sweep(self) -> _Sweep:
-        products, passed_on = self.products, self.first.passed_on()
+        products = self.products
         # For each of the first factor's parameters, Z' H^-1 H_i H^-1 Z over the rest, times the inverse.
-        pulled, moved = np.zeros(products.blocks.shape), np.empty((len(passed_on), products.size, products.size))
+        lefts = [products.weighted(blocks, self.links).T for blocks in self.first.passed_on()]
+        pulled, moved = np.zeros(products.blocks.shape), np.empty((len(lefts), products.size, products.size))
         for run, linked in self._links_times_inverse():
             pulled += self._pulled(run, linked)
-            for whole, blocks in zip(moved, passed_on):
-                whole[:, run] = self.links_by_rest @ products.weighted(blocks, linked)
+            for whole, left in zip(moved, lefts):
+                whole[:, run] = left @ linked
         across = []
         for span, (width, count), derivatives in zip(products.spans, products.shapes, self.derivatives):
             parts = moved[:, :, span].reshape(len(moved), -1, width, count), self.inverse[:, span]
@@ -214,13 +216,13 @@ class CrossedSolver:
         return matrix[spans[first], spans[second]].reshape(*shapes[first], *shapes[second])
 
     def precisions(self) -> list[Array]:
-        precision = self._rest_precision()
+        precision = self._rest_precision
         totals = [np.einsum("agbg->ab", self._block(precision, f, f)) for f in range(len(self.roots))]
         others = [root.T @ total @ root for root, total in zip(self.inverse_roots, totals)]
         return [(self.first.precision - self._explained).sum(axis=-1), *others]
 
     def second_traces(self) -> Array:
-        layout, precision = self.products.layout, self._rest_precision()
+        layout, precision = self.products.layout, self._rest_precision
         traces = np.empty((layout.count, layout.count))
         own, *others = layout.parameters
         traces[own, own] = self.first.own_traces(self._explained) + self._sweep.own_traces
