@@ -136,7 +136,7 @@ from .models.glm.glm import glm as glm
 from .models.lm.box_cox import boxcox as boxcox
 from .models.lm.lm import lm as lm
 from .models.mixed.effects import fixef as fixef, ranef as ranef
-from .models.mixed.generalized.glmer import glmer as glmer
+from .models.mixed.glmer import glmer as glmer
 from .models.mixed.lmer import REMLcrit as REMLcrit, lmer as lmer
 from .models.mixed.ranova import ranova as ranova
 from .models.mixed.shares import icc as icc, r2_nakagawa as r2_nakagawa

@@ -7,8 +7,7 @@ nothing is inverted and aliased coefficients need no care.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from functools import cached_property
+from abc import ABC, abstractmethod
 
 import numpy as np
 
@@ -20,32 +19,44 @@ from ancova.numerics.wald import wald_chi_square
 SAME = 1e-8  # the relative gap under which a test counts as exact, as it is in a balanced design
 
 
-@dataclass(frozen=True, eq=False)
-class Satterthwaite:
+class Inference(ABC):
+    """A way to test the coefficients. Standard errors come from `covariance_root`."""
+
+    covariance_root: Array
+
+    @abstractmethod
+    def df_of(self, functions: Array) -> Array:
+        """The degrees of freedom of each row's estimate. A row of zeros has NaN."""
+
+    @abstractmethod
+    def scale_and_df(self, functions: Array, count: int) -> tuple[float, float]:
+        """What Wald's F ratio for functions of this rank is multiplied by, and its denominator's degrees of freedom."""
+
+    def joint_test(self, functions: Array, values: Array) -> JointTest:
+        """Test that `values`, the estimates of `functions`, are zero."""
+        chi_square, count = wald_chi_square(values, functions @ self.covariance_root)
+        if not count:
+            return JointTest(np.nan, 0, np.nan)
+        scale, df = self.scale_and_df(functions, count)
+        return JointTest(scale * chi_square / count, count, df)
+
+
+class Satterthwaite(Inference):
     """`root` is F. `slopes[i]` is F' X' V^-1 V_i V^-1 X F, so that F slopes[i] F' is the covariance's derivative.
 
     `parameter_covariance` is the inverse of the information about the variance parameters.
     """
 
-    root: Array
-    slopes: Array
-    parameter_covariance: Array
-
-    @property
-    def covariance_root(self) -> Array:
-        """The root of the covariance that standard errors come from."""
-        return self.root
+    def __init__(self, root: Array, slopes: Array, parameter_covariance: Array) -> None:
+        self.root, self.slopes, self.parameter_covariance = root, slopes, parameter_covariance
+        self.covariance_root = root
 
     def df_of(self, functions: Array) -> Array:
-        """The degrees of freedom of each row's estimate. A row of zeros has NaN."""
         return self._df_along(functions @ self.root)
 
-    def joint_test(self, functions: Array, values: Array) -> JointTest:
-        """Test that `values`, the estimates of `functions`, are zero: Fai and Cornelius's pooling of t tests."""
-        chi_square, count = wald_chi_square(values, functions @ self.root)
-        if not count:
-            return JointTest(np.nan, 0, np.nan)
-        return JointTest(chi_square / count, count, pooled_df(self._df_along(self._principal_axes(functions, count))))
+    def scale_and_df(self, functions: Array, count: int) -> tuple[float, float]:
+        """Fai and Cornelius's pooling of t tests."""
+        return 1.0, pooled_df(self._df_along(self._principal_axes(functions, count)))
 
     def _principal_axes(self, functions: Array, count: int) -> Array:
         return np.linalg.svd(functions @ self.root, full_matrices=False)[2][:count]
@@ -57,7 +68,6 @@ class Satterthwaite:
             return 2 / np.einsum("ij,ij->j", self.parameter_covariance @ gradients, gradients)
 
 
-@dataclass(frozen=True, eq=False)
 class KenwardRoger(Satterthwaite):
     """Kenward and Roger's method (Biometrics, 1997), for a V that is linear in its parameters.
 
@@ -65,27 +75,18 @@ class KenwardRoger(Satterthwaite):
     For one function, their degrees of freedom have Satterthwaite's form.
     """
 
-    second_order: Array
+    def __init__(self, root: Array, slopes: Array, parameter_covariance: Array, second_order: Array) -> None:
+        super().__init__(root, slopes, parameter_covariance)
+        inflation = second_order - (slopes @ np.tensordot(parameter_covariance, slopes, 1)).sum(axis=0)
+        self.covariance_root = root @ np.linalg.cholesky(np.eye(len(inflation)) + inflation + inflation.T)
 
-    @cached_property
-    def covariance_root(self) -> Array:
-        """The root of the covariance, inflated for the error in the variance parameters."""
-        weighted = np.tensordot(self.parameter_covariance, self.slopes, 1)
-        inflation = self.second_order - (self.slopes @ weighted).sum(axis=0)
-        return self.root @ np.linalg.cholesky(np.eye(len(inflation)) + inflation + inflation.T)
-
-    def joint_test(self, functions: Array, values: Array) -> JointTest:
-        """Test that `values`, the estimates of `functions`, are zero. The F ratio is scaled to match two moments."""
-        chi_square, count = wald_chi_square(values, functions @ self.covariance_root)
-        if not count:
-            return JointTest(np.nan, 0, np.nan)
+    def scale_and_df(self, functions: Array, count: int) -> tuple[float, float]:
         axes = self._principal_axes(functions, count)
         slopes = (axes @ self.slopes @ axes.T).reshape(len(self.slopes), -1)
         traces = slopes[:, :: count + 1].sum(axis=1)
         a1 = float(traces @ self.parameter_covariance @ traces)
         a2 = float(np.vdot(slopes, self.parameter_covariance @ slopes))
-        scale, df = _matched_moments(a1, a2, count)
-        return JointTest(scale * chi_square / count, count, df)
+        return _matched_moments(a1, a2, count)
 
 
 def pooled_df(dfs: Array) -> float:

@@ -103,6 +103,11 @@ class LeastSquares:
         return self.unscaled if self.rank == self.width else self.unscaled[np.ix_(self.kept, self.kept)]
 
     @property
+    def log_determinant(self) -> float:
+        """That of X'WX, without the aliased columns."""
+        return float(2 * np.log(np.abs(self.factor.diagonal())).sum())
+
+    @property
     def is_essentially_perfect(self) -> bool:
         """Where R warns that tests and comparisons are unreliable."""
         return bool(self.rss < ESSENTIALLY_PERFECT * self.squares.sum())

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
+from ancova.core.settings import OPTIONS
 from ancova.text.grids import named_vector_lines
 from ancova.text.numbers import as_list, format_numbers
 from ancova.text.rounding import zapsmall
+from ancova.text.strings import display_width
 
 QUANTILE_NAMES = ("Min", "1Q", "Median", "3Q", "Max")
 
@@ -33,3 +35,14 @@ def estimate_lines(names: Sequence[str], estimates: Iterable[float], digits: int
 def wald_headings(letter: str) -> list[str]:
     """The columns of a table of "t" or "z" tests."""
     return ["Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"]
+
+
+def filled_lines(pieces: Sequence[str], separator: str = " ") -> list[str]:
+    """R's cat(..., fill = TRUE), which leaves the separator at the end of a line that it breaks."""
+    lines = [pieces[0]]
+    for piece in pieces[1:]:
+        lines[-1] += separator
+        if display_width(lines[-1] + piece + separator) > OPTIONS.current.width:
+            lines.append("")
+        lines[-1] += piece
+    return lines

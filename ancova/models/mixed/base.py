@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ import pandas as pd
 from ancova.core.arguments import public
 from ancova.core.errors import warn
 from ancova.design.rows import ModelFrame
+from ancova.design.spec import ModelSpec
 from ancova.fit.likelihood import LikelihoodFit
 from ancova.fit.protocol import refusal, require_fit
 from ancova.formula.expressions.syntax import Expression
@@ -31,6 +32,7 @@ class MixedFit(LikelihoodFit):
 
     random: RandomEffects
 
+    has_sigma: ClassVar[bool]  # whether it is estimated
     instead: ClassVar[Mapping[str, str]] = {
         "step": "Test the fixed terms with drop1(), and compare random ones with anova() of two fits.",
         "TukeyHSD": 'Use emmeans(fit, "pairwise ~ group"), or glht().',
@@ -39,7 +41,7 @@ class MixedFit(LikelihoodFit):
     @property
     @abstractmethod
     def spreads(self) -> Spreads:
-        """The random effects' covariance, over `residual_sd` squared where there is one."""
+        """The random effects' covariance, over sigma squared."""
 
     @property
     @abstractmethod
@@ -67,8 +69,8 @@ class MixedFit(LikelihoodFit):
 
     @property
     @abstractmethod
-    def residual_sd(self) -> float | None:
-        """None where the family fixes the dispersion."""
+    def sigma(self) -> float:
+        """The residual standard deviation, or 1 where the family fixes it."""
 
     @property
     @abstractmethod
@@ -95,12 +97,12 @@ class MixedFit(LikelihoodFit):
         """The formula in R's call, which lmerTest keeps as it was typed and lme4 does not."""
         return self.formula.expression
 
-    def by_maximum_likelihood(self) -> MixedFit:
+    def by_maximum_likelihood(self) -> Self:
         return self
 
     @property
     def parameter_count(self) -> int:
-        return self.rank + self.random.layout.count + (self.residual_sd is not None)
+        return self.rank + self.random.layout.count + self.has_sigma
 
     @property
     def df_residual(self) -> int:
@@ -111,10 +113,9 @@ class MixedFit(LikelihoodFit):
         return np.inf
 
     @cached_property
-    def random_covariance(self) -> Array:
-        """Of one level's effects in every factor, in the order of the layout."""
-        root = self.random.scaling @ self.spreads.root * (self.residual_sd or 1)
-        return root @ root.T
+    def random_root(self) -> Array:
+        """The root of the covariance of one level's effects in every factor, in the order of the layout."""
+        return self.random.scaling @ self.spreads.root * self.sigma
 
     @public
     def vcov(self, complete: bool = False) -> pd.DataFrame:
@@ -141,12 +142,16 @@ class MixedFit(LikelihoodFit):
         dropped = "1 column / coefficient" if count == 1 else f"{count} columns / coefficients"
         return f"fixed-effect model matrix is rank deficient so dropping {dropped}"
 
-    def announce(self) -> None:
-        """Issue what lme4 says when it has fitted such a model."""
+    def announced(self) -> Self:
+        """The fit, after what lme4 says when it has fitted such a model."""
         if self.aliasing_message:
             warn(self.aliasing_message)
         if self.is_singular():
             warn(SINGULAR_MESSAGE)
+        return self
+
+    def updated(self, spec: ModelSpec, **own_arguments: Any) -> Self:
+        return super().updated(spec, **own_arguments).announced()
 
 
 def require_mixed(function: str, object: object) -> MixedFit:

@@ -110,8 +110,8 @@ def random_effects(fit: MixedFit, with_errors: bool) -> dict[str, LevelValues]:
         scaling, errors = random.scaling[span, span], None
         if variances is not None:
             unscaled = np.einsum("ia,abg,ib->ig", scaling, variances[factor], scaling)
-            errors = np.sqrt(np.maximum(unscaled, 0)) * (fit.residual_sd or 1)
-        is_varying = fit.random_covariance.diagonal()[span, None] > 0
+            errors = np.sqrt(np.maximum(unscaled, 0)) * fit.sigma
+        is_varying = fit.random_root[span].any(axis=1, keepdims=True)
         values = np.where(is_varying, scaling @ fit.modes[factor], 0)
         levels = grouping.labels(fit.rows)
         groups[grouping.name] = LevelValues(levels, random.column_names(factor), values, errors)

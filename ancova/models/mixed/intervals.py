@@ -4,18 +4,15 @@ import functools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
 import numpy as np
-import pandas as pd
 
-from ancova.core.arguments import check_level, match_choice
 from ancova.core.errors import AncovaError, quietly
-from ancova.fit.coefficients import Parm, chosen_columns, interval_frame
+from ancova.fit.coefficients import Parm, chosen_columns
 from ancova.models.mixed.base import MixedFit
 from ancova.models.mixed.variance_profile import Parameter, VarianceProfile
 from ancova.models.mixed.variances import VarianceComponents
-from ancova.numerics.distributions import t_critical
 from ancova.numerics.factored import Array
 
 MAX_STRIDES = 60
@@ -23,7 +20,6 @@ FAR_BEYOND = 3
 PRECISION = 1e-6  # of the first stride
 FIRST_STRIDE = 0.2  # of a correlation, or of the standard error of one level's effect
 
-M = TypeVar("M", bound=MixedFit)
 Profile: TypeAlias = Callable[[float], float]
 """The least criterion with one parameter at a given value."""
 
@@ -38,7 +34,7 @@ def variance_parameters(fit: MixedFit) -> list[Parameter]:
             name += f"|{fit.random.groupings[part.factor].name}"
             parameters.append(Parameter(part.span.start + i, part.span.start + j, name, float(estimate)))
     end = fit.random.layout.size
-    return parameters + ([] if fit.residual_sd is None else [Parameter(end, end, "sigma", fit.residual_sd)])
+    return parameters + [Parameter(end, end, "sigma", fit.sigma)] * fit.has_sigma
 
 
 def chosen_parameters(fit: MixedFit, parm: Parm, signames: bool) -> tuple[list[str], list[int]]:
@@ -122,15 +118,3 @@ class Profiles(ABC):
         if any(self.bounds(k)[0] == 0 for k in own):  # beside a variance of zero, all correlations fit alike
             return [-1.0, 1.0]
         return self._crossings(profile, parameter.estimate, FIRST_STRIDE, (-1, 1))
-
-
-def intervals(
-    fit: M, profiles_of: Callable[[M, float], Profiles], parm: Parm, level: float, method: str, signames: bool
-) -> pd.DataFrame:
-    """A mixed model's confint."""
-    critical = float(t_critical((1 - check_level("level", level)) / 2, np.inf))
-    names, chosen = chosen_parameters(fit, parm, signames)
-    if match_choice("method", method, ("profile", "Wald")) == "Wald":
-        return interval_frame(names, wald_bounds(fit, critical)[chosen], level)
-    profiles = profiles_of(fit, critical)
-    return interval_frame(names, np.array([profiles.bounds(k) for k in chosen]).reshape(-1, 2), level)

@@ -4,53 +4,43 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
 
-from ancova.anova_tables.requests import TestsHypotheses, TestsTerms
 from ancova.core.arguments import match_choice, public
 from ancova.core.types import Coding, Data, RowValues
 from ancova.design.building import build_rows
+from ancova.design.rows import ModelFrame
 from ancova.design.spec import model_spec
-from ancova.fit.augmented import AugmentableFit
-from ancova.fit.influence import InfluenceFit
-from ancova.fit.neighbours import SelectableFit
 from ancova.fit.protocol import Fit, MeansTraits
-from ancova.fit.units import UnitsFit
 from ancova.formula.formula import FormulaLike
-from ancova.models.methods import FitMethods
-from ancova.models.mixed import effects, per_row, profiles, summary, tables, tidying, units, variances
-from ancova.models.mixed.fit import KENWARD_ROGER, NO_DF, SATTERTHWAITE, LinearMixedFit, require_lmer
+from ancova.models.mixed.linear import per_row, summary, tables
+from ancova.models.mixed.linear.fit import KENWARD_ROGER, NO_DF, SATTERTHWAITE, LinearMixedFit, require_lmer
+from ancova.models.mixed.linear.profiles import LinearProfiles
+from ancova.models.mixed.methods import MixedMethods
 from ancova.models.mixed.terms import random_terms, with_random_terms
 
 LMER_ORDER = ("formula", "data", "REML", "subset", "weights", "na.action", "offset", "contrasts")
 MEANS_METHODS = {"kenward-roger": KENWARD_ROGER, "satterthwaite": SATTERTHWAITE, "asymptotic": NO_DF}
 
 
-class Lmer(
-    FitMethods, LinearMixedFit, SelectableFit, InfluenceFit, AugmentableFit, UnitsFit, TestsTerms, TestsHypotheses
-):
+class Lmer(MixedMethods, LinearMixedFit):
     """A linear mixed model, as `lmer` returns it."""
 
     means_options = ("lmer_df", "mode")
     drop1_options = ("ddf",)
 
     lines = summary.lines
-    coef = effects.coef  # type: ignore[assignment]  # as in lme4, it is by level
-    VarCorr = variances.VarCorr
-    confint = profiles.confint
-    tidy = tidying.tidy
-    glance = tidying.glance
-    paper_statistics = tidying.paper_statistics
-    predict = per_row.predict
     fitted = per_row.fitted
     residuals = per_row.residuals
-    simulate = per_row.simulate
-    cases = per_row.cases
-    augmented = per_row.augmented
-    units = units.units
     anova = tables.anova
     candidate = tables.candidate
     term_tests = tables.term_tests
     hypothesis_test = tables.hypothesis_test
     summary = summary.summary
+
+    def cases(self, frame: ModelFrame) -> per_row.LinearInfluence:
+        return per_row.LinearInfluence(self, frame)
+
+    def profiles(self, critical: float) -> LinearProfiles:
+        return LinearProfiles(self, critical)
 
     @property
     def means_traits(self) -> MeansTraits:
@@ -117,9 +107,7 @@ def lmer(
     )  # fmt: skip
     spec = with_random_terms(spec)
     terms = random_terms(spec.formula)
-    fit = Lmer.of(build_rows(spec if REML else spec.showing(REML=False)), terms, bool(REML))
-    fit.announce()
-    return fit
+    return Lmer.of(build_rows(spec if REML else spec.showing(REML=False)), terms, bool(REML)).announced()
 
 
 @public

@@ -1,130 +1,149 @@
-"""The random effects' share of predictions, for the fitted rows or new ones."""
+"""Predictions of a mixed model, their errors, and simulated responses."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple, TypeAlias
-
 import numpy as np
+import pandas as pd
 
-from ancova.core.errors import AncovaError, listing
+from ancova.core.arguments import match_choice, public
+from ancova.core.errors import AncovaError, quietly
 from ancova.core.types import Data
-from ancova.design.building import new_rows
-from ancova.design.design import Design
-from ancova.design.evaluation import Evaluator
-from ancova.design.memory import Memory
-from ancova.design.rows import ModelFrame, Rows
-from ancova.design.values import Column, take
-from ancova.formula.expressions.deparse import deparse
-from ancova.formula.expressions.syntax import Expression, names_in
-from ancova.formula.formula import FormulaLike, parse_formula
+from ancova.design.rows import ModelFrame
+from ancova.fit.prediction import Prediction, Predictor
+from ancova.fit.protocol import linear_predictor
+from ancova.fit.simulation import Seed, simulated
 from ancova.models.mixed.base import MixedFit
-from ancova.models.mixed.grouping import Grouping
-from ancova.models.mixed.structure import Part, parts_of
-from ancova.models.mixed.terms import random_terms
-from ancova.numerics.factored import Array
+from ancova.models.mixed.random_predictor import RandomForm, RandomPredictor, prediction_rows, with_new_effects
+from ancova.numerics.factored import Array, runs_of
+from ancova.numerics.links import LINKS
 
-RandomForm: TypeAlias = FormulaLike | float | None
-"""Which random effects to use: None for all, NaN, "NA" or "~ 0" for none, or a formula of some random terms."""
+RUN_NUMBERS = 2**20
 
 
-class Share(NamedTuple):
-    """Some `columns` of a design, their `places` in the layout, and their `effects` by column and level."""
+@public
+def predict(
+    fit: MixedFit,
+    newdata: Data | None = None,
+    *,
+    re_form: RandomForm = None,
+    random_only: bool = False,
+    type: str = "link",
+    allow_new_levels: bool = False,
+    se_fit: bool = False,
+) -> pd.Series | Prediction:
+    """Predicted values, for the groups in the data or for the population.
 
-    factor: int
-    grouping: Grouping
-    nodes: Sequence[Expression]
-    design: Design
-    columns: Array
-    places: Array
-    effects: Array
+    Parameters
+    ----------
+    newdata : DataFrame, optional
+        The rows to predict; by default the fitted ones.
+    re_form : str or NaN, optional
+        The random effects to use. By default all; NaN or "~ 0" for none; or some, as in "~ (1 | school)".
+    random_only : bool
+        Leave out the fixed effects.
+    type : {"link", "response"}
+        The scale. The two are the same in a linear model.
+    allow_new_levels : bool
+        Give a level that the fit has not seen no random effects, instead of refusing it.
+    se_fit : bool
+        Add the standard errors, in which the variances count as known.
 
+    Returns
+    -------
+    Series or Prediction
+        A Series on the data's index; with `se_fit`, that and the standard errors.
+    """
+    link = LINKS[fit.link if match_choice("type", type, ("link", "response")) == "response" else "identity"]
+    random = RandomPredictor.of(fit, re_form, newdata is not None, allow_new_levels)
+    rows = fit.rows if newdata is None else prediction_rows(fit, newdata, random.shares)
+    fixed = Predictor.of(fit, rows)._replace(root=fit.unscaled_root)
 
-class RandomPredictor(NamedTuple):
-    """Unlike the fit, it is small enough to send to the workers of a cluster."""
+    def on_link(frame: ModelFrame) -> Array:
+        return random.values(frame) if random_only else fixed.values(frame) + random.values(frame)
 
-    shares: Sequence[Share]
-    is_new: bool
-    allow_new_levels: bool
+    values = rows.per_row(quietly(lambda frame: link.mean(on_link(frame))))
+    if not se_fit:
+        return values
+    if random_only:
+        raise AncovaError("se_fit does not go with random_only. For the effects' own errors, use ranef().to_frame().")
 
-    def codes(self, share: Share, frame: ModelFrame) -> Array:
-        if not self.is_new:
-            return share.grouping.codes(frame)
-        return share.grouping.new_codes(frame, [_as_given(frame, node) for node in share.nodes], self.allow_new_levels)
+    @quietly
+    def errors(frame: ModelFrame) -> Array:
+        variances = fixed.variances(frame)
+        if random.shares:
+            is_whole = newdata is None and re_form is None
+            own = fitted_variances(fit, frame) if is_whole else _new_variances(fit, random, frame)
+            variances = np.where(np.isnan(variances), np.nan, own)
+        return np.sqrt(variances) * fit.sigma * link.slope(on_link(frame))
 
-    def columns(self, share: Share, frame: ModelFrame) -> Array:
-        """The user's columns of Z, with a row for each."""
-        return share.design.matrix(frame.variables, frame.n).dense().T[share.columns]
-
-    def values(self, frame: ModelFrame) -> Array:
-        """Z b. A new level has no effects, and a missing one gives NaN."""
-        total = np.zeros(frame.n)
-        for share in self.shares:
-            effects = np.hstack([share.effects, np.tile([0, np.nan], (len(share.effects), 1))])
-            total += np.einsum("in,in->n", self.columns(share, frame), effects[:, self.codes(share, frame)])
-        return total
-
-
-def _as_given(frame: ModelFrame, node: Expression) -> Column:
-    """Groups are known by their labels, so new data may have numbers where the fitted data had text, or the reverse."""
-    lessons = {key: lesson for key, lesson in frame.memory.lessons.items() if key not in names_in(node)}
-    value = Evaluator(frame.spec.source, Memory(lessons), deparse(node))(node)
-    return take(value, frame.selection.positions)
-
-
-def prediction_rows(
-    fit: MixedFit, newdata: Data | None, re_form: RandomForm, allow_new_levels: bool
-) -> tuple[Rows, RandomPredictor]:
-    """New data needs only the variables of the fixed terms, and of the random ones in use."""
-    shares = [_share(fit, part) for part in _parts_in(fit, re_form)]
-    predictor = RandomPredictor(shares, newdata is not None, allow_new_levels)
-    if newdata is None:
-        return fit.rows, predictor
-    slopes = [term for share in shares for term in share.design.formula.terms]
-    reading = fit.rows.with_design(fit.design)
-    reading.spec = replace(fit.spec, formula=replace(fit.formula, terms=(*fit.formula.terms, *slopes)))
-    nodes = [node for share in shares for node in share.nodes]
-    return new_rows(reading, newdata).reading(*nodes), predictor
-
-
-def _parts_in(fit: MixedFit, re_form: RandomForm) -> Sequence[Part]:
-    if re_form is None:
-        return fit.random.parts
-    if (isinstance(re_form, float) and np.isnan(re_form)) or (isinstance(re_form, str) and re_form == "NA"):
-        return []
-    if isinstance(re_form, FormulaLike):
-        formula = parse_formula(re_form).split_bars()
-        if not (formula.bars or formula.terms or formula.intercept):
-            return []
-        if formula.bars and formula.variables.keys() <= fit.formula.variables.keys():
-            return [part for term in random_terms(formula) for part in parts_of(term, fit.design)]
-    raise AncovaError(
-        're_form must be None for all random effects, "~ 0" or NaN for none, or some of the fit\'s own, such as '
-        f'"~ {fit.random.terms[0].label}".'
-    )
+    return Prediction(values, rows.per_row(errors))
 
 
-def _share(fit: MixedFit, part: Part) -> Share:
-    random = fit.random
-    for factor, (grouping, span) in enumerate(zip(random.groupings, random.layout.factors)):
-        names = random.column_names(factor)
-        if set(grouping.variables) == set(part.term.groups) and set(part.names) <= set(names):
-            own = np.array([names.index(name) for name in part.names])
-            nodes = [fit.formula.variables[label] for label in grouping.variables]
-            effects = random.scaling[span, span][own] @ fit.modes[factor]
-            return Share(factor, grouping, nodes, part.design, part.columns, span.start + own, effects)
-    raise AncovaError(
-        f"re_form has {part.term.label}, which is not in the fit. It has {listing(t.label for t in random.terms)}."
-    )
+def fitted_variances(fit: MixedFit, frame: ModelFrame) -> Array:
+    """The variance of each fitted value's error, over sigma squared."""
+    random, root = fit.random, fit.unscaled_root
+    codes, columns = random.codes(frame), random.dense_columns(frame)
+    variances = fit.solver.row_variances(codes, columns)
+    predicted = fit.effects_of_fixed
+    for run, block in frame.matrix.blocks():
+        left = root.T @ block.T
+        for effects, span, own in zip(predicted, random.layout.factors, codes):
+            left -= np.einsum("can,an->cn", effects.take(own[run], axis=-1), columns[span, run])
+        variances[run] += np.einsum("cn,cn->n", left, left)
+    return variances
 
 
-def with_new_effects(fit: MixedFit, kept: RandomPredictor, generator: np.random.Generator) -> RandomPredictor:
-    """All random effects, of which those that `kept` does not use are drawn afresh."""
-    root = fit.random.scaling @ fit.spreads.root * (fit.residual_sd or 1)
-    is_kept = np.isin(range(len(root)), [place for share in kept.shares for place in share.places])
-    shares = []
-    for share in (_share(fit, part) for part in fit.random.parts):
-        drawn = root[np.ix_(share.places, share.places)] @ generator.standard_normal(share.effects.shape)
-        shares.append(share._replace(effects=np.where(is_kept[share.places, None], share.effects, drawn)))
-    return kept._replace(shares=shares)
+def _new_variances(fit: MixedFit, predictor: RandomPredictor, frame: ModelFrame) -> Array:
+    """The same for any mix of levels and terms, which takes a solve for each row. A new level adds its own variance."""
+    random, variances = fit.random, np.zeros(frame.n)
+    columns, codes = np.zeros((random.layout.size, frame.n)), np.zeros((len(random.counts), frame.n), dtype=np.intp)
+    for share in predictor.shares:
+        columns[share.places], codes[share.factor] = predictor.columns(share, frame), predictor.codes(share, frame)
+    columns = random.scaling.T @ columns
+    for run in runs_of(frame.n, max(1, RUN_NUMBERS // sum(effects.size for effects in fit.modes))):
+        left, sums = frame.matrix.take(run).dense() @ fit.unscaled_root, []
+        for span, own, count in zip(random.layout.factors, codes[:, run], random.counts):
+            sums.append(columns[span, run].T[..., None] * (own[:, None, None] == np.arange(count)))
+        parts = zip(fit.spreads.by_factor, random.layout.factors, fit.solver.solve(sums).effects)
+        for factor, (spread, span, effects) in enumerate(parts):
+            left -= np.einsum("nag,cag->nc", sums[factor], fit.effects_of_fixed[factor])
+            unseen = np.einsum("an,an->n", columns[span, run], spread.matrix @ columns[span, run])
+            by_kind = np.array([np.einsum("nag,nag->n", sums[factor], effects), unseen, np.full(len(left), np.nan)])
+            variances[run] += np.choose(np.maximum(codes[factor, run] - random.counts[factor] + 1, 0), by_kind)
+        variances[run] += np.einsum("nc,nc->n", left, left)
+    return variances
+
+
+@public
+def simulate(
+    fit: MixedFit, nsim: int = 1, seed: Seed = None, use_u: bool = False, re_form: RandomForm = np.nan
+) -> pd.DataFrame:
+    """Draw new responses for the fitted rows, with new random effects for each draw.
+
+    Parameters
+    ----------
+    nsim : int
+        How many to draw.
+    seed : int or Generator, optional
+        Makes the draws repeatable. They are numpy's, and not R's.
+    use_u : bool
+        Keep all the estimated random effects, and draw only the responses given them.
+    re_form : str, NaN or None
+        The random effects to keep, as for `predict`. By default none.
+
+    Returns
+    -------
+    DataFrame
+        A column for each draw, on the data's index. For `cbind(successes, failures)`, it has the successes.
+    """
+    kept = RandomPredictor.of(fit, re_form)
+    if use_u:
+        if kept.shares:
+            raise AncovaError("Give use_u or re_form, not both.")
+        kept = RandomPredictor.of(fit)
+
+    def draw(frame: ModelFrame, generator: np.random.Generator) -> Array:
+        predictor = linear_predictor(frame, fit.beta) + with_new_effects(fit, kept, generator).values(frame)
+        return fit.drawn(frame, predictor, generator)
+
+    return simulated(fit, nsim, seed, draw)

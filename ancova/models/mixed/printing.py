@@ -19,11 +19,11 @@ from ancova.numerics.factored import Array
 from ancova.text.abbreviation import abbreviate
 from ancova.text.coefmat import coefmat_lines
 from ancova.text.grids import matrix_lines, named_vector_lines
-from ancova.text.model_lines import estimate_lines, quantile_lines
+from ancova.text.model_lines import estimate_lines, filled_lines, quantile_lines
 from ancova.text.numbers import format_number, format_numbers
 from ancova.text.result import Table
 from ancova.text.rounding import round_all
-from ancova.text.strings import display_width, strwrap
+from ancova.text.strings import strwrap
 
 CALL_PARTS = {
     "formula": "Formula:",
@@ -63,11 +63,11 @@ class Overview:
         width, lines = OPTIONS.current.width, [f"{self.title} ['{self.r_class}']"]
         if len(lines[0]) > width:
             *lines, last = strwrap(self.title, width - 2, exdent=2)
-            lines += _filled([last, " [", self.r_class, "]"], "")
+            lines += filled_lines([last, " [", self.r_class, "]"], "")
         lines += self.notes
         for name, label in CALL_PARTS.items():
             if (node := self.arguments.get(name)) is not None:
-                lines += _filled([label, *deparse_lines(node, DEPARSE_WIDTH)], " ")
+                lines += filled_lines([label, *deparse_lines(node, DEPARSE_WIDTH)])
         return lines
 
     def criterion_lines(self, decimals: int) -> list[str]:
@@ -79,7 +79,7 @@ class Overview:
     def random_lines(self, digits: int, with_variances: bool) -> list[str]:
         groups = "; ".join(f"{name}, {count}" for name, count in self.ngrps.items())
         table = self.varcor.table_lines(digits, MEASURES if with_variances else MEASURES[1:])
-        return ["Random effects:", *table, *_filled([f"Number of obs: {self.nobs}, groups: ", groups], " ")]
+        return ["Random effects:", *table, *filled_lines([f"Number of obs: {self.nobs}, groups: ", groups])]
 
 
 def _criteria(fit: MixedFit) -> dict[str, float]:
@@ -89,17 +89,6 @@ def _criteria(fit: MixedFit) -> dict[str, float]:
         return {"REML": deviance}
     penalized = {"AIC": deviance + 2 * likelihood.df, "BIC": deviance + math.log(fit.nobs) * likelihood.df}
     return penalized | {"logLik": float(likelihood), "-2*log(L)": deviance, "df.resid": fit.df_residual}
-
-
-def _filled(pieces: Sequence[str], separator: str) -> list[str]:
-    """R's cat(..., fill = TRUE)."""
-    lines = [pieces[0]]
-    for piece in pieces[1:]:
-        lines[-1] += separator
-        if display_width(lines[-1] + piece + separator) > OPTIONS.current.width:
-            lines.append("")
-        lines[-1] += piece
-    return lines
 
 
 def fit_lines(fit: MixedFit, overview: Overview) -> list[str]:

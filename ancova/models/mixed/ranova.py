@@ -11,8 +11,8 @@ from ancova.fit.protocol import Fit
 from ancova.formula.expressions.deparse import deparse
 from ancova.formula.expressions.syntax import Chain, Constant, Expression, Parentheses, Unary
 from ancova.formula.formula import term_label
-from ancova.models.mixed.estimation import estimate, likelihood_of
-from ancova.models.mixed.fit import LinearMixedFit, require_lmer
+from ancova.models.mixed.linear.estimation import estimate, likelihood_of
+from ancova.models.mixed.linear.fit import LinearMixedFit, require_lmer
 from ancova.models.mixed.structure import RandomEffects
 from ancova.models.mixed.terms import RandomTerm, distinct, effects_formula
 from ancova.numerics.distributions import chisq_tail

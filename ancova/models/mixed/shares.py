@@ -28,7 +28,7 @@ class Variances(NamedTuple):
         beta, random = fit.beta, fit.random
         fixed = fit.rows.fold(lambda frame: Moments.of(frame.matrix.dot(beta)), Moments.merge).variance
         # The solver's columns are orthogonal within a term, with a mean square of 1.
-        own = fit.spreads.matrix.diagonal() * (fit.residual_sd or 1) ** 2
+        own = fit.spreads.matrix.diagonal() * fit.sigma**2
         by_group = {group.name: float(own[span].sum()) for group, span in zip(random.groupings, random.layout.factors)}
         # An effect for each row models overdispersion, and so belongs to the residual.
         by_row = sum(by_group.pop(group.name) for group in random.groupings if group.count == fit.rows.n)

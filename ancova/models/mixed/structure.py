@@ -6,7 +6,6 @@ zero costs digits. The solver sees only those columns, and `scaling` leads back 
 
 from __future__ import annotations
 
-import functools
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -20,7 +19,7 @@ from ancova.core.errors import AncovaError, listing
 from ancova.design.design import INTERCEPT, Design, design_of
 from ancova.design.rows import ModelFrame, Rows, merge_each
 from ancova.models.mixed.grouping import Grouping
-from ancova.models.mixed.solver.cells import Cells
+from ancova.models.mixed.solver.cells import row_effects
 from ancova.models.mixed.solver.spreads import Layout, layout_of
 from ancova.models.mixed.terms import RandomTerm
 from ancova.numerics.factored import Array
@@ -130,16 +129,7 @@ class RandomEffects:
 
     def dot(self, frame: ModelFrame, effects: Sequence[Array]) -> Array:
         """Z b on the fitted rows. Each factor's `effects` are by the solver's column and by level."""
-        columns, total = iter(self.columns(frame)), np.zeros(frame.n)
-        for codes, own in zip(self.codes(frame), effects):
-            for by_level, column in zip(own, columns):
-                total += by_level.take(codes) if column is None else by_level.take(codes) * column
-        return total
-
-    @property
-    def merge_cells(self) -> functools.partial[Cells]:
-        """The `merge` of a fold that gives `Cells`."""
-        return functools.partial(Cells.merge, counts=self.counts)
+        return row_effects(self.codes(frame), self.columns(frame), effects)
 
 
 def parts_of(term: RandomTerm, fixed: Design) -> list[Part]:

@@ -111,7 +111,7 @@ def _values(fit: MixedFit, level: float | None) -> pd.DataFrame:
 @public
 def glance(fit: MixedFit) -> pd.DataFrame:
     """The whole fit in one row, with broom.mixed's column names."""
-    row = {"nobs": fit.nobs, "sigma": fit.residual_sd or 1.0, "logLik": float(fit.log_likelihood)}
+    row = {"nobs": fit.nobs, "sigma": fit.sigma, "logLik": float(fit.log_likelihood)}
     row |= {"AIC": AIC(fit), "BIC": BIC(fit), "REMLcrit" if fit.is_restricted else "deviance": fit.deviance}
     return pd.DataFrame([row | {"df.residual": fit.df_residual}])
 

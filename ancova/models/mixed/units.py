@@ -9,7 +9,7 @@ from ancova.design.rows import ModelFrame
 from ancova.fit.protocol import linear_predictor
 from ancova.fit.units import Units
 from ancova.models.mixed.base import MixedFit
-from ancova.models.mixed.prediction import Share, prediction_rows
+from ancova.models.mixed.random_predictor import RandomPredictor, Share
 from ancova.models.mixed.solver.nested import parents_of
 from ancova.numerics.factored import Array
 
@@ -19,7 +19,7 @@ def units(fit: MixedFit, frame: ModelFrame, name: str | None, along: Collection[
 
     By default it is the factor with the most levels, but one with a slope goes first, and one with single rows last.
     """
-    random, predictor = fit.random, prediction_rows(fit, None, None, False)[1]
+    random, predictor = fit.random, RandomPredictor.of(fit)
     codes, is_moving = random.codes(frame), [_is_moving(share, frame, along) for share in predictor.shares]
     if name is None:
         sloped = {share.factor for share, moving in zip(predictor.shares, is_moving) if moving.any()}

@@ -49,11 +49,11 @@ class VarianceProfile:
     def __init__(self, fit: MixedFit, parameter: Parameter, least: Least) -> None:
         self.parameter, self.least, self.is_at_edge = parameter, least, False
         layout, errors = fit.random.layout, errors_along(fit.spreads, fit.solver.precisions(), fit.random.counts)
-        corner = np.eye(int(fit.residual_sd is not None))
+        corner = np.eye(int(fit.has_sigma))
         order = list(dict.fromkeys([parameter.row, parameter.column, *range(layout.size + len(corner))]))
         self.to_solver = np.linalg.inv(block_diag(fit.random.scaling, corner))[:, order]
         self.back = np.argsort(order)
-        self.errors = block_diag(fit.spreads.axes * errors, corner) * (fit.residual_sd or 1)
+        self.errors = block_diag(fit.spreads.axes * errors, corner) * fit.sigma
         self.unit = float(np.linalg.norm(np.linalg.solve(self.to_solver, self.errors)[0]))
         start = self.errors * np.append(np.maximum(fit.spreads.deviations / errors, LEAST_START), corner)
         upper = triangle_of(np.linalg.solve(self.to_solver, start).T)

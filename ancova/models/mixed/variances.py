@@ -60,10 +60,9 @@ class VarianceComponents(Table):
     @classmethod
     def of(cls, fit: MixedFit) -> VarianceComponents:
         parts = zip(fit.random.part_names, fit.random.parts)
-        covariance = fit.random_covariance
-        return cls(
-            {name: Component(part.names, covariance[part.span, part.span]) for name, part in parts}, fit.residual_sd
-        )
+        covariance = fit.random_root @ fit.random_root.T
+        components = {name: Component(part.names, covariance[part.span, part.span]) for name, part in parts}
+        return cls(components, fit.sigma if fit.has_sigma else None)
 
     def __getitem__(self, group: str) -> pd.DataFrame:
         names, covariance = look_up("group", group, self.components)
@@ -99,8 +98,9 @@ class VarianceComponents(Table):
         return self.table_lines(self.shown_digits(), measures)
 
     def table_lines(self, digits: int, measures: Sequence[str]) -> list[str]:
-        components = dict(self.components)
-        shown = [*components.items(), *([(RESIDUAL, Component([""], np.array([[self.sc**2]])))] if self.sc else [])]
+        shown = list(self.components.items())
+        if self.sc:
+            shown.append((RESIDUAL, Component([""], np.array([[self.sc**2]]))))
         deviations = np.concatenate([own.deviations for _, own in shown])
         columns = {
             "Groups": [name if not i else "" for name, own in shown for i in range(len(own.names))],

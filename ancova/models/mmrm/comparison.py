@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -18,7 +19,7 @@ from ancova.core.errors import AncovaError, look_up
 from ancova.fit.comparison import comparable
 from ancova.fit.measures import AIC, BIC
 from ancova.formula.expressions.deparse import deparse
-from ancova.models.mmrm.fit import RepeatedFit
+from ancova.models.mmrm.fit import MmrmFit
 from ancova.models.mmrm.term import CovarianceTerm
 from ancova.models.mmrm.term_tests import coefficients_by_term, f_tests
 from ancova.numerics.distributions import chisq_tail, f_tail
@@ -48,7 +49,7 @@ class MmrmAnova(Table):
 
 
 @public
-def anova(self: RepeatedFit, *others: RepeatedFit, test: bool = True, refit: bool = False) -> MmrmAnova:
+def anova(self: MmrmFit, *others: MmrmFit, test: bool = True, refit: bool = False) -> MmrmAnova:
     """Test each term after all the others or, given further fits, each fit against the one before it.
 
     Parameters
@@ -61,17 +62,18 @@ def anova(self: RepeatedFit, *others: RepeatedFit, test: bool = True, refit: boo
         Whether to fit again on the rows that all of the fits share, where missing values have made them differ.
     """
     if not others:
+        if refit or not test:
+            raise AncovaError("test and refit apply to a comparison of several fits.")
         return _of_terms(self)
     given = [self, *others]
-    if not all(isinstance(fit, RepeatedFit) for fit in given):
+    if not all(isinstance(fit, MmrmFit) for fit in given):
         raise AncovaError("anova() compares an mmrm fit only with other fits of mmrm().")
-    fits = _on_shared_rows(given) if refit else given
-    if len(comparable(fits[0], fits[1:], type(self))) < len(fits):
-        raise AncovaError("The fits must have the same response.")
+    first, *rest = _on_shared_rows(given) if refit else given
+    fits = comparable(first, rest, type(self))
     likelihoods = [fit.likelihood_beside(fits) for fit in fits]
     columns: dict[str, Any] = {
         "Model": list(range(1, len(fits) + 1)),
-        "refit": [fit is not first for fit, first in zip(fits, given)],
+        "refit": list(map(operator.is_not, fits, given)),
         "REML": [fit.reml for fit in fits],
         "n_param": [fit.estimated.parameters.size for fit in fits],
         "n_coef": [fit.rank for fit in fits],
@@ -90,7 +92,7 @@ def anova(self: RepeatedFit, *others: RepeatedFit, test: bool = True, refit: boo
     return MmrmAnova(columns["Model"], columns | {"call": [deparse(fit.spec.call.expression) for fit in fits]})
 
 
-def _of_terms(fit: RepeatedFit) -> MmrmAnova:
+def _of_terms(fit: MmrmFit) -> MmrmAnova:
     recoded = Recoding.of(fit.rows, "III").factors
     hypotheses = coefficients_by_term(fit, is_recoded=bool(recoded), intercept=True)
     f, df, denominator_df = f_tests(fit, hypotheses)
@@ -98,20 +100,20 @@ def _of_terms(fit: RepeatedFit) -> MmrmAnova:
     return MmrmAnova(list(hypotheses), columns, recoding_notes(recoded))
 
 
-def _on_shared_rows(fits: Sequence[RepeatedFit]) -> list[RepeatedFit]:
+def _on_shared_rows(fits: Sequence[MmrmFit]) -> list[MmrmFit]:
     if not all(fit.rows.index.is_unique for fit in fits):
         raise AncovaError("refit=True matches rows by the data's index, which has repeats. Use reset_index() first.")
     shared = functools.reduce(np.intersect1d, (fit.rows.index for fit in fits))
     return [fit if fit.rows.n == len(shared) else _on_rows(fit, shared) for fit in fits]
 
 
-def _on_rows(fit: RepeatedFit, shared: Array) -> RepeatedFit:
+def _on_rows(fit: MmrmFit, shared: Array) -> MmrmFit:
     positions = fit.rows.selection.positions
     chosen = np.flatnonzero(fit.rows.index.isin(shared))
     return fit.updated(fit.spec.updated(None, {"subset": 1 + (chosen if positions is None else positions[chosen])}))
 
 
-def _require_nested(number: int, smaller: RepeatedFit, larger: RepeatedFit) -> None:
+def _require_nested(number: int, smaller: MmrmFit, larger: MmrmFit) -> None:
     weights = [1 if fit.rows.weights is None else np.sort(fit.rows.weights) for fit in (smaller, larger)]
     if smaller.log_likelihood.df >= larger.log_likelihood.df:
         fault = "it does not have fewer parameters"
@@ -129,8 +131,10 @@ def _require_nested(number: int, smaller: RepeatedFit, larger: RepeatedFit) -> N
     )
 
 
-def _fixed_terms(fit: RepeatedFit) -> set[frozenset[str]]:
-    return set(map(frozenset, fit.formula.terms))
+def _fixed_terms(fit: MmrmFit) -> set[frozenset[str]]:
+    """The empty one is the constant, which any term of factors alone also spans."""
+    has_constant = fit.formula.intercept or any(all(map(fit.design.levels_of, term)) for term in fit.formula.terms)
+    return set(map(frozenset, [*fit.formula.terms, *[()] * has_constant]))
 
 
 def _is_special_case(smaller: CovarianceTerm, larger: CovarianceTerm) -> bool:

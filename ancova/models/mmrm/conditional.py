@@ -15,12 +15,12 @@ from ancova.design.rows import ModelFrame
 from ancova.design.values import Column, Factor, as_numeric, is_missing
 from ancova.models.mmrm.blocks import Block, blocks_of, by_row
 from ancova.models.mmrm.estimation import Estimates
-from ancova.models.mmrm.fit import RepeatedFit
+from ancova.models.mmrm.fit import MmrmFit
 from ancova.models.mmrm.schedule import Schedule
 from ancova.numerics.factored import Array
 
 
-def given_observed(fit: RepeatedFit, frame: ModelFrame, means: Array, of_response: bool) -> tuple[Array, Array]:
+def given_observed(fit: MmrmFit, frame: ModelFrame, means: Array, of_response: bool) -> tuple[Array, Array]:
     """The predictions, and their variances: as estimates of a mean, or as guesses at the response itself."""
     estimated, schedule = fit.estimated, _schedule(fit, frame)
     response = as_numeric(frame.evaluate(fit.formula.response)) if fit.formula.response else means
@@ -53,7 +53,7 @@ def _conditioned(block: Block, estimated: Estimates, of_response: bool) -> Array
     return np.stack([(matrices @ weighted)[:, :, 0], variances], axis=2)
 
 
-def _weights(fit: RepeatedFit, frame: ModelFrame) -> Array:
+def _weights(fit: MmrmFit, frame: ModelFrame) -> Array:
     if not fit.is_weighted:
         return np.ones(frame.n)
     node, source = fit.spec.row_arguments["weights"], frame.spec.source
@@ -66,7 +66,7 @@ def _weights(fit: RepeatedFit, frame: ModelFrame) -> Array:
     return weights
 
 
-def _schedule(fit: RepeatedFit, frame: ModelFrame) -> Schedule:
+def _schedule(fit: MmrmFit, frame: ModelFrame) -> Schedule:
     """The new rows' subjects, at the fit's own visits and in its groups."""
     term, fitted = fit.term, fit.estimated.schedule
     known = {term.visits[0]: fitted.visit_names, term.group: fitted.group_names}

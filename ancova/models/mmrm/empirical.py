@@ -10,19 +10,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ancova.fit.protocol import JointTest
-from ancova.fit.small_sample import pooled_df
+from ancova.fit.small_sample import Inference, pooled_df
 from ancova.models.mmrm.estimation import Estimates
 from ancova.numerics.factored import Array
 from ancova.numerics.triangles import triangle_of_all
-from ancova.numerics.wald import wald_chi_square
 
 POWERS = {"Empirical": 0.0, "Empirical-Bias-Reduced": -0.5, "Empirical-Jackknife": -1.0}
 FULL_LEVERAGE = 1e-8
 
 
 @dataclass(frozen=True, eq=False)
-class Empirical:
+class Empirical(Inference):
     """`root` is that of the model's own covariance. `columns` has each block's Q_i, and `inflated` its A_i Q_i."""
 
     root: Array
@@ -39,17 +37,12 @@ class Empirical:
         return cls(estimates.root, estimates.root @ triangle_of_all(scores).T, columns, inflated)
 
     def df_of(self, functions: Array) -> Array:
-        """The degrees of freedom of each row's estimate. A row of zeros has NaN."""
         with np.errstate(all="ignore"):
             return np.array([self._df_along(row / np.linalg.norm(row)) for row in functions @ self.root])
 
-    def joint_test(self, functions: Array, values: Array) -> JointTest:
-        """Test that `values`, the estimates of `functions`, are zero."""
-        chi_square, count = wald_chi_square(values, functions @ self.covariance_root)
-        if not count:
-            return JointTest(np.nan, 0, np.nan)
+    def scale_and_df(self, functions: Array, count: int) -> tuple[float, float]:
         axes = np.linalg.svd(functions @ self.covariance_root, full_matrices=False)[0][:, :count]
-        return JointTest(chi_square / count, count, pooled_df(self.df_of(axes.T @ functions)))
+        return 1.0, pooled_df(self.df_of(axes.T @ functions))
 
     def _df_along(self, direction: Array) -> float:
         """trace(G)^2 / trace(G^2). G, subjects by subjects, is diag(lengths) - shares shares', and is never built."""

@@ -94,7 +94,7 @@ def estimate(frame: ModelFrame, reml: bool, drop_visit_levels: bool) -> Estimate
     support.require_attendance(schedule, blocks)
     likelihood = _fitted(schedule, [block.condensed() for block in blocks], values[:, -1], reml)
     deviance = likelihood.deviance + (n - reml * ordinary.rank) * math.log(2 * math.pi * scale**2)
-    deviance += 2 * np.log(np.abs(ordinary.factor.diagonal())).sum() if reml else 0
+    deviance += ordinary.log_determinant if reml else 0
     deviance -= 0 if frame.weights is None else np.log(frame.weights[used]).sum()
     estimates = Estimates(schedule, used, ordinary, scale, gap, blocks, likelihood, float(deviance))
     _require_definite(estimates)

@@ -14,15 +14,16 @@ from ancova.core.errors import AncovaError
 from ancova.design.rows import ModelFrame, Rows
 from ancova.fit.likelihood import LikelihoodFit, LogLik
 from ancova.fit.protocol import Fit, JointTest
+from ancova.fit.small_sample import Inference
 from ancova.models.mmrm.estimation import Estimates, estimate
-from ancova.models.mmrm.inference import Inference, chosen_methods, inference_for
+from ancova.models.mmrm.inference import chosen_methods, inference_for
 from ancova.models.mmrm.term import CovarianceTerm
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import NullSpace
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RepeatedFit(LikelihoodFit):
+class MmrmFit(LikelihoodFit):
     """`method` names the degrees of freedom, and `vcov_method` the coefficients' covariance."""
 
     rows: ModelFrame
@@ -90,6 +91,10 @@ class RepeatedFit(LikelihoodFit):
     def df_of(self, functions: Array) -> Array:
         return self.inference.df_of(functions)
 
+    @property
+    def coefficient_dfs(self) -> Array:
+        return np.where(self.is_aliased, np.nan, super().coefficient_dfs)
+
     def joint_test(self, functions: Array, rhs: Array | float = 0.0) -> JointTest:
         return self.inference.joint_test(functions, functions @ self.beta - rhs)
 
@@ -100,17 +105,17 @@ class RepeatedFit(LikelihoodFit):
         return LogLik(-self.estimated.deviance / 2, df, self.estimated.schedule.subject_count)
 
     def likelihood_beside(self, fits: Sequence[Fit]) -> LogLik:
-        if self.reml and not all(isinstance(fit, RepeatedFit) and self._has_criterion_of(fit) for fit in fits):
+        if self.reml and not all(isinstance(fit, MmrmFit) and self._has_criterion_of(fit) for fit in fits):
             raise AncovaError(
                 "REML likelihoods can only be compared among REML fits of mmrm() with the same fixed terms and "
                 "contrasts. Fit all of them by maximum likelihood, with reml=False."
             )
         own = self.log_likelihood
         # Beside other kinds of model, BIC has to count rows, as theirs does.
-        return own if all(isinstance(fit, RepeatedFit) for fit in fits) else LogLik(own, own.df, self.nobs)
+        return own if all(isinstance(fit, MmrmFit) for fit in fits) else LogLik(own, own.df, self.nobs)
 
-    def _has_criterion_of(self, other: RepeatedFit) -> bool:
+    def _has_criterion_of(self, other: MmrmFit) -> bool:
         """REML's criterion holds the determinant of X'X, so even another coding of the same terms changes it."""
-        volumes = [np.log(np.abs(fit.estimated.ordinary.factor.diagonal())).sum() for fit in (self, other)]
+        volumes = [fit.estimated.ordinary.log_determinant for fit in (self, other)]
         terms = [{*map(frozenset, fit.formula.terms), *fit.formula.offsets} for fit in (self, other)]
-        return other.reml and terms[0] == terms[1] and (self.nobs != other.nobs or math.isclose(*volumes, abs_tol=1e-7))
+        return other.reml and terms[0] == terms[1] and (self.nobs != other.nobs or math.isclose(*volumes, abs_tol=1e-6))

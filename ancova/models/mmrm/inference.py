@@ -9,12 +9,10 @@ import numpy as np
 from ancova.core.arguments import match_choice
 from ancova.core.errors import AncovaError
 from ancova.design.rows import ModelFrame
-from ancova.fit.protocol import JointTest
-from ancova.fit.small_sample import KenwardRoger, Satterthwaite
+from ancova.fit.small_sample import Inference, KenwardRoger, Satterthwaite
 from ancova.models.mmrm.empirical import POWERS, Empirical
 from ancova.models.mmrm.estimation import Estimates
 from ancova.numerics.factored import Array
-from ancova.numerics.wald import wald_chi_square
 
 KENWARD_ROGER = "Kenward-Roger"
 DEFAULT_VCOV = {
@@ -42,7 +40,7 @@ def chosen_methods(method: str, vcov: str | None, reml: bool) -> tuple[str, str]
 
 
 @dataclass(frozen=True, eq=False)
-class CountedDf:
+class CountedDf(Inference):
     """Each coefficient has its own `dfs`, and a test takes the least among those that it involves.
 
     `errors` are their model-based standard errors, by which a weight that is only a rounding error is told.
@@ -57,14 +55,8 @@ class CountedDf:
         is_involved = sizes > NEGLIGIBLE * sizes.max(axis=1, keepdims=True)
         return np.where(is_involved, self.dfs, self.dfs.max()).min(axis=1)
 
-    def joint_test(self, functions: Array, values: Array) -> JointTest:
-        chi_square, count = wald_chi_square(values, functions @ self.covariance_root)
-        if not count:
-            return JointTest(np.nan, 0, np.nan)
-        return JointTest(chi_square / count, count, float(self.df_of(functions).min()))
-
-
-Inference = Satterthwaite | Empirical | CountedDf
+    def scale_and_df(self, functions: Array, count: int) -> tuple[float, float]:
+        return 1.0, float(self.df_of(functions).min())
 
 
 def inference_for(frame: ModelFrame, estimates: Estimates, method: str, vcov: str) -> Inference:

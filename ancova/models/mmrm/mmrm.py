@@ -12,14 +12,14 @@ from ancova.fit.augmented import AugmentableFit
 from ancova.formula.formula import FormulaLike
 from ancova.models.methods import FitMethods
 from ancova.models.mmrm import comparison, prediction, summary, term_tests
-from ancova.models.mmrm.fit import RepeatedFit
+from ancova.models.mmrm.fit import MmrmFit
 from ancova.models.mmrm.term import CovarianceTerm
 
 MMRM_ORDER = ("formula", "data", "weights", "contrasts", "reml", "method", "vcov", "drop.visit.levels")
 DEFAULTS = {"reml": True, "method": "Satterthwaite", "vcov": None, "drop_visit_levels": True}
 
 
-class Mmrm(FitMethods, RepeatedFit, AugmentableFit, TestsTerms, TestsHypotheses):
+class Mmrm(FitMethods, MmrmFit, AugmentableFit, TestsTerms, TestsHypotheses):
     """A mixed model for repeated measures, as `mmrm` returns it."""
 
     augment_options = ("interval", "conf_level", "type_residuals")

@@ -18,20 +18,20 @@ from ancova.fit.prediction import Predictor
 from ancova.fit.protocol import linear_predictor
 from ancova.models.mmrm.blocks import by_row
 from ancova.models.mmrm.conditional import given_observed
-from ancova.models.mmrm.fit import RepeatedFit
+from ancova.models.mmrm.fit import MmrmFit
 from ancova.numerics.factored import Array
 
 INTERVALS = ("none", "confidence", "prediction")
 
 
 @public
-def fitted(self: RepeatedFit) -> pd.Series:
+def fitted(self: MmrmFit) -> pd.Series:
     """The fitted means, on the data's index."""
     return self.rows.per_row(lambda frame: linear_predictor(frame, self.beta))
 
 
 @public
-def residuals(self: RepeatedFit, type: str = "response") -> pd.Series:
+def residuals(self: MmrmFit, type: str = "response") -> pd.Series:
     """The residuals, on the data's index.
 
     Parameters
@@ -57,7 +57,7 @@ def residuals(self: RepeatedFit, type: str = "response") -> pd.Series:
 
 @public
 def predict(
-    self: RepeatedFit,
+    self: MmrmFit,
     newdata: Data | None = None,
     se_fit: bool = False,
     interval: str = "none",
@@ -86,7 +86,7 @@ def predict(
     return frame.per_row(lambda _: columns if len(columns) > 1 else columns["fit"])
 
 
-def augmented(self: RepeatedFit, newdata: Data | None, se_fit: bool, **options: Any) -> RowColumns:
+def augmented(self: MmrmFit, newdata: Data | None, se_fit: bool, **options: Any) -> RowColumns:
     """The columns of `augment`."""
     interval, conf_level = options.get("interval", "none"), options.get("conf_level", 0.95)
     frame = self.rows if newdata is None else new_rows(self.rows, newdata).in_memory("augment")
@@ -97,7 +97,7 @@ def augmented(self: RepeatedFit, newdata: Data | None, se_fit: bool, **options: 
 
 
 def _predicted(
-    fit: RepeatedFit, frame: ModelFrame, se_fit: bool, interval: str, level: float, conditional: bool
+    fit: MmrmFit, frame: ModelFrame, se_fit: bool, interval: str, level: float, conditional: bool
 ) -> dict[str, Array]:
     interval, quantile = match_choice("interval", interval, INTERVALS), ndtri((1 + check_level("level", level)) / 2)
     predictor = Predictor.of(fit, frame)

@@ -2,27 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from ancova.core.arguments import check_level, public
+from ancova.core.arguments import public
 from ancova.core.collation import sorted_as_r
-from ancova.core.settings import OPTIONS
-from ancova.fit.coefficients import labels, tidy_frame, wald_table
+from ancova.fit.coefficients import labels, wald_table
 from ancova.fit.measures import AIC, BIC
+from ancova.fit.protocol import Fit
 from ancova.formula.expressions.deparse import deparse, quote_name
-from ancova.models.mmrm.fit import RepeatedFit
+from ancova.models.mmrm.fit import MmrmFit
 from ancova.numerics.factored import Array
 from ancova.text.coefmat import coefmat_lines
 from ancova.text.grids import named_vector_lines
+from ancova.text.model_lines import filled_lines
 from ancova.text.numbers import format_number, format_numbers
 from ancova.text.result import Table
 from ancova.text.rounding import round_all
 from ancova.text.rprint import object_lines
-from ancova.text.strings import display_width
 
 HEADINGS = ("Estimate", "Std. Error", "df", "t value", "Pr(>|t|)")
 UNIT_DISTANCE = np.array([[0.0], [1.0]])
@@ -43,7 +43,7 @@ class GroupCovariances(dict[str, pd.DataFrame]):
 class MmrmSummary(Table):
     """The summary of an mmrm fit, under R's names. `vcov` names the method of the coefficients' covariance."""
 
-    fit: RepeatedFit
+    fit: MmrmFit
     table: Array
     aic_list: Mapping[str, float]
     cov_type: str
@@ -99,12 +99,12 @@ class MmrmSummary(Table):
 
 
 @public
-def summary(self: RepeatedFit) -> MmrmSummary:
+def summary(self: MmrmFit) -> MmrmSummary:
     """The t test of each coefficient, with the information criteria and the covariance between visits."""
-    schedule = self.estimated.schedule
+    schedule, dfs = self.estimated.schedule, self.coefficient_dfs
     return MmrmSummary(
         self,
-        np.insert(wald_table(self.estimates, self.standard_errors, dfs := _dfs(self)), 2, dfs, axis=1),
+        np.insert(wald_table(self.estimates, self.standard_errors, dfs), 2, dfs, axis=1),
         _criteria(self),
         cov_type=self.term.structure.name,
         reml=self.reml,
@@ -119,9 +119,7 @@ def summary(self: RepeatedFit) -> MmrmSummary:
 
 
 @public
-def tidy(
-    self: RepeatedFit, conf_int: bool = False, conf_level: float = 0.95, exponentiate: bool = False
-) -> pd.DataFrame:
+def tidy(self: MmrmFit, conf_int: bool = False, conf_level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
     """One row for each coefficient, with its degrees of freedom, under broom's column names.
 
     Parameters
@@ -133,29 +131,27 @@ def tidy(
     exponentiate : bool
         Give the estimates and intervals as ratios, for a response in logarithms. Standard errors stay as they are.
     """
-    check_level("conf_level", conf_level)
-    table = wald_table(self.estimates, self.standard_errors, dfs := _dfs(self))
-    frame = tidy_frame(self.names, table, self.confint(level=conf_level) if conf_int else None, exponentiate)
-    frame.insert(3, "df", dfs)
+    frame = Fit.tidy(self, conf_int, conf_level, exponentiate)
+    frame.insert(3, "df", self.coefficient_dfs)
     if conf_int:
         frame = frame.iloc[[self.names.index(name) for name in sorted_as_r(self.names)]].reset_index(drop=True)
     return frame
 
 
 @public
-def glance(self: RepeatedFit) -> pd.DataFrame:
+def glance(self: MmrmFit) -> pd.DataFrame:
     """One row with AIC, BIC, the log-likelihood and the deviance."""
     return pd.DataFrame([_criteria(self)])
 
 
 @public
-def VarCorr(self: RepeatedFit) -> pd.DataFrame | GroupCovariances:
+def VarCorr(self: MmrmFit) -> pd.DataFrame | GroupCovariances:
     """The covariance between visits, or a dict of them by group. For `sp_exp`, that of two visits one unit apart."""
     covariances = _covariances(self)
     return covariances if self.term.group else covariances[""]
 
 
-def lines(self: RepeatedFit) -> list[str]:
+def lines(self: MmrmFit) -> list[str]:
     """What R prints for the fit itself."""
     return [
         *_description(self),
@@ -170,22 +166,18 @@ def lines(self: RepeatedFit) -> list[str]:
     ]
 
 
-def _dfs(fit: RepeatedFit) -> Array:
-    return np.where(fit.is_aliased, np.nan, fit.coefficient_dfs)
-
-
-def _criteria(fit: RepeatedFit) -> dict[str, float]:
+def _criteria(fit: MmrmFit) -> dict[str, float]:
     return {"AIC": AIC(fit), "BIC": BIC(fit), "logLik": float(fit.log_likelihood), "deviance": fit.deviance}
 
 
-def _covariances(fit: RepeatedFit) -> GroupCovariances:
+def _covariances(fit: MmrmFit) -> GroupCovariances:
     schedule = fit.estimated.schedule
     places, names = (schedule.places, schedule.visit_names) if schedule.visit_names else (UNIT_DISTANCE, ("0", "1"))
     frames = (pd.DataFrame(matrix, labels(names), labels(names)) for matrix in fit.estimated.covariances(places))
     return GroupCovariances(zip(schedule.group_names, frames))
 
 
-def _description(fit: RepeatedFit) -> list[str]:
+def _description(fit: MmrmFit) -> list[str]:
     schedule, arguments = fit.estimated.schedule, fit.spec.call.arguments
     data, weights = (node and deparse(node) for node in (arguments["data"], arguments["weights"]))
     used = ["(used", str(fit.nobs), "observations from", str(schedule.subject_count), "subjects with maximum"]
@@ -193,29 +185,17 @@ def _description(fit: RepeatedFit) -> list[str]:
     return [
         "mmrm fit",
         "",
-        *_filled(["Formula:    ", *fit.formula.lines()]),
-        *_filled(["Data:       ", *([data] if data else []), *used, str(schedule.timepoint_count), "timepoints)"]),
+        *filled_lines(["Formula:    ", *fit.formula.lines()]),
+        *filled_lines(["Data:       ", *([data] if data else []), *used, str(schedule.timepoint_count), "timepoints)"]),
         *([f"Weights:     {weights}"] if weights else []),
         f"Covariance:  {fit.term.structure.title} ({fit.estimated.parameters.size} variance parameters{groups})",
     ]
 
 
-def _filled(items: Sequence[str]) -> list[str]:
-    """R's cat(..., fill = TRUE), which leaves a space at the end of a line that it breaks."""
-    lines = [items[0]]
-    for item in items[1:]:
-        lines[-1] += " "
-        if display_width(lines[-1] + item) < OPTIONS.current.width:
-            lines[-1] += item
-        else:
-            lines.append(item)
-    return lines
-
-
-def _inference_line(fit: RepeatedFit) -> str:
+def _inference_line(fit: MmrmFit) -> str:
     return f"Inference:   {'REML' if fit.reml else 'ML'}"
 
 
-def _coefficients_line(fit: RepeatedFit) -> str:
+def _coefficients_line(fit: MmrmFit) -> str:
     aliased = len(fit.beta) - fit.rank
     return "Coefficients: " + (f"({aliased} not defined because of singularities)" if aliased else "")

@@ -15,8 +15,7 @@ from ancova.anova_tables.requests import HypothesisRequest, Request, TermRequest
 from ancova.anova_tables.term_statistics import term_columns
 from ancova.anova_tables.term_tables import TermTests
 from ancova.core.errors import AncovaError, warn
-from ancova.fit.protocol import JointTest
-from ancova.models.mmrm.fit import RepeatedFit
+from ancova.models.mmrm.fit import MmrmFit
 from ancova.numerics.distributions import chisq_tail, f_tail
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import solve
@@ -24,7 +23,7 @@ from ancova.numerics.reduction import reduce_rows
 from ancova.numerics.wald import wald_chi_square
 
 
-def term_tests(self: RepeatedFit, request: TermRequest) -> TermTests:
+def term_tests(self: MmrmFit, request: TermRequest) -> TermTests:
     """The table of `Anova`."""
     _refuse_other_covariance(request)
     statistic = request.choose_statistic("F", "Chisq")
@@ -39,7 +38,7 @@ def term_tests(self: RepeatedFit, request: TermRequest) -> TermTests:
     return TermTests(heading, list(hypotheses), columns, type=request.type)
 
 
-def hypothesis_test(self: RepeatedFit, request: HypothesisRequest) -> HypothesisTest:
+def hypothesis_test(self: MmrmFit, request: HypothesisRequest) -> HypothesisTest:
     """The result of `linearHypothesis`. An F test has the fit's own degrees of freedom."""
     _refuse_other_covariance(request)
     test = wald_test(self, request)
@@ -51,24 +50,22 @@ def _refuse_other_covariance(request: Request) -> None:
         raise AncovaError('An mmrm fit has its own covariance. For a robust one, give mmrm() vcov="Empirical".')
 
 
-def _chi_square(fit: RepeatedFit, functions: Array) -> float:
+def _chi_square(fit: MmrmFit, functions: Array) -> float:
     return wald_chi_square(functions @ fit.beta, functions @ fit.covariance_root)[0] if len(functions) else np.nan
 
 
-def f_tests(fit: RepeatedFit, hypotheses: Mapping[str, Array]) -> Array:
+def f_tests(fit: MmrmFit, hypotheses: Mapping[str, Array]) -> Array:
     """The F ratios, their df and their denominators' df. A term whose columns are all aliased has none."""
     if not hypotheses:
         raise AncovaError("The model has no term to test.")
-    tests = {
-        name: fit.joint_test(rows) if len(rows) else JointTest(np.nan, 0, np.nan) for name, rows in hypotheses.items()
-    }
+    tests = {name: fit.joint_test(rows) for name, rows in hypotheses.items()}
     for name, test in tests.items():
         if test.df < len(hypotheses[name]):
             raise AncovaError(f"{name} cannot be tested: the empirical covariance is singular, with so few subjects.")
     return np.array(list(tests.values())).T
 
 
-def _type_two(fit: RepeatedFit) -> dict[str, Array]:
+def _type_two(fit: MmrmFit) -> dict[str, Array]:
     """A term's coefficients, as least squares would estimate them without the terms that contain it.
 
     One term contains another if it has the same covariates, and more factors.
@@ -91,13 +88,13 @@ def _type_two(fit: RepeatedFit) -> dict[str, Array]:
     return hypotheses
 
 
-def _type_three(fit: RepeatedFit) -> dict[str, Array]:
+def _type_three(fit: MmrmFit) -> dict[str, Array]:
     if not fit.design.has_intercept:
         warn("the model has no intercept, so the type III test of its first factor is that all of its means are zero")
     return coefficients_by_term(fit, is_recoded=not fit.has_aliased or bool(Recoding.of(fit.rows, "III").factors))
 
 
-def coefficients_by_term(fit: RepeatedFit, is_recoded: bool, intercept: bool = False) -> dict[str, Array]:
+def coefficients_by_term(fit: MmrmFit, is_recoded: bool, intercept: bool = False) -> dict[str, Array]:
     """The functions that give each term's coefficients: the fit's own, or those under contr.sum.
 
     A factor with fewer contrasts than usual keeps its own, centred.

@@ -12,7 +12,6 @@ from scipy.linalg import lapack
 
 from ancova.core.errors import AncovaError
 from ancova.models.mixed.base import SINGULAR_TOL
-from ancova.models.mixed.estimation import require_identified
 from ancova.models.mixed.generalized.checks import (
     require_fair_approximation,
     require_overlap,
@@ -23,6 +22,7 @@ from ancova.models.mixed.generalized.criteria import Laplace, approximation
 from ancova.models.mixed.generalized.modes import Modes
 from ancova.models.mixed.generalized.problem import Problem
 from ancova.models.mixed.generalized.search import NO_MAXIMUM, Place, Search, standard_errors_of_effects
+from ancova.models.mixed.identification import require_identified
 from ancova.models.mixed.solver.elimination import Solver
 from ancova.models.mixed.solver.search import ZERO, other_starts
 from ancova.models.mixed.solver.spreads import Spreads

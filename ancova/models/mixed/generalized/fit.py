@@ -50,6 +50,7 @@ class GeneralizedMixedFit(MixedFit):
     optimum: Optimum
 
     own_arguments = ("family", "nAGQ")
+    has_sigma = False
 
     @classmethod
     @quietly
@@ -128,10 +129,6 @@ class GeneralizedMixedFit(MixedFit):
     @property
     def called_formula(self) -> Expression:
         return self.expanded_formula
-
-    @property
-    def residual_sd(self) -> None:
-        return None
 
     @property
     def sigma(self) -> float:

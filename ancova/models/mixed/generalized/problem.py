@@ -9,7 +9,7 @@ import numpy as np
 
 from ancova.design.rows import ModelFrame
 from ancova.models.glm.distributions import Family, Outcome
-from ancova.models.mixed.solver.cells import Cells, blocks_by_cell, distinct_cells
+from ancova.models.mixed.solver.cells import Cells, blocks_by_cell, distinct_cells, row_effects
 from ancova.models.mixed.solver.products import Products, products_of
 from ancova.models.mixed.structure import RandomEffects
 from ancova.numerics.factored import Array, times
@@ -46,9 +46,7 @@ class Problem:
 
     def random_part(self, effects: Sequence[Array]) -> Array:
         """Z b."""
-        parts = (by_level.take(codes) for codes, own in zip(self.codes, effects) for by_level in own)
-        first, *others = (part if column is None else part * column for part, column in zip(parts, self.columns))
-        return sum(others, first)
+        return row_effects(self.codes, self.columns, effects)
 
     def sums(self, values: Array) -> list[Array]:
         """Z' values: for each factor, by column and level."""

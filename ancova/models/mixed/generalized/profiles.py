@@ -1,50 +1,22 @@
-"""Confidence intervals for a generalized mixed model, from the profiles of its likelihood."""
+"""The profiles of a generalized mixed model's likelihood."""
 
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 from scipy.linalg import null_space
 
-from ancova.core.arguments import public
 from ancova.core.errors import AncovaError
-from ancova.fit.coefficients import Parm
 from ancova.models.mixed.generalized.criteria import approximation
 from ancova.models.mixed.generalized.fit import GeneralizedMixedFit
 from ancova.models.mixed.generalized.modes import Modes
 from ancova.models.mixed.generalized.search import Place, Plane, PlaneAt, Search, whole_plane
-from ancova.models.mixed.intervals import Profile, Profiles, intervals
+from ancova.models.mixed.intervals import Profile, Profiles
 from ancova.models.mixed.solver.spreads import Spreads
 from ancova.models.mixed.variance_profile import Parameter, Settle, VarianceProfile
 from ancova.numerics.factored import Array
 
 
-@public
-def confint(
-    fit: GeneralizedMixedFit, parm: Parm = None, level: float = 0.95, method: str = "profile", *, signames: bool = True
-) -> pd.DataFrame:
-    """Confidence intervals for the standard deviations, the correlations and the fixed effects.
-
-    Parameters
-    ----------
-    parm : str, int or list, optional
-        The parameters, by name or by number from 1; "theta_" means those of the variances, and "beta_" the fixed
-        effects. By default all.
-    level : float
-        The confidence level.
-    method : {"profile", "Wald"}
-        Wald intervals are for the fixed effects alone.
-    signames : bool
-        Name the variance parameters .sig01, .sig02 and so on. False spells them out, as in "sd_(Intercept)|herd".
-
-    Returns
-    -------
-    DataFrame
-    """
-    return intervals(fit, _Profiles, parm, level, method, signames)
-
-
-class _Profiles(Profiles):
+class GeneralizedProfiles(Profiles):
     fit: GeneralizedMixedFit
 
     def __init__(self, fit: GeneralizedMixedFit, critical: float) -> None:

@@ -8,13 +8,17 @@ from ancova.anova_tables.term_tables import TermTests
 from ancova.core.arguments import match_choice, public
 from ancova.core.errors import AncovaError
 from ancova.fit.coefficients import wald_table
+from ancova.fit.comparison import comparable
+from ancova.fit.likelihood import LikelihoodFit
 from ancova.fit.protocol import Fit
 from ancova.models.glm.fit import GeneralizedFit
-from ancova.models.mixed.comparison import chi_square_tests, compare, hypothesis_chi_square, sequential_ratios
+from ancova.models.mixed.comparison import compare
 from ancova.models.mixed.generalized.fit import GeneralizedMixedFit
 from ancova.models.mixed.generalized.per_row import residuals_of
 from ancova.models.mixed.printing import QUARTILES, MixedSummary, Overview, fit_lines
+from ancova.models.mixed.wald_tests import chi_square_tests, hypothesis_chi_square, sequential_ratios
 from ancova.text.anova_table import AnovaTable
+from ancova.text.model_lines import wald_headings
 
 
 def _overview(fit: GeneralizedMixedFit) -> Overview:
@@ -47,7 +51,7 @@ def summary(fit: GeneralizedMixedFit, *, correlation: bool | None = None) -> Mix
         _overview(fit),
         np.quantile(residuals_of(rows, "pearson")[rows.weights > 0], QUARTILES),
         fit.kept_names,
-        dict(zip(("Estimate", "Std. Error", "z value", "Pr(>|z|)"), table.T)),
+        dict(zip(wald_headings("z"), table.T)),
         fit.covariance[np.ix_(fit.kept, fit.kept)],
         fit.log_likelihood,
         correlation,
@@ -55,7 +59,7 @@ def summary(fit: GeneralizedMixedFit, *, correlation: bool | None = None) -> Mix
 
 
 @public
-def anova(fit: GeneralizedMixedFit, *others: Fit, test: str = "Chisq") -> AnovaTable:
+def anova(fit: GeneralizedMixedFit, *others: Fit, test: str | None = None) -> AnovaTable:
     """Likelihood ratio tests between several fits, or one fit's sequential F ratios, which have no tests.
 
     For tests of one fit's terms, use `Anova` or `drop1`.
@@ -64,20 +68,24 @@ def anova(fit: GeneralizedMixedFit, *others: Fit, test: str = "Chisq") -> AnovaT
     ----------
     *others : Fit
         Other fits of the same family to the same rows, from `glmer` or `glm`.
-    test : {"Chisq", "LRT"}
-        Two names of the one test that there is.
+    test : {"Chisq", "LRT"}, optional
+        Two names of the one test that there is between fits.
 
     Returns
     -------
     AnovaTable
     """
-    match_choice("test", test, ("Chisq", "LRT"))
+    if not others:
+        if test is not None:
+            raise AncovaError("The table of one glmer fit has no tests. Use Anova() or drop1(), or give a second fit.")
+        return sequential_ratios(fit)
+    match_choice("test", test or "Chisq", ("Chisq", "LRT"))
     for other in others:
         if not isinstance(other, GeneralizedMixedFit | GeneralizedFit) or other.family.name != fit.family.name:
             raise AncovaError(f"A {fit.family.name} glmer fit can be compared only with fits of that family.")
     if len({other.nAGQ for other in (fit, *others) if isinstance(other, GeneralizedMixedFit)}) > 1:
         raise AncovaError("The fits approximate their likelihoods in different ways. Give them all the same nAGQ.")
-    return compare([fit, *others], refit=True) if others else sequential_ratios(fit)
+    return compare([fit, *others], comparable(fit, others, LikelihoodFit))  # type: ignore[type-abstract]
 
 
 def term_tests(fit: GeneralizedMixedFit, request: TermRequest) -> TermTests:

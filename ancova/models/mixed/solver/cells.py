@@ -54,6 +54,13 @@ def blocks_by_cell(cell_of_row: Array, count: int, columns: Columns, weights: Ar
     return blocks
 
 
+def row_effects(codes: Sequence[Array], columns: Columns, effects: Sequence[Array]) -> Array:
+    """Z b. Each factor's `effects` are by column and level."""
+    taken = (by_level.take(own_codes) for own_codes, own in zip(codes, effects) for by_level in own)
+    first, *others = (part if column is None else part * column for part, column in zip(taken, columns))
+    return sum(others, first)
+
+
 def sums_by(codes: Array, values: Array, count: int) -> Array:
     """Add up the last axis by level."""
     sums = np.empty((*values.shape[:-1], count))

@@ -17,9 +17,9 @@ from ancova.models.mixed.solver.elimination import inner_products
 from ancova.models.mixed.solver.products import Products
 from ancova.models.mixed.solver.spreads import Layout, Spreads
 from ancova.numerics.factored import Array, runs_of
+from ancova.numerics.links import EPSILON
 
 RUN_NUMBERS = 2**18
-EPSILON = float(np.finfo(float).eps)
 
 
 @dataclass(frozen=True, eq=False)

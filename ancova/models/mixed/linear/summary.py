@@ -4,7 +4,7 @@ import numpy as np
 
 from ancova.core.arguments import public
 from ancova.fit.coefficients import wald_table
-from ancova.models.mixed.fit import NO_DF, SATTERTHWAITE, LinearMixedFit
+from ancova.models.mixed.linear.fit import NO_DF, SATTERTHWAITE, LinearMixedFit
 from ancova.models.mixed.printing import QUARTILES, MixedSummary, Overview, fit_lines
 from ancova.numerics.factored import Array
 

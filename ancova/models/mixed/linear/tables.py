@@ -14,20 +14,18 @@ from ancova.anova_tables.requests import HypothesisRequest, TermRequest
 from ancova.anova_tables.term_statistics import joint_tests_of_terms
 from ancova.anova_tables.term_tables import TermTests, deviance_heading, term_table
 from ancova.core.arguments import match_choice, public
-from ancova.core.errors import AncovaError, look_up
+from ancova.core.errors import AncovaError, look_up, warn
+from ancova.fit.comparison import comparable
+from ancova.fit.least_squares import LeastSquaresFit
+from ancova.fit.likelihood import LikelihoodFit
 from ancova.fit.neighbours import Candidate, Columns, Scoring
-from ancova.fit.protocol import Fit, JointTest
+from ancova.fit.protocol import Fit
 from ancova.formula.expressions.deparse import deparse_lines
 from ancova.formula.formula import Term, term_label
-from ancova.models.mixed.comparison import (
-    MixedCandidate,
-    chi_square_tests,
-    compare,
-    hypothesis_chi_square,
-    sequential_ratios,
-)
-from ancova.models.mixed.fit import KENWARD_ROGER, NO_DF, SATTERTHWAITE, LinearMixedFit
-from ancova.models.mixed.hypotheses import own_columns, term_hypotheses
+from ancova.models.mixed.comparison import MixedCandidate, compare
+from ancova.models.mixed.linear.fit import KENWARD_ROGER, NO_DF, REFITTING, SATTERTHWAITE, LinearMixedFit
+from ancova.models.mixed.linear.hypotheses import own_columns, term_hypotheses
+from ancova.models.mixed.wald_tests import chi_square_tests, hypothesis_chi_square, sequential_ratios
 from ancova.numerics.distributions import f_tail
 from ancova.numerics.factored import Array
 from ancova.numerics.wald import wald_chi_square
@@ -62,7 +60,7 @@ def anova(
     if others:
         if type is not None or ddf is not None:
             raise AncovaError("type and ddf apply to the table of one fit. Several are compared by their likelihoods.")
-        return compare([fit, *others], refit)
+        return compare([fit, *others], _with_comparable_likelihoods(fit, others, refit))
     if not refit:
         raise AncovaError("refit applies to a comparison of several fits.")
     fit = fit.using(ddf or SATTERTHWAITE)
@@ -77,9 +75,25 @@ def anova(
     return AnovaTable([heading], list(map(term_label, hypotheses)), _f_tests(fit, list(hypotheses.values())))
 
 
+def _with_comparable_likelihoods(first: LinearMixedFit, others: Sequence[Fit], refit: bool) -> list[LikelihoodFit]:
+    if not all(isinstance(other, LinearMixedFit | LeastSquaresFit) for other in others):
+        raise AncovaError("An lmer fit cannot be compared with other fits than those of lmer() or lm().")
+    fits = comparable(first, others, LikelihoodFit)  # type: ignore[type-abstract]
+    restricted = [fit for fit in fits if isinstance(fit, LinearMixedFit) and fit.is_restricted]
+    if not restricted or (not refit and all(map(restricted[0].has_fixed_part_of, fits))):
+        return fits
+    if not refit:
+        raise AncovaError(
+            "REML likelihoods can be compared only between REML fits with the same fixed effects. Leave out "
+            "refit=False, and the models are refitted by maximum likelihood."
+        )
+    warn(REFITTING)
+    return [fit.by_maximum_likelihood() if isinstance(fit, LinearMixedFit) else fit for fit in fits]
+
+
 def _f_tests(fit: LinearMixedFit, hypotheses: Sequence[Array]) -> Columns:
     """The sums of squares are those that would give the Wald ratios, before Kenward and Roger's scaling."""
-    tests = [fit.joint_test(rows) if len(rows) else JointTest(np.nan, 0, np.nan) for rows in hypotheses]
+    tests = [fit.joint_test(rows) for rows in hypotheses]
     ratios, dfs, denominators = np.array(tests, dtype=float).reshape(-1, 3).T
     dfs[dfs == 0] = np.nan
     chi_squares = [wald_chi_square(rows @ fit.beta, rows @ fit.covariance_root)[0] for rows in hypotheses]

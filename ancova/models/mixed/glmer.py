@@ -4,59 +4,46 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
 
-from ancova.anova_tables.requests import TestsHypotheses, TestsTerms
 from ancova.core.arguments import public
 from ancova.core.types import Coding, Data, RowValues
 from ancova.design.building import build_rows
+from ancova.design.rows import ModelFrame
 from ancova.design.spec import ModelSpec, model_spec
-from ancova.fit.augmented import AugmentableFit
-from ancova.fit.influence import InfluenceFit
-from ancova.fit.neighbours import Candidate, SelectableFit
-from ancova.fit.units import UnitsFit
+from ancova.fit.neighbours import Candidate
 from ancova.formula.formula import FormulaLike
 from ancova.models.glm.families import FamilyLike, as_written
-from ancova.models.methods import FitMethods
-from ancova.models.mixed import effects, tidying, units, variances
 from ancova.models.mixed.comparison import MixedCandidate
-from ancova.models.mixed.generalized import per_row, profiles, tables
+from ancova.models.mixed.generalized import per_row, tables
 from ancova.models.mixed.generalized.fit import GeneralizedMixedFit
-from ancova.models.mixed.per_row import predict, simulate
+from ancova.models.mixed.generalized.profiles import GeneralizedProfiles
+from ancova.models.mixed.methods import MixedMethods
 from ancova.models.mixed.terms import with_random_terms
 
 GLMER_ORDER = ("formula", "data", "family", "nAGQ", "subset", "weights", "na.action", "offset", "contrasts")
 
 
-class Glmer(
-    FitMethods, GeneralizedMixedFit, SelectableFit, InfluenceFit, AugmentableFit, UnitsFit, TestsTerms, TestsHypotheses
-):
+class Glmer(MixedMethods, GeneralizedMixedFit):
     """A generalized linear mixed model, as `glmer` returns it."""
 
     lines = tables.lines
-    coef = effects.coef  # type: ignore[assignment]
-    VarCorr = variances.VarCorr
-    confint = profiles.confint
-    tidy = tidying.tidy
-    glance = tidying.glance
-    paper_statistics = tidying.paper_statistics
-    predict = predict
-    simulate = simulate
     fitted = per_row.fitted
     residuals = per_row.residuals
-    cases = per_row.cases
-    augmented = per_row.augmented
-    units = units.units
     anova = tables.anova
     term_tests = tables.term_tests
     hypothesis_test = tables.hypothesis_test
     summary = tables.summary
 
+    def cases(self, frame: ModelFrame) -> per_row.GeneralizedInfluence:
+        return per_row.GeneralizedInfluence(self, frame)
+
+    def profiles(self, critical: float) -> GeneralizedProfiles:
+        return GeneralizedProfiles(self, critical)
+
     def candidate(self) -> Candidate:
         return MixedCandidate(self, self.formula)
 
     def updated(self, spec: ModelSpec, **own_arguments: Any) -> Self:
-        fit = super().updated(_showing_family(spec, own_arguments.get("family")), **own_arguments)
-        fit.announce()
-        return fit
+        return super().updated(_showing_family(spec, own_arguments.get("family")), **own_arguments)
 
 
 def _showing_family(spec: ModelSpec, family: FamilyLike | None) -> ModelSpec:
@@ -120,6 +107,4 @@ def glmer(
         subset=subset, weights=weights, na_action=na_action, offset=offset, contrasts=contrasts,
     )  # fmt: skip
     spec = _showing_family(with_random_terms(spec), family)
-    fit = Glmer.of(build_rows(spec if nAGQ == 1 else spec.showing(nAGQ=nAGQ)), family, nAGQ)
-    fit.announce()
-    return fit
+    return Glmer.of(build_rows(spec if nAGQ == 1 else spec.showing(nAGQ=nAGQ)), family, nAGQ).announced()

@@ -1,27 +1,27 @@
 """From the rows of a linear mixed model to the optimum of its likelihood."""
 
+import functools
 import math
 import operator
-from collections.abc import Sequence
 
 import numpy as np
 
-from ancova.core.errors import AncovaError, listing
+from ancova.core.errors import AncovaError
 from ancova.design.rows import ModelFrame, Rows, merge_each
 from ancova.diagnostics.cluster_sums import cluster_sums
 from ancova.fit.least_squares import ROUNDING, working_response
+from ancova.models.mixed.identification import require_identified
 from ancova.models.mixed.solver.cells import Cells
-from ancova.models.mixed.solver.likelihood import EPSILON, Likelihood, Point
+from ancova.models.mixed.solver.likelihood import Likelihood, Point
 from ancova.models.mixed.solver.products import products_of
 from ancova.models.mixed.solver.search import optimum
 from ancova.models.mixed.solver.spreads import Spreads
 from ancova.models.mixed.structure import RandomEffects
 from ancova.numerics.factored import Array, times
 from ancova.numerics.least_squares import LeastSquares
+from ancova.numerics.links import EPSILON
 
 MAX_SUMS = 10**8
-UNINFORMED = 1e-11  # of the information that a parameter would have alone
-INVOLVED = 0.05
 
 
 def likelihood_of(rows: Rows, random: RandomEffects, solved: LeastSquares, n: int, is_restricted: bool) -> Likelihood:
@@ -36,19 +36,14 @@ def likelihood_of(rows: Rows, random: RandomEffects, solved: LeastSquares, n: in
         ]
         return Cells.of(codes, random.counts, columns, frame.weights), sum_of_log_weights(frame), *sums
 
-    cells, log_weights, *sums = rows.fold(
-        summarize, merge_each(random.merge_cells, *[operator.add] * (1 + len(random.counts)))
-    )
+    merge = merge_each(functools.partial(Cells.merge, counts=random.counts), *[operator.add] * (1 + len(random.counts)))
+    cells, log_weights, *sums = rows.fold(summarize, merge)
     whitening = np.zeros((solved.width + 1, solved.rank + 1))
     whitening[:-1, :-1] = solved.root
     whitening[:, -1] = np.append(-solved.spread(solved.solution), 1) / math.sqrt(solved.rss)
     sums = [(whitening.T @ own.reshape(len(own), -1)).reshape(-1, *own.shape[1:]) for own in sums]
     products = products_of(random.layout, cells, random.counts)
-    return Likelihood(products, sums, n, is_restricted, solved.rss, fixed_log_determinant(solved), log_weights)
-
-
-def fixed_log_determinant(solved: LeastSquares) -> float:
-    return float(2 * np.log(np.abs(solved.factor.diagonal())).sum())
+    return Likelihood(products, sums, n, is_restricted, solved.rss, solved.log_determinant, log_weights)
 
 
 def sum_of_log_weights(frame: ModelFrame) -> float:
@@ -91,23 +86,3 @@ def estimate(likelihood: Likelihood, random: RandomEffects) -> Point:
     sizes = np.append(likelihood.df, start.second_traces.diagonal())
     require_identified(start.expected_hessian, sizes, random, rounding)
     return optimum(start)
-
-
-def require_identified(information: Array, sizes: Array, random: RandomEffects, rounding: float = 0.0) -> None:
-    """The information about the variances has the same rank at all their values. Any residual variance comes first.
-
-    `sizes` has the information that each would have alone.
-    """
-    scales = np.sqrt(np.where(sizes == 0, 1, sizes))
-    informations, directions = np.linalg.eigh(information / scales / scales[:, None])
-    if informations[0] > max(UNINFORMED, rounding):
-        return
-    has_residual, is_involved = np.split(np.abs(directions[:, 0]) > INVOLVED, [-random.layout.count])
-    rows: Sequence[int] = random.layout.rows[is_involved].tolist()
-    terms = [part.term.label for part in random.parts if any(part.span.start <= row < part.span.stop for row in rows)]
-    raise AncovaError(
-        f"The data cannot determine the variances of {listing(dict.fromkeys(terms))}"
-        + (" apart from the residual variance" if has_residual.any() else "")
-        + ": different values fit equally well. That happens if a grouping factor is also a fixed term, if two terms "
-        "make the same groups, or if a slope's variable does not vary within the groups. Drop that term or slope."
-    )

@@ -1,4 +1,4 @@
-"""Confidence intervals for a linear mixed model, from the profiles of its likelihood."""
+"""The profiles of a linear mixed model's likelihood."""
 
 from __future__ import annotations
 
@@ -6,13 +6,10 @@ import math
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 from scipy.linalg import block_diag
 
-from ancova.core.arguments import public
-from ancova.fit.coefficients import Parm
-from ancova.models.mixed.fit import LinearMixedFit
-from ancova.models.mixed.intervals import Profile, Profiles, intervals
+from ancova.models.mixed.intervals import Profile, Profiles
+from ancova.models.mixed.linear.fit import LinearMixedFit
 from ancova.models.mixed.solver.likelihood import Likelihood
 from ancova.models.mixed.solver.newton import Slope, minimum
 from ancova.models.mixed.solver.search import profiled_slope
@@ -21,33 +18,7 @@ from ancova.models.mixed.variance_profile import Parameter, Settle, VarianceProf
 from ancova.numerics.factored import Array
 
 
-@public
-def confint(
-    fit: LinearMixedFit, parm: Parm = None, level: float = 0.95, method: str = "profile", *, signames: bool = True
-) -> pd.DataFrame:
-    """Confidence intervals for the standard deviations, the correlations, sigma and the fixed effects.
-
-    Parameters
-    ----------
-    parm : str, int or list, optional
-        The parameters, by name or by number from 1; "theta_" means those of the variances, and "beta_" the fixed
-        effects. By default all.
-    level : float
-        The confidence level.
-    method : {"profile", "Wald"}
-        Profiles are of the likelihood itself, also for a REML fit. Wald intervals are normal, and for the fixed
-        effects alone.
-    signames : bool
-        Name the variance parameters .sig01, .sig02 and so on. False spells them out, as in "sd_Days|Subject".
-
-    Returns
-    -------
-    DataFrame
-    """
-    return intervals(fit, _Profiles, parm, level, method, signames)
-
-
-class _Profiles(Profiles):
+class LinearProfiles(Profiles):
     def __init__(self, fit: LinearMixedFit, critical: float) -> None:
         self.fit: LinearMixedFit = fit.by_maximum_likelihood()
         super().__init__(self.fit, critical, self.fit.point.criterion)

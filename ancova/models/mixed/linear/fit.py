@@ -13,14 +13,13 @@ import numpy as np
 from ancova.core.arguments import check_flag, match_choice
 from ancova.core.errors import AncovaError, quietly, warn
 from ancova.design.rows import ModelFrame, Rows
-from ancova.design.spec import ModelSpec
 from ancova.fit.least_squares import count_weighted, numeric_response, reduced_rows
 from ancova.fit.likelihood import LogLik
 from ancova.fit.protocol import Fit, JointTest, linear_predictor, refusal, require_fit
 from ancova.fit.simulation import normal_errors
 from ancova.fit.small_sample import KenwardRoger, Satterthwaite
 from ancova.models.mixed.base import MixedFit
-from ancova.models.mixed.estimation import estimate, likelihood_of
+from ancova.models.mixed.linear.estimation import estimate, likelihood_of
 from ancova.models.mixed.solver.elimination import Solver
 from ancova.models.mixed.solver.likelihood import Point
 from ancova.models.mixed.solver.search import parameter_covariance
@@ -62,6 +61,7 @@ class LinearMixedFit(MixedFit):
     ddf: str = SATTERTHWAITE
 
     own_arguments = ("REML",)
+    has_sigma = True
 
     @classmethod
     @quietly
@@ -75,11 +75,6 @@ class LinearMixedFit(MixedFit):
     def refit(self, rows: Rows, **own_arguments: Any) -> Self:
         is_restricted = check_flag("REML", own_arguments.get("REML", self.is_restricted or not self.rank))
         return replace(self.of(rows, random_terms(rows.spec.formula), is_restricted), ddf=self.ddf)
-
-    def updated(self, spec: ModelSpec, **own_arguments: Any) -> Self:
-        fit = super().updated(spec, **own_arguments)
-        fit.announce()
-        return fit
 
     @quietly
     def by_maximum_likelihood(self) -> Self:
@@ -119,10 +114,6 @@ class LinearMixedFit(MixedFit):
     @property
     def sigma(self) -> float:
         return math.sqrt(self.point.squares * self.solved.rss / self.point.likelihood.df)
-
-    @property
-    def residual_sd(self) -> float:
-        return self.sigma
 
     @property
     def residual_variance(self) -> float:
@@ -201,7 +192,7 @@ class LinearMixedFit(MixedFit):
             and other.is_restricted
             and {frozenset(name.split(":")) for name in other.kept_names}
             == {frozenset(name.split(":")) for name in self.kept_names}
-            and math.isclose(*(fit.point.likelihood.fixed_log_determinant for fit in (self, other)), abs_tol=1e-6)
+            and math.isclose(self.solved.log_determinant, other.solved.log_determinant, abs_tol=1e-6)
         )
 
     def likelihood_beside(self, fits: Sequence[Fit]) -> LogLik:

@@ -1,0 +1,57 @@
+"""lme4's measures of each row's influence, which take the variances as known."""
+
+from abc import abstractmethod
+from functools import cached_property
+
+import numpy as np
+
+from ancova.design.rows import ModelFrame
+from ancova.fit.influence import Influence
+from ancova.fit.protocol import linear_predictor
+from ancova.models.mixed.base import MixedFit
+from ancova.models.mixed.prediction import fitted_variances
+from ancova.numerics.factored import Array
+from ancova.numerics.links import LINKS
+
+
+class MixedInfluence(Influence):
+    fit: MixedFit
+
+    def __init__(self, fit: MixedFit, frame: ModelFrame) -> None:
+        super().__init__(fit, frame, fit.sigma)
+
+    @property
+    @abstractmethod
+    def weights(self) -> Array:
+        """Those of the rows in the linear mixed model that the fit is, or that approximates it at the modes."""
+
+    @property
+    @abstractmethod
+    def residuals(self) -> Array:
+        """Of the default type."""
+
+    @cached_property
+    def has_weight(self) -> Array:
+        return self.weights > 0
+
+    @cached_property
+    def hat(self) -> Array:
+        return fitted_variances(self.fit, self.frame) * self.weights
+
+    def augmented(self) -> dict[str, Array]:
+        """broom.mixed's columns."""
+        fit, frame, prior_weights = self.fit, self.frame, self.fit.prior_weights_of(self.frame)
+        mean, slope = LINKS[fit.link].mean_and_slope(self.predicted)
+        columns = {
+            ".resid": self.residuals,
+            ".hat": self.hat,
+            ".cooksd": self.cooks_distance(),
+            ".fixed": linear_predictor(frame, fit.beta),
+            ".mu": mean,
+            ".offset": np.zeros(frame.n) if frame.offset is None else frame.offset,
+            ".sqrtXwt": np.sqrt(self.weights),
+            ".sqrtrwt": np.sqrt(self.weights) / slope,
+            ".weights": np.ones(frame.n) if prior_weights is None else prior_weights,
+            ".wtres": self.pearson,
+        }
+        return columns | {".eta": self.predicted} if self.is_generalized else columns
