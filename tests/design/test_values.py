@@ -168,7 +168,7 @@ HALVES = [Decimal("0.5"), Decimal(2), None]
         [0.5, Decimal(2), pd.NaT],
         pa.array(HALVES),
         pd.array(HALVES, pd.ArrowDtype(pa.decimal128(4, 1))),
-        pl.Series(HALVES, dtype=pl.Decimal(4, 1)),
+        pl.Series(["0.5", "2", None]).cast(pl.Decimal(4, 1)),
     ],
 )
 def test_numbers_of_any_class_are_numbers(numbers):
