@@ -92,7 +92,7 @@ class _Evidence:
             values, n_above, parts = self.numbers.iloc[row].to_numpy(), (~odd[:row]).sum(), [ordinary]
             if is_named or odd.sum() > 1:
                 parts += [ordinary[stretch == near] for near in stretch[max(n_above - 1, 0) : n_above + 1]]
-                groups = [] if self.groups is None else ordinary.groupby(self.groups[~odd], sort=False)
+                groups = [] if self.groups is None else ordinary.groupby(pd.Index(self.groups[~odd]), sort=False)
                 parts += [part for _, part in groups]
             parts = [part for part in parts if len(part) > 1 and not part.empty]
             fits = [_fits(values, part, statistic, is_named).sum() for part in parts for statistic in statistics]
