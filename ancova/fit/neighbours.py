@@ -83,6 +83,10 @@ class Candidate(ABC):
     def moved(self, formula: Formula) -> Self:
         """A neighbour."""
 
+    def reestimating(self) -> Candidate:
+        """The same model, whose neighbours estimate anew what `drop1` and `add1` hold fixed."""
+        return self
+
     @property
     def fixed_terms(self) -> Sequence[Term]:
         """The terms that `step` must leave in."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
@@ -51,8 +52,9 @@ class RefittedCandidate(Candidate):
         return self._table([with_added(self.formula, [term]) for term in terms], -1, scoring)
 
     def _table(self, formulas: list[Formula], sign: int, scoring: Scoring) -> Columns:
-        deviances, ranks = np.array([self.own, *(self.moved(formula).own for formula in formulas)], dtype=float).T
-        table = {"Df": changes(ranks, -sign), "AIC": deviances + scoring.k * ranks}
+        models = itertools.chain([self], map(self.moved, formulas))
+        deviances, ranks, criteria = np.array([(*model.own, model.score(scoring).aic) for model in models]).T
+        table = {"Df": changes(ranks, -sign), "AIC": criteria}
         if scoring.test == "Chisq":
             table["LRT"] = changes(deviances, sign)
             table["Pr(>Chi)"] = chisq_tail(table["LRT"], tested(table["Df"]))

@@ -4,7 +4,7 @@ import copy
 import math
 from collections.abc import Mapping
 from numbers import Real
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -79,6 +79,10 @@ def step(
     mpg ~ wt + qsec + am
     """
     candidate, scoring = starting_point("step", object, Scoring(scale, k, test), data)
+    return cast(F, _search(candidate, scoring, scope, direction, trace, steps))
+
+
+def _search(candidate: Candidate, scoring: Scoring, scope: Any, direction: str | None, trace: int, steps: int) -> Fit:
     if not candidate.can_step:
         raise refusal("step", candidate.fit, "a model whose terms are all of one kind")
     if not (isinstance(steps, Real) and steps >= 0):
@@ -103,7 +107,7 @@ def step(
         path.append(visit)
     selected = copy.copy(candidate.finished())
     vars(selected)["steps"] = _path_table(path, scoring)
-    return cast(F, selected)
+    return selected
 
 
 @public
@@ -118,7 +122,7 @@ def stepAIC(
     k: float = 2,
     data: Data | None = None,
 ) -> F:
-    """MASS's name for `step`.
+    """MASS's `step`. It differs only for `glm_nb`, where each model that it tries gets its own theta.
 
     Parameters
     ----------
@@ -136,7 +140,8 @@ def stepAIC(
     >>> stepAIC(lm("mpg ~ wt + hp + drat", load_dataset("mtcars")), trace=0).formula
     mpg ~ wt + hp
     """
-    return step(object, scope, scale, direction, trace, steps=steps, k=k, data=data)
+    candidate, scoring = starting_point("stepAIC", object, Scoring(scale, k, "none"), data)
+    return cast(F, _search(candidate.reestimating(), scoring, scope, direction, trace, steps))
 
 
 class Visit(NamedTuple):

@@ -38,6 +38,7 @@ from ancova.models.ratio_table import RatioTable, ratio_table
 from ancova.models.stored_parts import STORED_PARTS, with_flags
 from ancova.numerics.factored import Array
 from ancova.numerics.links import LINKS
+from ancova.selection.refitted import RefittedCandidate
 from ancova.text.anova_table import AnovaTable
 from ancova.text.rounding import signif
 
@@ -48,10 +49,19 @@ NB_ORDER = (
 )  # fmt: skip
 
 
-class NegativeBinomialCandidate(GeneralizedCandidate):
+class ReestimatedCandidate(RefittedCandidate):
+    """Each neighbour has its own theta."""
+
     def score(self, scoring: Scoring) -> Score:
         """As in R, theta is not counted here, since all the models have it."""
         return Score(self.fit.rank, scoring.k * self.fit.rank - 2 * self.fit.log_likelihood)
+
+
+class NegativeBinomialCandidate(ReestimatedCandidate, GeneralizedCandidate):
+    """The neighbours keep this model's theta, as those of a glm with its family."""
+
+    def reestimating(self) -> Candidate:
+        return ReestimatedCandidate(self.fit, self.formula)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
