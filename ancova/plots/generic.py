@@ -16,10 +16,11 @@ from ancova.means.lists import EmmList
 from ancova.means.results import EmmGrid
 from ancova.means.table import EmmSummary
 from ancova.plots.canvas import Drawn
-from ancova.plots.intervals import plot_glht, plot_simultaneous, plot_tukey
+from ancova.plots.intervals import plot_glht, plot_simultaneous, plot_treatments, plot_tukey
 from ancova.plots.marginal import plot_grid, plot_letters, plot_list, plot_summary
 from ancova.plots.regions import plot_regions
 from ancova.plots.xy import plot_formula, plot_vectors
+from ancova.posthoc.agricolae import TreatmentTest
 from ancova.posthoc.glht import Glht
 from ancova.posthoc.glht_tables import Letters, SimultaneousIntervals
 from ancova.posthoc.tukey_table import TukeyTables
@@ -30,6 +31,7 @@ PLOTTERS: dict[type, Callable[..., Any]] = {
     EmmList: plot_list,
     EmmSummary: plot_summary,
     TukeyTables: plot_tukey,
+    TreatmentTest: plot_treatments,
     Glht: plot_glht,
     Letters: plot_letters,
     SimultaneousIntervals: plot_simultaneous,
@@ -76,7 +78,7 @@ def plot(x: Fit | Result | FormulaLike | Vector | pd.DataFrame, *args: object, *
         raise refusal("plot", x, "residuals to draw")
     raise AncovaError(
         f"plot() does not apply to a {type(x).__name__}. It draws data, fits, and the results of emmeans, cld, "
-        "contrast, TukeyHSD, glht and johnson_neyman."
+        "contrast, TukeyHSD, LSD_test, HSD_test, glht and johnson_neyman."
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from ancova.core.arguments import public
+from ancova.core.arguments import match_choice, public
 from ancova.core.errors import AncovaError, look_up
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import (
@@ -27,11 +27,19 @@ from ancova.plots.canvas import (
     slanted_size,
 )
 from ancova.plots.style import GREY, PALE, RED, Style, Styling
+from ancova.posthoc.agricolae import TreatmentTest
 from ancova.posthoc.glht import Glht
 from ancova.posthoc.glht_tables import SimultaneousIntervals
 from ancova.posthoc.tukey_table import TukeyTables
 
 MAX_ROWS = 20_000
+# What each kind of bar shows, and the columns that hold its two ends or its half length.
+VARIATIONS = {
+    "range": ("the range", "Min", "Max"),
+    "IQR": ("the quartiles", "Q25", "Q75"),
+    "SD": ("one standard deviation", "std"),
+    "SE": ("one standard error", "se"),
+}
 ARROW_OFFSET = 0.22  # of a row, so that arrows and intervals do not hide each other
 
 
@@ -151,6 +159,28 @@ def plot_tukey(
     return draw_intervals(
         blocks, 0, (values, "", f"Tukey's {percent(x.conf_level)} family-wise intervals."), ax, fig, Style.of(style)
     )
+
+
+@public
+def plot_treatments(
+    x: TreatmentTest,
+    variation: str = "range",
+    horiz: bool = False,
+    *,
+    ax: Axes | None = None,
+    fig: Figure | None = None,
+    **style: Unpack[Styling],
+) -> Drawn:
+    """The means of LSD_test or HSD_test from the highest down, with their letters and a bar for their `variation`."""
+    groups, variation = x.groups, match_choice("variation", variation, VARIATIONS)
+    table, (note, *columns) = x.means.loc[groups.index], VARIATIONS[variation]
+    if x.treatments.pairs.is_adjusted and variation != "SE":
+        raise AncovaError('These means are adjusted, so the spread of raw responses does not fit. Give variation="SE".')
+    means, spread = table.iloc[:, :1].to_numpy(), table[columns].to_numpy()
+    bars = spread if len(columns) == 2 else means + spread * [-1, 1]
+    block = Block("", list(groups.index), np.hstack([means, bars]), list(groups.iloc[:, 1]))
+    titles = (table.columns[0], x.treatments.name, f"Bars: {note}. Means that share a letter were not shown to differ.")
+    return draw_intervals([block], None, titles, ax, fig, Style.of(style), horiz)
 
 
 @public

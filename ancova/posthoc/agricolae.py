@@ -10,7 +10,7 @@ import pandas as pd
 from ancova.core.arguments import check_level, match_choice, public
 from ancova.core.types import Vector
 from ancova.fit.protocol import Fit
-from ancova.numerics.adjusted_p import P_ADJUST_METHODS
+from ancova.numerics.adjusted_p import P_ADJUST_METHODS, adjust_p
 from ancova.numerics.distributions import t_critical
 from ancova.numerics.factored import Array
 from ancova.numerics.multiplicity import family_critical, family_p
@@ -20,6 +20,7 @@ from ancova.text.frames import frame_lines
 from ancova.text.numbers import format_number
 from ancova.text.result import Table
 
+SMALL_P = 1e-12  # which no adjustment raises to 1
 MARKS = {0.001: "***", 0.01: "**", 0.05: "*", 0.1: ".", math.inf: " "}
 
 
@@ -35,8 +36,12 @@ class TreatmentTest(Table):
 
     @property
     def _critical_t(self) -> float:
-        treatments = self.treatments
-        return float(family_critical(self.method, self.alpha, treatments.df, len(treatments.pairs.first)))
+        """For a stepwise method, the t at which all pairs would be significant if they were alike."""
+        df, count = self.treatments.df, len(self.treatments.pairs.first)
+        if self.method == "tukey":
+            return float(family_critical(self.method, self.alpha, df, count))
+        factor = adjust_p(np.full(count, SMALL_P), self.method)[0] / SMALL_P
+        return float(t_critical(self.alpha / factor / 2, df))
 
     @property
     def _p_values(self) -> Array:
@@ -86,7 +91,17 @@ class TreatmentTest(Table):
         if self._least_difference is not None:
             row |= {} if self.method == "tukey" else {"t.value": self._critical_t}
             row["LSD" if self.method == "none" else "MSD"] = self._least_difference
-        return pd.DataFrame([row], [""])
+        return pd.DataFrame([row], [" "])
+
+    @property
+    def parameters(self) -> pd.DataFrame:
+        """What was tested, and how."""
+        row: dict[str, object] = {"name.t": self.treatments.name, "ntr": len(self.treatments.described)}
+        if self.method == "tukey":
+            row = {"test": "Tukey", **row, "StudentizedRange": math.sqrt(2) * self._critical_t}
+        else:
+            row = {"test": "Fisher-LSD", "p.ajusted": self.method, **row}  # agricolae's spelling
+        return pd.DataFrame([row | {"alpha": self.alpha}], [" "])
 
     def to_frame(self) -> pd.DataFrame:
         """The groups, or the comparisons if those are shown."""
@@ -162,7 +177,7 @@ def LSD_test(
     Returns
     -------
     TreatmentTest
-        With `.means`, `.groups`, `.comparison` and `.statistics` as data frames.
+        With `.means`, `.groups`, `.comparison`, `.statistics` and `.parameters` as data frames.
 
     Examples
     --------
@@ -210,7 +225,7 @@ def HSD_test(
     Returns
     -------
     TreatmentTest
-        With `.means`, `.groups`, `.comparison` and `.statistics` as data frames.
+        With `.means`, `.groups`, `.comparison`, `.statistics` and `.parameters` as data frames.
 
     Examples
     --------

@@ -1,6 +1,5 @@
 """The treatments that agricolae's tests compare: their means, the pairs of those, and a description of each."""
 
-import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 from ancova.classical.samples import vector_groups, vector_names
 from ancova.core.arguments import as_items, check_positive
 from ancova.core.caller import called_function, name_of
+from ancova.core.collation import sorted_as_r
 from ancova.core.errors import AncovaError, look_up
 from ancova.design.values import array_of
 from ancova.fit.least_squares import require_least_squares, working_response
@@ -16,7 +16,7 @@ from ancova.fit.protocol import Fit
 from ancova.fit.variables import predictors
 from ancova.numerics.factored import Array
 from ancova.posthoc.cells import cell_functions
-from ancova.posthoc.pairs_of_means import Pairs, pairs_of
+from ancova.posthoc.pairs_of_means import Pairs, cell_names, pairs_of
 
 
 class Treatments(NamedTuple):
@@ -42,8 +42,9 @@ def treatments_of(y: Any, trt: Any, df: float | None, mean_square: float | None)
 def _of_vectors(y: Any, trt: Any, df: float, mean_square: float) -> Treatments:
     groups, (response, name) = vector_groups(y, trt), (vector_names(y=y), vector_names(trt=trt))
     described = _described(response, groups.values, np.array(groups.levels, dtype=object)[groups.codes], mean_square)
-    described = described.loc[list(groups.levels)]
-    means, errors, (first, second) = groups.means, described["se"].to_numpy(), np.triu_indices(len(described), 1)
+    described = described.loc[sorted_as_r(groups.levels)]
+    means, errors = described.iloc[:, 0].to_numpy(), described["se"].to_numpy()
+    first, second = np.triu_indices(len(described), 1)
     pairs = Pairs(means, first, second, means[second] - means[first], np.hypot(errors[first], errors[second]), False)
     return Treatments(f"{response} ~ {name}", name, described, pairs, mean_square, df, float(groups.values.mean()))
 
@@ -52,15 +53,17 @@ def _of_fit(model: Fit, names: list[str]) -> Treatments:
     fit = require_least_squares(called_function(), model)
     reads = {label: read for label, read in predictors(fit.rows).items() if fit.design.shapes[label].levels}
     factors = {read[0]: label for label, read in reads.items() if len(read) == 1} | {label: label for label in reads}
-    # The last factor is to vary fastest, as in agricolae.
-    term = tuple(dict.fromkeys(look_up("factor of the fit", name, factors) for name in reversed(names)))
+    term = tuple(dict.fromkeys(look_up("factor of the fit", name, factors) for name in names))
     if not term:
         raise AncovaError("trt must name a factor of the fit.")
     pairs, frame = pairs_of(fit, term), fit.rows.in_memory(called_function())
     sizes = [len(fit.design.levels_of(label)) for label in term]
     cells = np.ravel_multi_index([array_of(frame.variables[label]) for label in term], sizes, order="F")
     values = working_response(frame)
-    described = _described(fit.formula.response_label, values, cells, fit.sigma**2)
+    described, labels = _described(fit.formula.response_label, values, cells, fit.sigma**2), cell_names(fit, term)
+    # agricolae sorts the treatments as text, whatever the order of the levels.
+    ranks = {label: rank for rank, label in enumerate(sorted_as_r(labels))}
+    described = described.loc[sorted(described.index, key=lambda cell: ranks[labels[cell]])]
     if pairs.is_adjusted:
         rows = cell_functions(fit, term)[described.index]
         if not fit.null_space.is_estimable(rows).all():
@@ -69,18 +72,19 @@ def _of_fit(model: Fit, names: list[str]) -> Treatments:
             )
         described.iloc[:, 0], described["se"] = rows @ fit.beta, np.linalg.norm(rows @ fit.covariance_root, axis=1)
     pairs = _among(pairs, described.index.to_numpy())
-    described.index = np.array([*map(":".join, itertools.product(*map(fit.design.levels_of, term[::-1])))])[
-        described.index
-    ]
+    described.index = np.array(labels)[described.index]
     quoted = ", ".join(f'"{name}"' for name in names)
     title = f"{name_of(fit) or fit.formula.response_label} ~ {quoted if len(names) == 1 else f'c({quoted})'}"
     return Treatments(title, ":".join(names), described, pairs, fit.sigma**2, fit.df_residual, float(values.mean()))
 
 
 def _among(pairs: Pairs, cells: Array) -> Pairs:
-    is_kept = np.isin(pairs.first, cells) & np.isin(pairs.second, cells)
-    first, second = (np.searchsorted(cells, side[is_kept]) for side in (pairs.first, pairs.second))
-    differences, errors = pairs.differences[is_kept], pairs.errors[is_kept]
+    """The pairs of these cells, in their order."""
+    differences, errors = np.zeros((2, len(pairs.means), len(pairs.means)))
+    differences[pairs.first, pairs.second], errors[pairs.first, pairs.second] = pairs.differences, pairs.errors
+    first, second = np.triu_indices(len(cells), 1)
+    kept = cells[first], cells[second]
+    differences, errors = (differences - differences.T)[kept], (errors + errors.T)[kept]
     return Pairs(pairs.means[cells], first, second, differences, errors, pairs.is_adjusted)
 
 

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
@@ -23,8 +24,25 @@ def test_responses_with_their_error_give_the_test_of_the_fit():
 def test_an_empty_cell_is_left_out():
     breaks = A.load_dataset("warpbreaks")[9:]
     test = A.LSD_test(A.aov("breaks ~ wool * tension", breaks), ["wool", "tension"])
-    assert_allclose(test.means["breaks"], breaks.groupby(["wool", "tension"], observed=True)["breaks"].mean())
-    assert list(test.means.index) == ["A:M", "A:H", "B:L", "B:M", "B:H"]
+    cells = breaks["wool"].astype(str) + ":" + breaks["tension"].astype(str)
+    assert_allclose(test.means["breaks"], breaks.groupby(cells)["breaks"].mean())
+    assert list(test.means.index) == ["A:H", "A:M", "B:H", "B:L", "B:M"]
+
+
+def test_a_small_group_shares_a_letter_with_all_that_it_does_not_differ_from():
+    months = np.repeat([5, 6, 7, 9], [26, 9, 26, 29])
+    test = A.HSD_test(np.repeat([23.6, 29.4, 59.1, 31.4], [26, 9, 26, 29]), months, DFerror=86, MSerror=862)
+    assert test.comparison.loc["6 - 7", "pvalue"] > 0.05 > test.comparison.loc["7 - 9", "pvalue"]
+    assert test.groups["groups"].to_dict() == {"7": "a", "9": "b", "6": "ab", "5": "b"}
+
+
+def test_the_plot_has_each_mean_with_its_letters_and_bar():
+    figure = pytest.importorskip("matplotlib.figure").Figure()
+    test = A.LSD_test(A.aov("weight ~ group", A.load_dataset("PlantGrowth")), "group")
+    (panel,) = A.plot(test, variation="IQR", fig=figure).axes
+    assert [text.get_text() for text in panel.texts] == ["a", "ab", "b"]
+    bars = [segment[:, 1] for segment in panel.collections[0].get_segments()]
+    assert_allclose(bars, test.means.loc[test.groups.index, ["Q25", "Q75"]])
 
 
 def test_letters_of_tukey_start_at_the_highest_mean():
