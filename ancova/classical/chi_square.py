@@ -1,5 +1,6 @@
 """Chi-square tests of counts: Pearson's and McNemar's."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -56,7 +57,7 @@ def chisq_test(
     ----------
     x : matrix or array-like
         A table of counts, such as `pd.crosstab` gives without its margins; or each row's category; or one
-        vector of counts.
+        vector of counts, which a dict can name.
     y : array-like, optional
         Each row's other category.
     correct : bool
@@ -82,17 +83,18 @@ def chisq_test(
     >>> round(chisq_test([[86, 29], [44, 30]]).p_value, 5)
     0.03958
     """
-    correction = 0.0
+    correction, name = 0.0, vector_names(x=x, y=y)
+    x, p = (pd.Series(each) if isinstance(each, Mapping) else each for each in (x, p))
     if y is None and (counts := counts_of("x", x)).squeeze().ndim < 2:
         cells = x.astype(float) if isinstance(x, pd.Series) else pd.Series(counts.ravel())
-        name, shares = vector_names(x=x), _probabilities(aligned(x, p), len(cells), rescale_p)
+        shares = _probabilities(aligned(x, p), len(cells), rescale_p)
         method, df, slack = "Chi-squared test for given probabilities", len(cells) - 1, 1 - shares
         if not df or not counts.any():
             raise AncovaError("x must have at least 2 counts, of which one is positive.")
     elif p is not None:
         raise AncovaError("p goes with one vector of counts, and not with a table.")
     else:
-        cells, name = table_of(x, y)
+        cells, _ = table_of(x, y)
         rows, columns = (cells.to_numpy().sum(axis=axis) / cells.to_numpy().sum() for axis in (1, 0))
         if not (rows.all() and columns.all()):
             raise AncovaError("A row or a column of the table has no counts. Leave it out.")

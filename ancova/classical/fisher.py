@@ -28,6 +28,7 @@ MAX_LOG_ODDS = 100
 def fisher_test(
     x: NumberTable | Vector,
     y: Vector | None = None,
+    workspace: float | None = None,
     *,
     or_: float = 1,
     alternative: str = "two.sided",
@@ -45,6 +46,8 @@ def fisher_test(
         A table of counts, such as `pd.crosstab` gives without its margins; or each row's category.
     y : array-like, optional
         Each row's other category.
+    workspace : float, optional
+        The memory that R sets aside. Here it is taken as needed, so this changes nothing.
     or_ : float
         For a 2 by 2 table, the odds ratio under the null hypothesis.
     alternative : {"two.sided", "less", "greater"}

@@ -1,6 +1,7 @@
 """The arithmetic of Wilcoxon's tests: of signed ranks for one sample, and of rank sums for two."""
 
 import functools
+import itertools
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -108,7 +109,9 @@ class RankTest:
         if self.is_exact:
             estimate, low, high, level = self._exact_location(alternative, level)
         else:
-            estimate, low, high = self._approximate_location(alternative, level, tol)
+            # The test leaves out the values that equal the shift, and so must an interval that agrees with it.
+            tested = replace(self, x=self.x[self.x != self.shift]) if self.y is None else self
+            estimate, low, high, level = tested._approximate_location(alternative, level, tol)
         return estimate, sided_interval(alternative, low, high), level
 
     def _exact_location(self, alternative: str, level: float) -> tuple[float, float, float, float]:
@@ -123,10 +126,11 @@ class RankTest:
             level = 1 - (1 - level) * tails[0] / area
         return float(np.median(shifts)), shifts[rank - 1], shifts[-rank], level
 
-    def _approximate_location(self, alternative: str, level: float, tol: float) -> tuple[float, float, float]:
+    def _approximate_location(self, alternative: str, level: float, tol: float) -> tuple[float, float, float, float]:
         x, y = self.x, np.zeros(1) if self.y is None else self.y
+        if not len(x) or np.ptp(x) == np.ptp(y) == 0:
+            raise AncovaError("The values do not vary, so there is no interval. Leave out conf_int.")
         low, high = float(x.min() - y.max()), float(x.max() - y.min())
-        bound = -float(normal_quantile(tail_area(alternative, level)))
 
         @functools.cache
         def score(shift: float, corrected_for: str | None) -> float:
@@ -135,13 +139,11 @@ class RankTest:
         def crossing(target: float, corrected_for: str | None, tol: float = 1e-15 * (high - low)) -> float:
             return brent_point(lambda shift: score(shift, corrected_for) - target, low, high, tol)
 
-        targets = [(0.0, None), *((side * bound, alternative) for side in (1, -1))]
         is_needed = [True, alternative != "less", alternative != "greater"]
-        if not all(score(low, a) > z > score(high, a) for (z, a), needed in zip(targets, is_needed) if needed):
-            raise AncovaError(
-                f"These data are too few, or too tied, for an interval at the level {level:g}. "
-                "Lower conf_level, or leave out conf_int."
-            )
+        reach = min(itertools.compress((score(low, alternative), -score(high, alternative)), is_needed[1:]))
+        level = _reached(level, alternative, reach)
+        bound = -float(normal_quantile(tail_area(alternative, level)))
+        targets = [(0.0, None), *((side * bound, alternative) for side in (1, -1))]
         # The score falls in steps. Where one step is level with zero, any point of it is a root; this is its middle.
         roots = np.array([(crossing(1e-12, None) + crossing(-1e-12, None)) / 2] * 3)
         stops = roots.copy()
@@ -149,9 +151,23 @@ class RankTest:
             stops[position] = crossing(*targets[position], tol)
             if position:
                 roots[position] = crossing(*targets[position])
-        is_near = np.abs(stops - roots) <= NEAR * np.ptp(roots)
+        is_point = np.ptp(roots) < 1e-12 * (high - low)  # as where most values tie
+        is_near = np.abs(stops - roots) <= NEAR * (high - low if is_point else np.ptp(roots))
         is_near[0] |= score(stops[0], None) == 0
-        return tuple(np.where(is_near, stops, roots).tolist())
+        estimate, lower, upper = np.where(is_near, stops, roots).tolist()
+        return estimate, lower, upper, level
+
+
+def _reached(wanted: float, alternative: str, reach: float) -> float:
+    """The level, with its risk doubled until its quantile lies within the reach of the score."""
+    level = wanted
+    while not 0 < -normal_quantile(tail_area(alternative, level)) < reach:
+        level = 1 - 2 * (1 - level)
+        if level <= 0:
+            raise AncovaError("These data are too few, or too tied, for an interval. Leave out conf_int.")
+    if level < wanted:
+        warn("requested conf.level not achievable")
+    return level
 
 
 def _too_large() -> AncovaError:

@@ -18,12 +18,13 @@ from ancova.design.memory import Memory
 from ancova.design.spec import model_spec
 from ancova.design.values import Column, Factor, Matrix, as_numeric, kind_of
 from ancova.formula.expressions.deparse import deparse
-from ancova.formula.expressions.syntax import Call, Name, is_call_to
+from ancova.formula.expressions.syntax import Call, Constant, Name, is_call_to
 from ancova.formula.formula import Formula, FormulaLike
 from ancova.text.numbers import format_number
 
 # Sums of the squares of larger values may overflow.
 LARGEST = 1e140
+MAX_ECHOED = 30
 
 # Several samples: in a list, a dict, or the columns of a table.
 Samples: TypeAlias = Sequence[Vector] | Mapping[str, Vector] | pd.DataFrame
@@ -36,10 +37,17 @@ def vector_names(**vectors: Any) -> str:
     names = (
         format_number(x)
         if isinstance(x, int | float)
-        else name_of(x, must_be_mentioned=True) or _column_name(name, given) or name
+        else name_of(x, must_be_mentioned=True) or _column_name(name, given) or _written_out(x) or name
         for name, x in given.items()
     )
     return " and ".join(names)
+
+
+def _written_out(vector: Any) -> str | None:
+    """A short list of numbers that has no name was typed into the call, which R echoes."""
+    if not isinstance(vector, list) or len(vector) > MAX_ECHOED or not all(type(x) in (int, float) for x in vector):
+        return None
+    return f"c({', '.join(deparse(Constant(float(x))) for x in vector)})"
 
 
 def _column_name(argument: str, given: Mapping[str, Any]) -> str | None:

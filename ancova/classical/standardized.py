@@ -2,15 +2,18 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 from scipy import optimize, special, stats
 
-from ancova.classical.samples import OneOrTwo, formula_variables, read_samples
+from ancova.classical.samples import OneOrTwo, aligned, formula_variables, read_formula, read_samples
 from ancova.classical.student import mean_difference
 from ancova.core.arguments import check_level, check_number, public
-from ancova.core.errors import AncovaError
+from ancova.core.errors import AncovaError, look_up
 from ancova.core.types import Data, Vector
+from ancova.design.columns import to_value
+from ancova.design.values import Factor
 from ancova.fit.alternatives import check_alternative, tail_area
 from ancova.formula.formula import FormulaLike
 from ancova.text.numbers import format_number
@@ -54,7 +57,7 @@ class StandardizedDifference(Table):
 @public
 def cohens_d(
     x: Vector | FormulaLike,
-    y: Vector | Data | None = None,
+    y: Vector | str | Data | None = None,
     data: Data | None = None,
     pooled_sd: bool = True,
     mu: float = 0,
@@ -67,11 +70,11 @@ def cohens_d(
     Parameters
     ----------
     x : array-like or str
-        A sample, or a formula: "y ~ group", "y ~ 1" or "Pair(before, after) ~ 1".
-    y : array-like, DataFrame or dict, optional
-        A second sample or, after a formula, its data.
+        A sample, its name in `data`, or a formula: "y ~ group", "y ~ 1" or "Pair(before, after) ~ 1".
+    y : array-like, str, DataFrame or dict, optional
+        A second sample or a factor of two groups, or its name in `data`; after a formula, its data.
     data : DataFrame or dict, optional
-        The data of a formula.
+        The data of a formula, or of names.
     pooled_sd : bool
         Pool the two variances by their df. Otherwise they are averaged, and the interval is Welch's.
     mu : float
@@ -94,14 +97,13 @@ def cohens_d(
     >>> round(cohens_d("len ~ supp", load_dataset("ToothGrowth")).estimate, 3)
     0.495
     """
-    samples = read_samples(x, y, paired, formula_variables(x, y, None, data, None, None))
-    return _standardized(samples, pooled_sd, mu, ci, alternative, is_corrected=False)
+    return _standardized(_samples(x, y, data, paired), pooled_sd, mu, ci, alternative, is_corrected=False)
 
 
 @public
 def hedges_g(
     x: Vector | FormulaLike,
-    y: Vector | Data | None = None,
+    y: Vector | str | Data | None = None,
     data: Data | None = None,
     pooled_sd: bool = True,
     mu: float = 0,
@@ -114,11 +116,11 @@ def hedges_g(
     Parameters
     ----------
     x : array-like or str
-        A sample, or a formula: "y ~ group", "y ~ 1" or "Pair(before, after) ~ 1".
-    y : array-like, DataFrame or dict, optional
-        A second sample or, after a formula, its data.
+        A sample, its name in `data`, or a formula: "y ~ group", "y ~ 1" or "Pair(before, after) ~ 1".
+    y : array-like, str, DataFrame or dict, optional
+        A second sample or a factor of two groups, or its name in `data`; after a formula, its data.
     data : DataFrame or dict, optional
-        The data of a formula.
+        The data of a formula, or of names.
     pooled_sd : bool
         Pool the two variances by their df. Otherwise they are averaged, and the interval is Welch's.
     mu : float
@@ -141,8 +143,20 @@ def hedges_g(
     >>> round(hedges_g("len ~ supp", load_dataset("ToothGrowth")).estimate, 3)
     0.488
     """
-    samples = read_samples(x, y, paired, formula_variables(x, y, None, data, None, None))
-    return _standardized(samples, pooled_sd, mu, ci, alternative, is_corrected=True)
+    return _standardized(_samples(x, y, data, paired), pooled_sd, mu, ci, alternative, is_corrected=True)
+
+
+def _samples(x: Any, y: Any, data: Any, paired: bool) -> OneOrTwo:
+    """Beside what a t test takes: the names of columns, and values with their groups."""
+    if isinstance(x, str) and "~" not in x and data is not None:
+        x, y = (None if name is None else look_up("column", name, dict(data)) for name in (x, y))
+    elif variables := formula_variables(x, y, None, data, None, None):
+        return read_samples(x, y, paired, variables)
+    if y is None or not isinstance(to_value(y), Factor):
+        return read_samples(x, y, paired, None)
+    if paired:
+        raise AncovaError("Groups do not say which values are pairs. Give the two measurements as x and y.")
+    return read_samples(None, None, False, read_formula("x ~ y", {"x": x, "y": aligned(x, y)}, None, None))
 
 
 def _standardized(

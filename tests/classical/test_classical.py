@@ -47,7 +47,7 @@ def test_the_data_are_named_as_the_caller_knows_them():
     trial = pd.DataFrame({"dry weight": X, "height": Y})
     test = t_test(trial["dry weight"], trial.height)  # pytest would take the call apart inside an assert
     assert test.data_name == "trial$`dry weight` and trial$height"
-    assert t_test(np.log(trial["height"]), [1, 2, 4]).data_name == "height and y"
+    assert t_test(np.log(trial["height"]), np.array([1, 2, 4])).data_name == "height and y"
 
 
 def test_one_way_tests_agree_with_the_linear_model():
