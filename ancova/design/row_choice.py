@@ -155,9 +155,10 @@ def _refuse_undefined(node: Expression, evaluate: Evaluator, lost: Array) -> Non
     for child in children(node):
         _refuse_undefined(child, evaluate, lost)
     if is_call_to(node, *RESTRICTED) or (isinstance(node, Chain) and node.operators[0] in ("^", "**")):
-        is_undefined = is_missing(evaluate(node))
-        for child in children(node):
-            is_undefined = is_undefined & ~is_missing(evaluate(child))
+        values: list[Any] = [evaluate(part) for part in (node, *children(node))]
+        is_undefined = is_missing(values[0])
+        for argument in values[1:]:
+            is_undefined = is_undefined & ~is_missing(argument)
         if is_undefined.ndim and is_undefined[lost].any():
             raise AncovaError(
                 f"{deparse(node)} is not defined in some rows (NaNs produced), which would be lost. "

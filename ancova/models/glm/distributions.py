@@ -61,6 +61,7 @@ class Distribution(ABC):
     lowest = -math.inf
     highest = math.inf
     admits_zero = True  # as a response
+    minimizes_deviance = True
 
     @abstractmethod
     def variance(self, mean: Array) -> Array:

@@ -90,7 +90,8 @@ def _has_failed(fit: Iterated, lowest: float, family: Family, control: IrlsContr
     if not fit.converged and control.maxit < IrlsControl().maxit:
         return False
     is_separated = isinstance(family.distribution, Binomial | Poisson) and fit.deviance < 1
-    return fit.deviance - lowest > ASTRAY * (abs(lowest) + 0.1) or not (fit.converged or is_separated)
+    is_astray = family.distribution.minimizes_deviance and fit.deviance - lowest > ASTRAY * (abs(lowest) + 0.1)
+    return is_astray or not (fit.converged or is_separated)
 
 
 def _descend(sweep: Sweeper, beta: Array, done: int, control: IrlsControl) -> tuple[Iterated, Sweep]:

@@ -29,6 +29,7 @@ class LinearVariance(Poisson):
 
 class SquareVariance(GammaDistribution):
     admits_zero = True
+    minimizes_deviance = False  # as that of a zero is only a stand-in
     starting_means = _off_zero
 
     def unit_deviances(self, values: Array, mean: Array) -> Array:
