@@ -17,7 +17,7 @@ from ancova.diagnostics.influence import is_padded
 from ancova.fit.augmented import AugmentableFit, RowColumns
 from ancova.fit.influence import RegressionFit
 from ancova.fit.prediction import Prediction
-from ancova.fit.protocol import Fit, refusal, require_fit
+from ancova.fit.protocol import Fit, require_kind
 from ancova.formula.expressions.syntax import Name
 from ancova.numerics.factored import Array
 
@@ -64,9 +64,7 @@ def augment(
     >>> augment(lm("mpg ~ wt", load_dataset("mtcars"))).columns.tolist()
     ['mpg', 'wt', '.fitted', '.resid', '.hat', '.sigma', '.cooksd', '.std.resid']
     """
-    fit = require_fit("augment", x)
-    if not isinstance(fit, AugmentableFit):
-        raise refusal("augment", fit, "fitted values and residuals for each row")
+    fit = require_kind("augment", x, AugmentableFit, "fitted values and residuals for each row")
     options = {"type_predict": type_predict, "type_residuals": type_residuals}
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     check_level("conf_level", conf_level)

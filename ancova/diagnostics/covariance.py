@@ -13,6 +13,8 @@ from ancova.core.types import Covariance
 from ancova.diagnostics.clustered import vcovCL
 from ancova.diagnostics.heteroscedastic import vcovHC
 from ancova.fit.protocol import Fit
+from ancova.formula.expressions.deparse import deparse
+from ancova.formula.formula import is_formula, parse_formula
 from ancova.numerics.factored import Array
 from ancova.numerics.wald import root_of
 
@@ -52,19 +54,23 @@ def white_vcov(vcov_: Covariance | None, white_adjust: bool | str) -> Covariance
 
 def vcov_label(vcov_: Covariance | None) -> str:
     """What a table calls this kind of standard error."""
+    if is_formula(vcov_):
+        return f"by: {deparse(parse_formula(vcov_).right)}"
     if not isinstance(vcov_, str):
         return "Default" if vcov_ is None else "Custom"
-    return "Classical" if vcov_ in CLASSICAL else ROBUST_TYPES.get(vcov_, f"by: {vcov_.strip().lstrip('~ ')}")
+    return "Classical" if vcov_ in CLASSICAL else ROBUST_TYPES[vcov_]
 
 
 def evaluated_vcov(fit: Fit, vcov_: Covariance) -> Any:
     """The matrix that a name or a function stands for, not yet checked."""
+    if is_formula(vcov_):
+        if parse_formula(vcov_).response is not None:
+            raise AncovaError('As a formula, vcov_ names the clusters and has no left side: "~ firm".')
+        return vcovCL(fit, cluster=vcov_)
     if not isinstance(vcov_, str):
         return vcov_(fit) if callable(vcov_) else vcov_
     if vcov_ in CLASSICAL:
         return fit.covariance
-    if vcov_.lstrip().startswith("~"):
-        return vcovCL(fit, cluster=vcov_)
     if vcov_ not in ROBUST_TYPES:
         raise unknown("vcov_", vcov_, [*CLASSICAL, *ROBUST_TYPES, "~ cluster"])
     return vcovHC(fit, type=ROBUST_TYPES[vcov_])

@@ -13,7 +13,7 @@ import numpy as np
 
 from ancova.design.rows import ModelFrame
 from ancova.fit.likelihood import LikelihoodFit
-from ancova.fit.protocol import Fit, linear_predictor, refusal, require_fit
+from ancova.fit.protocol import Fit, linear_predictor, require_kind
 from ancova.fit.scores import SandwichFit, Scores
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import LeastSquares
@@ -194,14 +194,10 @@ class Cases(Influence):
 
 
 def require_influence(function: str, object: object) -> InfluenceFit:
-    fit = require_fit(function, object)
-    if not isinstance(fit, InfluenceFit):
-        raise refusal(function, fit, "the leverage of each row, which lm(), aov(), glm(), lmer() and glmer() fits have")
-    return fit
+    needed = "the leverage of each row, which lm(), aov(), glm(), lmer() and glmer() fits have"
+    return require_kind(function, object, InfluenceFit, needed)
 
 
 def require_regression(function: str, object: object) -> RegressionFit:
-    fit = require_fit(function, object)
-    if not isinstance(fit, RegressionFit):
-        raise refusal(function, fit, "a regression of independent rows, as from lm(), aov() or glm()")
-    return fit
+    needed = "a regression of independent rows, as from lm(), aov() or glm()"
+    return require_kind(function, object, RegressionFit, needed)

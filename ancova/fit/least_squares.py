@@ -14,7 +14,7 @@ from ancova.design.rows import ModelFrame, Rows
 from ancova.design.values import Factor, Matrix, as_numeric, kind_of
 from ancova.design.variable_levels import odd_numbers
 from ancova.fit.influence import Cases, RegressionFit
-from ancova.fit.protocol import MeansTraits, refusal, require_fit
+from ancova.fit.protocol import MeansTraits, require_kind
 from ancova.formula.expressions.syntax import Call
 from ancova.numerics.factored import Array
 from ancova.numerics.reduction import reduce_rows
@@ -114,10 +114,7 @@ class LeastSquaresCases(Cases):
 
 
 def require_least_squares(function: str, object: object) -> LeastSquaresFit:
-    fit = require_fit(function, object)
-    if not isinstance(fit, LeastSquaresFit):
-        raise refusal(function, fit, "a fit by least squares, as from lm() or aov()")
-    return fit
+    return require_kind(function, object, LeastSquaresFit, "a fit by least squares, as from lm() or aov()")
 
 
 def has_several_responses(rows: Rows) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ancova.core.caller import called_function
-from ancova.fit.protocol import Fit, refusal, require_fit
+from ancova.fit.protocol import Fit, refusal, require_kind
 from ancova.numerics.factored import Array
 from ancova.text.numbers import format_number
 
@@ -60,7 +60,4 @@ class LikelihoodFit(Fit):
 
 
 def require_likelihood(function: str, object: object) -> LikelihoodFit:
-    fit = require_fit(function, object)
-    if not isinstance(fit, LikelihoodFit):
-        raise refusal(function, fit, "a likelihood")
-    return fit
+    return require_kind(function, object, LikelihoodFit, "a likelihood")

@@ -287,6 +287,14 @@ def require_fit(function: str, object: Any) -> Fit:
     return object
 
 
+def require_kind(function: str, object: object, kind: type[F], needed: str) -> F:
+    """The fit, if it has this protocol beside `Fit`. `needed` says in a user's words what that gives."""
+    fit = require_fit(function, object)
+    if not isinstance(fit, kind):
+        raise refusal(function, fit, needed)
+    return fit
+
+
 def refusal(function: str, fit: Fit, needed: str) -> AncovaError:
     """The error for a fit that lacks one of the small protocols beside `Fit`."""
     advice, called = fit.instead.get(function, ""), called_function()

@@ -12,7 +12,7 @@ from ancova.core.collation import sorted_as_r
 from ancova.core.errors import AncovaError
 from ancova.design.columns import label_of
 from ancova.design.variable_levels import PLAIN_NUMBER
-from ancova.means.families import ContrastFamily, coefficients
+from ancova.means.families import ContrastFamily, check_arguments, coefficients, family_of, interaction_families
 from ancova.means.grid import G, Grid, Parent
 from ancova.means.grid_variables import Variable, text_variable
 from ancova.means.keywords import as_pattern, recycled
@@ -49,6 +49,21 @@ def row_labels(grid: Grid, names: Sequence[str], enhance_levels: bool | tuple[st
             texts = [name + text for text in texts]
         columns.append([texts[code] for code in variable.codes.tolist()])
     return list(map(EMM_OPTIONS.current.sep.join, zip(*columns))) if columns else [""] * len(grid)
+
+
+def requested_contrasts(
+    grid: G, method: Any, interaction: Any, by: Sequence[str], request: ContrastRequest, name: str
+) -> G:
+    """`method` and `interaction` are as the user gave them."""
+    if interaction is False:
+        family = family_of(method, request.arguments)
+        check_arguments([family], request.arguments)
+        return contrasted(grid, family, by, request, name).updated(EMM_OPTIONS.current.contrast)
+    if request.scale is not None or request.offset is not None:
+        raise AncovaError("scale and offset do not apply to interaction contrasts. Apply them in a further contrast().")
+    compared = [each for each in grid.variables if each not in by]
+    methods = interaction_families(method if interaction is True else interaction, compared, request.arguments)
+    return interaction_contrasted(grid, methods, by, request).updated(EMM_OPTIONS.current.contrast)
 
 
 def contrasted(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,6 @@ from ancova.core.arguments import check_count
 from ancova.core.errors import AncovaError
 from ancova.design.building import grid_rows, new_rows
 from ancova.design.rows import ModelFrame
-from ancova.design.values import Column
 from ancova.fit.protocol import Fit
 from ancova.means.averaging import ACTUAL
 from ancova.means.basis import Basis, fit_for_means, link_scale
@@ -30,6 +29,8 @@ from ancova.numerics.factored import Array, FactoredMatrix
 
 NOT_TAKEN = ("nesting", "nuisance", "non_nuisance", "wt_nuis", "tran", "bias_adjust", "submodel", "offset")
 
+Levels = Mapping[str, tuple[Any, ...]]
+
 
 class World(NamedTuple):
     """The model matrix of rows in which some columns were replaced, and each row's predicted mean with its slope."""
@@ -39,11 +40,16 @@ class World(NamedTuple):
     slopes: Array
 
     @classmethod
-    def of(cls, fit: Fit, frame: ModelFrame, settings: Mapping[str, Column], scale: Scale | None) -> World:
-        """An offset is left out, so that a count becomes a rate."""
-        rows = grid_rows(frame, {name: frame.raw(name) for name in frame.raw_names()} | dict(settings), frame.n)
-        linear = rows.matrix.dot(fit.beta)
-        return cls(rows.matrix, *(scale.back(linear) if scale else (linear, np.ones(frame.n))))
+    def each(
+        cls, fit: Fit, frame: ModelFrame, predictors: Mapping[str, Predictor], levels: Levels, scale: Scale | None
+    ) -> Iterator[World]:
+        """One for each combination of `levels`. An offset is left out, so that a count becomes a rate."""
+        columns, settings = {name: frame.raw(name) for name in frame.raw_names()}, crossed(levels)
+        for setting in range(math.prod(map(len, levels.values()))):
+            everyone = {name: variable.take(np.full(frame.n, setting)) for name, variable in settings.items()}
+            matrix = grid_rows(frame, columns | grid_columns(predictors, everyone, frame.n), frame.n).matrix
+            linear = matrix.dot(fit.beta)
+            yield cls(matrix, *(scale.back(linear) if scale else (linear, np.ones(frame.n))))
 
     def take(self, rows: Array) -> World:
         return World(self.matrix.take(rows), self.predictions[rows], self.slopes[rows])
@@ -75,12 +81,8 @@ def counterfactual_grid(model: Any, variables: Any, arguments: Mapping[str, Any]
     weights = np.ones(frame.n) if weights is None else weights
     members = _members(frame, [predictors[name] for name in actual], weights > 0)
     counts, scale = np.array([weights[rows].sum() for rows in members]), _mean_scale(fit)
-    settings, functions, constants = crossed(imposed), [], []
-    for setting in range(math.prod(map(len, imposed.values()))):
-        everyone = {name: variable.take(np.full(frame.n, setting)) for name, variable in settings.items()}
-        world = World.of(
-            fit, frame, grid_columns({name: predictors[name] for name in imposed}, everyone, frame.n), scale
-        )
+    functions, constants = [], []
+    for world in World.each(fit, frame, predictors, imposed, scale):
         for rows, count in zip(members, counts):
             part, shares = world.take(rows), weights[rows] / count
             functions.append(part.gradient(shares))

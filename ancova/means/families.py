@@ -242,7 +242,7 @@ def _positions(argument: str, given: Any, levels: Sequence[str], aliases: Sequen
     return list(dict.fromkeys(positions))
 
 
-def interaction_families(given: Any, compared: list[str], arguments: dict[str, Any]) -> dict[str, Any]:
+def interaction_families(given: Any, compared: list[str], arguments: Mapping[str, Any]) -> dict[str, Any]:
     """A method for each variable: by name, or in the grid's order and repeated as needed."""
     if not compared:
         raise AncovaError("All variables are in by, so there is nothing to contrast.")

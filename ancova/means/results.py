@@ -13,9 +13,14 @@ from ancova.core.arguments import as_items, check_level, match_choice, public
 from ancova.core.errors import AncovaError
 from ancova.core.types import Numbers
 from ancova.means.arguments import Interaction, Method, Names, Setting, SummaryArguments
-from ancova.means.contrasts import ContrastRequest, contrasted, interaction_contrasted, row_labels, stacked
+from ancova.means.contrasts import (
+    ContrastRequest,
+    requested_contrasts,
+    row_labels,
+    stacked,
+)
 from ancova.means.display import CHECKS
-from ancova.means.families import FAMILY_ARGUMENTS, check_arguments, family_of, interaction_families
+from ancova.means.families import FAMILY_ARGUMENTS
 from ancova.means.grid import UPDATES, Grid
 from ancova.means.grid_variables import plain_column
 from ancova.means.joint import grouped_tests
@@ -301,27 +306,15 @@ class EmmGrid(Grid, Table):
         request = ContrastRequest(own, enhance_levels, parens, ratios, scale, offset)
         grid = self.updated({key: updates[key] for key in updates.keys() & {"type"}})
 
-        def within(groups: Sequence[str]) -> EmmGrid:
-            if interaction is False:
-                family = family_of(method, own)
-                check_arguments([family], own)
-                result = contrasted(grid, family, groups, request, str(name))
-            elif scale is not None or offset is not None:
-                raise AncovaError(
-                    "scale and offset do not apply to interaction contrasts. Apply them in a further contrast()."
-                )
-            else:
-                compared = [each for each in grid.variables if each not in groups]
-                methods = interaction_families(method if interaction is True else interaction, compared, own)
-                result = interaction_contrasted(grid, methods, groups, request)
-            return result.updated(EMM_OPTIONS.current.contrast)
-
         def simple_contrasts(names: Any) -> EmmGrid:
             compared = as_names("simple", names, grid.variables)
-            return within([each for each in grid.variables if each not in compared])
+            others = [each for each in grid.variables if each not in compared]
+            return requested_contrasts(grid, method, interaction, others, request, str(name))
 
         if simple is None:
-            return within(grid._grouped(by).by).updated(updates)
+            return requested_contrasts(grid, method, interaction, grid._grouped(by).by, request, str(name)).updated(
+                updates
+            )
         if isinstance(simple, str) and simple == "each" and simple not in grid.variables:
             simple = [[each] for each in grid.variables]
         if all(isinstance(item, str) for item in as_items(simple)) and not combine:

@@ -48,17 +48,14 @@ def standardized_means(
     independent rows whose groups have like covariates, as in a trial. With clusters, an offset, or covariates that
     plainly predict the group, the sandwich of the estimating equations takes its place.
     """
-    variables = crossed({name: factor.levels for name, factor in factors.items()})
+    levels = {name: factor.levels for name, factor in factors.items()}
     sizes = [len(factor.levels) for factor in factors.values()]
     count = math.prod(sizes)
     check_entries(frame.n, count)
     cells = np.ravel_multi_index([factor.codes_in(frame) for factor in factors.values()], sizes, order="F")
     response, is_known, gradients = np.asarray(fit.response_of(frame)), [], []
     predictions = np.empty((count, frame.n))
-    for cell in range(count):
-        everyone = np.full(frame.n, cell)
-        settings = {name: factor.column(variables[name].take(everyone)) for name, factor in factors.items()}
-        world = World.of(fit, frame, settings, link_scale(fit))
+    for cell, world in enumerate(World.each(fit, frame, factors, levels, link_scale(fit))):
         predictions[cell] = world.predictions
         gradients.append(world.gradient(1 / frame.n))
         # Without events, or with nothing else, a group's coefficient is infinite and its error comes out as zero.
@@ -73,7 +70,7 @@ def standardized_means(
     basis = Basis(fit, MeansTraits(has_z_tests=True), predictions.mean(axis=1), root_of(covariance), nothing)
     display = Display((True, False), by=tuple(factors)[1:], df=None if clusters is None else int(clusters.max()))
     grid = EmmGrid(
-        variables, np.eye(count), np.where(is_known, 0.0, np.nan), np.bincount(cells, minlength=count), basis,
+        crossed(levels), np.eye(count), np.where(is_known, 0.0, np.nan), np.bincount(cells, minlength=count), basis,
         estimate_name="emmean", display=display, notes=(f"Standardized over {frame.n:,} rows. Variance: {variance}",),
     )  # fmt: skip
     return Standardized(grid, variance)

@@ -14,7 +14,7 @@ from ancova.fit.influence import require_regression
 from ancova.fit.protocol import Fit
 from ancova.formula.formula import is_formula
 from ancova.plots.canvas import Axes, Canvas, Drawn, Figure, label_axes
-from ancova.plots.labels import MAX_LABELS, label_points, largest
+from ancova.plots.labels import MAX_LABELS, label_extremes
 from ancova.plots.points import scatter
 from ancova.plots.style import RED, Style, Styling
 
@@ -75,8 +75,7 @@ def avPlots(
         scatter(panel, x, y, *canvas.style.by_row(frame.n))
         ends = np.array([np.nanmin(x), np.nanmax(x)])
         panel.plot(ends, fit.beta[column] * ends, **canvas.style.look()._replace(colour=RED).line(), gid="fit")
-        named = np.union1d(largest(np.abs(residuals), count), largest(np.abs(x - np.nanmean(x)), count))
-        label_points(panel, x[named], y[named], frame.index[named])
+        label_extremes(panel, x, y, residuals, count, frame.index)
         label_axes(panel, f"{fit.design.names[column]} | others", f"{fit.formula.response_label} | others")
     return canvas.result
 

@@ -21,7 +21,7 @@ from ancova.formula.formula import is_formula
 from ancova.numerics.factored import Array
 from ancova.plots.boxes import draw_by_level
 from ancova.plots.canvas import Axes, Canvas, Drawn, Figure, label_axes, name_levels
-from ancova.plots.labels import count_to_name, label_points, largest
+from ancova.plots.labels import count_to_name, label_extremes
 from ancova.plots.lowess import SPAN, lowess
 from ancova.plots.points import evenly_chosen, scatter
 from ancova.plots.roles import factor_name
@@ -195,8 +195,7 @@ def crPlots(
             _draw_share(panel, part, canvas.style.look(Look(dashes="--"))._replace(colour=INK), None)
         if smooth:
             _draw_trend(panel, part, residuals, span, canvas.style.look()._replace(colour=RED), 3 * fit.is_linear)
-        named = np.union1d(largest(np.abs(residuals), count), largest(np.abs(x - x.mean()), count))
-        label_points(panel, x[named], y[named], frame.index[named])
+        label_extremes(panel, x, y, residuals, count, frame.index)
     return canvas.result
 
 

@@ -26,7 +26,7 @@ from ancova.numerics.factored import Array
 from ancova.plots.canvas import Axes, Canvas, Drawn, Figure, check_panel_count, percent, set_title
 from ancova.plots.labels import count_to_name, label_points, largest
 from ancova.plots.points import scatter
-from ancova.plots.quantiles import QUARTILES, SIZE, line_through, plotting_positions, ranked, row_names, telling_ranks
+from ancova.plots.quantiles import QUARTILES, SIZE, plotting_positions, ranked, row_names, telling_ranks
 from ancova.plots.style import RED, Style
 
 DISTRIBUTIONS: dict[str, Callable[..., Any]] = {
@@ -127,7 +127,7 @@ def qqPlot(
         ranks, n = ranked(name, values)
         expected, is_known = law.ppf(plotting_positions(ranks, n)), ranks == ranks
         scatter(panel, expected, values, *canvas.style.by_row(len(values)))
-        intercept, slope = line_through(law.ppf(QUARTILES), np.quantile(values[is_known], QUARTILES))
+        slope, intercept = np.polyfit(law.ppf(QUARTILES), np.quantile(values[is_known], QUARTILES), 1)
         if kind == "robust":
             intercept, slope = _robust_line(expected[is_known], values[is_known])
         shown = telling_ranks(np.sort(expected[is_known]), ENVELOPE_POINTS)

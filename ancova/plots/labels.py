@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ancova.core.arguments import check_count
 from ancova.numerics.factored import Array
@@ -29,6 +30,12 @@ def largest(sizes: Array, count: int) -> Array:
     top = np.argpartition(sizes, -count)[len(sizes) - count :] if count else np.empty(0, dtype=np.intp)
     top = top[np.lexsort((top, -sizes[top]))]
     return top[sizes[top] > -np.inf]
+
+
+def label_extremes(panel: Any, x: Array, y: Array, residuals: Array, count: int, names: pd.Index) -> None:
+    """As car does, name so many of the points furthest from the line, and of those furthest to the sides."""
+    named = np.union1d(largest(np.abs(residuals), count), largest(np.abs(x - np.nanmean(x)), count))
+    label_points(panel, x[named], y[named], names[named])
 
 
 def label_points(panel: Any, x: Array, y: Array, names: Iterable[Any]) -> None:

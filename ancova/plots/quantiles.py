@@ -61,12 +61,6 @@ def row_names(vector: Any) -> pd.Index:
     return vector.index if isinstance(vector, pd.Series) else pd.RangeIndex(1, np.size(vector) + 1)
 
 
-def line_through(x: Array, y: Array) -> tuple[float, float]:
-    """The intercept and slope, from two points."""
-    slope = (y[1] - y[0]) / (x[1] - x[0])
-    return y[0] - slope * x[0], slope
-
-
 @public
 def qqnorm(
     y: Vector,

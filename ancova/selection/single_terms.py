@@ -10,7 +10,7 @@ from ancova.core.arguments import match_choice, public
 from ancova.core.errors import AncovaError, unknown
 from ancova.core.types import Data
 from ancova.fit.neighbours import Candidate, Scoring, SelectableFit
-from ancova.fit.protocol import Fit, refusal, require_fit
+from ancova.fit.protocol import Fit, require_kind
 from ancova.formula.formula import Term
 from ancova.numerics.factored import Array
 from ancova.selection.scope import Scope, excluding, terms_to_add, terms_to_drop, with_added
@@ -21,9 +21,8 @@ def starting_point(
     function: str, object: Fit, scoring: Scoring, data: Data | None = None, **options: Any
 ) -> tuple[Candidate, Scoring]:
     """The fit as a candidate, and the scoring with the name of its test completed."""
-    fit = require_fit(function, object)
-    if not isinstance(fit, SelectableFit):
-        raise refusal(function, fit, "a way to compare the model with those of more or fewer terms")
+    needed = "a way to compare the model with those of more or fewer terms"
+    fit = require_kind(function, object, SelectableFit, needed)
     for name in options.keys() - set(fit.drop1_options):
         raise unknown("argument", name, ("scope", *vars(scoring), *fit.drop1_options))
     candidate = (fit if data is None else fit.updated(fit.spec.with_formula(fit.formula, data))).candidate(**options)

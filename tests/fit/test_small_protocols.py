@@ -39,6 +39,7 @@ def test_scores_give_clustered_errors():
 def test_influence_gives_leverages_and_the_outlier_test():
     class Borrowed(Influence):
         hat = A.hatvalues(LM).to_numpy()
+        deviance = pearson = A.residuals(LM).to_numpy()
 
         def studentized(self):
             return A.rstudent(LM).to_numpy()
@@ -46,7 +47,7 @@ def test_influence_gives_leverages_and_the_outlier_test():
         def cooks_distance(self):
             return A.cooks_distance(LM).to_numpy()
 
-    fit = toy_with(InfluenceFit, cases=lambda _, frame: Borrowed(frame), df_studentized=28)
+    fit = toy_with(InfluenceFit, cases=lambda fit, frame: Borrowed(fit, frame, LM.sigma), df_studentized=28)
     for function in (A.hatvalues, A.rstudent, A.cooks_distance, A.outlierTest):
         assert str(function(fit)) == str(function(LM))
     with pytest.raises(A.AncovaError, match=r"dfbeta\(\) does not apply"):

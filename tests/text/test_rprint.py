@@ -18,6 +18,7 @@ from ancova.text.numbers import UNDEFINED, format_numbers
         (100000, "[1] 100000"),
         (np.float32(0.5), "[1] 0.5"),
         (np.array(1e5), "[1] 1e+05"),
+        (pd.Series({"lines": 1.5}), "lines \n  1.5 "),
         (range(3), "[1] 0 1 2"),
         ((1, 2.5, None), "[1] 1.0 2.5  NA"),
         (np.array([True, False]), "[1]  TRUE FALSE"),

@@ -14,6 +14,7 @@ from ancova.design.design import Shape, row_products, term_widths, uses_contrast
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.spec import ModelSpec
 from ancova.design.values import Column, Factor, array_of
+from ancova.diagnostics.cluster_sums import joint_codes
 from ancova.fit.least_squares import working_response
 from ancova.fit.protocol import Fit, JointTest, MeansTraits
 from ancova.formula.expressions.deparse import deparse
@@ -217,13 +218,8 @@ def _error_term(variables: dict[str, Column], term: Term) -> ErrorTerm:
 
 def _groups(variables: dict[str, Column], labels: Term, n: int) -> Array:
     """Number the rows' combinations of those of the variables that are factors."""
-    groups = np.zeros(n, dtype=np.int64)
-    for factor in (variables[label] for label in labels):
-        if isinstance(factor, Factor):
-            groups = groups * len(factor.levels) + factor.codes
-            if groups.max() > n:  # renumber, so that the codes stay small
-                groups = np.unique(groups, return_inverse=True)[1]
-    return groups
+    factors = [value.codes for label in labels if isinstance(value := variables[label], Factor)]
+    return joint_codes(factors, n)[0] if factors else np.zeros(n, dtype=np.intp)
 
 
 def _width(error: Formula, variables: dict[str, Column], shapes: dict[str, Shape], intercept: bool) -> int:

@@ -96,7 +96,7 @@ def _log_likelihoods(fit: LeastSquaresFit, powers: Array) -> Array:
     if frame.offset is not None:
         raise AncovaError("An offset is on the response's scale, so it does not suit other powers. Leave it out.")
     if (y[has_weight] <= 0).any():
-        raise AncovaError("The response must be positive. If it has zeros, add a constant, as in 'I(y + 1) ~ x'.")
+        raise AncovaError("boxcox() needs a positive response. If it has zeros, add a constant, as in 'I(y + 1) ~ x'.")
     if not fit.df_residual or not np.ptp(y[has_weight]):
         raise AncovaError("The model fits every power of the response exactly. Leave out a term, or check the data.")
     centre = np.exp(np.log(y[has_weight]).mean())
