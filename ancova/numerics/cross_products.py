@@ -158,8 +158,9 @@ def _twins(matrix: FactoredMatrix) -> dict[int, tuple[Array, ...]]:
     constants: dict[Any, int] = {}
     found: dict[int, list[tuple[int, int]]] = {}
     for number, group in enumerate(matrix.groups):
-        # Without slopes that vary by cell, only an intercept can be a twin.
-        rows = np.flatnonzero(group.is_flat | (group.numeric[~group.is_flat] > 0).any())
+        # Rows with a slope's sum are the few that need a closer look.
+        is_slope, sums = group.numeric > 0, np.ravel(group.stored.sum(axis=1))
+        rows = np.flatnonzero(group.is_flat | np.isin(sums, sums[is_slope & ~group.is_flat]))
         for row, values in zip(rows, filled(group.stored[rows])):
             column, m = group.columns[row], group.numeric[row]
             key = values[0] if group.is_flat[row] else (number, values.tobytes())

@@ -30,7 +30,7 @@ BLOCK_NUMBERS = 2**17  # a dense block of this many doubles stays in the process
 MIN_BLOCK_ROWS = 512
 CHEAP_PRODUCT = 10**8
 UNTHREADED = 2**17  # multiplications that BLAS does on the calling thread
-MIN_STEP = 32
+MIN_STEP, NARROWEST_KERNEL = 32, 4
 LARGE_TABLE = 10_000
 SAMPLED_ROWS = 32
 CANCELLING = 1e5  # how much larger the squares of pieces may be than the square of their sum
@@ -234,6 +234,8 @@ def inner_products(left: Array, right: Array) -> Array:
 
     Its threads would gain little here, and waiting for them is a hundred times slower where other processes are busy.
     """
+    if len(left) < NARROWEST_KERNEL:
+        return np.einsum("ik,jk->ij", left, right)
     step, length = UNTHREADED // (len(left) * len(right)), left.shape[1]
     if not MIN_STEP <= step < length:
         return left @ right.T

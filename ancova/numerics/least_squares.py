@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from ancova.core.errors import AncovaError
 from ancova.numerics.factored import Array
@@ -133,7 +133,10 @@ def solve(columns: Array, targets: Array) -> Array:
 
 
 def back_substitute(factor: Array, values: Array, transposed: bool = False) -> Array:
-    return lapack.dtrtrs(factor, values, trans=transposed)[0] if values.size else values
+    if not values.size:
+        return values
+    # LAPACK's own solver wakes BLAS's threads however small the system is.
+    return blas.dtrsm(1.0, factor, values.reshape(len(values), -1), trans_a=transposed).reshape(values.shape)
 
 
 def least_squares(reduced: Array, tol: float = 1e-7) -> LeastSquares:

@@ -9,9 +9,12 @@ There are four ways, all as accurate as QR, and the cheapest is taken:
 Triangles stack and reduce again, so blocks of rows and partitions on a cluster work alike.
 """
 
+import functools
+import operator
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from scipy import sparse
 
 from ancova.core.errors import quietly
 from ancova.numerics.by_level import LargeFactor, LevelRows
@@ -80,11 +83,11 @@ def reduce_by_products(matrix: FactoredMatrix, responses: Sequence[Array], weigh
         stays_narrow = group.cell_count * len(group.by_numeric) < 4 * matrix.width
         if slopes.sum() > FEW_DOUBTFUL and stays_narrow:
             whole, step = with_slopes_apart(whole, number, weights)
-            loadings.append(step)
+            loadings.append(sparse.csr_array(step))
     if not loadings:
         return swept.triangle()
     rows = SweptColumns(CentredColumns(whole, weights)).triangle()
-    return triangle_of(np.linalg.multi_dot([rows, *reversed(loadings)]))
+    return triangle_of(functools.reduce(operator.matmul, reversed(loadings), rows))
 
 
 def reduce_by_cell(matrix: FactoredMatrix, responses: Sequence[Array], weights: Array | None) -> Array:
