@@ -30,7 +30,7 @@ BLOCK_NUMBERS = 2**17  # a dense block of this many doubles stays in the process
 MIN_BLOCK_ROWS = 512
 CHEAP_PRODUCT = 10**8
 UNTHREADED = 2**17  # multiplications that BLAS does on the calling thread
-MIN_STEP, NARROWEST_KERNEL = 32, 4
+MIN_STEP, DOT_STEP, FEW_FOR_DOTS = 32, 1024, 6
 LARGE_TABLE = 10_000
 SAMPLED_ROWS = 32
 CANCELLING = 1e5  # how much larger the squares of pieces may be than the square of their sum
@@ -234,14 +234,17 @@ def inner_products(left: Array, right: Array) -> Array:
 
     Its threads would gain little here, and waiting for them is a hundred times slower where other processes are busy.
     """
-    if len(left) < NARROWEST_KERNEL:
-        return np.einsum("ik,jk->ij", left, right)
-    step, length = UNTHREADED // (len(left) * len(right)), left.shape[1]
+    are_few, length = len(left) <= FEW_FOR_DOTS, left.shape[1]
+    step = DOT_STEP if are_few else UNTHREADED // (len(left) * len(right))
     if not MIN_STEP <= step < length:
         return left @ right.T
     end = length - length % step
     first, second = (rows[:, :end].reshape(len(rows), -1, step).swapaxes(0, 1) for rows in (left, right))
-    return (first @ second.swapaxes(1, 2)).sum(axis=0) + left[:, end:] @ right[:, end:].T
+    if are_few:  # a dot product for each pair spares BLAS its copies
+        steps = (first[:, :, None, None, :] @ second[:, None, :, :, None])[..., 0, 0]
+    else:
+        steps = first @ second.swapaxes(1, 2)
+    return steps.sum(axis=0) + left[:, end:] @ right[:, end:].T
 
 
 def sum_by(cells: Array | None, values: Array, size: int) -> Array:
