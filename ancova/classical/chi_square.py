@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ancova.classical.counts import counts_of, simulated_method, simulated_p, table_of, warn_if_sparse
+from ancova.classical.groups import chi_square_test
 from ancova.classical.samples import aligned, vector_names
 from ancova.core.arguments import finite_numbers, public
 from ancova.core.errors import AncovaError
@@ -160,4 +161,4 @@ def mcnemar_test(x: NumberTable | Vector, y: Vector | None = None, correct: bool
     is_corrected = correct and len(table) == 2 and bool((above != below).any())
     statistic, df = float(np.sum((np.abs(above - below) - is_corrected) ** 2 / (above + below))), len(above)
     method = "McNemar's Chi-squared test" + " with continuity correction" * is_corrected
-    return HTest(method, name, "McNemar's chi-squared", statistic, float(chisq_tail(statistic, df)), {"df": df})
+    return chi_square_test(method, name, "McNemar's chi-squared", statistic, df)

@@ -8,8 +8,9 @@ from math import fsum
 import numpy as np
 
 from ancova.core.errors import AncovaError, listing
-from ancova.numerics.distributions import f_tail
+from ancova.numerics.distributions import chisq_tail, f_tail
 from ancova.numerics.sorted_runs import distinct_values, stable_order
+from ancova.text.htest import HTest
 from ancova.text.numbers import UNDEFINED
 
 # Exact sums are slow, and a long sample's mean seldom ends in a 5 just past the printed digits.
@@ -73,6 +74,11 @@ class Groups:
     def split(self) -> list[np.ndarray]:
         """The values of each group, in their order in the data."""
         return np.split(self.values.take(stable_order(self.codes)), np.cumsum(self.counts)[:-1])
+
+
+def chi_square_test(method: str, data_name: str, statistic_name: str, statistic: float, df: int) -> HTest:
+    p_value = float(chisq_tail(max(statistic, 0), df))  # rounding may leave a zero just below it
+    return HTest(method, data_name, statistic_name, statistic, p_value, {"df": df})
 
 
 def rounded_mean(values: np.ndarray) -> float:

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ancova.classical.groups import Groups, midranks, quotient
+from ancova.classical.groups import Groups, chi_square_test, midranks, quotient
 from ancova.classical.samples import Samples, formula_variables, one_way_groups, read_formula
 from ancova.core.arguments import public
 from ancova.core.types import Data, RowValues, Vector
 from ancova.formula.expressions.deparse import deparse
 from ancova.formula.formula import FormulaLike
-from ancova.numerics.distributions import chisq_tail, f_tail
+from ancova.numerics.distributions import f_tail
 from ancova.text.htest import HTest
 from ancova.text.numbers import undefined_if_nan
 
@@ -114,8 +114,5 @@ def kruskal_test(
     statistic = quotient(
         (len(ranked.values) - 1) * ranked.squares_between, ranked.squares_between + ranked.squares.sum()
     )
-    df = len(groups.levels) - 1
-    p_value = float(chisq_tail(statistic, df))
-    return HTest(
-        "Kruskal-Wallis rank sum test", groups.data_name, "Kruskal-Wallis chi-squared", statistic, p_value, {"df": df}
-    )
+    method, df = "Kruskal-Wallis rank sum test", len(groups.levels) - 1
+    return chi_square_test(method, groups.data_name, "Kruskal-Wallis chi-squared", statistic, df)

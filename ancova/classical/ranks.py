@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ancova.classical.groups import quotient
+from ancova.classical.groups import chi_square_test, quotient
 from ancova.classical.rank_test import RankTest
 from ancova.classical.samples import (
     Samples,
@@ -29,7 +29,6 @@ from ancova.fit.alternatives import check_alternative
 from ancova.formula.expressions.deparse import deparse
 from ancova.formula.expressions.syntax import Chain
 from ancova.formula.formula import FormulaLike, split_sides
-from ancova.numerics.distributions import chisq_tail
 from ancova.text.htest import HTest
 
 
@@ -100,10 +99,8 @@ def wilcox_test(
     alternative, mu = check_alternative(alternative), check_number("mu", mu)
     samples = read_samples(x, y, paired, formula_variables(x, y, formula, data, subset, na_action))
     digits = None if digits_rank == math.inf else check_count("digits_rank", digits_rank)
-    test, is_single = (
-        RankTest.of(samples.x, samples.y, exact=exact, correct=correct, shift=mu, digits=digits),
-        samples.y is None,
-    )
+    test = RankTest.of(samples.x, samples.y, exact=exact, correct=correct, shift=mu, digits=digits)
+    is_single = samples.y is None
     tested = "location" if is_single and not samples.is_paired else "location shift"
     result = HTest(
         test.method, samples.data_name, "V" if is_single else "W", test.statistic, test.p_value(alternative),
@@ -165,20 +162,15 @@ def friedman_test(
     else:
         formula_variables(y, None, None, data, subset, na_action)
         name = vector_names(y=y, groups=groups, blocks=blocks).replace(" and ", ", ", blocks is not None)
-        table = (
-            _wide_blocks(y)
-            if groups is None and blocks is None
-            else _long_blocks(y, aligned(y, groups), aligned(y, blocks))
-        )
+        is_wide = groups is None and blocks is None
+        table = _wide_blocks(y) if is_wide else _long_blocks(y, aligned(y, groups), aligned(y, blocks))
     table = table[~np.isnan(table).any(axis=1)]
     if not len(table) or table.shape[1] < 2:
         raise AncovaError("Friedman's test needs two or more treatments, and a block in which all have a value.")
     # scipy's friedmanchisquare refuses two treatments, which R takes.
     df, ranks = table.shape[1] - 1, stats.rankdata(table, axis=1) - (table.shape[1] + 1) / 2
     statistic = quotient(df * np.square(ranks.sum(axis=0)).sum(), np.square(ranks).sum())
-    return HTest(
-        "Friedman rank sum test", name, "Friedman chi-squared", statistic, float(chisq_tail(statistic, df)), {"df": df}
-    )
+    return chi_square_test("Friedman rank sum test", name, "Friedman chi-squared", statistic, df)
 
 
 def _formula_blocks(

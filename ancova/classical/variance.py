@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ancova.classical.groups import Groups, quotient
+from ancova.classical.groups import Groups, chi_square_test, quotient
 from ancova.classical.samples import (
     Samples,
     Variables,
@@ -25,7 +25,7 @@ from ancova.fit.alternatives import check_alternative, sided_interval, sided_p, 
 from ancova.fit.least_squares import LeastSquaresFit
 from ancova.fit.protocol import Fit
 from ancova.formula.formula import FormulaLike
-from ancova.numerics.distributions import chisq_tail, f_critical, f_lower_tail
+from ancova.numerics.distributions import f_critical, f_lower_tail
 from ancova.text.anova_table import LeveneTable
 from ancova.text.htest import HTest
 from ancova.text.numbers import format_number, undefined_if_nan
@@ -165,8 +165,8 @@ def bartlett_test(
     correction = 1 + (np.sum(1 / dfs) - 1 / groups.df_within) / (3 * df)
     with np.errstate(divide="ignore", invalid="ignore"):  # a group without variation makes the statistic infinite
         statistic = undefined_if_nan(float(dfs @ np.log(groups.pooled_variance() / variances) / correction))
-    title, p_value = "Bartlett test of homogeneity of variances", float(chisq_tail(max(statistic, 0), df))
-    return HTest(title, groups.data_name, "Bartlett's K-squared", statistic, p_value, {"df": df})
+    title = "Bartlett test of homogeneity of variances"
+    return chi_square_test(title, groups.data_name, "Bartlett's K-squared", statistic, df)
 
 
 @public

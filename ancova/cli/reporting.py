@@ -7,6 +7,7 @@ from typing import Any
 import ancova
 from ancova.cli.inputs import is_folder, refuse_overwriting
 from ancova.cli.parser import STANDARD_OUTPUT, STUDY_OPTIONS
+from ancova.core.arguments import only_given
 from ancova.core.errors import AncovaError
 from ancova.core.files import write_whole
 from ancova.formula.expressions.syntax import is_call_to
@@ -40,10 +41,9 @@ def check_report(arguments: argparse.Namespace) -> None:
 
 def make_report(arguments: argparse.Namespace, data: Any, family: Any) -> Document:
     """Compute the report, and write it if a file was named."""
-    given = {name: getattr(arguments, name) for name in ("subset", "robust", "slopes", *STUDY_OPTIONS)}
-    given["weights"] = given.pop("mean_weights")
-    given = {name: value for name, value in given.items() if value is not None}
-    report = ancova.ancova(arguments.formula, data, family=family, type=3 if arguments.type == 3 else 2, **given)
+    given = only_given(**{name: getattr(arguments, name) for name in ("subset", "robust", "slopes", *STUDY_OPTIONS)})
+    weights, type = given.pop("mean_weights", None), 3 if arguments.type == 3 else 2
+    report = ancova.ancova(arguments.formula, data, family=family, weights=weights, type=type, **given)
     if arguments.report in (None, STANDARD_OUTPUT):
         return report
     if Path(arguments.report).suffix.lower() == ".docx":

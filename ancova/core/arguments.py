@@ -168,6 +168,11 @@ def finite_numbers(value: Any) -> np.ndarray | None:
     return numbers if np.isfinite(numbers).all() else None
 
 
+def only_given(**arguments: Any) -> dict[str, Any]:
+    """Those that are not None."""
+    return {name: value for name, value in arguments.items() if value is not None}
+
+
 def as_items(value: Any) -> list[Any]:
     """R has no scalars: one value is a list of one, and None is an empty list."""
     if value is None:

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.optimize import brentq
 
 from ancova.core.arguments import finite_numbers, public
-from ancova.core.errors import AncovaError, listing
+from ancova.core.errors import AncovaError, listing, look_up
 from ancova.numerics.factored import Array
 from ancova.text.numbers import format_numbers
 from ancova.text.result import Table
@@ -74,8 +74,11 @@ class PowerCalculation(Table):
         return frame[[name for name in BROOM_COLUMNS if name in frame]]
 
 
-def solved(power_of: Callable[..., Any], tol: float = ROOT_TOLERANCE, **quantities: Quantity) -> dict[str, Any]:
+def solved(
+    power_of: Callable[..., Any], sig_level: Any, power: Any, tol: float = ROOT_TOLERANCE, **design: Quantity
+) -> dict[str, Any]:
     """All the quantities, with the one that is None filled in. `power_of` takes all but `power`, by name."""
+    quantities = design | {"sig_level": Quantity(sig_level, 0, 1), "power": Quantity(power, 0, 1)}
     missing = [name for name, quantity in quantities.items() if quantity.value is None]
     if len(missing) != 1:
         raise AncovaError(
@@ -95,6 +98,12 @@ def solved(power_of: Callable[..., Any], tol: float = ROOT_TOLERANCE, **quantiti
             answers.append(_root(power_of, known, unknown, quantities[unknown], min(tol, ROOT_TOLERANCE)))
     values = given | {unknown: np.array(answers, dtype=float)}
     return {name: float(values[name][0]) if len(values[name]) == 1 else values[name] for name in quantities}
+
+
+def effect_size(value: Any, conventions: tuple[float, float, float]) -> Any:
+    """Cohen's words for a size stand for his numbers."""
+    sizes = dict(zip(("small", "medium", "large"), conventions))
+    return look_up("size of effect", value, sizes) if isinstance(value, str) else value
 
 
 def _checked(name: str, quantity: Quantity) -> Array:

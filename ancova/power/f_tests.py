@@ -4,15 +4,15 @@ import numpy as np
 from scipy import special
 
 from ancova.core.arguments import check_count, finite_numbers, public
-from ancova.core.errors import AncovaError, look_up
+from ancova.core.errors import AncovaError
 from ancova.core.types import Numbers, Vector
-from ancova.power.calculation import PowerCalculation, Quantity, solved
+from ancova.power.calculation import PowerCalculation, Quantity, effect_size, solved
 from ancova.power.curves import f_power
 
 ONE_WAY = "Balanced one-way analysis of variance"
 EACH_GROUP = "n is number in each group"
-COHENS_F = {"small": 0.1, "medium": 0.25, "large": 0.4}
-COHENS_F2 = {"small": 0.02, "medium": 0.15, "large": 0.35}
+COHENS_F = 0.1, 0.25, 0.4
+COHENS_F2 = 0.02, 0.15, 0.35
 QUADRATURE_POINTS = 150
 
 
@@ -59,8 +59,8 @@ def power_anova_test(
         return float(f_power((groups - 1) * n * between_var / within_var, groups - 1, groups * (n - 1), sig_level))
 
     values = solved(
-        power_of, groups=Quantity(groups, 1), n=Quantity(n, 1), between_var=Quantity(between_var, has_ends=True),
-        within_var=Quantity(within_var, helps=False), sig_level=Quantity(sig_level, 0, 1), power=Quantity(power, 0, 1),
+        power_of, sig_level, power, groups=Quantity(groups, 1), n=Quantity(n, 1),
+        between_var=Quantity(between_var, has_ends=True), within_var=Quantity(within_var, helps=False),
     )  # fmt: skip
     return PowerCalculation(ONE_WAY, values, EACH_GROUP)
 
@@ -100,11 +100,10 @@ def pwr_anova_test(
     >>> round(pwr_anova_test(k=3, n=25, f=0.3).power, 3)
     0.619
     """
-    effect = look_up("size of effect", f, COHENS_F) if isinstance(f, str) else f
+    effect = effect_size(f, COHENS_F)
     values = solved(
         lambda k, n, f, sig_level: f_power(k * n * f**2, k - 1, k * (n - 1), sig_level),
-        k=Quantity(k, 1), n=Quantity(n, 1), f=Quantity(effect, has_ends=True),
-        sig_level=Quantity(sig_level, 0, 1), power=Quantity(power, 0, 1),
+        sig_level, power, k=Quantity(k, 1), n=Quantity(n, 1), f=Quantity(effect, has_ends=True),
     )  # fmt: skip
     return PowerCalculation(ONE_WAY, values, EACH_GROUP)
 
@@ -142,11 +141,10 @@ def pwr_f2_test(
     >>> round(pwr_f2_test(u=2, v=57, f2=0.15).power, 3)
     0.747
     """
-    effect = look_up("size of effect", f2, COHENS_F2) if isinstance(f2, str) else f2
+    effect = effect_size(f2, COHENS_F2)
     values = solved(
         lambda u, v, f2, sig_level: f_power(f2 * (u + v + 1), u, v, sig_level),
-        u=Quantity(u, helps=False), v=Quantity(v), f2=Quantity(effect, has_ends=True),
-        sig_level=Quantity(sig_level, 0, 1), power=Quantity(power, 0, 1),
+        sig_level, power, u=Quantity(u, helps=False), v=Quantity(v), f2=Quantity(effect, has_ends=True),
     )  # fmt: skip
     return PowerCalculation("Multiple regression", values)
 
@@ -211,8 +209,8 @@ def power_ancova(
         return float(np.sum(weights * powers) / weights.sum())
 
     values = solved(
-        power_of, n=Quantity(None if n is None else float(sizes.mean()), 1 + covariates / groups),
-        var=Quantity(var, helps=False), sig_level=Quantity(sig_level, 0, 1), power=Quantity(power, 0, 1),
+        power_of, sig_level, power, n=Quantity(None if n is None else float(sizes.mean()), 1 + covariates / groups),
+        var=Quantity(var, helps=False),
     )  # fmt: skip
     design = {"n": sizes if len(sizes) > 1 else values["n"], "mu": means, "var": values["var"], "nr_covs": covariates}
     return PowerCalculation(

@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from ancova.core.arguments import check_positive, match_choice, public
-from ancova.core.errors import AncovaError, look_up
+from ancova.core.errors import AncovaError
 from ancova.core.types import Numbers
 from ancova.fit.alternatives import check_alternative
 from ancova.numerics.distributions import normal_quantile, normal_tail
-from ancova.power.calculation import PowerCalculation, Quantity, solved
+from ancova.power.calculation import PowerCalculation, Quantity, effect_size, solved
 from ancova.power.curves import f_power, t_power
 
 EACH_GROUP = "n is number in *each* group"
@@ -20,7 +20,7 @@ DESIGNS = {
     "paired": ("Paired t test", 1, "n is number of *pairs*"),
 }
 SIDES = {"two.sided": 2, "one.sided": 1}
-COHENS_D = {"small": 0.2, "medium": 0.5, "large": 0.8}
+COHENS_D = 0.2, 0.5, 0.8
 ABOVE_ZERO = (0, math.inf)
 
 
@@ -84,9 +84,8 @@ def power_t_test(
     (title, samples, note), sides = DESIGNS[type], SIDES[alternative]
     values = solved(
         lambda n, delta, sd, sig_level: _power_of_t(n, delta / sd, sig_level, samples, sides, strict=strict),
-        check_positive("tol", tol),
+        sig_level, power, check_positive("tol", tol),
         n=Quantity(n, 1), delta=Quantity(delta, -math.inf, search=ABOVE_ZERO), sd=Quantity(sd, helps=False),
-        sig_level=Quantity(sig_level, 0, 1), power=Quantity(power, 0, 1),
     )  # fmt: skip
     if sides == 2:
         values["delta"] = abs(values["delta"])
@@ -136,11 +135,10 @@ def pwr_t_test(
     title, samples, note = DESIGNS[match_choice("type", type, DESIGNS)]
     alternative = check_alternative(alternative)
     sides, sign = 2 if alternative == "two.sided" else 1, -1 if alternative == "less" else 1
-    effect = look_up("size of effect", d, COHENS_D) if isinstance(d, str) else d
+    effect = effect_size(d, COHENS_D)
     values = solved(
         lambda n, d, sig_level: _power_of_t(n, sign * d, sig_level, samples, sides, strict=True),
-        n=Quantity(n, 1), d=Quantity(effect, -math.inf, search=(0, sign * math.inf)),
-        sig_level=Quantity(sig_level, 0, 1), power=Quantity(power, 0, 1),
+        sig_level, power, n=Quantity(n, 1), d=Quantity(effect, -math.inf, search=(0, sign * math.inf)),
     )  # fmt: skip
     if sides == 2:
         values["d"] = abs(values["d"])
@@ -201,8 +199,7 @@ def power_prop_test(
         return float(np.sum(normal_tail(np.array(gaps) / math.sqrt(p1 * (1 - p1) + p2 * (1 - p2)))))
 
     values = solved(
-        power_of, check_positive("tol", tol), n=Quantity(n),
+        power_of, sig_level, power, check_positive("tol", tol), n=Quantity(n),
         p1=Quantity(p1, 0, 1, search=("p2", 0), has_ends=True), p2=Quantity(p2, 0, 1, search=("p1", 1), has_ends=True),
-        sig_level=Quantity(sig_level, 0, 1), power=Quantity(power, 0, 1),
     )  # fmt: skip
     return PowerCalculation("Two-sample comparison of proportions", values | {"alternative": alternative}, EACH_GROUP)

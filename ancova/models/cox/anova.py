@@ -1,6 +1,7 @@
 """Analysis of deviance for Cox models: term by term, and between fits."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from ancova.fit.likelihood import Submodel
 from ancova.formula.expressions.deparse import deparse
 from ancova.models.cox.estimates import ChiSquareTest
 from ancova.models.cox.fit import CoxFit
+from ancova.numerics.factored import Array
 from ancova.text.anova_table import AnovaTable
 
 
@@ -70,12 +72,7 @@ def _comparison(fits: list[CoxFit], has_test: bool) -> AnovaTable:
 
 
 def _table(
-    heading: tuple[str, ...] | list[str],
-    names: list[str],
-    models: list[Submodel],
-    change: np.ndarray,
-    df: np.ndarray,
-    has_test: bool,
+    heading: Sequence[str], names: list[str], models: list[Submodel], change: Array, df: Array, has_test: bool
 ) -> AnovaTable:
     columns = {"loglik": [-model.deviance / 2 for model in models], "Chisq": change, "Df": df + 0.0}
     if has_test:

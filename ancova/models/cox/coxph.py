@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from ancova.anova_tables.requests import TestsTerms
-from ancova.core.arguments import public
+from ancova.core.arguments import only_given, public
 from ancova.core.errors import AncovaError
 from ancova.core.types import Coding, Data, RowValues
 from ancova.design.spec import model_spec
@@ -166,12 +166,10 @@ def coxph(
     """
     if ties is not None and method is not None:
         raise AncovaError("method is another name for ties. Give one of them.")
-    arguments = {
-        "init": init, "control": control, "ties": ties, "singular_ok": singular_ok, "robust": robust, "method": method,
-        "nocenter": nocenter, "eps": eps, "toler_chol": toler_chol, "iter_max": iter_max, "toler_inf": toler_inf,
-        "timefix": timefix,
-    }  # fmt: skip
-    given = {name: value for name, value in arguments.items() if value is not None}
+    given = only_given(
+        init=init, control=control, ties=ties, singular_ok=singular_ok, robust=robust, method=method, nocenter=nocenter,
+        eps=eps, toler_chol=toler_chol, iter_max=iter_max, toler_inf=toler_inf, timefix=timefix,
+    )  # fmt: skip
     settings = CoxSettings().changed(given)
     spec = model_spec(
         "coxph", COXPH_ORDER, formula, data, data_name,
@@ -215,7 +213,6 @@ def coxph_control(
     >>> coxph_control(iter_max=50)
     {'iter.max': 50}
     """
-    given = {"eps": eps, "toler.chol": toler_chol, "iter.max": iter_max, "toler.inf": toler_inf, "timefix": timefix}
-    control = {name: value for name, value in given.items() if value is not None}
-    CoxSettings().changed({"control": control})
-    return control
+    given = only_given(eps=eps, toler_chol=toler_chol, iter_max=iter_max, toler_inf=toler_inf, timefix=timefix)
+    CoxSettings().changed(given)  # refuses a bad one now
+    return {name.replace("_", "."): value for name, value in given.items()}

@@ -28,7 +28,7 @@ class ChiSquareTest(NamedTuple):
     @classmethod
     def of(cls, statistic: float, df: int) -> ChiSquareTest:
         """With nothing to test, R reports a p-value of 1."""
-        return cls(statistic, df, float(chisq_tail(statistic, df)) if df or statistic != statistic else 1.0)
+        return cls(statistic, df, float(chisq_tail(statistic, df)) if df or np.isnan(statistic) else 1.0)
 
     def to_series(self) -> pd.Series:
         return pd.Series(self._asdict(), dtype=float)
@@ -57,10 +57,8 @@ class CoxEstimates:
 
     @quietly
     def interval_columns(self, level: float) -> dict[str, np.ndarray]:
-        margins, percent = (
-            normal_quantile((1 + level) / 2) * self.used_errors,
-            format_number(round_one(100 * level, 2), 15),
-        )
+        margins = normal_quantile((1 + level) / 2) * self.used_errors
+        percent = format_number(round_one(100 * level, 2), 15)
         shifted = self.estimates, -self.estimates, self.estimates - margins, self.estimates + margins
         return dict(zip(("exp(coef)", "exp(-coef)", f"lower .{percent}", f"upper .{percent}"), np.exp(shifted)))
 

@@ -21,12 +21,7 @@ from ancova.models.cox.exact_ties import ExactLikelihood
 from ancova.models.cox.newton import CoxSolution, maximize
 from ancova.models.cox.partial_likelihood import Evaluation, PartialLikelihood
 from ancova.models.cox.risk_sets import RiskSets
-from ancova.models.cox.rows import (
-    centres_of,
-    cox_rows,
-    risk_sets_of,
-    strata_of,
-)
+from ancova.models.cox.rows import centres_of, cox_rows, risk_sets_of, strata_of
 from ancova.models.cox.settings import CoxSettings
 from ancova.models.survival.groups import argument_codes, clusters_of, with_groupings
 from ancova.numerics.factored import Array, FactoredMatrix

@@ -149,7 +149,8 @@ def _relative(fit: CoxFit, frame: ModelFrame, reference: str, se_fit: bool) -> t
 
 def relative_predictor(fit: CoxFit, frame: ModelFrame) -> Array:
     """The log of each row's risk, against the row that the baseline hazard is for."""
-    return _relative(fit, frame, "sample", True)[0]
+    parts = [block @ fit.beta for _, block in _centred_blocks(fit, frame, "sample")]
+    return np.concatenate([np.empty(0), *parts]) + _centred_offset(fit, frame)
 
 
 def term_shares(

@@ -8,7 +8,7 @@ from typing import Any, Self
 import pandas as pd
 
 from ancova.anova_tables.requests import TestsTerms
-from ancova.core.arguments import match_choice, public
+from ancova.core.arguments import match_choice, only_given, public
 from ancova.core.types import Coding, Data, RowValues, Vector
 from ancova.design.building import build_rows
 from ancova.design.spec import ModelSpec, model_spec
@@ -160,9 +160,8 @@ def glm(
     >>> glm("low ~ lwt + smoke", binomial, birthwt).coef().round(3).to_dict()
     {'(Intercept)': 0.622, 'lwt': -0.013, 'smoke': 0.677}
     """
-    own = {"family": family, "start": start, "control": control, "epsilon": epsilon, "maxit": maxit, "trace": trace}
-    given = {name: value for name, value in own.items() if value is not None}
-    settings = settings_of(own, IrlsControl())
+    given = only_given(family=family, start=start, control=control, epsilon=epsilon, maxit=maxit, trace=trace)
+    settings = settings_of({"family": gaussian} | given, IrlsControl())
     spec = model_spec(
         "glm", GLM_ORDER, formula, data, data_name,
         subset=subset, weights=weights, na_action=na_action, contrasts=contrasts, offset=offset,

@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ancova.core.arguments import match_choice, public
+from ancova.core.arguments import match_choice, only_given, public
 from ancova.core.errors import AncovaError, warn
 from ancova.core.types import Coding, Data, RowValues, Vector
 from ancova.design.building import build_rows
@@ -258,15 +258,14 @@ def glm_nb(
     >>> round(glm_nb("breaks ~ wool * tension", load_dataset("warpbreaks")).theta, 3)
     12.082
     """
-    own = {"start": start, "control": control, "epsilon": epsilon, "maxit": maxit, "trace": trace}
-    given = {name: value for name, value in own.items() if value is not None}
+    given = only_given(start=start, control=control, epsilon=epsilon, maxit=maxit, trace=trace)
     spec = model_spec(
         "glm.nb", NB_ORDER, formula, data, data_name,
         subset=subset, weights=weights, na_action=na_action, contrasts=contrasts, offset=offset,
     )  # fmt: skip
     spec = showing(with_flags(spec, model=model, x=x, y=y), given)
     if link is not None:
-        spec = spec.showing(**({} if init_theta is None else {"init_theta": init_theta}), link=link)
+        spec = spec.showing(**only_given(init_theta=init_theta), link=link)
     return NegativeBinomialFit.estimated(
-        build_rows(spec), link or "log", init_theta=init_theta, **settings_of(own, IrlsControl())
+        build_rows(spec), link or "log", init_theta=init_theta, **settings_of(given, IrlsControl())
     )

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ancova.anova_tables.requests import TermRequest, TestsTerms
 from ancova.anova_tables.term_tables import TermTests, chi_square_table, deviance_heading, likelihood_ratio_table
-from ancova.core.arguments import match_choice, public
+from ancova.core.arguments import match_choice, only_given, public
 from ancova.core.errors import AncovaError, warn
 from ancova.core.types import Coding, Data, RowValues, Vector
 from ancova.design.building import build_rows
@@ -158,6 +158,6 @@ def polr(
     )  # fmt: skip
     if not spec.formula.intercept:
         warn("an intercept is needed and assumed")
-    given = {name: value for name, value in {"start": start, "method": method}.items() if value is not None}
+    given = only_given(start=start, method=method)
     spec = replace(with_flags(spec, Hess=Hess, model=model).showing(**given), implicit_intercept=True)
     return Polr.of(build_rows(spec), "logistic" if method is None else method, start)

@@ -18,7 +18,7 @@ from ancova.numerics.factored import Array
 from ancova.text.grids import matrix_lines
 from ancova.text.numbers import format_number, format_numbers
 from ancova.text.result import Result
-from ancova.text.rprint import object_lines
+from ancova.text.rprint import list_lines
 
 BROOM_PARTS = {"estimate": "surv", "std.error": "std_err", "conf.high": "upper", "conf.low": "lower"}
 BROOM_OVERVIEW = (
@@ -43,7 +43,7 @@ class Quantiles(Result):
     upper: pd.DataFrame | pd.Series
 
     def lines(self) -> list[str]:
-        return [line for name, part in vars(self).items() for line in (f"${name}", *object_lines(part), "")]
+        return list_lines(vars(self))
 
 
 @dataclass(frozen=True, repr=False, eq=False)

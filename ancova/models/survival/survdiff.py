@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ancova.core.arguments import check_number, public
+from ancova.core.arguments import check_number, only_given, public
 from ancova.core.errors import AncovaError, quietly
 from ancova.core.types import Data, RowValues
 from ancova.design.building import select_in_memory
@@ -120,7 +120,7 @@ def survdiff(
     >>> round(survdiff("Surv(time, status) ~ sex", load_dataset("lung")).chisq, 2)
     10.33
     """
-    given = {name: value for name, value in {"rho": rho, "timefix": timefix}.items() if value is not None}
+    given = only_given(rho=rho, timefix=timefix)
     power = check_number("rho", given.get("rho", 0))
     spec = model_spec("survdiff", ORDER, formula, data, data_name, subset=subset, na_action=na_action).showing(**given)
     labels, within = grouping_variables(spec.formula), strata_labels(spec.formula)

@@ -5,7 +5,7 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from ancova.core.arguments import public, with_full_names
+from ancova.core.arguments import only_given, public, with_full_names
 from ancova.core.errors import AncovaError
 from ancova.core.types import Data, Numbers, RowValues
 from ancova.design.building import select_in_memory
@@ -93,28 +93,17 @@ def survfit(
     x=Maintained    11      7     31      18      NA
     x=Nonmaintained 12     11     23       8      NA
     """
-    typed = {"stype": stype, "ctype": ctype, **with_full_names(options, CurveOptions.__annotations__)}
-    given = {name: value for name, value in typed.items() if value is not None}
+    given = only_given(stype=stype, ctype=ctype, **with_full_names(options, CurveOptions.__annotations__))
+    flags = only_given(robust=robust, timefix=timefix)
     if isinstance(formula, Fit):
-        unused = [
-            weights,
-            subset,
-            na_action,
-            id,
-            cluster,
-            robust,
-            timefix,
-            data_name,
-            None if newdata is None else data,
-        ]
-        if any(argument is not None for argument in unused):
+        others = weights, subset, na_action, id, cluster, data_name, None if newdata is None else data
+        if flags or any(argument is not None for argument in others):
             raise AncovaError("After a fit, survfit() takes newdata, stype, ctype and the options of the curves only.")
         return forward("survfit", formula, data if newdata is None else newdata, **given)
     if newdata is not None:
         raise AncovaError("newdata is for the curves of a Cox model: survfit(coxph(...), newdata=...).")
     settings = CurveSettings.of(given, (1, 1), TYPES)
     spec = model_spec("survfit", ORDER, formula, data, data_name, subset=subset, weights=weights, na_action=na_action)
-    flags = {name: flag for name, flag in {"robust": robust, "timefix": timefix}.items() if flag is not None}
     spec = with_groupings(spec.showing(**given, **flags), {"id": id, "cluster": cluster})
     return _kaplan_meier(spec, settings, robust, flags.get("timefix", True))
 
