@@ -77,7 +77,7 @@ def contrasted(
         labels = [pattern[1] + label + pattern[2] if pattern[0].search(label) else label for label in labels]
     groups = grid.groups(by)
     names, blocks = _blocks(grid, groups, family, labels, aliases, request.arguments)
-    weights = sparse.csr_array(sparse.block_diag(blocks))[:, np.argsort(np.concatenate(groups))]
+    weights = _assembled(blocks, groups, len(grid))
     is_contrast = bool((np.abs(weights.sum(axis=1)) <= 1e-8 * abs(weights).sum(axis=1)).all())
     if request.scale is not None:
         weights = sparse.csr_array(sparse.diags_array(recycled("scale", request.scale, len(names))) @ weights)
@@ -137,6 +137,14 @@ def _blocks(
         names += known[levels][0]
         blocks.append(known[levels][1])
     return names, blocks
+
+
+def _assembled(blocks: list[sparse.csr_array], groups: list[Any], n: int) -> sparse.csr_array:
+    """scipy's block_diag takes ten times as long over many groups."""
+    data = np.concatenate([block.data for block in blocks])
+    columns = np.concatenate([rows[block.indices] for block, rows in zip(blocks, groups)])
+    ends = np.cumsum(np.concatenate([[0], *(np.diff(block.indptr) for block in blocks)]))
+    return sparse.csr_array((data, columns, ends), shape=(len(ends) - 1, n))
 
 
 def _scale_after(grid: Grid, may_be_ratios: bool) -> dict[str, Any]:

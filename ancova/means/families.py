@@ -54,8 +54,12 @@ def _differences(levels: Sequence[str], first: Array, second: Array, reverse: bo
     if check_flag("reverse", reverse):
         first, second = second, first
     labels = [f"{levels[i]} - {levels[j]}" for i, j in zip(first.tolist(), second.tolist())]
-    identity = sparse.eye_array(len(levels), format="csr")
-    return labels, identity[first] - identity[second]
+    entries = (
+        np.tile([1.0, -1.0], len(labels)),
+        np.column_stack([first, second]).ravel(),
+        np.arange(len(labels) + 1) * 2,
+    )
+    return labels, sparse.csr_array(entries, shape=(len(labels), len(levels)))
 
 
 def _pairwise(levels: Sequence[str], reverse: bool = False) -> Coefficients:

@@ -30,7 +30,9 @@ def telling_digits(estimates: np.ndarray, errors: np.ndarray) -> int:
 
 def fixed_cells(values: np.ndarray, decimals: int) -> list[str]:
     """Rounded to so many decimals, and all shown."""
-    return format_numbers(round_all(values.tolist(), decimals), 7, nsmall=decimals, scientific=False)
+    if not np.isfinite(values).all() or np.abs(values).max(initial=0) > 1e4:
+        return format_numbers(round_all(values.tolist(), decimals), 7, nsmall=decimals, scientific=False)
+    return pad([f"{value + 0.0:.{decimals}f}" for value in round_all(values.tolist(), decimals)], right=True)
 
 
 def p_cells(values: np.ndarray, decimals: int) -> list[str]:
@@ -79,7 +81,8 @@ def _label_cells(name: str, variable: Variable, digits: int) -> tuple[str, list[
 
 def _number_cells(name: str, values: np.ndarray, digits: int) -> list[str]:
     if name in ("df", "df2"):
-        return format_numbers(round_all(values.tolist(), 2), digits)
+        distinct, positions = np.unique(values, return_inverse=True)
+        return np.array(format_numbers(round_all(distinct.tolist(), 2), digits))[positions].tolist()
     zapped = zapsmall(values.tolist(), OPTIONS.current.digits)
     if name == "p.value":
         return p_cells(np.where(np.isnan(values), np.nan, zapped), EMM_OPTIONS.current.pval_digits)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ancova.core.errors import AncovaError
 from ancova.design.rows import ModelFrame
@@ -143,6 +142,13 @@ def _interacts(frame: ModelFrame, label: str, others: Sequence[str]) -> bool:
 
 def rows_by_cell(among: Array, *groupings: Grouping | None) -> dict[tuple[int, ...], Array]:
     """The rows of each combination of levels that has any, in level order. A missing grouping has the one level 0."""
-    rows = np.flatnonzero(among)
-    codes = [grouping.codes[rows] if grouping else np.zeros(len(rows), dtype=np.int8) for grouping in groupings]
-    return {cell: rows[places] for cell, places in sorted(pd.Series(rows).groupby(codes).indices.items())}
+    shape = [len(grouping.levels) if grouping else 1 for grouping in groupings]
+    cells = np.zeros(len(among), dtype=np.min_scalar_type(int(np.prod(shape))))
+    for grouping, size in zip(groupings, shape):
+        if grouping is not None:
+            cells = cells * size + grouping.codes.astype(cells.dtype)
+    order = np.argsort(cells, kind="stable")
+    if not among.all():
+        order = order[among[order]]
+    parts = np.split(order, np.flatnonzero(np.diff(cells[order])) + 1)
+    return {tuple(map(int, np.unravel_index(cells[rows[0]], shape))): rows for rows in parts}

@@ -42,9 +42,11 @@ def format_numbers(
     values = as_list(values)
     finite = [value for value in values if -inf < value < inf]
     width, conversion = _notation(finite, digits or OPTIONS.current.digits, nsmall, scientific) if finite else (0, "")
-    width = max([width, *(len(_word(value)) for value in values if not -inf < value < inf)])
+    if len(finite) == len(values):
+        pattern = f"%{width}{conversion}"
+        return [pattern % (value + 0.0) for value in values]  # adding zero turns -0.0 into 0.0
+    width = max(width, *[len(_word(value)) for value in values if not -inf < value < inf])
     pattern = f"%{width}{conversion}"
-    # Adding zero turns -0.0 into 0.0.
     return [pattern % (value + 0.0) if -inf < value < inf else _word(value).rjust(width) for value in values]
 
 
@@ -72,8 +74,12 @@ def _notation(finite: list[float], digits: int, nsmall: int, scientific: bool | 
     for size in sizes:
         mantissa, _, power = (pattern % size).partition("e")
         needed, exponent = len(mantissa.rstrip("0")) - 1, int(power)
-        significant, decimals = max(significant, needed), max(decimals, needed - exponent - 1)
-        lowest_exponent = min(lowest_exponent, exponent)
+        if needed > significant:
+            significant = needed
+        if needed - exponent - 1 > decimals:
+            decimals = needed - exponent - 1
+        if exponent < lowest_exponent:
+            lowest_exponent = exponent
         if needed == digits and size:
             break  # no larger value can need more digits or more decimals
     lowest = min(finite)
