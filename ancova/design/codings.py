@@ -42,7 +42,7 @@ class SparseCoding(Matrix):
         vars(self).update(stored=sparse.csr_array(stored), names=tuple(names))
 
     @cached_property
-    def values(self) -> np.ndarray:  # type: ignore[override]
+    def values(self) -> np.ndarray:
         return self.stored.toarray()
 
 

@@ -186,7 +186,7 @@ def _lay_out(
         labelled = [[label + suffix for suffix in own] for label, own in zip(term, suffixes)]
         names += [":".join(backwards[::-1]) or INTERCEPT for backwards in itertools.product(*reversed(labelled))]
         picks = [
-            [()] * len(own) if v in coding else [(v, j) for j in range(len(own))] for v, own in zip(term, suffixes)
+            [None] * len(own) if v in coding else [(v, j) for j in range(len(own))] for v, own in zip(term, suffixes)
         ]
         for backwards in itertools.product(*reversed(picks)):
             numeric.append(products.setdefault(tuple(filter(None, backwards[::-1])), len(products)))

@@ -38,7 +38,7 @@ class LargeFactor(NamedTuple):
         found = []
         for number, group in enumerate(groups):
             if sparse.issparse(group.stored) and len(rows := np.flatnonzero(~group.is_flat)):
-                table, columns = group.stored[rows], group.columns[rows]
+                table, columns = sparse.csr_array(group.stored[rows]), group.columns[rows]
                 are_indicators = (table.data == 1).all() and table.nnz == len(set(table.indices)) == len(rows)
                 if are_indicators and not group.numeric[rows].any() and columns[-1] - columns[0] < len(rows):
                     found.append(cls(number, columns, table.indices))

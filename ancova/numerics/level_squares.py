@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
@@ -14,17 +15,30 @@ from ancova.numerics.sweeping import NOTHING_LEFT
 from ancova.numerics.triangles import triangle_of, with_rows
 
 
+class _Blocks(NamedTuple):
+    """The kept columns' triangle with the levels first. `earlier` of the other columns come before them in the model."""
+
+    roots: Array
+    means: Array
+    factor: Array
+    earlier: int
+
+
 class LevelSquares(LeastSquares):
     """Only columns of which nothing is left count as aliased, so a fit with small `pivots` must be solved again.
 
     `reduced`, `factor` and `effects` are worked out when first asked for.
     """
 
+    rows: LevelRows
+    blocks: _Blocks
+
     def __init__(self, rows: LevelRows) -> None:
         (_, columns, cells), others = rows.factor, rows.others
         first, norms = columns[0], np.empty(len(columns) + len(others))
         norms[columns], norms[others] = rows.roots[cells], np.hypot(_lengths(rows.means.T), _lengths(rows.within.T))
-        earlier = least_squares(triangle_of(np.vstack([part[:, np.r_[:first, -1]] for part in rows[2:]])), NOTHING_LEFT)
+        leading = np.vstack([part[:, np.r_[:first, -1]] for part in (rows.means, rows.within)])
+        earlier = least_squares(triangle_of(leading), NOTHING_LEFT)
         floors, beside = NOTHING_LEFT * norms[others[:-1]], rows.beside_levels()
         floors[np.delete(np.arange(first), earlier.kept)] = np.inf
         is_kept = rows.roots[cells] > 0
@@ -38,13 +52,14 @@ class LevelSquares(LeastSquares):
             kept, triangle = without_aliased(with_rows(beside, means[spent]), floors)
         means, roots, effects = rows.means[cells[is_kept]], rows.roots[cells[is_kept]], triangle[:-1, -1]
         solution, count = back_substitute(triangle[:-1, :-1], effects), np.count_nonzero(kept < first)
+        # The factor's sum of squares is that of the change in the fitted values. A difference of RSS would lose digits.
         gain = np.append(
             means[:, -1] - means[:, earlier.kept] @ earlier.solution,
             effects[:count] - triangle[:count, :count] @ earlier.spread(earlier.solution)[kept[:count]],
         )
         vars(self).update(
             rows=rows,
-            parts=(triangle[:-1, :-1], means[:, kept], roots, count),
+            blocks=_Blocks(roots, means[:, kept], triangle[:-1, :-1], int(count)),
             norms=norms,
             kept=np.insert(others[kept], count, columns[is_kept]),
             solution=np.insert(solution, count, (means[:, -1] - means[:, kept] @ solution) / roots),
@@ -55,7 +70,7 @@ class LevelSquares(LeastSquares):
 
     @cached_property
     def variances(self) -> Array:
-        factor, means, roots, count = self.parts
+        roots, means, factor, count = self.blocks
         root = lapack.dtrtri(factor)[0] if len(factor) else factor
         return np.insert(_lengths(root) ** 2, count, (1 + _lengths(means @ root) ** 2) / roots**2)
 
@@ -82,7 +97,8 @@ def _lengths(rows: Array) -> Array:
 
 def _last_independent(rows: Array) -> list[int]:
     """Going up from the last row, those that the ones below do not span. The columns have about unit length."""
-    basis, chosen = np.empty((rows.shape[1],) * 2), []
+    basis = np.empty((rows.shape[1],) * 2)
+    chosen: list[int] = []
     for number in reversed(range(len(rows))):
         known = basis[: len(chosen)]
         rest = rows[number] - (known @ rows[number]) @ known

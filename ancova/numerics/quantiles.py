@@ -60,7 +60,9 @@ class _Bracket(NamedTuple):
         """Where the two overlap. If they do not, the ends cross, and it holds nothing."""
         low, high = max(self.low, other.low), min(self.high, other.high)
         first, second = self._narrowed(low, high), other._narrowed(low, high)
-        return _Bracket(low, high, *np.add(first[2:5], second[2:5]), np.append(first.inside, second.inside))
+        below, up_to_low = first.below + second.below, first.up_to_low + second.up_to_low
+        up_to_high, inside = first.up_to_high + second.up_to_high, np.append(first.inside, second.inside)
+        return _Bracket(low, high, below, up_to_low, up_to_high, inside)
 
     def _narrowed(self, low: float, high: float) -> _Bracket:
         inner = _Bracket.of(self.inside, low, high)

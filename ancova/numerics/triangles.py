@@ -27,7 +27,7 @@ def triangle_of(rows: Array) -> Array:
     if width <= NARROW:
         packed = lapack.dgeqrf(rows, overwrite_a=True)[0]
     else:
-        packed = lapack.dgeqrt(NARROW if width <= WIDE else PANEL, rows, overwrite_a=True)[0]
+        packed = lapack.dgeqrt(min(width, PANEL), rows, overwrite_a=True)[0]
     return packed[:width] * _upper_mask(width)
 
 
