@@ -11,7 +11,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -35,6 +35,24 @@ from ancova.text.frames import NUMBERED_ROWS
 T = TypeVar("T")
 
 PerRow = Callable[["ModelFrame"], Array | Mapping[str, Array]]
+
+
+class WeightTally(NamedTuple):
+    """How many weights are not zero, and their extremes."""
+
+    nonzero: int
+    lowest: float
+    highest: float
+
+    @classmethod
+    def of(cls, frame: ModelFrame) -> WeightTally:
+        weights = np.asarray(frame.weights)
+        return cls(int(np.count_nonzero(weights)), float(weights.min()), float(weights.max()))
+
+    def merge(self, other: WeightTally) -> WeightTally:
+        return WeightTally(
+            self.nonzero + other.nonzero, min(self.lowest, other.lowest), max(self.highest, other.highest)
+        )
 
 
 class Rows(ABC):
@@ -64,6 +82,11 @@ class Rows(ABC):
     @abstractmethod
     def in_memory(self, purpose: str) -> ModelFrame:
         """All rows at once. A Dask frame refuses, naming the purpose."""
+
+    @cached_property
+    def weight_tally(self) -> WeightTally:
+        """Of rows that have weights. It is kept, since it takes a pass."""
+        return self.fold(WeightTally.of, WeightTally.merge)
 
     def reading(self, *nodes: Expression) -> Self:
         """The same rows, ready for `ModelFrame.evaluate` of these expressions, which may name further columns."""

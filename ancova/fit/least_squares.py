@@ -1,7 +1,6 @@
 """A fit by least squares: what sums of squares, exact F tests and tests of residuals need beyond `Fit`."""
 
 import math
-import operator
 from abc import abstractmethod
 from functools import cached_property
 
@@ -152,7 +151,7 @@ def count_weighted(rows: Rows) -> int:
     """R leaves rows of zero weight out of the degrees of freedom."""
     if "weights" not in rows.spec.row_arguments:
         return rows.n
-    count = rows.fold(lambda frame: int(np.count_nonzero(np.asarray(frame.weights))), operator.add)
+    count = rows.weight_tally.nonzero
     if not count:
         raise AncovaError("There are no rows to fit: all weights are zero.")
     return count

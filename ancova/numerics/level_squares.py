@@ -16,7 +16,7 @@ from ancova.numerics.triangles import triangle_of, with_rows
 
 
 class _Blocks(NamedTuple):
-    """The kept columns' triangle with the levels first. `earlier` of the other columns come before them in the model."""
+    """The kept columns' triangle, with the levels first. In the model, `earlier` other columns come before them."""
 
     roots: Array
     means: Array
@@ -25,7 +25,7 @@ class _Blocks(NamedTuple):
 
 
 class LevelSquares(LeastSquares):
-    """Only columns of which nothing is left count as aliased, so a fit with small `pivots` must be solved again.
+    """For the default `tol`. Near it the order of columns decides, so a fit with small `pivots` must be solved again.
 
     `reduced`, `factor` and `effects` are worked out when first asked for.
     """
@@ -38,7 +38,7 @@ class LevelSquares(LeastSquares):
         first, norms = columns[0], np.empty(len(columns) + len(others))
         norms[columns], norms[others] = rows.roots[cells], np.hypot(_lengths(rows.means.T), _lengths(rows.within.T))
         leading = np.vstack([part[:, np.r_[:first, -1]] for part in (rows.means, rows.within)])
-        earlier = least_squares(triangle_of(leading), NOTHING_LEFT)
+        earlier = least_squares(triangle_of(leading))
         floors, beside = NOTHING_LEFT * norms[others[:-1]], rows.beside_levels()
         floors[np.delete(np.arange(first), earlier.kept)] = np.inf
         is_kept = rows.roots[cells] > 0
@@ -48,7 +48,7 @@ class LevelSquares(LeastSquares):
             varying, means = kept[kept < first], rows.means[cells]
             between = means[:, lost] - means[:, varying] @ solve(beside[:, varying], beside[:, lost])
             spent = _last_independent(between / norms[lost])
-            is_kept[spent] = False
+            is_kept[spent], floors[earlier.kept] = False, -1
             kept, triangle = without_aliased(with_rows(beside, means[spent]), floors)
         means, roots, effects = rows.means[cells[is_kept]], rows.roots[cells[is_kept]], triangle[:-1, -1]
         solution, count = back_substitute(triangle[:-1, :-1], effects), np.count_nonzero(kept < first)

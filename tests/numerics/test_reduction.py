@@ -156,6 +156,7 @@ BY_LEVEL = [
     "y ~ apart + site + x",
     "y ~ other + relevel(site, 7) + x",
 ]
+NEARLY_ALIASED = [f"y ~ x + I(x + {part}) + site" for part in ("of_site / 1e9", "of_site / 1e6", "z / 1e9")]
 
 
 @pytest.fixture
@@ -181,7 +182,7 @@ def assert_fit_of_dense_qr(fit, rows):
 
 @pytest.mark.usefixtures("sites_are_many")
 @pytest.mark.parametrize("weights", [None, "some_zero", "uneven"])
-@pytest.mark.parametrize("formula", BY_LEVEL + ORDINARY[6:] + AWKWARD[4:12:2])
+@pytest.mark.parametrize("formula", BY_LEVEL + NEARLY_ALIASED + ORDINARY[6:] + AWKWARD[4:12:2])
 def test_a_large_factor_gives_the_fit_of_a_dense_qr(data, formula, weights):
     fit = lm(formula, data, weights=weights)
     assert isinstance(fit.solved, LevelSquares) or formula not in BY_LEVEL or weights == "uneven"

@@ -28,7 +28,6 @@ from ancova.formula.expressions.parser import parse_expression
 from ancova.formula.expressions.syntax import Expression, names_in
 from ancova.formula.formula import is_formula, split_sides
 from ancova.models.lm.fit import LinearFit
-from ancova.models.lm.summary import weight_range
 from ancova.numerics.distributions import t_critical
 from ancova.numerics.factored import Array
 
@@ -138,7 +137,7 @@ def _own_weights(fit: LinearFit, rows: Rows) -> Expression | float:
     read = fit.rows.columns_read(node)
     if read and set(read) <= set(rows.spec.source.known_names()):
         return node
-    lowest, highest = weight_range(fit.rows)
+    _, lowest, highest = fit.rows.weight_tally
     if lowest == highest:
         return lowest
     raise AncovaError(

@@ -11,13 +11,12 @@ import pandas as pd
 
 from ancova.core.arguments import public
 from ancova.core.errors import warn
-from ancova.design.rows import ModelFrame, Rows, merge_each
+from ancova.design.rows import ModelFrame, merge_each
 from ancova.fit.coefficients import wald_table
 from ancova.fit.measures import likelihood_columns
 from ancova.fit.regression_summary import RegressionSummary
 from ancova.models.lm.fit import LinearFit
 from ancova.numerics.distributions import f_tail
-from ancova.numerics.links import extremes
 from ancova.text.grids import named_vector_lines
 from ancova.text.model_lines import call_lines, missingness_lines, quantile_lines
 from ancova.text.numbers import format_c, format_number, format_numbers, undefined_if_nan
@@ -150,7 +149,7 @@ def lm_summary(fit: LinearFit, correlation: bool = False) -> LmSummary:
         *explained(fit),
         shown,
         residual_names,
-        weighted=fit.is_weighted and len(set(weight_range(fit.rows))) > 1,
+        weighted=fit.is_weighted and fit.rows.weight_tally.lowest < fit.rows.weight_tally.highest,
         n_missing=fit.rows.n_missing,
         show_correlation=correlation,
     )
@@ -158,10 +157,6 @@ def lm_summary(fit: LinearFit, correlation: bool = False) -> LmSummary:
 
 def _labelled_residuals(fit: LinearFit, frame: ModelFrame) -> tuple[list[str], list[float]]:
     return [str(label) for label in frame.index], fit.weighted_residuals_of(frame).tolist()
-
-
-def weight_range(rows: Rows) -> tuple[float, float]:
-    return rows.fold(lambda frame: extremes(np.asarray(frame.weights)), merge_each(min, max))
 
 
 @public
