@@ -85,7 +85,7 @@ def anova(fit: GeneralizedMixedFit, *others: Fit, test: str | None = None) -> An
             raise AncovaError(f"A {fit.family.name} glmer fit can be compared only with fits of that family.")
     if len({other.nAGQ for other in (fit, *others) if isinstance(other, GeneralizedMixedFit)}) > 1:
         raise AncovaError("The fits approximate their likelihoods in different ways. Give them all the same nAGQ.")
-    return compare([fit, *others], comparable(fit, others, LikelihoodFit))  # type: ignore[type-abstract]
+    return compare([fit, *others], comparable(fit, others, LikelihoodFit))
 
 
 def term_tests(fit: GeneralizedMixedFit, request: TermRequest) -> TermTests:
