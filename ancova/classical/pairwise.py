@@ -8,9 +8,9 @@ import pandas as pd
 
 from ancova.classical.groups import Groups
 from ancova.classical.pairwise_table import PairwiseTests
-from ancova.classical.rank_test import RankTest
 from ancova.classical.samples import aligned, as_factor, numbers, paired_samples, vector_groups
 from ancova.classical.student import mean_difference
+from ancova.classical.wilcoxon import RankTest
 from ancova.core.arguments import check_count, match_choice, public
 from ancova.core.errors import AncovaError
 from ancova.core.types import Numbers, Vector

@@ -9,12 +9,12 @@ import pandas as pd
 from scipy import stats
 
 from ancova.classical.groups import chi_square_test, quotient
-from ancova.classical.rank_test import RankTest
 from ancova.classical.samples import (
     Samples,
     aligned,
     as_factor,
     check_lengths,
+    formula_and_data,
     formula_variables,
     numbers,
     one_way_groups,
@@ -22,6 +22,7 @@ from ancova.classical.samples import (
     read_samples,
     vector_names,
 )
+from ancova.classical.wilcoxon import RankTest
 from ancova.core.arguments import check_count, check_level, check_number, check_positive, public
 from ancova.core.errors import AncovaError
 from ancova.core.types import Data, NumberTable, RowValues, Vector
@@ -155,12 +156,11 @@ def friedman_test(
     >>> friedman_test([[1, 2, 3], [2, 4, 5], [1, 6, 7]]).statistic
     6.0
     """
-    if formula is not None or isinstance(y, FormulaLike):
-        table, name = _formula_blocks(
-            y if formula is None else formula, groups if data is None else data, subset, na_action
-        )
+    if given := formula_and_data(y, groups, formula, data, subset, na_action):
+        if blocks is not None:
+            raise AncovaError('blocks goes with vectors. A formula names them itself: "response ~ treatment | block".')
+        table, name = _formula_blocks(*given, subset, na_action)
     else:
-        formula_variables(y, None, None, data, subset, na_action)
         name = vector_names(y=y, groups=groups, blocks=blocks).replace(" and ", ", ", blocks is not None)
         is_wide = groups is None and blocks is None
         table = _wide_blocks(y) if is_wide else _long_blocks(y, aligned(y, groups), aligned(y, blocks))

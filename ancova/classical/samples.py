@@ -228,7 +228,15 @@ def read_formula(formula: Any, data: Any, subset: Any, na_action: str | None) ->
 def formula_variables(
     x: Any, second: Any, formula: Any, data: Any, subset: Any, na_action: str | None
 ) -> Variables | None:
-    """Read the formula, if the test was called with one. It may come first, and its data second."""
+    """Read the formula, if the test was called with one."""
+    given = formula_and_data(x, second, formula, data, subset, na_action)
+    return None if given is None else read_formula(*given, subset, na_action)
+
+
+def formula_and_data(
+    x: Any, second: Any, formula: Any, data: Any, subset: Any, na_action: str | None
+) -> tuple[Any, Any] | None:
+    """The formula may come first, and its data second. None if the test was called with vectors."""
     if formula is None and not isinstance(x, FormulaLike):
         if data is not None or subset is not None or na_action is not None:
             raise AncovaError('data, subset and na_action go with a formula, such as "y ~ group".')
@@ -236,7 +244,7 @@ def formula_variables(
     formulas, tables = [f for f in (x, formula) if f is not None], [t for t in (second, data) if t is not None]
     if len(formulas) > 1 or len(tables) > 1:
         raise AncovaError("Give either vectors, or one formula and its data. Name any further arguments.")
-    return read_formula(formulas[0], tables[0] if tables else None, subset, na_action)
+    return formulas[0], tables[0] if tables else None
 
 
 def one_way_groups(variables: Variables | None, x: Any, g: Any, ordinal: bool = False) -> Groups:

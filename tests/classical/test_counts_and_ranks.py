@@ -85,3 +85,9 @@ def test_the_bootstrap_of_durbin_watson_is_near_the_exact_test():
 def test_what_has_no_answer_is_refused(call, words):
     with pytest.raises(A.AncovaError, match=words):
         call()
+
+
+def test_friedmans_formula_takes_no_second_set_of_blocks():
+    data = {"y": [1, 2, 4, 3], "treatment": list("abab"), "block": list("uuvv")}
+    with pytest.raises(A.AncovaError, match="blocks goes with vectors"):
+        A.friedman_test("y ~ treatment | block", data, blocks=list("uvvu"))

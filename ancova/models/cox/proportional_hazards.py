@@ -17,7 +17,7 @@ from ancova.models.cox.partial_likelihood import Binning, Evaluation
 from ancova.models.cox.prediction import columns_by_term
 from ancova.models.cox.residuals import events_by_time, time_index
 from ancova.models.cox.risk_sets import RiskSets
-from ancova.models.cox.trend_plot import plot_trends
+from ancova.models.cox.trend_plot import Traces, plot_trends
 from ancova.models.survival.timeline import Timeline
 from ancova.numerics.factored import Array
 from ancova.numerics.sorted_runs import is_first_of_run
@@ -32,19 +32,11 @@ SINGULAR = (
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class HazardsTest(Table):
-    """Tests of proportional hazards. `y` holds the scaled Schoenfeld residuals, which trace each coefficient over time.
-
-    They have a row for each event, at `time`, which `transform` turns into `x`. `var` is their covariance.
-    """
+class HazardsTest(Traces, Table):
+    """Tests of proportional hazards. `y` holds the scaled Schoenfeld residuals, with a row for each event at `time`."""
 
     names: Sequence[str]
     tests: Sequence[ChiSquareTest]
-    transform: str
-    time: np.ndarray
-    x: np.ndarray
-    y: pd.DataFrame
-    var: np.ndarray
 
     fewer_digits = 4
 
@@ -132,7 +124,7 @@ def cox_zph(
     if global_:
         names, results = [*names, "GLOBAL"], [*results, _test(score, covariance, fit.kept, None)]
     y = pd.DataFrame(residuals[order], time_index(times), list(columns))
-    return HazardsTest(names, results, name, times, scaled_times[order], y, variance)
+    return HazardsTest(name, times, scaled_times[order], y, variance, names, results)
 
 
 def _transformed(sets: RiskSets, transform: Any) -> tuple[str, Array]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Protocol, Unpack
+from dataclasses import dataclass
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -19,19 +20,18 @@ from ancova.plots.style import GREY, Look, Style, Styling
 from ancova.text.numbers import format_number
 
 
-class Traces(Protocol):
-    """What the plot reads of the result of cox_zph."""
+@dataclass(frozen=True, repr=False, eq=False)
+class Traces:
+    """`y` holds the scaled Schoenfeld residuals, which trace each coefficient over time.
 
-    @property
-    def transform(self) -> str: ...
-    @property
-    def time(self) -> Array: ...
-    @property
-    def x(self) -> Array: ...
-    @property
-    def y(self) -> pd.DataFrame: ...
-    @property
-    def var(self) -> Array: ...
+    They have a row for each event, at `time`, which `transform` turns into `x`. `var` is their covariance.
+    """
+
+    transform: str
+    time: Array
+    x: Array
+    y: pd.DataFrame
+    var: Array
 
 
 @public
