@@ -1,6 +1,7 @@
 """Refuse random terms whose variances the data cannot tell apart."""
 
 import numpy as np
+from scipy.linalg import lapack
 
 from ancova.core.errors import AncovaError, listing
 from ancova.models.mixed.structure import RandomEffects
@@ -16,7 +17,7 @@ def require_identified(information: Array, sizes: Array, random: RandomEffects, 
     `sizes` has the information that each would have alone.
     """
     scales = np.sqrt(np.where(sizes == 0, 1, sizes))
-    informations, directions = np.linalg.eigh(information / scales / scales[:, None])
+    informations, directions = lapack.dsyevd(information / scales / scales[:, None], lower=True)[:2]
     if informations[0] > max(UNINFORMED, rounding):
         return
     has_residual, is_involved = np.split(np.abs(directions[:, 0]) > INVOLVED, [-random.layout.count])

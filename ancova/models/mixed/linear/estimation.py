@@ -11,7 +11,7 @@ from ancova.design.rows import ModelFrame, Rows, merge_each
 from ancova.diagnostics.cluster_sums import cluster_sums
 from ancova.fit.least_squares import ROUNDING, working_response
 from ancova.models.mixed.identification import require_identified
-from ancova.models.mixed.solver.cells import Cells
+from ancova.models.mixed.solver.cells import Cells, Columns
 from ancova.models.mixed.solver.likelihood import Likelihood, Point
 from ancova.models.mixed.solver.products import products_of
 from ancova.models.mixed.solver.search import optimum
@@ -31,7 +31,7 @@ def likelihood_of(rows: Rows, random: RandomEffects, solved: LeastSquares, n: in
     def summarize(frame: ModelFrame) -> tuple[object, ...]:
         codes, columns, response = random.codes(frame), random.columns(frame), working_response(frame)
         sums = [
-            np.stack([_sums(frame, response, column, own, count) for column in columns[span]], axis=1)
+            _sums(frame, response, columns[span], own, count)
             for span, own, count in zip(random.layout.factors, codes, random.counts)
         ]
         return Cells.of(codes, random.counts, columns, frame.weights), sum_of_log_weights(frame), *sums
@@ -50,11 +50,14 @@ def sum_of_log_weights(frame: ModelFrame) -> float:
     return 0.0 if frame.weights is None else float(np.log(frame.weights[frame.weights > 0]).sum())
 
 
-def _sums(frame: ModelFrame, response: Array, column: Array | None, codes: Array, count: int) -> Array:
-    """For each column of [X, y], its weighted products with one column of Z, by level."""
-    values = times(column, frame.weights)
-    fixed = cluster_sums(frame.matrix, values, codes, count)
-    return np.vstack([np.concatenate(list(fixed)).T, np.bincount(codes, times(values, response), count)])
+def _sums(frame: ModelFrame, response: Array, columns: Columns, codes: Array, count: int) -> Array:
+    """For each column of [X, y], its weighted products with one factor's columns of Z, by level."""
+    sums = np.empty((frame.matrix.width + 1, len(columns), count))
+    for k, column in enumerate(columns):
+        values = times(column, frame.weights)
+        np.concatenate(list(cluster_sums(frame.matrix, values, codes, count)), out=sums[:-1, k].T)
+        sums[-1, k] = np.bincount(codes, times(values, response), count)
+    return sums
 
 
 def _require_estimable(random: RandomEffects, solved: LeastSquares, n: int) -> None:

@@ -77,7 +77,7 @@ class _Unprofiled:
         entries = (slice(None), [-1, *layout.rows], [-1, *layout.columns])
         # From changes of sigma squared and of the covariance's entries, over it, to the linear parameters.
         linear = np.eye(layout.count + 1)
-        linear[1:, 0] = -point.spreads.matrix[layout.rows, layout.columns]
+        linear[1:, 0] = -point.spreads.entries
         gradient = (point.expected_hessian[0] - self.ratio * point.average_hessian[0]) @ linear
         hessian = linear.T @ (2 * self.ratio * point.average_hessian - point.expected_hessian) @ linear
         directions = directions / self.root[-1, -1]

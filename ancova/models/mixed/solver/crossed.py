@@ -75,8 +75,9 @@ class CrossedProducts:
         """A matrix whose columns run over the rest, times the matrix that repeats each factor's root."""
         if isinstance(matrix, np.ndarray):
             return _joined([root.T @ part for root, part in zip(roots, self.split(matrix))])
-        repeated = [sparse.kron(root, sparse.identity(count)) for root, (_, count) in zip(roots, self.shapes)]
-        return matrix @ sparse.csr_array(sparse.block_diag(repeated))
+        places = (np.arange(self.size)[span].reshape(shape) for span, shape in zip(self.spans, self.shapes))
+        first, *others = (_assembled(root[..., None], own, own, self.rest.shape) for root, own in zip(roots, places))
+        return matrix @ sum(others, first)
 
     def weighted(self, blocks: Array, links: Matrix) -> Matrix:
         """The first factor's blocks, as one matrix, times the links."""
@@ -97,8 +98,8 @@ def _require_room(effects: int, parameters: int) -> None:
 
 def _assembled(blocks: Array, rows: Array, columns: Array, shape: tuple[int, int]) -> sparse.csr_array:
     """The sum of small blocks, each at its own rows and columns."""
-    places = [np.broadcast_to(at, blocks.shape).ravel() for at in (rows[:, None], columns)]
-    return sparse.csr_array((blocks.ravel(), tuple(places)), shape=shape)
+    values, *places = (part.ravel() for part in np.broadcast_arrays(blocks, rows[:, None], columns))
+    return sparse.csr_array((values, tuple(places)), shape=shape)
 
 
 def _joined(vectors: Sequence[Array]) -> Array:
@@ -107,6 +108,12 @@ def _joined(vectors: Sequence[Array]) -> Array:
 
 def _dense(matrix: Matrix) -> Array:
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
+def _traces_of_products(matrices: Array) -> Array:
+    """tr(A B) for each pair. Runs of rows keep the transposed part in the processor's cache."""
+    runs = runs_of(matrices.shape[1], RUN_COLUMNS)
+    return np.sum([inner_products(matrices[:, :, run], matrices[:, run].swapaxes(1, 2)) for run in runs], axis=0)
 
 
 class _Sweep(NamedTuple):
@@ -183,7 +190,7 @@ class CrossedSolver:
             parts = moved[:, :, span].reshape(len(moved), -1, width, count), self.inverse[:, span]
             totals = np.einsum("ikag,kbg->iab", parts[0], parts[1].reshape(-1, width, count))
             across.append(inner_products(totals, derivatives))
-        return _Sweep(pulled, inner_products(moved, moved.swapaxes(1, 2)), np.concatenate(across, axis=1))
+        return _Sweep(pulled, _traces_of_products(moved), np.concatenate(across, axis=1))
 
     @cached_property
     def _explained(self) -> Array:

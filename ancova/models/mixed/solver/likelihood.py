@@ -184,7 +184,7 @@ class Point:
     @property
     def residual_df(self) -> float:
         """How many degrees of freedom the random effects leave to the residuals."""
-        return self.likelihood.df - float(self._traces @ self.spreads.matrix[self.layout.rows, self.layout.columns])
+        return self.likelihood.df - float(self._traces @ self.spreads.entries)
 
 
 def _moments(first: Array, second: Array) -> Array:

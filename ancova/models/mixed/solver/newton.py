@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
 import numpy as np
+from scipy.linalg import lapack
 
 from ancova.core.errors import AncovaError
 from ancova.numerics.factored import Array
@@ -64,9 +65,9 @@ def minimum(position: P, slope_at: Callable[[P], Slope[P]], tolerance: float = C
 
 def descent(gradient: Array, hessian: Array) -> Array:
     """Newton's step where the function is convex; downhill along any other direction; and no longer than 1."""
-    curvatures, directions = np.linalg.eigh(hessian)
+    curvatures, directions = lapack.dsyevd(hessian, lower=True)[:2]
     least = FLAT * np.abs(curvatures).max()
     lengths = -(gradient @ directions) / np.maximum(np.abs(curvatures), least)
     if curvatures[0] < -least:
         lengths[0] = np.copysign(max(abs(lengths[0]), ESCAPE), lengths[0])
-    return directions @ np.clip(lengths, -1, 1)
+    return directions @ lengths.clip(-1, 1)

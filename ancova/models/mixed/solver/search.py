@@ -129,13 +129,18 @@ def _scored(point: Point) -> Point:
     layout = point.layout
     levels = np.repeat(point.counts, [len(own) for own in layout.derivatives])
     for number in range(MAX_STEPS):
-        spreads = _linear_step(point, point.expected_hessian)
-        moved = (spreads.matrix - point.spreads.matrix)[layout.rows, layout.columns]
-        length = (np.abs(moved) * np.sqrt(point.expected_hessian.diagonal()[1:] / levels)).max()
-        if number and not length > FAR:
-            finer = _linear_step(point, _steadied_hessian(point)) if length > NEAR else point.spreads
-            spreads = finer if finer.deviations.all() else point.spreads
-        if spreads is point.spreads or not (trial := point.likelihood.at(spreads)).criterion < point.criterion:
+        step, units = (
+            _linear_step(point, point.expected_hessian),
+            np.sqrt(point.expected_hessian.diagonal()[1:] / levels),
+        )
+        if number and np.abs(step * units).max() < NEAR:
+            break
+        spreads = point.spreads.moved(step)
+        if number and np.abs((spreads.entries - point.spreads.entries) * units).max() < FAR:
+            spreads = point.spreads.moved(_linear_step(point, _steadied_hessian(point)))
+            if not spreads.deviations.all():
+                break
+        if not (trial := point.likelihood.at(spreads)).criterion < point.criterion - point.rounding:
             break
         point = trial
     return point
@@ -156,13 +161,12 @@ def _steadied_hessian(point: Point) -> Array:
     return hessian
 
 
-def _linear_step(point: Point, hessian: Array) -> Spreads:
-    """To the nearest covariances that a step gives; or nowhere, if the Hessian is not positive definite."""
-    _, step, failed = lapack.dposv(hessian, -np.append(0, point.gradient))
+def _linear_step(point: Point, hessian: Array) -> Array:
+    """In the entries of the spreads. There is none if the Hessian is not positive definite."""
+    _, step, failed = lapack.dposv(hessian, np.concatenate([[0], -point.gradient]))
     if failed or not np.isfinite(step).all():
-        return point.spreads
-    change = point.layout.matrix_of(step[1:] / max(1 + step[0], LEAST_SHRINKING))
-    return Spreads.nearest_to(point.layout, point.spreads.matrix + change)
+        return np.zeros(point.layout.count)
+    return step[1:] / max(1 + step[0], LEAST_SHRINKING)
 
 
 def parameter_covariance(point: Point) -> Array:

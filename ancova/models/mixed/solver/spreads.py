@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
 from ancova.numerics.factored import Array
 
@@ -77,17 +78,17 @@ class Spreads:
         axes, deviations = np.eye(layout.size), np.abs(root.diagonal())
         for term in layout.terms:
             if term.stop > term.start + 1:
-                axes[term, term], deviations[term], _ = np.linalg.svd(root[term, term])
+                axes[term, term], deviations[term] = lapack.dgesvd(root[term, term])[:2]
         return cls(layout, axes, deviations)
 
-    @classmethod
-    def nearest_to(cls, layout: Layout, matrix: Array) -> Spreads:
-        """The nearest covariance to a symmetric matrix, which may have negative variances."""
+    def moved(self, step: Array) -> Spreads:
+        """The nearest covariance to where a step in the entries leads, which may have negative variances."""
+        layout, matrix = self.layout, self.matrix + self.layout.matrix_of(step)
         axes, variances = np.eye(layout.size), -matrix.diagonal()
         for term in layout.terms:
             if term.stop > term.start + 1:
-                variances[term], axes[term, term] = np.linalg.eigh(-matrix[term, term])
-        return cls(layout, axes, np.sqrt(np.maximum(-variances, 0)))
+                variances[term], axes[term, term] = lapack.dsyevd(-matrix[term, term])[:2]
+        return Spreads(layout, axes, np.sqrt(np.maximum(-variances, 0)))
 
     @cached_property
     def root(self) -> Array:
@@ -96,6 +97,11 @@ class Spreads:
     @cached_property
     def matrix(self) -> Array:
         return self.root @ self.root.T
+
+    @property
+    def entries(self) -> Array:
+        """The value of each parameter."""
+        return self.matrix[self.layout.rows, self.layout.columns]
 
     @cached_property
     def by_factor(self) -> list[Spread]:
