@@ -135,7 +135,7 @@ from .models.glm.families import (
 from .models.glm.glm import glm as glm
 from .models.lm.box_cox import boxcox as boxcox
 from .models.lm.lm import lm as lm
-from .models.mixed.effects import fixef as fixef, ranef as ranef
+from .models.mixed.effects import fixef as fixef, ngrps as ngrps, ranef as ranef
 from .models.mixed.glmer import glmer as glmer
 from .models.mixed.lmer import REMLcrit as REMLcrit, lmer as lmer
 from .models.mixed.ranova import ranova as ranova

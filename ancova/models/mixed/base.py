@@ -32,6 +32,7 @@ class MixedFit(LikelihoodFit):
 
     random: RandomEffects
 
+    fewer_digits: ClassVar[int] = 3
     has_sigma: ClassVar[bool]  # whether it is estimated
     instead: ClassVar[Mapping[str, str]] = {
         "step": "Test the fixed terms with drop1(), and compare random ones with anova() of two fits.",

@@ -14,7 +14,7 @@ from ancova.core.errors import held_warnings
 from ancova.fit.likelihood import LikelihoodFit, Submodel
 from ancova.fit.neighbours import Columns, Score, Scoring, tested
 from ancova.fit.protocol import Fit
-from ancova.formula.expressions.deparse import deparse
+from ancova.formula.expressions.deparse import deparse, deparse_lines
 from ancova.formula.formula import Formula, Term
 from ancova.models.mixed.base import MixedFit
 from ancova.numerics.distributions import chisq_tail
@@ -41,8 +41,12 @@ def compare(given: Sequence[Fit], fits: Sequence[LikelihoodFit]) -> AnovaTable:
     }
     arguments = given[0].spec.call.arguments
     heading = [f"{name.title()}: {deparse(node)}" for name in ("data", "subset") if (node := arguments.get(name))]
-    heading += ["Models:", *(f"{names[k]}: {fits[k].formula.text}" for k in order)]
+    heading += ["Models:", *(f"{names[k]}: {_formula_text(fits[k])}" for k in order)]
     return AnovaTable(heading, [names[k] for k in order], columns)
+
+
+def _formula_text(fit: Fit) -> str:
+    return deparse(fit.called_formula) if isinstance(fit, MixedFit) else fit.formula.text
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,4 +71,5 @@ class MixedCandidate(RefittedCandidate):
     def table(self, title: str, terms: Sequence[Term], columns: Columns, scoring: Scoring) -> AnovaTable:
         table = super().table(title, terms, columns, scoring)
         headings = {"Df": "npar", "Pr(>Chi)": "Pr(Chi)"}
-        return replace(table, columns={headings.get(name, name): values for name, values in columns.items()})
+        renamed = {headings.get(name, name): values for name, values in columns.items()}
+        return replace(table, heading=[title, "", "Model:", *deparse_lines(self.fit.expanded_formula)], columns=renamed)

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from ancova.core.errors import AncovaError, listing
-from ancova.design.design import Shape
 from ancova.design.leveling import to_factor
 from ancova.design.memory import Memory
 from ancova.design.rows import ModelFrame, Rows
@@ -83,22 +82,16 @@ class Grouping:
         return self.codes_of(_numbers(self.variables, frame.variables))
 
     def labels(self, rows: Rows) -> list[str]:
-        parts = self._member_labels(rows.design.shapes)
-        for k, label in enumerate(self.variables):
-            clock = rows.memory.lessons.get((label.strip("`"), Clock))
-            if clock and not clock.is_duration:
-                parts[k] = clock.labels(self.members[k])
-        return [":".join(level) for level in zip(*parts)]
+        return [":".join(level) for level in zip(*self._member_labels(rows))]
 
-    def _member_labels(self, shapes: Mapping[str, Shape]) -> list[list[str]]:
-        parts = [(shapes[label].levels, member) for label, member in zip(self.variables, self.members)]
-        return [as_labels(member) if levels is None else [levels[code] for code in member] for levels, member in parts]
+    def _member_labels(self, rows: Rows) -> list[list[str]]:
+        return [_labels(rows, label, member) for label, member in zip(self.variables, self.members)]
 
     def new_codes(self, frame: ModelFrame, values: Sequence[Column], allow_new_levels: bool) -> Array:
         """The level of each new row, found by its labels. It is `count` if it is new, and one more if missing."""
-        factors = [to_factor(value, Memory(), None) for value in values]
+        factors = [_new_factor(frame, label, value) for label, value in zip(self.variables, values)]
         given = pd.MultiIndex([factor.levels for factor in factors], [factor.codes for factor in factors])
-        codes = pd.MultiIndex.from_arrays(self._member_labels(frame.design.shapes)).get_indexer(given)
+        codes = pd.MultiIndex.from_arrays(self._member_labels(frame)).get_indexer(given)
         is_missing = np.any([factor.codes < 0 for factor in factors], axis=0)
         if not allow_new_levels and len(new := given[(codes < 0) & ~is_missing].unique()):
             raise AncovaError(
@@ -106,6 +99,25 @@ class Grouping:
                 "allow_new_levels=True to predict them with no random effects of their own."
             )
         return np.where(codes >= 0, codes, self.count + (is_missing & (not allow_new_levels)))
+
+
+def _calendar(rows: Rows, label: str) -> Clock | None:
+    """The clock of a variable that holds dates."""
+    clock = rows.memory.lessons.get((label.strip("`"), Clock))
+    return None if clock is None or clock.is_duration else clock
+
+
+def _labels(rows: Rows, label: str, numbers: Array) -> list[str]:
+    if levels := rows.design.shapes[label].levels:
+        return [levels[code] for code in numbers]
+    return clock.labels(numbers) if (clock := _calendar(rows, label)) else as_labels(numbers)
+
+
+def _new_factor(rows: Rows, label: str, value: Column) -> Factor:
+    if isinstance(value, np.ndarray) and (clock := _calendar(rows, label)):
+        codes, dates = pd.factorize(value)
+        return Factor(codes, tuple(clock.labels(dates)))
+    return to_factor(value, Memory(), None)
 
 
 def _numbers(labels: Term, variables: Mapping[str, Column]) -> list[Array]:

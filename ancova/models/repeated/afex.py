@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from ancova.anova_tables.term_tests import TYPES
 from ancova.core.arguments import as_items, public
-from ancova.core.errors import AncovaError, look_up
+from ancova.core.errors import AncovaError
 from ancova.core.types import Data, Vector
 from ancova.design.spec import ModelSpec, model_spec
 from ancova.design.tables import needs_memory
@@ -106,9 +105,7 @@ def aov_ez(
         raise AncovaError(f"'{twice.pop()}' is given two roles. Name it once.")
     spec = _spec("aov_ez", f"{response} ~ {right or 1}", data)
     roles = Roles(spec, id, _names("within", within), factors if factorize else [], is_wide)
-    return fit_subjects(
-        roles, fun_aggregate, na_rm, look_up("type", str(type), TYPES), _settings(observed, anova_table)
-    )
+    return fit_subjects(roles, fun_aggregate, na_rm, str(type), _settings(observed, anova_table))
 
 
 @public
@@ -164,9 +161,7 @@ def aov_car(
     between = whole.with_terms(dict.fromkeys(filter(None, terms)))
     factors = [node.name for node in between.variables.values() if factorize and isinstance(node, Name)]
     roles = Roles(replace(spec, formula=between), id, within, factors)
-    return fit_subjects(
-        roles, fun_aggregate, na_rm, look_up("type", str(type), TYPES), _settings(observed, anova_table)
-    )
+    return fit_subjects(roles, fun_aggregate, na_rm, str(type), _settings(observed, anova_table))
 
 
 def _names(argument: str, given: object) -> list[str]:

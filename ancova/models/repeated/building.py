@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ancova.core.errors import AncovaError, listing, warn
+from ancova.anova_tables.term_tests import TYPES
+from ancova.core.errors import AncovaError, listing, look_up, warn
 from ancova.design.building import build_rows
 from ancova.design.design import INTERCEPT
 from ancova.design.evaluation import Evaluator
@@ -60,6 +61,7 @@ class Roles(NamedTuple):
 def fit_subjects(
     roles: Roles, aggregate: Aggregate | None, na_rm: bool, type: str, settings: Settings
 ) -> RepeatedAnova:
+    look_up("type", type, TYPES)
     formula = roles.spec.formula
     everyone = lay_out(_measurements(roles), aggregate, na_rm)
     if everyone.dropped:
@@ -68,7 +70,7 @@ def fit_subjects(
     model = MultivariateFit.of(_subject_rows(roles.spec, layout))
     _require_estimable(model)
     moved = [name for name, column in layout.between.items() if _is_off_centre(name, column, formula, layout)]
-    if moved and type == "III":
+    if moved and TYPES[type] == "III":
         warn(f"Numerical variables NOT centered on 0: {', '.join(moved)}. The effects are tested at their means.")
     tested = MultivariateFit.of(_subject_rows(roles.spec, layout.centred(moved))) if moved else model
 
@@ -122,6 +124,10 @@ def _measurements(roles: Roles) -> Measurements:
             raise AncovaError(f"{deparse(node)} must be a column of the data, with one value in each row.")
         return value
 
+    def factor(name: str) -> Factor:
+        value = column(Name(name))  # factor() knows whether numbers stand for dates
+        return as_factor(column(call("factor", Name(name))) if isinstance(value, np.ndarray) else value)
+
     response = column(formula.response)
     if isinstance(response, Factor):
         raise AncovaError(f"The response {formula.response_label} must be numeric, but it is {kind_of(response)}.")
@@ -130,9 +136,9 @@ def _measurements(roles: Roles) -> Measurements:
     between = {name: column(Name(name)) for name in read}
     if converted := [name for name in roles.factors if isinstance(between[name], np.ndarray)]:
         warn(f"Converting to factor: {', '.join(converted)}")
-    between |= {name: as_factor(between[name]) for name in converted}
-    within = {name: as_factor(column(Name(name))) for name in roles.within}
-    return Measurements(as_factor(column(Name(roles.id))), as_numeric(response), within, between)
+    between |= {name: factor(name) for name in converted}
+    within = {name: factor(name) for name in roles.within}
+    return Measurements(factor(roles.id), as_numeric(response), within, between)
 
 
 def _subject_rows(spec: ModelSpec, layout: Layout) -> ModelFrame:

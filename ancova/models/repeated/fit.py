@@ -10,6 +10,7 @@ import pandas as pd
 
 from ancova.anova_tables.requests import SplitsVariance, TermRequest, TestsTerms
 from ancova.anova_tables.term_tables import TermTests
+from ancova.anova_tables.term_tests import TYPES
 from ancova.core.arguments import match_choice, public
 from ancova.core.errors import AncovaError
 from ancova.design.design import INTERCEPT
@@ -41,7 +42,7 @@ class RepeatedAnova(MultivariateFit, TestsTerms, SplitsVariance):
     variables: Mapping[str, Sequence[str]]
     centred: MultivariateFit
     notes: Sequence[str]
-    type: str
+    type: str  # as the user wrote it, "3" or "III"
     settings: Settings
 
     means_options = ("model",)
@@ -49,7 +50,7 @@ class RepeatedAnova(MultivariateFit, TestsTerms, SplitsVariance):
     @cached_property
     def Anova(self) -> MultivariateTests:
         """The multivariate tests, which do not assume sphericity."""
-        return self._tests(self.type, STATISTICS[0])
+        return self._tests(TYPES[self.type], STATISTICS[0])
 
     def _tests(self, type: str, statistic: str) -> MultivariateTests:
         type = type if self.formula.terms else "III"
@@ -96,7 +97,7 @@ class RepeatedAnova(MultivariateFit, TestsTerms, SplitsVariance):
     def _table(self, changes: Mapping[str, Any]) -> EffectTable:
         settings = self.settings.changed(changes)
         adjusted = "" if settings.p_adjust_method == "none" else f", {settings.p_adjust_method}-adjusted"
-        heading = [f"Anova Table (Type {2 if self.type == 'II' else 3} tests{adjusted})", "", f"Response: {self.dv}"]
+        heading = [f"Anova Table (Type {self.type} tests{adjusted})", "", f"Response: {self.dv}"]
         return EffectTable.of(self.Anova, self.variables, settings, heading)
 
     def lines(self) -> list[str]:
@@ -209,7 +210,7 @@ class RepeatedAnova(MultivariateFit, TestsTerms, SplitsVariance):
             dfs = [effect.df for effect in effects.values()] + [error.df]
             columns = {"Sum Sq": np.array(sums), "Df": error.size * np.array(dfs)}
             name = self.id if within == INTERCEPT else f"{self.id}:{within}"
-            strata[name] = TermTests([], [*effects, "Residuals"], columns, type=self.type)
+            strata[name] = TermTests([], [*effects, "Residuals"], columns, type=TYPES[self.type])
         return StrataSummary(strata) if self.layout.within else strata[self.id]
 
     def for_means(self, **options: Any) -> Fit:

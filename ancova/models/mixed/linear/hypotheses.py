@@ -10,6 +10,7 @@ from ancova.design.design import Design, design_of, indicator_design
 from ancova.design.rows import Rows
 from ancova.fit.least_squares import working_response
 from ancova.fit.protocol import Fit
+from ancova.formula.expressions.syntax import is_call_to
 from ancova.formula.formula import Term
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import solve, without_response
@@ -52,7 +53,14 @@ def _sequential_rows(triangle: Array, order: Array) -> Array:
 def _containing(design: Design, term: Term) -> list[Term]:
     """The terms that have this one's variables and further factors."""
     others = [other for other in design.formula.terms if set(term) < set(other)]
-    return [other for other in others if all(design.levels_of(label) for label in set(other) - set(term))]
+    return [other for other in others if not any(_is_covariate(design, label) for label in set(other) - set(term))]
+
+
+def _is_covariate(design: Design, label: str) -> bool:
+    """lmerTest counts a matrix as a factor, even one of a single column."""
+    if design.levels_of(label) or len(design.shapes[label].suffixes) > 1:
+        return False
+    return not is_call_to(design.formula.variables[label], "scale", "poly", "ns", "bs")
 
 
 def _is_in(design: Design, terms: list[Term]) -> Array:

@@ -37,7 +37,12 @@ TYPES = {name: number for number, numeral in enumerate(NUMERALS, 1) for name in 
 
 @public
 def anova(
-    fit: LinearMixedFit, *others: Fit, type: str | int | None = None, ddf: str | None = None, refit: bool = True
+    fit: LinearMixedFit,
+    *others: Fit,
+    type: str | int | None = None,
+    ddf: str | None = None,
+    refit: bool = True,
+    test: str | None = None,
 ) -> AnovaTable:
     """F tests of one fit's fixed terms, or likelihood ratio tests between several fits.
 
@@ -52,6 +57,8 @@ def anova(
         How the tests get their denominator's degrees of freedom. "lme4" gives sequential F ratios without tests.
     refit : bool
         Compare REML fits by maximum likelihood. Only fits with the same fixed effects can be compared without.
+    test : {"Chisq", "LRT"}, optional
+        Two names of the one test that compares several fits.
 
     Returns
     -------
@@ -60,9 +67,10 @@ def anova(
     if others:
         if type is not None or ddf is not None:
             raise AncovaError("type and ddf apply to the table of one fit. Several are compared by their likelihoods.")
+        match_choice("test", test or "Chisq", ("Chisq", "LRT"))
         return compare([fit, *others], _with_comparable_likelihoods(fit, others, refit))
-    if not refit:
-        raise AncovaError("refit applies to a comparison of several fits.")
+    if not refit or test is not None:
+        raise AncovaError("refit and test apply to a comparison of several fits.")
     fit = fit.using(ddf or SATTERTHWAITE)
     number = look_up("type", str(type or (1 if fit.ddf == NO_DF else 3)), TYPES)
     if fit.ddf == NO_DF:
