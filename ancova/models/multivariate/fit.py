@@ -17,13 +17,13 @@ from ancova.core.settings import OPTIONS
 from ancova.design.rows import ModelFrame, Rows, merge_each
 from ancova.design.values import Matrix
 from ancova.fit.coefficients import labels
-from ancova.fit.least_squares import count_weighted
+from ancova.fit.least_squares import ROUNDING, count_weighted
 from ancova.fit.protocol import Fit, linear_predictor
 from ancova.formula.expressions.deparse import deparse
 from ancova.formula.expressions.syntax import Call, Chain, Expression, Name, join
 from ancova.formula.formula import Formula
 from ancova.models.lm.fit import DEFAULT_TOL, LinearFit, check_tol
-from ancova.models.multivariate.hypotheses import Error
+from ancova.models.multivariate.hypotheses import ErrorTerm
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import LeastSquares, NullSpace, back_substitute, least_squares, without_response
 from ancova.numerics.reduction import reduce_rows
@@ -34,17 +34,16 @@ from ancova.text.numbers import format_numbers
 
 
 class Regression(NamedTuple):
-    """`effects` has a row for each kept column: what it explains of each response, after those before it."""
+    """`effects` has a row for each column: what it explains of each response, after those before it."""
 
-    kept: Array
     effects: Array
     residual_root: Array
 
 
-def regress(columns: Array, responses: Array, tol: float) -> Regression:
-    kept = without_response(columns, tol).kept
-    triangle = triangle_of(np.hstack([columns[:, kept], responses]))
-    return Regression(kept, triangle[: len(kept), len(kept) :], triangle[len(kept) :, len(kept) :])
+def regress(columns: Array, responses: Array) -> Regression:
+    """On columns of full rank."""
+    triangle, rank = triangle_of(np.hstack([columns, responses])), columns.shape[1]
+    return Regression(triangle[:rank, rank:], triangle[rank:, rank:])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -95,7 +94,7 @@ class MultivariateFit(Fit):
 
     @cached_property
     def regression(self) -> Regression:
-        return regress(self.reduced_columns, self.reduced_responses, self.tol)
+        return regress(self.reduced_columns[:, self.factored.kept], self.reduced_responses)
 
     @cached_property
     def coefficient_matrix(self) -> Array:
@@ -103,9 +102,9 @@ class MultivariateFit(Fit):
         return self.factored.spread(back_substitute(self.factored.factor, self.regression.effects))
 
     @cached_property
-    def error(self) -> Error:
+    def error(self) -> ErrorTerm:
         root = self.regression.residual_root * bool(self.df_residual)
-        return Error.of(root, self.df_residual, np.linalg.norm(self.reduced_responses, axis=0))
+        return ErrorTerm(root, self.df_residual, ROUNDING * np.linalg.norm(self.reduced_responses, axis=0))
 
     def each_response(self) -> dict[str, OneResponse]:
         """The fit of each response alone, on the rows that have them all."""

@@ -14,7 +14,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ancova.core.errors import AncovaError, quietly
-from ancova.fit.least_squares import ROUNDING
 from ancova.numerics.distributions import chisq_tail, f_tail
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import back_substitute, without_response
@@ -37,24 +36,11 @@ UNTESTED = Approximation(math.nan, math.nan, math.nan, math.nan)
 
 
 @dataclass(frozen=True, eq=False)
-class Error:
-    """The residuals' sums of squares and products. `floors` are the lengths of their mere rounding errors."""
+class Variation:
+    """The root of some sums of squares and products, and their degrees of freedom."""
 
     root: Array
     df: int
-    floors: Array
-
-    @classmethod
-    def of(cls, root: Array, df: int, response_norms: Array) -> Error:
-        return cls(root, df, ROUNDING * response_norms)
-
-    def transformed(self, contrasts: Array) -> Error:
-        """That of the responses times `contrasts`."""
-        return Error(triangle_of(self.root @ contrasts), self.df, self.floors @ np.abs(contrasts))
-
-    @property
-    def size(self) -> int:
-        return self.root.shape[1]
 
     @cached_property
     def products(self) -> Array:
@@ -63,6 +49,21 @@ class Error:
     @property
     def sums_of_squares(self) -> Array:
         return np.square(self.root).sum(axis=0)
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorTerm(Variation):
+    """That of the residuals. `floors` are the lengths of their mere rounding errors."""
+
+    floors: Array
+
+    def transformed(self, contrasts: Array) -> ErrorTerm:
+        """That of the responses times `contrasts`."""
+        return ErrorTerm(triangle_of(self.root @ contrasts), self.df, self.floors @ np.abs(contrasts))
+
+    @property
+    def size(self) -> int:
+        return self.root.shape[1]
 
     @cached_property
     def rank(self) -> int:
@@ -113,24 +114,14 @@ class Error:
 
 
 @dataclass(frozen=True, eq=False)
-class Hypothesis:
-    """`root` is that of the hypothesis' sums of squares and products, which have `df` degrees of freedom."""
+class Hypothesis(Variation):
+    """What a hypothesis leaves unexplained, and the `error` against which that is tested."""
 
     name: str
-    root: Array
-    df: int
-    error: Error
+    error: ErrorTerm
 
     def transformed(self, contrasts: Array) -> Hypothesis:
-        return Hypothesis(self.name, self.root @ contrasts, self.df, self.error.transformed(contrasts))
-
-    @cached_property
-    def products(self) -> Array:
-        return self.root.T @ self.root
-
-    @property
-    def sums_of_squares(self) -> Array:
-        return np.square(self.root).sum(axis=0)
+        return Hypothesis(self.root @ contrasts, self.df, self.name, self.error.transformed(contrasts))
 
     def approximation(self, statistic: str) -> Approximation:
         """Rao's F for Wilks, Pillai and Samson's for the two traces, and an upper bound for Roy."""

@@ -18,8 +18,9 @@ from ancova.models.multivariate.contrasts import Transformation
 from ancova.models.multivariate.fit import MultivariateFit
 from ancova.models.multivariate.hypotheses import (
     STATISTICS,
-    Error,
+    ErrorTerm,
     Hypothesis,
+    Variation,
     approximation_columns,
     corrected_p,
 )
@@ -49,7 +50,7 @@ class ManovaSummary(ManovaTable):
     """The summary of a manova."""
 
     responses: Sequence[str]
-    sources: Sequence[Hypothesis | Error]
+    sources: Sequence[Variation]
 
     @property
     def SS(self) -> dict[str, pd.DataFrame]:
@@ -74,10 +75,10 @@ def require_multivariate(function: str, object: object) -> MultivariateFit:
 
 def sequential_hypotheses(fit: MultivariateFit, intercept: bool) -> list[Hypothesis]:
     """What each term adds to those before it. A wholly aliased term has none."""
-    kept, effects, _ = fit.regression
+    kept, effects = fit.factored.kept, fit.regression.effects
     names = list(enumerate([INTERCEPT, *fit.formula.term_labels]))[0 if intercept else 1 :]
     roots = {name: effects[fit.design.assign[kept] == number] for number, name in names}
-    return [Hypothesis(name, root, len(root), fit.error) for name, root in roots.items() if len(root)]
+    return [Hypothesis(root, len(root), name, fit.error) for name, root in roots.items() if len(root)]
 
 
 @public
@@ -163,7 +164,7 @@ def anova(
     return AnovaTable(heading, [str(number) for number in range(1, len(fits) + 1)], columns)
 
 
-def _between(fits: Sequence[MultivariateFit], error: Error) -> list[Hypothesis]:
+def _between(fits: Sequence[MultivariateFit], error: ErrorTerm) -> list[Hypothesis]:
     hypotheses = []
     for pair in itertools.pairwise(fits):
         larger, smaller = sorted((each.error for each in pair), key=lambda each: each.df)
@@ -172,11 +173,11 @@ def _between(fits: Sequence[MultivariateFit], error: Error) -> list[Hypothesis]:
         if values[0] < -NESTED:
             raise AncovaError("The models are not nested. Compare each with one that has the terms of both.")
         root = np.sqrt(np.maximum(values, 0))[:, None] * vectors.T * scales
-        hypotheses.append(Hypothesis("", root, smaller.df - larger.df, error))
+        hypotheses.append(Hypothesis(root, smaller.df - larger.df, "", error))
     return hypotheses
 
 
-def _test_columns(hypotheses: Sequence[Hypothesis], error: Error, test: str) -> dict[str, Array]:
+def _test_columns(hypotheses: Sequence[Hypothesis], error: ErrorTerm, test: str) -> dict[str, Array]:
     if test != "Spherical":
         error.require_full_rank()
         return approximation_columns([each.approximation(test) for each in hypotheses], test)
@@ -187,7 +188,7 @@ def _test_columns(hypotheses: Sequence[Hypothesis], error: Error, test: str) -> 
     return {"F": f, "num Df": df, "den Df": df2} | {name: corrected_p(f, df, df2, e) for name, e in epsilons.items()}
 
 
-def _with_residuals(hypotheses: Sequence[Hypothesis], error: Error, columns: dict[str, Array]) -> dict[str, Array]:
+def _with_residuals(hypotheses: Sequence[Hypothesis], error: ErrorTerm, columns: dict[str, Array]) -> dict[str, Array]:
     df = np.array([*(each.df for each in hypotheses), error.df], dtype=float)
     return {"Df": df} | {name: np.append(values, np.nan) for name, values in columns.items()}
 

@@ -52,9 +52,10 @@ def tests_of_terms(
         notes += centring_notes(moved)
     between = []
     for term in term_columns(fit.formula, fit.design.assign, type, intercept=bool(within) or type == "III"):
-        kept, explained, _ = regress(columns[:, [*term.kept, *term.tested]], fit.reduced_responses, fit.tol)
-        root = explained[kept >= len(term.kept)]
-        between.append(Hypothesis(term.name, root, len(root), fit.error))
+        own = columns[:, [*term.kept, *term.tested]]
+        kept = without_response(own, fit.tol).kept
+        root = regress(own[:, kept], fit.reduced_responses).effects[kept >= len(term.kept)]
+        between.append(Hypothesis(root, len(root), term.name, fit.error))
     if not between:
         raise AncovaError("The model has no term to test.")
     crossed = [Effect(each, name, contrasts) for name, contrasts in within.items() for each in between]
@@ -94,7 +95,7 @@ def hypothesis_test(fit: MultivariateFit, request: HypothesisRequest) -> Multiva
     error = fit.error.transformed(transform)
     error.require_full_rank()
     root = back_substitute(spread.factor, gaps, transposed=True)
-    hypothesis = Hypothesis(str(request.options.get("title", "")), root, len(weights), error)
+    hypothesis = Hypothesis(root, len(weights), str(request.options.get("title", "")), error)
     return MultivariateHypothesis(hypothesis, fit.headings(), contrasts, statistics)
 
 

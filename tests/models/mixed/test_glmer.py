@@ -216,3 +216,8 @@ def test_likelihoods_of_other_families_or_approximations_are_not_compared():
         A.anova(fit, A.glm("y ~ x", poisson, study()))
     with pytest.raises(AncovaError, match="same nAGQ"):
         A.anova(fit, A.update(fit, ". ~ . + g", nAGQ=5))
+
+
+def test_the_table_of_one_fit_refuses_a_test():
+    with pytest.raises(AncovaError, match="has no tests"):
+        A.anova(fitted("y ~ x + (1 | id)"), test="Chisq")

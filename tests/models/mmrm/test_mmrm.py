@@ -20,6 +20,7 @@ from ancova import (
     fitted,
     linearHypothesis,
     lm,
+    load_dataset,
     logLik,
     mmrm,
     predict,
@@ -263,3 +264,14 @@ class TestMethods:
     def test_lm_points_to_mmrm(self):
         with pytest.raises(AncovaError, match=r"Use mmrm\(\)"):
             lm(US, trial())
+
+
+def test_a_constant_is_not_nested_in_a_model_without_one():
+    def fit(fixed):
+        return mmrm(f"FEV1 ~ {fixed} + cs(AVISIT | USUBJID)", load_dataset("fev"), reml=False)
+
+    with pytest.raises(AncovaError, match="fixed terms that the other lacks"):
+        anova(fit("1"), fit("0 + FEV1_BL + I(FEV1_BL^2)"))
+    assert anova(fit("1"), fit("0 + AVISIT"))["p_value"].iloc[1] < 1e-10
+    with pytest.raises(AncovaError, match="several fits"):
+        anova(fit("AVISIT"), refit=True)
