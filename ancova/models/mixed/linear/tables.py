@@ -86,7 +86,7 @@ def anova(
 def _with_comparable_likelihoods(first: LinearMixedFit, others: Sequence[Fit], refit: bool) -> list[LikelihoodFit]:
     if not all(isinstance(other, LinearMixedFit | LeastSquaresFit) for other in others):
         raise AncovaError("An lmer fit cannot be compared with other fits than those of lmer() or lm().")
-    fits = comparable(first, others, LikelihoodFit)  # type: ignore[type-abstract]
+    fits = comparable(first, others, LikelihoodFit)
     restricted = [fit for fit in fits if isinstance(fit, LinearMixedFit) and fit.is_restricted]
     if not restricted or (not refit and all(map(restricted[0].has_fixed_part_of, fits))):
         return fits
