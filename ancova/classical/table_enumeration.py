@@ -5,6 +5,7 @@ Tables are built a column at a time. If even the likeliest way to finish one is 
 and their sum is known. Only the others go on, and those that left the same row totals and have the same S go on as one.
 """
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from ancova.numerics.factored import Array
 
 MAX_PARTIAL_TABLES = 5e7
 BLOCK = 2**17
+SAME_S = 1e-10
 
 
 class Partial(NamedTuple):
@@ -36,17 +38,20 @@ def exact_p(table: Array) -> float:
     log_factorials = gammaln(np.arange(rows[-1] + 1) + 1)
     threshold = log_factorials[table].sum() - TIE
     log_scale = log_factorials[rows].sum() - _log_arrangements(columns)
-    tables, p, work = Partial(rows[None], np.zeros(1), np.ones(1)), 0.0, 0
+    narrow = np.min_scalar_type(-rows[-1] - 1)  # small integers are many times quicker to sort and compare
+    tables, p, work = Partial(rows[None].astype(narrow), np.zeros(1), np.ones(1)), 0.0, 0
     for position, total in enumerate(columns[:-2]):
-        fillings, later = _fillings(total, tables.left.max(axis=0)), columns[position + 1 :]
+        fillings, later = _fillings(total, tables.left.max(axis=0)).astype(narrow), columns[position + 1 :]
         work += len(tables.s) * len(fillings)
         _check_size(work)
         own_s, least_s, undecided = log_factorials[fillings].sum(axis=1), _least_s(rows[-1], later), []
         step = max(1, BLOCK // len(fillings))
         for start in range(0, len(tables.s), step):
             left = tables.left[start : start + step].T[:, :, None] - fillings.T[:, None, :]
-            old, new = np.nonzero(left.min(axis=0) >= 0)
-            left, s, ways = left[:, old, new], tables.s[start + old] + own_s[new], tables.ways[start + old]
+            fitting = np.flatnonzero(functools.reduce(np.minimum, left) >= 0)
+            old, new = np.divmod(fitting, len(fillings))
+            left = left.reshape(len(rows), -1).take(fitting, axis=1)
+            s, ways = tables.s[start + old] + own_s[new], tables.ways[start + old]
             is_open = s + least_s[left].sum(axis=0) < threshold
             log_chances = log_scale + _log_arrangements(later) - s - log_factorials[left].sum(axis=0)
             p += float(np.exp(log_chances + np.log(ways))[~is_open].sum())
@@ -89,9 +94,10 @@ def _least_s(most: int, columns: Array) -> Array:
 
 
 def _merged(tables: Partial) -> Partial:
-    keys = np.vstack([np.round(tables.s * 1e10).astype(np.int64), tables.left.T])
-    order = np.lexsort(keys)
-    starts = np.flatnonzero(np.append(True, np.diff(keys[:, order]).any(axis=0)))
+    order = np.argsort(tables.s)
+    order = order[np.lexsort(tables.left[order].T)]
+    is_new = (np.diff(tables.s[order]) > SAME_S) | np.diff(tables.left[order], axis=0).any(axis=1)
+    starts = np.flatnonzero(np.append(True, is_new))
     return Partial(tables.left[order[starts]], tables.s[order[starts]], np.add.reduceat(tables.ways[order], starts))
 
 
@@ -105,7 +111,7 @@ def _check_size(count: float) -> None:
 
 def _fillings(total: int, limits: Array) -> Array:
     """Each column of counts with this total that stays within the limits, as a row."""
-    filled = np.zeros((1, 0), dtype=np.int64)
+    filled, limits = np.zeros((1, 0), dtype=np.int64), limits.astype(np.int64)
     for position, limit in enumerate(limits):
         rest = total - filled.sum(axis=1)
         least = np.maximum(rest - limits[position + 1 :].sum(), 0)
