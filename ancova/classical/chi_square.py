@@ -10,7 +10,7 @@ from ancova.classical.counts import counts_of, simulated_method, simulated_p, ta
 from ancova.classical.groups import chi_square_test
 from ancova.classical.samples import aligned, vector_names
 from ancova.core.arguments import finite_numbers, public
-from ancova.core.errors import AncovaError
+from ancova.core.errors import AncovaError, listing
 from ancova.core.types import NumberTable, Vector
 from ancova.numerics.distributions import chisq_tail
 from ancova.numerics.factored import Array
@@ -85,6 +85,8 @@ def chisq_test(
     0.03958
     """
     correction, name = 0.0, vector_names(x=x, y=y)
+    if isinstance(p, Mapping) and isinstance(x, Mapping | pd.Series) and set(p) != set(x.keys()):
+        raise AncovaError(f"The keys of p must be the labels of the counts: {listing(list(map(str, x.keys())))}.")
     x, p = (pd.Series(each) if isinstance(each, Mapping) else each for each in (x, p))
     if y is None and (counts := counts_of("x", x)).squeeze().ndim < 2:
         cells = x.astype(float) if isinstance(x, pd.Series) else pd.Series(counts.ravel())

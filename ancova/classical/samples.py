@@ -35,8 +35,8 @@ def vector_names(**vectors: Any) -> str:
     given = {argument: vector for argument, vector in vectors.items() if vector is not None}
     # pandas 2 hands out the same Series for a column each time, so d["x"] may be some other variable's very object.
     names = (
-        format_number(x)
-        if isinstance(x, int | float)
+        format_number(float(x))
+        if isinstance(x, int | float | np.integer)
         else name_of(x, must_be_mentioned=True) or _column_name(name, given) or _written_out(x) or name
         for name, x in given.items()
     )

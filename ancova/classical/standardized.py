@@ -1,9 +1,11 @@
 """Standardized differences of means, as R's effectsize package gives them."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from scipy import optimize, special, stats
 
@@ -149,11 +151,19 @@ def hedges_g(
 def _samples(x: Any, y: Any, data: Any, paired: bool) -> OneOrTwo:
     """Beside what a t test takes: the names of columns, and values with their groups."""
     if isinstance(x, str) and "~" not in x and data is not None:
-        x, y = (None if name is None else look_up("column", name, dict(data)) for name in (x, y))
+        if not isinstance(data, pd.DataFrame | Mapping):
+            raise AncovaError('Names of columns need a pandas DataFrame or a dict. Otherwise write "y ~ group".')
+        x, y = (look_up("column", each, dict(data)) if isinstance(each, str) else each for each in (x, y))
     elif variables := formula_variables(x, y, None, data, None, None):
         return read_samples(x, y, paired, variables)
     if y is None or not isinstance(to_value(y), Factor):
-        return read_samples(x, y, paired, None)
+        samples = read_samples(x, y, paired, None)
+        if samples.y is not None and np.size(x) == np.size(y) and set(samples.y) == {0, 1} and len(set(samples.x)) > 2:
+            raise AncovaError(
+                'y is all 0 and 1, so it looks like the groups of x. To compare those, write "x ~ y". If it is '
+                'a second sample, stack the two and write "value ~ sample".'
+            )
+        return samples
     if paired:
         raise AncovaError("Groups do not say which values are pairs. Give the two measurements as x and y.")
     return read_samples(None, None, False, read_formula("x ~ y", {"x": x, "y": aligned(x, y)}, None, None))

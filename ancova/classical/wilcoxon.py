@@ -161,7 +161,7 @@ class RankTest:
 def _reached(wanted: float, alternative: str, reach: float) -> float:
     """The level, with its risk doubled until its quantile lies within the reach of the score."""
     level = wanted
-    while not 0 < -normal_quantile(tail_area(alternative, level)) < reach:
+    while not abs(normal_quantile(tail_area(alternative, level))) < reach:
         level = 1 - 2 * (1 - level)
         if level <= 0:
             raise AncovaError("These data are too few, or too tied, for an interval. Leave out conf_int.")

@@ -77,6 +77,8 @@ def test_the_bootstrap_of_durbin_watson_is_near_the_exact_test():
         (lambda: A.chisq_test([[1, 2], [0, 0]]), "no counts"),
         (lambda: A.chisq_test([1, 2], p=[0.5, 0.6]), "sum to 1"),
         (lambda: A.prop_test([1, 2, 3], [9, 9, 9], alternative="less"), "one-sided"),
+        (lambda: A.chisq_test({"a": 1, "b": 2}, p={"a": 0.4, "c": 0.6}), "labels"),
+        (lambda: A.cohens_d([1, 2, 4, 8], [0, 1, 0, 1]), "groups"),
         (lambda: A.binom_test(5, 3), "at least"),
         (lambda: A.wilcox_test([1, 1, 0], conf_int=True), "do not vary"),
         (lambda: A.cohens_d([1, 2, 4, 8], list("abab"), paired=True), "pairs"),
