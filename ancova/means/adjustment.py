@@ -32,7 +32,8 @@ class Multiplicity:
         p = np.full(len(t), np.nan)
         for rows, size in self._families(method):
             if method == "mvt":
-                p[rows] = max_t_tail(t[rows], *self._multivariate(rows), sides)
+                for alike, correlations, whole_df in self._multivariate(rows):
+                    p[alike] = max_t_tail(t[alike], correlations, whole_df, sides)
             else:
                 p[rows] = family_p(method, t[rows], df[rows], sides, size)
         return p, self._notes("P value", method, "tests")
@@ -44,7 +45,8 @@ class Multiplicity:
         critical = np.full(len(df), np.nan)
         for rows, size in self._families(method):
             if method == "mvt":
-                critical[rows] = max_t_critical(alpha, *self._multivariate(rows), sides)
+                for alike, correlations, whole_df in self._multivariate(rows):
+                    critical[alike] = max_t_critical(alpha, correlations, whole_df, sides)
             else:
                 distinct, positions = np.unique(df[rows], return_inverse=True)
                 critical[rows] = np.asarray(family_critical(method, alpha, distinct, size, sides))[positions]
@@ -80,12 +82,12 @@ class Multiplicity:
             return self.grid.display.scheffe_rank or max(least, len(independent_rows(self.grid, group)))
         return max(1, int(np.count_nonzero(self.is_counted[group])))
 
-    def _multivariate(self, rows: Array) -> tuple[Array, float]:
-        """The correlations and, as in R, one whole number of df."""
+    def _multivariate(self, rows: Array) -> list[tuple[Array, Array, float]]:
+        """For each whole number of df, rounded as in R: the rows that have it, the family's correlations, and it."""
         with np.errstate(all="ignore"):
             units = self.estimates.rooted[rows] / self.estimates.errors[rows, None]
-        df = np.nan_to_num(self.estimates.df[rows], nan=1, posinf=np.inf).mean()
-        return units @ units.T, max(1.0, float(np.floor(df + 0.25)))
+        correlations, df = units @ units.T, np.fmax(1, np.floor(self.estimates.df[rows] + 0.25))
+        return [(rows[df == each], correlations, each) for each in np.unique(df).tolist()]
 
     def _means_compared(self) -> int:
         """R has no note on Scheffe's method for two."""
