@@ -12,6 +12,7 @@ from ancova.core.types import Data
 from ancova.design.spec import ModelSpec
 from ancova.design.values import is_missing
 from ancova.fit.protocol import Fit
+from ancova.formula.expressions.deparse import quote_name
 from ancova.formula.expressions.syntax import Name
 from ancova.report.advice import Calls
 from ancova.report.checks import design, residuals
@@ -33,6 +34,7 @@ def analyse(spec: ModelSpec, data: Data | None, plan: Plan, *, may_free: bool = 
     calls = Calls(spec.formula.split_bars(), None, name, isinstance(data, pd.DataFrame), plan.given)
     roles = Roles.of(written.rows.in_memory("ancova()"))
     _require_groups(roles, calls)
+    _refuse_codes_as_groups(roles, plan, calls)
     roles = roles.comparing(plan)
     if plan.cluster:
         _require_clusters(written, roles, plan.cluster)
@@ -83,6 +85,17 @@ def _require_groups(roles: Roles, calls: Calls) -> None:
         "The formula has no factor, so there are no groups to compare."
         + (hints[0] if hints else " Write factor(x) for a column of group codes, or use lm() for a regression.")
     )
+
+
+def _refuse_codes_as_groups(roles: Roles, plan: Plan, calls: Calls) -> None:
+    """If arms are numbered, `control=1` must not pass to another factor that happens to have such a level."""
+    lead = next(iter(calls.written.used_variables))
+    for name in roles.suspected_codes():
+        has_control = not plan.compare and quote_name(name) == lead and plan.control in roles.labels(name)
+        if has_control or name in plan.compare:
+            raise AncovaError(
+                f"{name} holds numbers, so it is a covariate and has no groups. For groups: {calls.with_factor(name)}"
+            )
 
 
 def _require_clusters(fit: Fit, roles: Roles, name: str) -> None:

@@ -25,7 +25,7 @@ from ancova.report.layout.document import Document
 from ancova.report.layout.group_tables import estimate_columns
 from ancova.report.layout.opening import errors_words
 from ancova.report.layout.pictures import main_picture
-from ancova.report.layout.prose import adjusting_words, difference_words, model_words
+from ancova.report.layout.prose import adjusting_words, difference_name, difference_words, model_words
 from ancova.report.layout.sections import CHECKS, MARKS, RESULTS
 from ancova.report.outcome import Report
 from ancova.report.plan import Plan
@@ -113,10 +113,11 @@ class OutcomesReport(Document):
         for (name, report), (n, *df, f, _, p) in zip(self.reports.items(), self.to_frame().to_numpy()):
             groups, verdict = report.as_written, significance(p, first.plan.alpha)
             if len(groups.leading) == 1:
-                finding = f"the difference, {difference_words(report, groups, groups.leading[0], p)}"
+                finding = f"the {difference_name(report)}, {difference_words(report, groups, groups.leading[0], p)}"
             else:
                 finding = f"the effect of {groups.factor} {verdict}, {f_words(f, df, p)}"
-            sentences.append(f"For {name} (N = {n:,.0f}), {finding}.")
+            subject = report.outcome if report.method.measure == "risk" else name  # a risk is of one of the values
+            sentences.append(f"For {subject} (N = {n:,.0f}), {finding}.")
         return " ".join(sentences)
 
     def sections(self, most_rows: int) -> list[Section]:
@@ -157,7 +158,7 @@ class OutcomesReport(Document):
         ]
         notes = ["The intervals are not adjusted across outcomes."]
         for measure in ("risk", "rate"):
-            if names := [name for name, report in self.reports.items() if report.method.measure == measure]:
+            if names := [report.outcome for report in self.reports.values() if report.method.measure == measure]:
                 notes.append(f"For {in_words(names)} they are of standardized {measure}s.")
         if len(self._differences) > most_rows:
             notes.append(f"{len(self._differences) - most_rows:,} more are in .difference_table.")

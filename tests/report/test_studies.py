@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from ancova import AncovaError, ancova, glht, glm, lm, lmer, load_dataset, p_adjust, vcovCL
+from ancova import AncovaError, AncovaWarning, ancova, glht, glm, lm, lmer, load_dataset, p_adjust, vcovCL
 
 FEV, BIRTHS = load_dataset("fev"), load_dataset("birthwt")
 VISITS = {"subject": "USUBJID", "visit": "AVISIT", "control": "PBO"}
@@ -67,10 +67,58 @@ def test_the_last_visit_is_the_last_in_time(labels):
             ancova("FEV1 ~ ARMCD", data.sample(frac=1, random_state=0), **VISITS)
 
 
+@pytest.mark.parametrize("labels", [["Baseline", "Week 2", "Week 4", "Week 12"], ["pre", "mid", "post", "late"]])
+def test_an_alphabetical_order_is_not_taken_for_that_of_time(labels):
+    data = FEV.assign(AVISIT=np.array(labels)[FEV.AVISIT.cat.codes])
+    report = ancova("FEV1 ~ ARMCD", data.astype({"AVISIT": "category"}), **VISITS)
+    assert f"at the last visit ({labels[-1]})" in report.text
+    with pytest.raises(AncovaError, match="Cannot tell the order"):
+        ancova("FEV1 ~ ARMCD", data.sort_values(["USUBJID", "AVISIT"]), **VISITS)
+
+
+@pytest.mark.parametrize(("outcome", "cause"), [("FEV1", "equals FEV1_BL"), ("I(FEV1 - FEV1_BL)", "never varies")])
+def test_a_baseline_among_the_visits_is_named(outcome, cause):
+    data = FEV.assign(FEV1=FEV.FEV1.mask(FEV.AVISIT == "VIS1", FEV.FEV1_BL))
+    with pytest.raises(AncovaError, match=f"{cause}.*AVISIT != 'VIS1'"):
+        ancova(f"{outcome} ~ ARMCD + FEV1_BL", data, **VISITS)
+
+
+def test_no_printed_test_depends_on_where_a_covariate_is_zero():
+    def printed_tests(data):
+        return str(ancova("FEV1 ~ ARMCD + FEV1_BL", data, **VISITS)).split("Type II tests")[1].split("Means of")[0]
+
+    assert printed_tests(FEV) == printed_tests(FEV.assign(FEV1_BL=FEV.FEV1_BL - 40))
+
+
+def test_the_control_of_numbered_arms_does_not_pass_to_another_factor():
+    with pytest.raises(AncovaError, match=r"smoke holds numbers.*factor\(smoke\)"):
+        ancova("bwt ~ smoke + factor(ht) + age", BIRTHS, control=0)
+
+
+def test_risks_can_have_separate_slopes():
+    asked, written = ancova("ok ~ arm + x", DATA, slopes="separate"), ancova("ok ~ arm * x", DATA)
+    pd.testing.assert_frame_equal(asked.difference_table, written.difference_table)
+
+
+def test_the_sentences_name_what_is_left_out_and_the_families_of_an_adjustment():
+    without_events = DATA.assign(ok=DATA.ok.mask(DATA.arm == "Low", "no"))
+    report = ancova("ok ~ arm + x", without_events, control="Placebo")
+    assert report.text.endswith("The difference Low minus Placebo could not be estimated.")
+    assert "after Tukey's adjustment within each site" in ancova("y ~ arm * site", DATA).text
+
+
+def test_dunnetts_intervals_each_have_their_own_degrees_of_freedom():
+    """They are 4 and 50 here. The limits are those of R's emmeans."""
+    rows = DATA[(DATA.school < 9) & ((DATA.school % 3 != 1) | (DATA.index % 10 < 1))]
+    with pytest.warns(AncovaWarning, match="singular"):
+        report = ancova("y ~ arm + (1 | school)", rows, control="Placebo")
+    assert list(report.difference_table["upper.CL"]) == pytest.approx([1.9082, -0.1193], abs=1e-3)
+
+
 def test_numbered_visits_can_be_subset_and_given_a_simpler_covariance():
     data = FEV.assign(AVISIT=FEV.AVISIT.cat.codes * 4)
     report = ancova("FEV1 ~ ARMCD + AVISIT + cs(AVISIT | USUBJID)", data, subset="AVISIT < 12", **VISITS)
-    assert "at the last visit (8)" in report.text
+    assert "at the last visit (AVISIT 8)" in report.text
     assert "mmrm(FEV1 ~ ARMCD + AVISIT + ARMCD:AVISIT + cs(AVISIT | USUBJID), data = d," in report.r_code()
 
 
@@ -101,6 +149,7 @@ def test_a_two_valued_outcome_gives_standardized_risks():
     assert [sizes["risk ratio"], sizes["odds ratio"]] == pytest.approx([risks[1] / risks[0], odds[1] / odds[0]])
     assert "Ye et al." in str(report)
     recoded = ancova("low ~ factor(smoke) + age + lwt", BIRTHS.assign(low=BIRTHS.low + 1))
+    assert 'ancova("I(low != 2) ~ factor(smoke) + age + lwt"' in str(recoded)
     assert recoded.means.emmean.to_numpy() == pytest.approx(risks)
     assert str(ancova("low ~ factor(smoke) + age", BIRTHS, family="gaussian")).startswith("ANCOVA")
 

@@ -65,7 +65,8 @@ class Comparer:
         if self.method.family:
             clusters = cluster_codes(self.fit, plan.cluster) if plan.cluster else None
             factors = {name: roles.columns[name] for name in names}
-            means, variance = standardized_means(cast(SandwichFit, self.fit), roles.frame, factors, clusters)
+            frame = self.fit.rows.in_memory("ancova()")  # unlike that of the roles, it has the columns of freed slopes
+            means, variance = standardized_means(cast(SandwichFit, self.fit), frame, factors, clusters)
             means = means.update(level=plan.level)
         else:
             means = cast(EmmGrid, emmeans(self.tested, [factor], by, **options))

@@ -1,11 +1,13 @@
 """The model and the data of a study whose subjects are seen at several visits."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
-from ancova.core.collation import agreed_order
+from ancova.core.collation import agreed_order, sorted_as_r
 from ancova.core.errors import AncovaError, listing, unknown
 from ancova.design.columns import label_of
 from ancova.design.row_choice import Selection
@@ -14,9 +16,11 @@ from ancova.design.values import Factor
 from ancova.formula.expressions.deparse import deparse, quote_name
 from ancova.formula.expressions.syntax import names_in
 from ancova.formula.formula import Formula, parse_formula
+from ancova.report.advice import literal
 from ancova.selection.scope import with_added
 
 NUMBER = re.compile(r"(?:(?<![^ ])-)?\d+(?:\.\d+)?")
+FIRST_VISIT = re.compile("pre|before|base|screen|start", re.IGNORECASE)
 
 
 def over_visits(
@@ -35,6 +39,7 @@ def over_visits(
         data[visit] = _in_order(data[visit], data[subject], visit)
     if data[visit].nunique() < 2:
         raise AncovaError(f"{visit} has only one visit. Leave out subject= and visit=.")
+    _refuse_baseline_rows(selection, data[visit])
 
     reads = {label: set(names_in(node)) for label, node in formula.used_variables.items()}
     if any(subject in names for names in reads.values()):
@@ -55,21 +60,57 @@ def over_visits(
 
 
 def _in_order(visits: pd.Series, subjects: pd.Series, name: str) -> pd.Categorical:
-    """Text has no order of its own: "Week 12" sorts before "Week 2", and "post" before "pre"."""
+    """Sorting text does not tell the time: "Week 12" comes before "Week 2", and "post" before "pre"."""
     found = pd.Categorical(visits).remove_unused_categories()
     is_given = isinstance(visits.dtype, pd.CategoricalDtype)
     labels, is_text = list(map(label_of, found.categories)), pd.api.types.is_string_dtype(found.categories)
     found = found.rename_categories(labels)
     if found.ordered or not is_text:
         return found.as_unordered()
-    if all(map(NUMBER.search, labels)) and len({NUMBER.sub("#", label, 1) for label in labels}) == 1:
-        return found.reorder_categories(sorted(labels, key=lambda label: float(NUMBER.findall(label)[0])))
-    if is_given:
+    if (series := _numbered_series(labels)) and len(series[0]) == len(labels):
+        return found.reorder_categories(series[0])
+    if is_given and not _is_alphabetical(labels):
         return found
     seen = pd.DataFrame({"who": subjects.to_numpy(), "when": found.astype(object)}).dropna().drop_duplicates()
-    if (order := agreed_order(list(set(seen.groupby("who", sort=False)["when"].agg(tuple))))) is None:
+    order = agreed_order(list(set(seen.groupby("who", sort=False)["when"].agg(tuple))))
+    if order is None or (_is_alphabetical(order) and _belies_its_labels(order)):
         raise AncovaError(
             f"Cannot tell the order of the visits {listing(labels)}. Sort each subject's rows by time, number the "
-            f"visits, or make {name} a Categorical with its categories in order."
+            f"visits, or make {name} a Categorical with ordered=True."
         )
     return found.set_categories(order)
+
+
+def _numbered_series(labels: Sequence[str]) -> list[list[str]]:
+    """The labels that differ only in their first number, each such set in the order of that number."""
+    series: dict[str, list[str]] = {}
+    for label in sorted(filter(NUMBER.search, labels), key=lambda label: float(NUMBER.findall(label)[0])):
+        series.setdefault(NUMBER.sub("#", label.casefold(), 1), []).append(label)
+    return list(series.values())
+
+
+def _is_alphabetical(labels: Sequence[str]) -> bool:
+    return list(labels) in (sorted(labels), sorted_as_r(labels))
+
+
+def _belies_its_labels(order: Sequence[str]) -> bool:
+    has_step_back = any(each != sorted(each, key=order.index) for each in _numbered_series(order))
+    return has_step_back or bool(FIRST_VISIT.match(order[-1]))
+
+
+def _refuse_baseline_rows(selection: Selection, visits: pd.Series) -> None:
+    """Long data often has the baseline as a visit too, where the outcome is its own covariate, or a change of 0."""
+    outcome = selection.response
+    if not isinstance(outcome, np.ndarray):
+        return
+    covariates = {label: each for label, each in selection.variables.items() if isinstance(each, np.ndarray)}
+    used = visits if selection.positions is None else visits.iloc[selection.positions]
+    for level, rows in used.to_frame().groupby(used.name, observed=True).indices.items():
+        same = [f"equals {label}" for label, x in covariates.items() if np.array_equal(outcome[rows], x[rows])]
+        if len(rows) > 1 and (same or not np.ptp(outcome[rows])):
+            value = label_of(level) if pd.api.types.is_numeric_dtype(visits) else repr(level)
+            condition = f"{quote_name(str(visits.name))} != {value}"
+            raise AncovaError(
+                f"At {visits.name} {label_of(level)} the outcome {same[0] if same else 'never varies'}, as at a "
+                f"baseline, so there is nothing to model. Leave that visit out with subset={literal(condition)}."
+            )

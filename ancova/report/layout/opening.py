@@ -29,6 +29,10 @@ def opening(found: Findings) -> Section:
     for name in roles.suspected_codes():
         text = f"{name} has only the values {in_words(roles.labels(name))}. If they stand for groups:"
         blocks.append(Paragraph(text, found.calls.with_factor(name)))
+    if (outcome := found.calls.written.response_label) != found.fit.formula.response_label:
+        text = f"The higher value of {outcome} is taken for the event. If it is the lower:"
+        other = found.calls.written.updated(f"{' != '.join(found.fit.formula.response_label.rsplit(' == ', 1))} ~ .")
+        blocks.append(Paragraph(text, found.calls.ancova(other)))
     if roles.covariates:
         blocks.append(_slopes_verdict(found))
     if found.only_adjusted_for and not (found.plan.compare or found.plan.visit):

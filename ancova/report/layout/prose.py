@@ -42,7 +42,18 @@ def results_text(found: Findings) -> str:
         sentences = [_contrast(found, groups, _design(found)), _means(found, groups), _ratios(found, groups)]
     else:
         sentences = [_tests(found), _means(found, groups), _contrast(found, groups), _ratios(found, groups)]
-    return " ".join(filter(None, sentences))
+    return " ".join(filter(None, [*sentences, _left_out(written)]))
+
+
+def _left_out(groups: GroupComparison) -> str:
+    """Without it, the sentences would read as if these groups had not been in the study."""
+    unknown = [d for d in groups.differences if groups.is_leading(d.first) and not d.adjusted.is_known]
+    if not unknown:
+        return ""
+    if len(unknown) > MAX_TERMS:
+        return f"Another {len(unknown):,} differences could not be estimated."
+    pairs = [f"{_level(groups, d.first.levels[0])} minus {_name(groups, d.second.levels)}" for d in unknown]
+    return f"The difference{'s' * (len(pairs) > 1)} {in_words(pairs)} could not be estimated."
 
 
 def model_words(found: Findings) -> str:
@@ -89,10 +100,10 @@ def _tests(found: Findings) -> str:
     return f"{_design(found)}, {'; '.join(clauses)}." if clauses else f"{_design(found)}, the groups were compared."
 
 
-def _level(groups: GroupComparison, level: str) -> str:
-    """A number or a truth value says nothing without its factor's name."""
+def _level(groups: GroupComparison, level: str, factor: str | None = None) -> str:
+    """A number or a truth value says nothing without its factor's name, by default that of the groups."""
     is_bare = level in LOGICAL_LEVELS or PLAIN_NUMBER.fullmatch(level)
-    return f"{groups.factor} {level}" if is_bare else level
+    return f"{factor or groups.factor} {level}" if is_bare else level
 
 
 def _name(groups: GroupComparison, levels: tuple[str, ...], *, with_visit: bool = True) -> str:
@@ -131,15 +142,17 @@ def _largest(found: Findings, groups: GroupComparison) -> Difference:
 def _contrast(found: Findings, groups: GroupComparison, lead: str = "") -> str:
     known, largest = groups.leading, _largest(found, groups)
     count, words = sum(d.adjusted.p < found.plan.alpha for d in known), difference_words(found, groups, largest)
-    noun = f"{found.method.measure} difference" if groups.is_standardized else "difference"
-    when = f" at the last visit ({largest.first.levels[-1]})" if groups.visit else ""
+    noun = difference_name(found)
+    when = f" at the last visit ({_level(groups, largest.first.levels[-1], groups.visit)})" if groups.visit else ""
     if len(known) == 1:
         sentence = f"the {noun}{when}, {words}"
     else:
         kind = (
             f"{noun}s from {_level(groups, largest.second.levels[0])}" if groups.versus_control else f"pairwise {noun}s"
         )
-        after = f" after {groups.adjustment}'s adjustment" if groups.adjustment else ""
+        families = in_words(name for name in groups.by if name != groups.visit)
+        within = f" within each {families}" if families else ""
+        after = f" after {groups.adjustment}'s adjustment{within}" if groups.adjustment else ""
         counts = {0: "none was", 1: "one was", len(known): "both were" if count == 2 else "all were"}
         some = counts.get(count, f"{count} were")
         which = "that one" if count == 1 else f"the largest{' of these' * (0 < count < len(known))}"
@@ -148,6 +161,10 @@ def _contrast(found: Findings, groups: GroupComparison, lead: str = "") -> str:
         reach = groups.shown(max(largest.adjusted.lower, largest.adjusted.upper, key=abs))
         sentence += f", so a true difference of {reach} cannot be ruled out"
     return f"{lead}, {sentence}." if lead else f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def difference_name(found: Findings) -> str:
+    return f"{found.method.measure} difference" if found.groups.is_standardized else "difference"
 
 
 def difference_words(found: Findings, groups: GroupComparison, difference: Difference, p: float | None = None) -> str:
@@ -196,15 +213,17 @@ def _along(found: Findings, groups: GroupComparison, moderator: str) -> str:
     pairs = groups.regions.comparisons if groups.regions and not groups.by else ()
     regions = shared_regions(pairs[0]) if len(pairs) == 1 else []
     if not regions:
-        reached = [d.at for d in groups.known if d.adjusted.p < found.plan.alpha]
+        reached = [d.at for d in groups.leading if d.adjusted.p < found.plan.alpha]
+        when = " at the last visit" if groups.visit else ""
         if not reached:
             places = f"{moderator} = {in_words(map(shown, groups.points))}"
-            return f"At {places}, no pair of groups differed significantly, which does not show that they are alike."
+            finding = f"no difference{when} was significant"
+            return f"At {places}, {finding}, which does not show that the groups are alike."
         counts = [f"{reached.count(point) or 'none'} at {moderator} = {shown(point)}" for point in groups.points]
-        total = len(groups.differences) // len(groups.points)
-        is_all = len(reached) == len(groups.differences)
+        total = len(groups.leading) // len(groups.points)
+        is_all = len(reached) == len(groups.leading)
         caveat = "" if is_all else "; the others were neither shown nor ruled out"
-        return f"Of the {counted(total, 'difference')}, {in_words(counts)} reached significance{caveat}."
+        return f"Of the {counted(total, 'difference')}{when}, {in_words(counts)} reached significance{caveat}."
     higher, lower = (_level(groups, level) for level in pairs[0].levels or ())
     clauses = [
         f"{'higher' if region.sign > 0 else 'lower'} for {higher} than for {lower} "

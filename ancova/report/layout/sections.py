@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from ancova.design.design import INTERCEPT
+from ancova.formula.formula import term_label
 from ancova.report.findings import Findings
 from ancova.report.layout.blocks import ROWS_ON_SCREEN, Column, Paragraph, Section, TextTable, notes_of
 from ancova.report.layout.group_tables import differences, means, separate_slopes
@@ -12,7 +13,7 @@ from ancova.report.layout.opening import attendance, opening
 from ancova.report.layout.pictures import residual_pictures
 from ancova.report.layout.prose import results_text
 from ancova.text.export import paper_number
-from ancova.text.wording import ci_name, df_words, format_for, interval, p_cell, share_format
+from ancova.text.wording import ci_name, df_words, format_for, in_words, interval, p_cell, share_format
 
 MARKS = {True: "ok", False: "!!", None: "--"}
 CHECKS, RESULTS = "Checks", "For a results section"
@@ -44,7 +45,8 @@ def sections_of(found: Findings, most_rows: int) -> list[Section]:
 
 
 def _tests(found: Findings) -> Section:
-    tests = {name: test for name, test in found.tests.items() if name != INTERCEPT}
+    untested = _tested_at_zero(found)
+    tests = {name: test for name, test in found.tests.items() if name not in (INTERCEPT, *untested)}
     is_chi_square = all(math.isinf(test.denominator_df) for test in tests.values())
     statistics = [paper_number(test.f * (test.df if is_chi_square else 1), ".2f") for test in tests.values()]
     names, numbers = list(tests), {"df": [str(test.df) for test in tests.values()]}
@@ -54,7 +56,9 @@ def _tests(found: Findings) -> Section:
     notes = []
     if any(not test.df for test in tests.values()):
         notes.append("A term with 0 df follows from the others, and has no test.")
-    if found.slopes == "separate" and found.plan.type == "III":
+    if untested:
+        notes.append(f"Left out, as the effect varies with a covariate: {in_words(untested)}.")
+    elif found.slopes == "separate" and found.plan.type == "III":
         notes.append("A factor whose slopes differ is tested here where the covariates are 0.")
     columns: list[Column] = list(numbers.items())
     if found.has_sums_of_squares:
@@ -63,6 +67,15 @@ def _tests(found: Findings) -> Section:
             notes.append("Sums of squares and effect sizes are the ordinary ones.")
     title = f"Type {found.plan.type} tests" + f", on the {found.fit.link} scale" * (found.fit.link != "identity")
     return Section(title, [TextTable.of([("", names)], columns), *notes_of(notes)])
+
+
+def _tested_at_zero(found: Findings) -> list[str]:
+    """mmrm's tests, of either type, take a term that is crossed with a covariate where that covariate is 0."""
+    if found.plan.visit is None:
+        return []
+    terms, covariates = found.fit.formula.terms, found.roles.covariates
+    margins = [set(term) - {label} for term in terms for label in term if label in covariates]
+    return [term_label(term) for term in terms if set(term) in margins]
 
 
 def _with_sizes(found: Findings, numbers: dict[str, list[str]]) -> list[Column]:

@@ -180,6 +180,8 @@ class Script:
             yield SANDWICH_VARIANCE.format("clusters" if self.found.plan.cluster else "seq_along(response)")
         df = CLUSTER_DF if self.found.plan.cluster else "Inf"
         yield f"means <- emmobj(colMeans(predicted), V, levels = lapply(cells, unique), df = {df})"
+        if unknown := [str(row + 1) for row, cell in enumerate(groups.cells) if not cell.adjusted.is_known]:
+            yield f"means@nbasis <- diag(nrow(cells))[, {vector(unknown)}, drop = FALSE]  # not estimable"
         yield from [f"means <- update(means, by.vars = {self.speller.names(groups.by)})"] if groups.by else []
 
     def differences(self, groups: GroupComparison, name: str) -> Iterator[str]:
