@@ -16,7 +16,7 @@ from ancova.fit.protocol import Fit
 from ancova.models.mixed.base import MixedFit, require_mixed
 from ancova.numerics.factored import Array
 from ancova.text.result import Table
-from ancova.text.rprint import object_lines
+from ancova.text.rprint import list_lines
 
 if TYPE_CHECKING:
     from ancova.plots.canvas import Axes, Drawn, Figure
@@ -94,10 +94,7 @@ class ByLevel(Table):
         return draw_effects(panels, check_level("level", level), ax, fig, style)
 
     def lines(self) -> list[str]:
-        lines = []
-        for group in self.groups:
-            lines += [f"${group}" if group.replace(".", "_").isidentifier() else f"$`{group}`"]
-            lines += [*object_lines(self[group]), ""]
+        lines = list_lines({group: self[group] for group in self.groups})
         if with_errors := [f'"{group}" ' for group, own in self.groups.items() if own.errors is not None]:
             lines.append("with conditional variances for " + "".join(with_errors))
         return lines + (['attr(,"class")', f'[1] "{self.r_class}"'] if self.r_class else [])

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 from ancova.core.arguments import match_choice, public
+from ancova.core.errors import AncovaError
 from ancova.core.types import Coding, Data, RowValues
 from ancova.design.building import build_rows
 from ancova.design.rows import ModelFrame
@@ -48,6 +49,8 @@ class Lmer(MixedMethods, LinearMixedFit):
 
     def for_means(self, **options: Any) -> Self:
         """As in emmeans, the default is Kenward-Roger's method. A fit by maximum likelihood has Satterthwaite's."""
+        if options.get("lmer_df") and options.get("mode"):
+            raise AncovaError("lmer_df and mode are two names for one argument. Give one.")
         name = options.get("lmer_df") or options.get("mode") or ("kenward" if self.is_restricted else "satterthwaite")
         return self.using(MEANS_METHODS[match_choice("lmer_df", str(name).lower(), MEANS_METHODS)])
 

@@ -22,7 +22,7 @@ from ancova.text.model_lines import filled_lines
 from ancova.text.numbers import format_number, format_numbers
 from ancova.text.result import Table
 from ancova.text.rounding import round_all
-from ancova.text.rprint import object_lines
+from ancova.text.rprint import list_lines, object_lines
 
 HEADINGS = ("Estimate", "Std. Error", "df", "t value", "Pr(>|t|)")
 UNIT_DISTANCE = np.array([[0.0], [1.0]])
@@ -33,7 +33,7 @@ class GroupCovariances(dict[str, pd.DataFrame]):
 
     def lines(self) -> list[str]:
         """R's text."""
-        return [line for name, matrix in self.items() for line in (f"${quote_name(name)}", *object_lines(matrix), "")]
+        return list_lines({quote_name(name): matrix for name, matrix in self.items()})
 
     def __repr__(self) -> str:
         return "\n".join(self.lines())

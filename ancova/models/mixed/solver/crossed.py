@@ -137,8 +137,7 @@ class CrossedSolver:
         self.links = products.scaled(self.roots, products.links)
         self.links_by_rest = self.links.T if isinstance(self.links, np.ndarray) else self.links.T.tocsr()
         rest = products.scaled(self.roots, products.scaled(self.roots, products.rest).T)
-        system = _dense(self.links_by_rest @ products.weighted(-self.first.variance, self.links))
-        system += _dense(rest)
+        system = _dense(rest - self.links_by_rest @ products.weighted(self.first.variance, self.links))
         self.left = system.copy()
         system.flat[:: products.size + 1] += 1
         self.cholesky, failed = lapack.dpotrf(system.T, overwrite_a=True)
