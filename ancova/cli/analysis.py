@@ -13,8 +13,15 @@ import pandas as pd
 
 import ancova
 from ancova.cli.inputs import is_folder, load
-from ancova.cli.parser import UsageError
-from ancova.cli.reporting import check_report, make_report, prints_report
+from ancova.cli.parser import STANDARD_OUTPUT, UsageError
+from ancova.cli.reporting import (
+    check_report,
+    has_chosen_family,
+    make_report,
+    prints_report,
+    refuse_other_output,
+    write_report,
+)
 from ancova.core.caller import only_variables
 from ancova.core.errors import AncovaError, import_extra, warn
 from ancova.formula.expressions.syntax import is_call_to
@@ -42,14 +49,24 @@ class Analysis:
 
 def analyse(arguments: argparse.Namespace) -> Analysis:
     """Compute all results, and write the report if one is asked for."""
-    is_report_alone, family = prints_report(arguments), _family(arguments)
-    if is_report_alone or arguments.report is not None:
+    has_report, family = prints_report(arguments) or arguments.report is not None, _family(arguments)
+    if has_report:
         check_report(arguments)
     elif arguments.slopes:
         raise UsageError("--slopes needs --report. See ancova --help.")
     data = load(arguments)
-    if is_report_alone:
-        return Analysis(make_report(arguments, data, family))
+    report = make_report(arguments, data, family) if has_report else None
+    if report is not None and (prints_report(arguments) or has_chosen_family(report)):
+        refuse_other_output(arguments)
+        analysis = Analysis(report)
+    else:
+        analysis = _beside_report(report, arguments, data, family)
+    if report is not None and arguments.report not in (None, STANDARD_OUTPUT):
+        write_report(report, arguments.report)
+    return analysis
+
+
+def _beside_report(report: Document | None, arguments: argparse.Namespace, data: Any, family: Any) -> Analysis:
     fit = _fit(arguments, data, family)
     robust = {"vcov_": _robust_covariance(fit)} if arguments.robust else {}
     summary = ancova.coeftest(fit, **robust) if robust else ancova.summary(fit)
@@ -57,7 +74,6 @@ def analyse(arguments: argparse.Namespace) -> Analysis:
     is_sequential = not (arguments.type or robust or fit.formula.bars or table is None)
     adjusted = _type_2_if_different(fit, table) if is_sequential else None
     means = [(specs, _means(fit, specs, arguments, robust)) for specs in arguments.emmeans]
-    report = None if arguments.report is None else make_report(arguments, data, family)
     return Analysis(report, fit, arguments.robust, summary, table, adjusted, means)
 
 

@@ -13,6 +13,7 @@ from ancova.core.files import write_whole
 from ancova.formula.expressions.syntax import is_call_to
 from ancova.formula.formula import parse_formula
 from ancova.report.layout.document import Document
+from ancova.report.outcome import Report
 
 
 def prints_report(arguments: argparse.Namespace) -> bool:
@@ -28,9 +29,8 @@ def check_report(arguments: argparse.Namespace) -> None:
         raise AncovaError("The report needs all rows in memory. Give it one file, not a folder.")
     if arguments.weights:
         raise AncovaError('The report does not weight rows. For its means, --weights takes only "proportional".')
-    if prints_report(arguments) and (arguments.emmeans or arguments.type == 1):
-        option = "--emmeans" if arguments.emmeans else "--type 1"
-        raise AncovaError(f"{option} does not go with the printed report, which has its own means and tests.")
+    if prints_report(arguments):
+        refuse_other_output(arguments)
     if arguments.report not in (None, STANDARD_OUTPUT):
         refuse_overwriting(arguments.report, arguments.data)
         if Path(arguments.report).suffix.lower() not in ("", ".html", ".htm", ".docx"):
@@ -39,15 +39,25 @@ def check_report(arguments: argparse.Namespace) -> None:
             )
 
 
+def refuse_other_output(arguments: argparse.Namespace) -> None:
+    if arguments.emmeans or arguments.type == 1:
+        option = "--emmeans" if arguments.emmeans else "--type 1"
+        raise AncovaError(f"{option} does not go with the printed report, which has its own means and tests.")
+
+
+def has_chosen_family(report: Document) -> bool:
+    """Whether the outcome's two values made it logistic, where the command's own model would be linear."""
+    return isinstance(report, Report) and report.plan.family is None and report.method.family is not None
+
+
 def make_report(arguments: argparse.Namespace, data: Any, family: Any) -> Document:
-    """Compute the report, and write it if a file was named."""
     given = only_given(**{name: getattr(arguments, name) for name in ("subset", "robust", "slopes", *STUDY_OPTIONS)})
     weights, type = given.pop("mean_weights", None), 3 if arguments.type == 3 else 2
-    report = ancova.ancova(arguments.formula, data, family=family, weights=weights, type=type, **given)
-    if arguments.report in (None, STANDARD_OUTPUT):
-        return report
-    if Path(arguments.report).suffix.lower() == ".docx":
-        report.to_docx(arguments.report)
+    return ancova.ancova(arguments.formula, data, family=family, weights=weights, type=type, **given)
+
+
+def write_report(report: Document, path: str) -> None:
+    if Path(path).suffix.lower() == ".docx":
+        report.to_docx(path)
     else:
-        write_whole(arguments.report, report.to_html())
-    return report
+        write_whole(path, report.to_html())

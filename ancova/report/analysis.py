@@ -34,6 +34,7 @@ def analyse(spec: ModelSpec, data: Data | None, plan: Plan, *, may_free: bool = 
     calls = Calls(spec.formula.split_bars(), None, name, isinstance(data, pd.DataFrame), plan.given)
     roles = Roles.of(written.rows.in_memory("ancova()"))
     _require_groups(roles, calls)
+    plan = replace(plan, control=plan.control and roles.level_named(plan.control))
     _refuse_codes_as_groups(roles, plan, calls)
     roles = roles.comparing(plan)
     if plan.cluster:

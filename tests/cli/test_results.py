@@ -206,6 +206,16 @@ def test_the_report_gets_the_subset_and_its_own_options(run):
     assert Path("out.html").read_text(encoding="utf-8") == report.to_html()
 
 
+def test_a_logistic_report_is_not_printed_beside_a_linear_model(run):
+    births = load_dataset("birthwt")
+    births.assign(ill=births.low.map({0: "no", 1: "yes"}), dose=births.smoke * 0.5).to_csv("births.csv", index=False)
+    for outcome in ("low", "ill"):
+        result = run("births.csv", f"{outcome} ~ factor(smoke) + age", "--report", "out.html")
+        assert result.out.startswith("Logistic regression")
+        assert "Logistic regression" in Path("out.html").read_text(encoding="utf-8")
+    assert "0.5 - 0" in run("births.csv", "bwt ~ factor(dose)", "--control", "0.0").out
+
+
 def test_a_folder_keeps_the_types_of_its_columns_and_may_have_odd_ones_that_are_not_used(run):
     data = load_dataset("ToothGrowth").assign(note=1, is_even=pd.array([None, *[True, False] * 29, True]))
     data["len"] = [Decimal(str(value)) for value in data["len"]]

@@ -13,6 +13,7 @@ from ancova.design.columns import label_of
 from ancova.design.functions.arithmetic import NUMPY_SPELLINGS, ROW_BY_ROW
 from ancova.design.rows import ModelFrame
 from ancova.design.values import Factor
+from ancova.design.variable_levels import PLAIN_NUMBER
 from ancova.formula.expressions.deparse import quote_name
 from ancova.formula.expressions.syntax import Call, walk
 from ancova.formula.formula import Formula, Term
@@ -97,6 +98,11 @@ class Roles:
 
     def labels(self, factor: str) -> list[str]:
         return list(map(label_of, self.columns[factor].levels))
+
+    def level_named(self, text: str) -> str:
+        """A number may be spelled as the file has it, such as 0.0 for the level 0."""
+        is_level = any(text in self.labels(factor) for factor in self.factors.values())
+        return text if is_level or not PLAIN_NUMBER.fullmatch(text) else label_of(float(text))
 
     @property
     def covariate_columns(self) -> list[str]:
