@@ -82,6 +82,11 @@ class Findings:
         compared = {name for groups in self.comparisons.values() for name in groups.names}
         return [name for name in self.roles.factors.values() if name not in compared]
 
+    @property
+    def sample_size(self) -> int:
+        """The N of a paper: over visits that of the subjects, and else that of the rows."""
+        return self.count_of(self.plan.subject) if self.plan.subject else self.fit.nobs
+
     def count_of(self, column: str) -> int:
         """Of the subjects, or of the clusters."""
         return int(cluster_codes(self.fit, column).max()) + 1

@@ -25,7 +25,7 @@ from ancova.report.layout.document import Document
 from ancova.report.layout.group_tables import estimate_columns
 from ancova.report.layout.opening import errors_words
 from ancova.report.layout.pictures import main_picture
-from ancova.report.layout.prose import adjusting_words, difference_name, difference_words, model_words
+from ancova.report.layout.prose import adjusting_words, difference_name, difference_words, model_words, size_words
 from ancova.report.layout.sections import CHECKS, MARKS, RESULTS
 from ancova.report.outcome import Report
 from ancova.report.plan import Plan
@@ -68,7 +68,7 @@ class OutcomesReport(Document):
         tests = [_joint_test(report.as_written) for report in self.reports.values()]
         f, df, denominator_df = np.array(tests).T
         p_values = np.array([test.p_value for test in tests])
-        columns = {"N": [report.fit.nobs for report in self.reports.values()], "Df": df, "Res.Df": denominator_df}
+        columns = {"N": [report.sample_size for report in self.reports.values()], "Df": df, "Res.Df": denominator_df}
         columns |= {"F": f, "p.value": p_values, "Pr(>F) Holm": np.asarray(p_adjust(p_values, "holm"))}
         return AnovaTable([f"Tests of {self._first.groups.factor} for each outcome", ""], list(self.reports), columns)
 
@@ -110,14 +110,16 @@ class OutcomesReport(Document):
             f"Each of the {len(self.reports)} outcomes was analysed on its own complete rows, in "
             f"{' or '.join(kinds)}{adjusting_words(first)}, and p-values were adjusted across them by Holm's method."
         ]
-        for (name, report), (n, *df, f, _, p) in zip(self.reports.items(), self.to_frame().to_numpy()):
+        if first.groups.visit:
+            sentences.append("The groups were compared at each outcome's last visit.")
+        for (name, report), (_, *df, f, _, p) in zip(self.reports.items(), self.to_frame().to_numpy()):
             groups, verdict = report.as_written, significance(p, first.plan.alpha)
             if len(groups.leading) == 1:
                 finding = f"the {difference_name(report)}, {difference_words(report, groups, groups.leading[0], p)}"
             else:
                 finding = f"the effect of {groups.factor} {verdict}, {f_words(f, df, p)}"
             subject = report.outcome if report.method.measure == "risk" else name  # a risk is of one of the values
-            sentences.append(f"For {subject} (N = {n:,.0f}), {finding}.")
+            sentences.append(f"For {subject} ({size_words(report)}), {finding}.")
         return " ".join(sentences)
 
     def sections(self, most_rows: int) -> list[Section]:
@@ -148,7 +150,7 @@ class OutcomesReport(Document):
         labels: list[Column] = [("outcome", list(frame["outcome"]))]
         is_one_contrast = frame["contrast"].nunique() == 1
         labels += [] if is_one_contrast else [(first.factor, list(frame["contrast"]))]
-        sizes = [f"{self.reports[name].fit.nobs:,}" for name, *_ in rows]
+        sizes = [f"{self.reports[name].sample_size:,}" for name, *_ in rows]
         numbers: list[Column] = [("N", sizes)] if self._has_one_difference_each else []
         numbers += [
             *estimate_columns("difference", [(d.adjusted, g.shown) for _, g, d in rows], self._first.plan.level),

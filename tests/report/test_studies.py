@@ -171,6 +171,12 @@ def test_a_randomized_trial_always_gets_the_prescribed_variance():
     assert ancova("ok ~ arm + x", without_events).groups.variance == "Ye et al., 2023"
 
 
+def test_several_outcomes_over_visits_count_subjects():
+    report = ancova("cbind(FEV1, log(FEV1)) ~ ARMCD", FEV, **VISITS)
+    assert list(report.to_frame().N) == [197, 197]
+    assert "last visit. For FEV1 (N = 197 subjects)" in report.text
+
+
 def test_counts_give_rate_ratios():
     formula = "k ~ arm + x + offset(log(t))"
     report, fit = ancova(formula, DATA, family="poisson", control="High"), glm(formula, "poisson", DATA)

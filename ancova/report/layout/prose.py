@@ -67,9 +67,15 @@ def adjusting_words(found: Findings) -> str:
     return f" adjusting for {names}" if names else ""
 
 
+def size_words(found: Findings) -> str:
+    """Where one subject can have several rows, it says which are counted."""
+    unit = " subjects" if found.plan.subject else " observations" if found.fit.formula.bars else ""
+    return f"N = {found.sample_size:,}{unit}"
+
+
 def _design(found: Findings) -> str:
     plan = found.plan
-    details = [f"N = {found.count_of(plan.subject):,} subjects" if plan.subject else f"N = {found.fit.nobs:,}"]
+    details = [size_words(found)]
     if plan.cluster:
         details.append(f"standard errors clustered by {plan.cluster}, {found.count_of(plan.cluster):,} clusters")
     elif plan.robust or found.groups.is_standardized:
