@@ -55,7 +55,6 @@ LOGISTIC = {
     "ancova": f"m = glm('{LOGIT}', 'binomial', d); print(summary(m)); coef(m)['z']",
     "R": f"m <- glm({LOGIT}, binomial, d); print(summary(m)); coef(m)['z']",
     "fixest": f"m <- feglm({LOGIT}, d, binomial, vcov = 'iid'); print(summary(m)); coef(m)['z']",
-    "statsmodels": f"m = smf.logit('{LOGIT}', d).fit(); print(m.summary()); m.params['z']",
     "glum": f"m = GeneralizedLinearRegressor(family='binomial', alpha=0, drop_first=True, formula='{LOGIT}').fit(d); "
     "r = m.coef_table(d, d['e'], robust=False); print(r); r['coef']['z']",
 }
@@ -138,7 +137,7 @@ TASKS = [
     ("coef(lm(...)) on new data each time", 47, 2, BOOTSTRAP, SAMPLES),
     (f"lm, summary, anova, `{FACTORIAL}`", 10**6, 50, least_squares(FACTORIAL, "z", BOTH, peers=WITH_R), {}),
     ("lm, anova, `y ~ site + t * x` (peers absorb site)", 10**6, 8, absorbing("t * x", "site"), {}),
-    ("lm, summary, 20 numeric columns", 10**6, 10, least_squares(f"y ~ {TWENTY}", "x1"), {}),
+    ("lm, summary, 20 numeric columns", 10**6, 10, least_squares(f"y ~ {TWENTY}", "x1", peers=("R", *ABSORBING)), {}),
     ("lm, anova, x and ten factors of 10 levels (peers absorb them)", 10**6, 2, absorbing("x", TEN_FACTORS), {}),
     ("lm, anova, x and two crossed factors of 1,000 levels (likewise)", 10**6, 3, absorbing("x", "u + v"), {}),
     ('lm, printed `emmeans(m, "pairwise ~ g | t")`', 2000, 20, MEANS, attaching("emmeans")),
