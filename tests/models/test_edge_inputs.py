@@ -183,7 +183,8 @@ NOT_FOR_MIXED = (NEED_SUMS_OF_SQUARES | NEED_LEVERAGES | RESIDUAL_TESTS | {"cox_
 NO_MIXED_FIT = {
     "lmer": dict.fromkeys(EXACT + SATURATED, "exactly"),
     "glmer": {"a response of zeros": "constant", "a perfect fit": "counts", "tiny numbers": "no maximum|not converge"}
-    | {"huge numbers": "not converge"},
+    | {"huge numbers": "not converge"}
+    | dict.fromkeys(SATURATED, "exactly"),
 }
 
 
@@ -199,6 +200,13 @@ def test_a_mixed_model_is_refused_with_the_cause_or_serves_its_calls(case, model
     fit = MIXED[model](data)
     allowed = NOT_FOR_MIXED | (NO_SLOPE if fit.has_aliased else set()) | ({"add1"} if "numbers" in case else set())
     assert {name: message for name, message in refusals_of(fit).items() if name not in allowed} == {}
+
+
+@pytest.mark.parametrize("model", MIXED)
+def test_a_row_with_its_own_coefficient_in_a_mixed_model_has_no_studentized_residual(model):
+    fit = MIXED[model](ANSWERED["a group of one"])
+    assert ancova.hatvalues(fit).iloc[0] == 1
+    assert ancova.rstudent(fit).isna().tolist() == [True] + [False] * 11
 
 
 def test_one_row_fits_as_in_r():

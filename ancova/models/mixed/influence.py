@@ -13,6 +13,8 @@ from ancova.models.mixed.prediction import fitted_variances
 from ancova.numerics.factored import Array
 from ancova.numerics.links import LINKS
 
+ROUNDING = 1e-10  # a leverage this close to one is that of a row with a coefficient of its own
+
 
 class MixedInfluence(Influence):
     fit: MixedFit
@@ -36,7 +38,8 @@ class MixedInfluence(Influence):
 
     @cached_property
     def hat(self) -> Array:
-        return fitted_variances(self.fit, self.frame) * self.weights
+        hat = fitted_variances(self.fit, self.frame) * self.weights
+        return np.where(hat > 1 - ROUNDING, 1, hat)
 
     def augmented(self) -> dict[str, Array]:
         """broom.mixed's columns."""

@@ -27,6 +27,11 @@ def require_variation(problem: Problem, random: RandomEffects) -> None:
     successes, failures = outcome.weighted(outcome.values), outcome.weighted(1 - outcome.values)
     if not successes.any() or (is_binomial and not failures.any()):
         raise AncovaError("The response is constant: all rows have the same outcome, so there is nothing to estimate.")
+    if len(problem.basis) >= np.count_nonzero(outcome.weighted(np.ones(len(successes)))):
+        raise AncovaError(
+            "The fixed effects fit the response exactly, having a coefficient for each row, so no variance is left to "
+            "estimate. Drop some fixed terms."
+        )
     for part in random.parts:
         grouping, codes = random.groupings[part.factor], problem.codes[part.factor]
         if (effects := len(part.columns) * grouping.count) > len(codes):
