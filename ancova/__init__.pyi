@@ -6,6 +6,7 @@ from .anova_tables.term_tests import Anova as Anova
 from .classical.chi_square import chisq_test as chisq_test, mcnemar_test as mcnemar_test
 from .classical.correlation import cor_test as cor_test
 from .classical.fisher import fisher_test as fisher_test
+from .classical.friedman import friedman_test as friedman_test
 from .classical.normality import shapiro_test as shapiro_test
 from .classical.oneway import kruskal_test as kruskal_test, oneway_test as oneway_test
 from .classical.pairwise import (
@@ -14,10 +15,15 @@ from .classical.pairwise import (
     pairwise_wilcox_test as pairwise_wilcox_test,
 )
 from .classical.proportions import binom_test as binom_test, prop_test as prop_test
-from .classical.ranks import fligner_test as fligner_test, friedman_test as friedman_test, wilcox_test as wilcox_test
 from .classical.standardized import cohens_d as cohens_d, hedges_g as hedges_g
 from .classical.student import t_test as t_test
-from .classical.variance import bartlett_test as bartlett_test, leveneTest as leveneTest, var_test as var_test
+from .classical.variance import (
+    bartlett_test as bartlett_test,
+    fligner_test as fligner_test,
+    leveneTest as leveneTest,
+    var_test as var_test,
+)
+from .classical.wilcoxon import wilcox_test as wilcox_test
 from .core.errors import AncovaError as AncovaError, AncovaWarning as AncovaWarning
 from .core.settings import options as options
 from .data.bundled import load_dataset as load_dataset

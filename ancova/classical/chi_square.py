@@ -1,7 +1,7 @@
 """Chi-square tests of counts: Pearson's and McNemar's."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,6 @@ from ancova.classical.samples import aligned, vector_names
 from ancova.core.arguments import finite_numbers, public
 from ancova.core.errors import AncovaError, listing
 from ancova.core.types import NumberTable, Vector
-from ancova.numerics.distributions import chisq_tail
 from ancova.numerics.factored import Array
 from ancova.text.htest import HTest
 
@@ -97,7 +96,7 @@ def chisq_test(
     elif p is not None:
         raise AncovaError("p goes with one vector of counts, and not with a table.")
     else:
-        cells, _ = table_of(x, y)
+        cells = table_of(x, y)
         rows, columns = (cells.to_numpy().sum(axis=axis) / cells.to_numpy().sum() for axis in (1, 0))
         if not (rows.all() and columns.all()):
             raise AncovaError("A row or a column of the table has no counts. Leave it out.")
@@ -105,22 +104,18 @@ def chisq_test(
         method, df = "Pearson's Chi-squared test", (len(rows) - 1) * (len(columns) - 1)
     observed = cells.to_numpy()
     expected = observed.sum() * shares
-    gaps = gaps_between(observed, expected)
+    gaps, flat = gaps_between(observed, expected), expected.ravel()
+    if correct and observed.shape == (2, 2) and gaps.any() and not simulate_p_value:
+        correction, method = min(0.5, np.abs(gaps).min()), f"{method} with Yates' continuity correction"
+    test = chi_square_test(method, name, "X-squared", pearson_statistic(gaps, expected, correction), df)
     if simulate_p_value:
-        statistic, flat = pearson_statistic(gaps, expected), expected.ravel()
         p_value = simulated_p(lambda tables: np.sum((tables - flat) ** 2 / flat, axis=-1), observed, expected, B, seed)
-        method, degrees = simulated_method(method, B), np.nan
+        test = replace(test, method=simulated_method(method, B), p_value=p_value, parameters={"df": np.nan})
     else:
-        if correct and observed.shape == (2, 2) and gaps.any():
-            correction, method = min(0.5, np.abs(gaps).min()), f"{method} with Yates' continuity correction"
         warn_if_sparse(expected)
-        statistic = pearson_statistic(gaps, expected, correction)
-        p_value, degrees = float(chisq_tail(statistic, df)), df
     residuals = 0 * cells + gaps / np.sqrt(expected)
-    return ChiSquareTest(
-        method, name, "X-squared", statistic, p_value, {"df": degrees},
-        observed=cells, expected=0 * cells + expected, residuals=residuals, stdres=residuals / np.sqrt(slack),
-    )  # fmt: skip
+    parts = {"observed": cells, "expected": 0 * cells + expected, "residuals": residuals}
+    return ChiSquareTest(**vars(test), **parts, stdres=residuals / np.sqrt(slack))
 
 
 def _probabilities(p: Vector | None, count: int, rescale: bool) -> Array:
@@ -155,7 +150,7 @@ def mcnemar_test(x: NumberTable | Vector, y: Vector | None = None, correct: bool
     >>> round(mcnemar_test([[86, 29], [44, 30]]).p_value, 4)
     0.1013
     """
-    table, name = table_of(x, y, is_square=True)
+    table, name = table_of(x, y, is_square=True), vector_names(x=x, y=y)
     upper = np.triu_indices(len(table), 1)
     above, below = table.to_numpy()[upper], table.to_numpy().T[upper]
     if not (above + below).all():

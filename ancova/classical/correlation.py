@@ -29,6 +29,9 @@ SPEARMAN_EXACT_UP_TO = 1290
 # Kendall's exact distribution takes time in proportion to the cube of the count of pairs.
 KENDALL_EXACT_UP_TO = 400
 
+# A correlation, and fields of its HTest.
+Findings = tuple[float, dict[str, Any]]
+
 
 @public
 def cor_test(
@@ -97,23 +100,14 @@ def cor_test(
         raise AncovaError(f"Not enough finite observations: only {len(x)} pairs are complete.")
 
     title, statistic_name, estimate_name, null_name = METHODS[method]
-    blank = HTest(
-        title,
-        data_name,
-        statistic_name,
-        nan,
-        nan,
-        alternative=alternative,
-        null_values={null_name: 0},
-        estimates={estimate_name: nan},
-    )
-    varies = bool(np.ptp(x) and np.ptp(y))
-    if not varies:
+    blank = HTest(title, data_name, statistic_name, nan, nan, {}, alternative, {null_name: 0})
+    if not (varies := bool(np.ptp(x) and np.ptp(y))):
         warn("the standard deviation is zero")
     if method == "pearson":
         return replace(blank, **_pearson(_correlation(x, y) if varies else nan, len(x), alternative, conf_level))
     by_ranks = _kendall if method == "kendall" else _spearman
-    return replace(blank, **by_ranks(x, y, alternative, exact, continuity)) if varies else blank
+    estimate, found = by_ranks(x, y, alternative, exact, continuity) if varies else (nan, {})
+    return replace(blank, estimates={estimate_name: estimate}, **found)
 
 
 def _correlation(x: np.ndarray, y: np.ndarray) -> float:
@@ -127,13 +121,8 @@ def _t_of_correlation(r: float, n: int) -> float:
 
 
 def _pearson(r: float, n: int, alternative: str, conf_level: float) -> dict[str, Any]:
-    t = _t_of_correlation(r, n)
-    found = {
-        "statistic": t,
-        "p_value": t_p(alternative, t, n - 2),
-        "parameters": {"df": n - 2},
-        "estimates": {"cor": r},
-    }
+    t, df = _t_of_correlation(r, n), n - 2
+    found = {"statistic": t, "p_value": t_p(alternative, t, df), "parameters": {"df": df}, "estimates": {"cor": r}}
     if n == 3:
         return found
     z = copysign(inf, r) if abs(r) == 1 else atanh(r)
@@ -149,7 +138,7 @@ def _can_be_exact(wanted: bool, n: int, *tie_sizes: np.ndarray) -> bool:
     return wanted and not tied
 
 
-def _spearman(x: np.ndarray, y: np.ndarray, alternative: str, exact: bool | None, continuity: bool) -> dict[str, Any]:
+def _spearman(x: np.ndarray, y: np.ndarray, alternative: str, exact: bool | None, continuity: bool) -> Findings:
     (x_ranks, x_ties), (y_ranks, y_ties) = midranks(x), midranks(y)
     n, rho = len(x), _correlation(x_ranks, y_ranks)
     expected = (n**3 - n) / 6
@@ -161,10 +150,10 @@ def _spearman(x: np.ndarray, y: np.ndarray, alternative: str, exact: bool | None
         p_value = sided_p(alternative, lower, upper)
     else:
         p_value = t_p(alternative, _t_of_correlation(max(1 - squares / (expected + continuity), -1), n), n - 2)
-    return {"statistic": float(squares), "p_value": p_value, "estimates": {"rho": rho}}
+    return rho, {"statistic": float(squares), "p_value": p_value}
 
 
-def _kendall(x: np.ndarray, y: np.ndarray, alternative: str, exact: bool | None, continuity: bool) -> dict[str, Any]:
+def _kendall(x: np.ndarray, y: np.ndarray, alternative: str, exact: bool | None, continuity: bool) -> Findings:
     from scipy.stats import kendalltau  # noqa: PLC0415
 
     n, ties = len(x), (midranks(x)[1], midranks(y)[1])
@@ -173,15 +162,13 @@ def _kendall(x: np.ndarray, y: np.ndarray, alternative: str, exact: bool | None,
     most = sqrt(x_untied * y_untied)
     # Concordant less discordant pairs. Of two pairs, scipy has only the exact test.
     score = round(kendalltau(x, y, method="asymptotic" if n > 2 else "exact").statistic * most)
-    tau = score / most
     if _can_be_exact(n < KENDALL_EXACT_BELOW if exact is None else exact, n, *ties):
         if n > KENDALL_EXACT_UP_TO:
             raise AncovaError(f"Kendall's exact p-value is limited to {KENDALL_EXACT_UP_TO} pairs. Use exact=False.")
-        concordant = (score + pairs) // 2
         p_value = float(kendalltau(x, y, method="exact", alternative=alternative.replace(".", "-")).pvalue)
-        return {"statistic": float(concordant), "p_value": p_value, "estimates": {"tau": tau}}
+        return score / most, {"statistic": float((score + pairs) // 2), "p_value": p_value}  # the concordant pairs
     z = float(score - continuity * np.sign(score)) / sqrt(_kendall_variance(n, *ties))
-    return {"statistic_name": "z", "statistic": z, "p_value": t_p(alternative, z, inf), "estimates": {"tau": tau}}
+    return score / most, {"statistic_name": "z", "statistic": z, "p_value": t_p(alternative, z, inf)}
 
 
 def _kendall_variance(n: int, x_ties: np.ndarray, y_ties: np.ndarray) -> float:

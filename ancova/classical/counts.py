@@ -1,16 +1,18 @@
 """From the arguments of a test of counts to its table."""
 
-from collections.abc import Callable, Iterator
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ancova.classical.samples import aligned, as_factor, check_lengths, vector_names
+from ancova.classical.samples import aligned, as_factor, check_lengths
 from ancova.core.arguments import check_count, finite_numbers
 from ancova.core.errors import AncovaError, warn
-from ancova.numerics.factored import Array
+from ancova.fit.simulation import generator_of
+from ancova.numerics.factored import Array, runs_of
 from ancova.text.numbers import format_number
 
 MAX_CELLS = 10**7
@@ -28,8 +30,8 @@ def counts_of(name: str, given: Any) -> Array:
     return counts.round()
 
 
-def table_of(x: Any, y: Any, *, is_square: bool = False) -> tuple[pd.DataFrame, str]:
-    """The table, and its name. In a square one, rows and columns are the same categories in the same order."""
+def table_of(x: Any, y: Any, *, is_square: bool = False) -> pd.DataFrame:
+    """In a square table, rows and columns are the same categories in the same order."""
     if y is not None:
         table = _crossed(x, y, is_square)
     elif np.ndim(counts := counts_of("x", x)) != 2:
@@ -45,7 +47,7 @@ def table_of(x: Any, y: Any, *, is_square: bool = False) -> tuple[pd.DataFrame, 
         raise AncovaError(f"The table must have {shape}, but has {table.shape[0]} by {table.shape[1]}.")
     if not table.to_numpy().any():
         raise AncovaError("The table has no counts.")
-    return table, vector_names(x=x, y=y)
+    return table
 
 
 def _ends_in_totals(table: pd.DataFrame) -> bool:
@@ -78,19 +80,14 @@ def simulated_p(
 ) -> float:
     """The share of random tables, and this one, whose statistic is as large. `statistic` sums over the last axis."""
     B, bound = check_count("B", B, 1, MAX_SIMULATED_CELLS // observed.size), statistic(observed.ravel())
-    random = np.random.default_rng(None if seed is None else check_count("seed", seed, 0))
-    extreme = sum(np.sum(statistic(tables) >= bound - TIE) for tables in _random_tables(observed, expected, B, random))
+    counts, random = observed.astype(np.int64), generator_of(seed)
+    if observed.ndim == 1:
+        draw = functools.partial(random.multinomial, counts.sum(), expected / expected.sum())
+    else:
+        draw = stats.random_table(counts.sum(axis=1), counts.sum(axis=0), seed=random).rvs
+    blocks = (draw(run.stop - run.start) for run in runs_of(B, max(1, MAX_CELLS // 10 // observed.size)))
+    extreme = sum(np.sum(statistic(tables.reshape(-1, observed.size)) >= bound - TIE) for tables in blocks)
     return float((1 + extreme) / (1 + B))
-
-
-def _random_tables(observed: Array, expected: Array, count: int, random: np.random.Generator) -> Iterator[Array]:
-    counts, block = observed.astype(np.int64), max(1, MAX_CELLS // 10 // observed.size)
-    for size in np.diff([*range(0, count, block), count]):
-        if observed.ndim == 1:
-            yield random.multinomial(counts.sum(), expected / expected.sum(), size)
-        else:
-            tables = stats.random_table.rvs(counts.sum(axis=1), counts.sum(axis=0), size=int(size), random_state=random)
-            yield tables.reshape(size, -1)
 
 
 def simulated_method(method: str, B: int) -> str:

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy import special
 
 from ancova.classical.brent import brent_point
 from ancova.classical.counts import MAX_CELLS, TIE, simulated_method, simulated_p, table_of
+from ancova.classical.samples import vector_names
 from ancova.classical.table_enumeration import exact_p
 from ancova.core.arguments import check_level, check_positive, public
 from ancova.core.errors import AncovaError
@@ -73,20 +75,21 @@ def fisher_test(
     >>> round(fisher_test([[3, 1], [1, 3]], alternative="greater").p_value, 4)
     0.2429
     """
-    alternative, (frame, name) = check_alternative(alternative), table_of(x, y)
-    table, ratio = frame.to_numpy(), check_positive("or_", or_)
+    alternative, table, ratio = check_alternative(alternative), table_of(x, y).to_numpy(), check_positive("or_", or_)
+    blank = HTest(METHOD, vector_names(x=x, y=y), None, None, math.nan, alternative=alternative)
     if table.shape == (2, 2):
-        return _two_by_two(table, name, ratio, alternative, check_level("conf_level", conf_level) if conf_int else None)
+        level = check_level("conf_level", conf_level) if conf_int else None
+        return replace(blank, null_values={"odds ratio": ratio}, **_two_by_two(table, ratio, alternative, level))
     if ratio != 1 or alternative != "two.sided":
         raise AncovaError("or_ and a one-sided alternative need a 2 by 2 table.")
     table = table[table.any(axis=1)][:, table.any(axis=0)]
     if not simulate_p_value:
-        return HTest(METHOD, name, None, None, exact_p(table), alternative=alternative)
+        return replace(blank, p_value=exact_p(table))
     p_value = simulated_p(lambda tables: special.gammaln(tables + 1).sum(axis=-1), table, table, B, seed)
-    return HTest(simulated_method(METHOD, B), name, None, None, p_value, alternative=alternative)
+    return replace(blank, method=simulated_method(METHOD, B), p_value=p_value)
 
 
-def _two_by_two(table: Array, name: str, ratio: float, alternative: str, level: float | None) -> HTest:
+def _two_by_two(table: Array, ratio: float, alternative: str, level: float | None) -> dict[str, Any]:
     """The tables with these totals differ by a shift: what is added to the diagonal and taken from the other cells."""
     lowest, highest = -table.diagonal().min(), min(table[0, 1], table[1, 0])
     if highest - lowest > MAX_CELLS / 10:
@@ -100,18 +103,15 @@ def _two_by_two(table: Array, name: str, ratio: float, alternative: str, level: 
     null = chances(ratio)
     is_extreme = {"less": shifts <= 0, "greater": shifts >= 0, "two.sided": null <= null[shifts == 0] * (1 + TIE)}
     estimate = 0.0 if not lowest else math.inf if not highest else _odds_where(lambda odds: shifts @ chances(odds))
-    result = HTest(
-        METHOD, name, None, None, min(float(null[is_extreme[alternative]].sum()), 1.0), alternative=alternative,
-        null_values={"odds ratio": ratio}, estimates={"odds ratio": estimate},
-    )  # fmt: skip
+    found = {"p_value": min(float(null[is_extreme[alternative]].sum()), 1.0), "estimates": {"odds ratio": estimate}}
     if level is None:
-        return result
+        return found
     area, low, high = tail_area(alternative, level), 0.0, math.inf
     if lowest and alternative != "less":
         low = _odds_where(lambda odds: chances(odds)[shifts >= 0].sum() - area)
     if highest and alternative != "greater":
         high = _odds_where(lambda odds: area - chances(odds)[shifts <= 0].sum())
-    return replace(result, conf_int=(low, high), conf_level=level)
+    return found | {"conf_int": (low, high), "conf_level": level}
 
 
 def _odds_where(rising: Callable[[float], float]) -> float:

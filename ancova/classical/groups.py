@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import fsum
+from typing import Self
 
 import numpy as np
 
@@ -49,6 +50,13 @@ class Groups:
     def squares_between(self) -> float:
         return float(self.counts @ (self.means - self.values.mean()) ** 2)
 
+    def several(self) -> Self:
+        """The same groups, which must be two or more."""
+        if len(self.levels) < 2:
+            cause = "all observations are in the same group" if self.levels else "no observation is complete"
+            raise AncovaError(f"There are not enough groups to compare in {self.data_name}: {cause}.")
+        return self
+
     def pooled_variance(self) -> float:
         """The variance within groups."""
         if not self.df_within:
@@ -57,8 +65,7 @@ class Groups:
 
     def variances(self) -> np.ndarray:
         """Each group's own variance."""
-        lonely = [level for level, count in zip(self.levels, self.counts) if count < 2]
-        if lonely:
+        if lonely := [level for level, count in zip(self.levels, self.counts) if count < 2]:
             raise AncovaError(
                 f"Not enough observations: there must be at least 2 observations in each group, but {listing(lonely)} "
                 "has one. Leave it out, or merge it with another."
@@ -77,8 +84,7 @@ class Groups:
 
 
 def chi_square_test(method: str, data_name: str, statistic_name: str, statistic: float, df: int) -> HTest:
-    p_value = float(chisq_tail(max(statistic, 0), df))  # rounding may leave a zero just below it
-    return HTest(method, data_name, statistic_name, statistic, p_value, {"df": df})
+    return HTest(method, data_name, statistic_name, statistic, float(chisq_tail(statistic, df)), {"df": df})
 
 
 def rounded_mean(values: np.ndarray) -> float:

@@ -50,13 +50,10 @@ def oneway_test(
     0.01739
     """
     variables = read_formula(formula, data, subset, na_action)
-    groups = variables.several_groups(crossed=True)
+    groups = variables.groups(crossed=True).several()
     method, df = "One-way analysis of means", len(groups.levels) - 1
-    if var_equal:
-        f, df_error = groups.f_test()[0], float(groups.df_within)
-    else:
-        method += " (not assuming equal variances)"
-        f, df_error = _welch_f(groups)
+    method += "" if var_equal else " (not assuming equal variances)"
+    f, df_error = (groups.f_test()[0], float(groups.df_within)) if var_equal else _welch_f(groups)
     data_name = f"{variables.formula.response_label} and {deparse(variables.formula.right)}"
     return HTest(method, data_name, "F", f, float(f_tail(f, df, df_error)), {"num df": df, "denom df": df_error})
 
@@ -111,8 +108,7 @@ def kruskal_test(
     groups = one_way_groups(formula_variables(x, g, formula, data, subset, na_action), x, g, ordinal=True)
     ranked = replace(groups, values=midranks(groups.values)[0])
     # The share of the ranks' variation that lies between groups: the same as the usual formula corrected for ties.
-    statistic = quotient(
-        (len(ranked.values) - 1) * ranked.squares_between, ranked.squares_between + ranked.squares.sum()
-    )
+    between = ranked.squares_between
+    statistic = quotient((len(ranked.values) - 1) * between, between + ranked.squares.sum())
     method, df = "Kruskal-Wallis rank sum test", len(groups.levels) - 1
     return chi_square_test(method, groups.data_name, "Kruskal-Wallis chi-squared", statistic, df)

@@ -1,13 +1,12 @@
 """Tests between all pairs of groups, and the adjustment of p-values."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from ancova.classical.groups import Groups
-from ancova.classical.pairwise_table import PairwiseTests
 from ancova.classical.samples import aligned, as_factor, numbers, paired_samples, vector_groups
 from ancova.classical.student import mean_difference
 from ancova.classical.wilcoxon import RankTest
@@ -17,8 +16,51 @@ from ancova.core.types import Numbers, Vector
 from ancova.fit.alternatives import check_alternative
 from ancova.numerics.adjusted_p import P_ADJUST_METHODS, adjust_p
 from ancova.numerics.distributions import t_sided_tail
+from ancova.text.grids import matrix_lines
+from ancova.text.pvalues import format_pvalues
+from ancova.text.result import Table
 
 MAX_FAMILY = 10**15
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class PairwiseTests(Table):
+    """Adjusted p-values for every pair of levels. `triangle` has a row for each level but the first."""
+
+    method: str
+    data_name: str
+    levels: Sequence[str]
+    triangle: np.ndarray
+    p_adjust_method: str
+
+    @property
+    def p_value(self) -> pd.DataFrame:
+        """The lower triangle of p-values."""
+        return pd.DataFrame(self.triangle, index=list(self.levels[1:]), columns=list(self.levels[:-1]), copy=True)
+
+    def lines(self) -> list[str]:
+        size = len(self.triangle)
+        cells = format_pvalues(self.triangle.ravel(), max(1, self.shown_digits() - 5), na="-")
+        table = matrix_lines(self.levels[1:], self.levels[:-1], [cells[j::size] for j in range(size)], right=False)
+        heading = ["", f"\tPairwise comparisons using {self.method} ", "", f"data:  {self.data_name} ", ""]
+        return [*heading, *table, "", f"P value adjustment method: {self.p_adjust_method} "]
+
+    @public
+    def tidy(self) -> pd.DataFrame:
+        """One row for each pair, with broom's column names.
+
+        Returns
+        -------
+        DataFrame
+            The two levels and the adjusted p-value.
+        """
+        rows, columns = np.nonzero(~np.isnan(self.triangle))
+        levels, p_values = np.array(self.levels, dtype=object), self.triangle[rows, columns]
+        return pd.DataFrame({"group1": levels[rows + 1], "group2": levels[columns], "p.value": p_values})
+
+    def to_frame(self) -> pd.DataFrame:
+        """The same rows as `tidy`."""
+        return self.tidy()
 
 
 @public
@@ -107,8 +149,10 @@ def pairwise_t_test(
         raise AncovaError("Pooling of SD is incompatible with paired tests. Leave out pool_sd.")
     groups = vector_groups(x, g)
     if pool_sd:
-        method = "t tests with pooled SD"
-        t, df = _pooled_tests(groups)
+        method, (later, earlier) = "t tests with pooled SD", np.tril_indices(len(groups.levels), -1)
+        stderr = np.sqrt(groups.pooled_variance() * (1 / groups.counts[later] + 1 / groups.counts[earlier]))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            t, df = (groups.means[later] - groups.means[earlier]) / stderr, groups.df_within
     else:
         method = "paired t tests" if paired else "t tests with non-pooled SD"
         tests = [mean_difference(*pair, var_equal) for pair in _pairs_of_samples(x, g, groups, paired)]
@@ -158,7 +202,7 @@ def pairwise_wilcox_test(
     """
     adjustment = match_choice("p_adjust_method", p_adjust_method, P_ADJUST_METHODS)
     alternative, groups = check_alternative(alternative), vector_groups(x, g)
-    tests = [RankTest.of(*pair, exact=exact, correct=correct) for pair in _pairs_of_samples(x, g, groups, paired)]
+    tests = [RankTest(*pair, correct).settled(exact) for pair in _pairs_of_samples(x, g, groups, paired)]
     return _adjusted(tests[0].method, groups, np.array([test.p_value(alternative) for test in tests]), adjustment)
 
 
@@ -178,10 +222,3 @@ def _adjusted(method: str, groups: Groups, p: np.ndarray, adjustment: str) -> Pa
     triangle = np.full((len(groups.levels) - 1,) * 2, np.nan)
     triangle[np.tril_indices(len(triangle))] = adjust_p(p, adjustment)
     return PairwiseTests(method, groups.data_name, groups.levels, triangle, adjustment)
-
-
-def _pooled_tests(groups: Groups) -> tuple[np.ndarray, Any]:
-    later, earlier = np.tril_indices(len(groups.levels), -1)
-    stderr = np.sqrt(groups.pooled_variance() * (1 / groups.counts[later] + 1 / groups.counts[earlier]))
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return (groups.means[later] - groups.means[earlier]) / stderr, groups.df_within

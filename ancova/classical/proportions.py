@@ -8,12 +8,13 @@ from scipy import special, stats
 
 from ancova.classical.chi_square import gaps_between, pearson_statistic
 from ancova.classical.counts import counts_of, warn_if_sparse
+from ancova.classical.groups import chi_square_test
 from ancova.classical.samples import aligned, vector_names
 from ancova.core.arguments import check_level, check_number, finite_numbers, public
 from ancova.core.errors import AncovaError
 from ancova.core.types import Numbers, NumberTable
 from ancova.fit.alternatives import check_alternative, t_p, tail_area
-from ancova.numerics.distributions import chisq_tail, normal_quantile
+from ancova.numerics.distributions import normal_quantile
 from ancova.numerics.factored import Array
 from ancova.text.htest import HTest
 from ancova.text.numbers import format_number
@@ -67,21 +68,19 @@ def binom_test(
     >>> round(binom_test(682, 925, p=0.75).p_value, 4)
     0.3825
     """
-    alternative = check_alternative(alternative)
+    alternative, level = check_alternative(alternative), check_level("conf_level", conf_level)
     counts, totals = _successes_and_trials(x, n)
     if len(counts) > 1 or not 0 <= check_number("p", p) <= 1:
         raise AncovaError("The binomial test takes one count of successes, and a probability p from 0 to 1.")
-    k, trials = int(counts[0]), int(totals[0])
-    area = tail_area(alternative, check_level("conf_level", conf_level))
+    k, trials, area = int(counts[0]), int(totals[0]), tail_area(alternative, level)
     # scipy's own interval is found by a search, which loses the digits of a very small limit.
     low = float(special.betaincinv(k, trials - k + 1, area)) if k else 0.0
     high = float(special.betainccinv(k + 1, trials - k, area)) if k < trials else 1.0
-    return HTest(
-        "Exact binomial test", vector_names(x=x, n=n), "number of successes", k,
-        float(stats.binomtest(k, trials, p, alternative.replace(".", "-")).pvalue), {"number of trials": trials},
-        alternative, {"probability of success": p}, _within(alternative, low, high, 0.0), conf_level,
-        {"probability of success": k / trials},
-    )  # fmt: skip
+    size = {"number of trials": trials}
+    p_value = float(stats.binomtest(k, trials, p, alternative.replace(".", "-")).pvalue)
+    tested, interval = "probability of success", _within(alternative, low, high, 0.0)
+    test = HTest("Exact binomial test", vector_names(x=x, n=n), "number of successes", k, p_value, size, alternative)
+    return replace(test, null_values={tested: p}, conf_int=interval, conf_level=level, estimates={tested: k / trials})
 
 
 @public
@@ -141,23 +140,20 @@ def prop_test(
         shown = format_number(null[0]) if k == 1 else vector_names(p=p)
         name += f", null {'probability' if k == 1 else 'probabilities'} {shown}"
     kind = "proportions test" if k == 1 else f"test for {'equality of' if p is None else 'given'} proportions"
-    result = HTest(
-        f"{k}-sample {kind} {'with' if correction else 'without'} continuity correction", name, "X-squared", statistic,
-        float(chisq_tail(statistic, df)), {"df": df}, alternative, {} if p is None else dict(zip(names, null.tolist())),
-        estimates=dict(zip(names, shares.tolist())),
-    )  # fmt: skip
+    method = f"{k}-sample {kind} {'with' if correction else 'without'} continuity correction"
+    nulls, estimates = {} if p is None else dict(zip(names, null.tolist())), dict(zip(names, shares.tolist()))
+    test = chi_square_test(method, name, "X-squared", statistic, df)
+    test = replace(test, alternative=alternative, null_values=nulls, estimates=estimates)
     if not has_direction:
-        return result
+        return test
     z, shift = -float(normal_quantile(tail_area(alternative, level))), correction * np.sum(1 / trials)
     if k == 1:
-        limits = [_wilson_limit(shares[0] + side * shift, trials[0], side * z) for side in (-1, 1)]
+        low, high = (_wilson_limit(shares[0] + side * shift, trials[0], side * z) for side in (-1, 1))
     else:
         margin = z * math.sqrt(np.sum(shares * (1 - shares) / trials)) + shift
-        limits = [shares[0] - shares[1] + side * margin for side in (-1, 1)]
+        low, high = shares[0] - shares[1] - margin, shares[0] - shares[1] + margin
     p_value = t_p(alternative, math.copysign(math.sqrt(statistic), gaps[0, 0]), math.inf)
-    return replace(
-        result, p_value=p_value, conf_int=_within(alternative, limits[0], limits[1], 1.0 - k), conf_level=level
-    )
+    return replace(test, p_value=p_value, conf_int=_within(alternative, low, high, 1.0 - k), conf_level=level)
 
 
 def _wilson_limit(share: float, n: float, z: float) -> float:

@@ -16,7 +16,7 @@ from ancova.design.columns import to_value
 from ancova.design.leveling import occurring_pairs, to_factor
 from ancova.design.memory import Memory
 from ancova.design.spec import model_spec
-from ancova.design.values import Column, Factor, Matrix, as_numeric, kind_of
+from ancova.design.values import Column, Factor, Matrix, array_of, as_numeric, kind_of
 from ancova.formula.expressions.deparse import deparse
 from ancova.formula.expressions.syntax import Call, Constant, Name, is_call_to
 from ancova.formula.formula import Formula, FormulaLike
@@ -33,30 +33,21 @@ Samples: TypeAlias = Sequence[Vector] | Mapping[str, Vector] | pd.DataFrame
 def vector_names(**vectors: Any) -> str:
     """R's "x and y": the caller's names for the vectors, else their column names, else the arguments' names."""
     given = {argument: vector for argument, vector in vectors.items() if vector is not None}
-    # pandas 2 hands out the same Series for a column each time, so d["x"] may be some other variable's very object.
-    names = (
-        format_number(float(x))
-        if isinstance(x, int | float | np.integer)
-        else name_of(x, must_be_mentioned=True) or _column_name(name, given) or _written_out(x) or name
-        for name, x in given.items()
-    )
-    return " and ".join(names)
+    return " and ".join(_name(argument, given) or argument for argument in given)
 
 
-def _written_out(vector: Any) -> str | None:
-    """A short list of numbers that has no name was typed into the call, which R echoes."""
-    if not isinstance(vector, list) or len(vector) > MAX_ECHOED or not all(type(x) in (int, float) for x in vector):
-        return None
-    return f"c({', '.join(deparse(Constant(float(x))) for x in vector)})"
-
-
-def _column_name(argument: str, given: Mapping[str, Any]) -> str | None:
-    """A Series' own label, such as `residuals(m)`, or its name: `d$x`, if the call has `d["x"]` or `d.x` there."""
+def _name(argument: str, given: Mapping[str, Any]) -> str | None:
     vector = given[argument]
-    if isinstance(vector, pd.DataFrame):
-        return None
+    if isinstance(vector, int | float | np.integer):
+        return format_number(float(vector))
+    # pandas 2 hands out the same Series for a column each time, so d["x"] may be some other variable's very object.
+    if (name := name_of(vector, must_be_mentioned=True)) or isinstance(vector, pd.DataFrame):
+        return name
+    if isinstance(vector, list) and len(vector) <= MAX_ECHOED and all(type(x) in (int, float) for x in vector):
+        return f"c({', '.join(deparse(Constant(float(x))) for x in vector)})"  # typed into the call, which R echoes
     if getattr(vector, "name", None) is None:
-        return getattr(vector, "attrs", {}).get("label")
+        return getattr(vector, "attrs", {}).get("label")  # such as residuals(m)
+    # A column is d$x, if the call has d["x"] or d.x there.
     name = str(vector.name)
     namesakes = [each for each in given if isinstance(given[each], pd.Series) and given[each].name == vector.name]
     owners = frames_passed(name)
@@ -132,16 +123,9 @@ def _grouped(values: np.ndarray, factor: Factor, data_name: str) -> Groups:
     return Groups(values, factor.codes.astype(np.intp), factor.levels, data_name)
 
 
-def _several(groups: Groups) -> Groups:
-    if len(groups.levels) < 2:
-        cause = "all observations are in the same group" if groups.levels else "no observation is complete"
-        raise AncovaError(f"There are not enough groups to compare in {groups.data_name}: {cause}.")
-    return groups
-
-
 def vector_groups(x: Any, g: Any, ordinal: bool = False) -> Groups:
     """Two or more groups, from values and their labels."""
-    return _several(_grouped(numbers("x", x, ordinal), as_factor("g", aligned(x, g)), vector_names(x=x, g=g)))
+    return _grouped(numbers("x", x, ordinal), as_factor("g", aligned(x, g)), vector_names(x=x, g=g)).several()
 
 
 def _listed_groups(x: Any, ordinal: bool) -> Groups:
@@ -153,7 +137,7 @@ def _listed_groups(x: Any, ordinal: bool) -> Groups:
         raise AncovaError("All groups must contain data, but a sample in the list is empty.")
     codes = np.repeat(np.arange(len(samples)), [len(values) for values in samples])
     names = [vector_names(**{f"x{i + 1}": vector}) for i, vector in enumerate(listed)]
-    return _several(Groups(np.concatenate(samples), codes, names, name_of(x) or f"list({', '.join(names)})"))
+    return Groups(np.concatenate(samples), codes, names, name_of(x) or f"list({', '.join(names)})").several()
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,50 +149,33 @@ class Variables:
     predictors: Mapping[str, Column]
 
     @property
-    def pair(self) -> np.ndarray | None:
-        """The two vectors of a response `Pair(x, y)`."""
-        if is_call_to(self.formula.response, "Pair") and isinstance(self.response, Matrix):
-            return self.response.values.T
-        return None
-
-    @property
     def predictor_names(self) -> list[str]:
         """As in R's model frame, a bare name loses its backticks."""
         nodes = {label: self.formula.variables[label] for label in self.predictors}
         return [node.name if isinstance(node, Name) else label for label, node in nodes.items()]
 
-    def groups(self, ordinal: bool = False) -> Groups:
-        """The response, split by each combination of the predictors that occurs."""
-        if self.response is None or not self.predictors:
-            raise AncovaError(f'The formula should be of the form "response ~ group", not "{self.formula}".')
+    def groups(self, *, crossed: bool = False, ordinal: bool = False) -> Groups:
+        """The response, split by the predictor or, if several may be `crossed`, by each combination that occurs."""
+        has_too_many = len(self.predictors) > 1 and not crossed
+        if self.response is None or not self.predictors or has_too_many:
+            advice = " To cross factors, use interaction(a, b)." if has_too_many else ""
+            raise AncovaError(f'The formula should be of the form "response ~ group", not "{self.formula}".{advice}')
         first, *others = (as_factor(label, value) for label, value in self.predictors.items())
         for other in others:
             size = len(other.levels)
             codes, cells = occurring_pairs(first.codes, other.codes, size)
             first = Factor(codes, tuple(f"{first.levels[c // size]}:{other.levels[c % size]}" for c in cells))
         name = self.formula.response_label
-        right = " by ".join(self.predictor_names)
-        return _grouped(numbers(name, self.response, ordinal), first, f"{name} by {right}")
-
-    def several_groups(self, crossed: bool = False, ordinal: bool = False) -> Groups:
-        """Two or more groups: of one predictor, or if they may be `crossed` of any number."""
-        return _several(self.groups(ordinal) if crossed else self._one_way(ordinal))
+        return _grouped(numbers(name, self.response, ordinal), first, " by ".join([name, *self.predictor_names]))
 
     def two_groups(self) -> Groups:
-        groups = self._one_way()
+        groups = self.groups()
         if len(groups.levels) != 2:
             raise AncovaError(
                 f"The grouping factor must have exactly 2 levels, but has {len(groups.levels)}: "
                 f"{listing(groups.levels)}. Choose two with subset=."
             )
         return groups
-
-    def _one_way(self, ordinal: bool = False) -> Groups:
-        if len(self.predictors) > 1:
-            raise AncovaError(
-                'The formula should be of the form "response ~ group". To cross factors, use interaction(a, b).'
-            )
-        return self.groups(ordinal)
 
 
 def read_formula(formula: Any, data: Any, subset: Any, na_action: str | None) -> Variables:
@@ -228,15 +195,7 @@ def read_formula(formula: Any, data: Any, subset: Any, na_action: str | None) ->
 def formula_variables(
     x: Any, second: Any, formula: Any, data: Any, subset: Any, na_action: str | None
 ) -> Variables | None:
-    """Read the formula, if the test was called with one."""
-    given = formula_and_data(x, second, formula, data, subset, na_action)
-    return None if given is None else read_formula(*given, subset, na_action)
-
-
-def formula_and_data(
-    x: Any, second: Any, formula: Any, data: Any, subset: Any, na_action: str | None
-) -> tuple[Any, Any] | None:
-    """The formula may come first, and its data second. None if the test was called with vectors."""
+    """Read the formula, which may come first, and its data second. None if the test was called with vectors."""
     if formula is None and not isinstance(x, FormulaLike):
         if data is not None or subset is not None or na_action is not None:
             raise AncovaError('data, subset and na_action go with a formula, such as "y ~ group".')
@@ -244,13 +203,13 @@ def formula_and_data(
     formulas, tables = [f for f in (x, formula) if f is not None], [t for t in (second, data) if t is not None]
     if len(formulas) > 1 or len(tables) > 1:
         raise AncovaError("Give either vectors, or one formula and its data. Name any further arguments.")
-    return formulas[0], tables[0] if tables else None
+    return read_formula(formulas[0], tables[0] if tables else None, subset, na_action)
 
 
 def one_way_groups(variables: Variables | None, x: Any, g: Any, ordinal: bool = False) -> Groups:
     """Two or more groups, from a formula, from values and their labels, or from a list of samples."""
     if variables is not None:
-        return variables.several_groups(ordinal=ordinal)
+        return variables.groups(ordinal=ordinal).several()
     return _listed_groups(x, ordinal) if g is None else vector_groups(x, g, ordinal)
 
 
@@ -275,9 +234,9 @@ def read_samples(x: Any, y: Any, paired: bool, variables: Variables | None) -> O
         first, second = groups.split()
         return OneOrTwo(first, second, False, groups.data_name, groups.levels)
     else:
-        pair, data_name = variables.pair, variables.formula.response_label
-        paired = pair is not None
-        x, y = (variables.response, None) if pair is None else pair
+        x, y, data_name = variables.response, None, variables.formula.response_label
+        if paired := is_call_to(variables.formula.response, "Pair"):
+            x, y = array_of(x).T
     if paired:
         return OneOrTwo(np.subtract(*paired_samples(x, y)), None, True, data_name)
     return OneOrTwo(sample("x", x), None if y is None else sample("y", y), False, data_name)

@@ -158,7 +158,8 @@ def _samples(x: Any, y: Any, data: Any, paired: bool) -> OneOrTwo:
         return read_samples(x, y, paired, variables)
     if y is None or not isinstance(to_value(y), Factor):
         samples = read_samples(x, y, paired, None)
-        if samples.y is not None and np.size(x) == np.size(y) and set(samples.y) == {0, 1} and len(set(samples.x)) > 2:
+        is_coded = samples.y is not None and np.array_equal(np.unique(samples.y), (0, 1))
+        if is_coded and np.size(x) == np.size(y) and len(pd.unique(samples.x)) > 2:
             raise AncovaError(
                 'y is all 0 and 1, so it looks like the groups of x. To compare those, write "x ~ y". If it is '
                 'a second sample, stack the two and write "value ~ sample".'
@@ -176,15 +177,12 @@ def _standardized(
     difference, level = mean_difference(x, y, pooled), None if ci is None else check_level("ci", ci)
     t, df = (difference.estimate - check_number("mu", mu)) / difference.stderr, difference.df
     notes = [f"Deviation from a difference of {format_number(mu)}."] if mu else []
-    if y is None:
-        unit = 1 / math.sqrt(len(x))
+    notes += [] if y is None else [f"Estimated using {'pooled' if pooled else 'un-pooled'} SD."]
+    # What turns t into the standardized difference.
+    if pooled or y is None:
+        unit = math.sqrt(sum(1 / len(each) for each in (x, y) if each is not None))
     else:
-        notes.append(f"Estimated using {'pooled' if pooled else 'un-pooled'} SD.")
-        unit = (
-            math.sqrt(1 / len(x) + 1 / len(y))
-            if pooled
-            else difference.stderr / math.sqrt((x.var(ddof=1) + y.var(ddof=1)) / 2)
-        )
+        unit = difference.stderr / math.sqrt((x.var(ddof=1) + y.var(ddof=1)) / 2)
     if is_corrected:
         if df <= 1:
             raise AncovaError("Hedges' correction needs more than one degree of freedom. Use cohens_d().")

@@ -1,5 +1,6 @@
 """Student's and Welch's t tests."""
 
+from dataclasses import replace
 from math import sqrt
 from typing import NamedTuple
 
@@ -20,13 +21,10 @@ from ancova.text.pvalues import EPSILON
 class Difference(NamedTuple):
     """A mean, or a difference of the two `means`, with its standard error."""
 
-    means: tuple[float, ...]
+    estimate: float
     stderr: float
     df: float
-
-    @property
-    def estimate(self) -> float:
-        return self.means[0] - sum(self.means[1:])
+    means: tuple[float, ...]
 
 
 def mean_difference(x: np.ndarray, y: np.ndarray | None = None, var_equal: bool = False) -> Difference:
@@ -45,7 +43,7 @@ def mean_difference(x: np.ndarray, y: np.ndarray | None = None, var_equal: bool 
         raise AncovaError("The data are essentially constant, so a t test has no variation to compare with.")
     if not pooled:
         df = 1 / sum((part / sum(parts)) ** 2 / (n - 1) for part, n in zip(parts, sizes))
-    return Difference(means, stderr, df)
+    return Difference(means[0] - sum(means[1:]), stderr, df, means)
 
 
 @public
@@ -104,7 +102,7 @@ def t_test(
     alternative, mu = check_alternative(alternative), check_number("mu", mu)
     conf_level = check_level("conf_level", conf_level)
     samples = read_samples(x, y, paired, formula_variables(x, y, formula, data, subset, na_action))
-    difference = mean_difference(samples.x, samples.y, var_equal)
+    estimate, stderr, df, means = mean_difference(samples.x, samples.y, var_equal)
     labels, tested = ["mean of x", "mean of y"], "difference in means"
     if samples.is_paired:
         method, labels, tested = "Paired t-test", ["mean difference"], "mean difference"
@@ -115,19 +113,7 @@ def t_test(
     if samples.levels:
         labels = [f"mean in group {level}" for level in samples.levels]
         tested += f" between group {samples.levels[0]} and group {samples.levels[1]}"
-    t = (difference.estimate - mu) / difference.stderr
-    margin = difference.stderr * float(t_critical(tail_area(alternative, conf_level), difference.df))
-    return HTest(
-        method,
-        samples.data_name,
-        "t",
-        t,
-        t_p(alternative, t, difference.df),
-        parameters={"df": difference.df},
-        alternative=alternative,
-        null_values={tested: mu},
-        conf_int=sided_interval(alternative, difference.estimate - margin, difference.estimate + margin),
-        conf_level=conf_level,
-        estimates=dict(zip(labels, difference.means)),
-        stderr=difference.stderr,
-    )
+    t, margin = (estimate - mu) / stderr, stderr * float(t_critical(tail_area(alternative, conf_level), df))
+    test = HTest(method, samples.data_name, "t", t, t_p(alternative, t, df), {"df": df}, alternative, {tested: mu})
+    interval = sided_interval(alternative, estimate - margin, estimate + margin)
+    return replace(test, conf_int=interval, conf_level=conf_level, estimates=dict(zip(labels, means)), stderr=stderr)

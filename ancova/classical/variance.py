@@ -93,22 +93,13 @@ def var_test(
         (x, y), data_name = groups.split(), groups.data_name
     (x_variance, x_df), (y_variance, y_df) = _variance("x", x), _variance("y", y)
     estimate, area = quotient(x_variance, y_variance), tail_area(alternative, conf_level)
-    lower = float(f_lower_tail(estimate / ratio, x_df, y_df))
-    low = undefined_if_nan(estimate / f_critical(area, x_df, y_df))
-    high = undefined_if_nan(estimate * f_critical(area, y_df, x_df))
-    return HTest(
-        "F test to compare two variances",
-        data_name,
-        "F",
-        undefined_if_nan(estimate / ratio),
-        sided_p(alternative, lower, 1 - lower),  # as in R, whose printed digits near 1e-16 show this subtraction
-        parameters={"num df": x_df, "denom df": y_df},
-        alternative=alternative,
-        null_values={"ratio of variances": ratio},
-        conf_int=sided_interval(alternative, low, high, floor=0),
-        conf_level=conf_level,
-        estimates={"ratio of variances": estimate},
-    )
+    f, dfs, tested = undefined_if_nan(estimate / ratio), {"num df": x_df, "denom df": y_df}, "ratio of variances"
+    lower = float(f_lower_tail(f, x_df, y_df))
+    p_value = sided_p(alternative, lower, 1 - lower)  # as in R, whose printed digits near 1e-16 show this subtraction
+    low, high = estimate / f_critical(area, x_df, y_df), estimate * f_critical(area, y_df, x_df)
+    interval = sided_interval(alternative, undefined_if_nan(low), undefined_if_nan(high), floor=0)
+    test = HTest("F test to compare two variances", data_name, "F", f, p_value, dfs, alternative, {tested: ratio})
+    return replace(test, conf_int=interval, conf_level=conf_level, estimates={tested: estimate})
 
 
 def _variance(name: str, source: Any) -> tuple[float, int]:
@@ -170,6 +161,53 @@ def bartlett_test(
 
 
 @public
+def fligner_test(
+    x: Vector | Samples | FormulaLike | None = None,
+    g: Vector | Data | None = None,
+    *,
+    formula: FormulaLike | None = None,
+    data: Data | None = None,
+    subset: RowValues | None = None,
+    na_action: str | None = None,
+) -> HTest:
+    """Test by ranks that groups have equal variances: R's fligner.test.
+
+    Parameters
+    ----------
+    x : array-like, list of them or str, optional
+        The values, a list of samples, or a formula "y ~ group".
+    g : array-like, DataFrame or dict, optional
+        The group of each value or, after a formula, its data.
+    formula : str, optional
+        The formula, if it is not given first.
+    data : DataFrame or dict, optional
+        The table in which the formula's names are looked up, before the caller's variables.
+    subset : str or array-like, optional
+        The rows to use: a condition such as "age > 30", booleans, or row numbers from 1.
+    na_action : str, optional
+        What to do with incomplete rows: "na.omit" (the default) or "na.fail".
+
+    Returns
+    -------
+    HTest
+        The chi-square test.
+
+    Examples
+    --------
+    >>> from ancova import load_dataset
+    >>> round(fligner_test("breaks ~ tension", load_dataset("warpbreaks")).p_value, 4)
+    0.1422
+    """
+    from scipy.stats import fligner  # noqa: PLC0415
+
+    groups = one_way_groups(formula_variables(x, g, formula, data, subset, na_action), x, g)
+    with np.errstate(all="ignore"):
+        statistic, p_value = fligner(*groups.split())
+    method, name = "Fligner-Killeen test of homogeneity of variances", "Fligner-Killeen:med chi-squared"
+    return HTest(method, groups.data_name, name, float(statistic), float(p_value), {"df": len(groups.levels) - 1})
+
+
+@public
 def leveneTest(
     y: Vector | FormulaLike | Fit,
     group: Vector | Data | None = None,
@@ -226,17 +264,6 @@ def leveneTest(
         groups = vector_groups(y, group)
         if not isinstance(to_value(group), Factor):
             warn(f"{vector_names(group=group)} coerced to factor.")
-    f, p_value = levene_f(groups, centre_of)
-    columns = {
-        "Df": [len(groups.levels) - 1, groups.df_within],
-        "F value": [f, np.nan],
-        "Pr(>F)": [undefined_if_nan(p_value), np.nan],
-    }
-    return LeveneTable([f"Levene's Test for Homogeneity of Variance (center = {label})"], ["group", " "], columns)
-
-
-def levene_f(groups: Groups, centre_of: Callable[..., Any] = np.median) -> tuple[float, float]:
-    """The F and p-value of the values' distances from the centres of their groups."""
     centres = np.array([check_number("What center returns", centre_of(values)) for values in groups.split()])
     distances = replace(groups, values=np.abs(groups.values - centres[groups.codes]))
     if distances.squares.sum() < PERFECT_FIT * distances.squares_between:
@@ -244,7 +271,9 @@ def levene_f(groups: Groups, centre_of: Callable[..., Any] = np.median) -> tuple
             "Levene's test has no error to test against: within each group, all values lie equally far from the "
             "centre, as two values always do. Use bartlett_test(), or larger groups."
         )
-    return distances.f_test()
+    (f, p_value), dfs = distances.f_test(), [len(groups.levels) - 1, groups.df_within]
+    columns = {"Df": dfs, "F value": [f, np.nan], "Pr(>F)": [undefined_if_nan(p_value), np.nan]}
+    return LeveneTable([f"Levene's Test for Homogeneity of Variance (center = {label})"], ["group", " "], columns)
 
 
 def _centre(center: str | Callable[..., Any], trim: float | None) -> tuple[Callable[..., Any], str]:
@@ -258,21 +287,17 @@ def _centre(center: str | Callable[..., Any], trim: float | None) -> tuple[Calla
         return function, label
     if function is not np.mean or not 0 <= check_number("trim", trim) < 0.5:
         raise AncovaError('trim must be at least 0 and under 0.5, and goes with center="mean".')
+    from scipy.stats import trim_mean  # noqa: PLC0415
 
-    def trimmed_mean(values: np.ndarray) -> float:
-        cut = int(len(values) * trim)
-        return float(np.sort(values)[cut : len(values) - cut].mean())
-
-    return trimmed_mean, f"{label}: {format_number(trim, 15)}"
+    return lambda values: trim_mean(values, trim), f"{label}: {format_number(trim, 15)}"
 
 
 def _crossed_groups(variables: Variables) -> Groups:
-    numeric = [label for label, value in variables.predictors.items() if not isinstance(value, Factor)]
-    if numeric:
+    if numeric := [label for label, value in variables.predictors.items() if not isinstance(value, Factor)]:
         raise AncovaError(
             f"Levene's test is not appropriate with quantitative explanatory variables: {listing(numeric)}. Wrap group "
             "codes in factor(); with a true covariate, use leveneTest(residuals(fit), group)."
         )
     if variables.predictors and all(len(term) < len(variables.predictors) for term in variables.formula.terms):
         raise AncovaError(f"The model must be a completely crossed formula: {' * '.join(variables.predictors)}.")
-    return variables.several_groups(crossed=True)
+    return variables.groups(crossed=True).several()

@@ -1,26 +1,131 @@
-"""The arithmetic of Wilcoxon's tests: of signed ranks for one sample, and of rank sums for two."""
+"""Wilcoxon's tests: of signed ranks for one sample, and of rank sums for two."""
 
 import functools
-import itertools
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from ancova.classical.brent import brent_point
-from ancova.classical.groups import midranks, quotient
-from ancova.core.errors import AncovaError, warn
-from ancova.fit.alternatives import sided_interval, sided_p, t_p, tail_area
+from ancova.classical.groups import quotient
+from ancova.classical.samples import (
+    formula_variables,
+    read_samples,
+)
+from ancova.core.arguments import check_count, check_level, check_number, check_positive, public
+from ancova.core.errors import AncovaError, quietly, warn
+from ancova.core.types import Data, RowValues, Vector
+from ancova.fit.alternatives import check_alternative, sided_interval, sided_p, t_p, tail_area
+from ancova.formula.formula import FormulaLike
 from ancova.numerics.distributions import normal_quantile
 from ancova.numerics.factored import Array
-from ancova.text.rounding import signif
+from ancova.numerics.sorted_runs import is_first_of_run
+from ancova.text.htest import HTest
 
 EXACT_BELOW = 50  # R's default is the exact test for samples that are smaller
 MAX_EXACT_STEPS = 1e9
 MAX_EXACT_SIGNED = 1000
+TOO_LARGE = "The samples are too large for the exact test. Use the normal approximation: exact=False."
 NEAR = 1e-3  # of an interval's scale: how far R's stopping point may lie from the root, to be shown in its place
+
+
+@public
+def wilcox_test(
+    x: Vector | FormulaLike | None = None,
+    y: Vector | Data | None = None,
+    alternative: str = "two.sided",
+    mu: float = 0,
+    paired: bool = False,
+    exact: bool | None = None,
+    correct: bool = True,
+    conf_int: bool = False,
+    conf_level: float = 0.95,
+    tol_root: float = 1e-4,
+    digits_rank: float = math.inf,
+    *,
+    formula: FormulaLike | None = None,
+    data: Data | None = None,
+    subset: RowValues | None = None,
+    na_action: str | None = None,
+) -> HTest:
+    """Wilcoxon's signed rank test, or for two samples the rank sum (Mann-Whitney) test: R's wilcox.test.
+
+    Parameters
+    ----------
+    x : array-like or str, optional
+        A sample, or a formula: "y ~ group", "y ~ 1" or "Pair(before, after) ~ 1".
+    y : array-like, DataFrame or dict, optional
+        A second sample or, after a formula, its data.
+    alternative : {"two.sided", "less", "greater"}
+        The direction of the test.
+    mu : float
+        The location, or the shift between the samples, under the null hypothesis.
+    paired : bool
+        Whether `x` and `y` are measurements of the same units.
+    exact : bool, optional
+        By default the p-value is exact for samples under 50 without ties, and otherwise from the normal distribution.
+    correct : bool
+        Whether the normal approximation is corrected for continuity.
+    conf_int : bool
+        Add Hodges and Lehmann's estimate, with its interval.
+    conf_level : float
+        The confidence level of the interval.
+    tol_root : float
+        How closely the limits of an approximate interval are found.
+    digits_rank : int
+        Round to this many significant digits before ranking, so that rounding errors break no ties.
+    formula : str, optional
+        The formula, if it is not given first.
+    data : DataFrame or dict, optional
+        The table in which the formula's names are looked up, before the caller's variables.
+    subset : str or array-like, optional
+        The rows to use: a condition such as "age > 30", booleans, or row numbers from 1.
+    na_action : str, optional
+        What to do with incomplete rows: "na.omit" (the default) or "na.fail".
+
+    Returns
+    -------
+    HTest
+        The test.
+
+    Examples
+    --------
+    >>> round(wilcox_test([1.1, 2.2, 3.3, 4.4], [0.1, 0.2, 1.5]).p_value, 4)
+    0.1143
+    """
+    alternative, mu = check_alternative(alternative), check_number("mu", mu)
+    samples = read_samples(x, y, paired, formula_variables(x, y, formula, data, subset, na_action))
+    digits = None if digits_rank == math.inf else check_count("digits_rank", digits_rank)
+    test = RankTest(samples.x, samples.y, correct, mu, digits).settled(exact)
+    is_single, p_value = samples.y is None, test.p_value(alternative)
+    letter, name = ("V", "(pseudo)median") if is_single else ("W", "difference in location")
+    null = {"location" if is_single and not samples.is_paired else "location shift": mu}
+    result = HTest(test.method, samples.data_name, letter, test.ranking.statistic, p_value, {}, alternative, null)
+    if not conf_int:
+        return result
+    level, tol = check_level("conf_level", conf_level), check_positive("tol_root", tol_root)
+    estimate, low, high, level = test.location(alternative, level, tol)
+    return replace(
+        result, conf_int=sided_interval(alternative, low, high), conf_level=level, estimates={name: estimate}
+    )
+
+
+class Ranking(NamedTuple):
+    """The statistic with its null mean and variance, how many values were ranked, and whether any of them tie."""
+
+    statistic: float
+    mean: float
+    variance: float
+    size: int
+    has_ties: bool
+
+    def score(self, correction: float, alternative: str | None) -> float:
+        """In standard deviations from the mean, corrected in the direction that an alternative calls for."""
+        gap = self.statistic - self.mean
+        direction = {"two.sided": np.sign(gap), "greater": 1, "less": -1, None: 0}[alternative]
+        return quotient(gap - correction * direction, math.sqrt(self.variance))
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,45 +134,38 @@ class RankTest:
 
     x: Array
     y: Array | None
-    shift: float
-    digits: int | None
     is_corrected: bool
+    shift: float = 0
+    digits: int | None = None
     is_exact: bool = False
 
-    @classmethod
-    def of(
-        cls,
-        x: Array,
-        y: Array | None,
-        *,
-        exact: bool | None,
-        correct: bool,
-        shift: float = 0,
-        digits: int | None = None,
-    ) -> Self:
-        sizes = [len(x)] if y is None else [len(x), len(y)]
+    def settled(self, exact: bool | None) -> Self:
+        """The test on sorted samples, whose ranks take a mere merge; exact if that is wanted and possible."""
+        sizes = [len(sample) for sample in (self.x, self.y) if sample is not None]
         if not min(sizes):
             raise AncovaError("Not enough observations: a sample is empty.")
-        test = cls(x, y, shift, digits, correct)
-        ranks, ties = test._ranks
-        if exact is None:
-            exact = (len(ranks) if y is None else max(sizes)) < EXACT_BELOW
-        if not exact:
+        test = replace(self, x=np.sort(self.x), y=None if self.y is None else np.sort(self.y))
+        if not (min(test.ranking.size, max(sizes)) < EXACT_BELOW if exact is None else exact):
             return test
-        obstacles = {"ties": len(ties) < len(ranks), "zeroes": len(ranks) < sum(sizes)}
+        obstacles = {"ties": test.ranking.has_ties, "zeroes": test.ranking.size < sum(sizes)}
         for obstacle in filter(obstacles.get, obstacles):
             warn(f"cannot compute exact p-value with {obstacle}")
         return test if any(obstacles.values()) else replace(test, is_exact=True)
 
     @cached_property
-    def _values(self) -> Array:
-        shifted = self.x - self.shift
-        values = shifted[shifted != 0] if self.y is None else np.concatenate([shifted, self.y])
-        return values if self.digits is None else np.array([signif(value, self.digits) for value in values.tolist()])
-
-    @cached_property
-    def _ranks(self) -> tuple[Array, Array]:
-        return midranks(np.abs(self._values) if self.y is None else self._values)
+    def ranking(self) -> Ranking:
+        """Signed ranks are those of the positive values among the sizes of the negative ones."""
+        x = self.x - self.shift
+        x, y = (x[x > 0], -x[x < 0][::-1]) if self.y is None else (x, self.y)
+        values = np.append(x, y) if self.digits is None else _significant(np.append(x, y), self.digits)
+        order, m, n = np.argsort(values, kind="stable"), len(x), len(values)
+        starts = np.flatnonzero(is_first_of_run(values[order]))
+        ties = np.diff(starts, append=n)
+        rank_sum, tied = float(np.repeat(starts + (ties + 1) / 2, ties) @ (order < m)), ties @ (ties * ties - 1.0)
+        if self.y is None:
+            return Ranking(rank_sum, n * (n + 1) / 4, n * (n + 1) * (2 * n + 1) / 24 - tied / 48, n, tied > 0)
+        variance = m * len(y) / 12 * max(n + 1 - tied / (n * (n - 1)), 0)
+        return Ranking(rank_sum - m * (m + 1) / 2, m * len(y) / 2, variance, n, tied > 0)
 
     @property
     def method(self) -> str:
@@ -76,49 +174,28 @@ class RankTest:
         return f"Wilcoxon {kind} {ending}"
 
     @property
-    def statistic(self) -> float:
-        ranks, m = self._ranks[0], len(self.x)
-        return float(ranks[self._values > 0].sum() if self.y is None else ranks[:m].sum() - m * (m + 1) / 2)
-
-    def _score(self, alternative: str | None) -> float:
-        """The statistic in standard deviations from its mean, with the correction that an alternative calls for."""
-        ranks, ties = self._ranks
-        n, tied = len(ranks), float(np.sum(ties**3 - ties))
-        if self.y is None:
-            gap, variance = self.statistic - n * (n + 1) / 4, n * (n + 1) * (2 * n + 1) / 24 - tied / 48
-        else:
-            pairs = len(self.x) * len(self.y)
-            gap, variance = self.statistic - pairs / 2, pairs / 12 * (n + 1 - tied / (n * (n - 1)))
-        direction = {"two.sided": np.sign(gap), "greater": 1, "less": -1, None: 0}[alternative]
-        return quotient(gap - self.is_corrected * direction / 2, math.sqrt(variance))
-
-    @property
     def _lower_tails(self) -> Array:
-        return (
-            _signed_rank_tails(len(self.x)) if self.y is None else _rank_sum_tails(*sorted([len(self.x), len(self.y)]))
-        )
+        m = len(self.x)
+        return _signed_rank_tails(m) if self.y is None else _rank_sum_tails(*sorted([m, len(self.y)]))
 
     def p_value(self, alternative: str) -> float:
         if not self.is_exact:
-            return t_p(alternative, self._score(alternative), math.inf)
-        tails, statistic = self._lower_tails, round(self.statistic)
+            return t_p(alternative, self.ranking.score(self.is_corrected / 2, alternative), math.inf)
+        tails, statistic = self._lower_tails, round(self.ranking.statistic)
         return sided_p(alternative, tails[statistic], tails[-1 - statistic])
 
-    def location(self, alternative: str, level: float, tol: float) -> tuple[float, tuple[float, float], float]:
-        """Hodges and Lehmann's estimate, the shifts that the test does not reject, and the level that they reach."""
+    def location(self, alternative: str, level: float, tol: float) -> tuple[float, float, float, float]:
+        """Hodges and Lehmann's estimate, the outermost shifts that the test accepts, and the level that they reach."""
         if self.is_exact:
-            estimate, low, high, level = self._exact_location(alternative, level)
-        else:
-            # The test leaves out the values that equal the shift, and so must an interval that agrees with it.
-            tested = replace(self, x=self.x[self.x != self.shift]) if self.y is None else self
-            estimate, low, high, level = tested._approximate_location(alternative, level, tol)
-        return estimate, sided_interval(alternative, low, high), level
+            return self._exact_location(alternative, level)
+        # The test leaves out the values that equal the shift, and so must an interval that agrees with it.
+        tested = replace(self, x=self.x[self.x != self.shift]) if self.y is None else self
+        return tested._approximate_location(alternative, level, tol)
 
     def _exact_location(self, alternative: str, level: float) -> tuple[float, float, float, float]:
         x, y, tails = self.x, self.y, self._lower_tails
-        shifts = np.sort(
-            (np.add.outer(x, x) / 2)[np.triu_indices(len(x))] if y is None else np.subtract.outer(x, y), None
-        )
+        shifts = (np.add.outer(x, x) / 2)[np.triu_indices(len(x))] if y is None else np.subtract.outer(x, y).ravel()
+        shifts.sort()
         area = tail_area(alternative, level)
         rank = max(int(np.searchsorted(tails, area * (1 - 1e-12))), 1)
         if tails[rank - 1] > area * (1 + 1e-12):
@@ -131,31 +208,35 @@ class RankTest:
         if not len(x) or np.ptp(x) == np.ptp(y) == 0:
             raise AncovaError("The values do not vary, so there is no interval. Leave out conf_int.")
         low, high = float(x.min() - y.max()), float(x.max() - y.min())
+        ranking_at = functools.cache(lambda shift: replace(self, shift=shift).ranking)
 
-        @functools.cache
         def score(shift: float, corrected_for: str | None) -> float:
-            return replace(self, shift=shift)._score(corrected_for)
+            return ranking_at(shift).score(self.is_corrected / 2, corrected_for)
 
         def crossing(target: float, corrected_for: str | None, tol: float = 1e-15 * (high - low)) -> float:
             return brent_point(lambda shift: score(shift, corrected_for) - target, low, high, tol)
 
-        is_needed = [True, alternative != "less", alternative != "greater"]
-        reach = min(itertools.compress((score(low, alternative), -score(high, alternative)), is_needed[1:]))
+        signs = {"two.sided": (1, -1), "greater": (1,), "less": (-1,)}[alternative]  # of the score at each limit
+        reach = min(sign * score(low if sign > 0 else high, alternative) for sign in signs)
         level = _reached(level, alternative, reach)
-        bound = -float(normal_quantile(tail_area(alternative, level)))
-        targets = [(0.0, None), *((side * bound, alternative) for side in (1, -1))]
+        bounds = -normal_quantile(tail_area(alternative, level)) * np.array(signs)
         # The score falls in steps. Where one step is level with zero, any point of it is a root; this is its middle.
-        roots = np.array([(crossing(1e-12, None) + crossing(-1e-12, None)) / 2] * 3)
-        stops = roots.copy()
-        for position in np.flatnonzero(is_needed):
-            stops[position] = crossing(*targets[position], tol)
-            if position:
-                roots[position] = crossing(*targets[position])
+        middle = (crossing(1e-12, None) + crossing(-1e-12, None)) / 2
+        roots = np.array([middle, *(crossing(bound, alternative) for bound in bounds)])
+        stops = np.array([crossing(0, None, tol), *(crossing(bound, alternative, tol) for bound in bounds)])
         is_point = np.ptp(roots) < 1e-12 * (high - low)  # as where most values tie
         is_near = np.abs(stops - roots) <= NEAR * (high - low if is_point else np.ptp(roots))
         is_near[0] |= score(stops[0], None) == 0
-        estimate, lower, upper = np.where(is_near, stops, roots).tolist()
-        return estimate, lower, upper, level
+        estimate, *limits = np.where(is_near, stops, roots).tolist()
+        return estimate, limits[0], limits[-1], level
+
+
+@quietly
+def _significant(values: Array, digits: int) -> Array:
+    """Rounded to so many significant digits, unless they are too small to be scaled."""
+    decimals = digits - 1 - np.floor(np.log10(np.abs(values)))
+    up, down = 10 ** np.maximum(decimals, 0), 10 ** np.maximum(-decimals, 0)
+    return np.where(up < np.inf, np.rint(values * up / down) * down / up, values)
 
 
 def _reached(wanted: float, alternative: str, reach: float) -> float:
@@ -170,15 +251,11 @@ def _reached(wanted: float, alternative: str, reach: float) -> float:
     return level
 
 
-def _too_large() -> AncovaError:
-    return AncovaError("The samples are too large for the exact test. Use the normal approximation: exact=False.")
-
-
 @functools.lru_cache(maxsize=16)
 def _signed_rank_tails(n: int) -> Array:
     """P(V <= v) for each v from 0."""
     if n > MAX_EXACT_SIGNED:
-        raise _too_large()
+        raise AncovaError(TOO_LARGE)
     ways = np.eye(1, n * (n + 1) // 2 + 1)[0]
     for rank in range(1, n + 1):
         ways[rank:] += ways[:-rank]
@@ -190,7 +267,7 @@ def _rank_sum_tails(m: int, n: int) -> Array:
     """P(W <= w) for each w from 0, by counting the ways in which each number of ranks reaches each sum."""
     least = m * (m + 1) // 2
     if (m + n) * m * (least + m * n) > MAX_EXACT_STEPS:
-        raise _too_large()
+        raise AncovaError(TOO_LARGE)
     ways = np.zeros((m + 1, least + m * n + 1))
     ways[0, 0] = 1
     for rank in range(1, m + n + 1):

@@ -93,3 +93,19 @@ def test_friedmans_formula_takes_no_second_set_of_blocks():
     data = {"y": [1, 2, 4, 3], "treatment": list("abab"), "block": list("uuvv")}
     with pytest.raises(A.AncovaError, match="blocks goes with vectors"):
         A.friedman_test("y ~ treatment | block", data, blocks=list("uvvu"))
+
+
+def test_a_sparse_table_gets_rs_exact_p():
+    table = [
+        [3, 0, 1, 2, 0, 4, 1],
+        [0, 2, 0, 1, 3, 0, 2],
+        [1, 1, 4, 0, 2, 1, 0],
+        [2, 0, 0, 5, 1, 2, 1],
+        [0, 3, 1, 1, 0, 2, 4],
+    ]
+    assert A.fisher_test(table).p_value == pytest.approx(0.00539901558595, rel=1e-7)
+
+
+def test_digits_rank_ties_values_that_round_alike():
+    test = A.wilcox_test([0.3, 0.1 + 0.2, 1234.5, -1234.4, -0.3, 2e-7], digits_rank=3)
+    assert (test.statistic, test.p_value) == pytest.approx((12.5, 0.74980507273))
