@@ -6,7 +6,7 @@ import pandas as pd
 from ancova.numerics.factored import Array
 
 SAMPLE = 4_000
-PIECE_ROWS = 2_048
+SHORT_SUM = 2_048
 
 
 def is_first_of_run(values: Array) -> Array:
@@ -18,12 +18,13 @@ def is_first_of_run(values: Array) -> Array:
 
 def distinct_values(values: Array) -> tuple[Array, Array]:
     """The distinct values in rising order, and each value's position among them. The values hold no NaN."""
-    if values.dtype.kind == "i" and values.min() >= 0 and values.max() < 8 * len(values):
-        is_present = np.zeros(values.max() + 1, dtype=bool)
-        is_present[values] = True
+    are_small = values.min() >= 0 and (largest := values.max()) < 8 * len(values)
+    if are_small and ((whole := values.astype(np.intp, copy=False)) is values or (whole == values).all()):
+        is_present = np.zeros(int(largest) + 1, dtype=bool)
+        is_present[whole] = True
         distinct, places = np.flatnonzero(is_present), np.empty(len(is_present), dtype=np.intp)
         places[distinct] = np.arange(len(distinct))
-        return distinct, places.take(values)
+        return distinct.astype(values.dtype, copy=False), places.take(whole)
     if len(values) > 4 * SAMPLE and len(pd.unique(values[:: len(values) // SAMPLE])) < 0.8 * SAMPLE:
         # Where values repeat, hashing leaves far fewer to sort.
         codes, found = pd.factorize(values)
@@ -42,8 +43,8 @@ def stable_order(keys: Array) -> Array:
 
 
 def places_among(keys: Array, sought: Array) -> Array:
-    """numpy's searchsorted. Many values are found several times as fast in rising order."""
-    order, places = np.argsort(sought), np.empty(len(sought), dtype=np.intp)
+    """numpy's searchsorted for whole numbers from 0. Many are found several times as fast in rising order."""
+    order, places = stable_order(sought), np.empty(len(sought), dtype=np.intp)
     places[order] = np.searchsorted(keys, sought.take(order))
     return places
 
@@ -52,34 +53,39 @@ class Runs:
     """Consecutive stretches of an array, each with its own running sum.
 
     Taking differences of one running sum over all of them would let a large stretch swamp the digits of a small one.
+    Sums `in_pairs` are three times as fast, but may differ in their last bit where only zeros have been added.
     """
 
-    def __init__(self, lengths: Array) -> None:
+    def __init__(self, lengths: Array, in_pairs: bool = False) -> None:
         ends = np.cumsum(lengths)
-        starts = ends - lengths
+        starts, self.in_pairs = ends - lengths, in_pairs
         # Long runs are summed one by one, and short ones side by side: a few hundred numpy calls at most either way.
         is_long = lengths > min(len(ends), np.sqrt(ends[-1]))
-        # Pieces that fit the cache overlap by a row, which carries the sum from one to the next.
-        self.long = [
-            slice(first, min(end, first + PIECE_ROWS + 1))
-            for start, end in zip(starts[is_long].tolist(), ends[is_long].tolist())
-            for first in range(start, end - 1, PIECE_ROWS)
-        ]
+        self.long = list(map(slice, starts[is_long].tolist(), ends[is_long].tolist()))
         starts, lengths = starts[~is_long], lengths[~is_long]
         self.side_by_side = [starts[lengths > place] + place for place in range(1, lengths.max(initial=0))]
 
     def sum_forwards(self, values: Array) -> Array:
         """Replace each value (or row) by its sum with those before it in its run."""
         for run in self.long:
-            np.add.accumulate(values[run], out=values[run])
+            self._accumulate(values[run])
         for places in self.side_by_side:
             values[places] += values[places - 1]
         return values
 
     def sum_backwards(self, values: Array) -> Array:
         """Replace each value (or row) by its sum with those after it in its run."""
-        for run in reversed(self.long):
-            np.add.accumulate(backwards := values[run][::-1], out=backwards)
+        for run in self.long:
+            self._accumulate(values[run][::-1])
         for places in reversed(self.side_by_side):
             values[places - 1] += values[places]
         return values
+
+    def _accumulate(self, values: Array, halvings: int = 3) -> None:
+        """A plain running sum makes each addition wait for the one before it."""
+        if self.in_pairs and halvings and len(values) > SHORT_SUM:
+            values[1::2] += values[:-1:2]
+            self._accumulate(values[1::2], halvings - 1)
+            values[2::2] += values[1:-1:2]
+        else:
+            np.add.accumulate(values, out=values)

@@ -13,12 +13,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
 from ancova.core.errors import AncovaError
 from ancova.models.cox.risk_sets import RiskSets
 from ancova.numerics.factored import MIN_BLOCK_ROWS, Array, FactoredMatrix, runs_of
-from ancova.numerics.sorted_runs import Runs, stable_order
 from ancova.numerics.triangles import triangle_of
 
 PIECE_NUMBERS = 2**15
@@ -26,27 +24,14 @@ MAX_SUMS = 200_000_000
 MAX_HELD = 2**24  # numbers; a larger matrix is built anew, a block at a time, at each pass
 
 
-class Binning:
-    """Weighted sums of the rows of one block, by bin."""
-
-    def __init__(self, bins: Array) -> None:
-        low, high = int(bins.min()), int(bins.max()) + 1
-        self.used: slice | Array
-        if high - low <= 4 * len(bins):
-            self.used, places, count = slice(low, high), bins - low, high - low
-        else:
-            self.used, places = np.unique(bins, return_inverse=True)
-            count = len(self.used)
-        n = len(bins)
-        self.operator = sparse.csc_array((np.empty(n), places, np.arange(n + 1)), shape=(count, n))
-
-    def add_to(self, sums: Array, block: Array, weights: Array) -> None:
-        self.operator.data = weights
-        sums[self.used] += self.operator @ block
+def add_by(sums: Array, bins: Array, block: Array) -> None:
+    """Add each row of a block to its bin. numpy is quick at this only for one column at a time."""
+    for totals, column in zip(sums.T, block.T):
+        np.add.at(totals, bins, column)
 
 
 class PartialLikelihood:
-    """The data of a fit in step order, less `centres`. It holds scratch space, so each computation makes its own."""
+    """The data of a fit in step order, less `centres`."""
 
     def __init__(
         self, sets: RiskSets, matrix: FactoredMatrix, centres: Array, offset: Array | None, is_efron: bool
@@ -57,64 +42,30 @@ class PartialLikelihood:
                 f"and the limit on their product is {MAX_SUMS:,}. Put a factor with many levels in strata(), or round "
                 "the times."
             )
-        self.sets, self.matrix, self.centres = sets, matrix, centres
+        self.sets, self.matrix, self.centres = sets, matrix.take(sets.order), centres
         self.offset = None if offset is None else offset[sets.order] - offset.mean()
-        self.slices = list(matrix.block_slices())
-        self.held = self._whole() if matrix.n * matrix.width <= MAX_HELD else None
-        self.tied = np.flatnonzero(sets.deaths > 1) if is_efron else np.empty(0, dtype=np.intp)
+        self.held = _centred(self.matrix, centres) if matrix.n * matrix.width <= MAX_HELD else None
+        self.tied = np.flatnonzero((sets.deaths > 1) & is_efron)
         self.tie_sizes = sets.deaths[self.tied]
         self.tie_starts = np.cumsum(self.tie_sizes) - self.tie_sizes
         turns = np.arange(self.tie_sizes.sum()) - self.tie_starts.repeat(self.tie_sizes)
         self.left_out = turns / self.tie_sizes.repeat(self.tie_sizes)
-
-    def _block(self, rows: Array | slice) -> Array:
-        return np.subtract(self.matrix.take(rows).dense(), self.centres, order="C")
-
-    def _whole(self) -> Array:
-        """Moving whole rows to their places is quicker than putting each column in order."""
-        whole, places = np.empty((self.matrix.n, self.matrix.width)), self.sets.in_data_order(np.arange(self.matrix.n))
-        for rows in self.slices:
-            whole[places[rows]] = self._block(rows)
-        return whole
+        ends = np.searchsorted(sets.steps, self.tied, side="right")  # a step's events are its last rows
+        self.tie_bounds = np.column_stack([ends - self.tie_sizes, ends]).ravel()
 
     def blocks(self) -> Iterator[tuple[slice, Array]]:
-        for rows in self.slices:
-            yield rows, self._block(self.sets.order[rows]) if self.held is None else self.held[rows]
+        for rows in self.matrix.block_slices():
+            yield rows, _centred(self.matrix.take(rows), self.centres) if self.held is None else self.held[rows]
 
-    @cached_property
-    def _bins(self) -> Array:
-        """Where the bins of each step start. A step has one, and a second for its events if they are tied."""
-        return np.append(0, np.cumsum(1 + np.bincount(self.tied, minlength=self.sets.size)))
+    def column(self, j: int) -> Array:
+        return (
+            _centred(self.matrix.select(np.array([j])), self.centres[j])[:, 0] if self.held is None else self.held[:, j]
+        )
 
-    @cached_property
-    def _runs(self) -> Runs:
-        return Runs(np.bincount(self.sets.step_strata, np.diff(self._bins)).astype(np.intp))
-
-    @cached_property
-    def _entering(self) -> list[Binning]:
-        steps = self.sets.steps
-        bins = np.where(self.sets.is_event, self._bins[steps + 1] - 1, self._bins[steps])
-        return [Binning(bins[rows]) for rows in self.slices]
-
-    @cached_property
-    def _leaving(self) -> list[tuple[Array, Binning]]:
-        """Blocks of rows in the order of their exits, since gathering rows is quicker than scattering their sums."""
-        if self.sets.exits is None:
-            return []
-        order = stable_order(self.sets.exits)
-        return [(order[rows], Binning(self._bins[self.sets.exits[order[rows]]])) for rows in self.slices]
-
-    def risk_set_sums(self, weights: Array) -> tuple[Array, Array]:
-        """The weighted sum of the rows at risk at each step, and that of the events at each tied step."""
-        sums, last_bins = np.zeros((self._bins[-1], self.matrix.width)), self._bins[1:] - 1
-        for (rows, block), entering in zip(self.blocks(), self._entering):
-            entering.add_to(sums, block, weights[rows])
-        for places, leaving in self._leaving:
-            block = self._block(self.sets.order[places]) if self.held is None else self.held.take(places, axis=0)
-            leaving.add_to(sums, block, -weights.take(places))
-        of_events = sums[last_bins[self.tied]]
-        self._runs.sum_forwards(sums)
-        return sums.take(last_bins, axis=0) if len(self.tied) else sums, of_events
+    def sum_over_ties(self, values: Array) -> Array:
+        """The sum over the events of each tied step."""
+        bounds = self.tie_bounds
+        return np.add.reduceat(values[: bounds[-1]], bounds[:-1])[::2] if len(bounds) else values[:0]
 
     def mean_over_ties(self, values: Array) -> Array:
         return np.add.reduceat(values, self.tie_starts) / self.tie_sizes if len(values) else values
@@ -122,7 +73,7 @@ class PartialLikelihood:
     def at(self, beta: Array) -> Evaluation:
         predictor = np.empty(self.matrix.n)
         for rows, block in self.blocks():
-            np.dot(block, beta, out=predictor[rows])
+            np.matmul(block, beta, out=predictor[rows])
         return self.evaluation(predictor if self.offset is None else predictor + self.offset)
 
     def evaluation(self, predictor: Array) -> Evaluation:
@@ -151,12 +102,8 @@ class Evaluation:
             predictor = predictor - np.repeat(self.levels, sizes)
         self.risks = np.exp(predictor)
         self.weighted_risks = sets.weighted(self.risks)
-        by_slot = np.bincount(sets.slots, self.weighted_risks, 2 * sets.size)
-        entering = by_slot[::2] + by_slot[1::2]
-        if sets.exits is not None:
-            entering -= np.bincount(sets.exits, self.weighted_risks, sets.size)
-        self.totals = np.where(sets.deaths > 0, sets.runs.sum_forwards(entering), 1.0)
-        self.tied_shares = by_slot[2 * tied + 1] / self.totals[tied]
+        self.totals = np.where(sets.deaths > 0, sets.runs.sum_forwards(sets.changes(self.weighted_risks)), 1.0)
+        self.tied_shares = data.sum_over_ties(self.weighted_risks) / self.totals[tied]
         remaining = 1 - data.left_out * self.tied_shares.repeat(data.tie_sizes)
         shifts = data.left_out / remaining
         self.shift = data.mean_over_ties(shifts)
@@ -185,7 +132,12 @@ class Evaluation:
     @cached_property
     def means(self) -> tuple[Array, Array]:
         """The mean row at each step, averaged over the turns of tied events; and G at the tied steps."""
-        tied, (means, of_events) = self.data.tied, self.data.risk_set_sums(self.weighted_risks)
+        data, sets, tied = self.data, self.sets, self.data.tied
+        means, of_events = (np.empty((count, data.matrix.width), order="F") for count in (sets.size, len(tied)))
+        for j in range(data.matrix.width):
+            weighted = data.column(j) * self.weighted_risks
+            means[:, j], of_events[:, j] = sets.changes(weighted), data.sum_over_ties(weighted)
+        sets.runs.sum_forwards(means)
         means /= self.totals[:, None]
         gaps = means[tied] * self.tied_shares[:, None] - of_events / self.totals[tied, None]
         means[tied] += self.shift[:, None] * gaps
@@ -235,7 +187,7 @@ class Evaluation:
         martingale = sets.is_event - self.expected
         for rows, block in self.data.blocks():
             residuals = block * martingale[rows, None] + sets.look_up(tables, rows) * self.risks[rows, None]
-            yield rows, residuals - means.take(sets.steps[rows], axis=0) * sets.is_event[rows, None]
+            yield rows, residuals - means[sets.steps[rows]] * sets.is_event[rows, None]
 
     def score_triangle(self, clusters: Array | None) -> tuple[Array, Array]:
         """A triangle with the cross-products of the clusters' scores (by default the rows'), and the score itself."""
@@ -247,7 +199,7 @@ class Evaluation:
             if clusters is None:
                 triangle = triangle_of(np.vstack([triangle, residuals * weights[rows, None]]))
             else:
-                Binning(clusters[rows]).add_to(by_cluster, residuals, weights[rows])
+                add_by(by_cluster, clusters[rows], residuals * weights[rows, None])
         return (triangle if clusters is None else triangle_of(by_cluster)), score
 
     def schoenfeld_residuals(self) -> Array:
@@ -257,12 +209,13 @@ class Evaluation:
         return events - self.means[0][self.sets.steps[is_event]]
 
 
+def _centred(matrix: FactoredMatrix, centres: Array) -> Array:
+    block = matrix.dense()
+    block -= centres
+    return block
+
+
 def _squares(block: Array, weights: Array) -> Array:
     """The weighted cross-products, from pieces that stay in the processor's nearest cache."""
-    width = block.shape[1]
-    if len(block) <= MIN_BLOCK_ROWS:
-        return (block.T * weights) @ block
-    size, total = max(MIN_BLOCK_ROWS, PIECE_NUMBERS // max(1, width)), np.zeros((width, width))
-    for rows in runs_of(len(block), size):
-        total += block[rows].T @ np.einsum("ij,i->ij", block[rows], weights[rows])
-    return total
+    size = max(MIN_BLOCK_ROWS, PIECE_NUMBERS // max(1, block.shape[1]))
+    return sum(((block[rows].T * weights[rows]) @ block[rows] for rows in runs_of(len(block), size)), np.zeros(()))

@@ -17,7 +17,7 @@ from ancova.design.values import array_of, take
 from ancova.fit.coefficients import chosen_columns
 from ancova.fit.prediction import Predicted, Prediction, prediction_type, warn_if_not_estimable
 from ancova.models.cox.fit import CoxFit
-from ancova.models.cox.partial_likelihood import Binning, PartialLikelihood
+from ancova.models.cox.partial_likelihood import PartialLikelihood, add_by
 from ancova.models.cox.risk_sets import RiskSets
 from ancova.models.cox.rows import risk_sets_of, strata_of
 from ancova.numerics.factored import Array
@@ -118,7 +118,7 @@ def _from_stratum_means(fit: CoxFit, frame: ModelFrame, weights: Array | None) -
     totals = np.bincount(own, weights)
     means = np.zeros((len(totals), len(fit.means)))
     for rows, block in fit.rows.matrix.blocks():
-        Binning(own[rows]).add_to(means, block - fit.means, weights[rows] / totals[own[rows]])
+        add_by(means, own[rows], (block - fit.means) * (weights[rows] / totals[own[rows]])[:, None])
     return ((rows, block - fit.means - means[wanted[rows]]) for rows, block in frame.matrix.blocks())
 
 

@@ -13,7 +13,7 @@ from ancova.core.errors import AncovaError, look_up
 from ancova.core.types import Vector
 from ancova.models.cox.estimates import ChiSquareTest
 from ancova.models.cox.fit import CoxFit
-from ancova.models.cox.partial_likelihood import Binning, Evaluation
+from ancova.models.cox.partial_likelihood import Evaluation, add_by
 from ancova.models.cox.prediction import columns_by_term
 from ancova.models.cox.residuals import events_by_time, time_index
 from ancova.models.cox.risk_sets import RiskSets
@@ -191,7 +191,7 @@ def _varies_by_stratum(point: Evaluation, strata: Array, columns: dict[str, Arra
     changes, previous = np.zeros((strata[-1] + 1, point.data.matrix.width)), np.zeros(point.data.matrix.width)
     continues = 1.0 - is_first_of_run(strata)
     for rows, block in point.data.blocks():
-        Binning(strata[rows]).add_to(changes, np.abs(np.diff(block, axis=0, prepend=[previous])), continues[rows])
+        add_by(changes, strata[rows], np.abs(np.diff(block, axis=0, prepend=[previous])) * continues[rows, None])
         previous = block[-1]
     return np.column_stack([changes[:, own].any(axis=1) for own in columns.values()])
 

@@ -21,6 +21,8 @@ from ancova.models.survival.timeline import ranked
 from ancova.numerics.factored import Array
 from ancova.numerics.sorted_runs import Runs, distinct_values, is_first_of_run, places_among, stable_order
 
+LONG_STEP = 8  # rows, beyond which a step is quicker summed as a whole
+
 
 @dataclass(frozen=True, eq=False)
 class RiskSets:
@@ -31,7 +33,8 @@ class RiskSets:
     """
 
     order: Array
-    slots: Array
+    steps: Array
+    is_event: Array
     exits: Array | None
     weights: Array | None
     keys: Array
@@ -74,18 +77,16 @@ class RiskSets:
         row_keys = 2 * (bases - ranks[-1]) + status.astype(np.int64)
         order = stable_order(row_keys)
         row_keys = row_keys[order]
-        is_event = row_keys & 1
-        event_keys = row_keys[is_event.astype(bool)] >> 1
+        is_event = (row_keys & 1).astype(bool)
+        ends_step = is_event & is_first_of_run(row_keys[::-1])[::-1]
         last_keys = np.arange(1, 2 + (0 if strata is None else int(strata.max()))) * span - 1
-        keys = np.sort(np.concatenate([event_keys[is_first_of_run(event_keys)], last_keys]), kind="stable")
-        # Few keys are sought among many rows, which is quicker than the other way round.
-        entering = np.diff(np.searchsorted(row_keys, 2 * keys + 2), prepend=0)
-        slots = np.repeat(np.arange(0, 2 * len(keys), 2), entering) + is_event
+        keys = np.sort(np.concatenate([row_keys[ends_step] >> 1, last_keys]), kind="stable")
+        steps = np.cumsum(ends_step) - ends_step + (0 if strata is None else strata[order])
         exits = starts = None
         if len(ranks) > 1:
             exits, starts = places_among(keys, (bases - ranks[0])[order]), ranks[0][order]
         weights = None if weights is None else weights[order]
-        return cls(order, slots, exits, weights, keys, distinct, ranks[-1][order], starts)
+        return cls(order, steps, is_event, exits, weights, keys, distinct, ranks[-1][order], starts)
 
     @property
     def size(self) -> int:
@@ -98,19 +99,15 @@ class RiskSets:
 
     @cached_property
     def stratum_sizes(self) -> Array:
-        return np.bincount(self.step_strata.take(self.steps)) if self.step_strata[-1] else np.array([len(self.slots)])
+        return np.bincount(self.step_strata.take(self.steps)) if self.step_strata[-1] else np.array([len(self.steps)])
 
     @cached_property
     def runs(self) -> Runs:
-        return Runs(np.bincount(self.step_strata))
+        return Runs(np.bincount(self.step_strata), in_pairs=True)
 
     @cached_property
-    def steps(self) -> Array:
-        return self.slots >> 1
-
-    @cached_property
-    def is_event(self) -> Array:
-        return (self.slots & 1).astype(bool)
+    def slots(self) -> Array:
+        return 2 * self.steps + self.is_event
 
     @cached_property
     def event_weights(self) -> Array:
@@ -120,11 +117,28 @@ class RiskSets:
     @cached_property
     def deaths(self) -> Array:
         """The count of events at each step."""
-        return np.bincount(self.slots, minlength=2 * self.size)[1::2]
+        return np.bincount(self.steps[self.is_event], minlength=self.size)
 
     @cached_property
     def weighted_deaths(self) -> Array:
-        return np.bincount(self.steps, self.event_weights, self.size)
+        return self.by_step(self.event_weights)
+
+    @cached_property
+    def _step_starts(self) -> Array:
+        return np.flatnonzero(is_first_of_run(self.steps))
+
+    def by_step(self, values: Array) -> Array:
+        """The sum over the rows that enter at each step."""
+        if LONG_STEP * self.size > len(values):
+            return np.bincount(self.steps, values, self.size)
+        sums = np.zeros(self.size)
+        sums[self.steps[self._step_starts]] = np.add.reduceat(values, self._step_starts)
+        return sums
+
+    def changes(self, values: Array) -> Array:
+        """The same less the sum over the rows that leave. Its running sum is that over each risk set."""
+        entering = self.by_step(values)
+        return entering if self.exits is None else entering - np.bincount(self.exits, values, self.size)
 
     @property
     def times(self) -> Array:
@@ -150,7 +164,7 @@ class RiskSets:
 
         The first is by slot, and the second by exit. An event is spared `spared` at its own step.
         """
-        totals = self.runs.sum_backwards(increments.copy())
+        totals = self.runs.sum_backwards(increments.copy(order="K"))
         by_slot = totals.repeat(2, axis=0)
         by_slot[1::2] -= spared
         return by_slot, totals

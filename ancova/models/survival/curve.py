@@ -82,6 +82,11 @@ class Curve:
         n_risk = np.append(self.risk_counts, 0)[np.searchsorted(self.risk_times, times)]
         return replace(self, time=times, n_risk=n_risk, **values)
 
+    def at_events(self) -> Curve:
+        has_event = self.n_event > 0
+        n_censor = np.bincount(np.cumsum(has_event) - has_event, self.n_censor)[: np.count_nonzero(has_event)]
+        return replace(self.take(np.flatnonzero(has_event)), n_censor=n_censor)
+
     @property
     @quietly
     def std_err(self) -> Array:

@@ -33,7 +33,7 @@ class Tally:
         n_event, n_censor = (
             line.stopping(is_so if weights is None else is_so * weights) for is_so in (is_event, is_censored)
         )
-        n_risk, is_shown = line.at_risk(weights).astype(np.float64), n_event + n_censor > 0
+        n_risk, is_shown = line.at_risk(weights), n_event + n_censor > 0
         if weights is not None:
             # Where no row is left, the sums of weights must not differ by their rounding errors.
             n_risk = np.where(line.at_risk(weights > 0) > line.stopping(is_event * weights > 0), n_risk, n_event)
@@ -45,7 +45,7 @@ class Tally:
         line, curves, is_shown = self.line, [], self.is_shown if settings.censor else self.n_event > 0
         columns = {"time": line.time, "n_risk": self.n_risk, "n_event": self.n_event, "n_censor": self.n_censor}
         ends = np.cumsum(line.lengths)
-        for end, length, records in zip(ends, line.lengths, np.add.reduceat(line.stopping(), ends - line.lengths)):
+        for end, length, records in zip(ends, line.lengths, np.add.reduceat(line.counts, ends - line.lengths)):
             own = slice(end - length, end)
             spans = slice(own.start + (line.starts is not None), end)  # no one is at risk at the very first start
             parts = {name: values[own] for name, values in (columns | estimates).items()}

@@ -164,7 +164,7 @@ class Survfit(CurveSet):
 
         def shown(curve: Curve) -> Curve:
             if times is None:
-                curve = curve if censored else curve.at(curve.time[curve.n_event > 0])
+                curve = curve if censored else curve.at_events()
             else:
                 curve = curve.at(wanted if extend else wanted[wanted <= curve.risk_times[-1]])
             return replace(curve, time=curve.time / scale)

@@ -75,9 +75,14 @@ class Timeline:
     def runs(self) -> Runs:
         return Runs(self.lengths)
 
+    @cached_property
+    def counts(self) -> Array:
+        """How many rows stop at each point."""
+        return np.bincount(self.stops, minlength=len(self.time))
+
     def stopping(self, values: Array | None = None) -> Array:
         """At each point, the sum of `values` (by default ones) over the rows that stop there."""
-        return np.bincount(self.stops, values, len(self.time))
+        return self.counts.astype(np.float64) if values is None else np.bincount(self.stops, values, len(self.time))
 
     def at_risk(self, values: Array | None = None) -> Array:
         """Likewise over the rows that start before the point, and do not stop before it."""

@@ -101,7 +101,7 @@ def test_blocks_do_not_matter(monkeypatch, most_held):
     whole = results()
     monkeypatch.setattr(factored, "BLOCK_NUMBERS", 8)
     monkeypatch.setattr(factored, "MIN_BLOCK_ROWS", 7)
-    monkeypatch.setattr(sorted_runs, "PIECE_ROWS", 5)
+    monkeypatch.setattr(sorted_runs, "SHORT_SUM", 5)
     monkeypatch.setattr(sorted_runs, "SAMPLE", 100)
     monkeypatch.setattr(partial_likelihood, "MAX_HELD", most_held)
     for got, expected in zip(results(), whole):
