@@ -197,7 +197,7 @@ def coxph_control(
     toler_chol : float, optional
         A pivot under this marks an aliased column; by default 1.8e-12.
     iter_max : int, optional
-        The most iterations; by default 20.
+        The most iterations. By default the fit goes on to the maximum, or is refused.
     toler_inf : float, optional
         A last step over this share of a coefficient marks it as infinite; by default the root of `eps`.
     timefix : bool, optional

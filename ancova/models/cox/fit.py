@@ -225,7 +225,7 @@ def _likelihood(
 
 def _warn_of_trouble(solution: CoxSolution, names: Sequence[str], settings: CoxSettings) -> None:
     """As in R, a fit that was asked for at most one iteration is not expected to converge."""
-    if settings.control.iter_max <= 1:
+    if settings.control.iter_max in (0, 1):
         return
     if not solution.has_converged:
         warn(

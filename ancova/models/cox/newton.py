@@ -13,6 +13,8 @@ from ancova.models.cox.partial_likelihood import Information, PartialLikelihood
 from ancova.numerics.factored import Array
 
 MIN_SCALE = 1e-140
+R_ITERATIONS, MAX_ITERATIONS = 20, 200  # R's are too few for a column with an outlier
+LITTLE_GAIN = 1e-6  # in the log-likelihood: all that is left where a coefficient is on its way to infinity
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class CoxControl:
 
     eps: float = 1e-9
     toler_chol: float = float(np.finfo(float).eps ** 0.75)
-    iter_max: int = 20
+    iter_max: int | None = None
     toler_inf: float | None = None
     timefix: bool = True
 
@@ -57,6 +59,11 @@ class InverseInformation:
     def step(self) -> Array:
         return self.root @ (self.information.score @ self.root)
 
+    @property
+    def gain(self) -> float:
+        """Twice what the step promises to add to the log-likelihood."""
+        return float(self.information.score @ self.step)
+
 
 @dataclass(frozen=True, eq=False)
 class CoxSolution:
@@ -83,9 +90,16 @@ def maximize(data: PartialLikelihood, start: Array, control: CoxControl) -> CoxS
     if not (math.isfinite(best) and np.isfinite(information.matrix).all()):
         raise AncovaError("The likelihood overflows at the start. Rescale the data, or use a smaller offset or init.")
     inverse = InverseInformation.of(information, scales, control.toler_chol)
-    score_test, estimable = float(information.score @ inverse.step), inverse.root.any(axis=1)
+    score_test, estimable = inverse.gain, inverse.root.any(axis=1)
     trial, halvings, iterations, has_converged = beta + inverse.step, 0, 0, not len(inverse.kept)
-    while iterations < control.iter_max and not has_converged:
+    while iterations != control.iter_max and not has_converged:
+        if control.iter_max is None and iterations == R_ITERATIONS and inverse.gain < LITTLE_GAIN:
+            break
+        if control.iter_max is None and iterations == MAX_ITERATIONS:
+            raise AncovaError(
+                "The fit did not converge. A variable may order the events perfectly, so that its coefficient is "
+                "infinite, or have a wild value, such as a code for missing. To see the first steps, give iter_max=20."
+            )
         iterations += 1
         point = data.at(trial)
         value = point.log_likelihood

@@ -182,6 +182,17 @@ def test_errors_of_an_unfinished_fit_are_those_at_its_estimates():
     assert_allclose(fit.vcov(), fit_of("age + sex", init=fit.beta, iter_max=0).vcov())
 
 
+def test_an_outlier_does_not_leave_the_fit_short_of_its_maximum():
+    """R stops at -0.000859 after 20 iterations, and gets here with iter.max = 100."""
+    data = load_dataset("lung").assign(age=lambda d: d.age.where(d.time > d.time.min(), -10_000))
+    assert_allclose(coxph("Surv(time, status) ~ age", data).beta, [-0.00090887], rtol=1e-4)
+
+
+def test_a_fit_that_never_converges_is_refused():
+    with pytest.raises(AncovaError, match="did not converge"):
+        coxph("Surv(time, status) ~ x", {"time": np.arange(1, 61), "status": np.ones(60), "x": np.arange(60.0) ** 2})
+
+
 def test_cox_zph_arguments():
     fit = fit_of("age + sex")
     assert str(cox_zph(fit, np.log)) == str(cox_zph(fit, "log"))
