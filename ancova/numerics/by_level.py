@@ -17,6 +17,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from ancova.core.errors import quietly
+from ancova.numerics.cholesky import less_squares
 from ancova.numerics.cross_products import CentredColumns, Part
 from ancova.numerics.factored import Array, FactoredMatrix, Group, runs_of
 from ancova.numerics.sweeping import SweptColumns
@@ -111,7 +112,7 @@ class _WithinLevels(CentredColumns):
         for part in self.parts[:-1]:
             self.means[:, part.columns] = self.block(self.levels, part)
         self.means *= _divided(np.ones(len(self.roots)), self.roots)[:, None]
-        products -= (self.means.T @ self.means).T
+        products = less_squares(products, self.means)
         for part in self.plain:
             if not part.numeric:  # nothing at all is left of an intercept, so it need not be swept
                 self.squares[part.columns] = products[part.columns] = products[:, part.columns] = 0

@@ -7,7 +7,7 @@ left out as doubtful: its row of the factor is zero, and later columns are facto
 import functools
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import back_substitute
@@ -19,7 +19,10 @@ PROBES = 4
 
 
 def trusted_factor(products: Array, squares: Array) -> Array:
-    """The upper triangle, with a zero row for each doubtful column. `squares` set the size of rounding errors."""
+    """The factor of the upper half of `products`, with a zero row for each doubtful column.
+
+    `squares` set the size of rounding errors.
+    """
     # Pivots that each look safe can compound. Made-up errors in further columns show how much real ones would grow.
     errors = _made_up_errors(len(squares)) * np.sqrt(squares)[:, None]
     return _eliminate(products, errors, np.maximum(SAFE_PIVOT * squares, UNDERFLOW))[0]
@@ -28,6 +31,14 @@ def trusted_factor(products: Array, squares: Array) -> Array:
 @functools.lru_cache(maxsize=16)
 def _made_up_errors(width: int) -> Array:
     return np.random.default_rng(0).normal(scale=PROBES**-0.5, size=(width, PROBES))
+
+
+def less_squares(square: Array, rows: Array) -> Array:
+    """The upper half of square - rows.T @ rows.
+
+    numpy and scipy each have their own BLAS, and the threads of one would keep spinning while the other's have work.
+    """
+    return blas.dsyrk(-1.0, rows.T, 1.0, square) if rows.size else square
 
 
 def _eliminate(square: Array, beside: Array, floors: Array) -> tuple[Array, Array]:
@@ -44,6 +55,6 @@ def _eliminate(square: Array, beside: Array, floors: Array) -> tuple[Array, Arra
     top, bottom = slice(middle), slice(middle, None)
     factor[top, top], right = _eliminate(square[top, top], np.hstack([square[top, bottom], beside[top]]), floors[top])
     across, upper = right[:, : -beside.shape[1]], right[:, -beside.shape[1] :]
-    rest = square[bottom, bottom] - across.T @ across, beside[bottom] - across.T @ upper
+    rest = less_squares(square[bottom, bottom], across), blas.dgemm(-1.0, across.T, upper, 1.0, beside[bottom])
     factor[top, bottom], (factor[bottom, bottom], lower) = across, _eliminate(*rest, floors[bottom])
     return factor, np.vstack([upper, lower])

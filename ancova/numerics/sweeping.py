@@ -62,7 +62,8 @@ class SweptColumns:
             combinations[trusted] -= back_substitute(root, back_substitute(root, products[trusted], transposed=True))
             return loadings @ combinations
 
-        rough = without_trusted(self.products[:, doubtful])
+        is_above = np.arange(len(factor))[:, None] < doubtful  # only the upper half is sure to be filled in
+        rough = without_trusted(np.where(is_above, self.products[:, doubtful], self.products[doubtful].T))
         exact = without_trusted(loadings.T @ sum(rows.T @ (rows @ rough) for rows in self.columns.sparse_rows(size)))
         factor[np.ix_(trusted, doubtful)] = -root @ combinations[trusted]
         factor[np.ix_(doubtful, doubtful)] = triangle_of_all(rows @ exact for rows in self.columns.sparse_rows(size))
