@@ -9,7 +9,7 @@ from ancova.design.rows import ModelFrame
 from ancova.fit.influence import Influence
 from ancova.fit.protocol import linear_predictor
 from ancova.models.mixed.base import MixedFit
-from ancova.models.mixed.prediction import fitted_variances
+from ancova.models.mixed.prediction import error_variances
 from ancova.numerics.factored import Array
 from ancova.numerics.links import LINKS
 
@@ -38,7 +38,8 @@ class MixedInfluence(Influence):
 
     @cached_property
     def hat(self) -> Array:
-        hat = fitted_variances(self.fit, self.frame) * self.weights
+        random, frame = self.fit.random, self.frame
+        hat = error_variances(self.fit, frame, random.codes(frame), random.dense_columns(frame)) * self.weights
         return np.where(hat > 1 - ROUNDING, 1, hat)
 
     def augmented(self) -> dict[str, Array]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -14,10 +16,8 @@ from ancova.fit.protocol import linear_predictor
 from ancova.fit.simulation import Seed, simulated
 from ancova.models.mixed.base import MixedFit
 from ancova.models.mixed.random_predictor import RandomForm, RandomPredictor, prediction_rows, with_new_effects
-from ancova.numerics.factored import Array, runs_of
+from ancova.numerics.factored import Array
 from ancova.numerics.links import LINKS
-
-RUN_NUMBERS = 2**20
 
 
 @public
@@ -71,47 +71,36 @@ def predict(
     def errors(frame: ModelFrame) -> Array:
         variances = fixed.variances(frame)
         if random.shares:
-            is_whole = newdata is None and re_form is None
-            own = fitted_variances(fit, frame) if is_whole else _new_variances(fit, random, frame)
-            variances = np.where(np.isnan(variances), np.nan, own)
+            variances = np.where(np.isnan(variances), np.nan, _variances_with(random, fit, frame))
         return np.sqrt(variances) * fit.sigma * link.slope(on_link(frame))
 
     return Prediction(values, rows.per_row(errors))
 
 
-def fitted_variances(fit: MixedFit, frame: ModelFrame) -> Array:
-    """The variance of each fitted value's error, over sigma squared."""
-    random, root = fit.random, fit.unscaled_root
-    codes, columns = random.codes(frame), random.dense_columns(frame)
+def error_variances(fit: MixedFit, frame: ModelFrame, codes: Sequence[Array], columns: Array) -> Array:
+    """Over sigma squared, of each prediction with these levels and these of the solver's columns of Z."""
     variances = fit.solver.row_variances(codes, columns)
-    predicted = fit.effects_of_fixed
     for run, block in frame.matrix.blocks():
-        left = root.T @ block.T
-        for effects, span, own in zip(predicted, random.layout.factors, codes):
+        left = fit.unscaled_root.T @ block.T
+        for effects, span, own in zip(fit.effects_of_fixed, fit.random.layout.factors, codes):
             left -= np.einsum("can,an->cn", effects.take(own[run], axis=-1), columns[span, run])
         variances[run] += np.einsum("cn,cn->n", left, left)
     return variances
 
 
-def _new_variances(fit: MixedFit, predictor: RandomPredictor, frame: ModelFrame) -> Array:
-    """The same for any mix of levels and terms, which takes a solve for each row. A new level adds its own variance."""
-    random, variances = fit.random, np.zeros(frame.n)
+def _variances_with(predictor: RandomPredictor, fit: MixedFit, frame: ModelFrame) -> Array:
+    """The same for the random effects in use. A new level adds its own variance, and a missing one gives NaN."""
+    random, added = fit.random, np.zeros(frame.n)
     columns, codes = np.zeros((random.layout.size, frame.n)), np.zeros((len(random.counts), frame.n), dtype=np.intp)
     for share in predictor.shares:
         columns[share.places], codes[share.factor] = predictor.columns(share, frame), predictor.codes(share, frame)
     columns = random.scaling.T @ columns
-    for run in runs_of(frame.n, max(1, RUN_NUMBERS // sum(effects.size for effects in fit.modes))):
-        left, sums = frame.matrix.take(run).dense() @ fit.unscaled_root, []
-        for span, own, count in zip(random.layout.factors, codes[:, run], random.counts):
-            sums.append(columns[span, run].T[..., None] * (own[:, None, None] == np.arange(count)))
-        parts = zip(fit.spreads.by_factor, random.layout.factors, fit.solver.solve(sums).effects)
-        for factor, (spread, span, effects) in enumerate(parts):
-            left -= np.einsum("nag,cag->nc", sums[factor], fit.effects_of_fixed[factor])
-            unseen = np.einsum("an,an->n", columns[span, run], spread.matrix @ columns[span, run])
-            by_kind = np.array([np.einsum("nag,nag->n", sums[factor], effects), unseen, np.full(len(left), np.nan)])
-            variances[run] += np.choose(np.maximum(codes[factor, run] - random.counts[factor] + 1, 0), by_kind)
-        variances[run] += np.einsum("nc,nc->n", left, left)
-    return variances
+    for span, own, count in zip(random.layout.factors, codes, random.counts):
+        unseen = columns[span] * (own >= count)
+        added += np.where(own > count, np.nan, np.einsum("an,an->n", unseen, fit.spreads.matrix[span, span] @ unseen))
+        columns[span] -= unseen
+        own[own >= count] = 0
+    return error_variances(fit, frame, list(codes), columns) + added
 
 
 @public

@@ -9,7 +9,6 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg import lapack
 
 from ancova.models.mmrm.schedule import Schedule, distinct_rows
 from ancova.models.mmrm.structures import Covariance, Structure
@@ -70,23 +69,24 @@ class Block:
 
     def condensed(self) -> Block:
         """Replace the subjects of each common pattern by a few made-up ones with the same cross-products."""
-        parts = np.split(self.values.reshape(len(self.values), -1), np.cumsum(self.counts)[:-1])
-        parts = [_fewer_rows(part) if len(part) > max(FEW_SUBJECTS, part.shape[1] / 4) else part for part in parts]
+        parts, least = np.split(self.values, np.cumsum(self.counts)[:-1]), max(FEW_SUBJECTS, self.values.shape[1] * 4)
+        parts = [_fewer_subjects(part) if len(part) > least else part for part in parts]
         patterns = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-        return replace(self, values=np.vstack(parts).reshape(-1, *self.values.shape[1:]), patterns=patterns)
+        return replace(self, values=np.concatenate(parts), patterns=patterns)
 
 
-def _fewer_rows(rows: Array) -> Array:
-    """The rows' coordinates in a basis of their columns. It is small, as each visit's columns repeat the covariates.
-
-    Cross-products only choose the basis, and it is used only if it loses nothing.
-    """
-    norms = np.linalg.norm(rows, axis=0)
-    units = rows / np.where(norms > 0, norms, 1)
-    _, pivots, rank, _ = lapack.dpstrf(units.T @ units)
-    basis = np.linalg.qr(units[:, pivots[: max(rank, 1)] - 1])[0]
-    coordinates = basis.T @ units
-    return coordinates * norms if np.linalg.norm(units - basis @ coordinates, axis=0).max() < NOTHING_LOST else rows
+def _fewer_subjects(values: Array) -> Array:
+    """The coordinates in a basis of all slots' columns. It is small, as each visit's columns repeat the covariates."""
+    by_slot, sizes = values.swapaxes(0, 1), np.sqrt(np.einsum("nsj,nsj->j", values, values))
+    basis = np.full((1, len(values)), len(values) ** -0.5)
+    for columns in by_slot / np.where(sizes > 0, sizes, 1):
+        left = columns - basis.T @ (basis @ columns)
+        while len(basis) < len(values) and (squares := np.einsum("nj,nj->j", left, left)).max() > NOTHING_LOST**2:
+            longest = left[:, squares.argmax()]
+            new = longest - basis @ longest @ basis  # again, since a short column has lost digits
+            basis = np.vstack([basis, new / np.linalg.norm(new)])
+            left -= np.outer(basis[-1], basis[-1] @ left)
+    return (basis @ by_slot).swapaxes(0, 1)
 
 
 def blocks_of(schedule: Schedule, values: Array, places: Array) -> list[Block]:

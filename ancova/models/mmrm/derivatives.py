@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ancova.models.mmrm.blocks import Block
+from ancova.models.mmrm.products import cross_products
 from ancova.numerics.factored import Array
 
 
@@ -42,10 +43,10 @@ class ByEntry:
     inverses: Array
 
     def sandwiches(self, values: Array) -> Array:
-        count, slots, width = values.shape
-        flat, total = values.reshape(count, -1), np.zeros((len(self.derivatives), width, width))
-        for row in range(slots):
-            products = (flat[:, row * width :].T @ values[:, row]).reshape(-1, width, width)
+        by_slot, width = values.swapaxes(0, 1), values.shape[2]
+        total = np.zeros((len(self.derivatives), width, width))
+        for row, own in enumerate(by_slot):
+            products = cross_products(by_slot[row:], own)
             products[0] /= 2  # the diagonal, which the transpose below would count again
             total += np.tensordot(self.derivatives[:, row, row:], products, 1)
         return total + total.transpose(0, 2, 1)

@@ -19,6 +19,7 @@ from ancova.fit.least_squares import ROUNDING, count_weighted, reduced_rows, wor
 from ancova.models.mmrm import support
 from ancova.models.mmrm.blocks import Block, blocks_of, distances
 from ancova.models.mmrm.likelihood import Likelihood
+from ancova.models.mmrm.products import transformed
 from ancova.models.mmrm.schedule import Schedule
 from ancova.models.mmrm.search import optimum
 from ancova.models.mmrm.term import CovarianceTerm
@@ -125,7 +126,7 @@ def _usual_gap(schedule: Schedule) -> float:
 def _standardized(frame: ModelFrame, ordinary: LeastSquares, scale: float) -> Array:
     values = np.empty((frame.n, ordinary.rank + 1))
     for rows, columns in frame.matrix.blocks():
-        values[rows, :-1] = columns @ ordinary.root
+        values[rows, :-1] = transformed(columns, ordinary.root)
     values[:, -1] = (working_response(frame) - frame.matrix.dot(ordinary.spread(ordinary.solution))) / scale
     return values if frame.weights is None else values * np.sqrt(frame.weights)[:, None]
 

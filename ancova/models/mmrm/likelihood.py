@@ -18,10 +18,9 @@ import numpy as np
 
 from ancova.models.mmrm.blocks import Block
 from ancova.models.mmrm.derivatives import ByEntry, ByParameter, sums_with
+from ancova.models.mmrm.products import cross_products, transformed
 from ancova.models.mmrm.structures import Covariance
 from ancova.numerics.factored import Array
-from ancova.numerics.least_squares import back_substitute
-from ancova.numerics.triangles import triangle_of_all
 
 
 class Derivatives(NamedTuple):
@@ -41,6 +40,13 @@ class _Part(NamedTuple):
     own: slice
     covariance: Covariance
     whiteners: Array
+
+
+def _triangle(parts: list[Array]) -> Array:
+    """Cholesky's factor of the rows' cross-products. A second pass wins back the digits that squaring lost."""
+    first = np.linalg.cholesky(sum(cross_products(rows, rows) for rows in parts)).T
+    nearly_orthonormal = (transformed(rows, np.linalg.inv(first)) for rows in parts)
+    return np.linalg.cholesky(sum(cross_products(rows, rows) for rows in nearly_orthonormal)).T @ first
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +72,7 @@ class Likelihood:
             parts.append(_Part(block, slice(block.group * count, (block.group + 1) * count), covariance, whiteners))
             deviance += log_determinant
         whitened = (part.whiteners[part.block.patterns] @ part.block.values for part in parts)
-        triangle = triangle_of_all(values.reshape(-1, values.shape[2]) for values in whitened)
+        triangle = _triangle([values.reshape(-1, values.shape[2]) for values in whitened])
         deviance += triangle[-1, -1] ** 2 + (2 * np.log(np.abs(triangle.diagonal()[:-1])).sum() if reml else 0)
         return cls(parameters, reml, parts, triangle, float(deviance))
 
@@ -75,12 +81,12 @@ class Likelihood:
         """The matrix that turns [X, y] into [X F, r]."""
         triangle = self.triangle.copy()
         triangle[-1, -1] = 1
-        return back_substitute(triangle, np.eye(len(triangle)))
+        return np.linalg.inv(triangle)
 
     def _weighted(self, part: _Part) -> tuple[ByParameter | ByEntry, Array]:
         """The sums for a block, and each of its subjects' [U, W r]."""
         block, inverses = part.block, part.whiteners.transpose(0, 2, 1) @ part.whiteners
-        values = inverses[block.patterns] @ np.tensordot(block.values, self.transform, 1)
+        values = inverses[block.patterns] @ transformed(block.values, self.transform)
         return sums_with(block, part.covariance.derivatives, inverses), values
 
     @cached_property
@@ -102,8 +108,7 @@ class Likelihood:
         slopes, shifts = sandwiches[:, :-1, :-1], sandwiches[:, -1, :-1]
         expected = traces[0]
         if self.reml:
-            flat = slopes.reshape(count, -1)
-            expected = expected - 2 * traces[1] + flat @ flat.T
+            expected = expected - 2 * traces[1] + sum(row @ row.T for row in slopes.swapaxes(0, 1))
         observed = 2 * (traces[2] - shifts @ shifts.T) - expected + curvature
         return Derivatives(gradient, expected, observed, traces[0].diagonal(), slopes)
 

@@ -86,3 +86,12 @@ def test_the_effects_covariance_given_the_data(case):
     assert solver.row_variances(case.codes, case.columns) == pytest.approx((case.z @ variance @ case.z.T).diagonal())
     diagonals = [np.einsum("aag->ag", blocks).ravel() for blocks in solver.level_variances()]
     assert np.concatenate(diagonals) == pytest.approx(variance.diagonal())
+
+
+def test_rows_may_mix_levels_that_never_met(case):
+    solver, g = case.point(True).solver, case.repeated(case.spreads.matrix)
+    variance = g - g @ case.z.T @ np.linalg.solve(case.h, case.z @ g)
+    codes = [np.roll(own, k) for k, own in enumerate(case.codes)]
+    parts = zip(case.layout.factors, codes)
+    z = np.hstack([case.columns[j, :, None] * np.eye(own.max() + 1)[own] for span, own in parts for j in np.r_[span]])
+    assert solver.row_variances(codes, case.columns) == pytest.approx((z @ variance @ z.T).diagonal())

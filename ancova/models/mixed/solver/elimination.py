@@ -39,7 +39,7 @@ class Solver(Protocol):
         """For each factor, the blocks of G - G K G: the covariance of a level's effects given the data."""
 
     def row_variances(self, codes: Sequence[Array], columns: Array) -> Array:
-        """The variance, given the data, of Z b in fitted rows. `columns` has those of all factors, by row."""
+        """The variance, given the data, of Z b in rows with any mix of levels. `columns` has all factors', by row."""
 
 
 class Elimination:

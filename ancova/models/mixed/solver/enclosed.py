@@ -46,11 +46,6 @@ class Enclosure:
         numbers = (layout.factors[0].stop + enclosure.width) ** 2 * counts[0]
         return enclosure if enclosure.width <= MAX_WIDTH and numbers <= MAX_NUMBERS else None
 
-    def path_places(self, first_width: int, codes: Sequence[Array]) -> Array:
-        """Where each of the layout's columns stands on the first factor's path, for rows or cells with these levels."""
-        first = np.repeat(np.arange(first_width)[:, None], len(codes[0]), axis=1)
-        return np.concatenate([first, *(first_width + places[:, own] for places, own in zip(self.places, codes[1:]))])
-
     def widened(self, vectors: dict[int, Array]) -> Array:
         """The outer factor's vectors, from those of some factors after the first, by their position among these."""
         wide = np.zeros((len(next(iter(vectors.values()))), self.width, len(self.parents[-1])))
@@ -79,7 +74,10 @@ class EnclosedProducts:
     def __init__(self, layout: Layout, cells: Cells, counts: Sequence[int], enclosure: Enclosure) -> None:
         self.layout, self.enclosure = layout, enclosure
         first_width, count = layout.factors[0].stop, counts[0]
-        size, places = first_width + enclosure.width, enclosure.path_places(first_width, cells.codes)
+        # Where each of the layout's columns stands on the first factor's path, in each cell.
+        first = np.repeat(np.arange(first_width)[:, None], len(cells.codes[0]), axis=1)
+        others = (first_width + places[:, own] for places, own in zip(enclosure.places, cells.codes[1:]))
+        size, places = first_width + enclosure.width, np.concatenate([first, *others])
         entries = (places[:, None] * size + places) * count + cells.codes[0]
         blocks = np.bincount(entries.ravel(), cells.blocks.ravel(), size * size * count).reshape(size, size, count)
         wide = Cells((np.arange(count), enclosure.first_parents), blocks)
@@ -96,7 +94,7 @@ class EnclosedSolver:
     def __init__(self, products: EnclosedProducts, spreads: Spreads) -> None:
         self.enclosure, (first, *others) = products.enclosure, spreads.by_factor
         self.nested = NestedSolver(products.nested, [first, self.enclosure.spread(others)])
-        self.first_width, self.log_determinant = len(first.axes), self.nested.log_determinant
+        self.factors, self.log_determinant = products.layout.factors, self.nested.log_determinant
 
     def solve(self, sums: Sequence[Array]) -> Solution:
         wide = self.nested.solve([sums[0], self.enclosure.widened(dict(enumerate(sums[1:])))])
@@ -123,6 +121,11 @@ class EnclosedSolver:
         return [first, *(wide[places[:, None], places, parents] for places, parents in parts)]
 
     def row_variances(self, codes: Sequence[Array], columns: Array) -> Array:
-        wide = np.zeros((self.first_width + self.enclosure.width, columns.shape[1]))
-        np.put_along_axis(wide, self.enclosure.path_places(self.first_width, codes), columns, axis=0)
-        return self.nested.row_variances(codes, wide)
+        parts = []
+        for span, own, places, parents in zip(
+            self.factors[1:], codes[1:], self.enclosure.places, self.enclosure.parents
+        ):
+            wide = np.zeros((self.enclosure.width, len(own)))
+            np.put_along_axis(wide, places[:, own], columns[span], axis=0)
+            parts.append((parents[own], wide))
+        return self.nested.variances_of([[(codes[0], columns[self.factors[0]])], parts])

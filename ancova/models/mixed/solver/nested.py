@@ -7,6 +7,7 @@ matrix over its parent's path, and these add up over the children of each parent
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -83,9 +84,25 @@ class NestedSolver:
         return [tier.path_variance[: tier.width, : tier.width] for tier in self.tiers]
 
     def row_variances(self, codes: Sequence[Array], columns: Array) -> Array:
-        total = np.zeros(columns.shape[1])
-        for column, row in zip(columns, self.tiers[0].path_variance):
-            total += column * np.einsum("in,in->n", row.take(codes[0], axis=-1), columns)
+        return self.variances_of([[(own, columns[span])] for own, span in zip(codes, self.products.layout.factors)])
+
+    def variances_of(self, parts: Sequence[Sequence[tuple[Array, Array]]]) -> Array:
+        """Of sums of effects. For each factor, `parts` has some pairs of each row's level and its columns there.
+
+        A level's effects are their response to those above, plus an independent error with the tier's `variance`.
+        """
+        total = np.zeros(len(parts[0][0][0]))
+        paths: list[tuple[Array, Array]] = []
+        for tier, own_parts in zip(self.tiers, parts):
+            for levels, columns in own_parts:
+                if not (paths and np.array_equal(paths[-1][0], levels)):  # as they are, unless new data mixes levels
+                    paths.append((levels, np.zeros((tier.path_width, len(total)))))
+                paths[-1][1][: tier.width] += columns
+            for (levels, first), (others, second) in itertools.product(paths, paths):
+                for column, row in zip(first * (levels == others), tier.variance):
+                    total += column * np.einsum("in,in->n", row.take(levels, axis=-1), second[: tier.width])
+            if isinstance(tier, _InnerTier):
+                paths = [tier.handed_up(*path) for path in paths]
         return total
 
 
@@ -98,7 +115,7 @@ class _Tier(Elimination):
 
     def __init__(self, blocks: Array, spread: Spread) -> None:
         super().__init__(blocks, spread)
-        self.width = len(blocks)
+        self.width = self.path_width = len(blocks)
 
     @cached_property
     def path_variance(self) -> Array:
@@ -142,6 +159,7 @@ class _InnerTier(_Tier):
         super().__init__(paths[:width, :width], spreads[0])
         self.parents, self.parent_count, self.links = parents[0], counts[0], paths[:width, width:]
         self.slopes, self.remaining_links = product(self.variance, self.links), product(self.remainder, self.links)
+        self.path_width = len(paths)
         left = paths[width:, width:] - product(transposed(self.links), self.slopes)
         self.outer = _tier(self._summed(left), spreads[1:], parents[1:], counts[1:])
 
@@ -150,6 +168,11 @@ class _InnerTier(_Tier):
 
     def _inherited(self, values: Array) -> Array:
         return values.take(self.parents, axis=-1)
+
+    def handed_up(self, levels: Array, columns: Array) -> tuple[Array, Array]:
+        """For rows with these levels and columns along their paths: the parents, and the weights of their effects."""
+        response = np.einsum("abn,an->bn", self.slopes.take(levels, axis=-1), columns[: self.width])
+        return self.parents[levels], columns[self.width :] - response
 
     @cached_property
     def _variance_above(self) -> Array:
