@@ -9,23 +9,16 @@ from scipy.special import digamma
 from ancova.numerics.factored import Array
 
 
-def _times_tests_left(p: Array, n: int) -> Array:
-    products = np.arange(n, n - len(p), -1, dtype=float)
-    return np.multiply(products, p, out=products)
-
-
 def _holm(p: Array, n: int) -> Array:
-    products = _times_tests_left(p, n)
-    return np.maximum.accumulate(products, out=products)
+    return np.maximum.accumulate((n - np.arange(len(p))) * p)
 
 
 def _hochberg(p: Array, n: int) -> Array:
-    return _least_from_here_on(_times_tests_left(p, n))
+    return _least_from_here_on((n - np.arange(len(p))) * p)
 
 
 def _benjamini_hochberg(p: Array, n: int) -> Array:
-    ranks = np.arange(1.0, len(p) + 1)
-    return _least_from_here_on(np.multiply(np.divide(n, ranks, out=ranks), p, out=ranks))
+    return _least_from_here_on(n / np.arange(1, len(p) + 1) * p)
 
 
 def _benjamini_yekutieli(p: Array, n: int) -> Array:
@@ -34,7 +27,7 @@ def _benjamini_yekutieli(p: Array, n: int) -> Array:
 
 
 def _least_from_here_on(values: Array) -> Array:
-    return np.minimum.accumulate(values[::-1], out=values[::-1])[::-1]
+    return np.minimum.accumulate(values[::-1])[::-1]
 
 
 def _hommel(p: Array, n: int) -> Array:
@@ -74,14 +67,13 @@ _ADJUSTERS: dict[str, Callable[[Array, int], Array]] = {
     "holm": _holm,
     "hochberg": _hochberg,
     "hommel": _hommel,
-    "bonferroni": lambda p, n: np.multiply(p, n, out=p),
+    "bonferroni": lambda p, n: p * n,
     "BH": _benjamini_hochberg,
     "BY": _benjamini_yekutieli,
     "fdr": _benjamini_hochberg,
     "none": lambda p, n: p,
 }
 P_ADJUST_METHODS = tuple(_ADJUSTERS)
-_IN_ANY_ORDER = ("bonferroni", "none")
 
 
 def adjust_p(p: ArrayLike, method: str, n: int | None = None) -> Array:
@@ -92,9 +84,6 @@ def adjust_p(p: ArrayLike, method: str, n: int | None = None) -> Array:
     n = count if n is None else n
     if n <= 1 or not count:
         return adjusted
-    if method in _IN_ANY_ORDER:
-        flat[:] = _ADJUSTERS[method](flat, n)
-    else:
-        order = np.argsort(flat)[:count]  # NaN sorts last
-        flat[order] = _ADJUSTERS[method](flat[order], n)
+    order = np.argsort(flat)[:count]  # NaN sorts last
+    flat[order] = _ADJUSTERS[method](flat[order], n)
     return np.minimum(adjusted, 1.0, out=adjusted)

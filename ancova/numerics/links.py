@@ -6,7 +6,8 @@ finite under separation. The functions take and return float arrays, and leave `
 
 import math
 import re
-from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
@@ -15,7 +16,7 @@ from ancova.core.errors import look_up
 from ancova.numerics.factored import Array
 
 EPSILON = float(np.finfo(np.float64).eps)
-LOGIT_LIMIT = 30.0
+LOGIT_LIMIT, PROBIT_LIMIT, CAUCHIT_LIMIT = 30.0, -float(special.ndtri(EPSILON)), 1 / (math.pi * EPSILON)
 POWER = re.compile(r"power\((\d*\.?\d+)(?:/([1-9]\d*))?\)")
 
 
@@ -24,65 +25,18 @@ def extremes(values: Array) -> tuple[float, float]:
     return (values.item(values.argmin()), values.item(values.argmax())) if values.size else (math.inf, -math.inf)
 
 
-class Link(ABC):
+@dataclass(frozen=True, eq=False, repr=False)
+class Link:
+    """R's linkfun is `predictor`, its linkinv and mu.eta are `mean_and_slope`, and its valideta is `admits`.
+
+    The mean and the slope may be one array.
+    """
+
     name: str
-
-    @abstractmethod
-    def predictor(self, mean: Array) -> Array:
-        """R's linkfun."""
-
-    @abstractmethod
-    def mean(self, predictor: Array) -> Array:
-        """R's linkinv."""
-
-    @abstractmethod
-    def slope(self, predictor: Array) -> Array:
-        """R's mu.eta: the derivative of the mean."""
-
-    def mean_and_slope(self, predictor: Array) -> tuple[Array, Array]:
-        """Both at once, where that saves work. They may be one array."""
-        return self.mean(predictor), self.slope(predictor)
-
-    def admits(self, predictor: Array) -> bool:
-        """R's valideta."""
-        return True
-
-
-class Identity(Link):
-    name = "identity"
-
-    def predictor(self, mean: Array) -> Array:
-        return mean
-
-    def mean(self, predictor: Array) -> Array:
-        return predictor
-
-    def slope(self, predictor: Array) -> Array:
-        return np.ones_like(predictor)
-
-
-class Log(Link):
-    name = "log"
-
-    def predictor(self, mean: Array) -> Array:
-        return np.log(mean)
-
-    def mean(self, predictor: Array) -> Array:
-        mean = np.exp(predictor)
-        return mean if extremes(mean)[0] >= EPSILON else np.maximum(mean, EPSILON)
-
-    slope = mean
-
-    def mean_and_slope(self, predictor: Array) -> tuple[Array, Array]:
-        mean = self.mean(predictor)
-        return mean, mean
-
-
-class Logit(Link):
-    name = "logit"
-
-    def predictor(self, mean: Array) -> Array:
-        return np.log(mean / (1 - mean))
+    predictor: Callable[[Array], Array]
+    mean_and_slope: Callable[[Array], tuple[Array, Array]]
+    admits: Callable[[Array], bool] = lambda eta: True
+    exponent: float | None = None
 
     def mean(self, predictor: Array) -> Array:
         return self.mean_and_slope(predictor)[0]
@@ -90,123 +44,68 @@ class Logit(Link):
     def slope(self, predictor: Array) -> Array:
         return self.mean_and_slope(predictor)[1]
 
-    def mean_and_slope(self, predictor: Array) -> tuple[Array, Array]:
-        odds = np.exp(predictor)
-        lowest, highest = extremes(predictor)
-        if not (lowest >= -LOGIT_LIMIT and highest <= LOGIT_LIMIT):
-            odds = np.where(predictor < -LOGIT_LIMIT, EPSILON, np.where(predictor > LOGIT_LIMIT, 1 / EPSILON, odds))
-        total = odds + 1.0
-        mean = odds / total
-        return mean, mean / total
+    def __reduce__(self) -> tuple[Callable[..., "Link"], tuple[str | float]]:
+        """Its functions cannot be pickled."""
+        return (link_named, (self.name,)) if self.exponent is None else (_power, (self.exponent,))
 
 
-class Probit(Link):
-    name = "probit"
-    limit = -float(special.ndtri(EPSILON))
-
-    def predictor(self, mean: Array) -> Array:
-        return special.ndtri(mean)
-
-    def mean(self, predictor: Array) -> Array:
-        return special.ndtr(np.clip(predictor, -self.limit, self.limit))
-
-    def slope(self, predictor: Array) -> Array:
-        return np.maximum(np.exp(-0.5 * np.square(predictor)) / math.sqrt(2 * math.pi), EPSILON)
+def _floored(values: Array) -> Array:
+    return values if extremes(values)[0] >= EPSILON else np.maximum(values, EPSILON)
 
 
-class Cauchit(Link):
-    name = "cauchit"
-    limit = 1 / (math.pi * EPSILON)
-
-    def predictor(self, mean: Array) -> Array:
-        return np.tan(math.pi * (mean - 0.5))
-
-    def mean(self, predictor: Array) -> Array:
-        return np.arctan2(1, -np.clip(predictor, -self.limit, self.limit)) / math.pi
-
-    def slope(self, predictor: Array) -> Array:
-        return np.maximum(1 / (math.pi * (1 + np.square(predictor))), EPSILON)
+def _is_positive(eta: Array) -> bool:
+    return extremes(eta)[0] > 0
 
 
-class Cloglog(Link):
-    name = "cloglog"
-
-    def predictor(self, mean: Array) -> Array:
-        return np.log(-np.log1p(-mean))
-
-    def mean(self, predictor: Array) -> Array:
-        return np.clip(-np.expm1(-np.exp(predictor)), EPSILON, 1 - EPSILON)
-
-    def slope(self, predictor: Array) -> Array:
-        return np.maximum(np.exp(predictor - np.exp(predictor)), EPSILON)
+def _from_log(eta: Array) -> tuple[Array, Array]:
+    mean = _floored(np.exp(eta))
+    return mean, mean
 
 
-class Sqrt(Link):
-    name = "sqrt"
-
-    def predictor(self, mean: Array) -> Array:
-        return np.sqrt(mean)
-
-    def mean(self, predictor: Array) -> Array:
-        return np.square(predictor)
-
-    def slope(self, predictor: Array) -> Array:
-        return 2 * predictor
-
-    def admits(self, predictor: Array) -> bool:
-        return extremes(predictor)[0] > 0
+def _from_logit(eta: Array) -> tuple[Array, Array]:
+    odds, (lowest, highest) = np.exp(eta), extremes(eta)
+    if not (lowest >= -LOGIT_LIMIT and highest <= LOGIT_LIMIT):
+        odds = np.where(eta < -LOGIT_LIMIT, EPSILON, np.where(eta > LOGIT_LIMIT, 1 / EPSILON, odds))
+    total = odds + 1.0
+    mean = odds / total
+    return mean, mean / total
 
 
-class Inverse(Link):
-    name = "inverse"
-
-    def predictor(self, mean: Array) -> Array:
-        return 1 / mean
-
-    def mean(self, predictor: Array) -> Array:
-        return 1 / predictor
-
-    def slope(self, predictor: Array) -> Array:
-        return -1 / np.square(predictor)
-
-    def admits(self, predictor: Array) -> bool:
-        return bool(predictor.all())
+def _from_probit(eta: Array) -> tuple[Array, Array]:
+    density = np.exp(-0.5 * np.square(eta)) / math.sqrt(2 * math.pi)
+    return special.ndtr(np.clip(eta, -PROBIT_LIMIT, PROBIT_LIMIT)), _floored(density)
 
 
-class InverseSquare(Link):
-    name = "1/mu^2"
-
-    def predictor(self, mean: Array) -> Array:
-        return 1 / np.square(mean)
-
-    def mean(self, predictor: Array) -> Array:
-        return 1 / np.sqrt(predictor)
-
-    def slope(self, predictor: Array) -> Array:
-        return -0.5 / (predictor * np.sqrt(predictor))
-
-    admits = Sqrt.admits
+def _from_cauchit(eta: Array) -> tuple[Array, Array]:
+    density = 1 / (math.pi * (1 + np.square(eta)))
+    return np.arctan2(1, -np.clip(eta, -CAUCHIT_LIMIT, CAUCHIT_LIMIT)) / math.pi, _floored(density)
 
 
-class Power(Link):
-    def __init__(self, exponent: float) -> None:
-        self.exponent, self.name = exponent, f"mu^{round(exponent, 3):g}"
-
-    def predictor(self, mean: Array) -> Array:
-        return mean**self.exponent
-
-    def mean(self, predictor: Array) -> Array:
-        return np.maximum(predictor ** (1 / self.exponent), EPSILON)
-
-    def slope(self, predictor: Array) -> Array:
-        return np.maximum(predictor ** (1 / self.exponent - 1) / self.exponent, EPSILON)
-
-    admits = Sqrt.admits
+def _from_cloglog(eta: Array) -> tuple[Array, Array]:
+    hazard = np.exp(eta)
+    return np.clip(-np.expm1(-hazard), EPSILON, 1 - EPSILON), _floored(np.exp(eta - hazard))
 
 
-LINKS: dict[str, Link] = {
+def _power(exponent: float) -> Link:
+    def mean_and_slope(eta: Array) -> tuple[Array, Array]:
+        return _floored(eta ** (1 / exponent)), _floored(eta ** (1 / exponent - 1) / exponent)
+
+    return Link(f"mu^{round(exponent, 3):g}", lambda mu: mu**exponent, mean_and_slope, _is_positive, exponent)
+
+
+LINKS = {
     link.name: link
-    for link in (Logit(), Probit(), Cauchit(), Cloglog(), Identity(), Log(), Sqrt(), Inverse(), InverseSquare())
+    for link in (
+        Link("logit", lambda mu: np.log(mu / (1 - mu)), _from_logit),
+        Link("probit", special.ndtri, _from_probit),
+        Link("cauchit", lambda mu: np.tan(math.pi * (mu - 0.5)), _from_cauchit),
+        Link("cloglog", lambda mu: np.log(-np.log1p(-mu)), _from_cloglog),
+        Link("identity", lambda mu: mu, lambda eta: (eta, np.ones_like(eta))),
+        Link("log", np.log, _from_log),
+        Link("sqrt", np.sqrt, lambda eta: (np.square(eta), 2 * eta), _is_positive),
+        Link("inverse", lambda mu: 1 / mu, lambda eta: (1 / eta, -1 / np.square(eta)), lambda eta: bool(eta.all())),
+        Link("1/mu^2", lambda mu: 1 / mu**2, lambda eta: (1 / eta**0.5, -0.5 / (eta * eta**0.5)), _is_positive),
+    )
 }
 
 
@@ -215,4 +114,4 @@ def link_named(name: str) -> Link:
     if not (power := POWER.fullmatch(str(name).replace(" ", ""))):
         return look_up("link", name, LINKS)
     exponent = float(power[1]) / int(power[2] or 1)
-    return {0.0: LINKS["log"], 1.0: LINKS["identity"]}.get(exponent) or Power(exponent)
+    return {0.0: LINKS["log"], 1.0: LINKS["identity"]}.get(exponent) or _power(exponent)
