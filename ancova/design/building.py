@@ -8,8 +8,6 @@ import pandas as pd
 
 from ancova.core.errors import AncovaError
 from ancova.design.dask.partitioned_rows import PartitionedRows
-from ancova.design.dask.whole_columns import Partitions
-from ancova.design.design import Design, design_of
 from ancova.design.evaluation import Evaluator
 from ancova.design.memory import Memory
 from ancova.design.row_choice import Selection, select_rows
@@ -18,25 +16,17 @@ from ancova.design.source import Source
 from ancova.design.spec import ModelSpec
 from ancova.design.tables import needs_memory
 from ancova.design.values import Column, Value
-from ancova.design.variable_levels import Census, shapes_of
+from ancova.design.variable_levels import learned_design
 from ancova.formula.expressions.deparse import deparse
 from ancova.formula.expressions.syntax import Expression, Name
 
 
 def build_rows(spec: ModelSpec, keep_unused_levels: bool = False) -> Rows:
     """Evaluate the variables, drop incomplete rows and unused levels, and learn the design."""
-
-    def design_for(census: Census) -> Design:
-        return design_of(spec.formula, shapes_of(spec, census, keep_unused_levels), spec.implicit_intercept)
-
     if spec.source.partitioned is not None:
-        partitions = Partitions.learning(spec)
-        census, checksum = partitions.fold(partitions.census, Census.merge)
-        rows = PartitionedRows(spec, design_for(census), partitions)
-        rows.n, rows.n_missing, rows.checksum = census.n, census.n_missing, checksum
-        return rows
+        return PartitionedRows.learned(spec, keep_unused_levels)
     selection = select_rows(spec, memory := Memory())
-    return ModelFrame(spec, memory, design_for(Census.of(selection)), selection)
+    return ModelFrame(spec, memory, learned_design(spec, selection, keep_unused_levels), selection)
 
 
 def select_in_memory(spec: ModelSpec, purpose: str) -> Selection:
@@ -50,19 +40,15 @@ def new_rows(rows: Rows, data: Any) -> Rows:
     """New data, coded as the fitted rows were. It needs no response, and its incomplete rows come back as NaN."""
     if rows.spec.row_arguments.get("offset") == Name("(offset)"):
         raise AncovaError("The offset was given as an array, so new data has none. Put offset(...) in the formula.")
-    source = rows.spec.source.for_new_data(data)
-    if source.partitioned is None:
-        return _predictor_rows(rows, source)
-    spec = _predictor_spec(rows, source)
-    return PartitionedRows(spec, rows.design, Partitions.knowing(spec, rows.memory.for_new_data()))
+    spec = _predictor_spec(rows, rows.spec.source.for_new_data(data), "offset")
+    if spec.source.partitioned is None:
+        return _coded_like(rows, spec)
+    return PartitionedRows(spec, replace(rows.memory.for_new_data(), is_partial=True)).with_design(rows.design)
 
 
 def rows_of_own_data(frame: ModelFrame) -> ModelFrame:
     """Like `new_rows` on the fit's own data and subset, so that rows with a missing response are among them."""
-    spec, memory = _predictor_spec(frame, frame.spec.source), frame.memory.for_new_data()
-    kept = {name: node for name, node in frame.spec.row_arguments.items() if name != "weights"}
-    spec = replace(spec, row_arguments=kept)
-    return ModelFrame(spec, memory, frame.design, select_rows(spec, memory))
+    return _coded_like(frame, _predictor_spec(frame, frame.spec.source, "subset", "offset"))
 
 
 def grid_rows(
@@ -74,7 +60,7 @@ def grid_rows(
     """
     source = rows.spec.source.for_new_data(None)
     source.index, source.columns = pd.RangeIndex(n), dict(columns)
-    return _predictor_rows(rows, source, stand_ins)
+    return _coded_like(rows, _predictor_spec(rows, source, "offset"), stand_ins)
 
 
 def evaluated_at(rows: Rows, node: Expression, columns: Mapping[str, Column]) -> Value:
@@ -84,15 +70,15 @@ def evaluated_at(rows: Rows, node: Expression, columns: Mapping[str, Column]) ->
     return Evaluator(source, rows.memory.for_new_data(), deparse(node))(node)
 
 
-def _predictor_rows(rows: Rows, source: Source, stand_ins: Mapping[str, Column] | None = None) -> ModelFrame:
-    spec, memory = _predictor_spec(rows, source), rows.memory.for_new_data()
+def _coded_like(rows: Rows, spec: ModelSpec, stand_ins: Mapping[str, Column] | None = None) -> ModelFrame:
+    memory = rows.memory.for_new_data()
     selection = select_rows(spec, memory)
     if stand_ins and selection.positions is None:
         selection = replace(selection, variables={**selection.variables, **stand_ins})
     return ModelFrame(spec, memory, rows.design, selection)
 
 
-def _predictor_spec(rows: Rows, source: Source) -> ModelSpec:
+def _predictor_spec(rows: Rows, source: Source, *row_arguments: str) -> ModelSpec:
     formula = replace(rows.spec.formula, response=None, variables=rows.spec.formula.used_variables)
-    offset = {name: node for name, node in rows.spec.row_arguments.items() if name == "offset"}
-    return replace(rows.spec, formula=formula, source=source, na_action="na.exclude", row_arguments=offset)
+    kept = {name: node for name, node in rows.spec.row_arguments.items() if name in row_arguments}
+    return replace(rows.spec, formula=formula, source=source, na_action="na.exclude", row_arguments=kept)

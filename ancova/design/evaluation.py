@@ -37,17 +37,20 @@ from ancova.formula.expressions.syntax import (
     children,
     is_call_to,
 )
+from ancova.numerics.factored import Array
 
 R_CONSTANTS: dict[str, Any] = {"T": True, "F": False, "NA": Logical(np.asarray(np.nan)), "NaN": np.nan, "pi": np.pi}
 R_CONSTANTS |= {"True": True, "False": False, "None": None}
 R_CONSTANTS |= {f"np.{name}": getattr(np, name) for name in ("pi", "e", "nan", "inf")}
+TEXT = (str, Factor)
 R_PACKAGES = ("base", "stats", "splines", "survival", "forcats", "car")
-# Bare names that stand for themselves, after the first argument of these functions.
-WORDS = {"ave": {*GROUP_SUMMARIES}, "reorder": {*GROUP_SUMMARIES}}
 # These may read a whole frame or fit, or make dates.
 OF_OBJECTS = {*READERS, *OF_TABLES, "as.Date"}
 # These see a date as it is written.
 OF_TEXT = ("factor", "as.factor", "ordered", "C", "as.character", "paste", "paste0", "interaction", "substr", "grepl")
+# These take a number as an amount of whatever their other arguments count; and these, a vector of numbers.
+OF_AMOUNTS = ("pmin", "pmax", "ifelse", "c", "np.minimum", "np.maximum", "np.where", "np.clip")
+OF_BREAKS = ("cut", "ns", "bs", "cr", "cs", "cc")
 
 
 class _Explained(AncovaError):
@@ -84,9 +87,8 @@ class Evaluator:
     def settle(self, name: str, value: Held) -> Value:
         """Give a column the levels, or the unit of time, that it had in the fitted data."""
         if isinstance(value, Times):
-            return np.asarray(
-                value.seconds / self.memory.recall((name, Clock), lambda: Clock.of(value), Clock.merge).unit
-            )
+            clock = self.memory.recall((name, Clock), lambda: Clock.of(value), Clock.merge)
+            return np.asarray(value.seconds / clock.unit)
         was_factor = name in self.memory.lessons
         is_other_kind = was_factor != isinstance(value, Factor) and not isinstance(value, str | None)
         if is_other_kind and (was_factor or self.memory.is_new_data):
@@ -110,8 +112,8 @@ class Evaluator:
             case Constant(value):
                 return to_value(value)  # type: ignore[return-value]
         try:
-            has_own_clock = is_whole or _compares(node) or is_call_to(node, "difftime", *OF_TEXT)
-            return self._in_unit(node, (self._with_clock_of(node) if has_own_clock else self)._compute(node))
+            evaluator = self._with_clock_of(node) if is_whole or _has_own_clock(node) else self
+            return self._in_unit(node, evaluator._compute(node))
         except _Explained:
             raise
         except AncovaError as error:
@@ -129,9 +131,9 @@ class Evaluator:
             with contextlib.suppress(AncovaError):  # it is met again in its turn, unless it is a mere word
                 self._evaluate(reference)
         clock = shared_clock(filter(None, map(self._clock_of, references)))
-        if is_call_to(node, "difftime"):
+        if _states_units(node):
             if clock is None:
-                raise AncovaError("this takes dates; put as.Date() round text")
+                raise AncovaError("this takes dates or durations; put as.Date() round text")
             clock = clock._replace(unit=1)
         return self if clock == self.clock else replace(self, clock=clock)
 
@@ -154,17 +156,38 @@ class Evaluator:
             if len(node.operands) == 2 and all(isinstance(side, Name) for side in node.operands):
                 raise self._unknown_variable(owner_of(node))
             raise AncovaError("$ takes the name of a data frame and the name of a column")
-        result = self._evaluate(node.operands[0])
-        for symbol, operand in zip(node.operators, node.operands[1:]):
-            sides = result, self._evaluate(operand)
-            if self.clock and _compares(node) and any(isinstance(side, np.ndarray) for side in sides):
-                sides = self._text_as_dates(sides[0], self.clock), self._text_as_dates(sides[1], self.clock)
-            result = operators.binary(symbol, *sides)
+        operands = list(map(self._evaluate, node.operands))
+        self._refuse_bare_numbers(node, operands)
+        if (clock := self.clock) and _compares(node) and any(isinstance(side, np.ndarray) for side in operands):
+            # Text that is compared with dates is a date.
+            operands = [dates_in(x, clock.zone).seconds / clock.unit if isinstance(x, TEXT) else x for x in operands]
+        result = operands[0]
+        for symbol, operand in zip(node.operators, operands[1:]):
+            result = operators.binary(symbol, result, operand)
         return result
 
-    def _text_as_dates(self, value: Value, clock: Clock) -> Value:
-        """Text that is compared with dates is a date."""
-        return dates_in(value, clock.zone).seconds / clock.unit if isinstance(value, str | Factor) else value
+    def _refuse_bare_numbers(self, node: Call | Chain, values: list[Value]) -> None:
+        """Beside times that count in seconds, a number may well mean days, which is mostly what R would take."""
+        if not self.clock or self.clock.unit != 1:
+            return
+        has_times = has_amount = False
+        for child, value in zip(children(node), values):
+            if not isinstance(value, np.ndarray) or self._is_seconds_in_r(child):
+                continue
+            if any(map(self._clock_of, _references(Parentheses(child)))):
+                has_times = True
+            else:
+                has_amount |= _is_amount(node, value)
+        if has_times and has_amount:
+            raise AncovaError(
+                "the times count in seconds here, so a plain number beside them has no clear unit. State one, as in "
+                'difftime(end, start, units = "days") or as.numeric(duration, units = "days")'
+            )
+
+    def _is_seconds_in_r(self, node: Expression) -> bool:
+        """as.numeric() of dates with a time of day leaves no doubt."""
+        clock = self._clock_of(children(node)[0]) if is_call_to(node, "as.numeric") else None
+        return clock is not None and clock.unit == 1 and not clock.is_duration
 
     def _dates_as_text(self, node: Expression) -> Value:
         """An argument of a function of text."""
@@ -200,15 +223,13 @@ class Evaluator:
         evaluate = self._dates_as_text if name in OF_TEXT and not own else self._evaluate
         if name == "C":
             node = with_coding_named(node, self._is_callers)
-        positional, named = [], {}
-        for position, (keyword, argument) in enumerate(node.arguments):
-            is_word = not own and position and isinstance(argument, Name) and argument.name in WORDS.get(name, ())
-            is_word = is_word and (keyword == "FUN" or (name == "reorder" and position == 2))
-            value = deparse(argument) if is_word else evaluate(argument)
-            if keyword is None:
-                positional.append(value)
-            else:
-                named[keyword.replace(".", "_")] = value
+        values = [
+            deparse(argument) if not own and _names_a_summary(node, position) else evaluate(argument)
+            for position, argument in enumerate(children(node))
+        ]
+        self._refuse_bare_numbers(node, values)
+        positional = [value for (keyword, _), value in zip(node.arguments, values) if keyword is None]
+        named = {keyword.replace(".", "_"): value for (keyword, _), value in zip(node.arguments, values) if keyword}
         context = Context(node, self.memory)
         if own is None:
             return call_ours(FUNCTIONS[name], context, positional, named)
@@ -243,6 +264,32 @@ def _compares(node: Expression) -> bool:
     return isinstance(node, Chain) and node.operators[0] in (*operators.COMPARISONS, "%in%")
 
 
+def _states_units(node: Expression) -> bool:
+    return is_call_to(node, "difftime") or (is_call_to(node, "as.numeric", "as.double") and len(children(node)) > 1)
+
+
+def _has_own_clock(node: Expression) -> bool:
+    return _compares(node) or _states_units(node) or is_call_to(node, *OF_TEXT)
+
+
+def _is_amount(node: Call | Chain, numbers: Array) -> bool:
+    """Whether these numbers, beside times, would give another answer in another unit."""
+    if isinstance(node, Call):
+        counts = node.function in OF_AMOUNTS or (node.function in OF_BREAKS and numbers.size > 1)
+    elif node.operators[0] in ("*", "/"):
+        counts = numbers.size == 1 and numbers.item() != 1  # a constant converts the unit, and a column makes a rate
+    else:
+        counts = node.operators[0] not in ("^", "&", "|")
+    return counts and bool((np.isfinite(numbers) & (numbers != 0)).any())
+
+
+def _names_a_summary(node: Call, position: int) -> bool:
+    """In ave(x, g, FUN = mean) and reorder(g, x, mean), the bare name stands for itself."""
+    (keyword, argument), function = node.arguments[position], node.function.rpartition("::")[2]
+    is_due = (function, keyword) in (("ave", "FUN"), ("reorder", "FUN")) or (function, position) == ("reorder", 2)
+    return is_due and isinstance(argument, Name) and argument.name in GROUP_SUMMARIES
+
+
 def _is_reference(node: Expression) -> bool:
     """Whether a node may stand for a column, a variable or a date, as it comes from the user."""
     if isinstance(node, Call):
@@ -251,9 +298,9 @@ def _is_reference(node: Expression) -> bool:
 
 
 def _references(node: Expression) -> Iterator[Expression]:
-    """Those whose times must share a unit. A comparison, difftime() and a function of text have their own."""
+    """Those whose times must share a unit. A part with its own clock stays apart."""
     for child in children(node):
         if _is_reference(child):
             yield child
-        elif not (_compares(child) or is_call_to(child, "difftime", *OF_TEXT)):
+        elif not _has_own_clock(child):
             yield from _references(child)

@@ -12,7 +12,7 @@ from ancova.design.values import MAX_LEVELS, Factor, Logical, Value, as_labels, 
 from ancova.numerics.factored import Array
 
 MISSING_LEVEL = "NA"
-Labels = Sequence[str] | None
+Labels = list[str] | None
 
 
 def to_factor(value: Value, memory: Memory | None = None, key: Hashable = None) -> Factor:
@@ -33,7 +33,7 @@ def to_factor(value: Value, memory: Memory | None = None, key: Hashable = None) 
     return factor.with_levels(tuple(dict.fromkeys([*names.values(), *labels])))
 
 
-def declare(factor: Factor, levels: Labels, labels: Labels = None, ordered: bool | None = None) -> Factor:
+def declare(factor: Factor, levels: Sequence[str] | None, labels: Labels = None, ordered: bool | None = None) -> Factor:
     """R's factor(): choose the levels, then rename them. Levels given one label merge."""
     if levels is not None:
         if len(set(levels)) < len(levels):
@@ -79,8 +79,8 @@ def relevel(factor: Factor, ref: str | int) -> Factor:
     return move_to_front(factor, [factor.levels[ref - 1] if isinstance(ref, int) else ref])
 
 
-def reverse(factor: Factor) -> Factor:
-    return declare(factor, factor.levels[::-1])
+def reverse(f: Factor) -> Factor:
+    return declare(f, f.levels[::-1])
 
 
 def by_frequency(factor: Factor) -> Factor:

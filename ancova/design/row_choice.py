@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +24,7 @@ from ancova.design.values import (
     is_missing,
     kind_of,
     logical_factor,
+    row_count,
     take,
 )
 from ancova.formula.bars import refuse_bars
@@ -31,8 +33,10 @@ from ancova.formula.expressions.syntax import Chain, Expression, children, is_ca
 from ancova.numerics.factored import Array
 
 SMALLEST, LARGEST = 1e-145, 1e145
-RESTRICTED = {"log", "log2", "log10", "log1p", "sqrt", "asin", "acos", "acosh", "atanh", "qlogis", "qnorm"}
+RESTRICTED = {"log", "log2", "log10", "log1p", "sqrt", "asin", "acos", "acosh", "atanh", "qlogis", "qnorm", "cut"}
 RESTRICTED |= {spelling for spelling, name in NUMPY_SPELLINGS.items() if name in RESTRICTED}
+OUTSIDE_DOMAIN = "NaNs produced", "Use another transformation"
+OUTSIDE_BREAKS = "values outside the breaks", "Widen the breaks, as with Inf or include.lowest = TRUE"
 CHOOSING = ("ifelse", "np.where")  # with these, the user says which rows are missing
 
 
@@ -46,67 +50,50 @@ class Selection:
 
     n: int
     variables: dict[str, Column]
-    response: Column | None
-    weights: Array | None
-    offset: Array | None
+    n_missing: int
+    missing_in: tuple[str, ...]
+    response: Column | None = None
+    weights: Array | None = None
+    offset: Array | None = None
     chosen: Array | None = None
     positions: Array | None = None
     is_complete: Array | None = None
-    missing_in: tuple[str, ...] = ()
-
-    @property
-    def n_missing(self) -> int:
-        return 0 if self.is_complete is None else len(self.is_complete) - self.n
 
 
 def select_rows(spec: ModelSpec, memory: Memory) -> Selection:
     formula, source = spec.formula, spec.source
     refuse_bars(formula.variables)
     evaluate = Evaluator(source, memory, formula.text)
-    response_name = f"the response {formula.response_label}"
-    nodes = {} if formula.response is None else {response_name: formula.response}
-    nodes |= {**formula.variables, **formula.offsets}
-    values: dict[str, Any] = {label: evaluate(node) for label, node in nodes.items()}
+    values: dict[str, Any] = {label: evaluate(node) for label, node in formula.parts.items()}
     for name, node in spec.row_arguments.items():
-        nodes[f"{name}="] = node
         values[f"{name}="] = Evaluator(source, memory, deparse(node))(node)
     subset = values.pop("subset=", None)
     if memory.is_partial and not isinstance(subset, Logical | None):
         raise AncovaError('A Dask frame has no row numbers, so subset must be a condition such as "age > 30".')
     n = _common_length(values, spec)
-    chosen, is_unknown = (None, None) if subset is None else _chosen_rows(subset, n)
+    chosen, gaps = (None, {}) if subset is None else _chosen_rows(subset, n)
     if chosen is not None:
         values, n = {label: take(value, chosen) for label, value in values.items()}, len(chosen)
-    gaps = {label: is_missing(value) for label, value in values.items() if not _is_ordinary(value)}
-    doubtful = list(gaps)
-    if is_unknown is not None:
-        gaps["subset="] = is_unknown
-    gaps = {label: missing for label, missing in gaps.items() if missing.any()}
-    positions, is_complete = chosen, None
+    doubtful = [label for label, value in values.items() if not _is_ordinary(value)]
+    gaps = {label: missing for label in doubtful if (missing := is_missing(values[label])).any()} | gaps
+    positions, is_complete, n_chosen = chosen, None, n
     if gaps:
         if spec.na_action == "na.fail":
             raise AncovaError(f"There are missing values in {listing(gaps)}, and na_action is 'na.fail'.")
-        for label, missing in gaps.items():
-            if label != "subset=" and not memory.is_new_data:
-                _refuse_undefined(nodes[label], evaluate, missing if chosen is None else chosen[missing])
+        if not memory.is_new_data:
+            _refuse_undefined(gaps, spec, evaluate, chosen)
         is_complete = ~np.logical_or.reduce(list(gaps.values()))
         kept = np.flatnonzero(is_complete)
         values, n = {label: take(value, kept) for label, value in values.items()}, len(kept)
         positions = kept if chosen is None else chosen[kept]
     for label in doubtful:
         _refuse_extreme(label, values[label], spec, positions)
+    variables = {label: _as_predictor(values[label]) for label in formula.variables}
+    response = None if formula.response is None else next(iter(values.values()))
+    weights = _checked_weights(values["weights="]) if "weights=" in values else None
     offsets = [_numbers(label, values[label]) for label in (*formula.offsets, "offset=") if label in values]
-    return Selection(
-        n,
-        {label: _as_predictor(values[label]) for label in formula.variables},
-        values.get(response_name),
-        _checked_weights(values["weights="]) if "weights=" in values else None,
-        sum(offsets[1:], offsets[0]) if offsets else None,
-        chosen,
-        positions,
-        is_complete,
-        tuple(gaps),
-    )
+    offset = sum(offsets[1:], offsets[0]) if offsets else None
+    return Selection(n, variables, n_chosen - n, tuple(gaps), response, weights, offset, chosen, positions, is_complete)
 
 
 def _common_length(values: dict[str, Any], spec: ModelSpec) -> int:
@@ -128,15 +115,15 @@ def _common_length(values: dict[str, Any], spec: ModelSpec) -> int:
     return n
 
 
-def _chosen_rows(subset: Value, n: int) -> tuple[Array, Array | None]:
-    """Positions, and which of them a logical subset could not decide on; R counts those as missing."""
+def _chosen_rows(subset: Value, n: int) -> tuple[Array, dict[str, Array]]:
+    """Positions, and as a gap those of them that a logical subset could not decide on; R counts them as missing."""
     if isinstance(subset, Logical):
         if subset.values.shape not in ((), (n,)):
             raise AncovaError(f"subset has {subset.values.size} values, but the data has {n} rows.")
         truth = np.broadcast_to(subset.values, n)
         chosen = np.flatnonzero(truth != 0)
-        return chosen, np.isnan(truth[chosen])
-    return positions_from_one(_numbers("subset=", subset), n, "subset, unless true or false for each row,"), None
+        return chosen, {"subset=": unknown} if (unknown := np.isnan(truth[chosen])).any() else {}
+    return positions_from_one(_numbers("subset=", subset), n, "subset, unless true or false for each row,"), {}
 
 
 def _is_ordinary(value: Column) -> bool:
@@ -148,22 +135,35 @@ def _is_ordinary(value: Column) -> bool:
     return numbers.dtype.kind != "f" or SMALLEST**2 < np.einsum("i,i", numbers, numbers) < LARGEST**2
 
 
-def _refuse_undefined(node: Expression, evaluate: Evaluator, lost: Array) -> None:
-    """Rows must not pass for missing because a function has no value there, as log() has none below zero."""
+def _refuse_undefined(gaps: dict[str, Array], spec: ModelSpec, evaluate: Evaluator, chosen: Array | None) -> None:
+    """A row must not be lost just because a function has no value there, as log() has none below zero."""
+    causes, nodes, is_lost_anyway = [], spec.expressions, np.asarray(False)
+    for label, lost in gaps.items():
+        n = len(lost) if spec.source.index is None else len(spec.source.index)
+        for part, is_undefined in () if label == "subset=" else _undefined_parts(nodes[label], evaluate, n):
+            causes.append((part, is_cause := lost & take(is_undefined, chosen)))
+            lost = lost & ~is_cause
+        is_lost_anyway = is_lost_anyway | lost
+    for part, is_cause in causes:
+        if (is_cause & ~is_lost_anyway).any():
+            cause, remedy = OUTSIDE_BREAKS if is_call_to(part, "cut") else OUTSIDE_DOMAIN
+            raise AncovaError(
+                f"{deparse(part)} is not defined in some rows ({cause}), which would be lost. "
+                f"{remedy}, or leave those rows out with subset=."
+            )
+
+
+def _undefined_parts(node: Expression, evaluate: Evaluator, n: int) -> Iterator[tuple[Expression, Array]]:
+    """Each part that may lack a value where its arguments have one, and the rows in which it does."""
     if is_call_to(node, *CHOOSING):
         return
     for child in children(node):
-        _refuse_undefined(child, evaluate, lost)
-    if is_call_to(node, *RESTRICTED) or (isinstance(node, Chain) and node.operators[0] in ("^", "**")):
+        yield from _undefined_parts(child, evaluate, n)
+    if is_call_to(node, *RESTRICTED) or (isinstance(node, Chain) and node.operators[0] == "^"):
         values: list[Any] = [evaluate(part) for part in (node, *children(node))]
-        is_undefined = is_missing(values[0])
-        for argument in values[1:]:
-            is_undefined = is_undefined & ~is_missing(argument)
-        if is_undefined.ndim and is_undefined[lost].any():
-            raise AncovaError(
-                f"{deparse(node)} is not defined in some rows (NaNs produced), which would be lost. "
-                "Use another transformation, or leave those rows out with subset=."
-            )
+        missing = [is_missing(value) for value in values if row_count(value) == n]
+        if row_count(values[0]) == n:
+            yield node, missing[0] & ~np.any(missing[1:], axis=0)
 
 
 def _refuse_extreme(label: str, value: Column, spec: ModelSpec, positions: Array | None) -> None:

@@ -7,6 +7,7 @@ on a Dask frame as it does in memory.
 from __future__ import annotations
 
 import copy
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -44,16 +45,6 @@ class WeightTally(NamedTuple):
     lowest: float
     highest: float
 
-    @classmethod
-    def of(cls, frame: ModelFrame) -> WeightTally:
-        weights = np.asarray(frame.weights)
-        return cls(int(np.count_nonzero(weights)), float(weights.min()), float(weights.max()))
-
-    def merge(self, other: WeightTally) -> WeightTally:
-        return WeightTally(
-            self.nonzero + other.nonzero, min(self.lowest, other.lowest), max(self.highest, other.highest)
-        )
-
 
 class Rows(ABC):
     """`n` counts the rows used, zero weights included, and `n_missing` those dropped for missing values."""
@@ -86,7 +77,12 @@ class Rows(ABC):
     @cached_property
     def weight_tally(self) -> WeightTally:
         """Of rows that have weights. It is kept, since it takes a pass."""
-        return self.fold(WeightTally.of, WeightTally.merge)
+
+        def tally(frame: ModelFrame) -> tuple[int, float, float]:
+            weights = np.asarray(frame.weights)
+            return int(np.count_nonzero(weights)), float(weights.min()), float(weights.max())
+
+        return WeightTally(*self.fold(tally, merge_each(operator.add, min, max)))
 
     def reading(self, *nodes: Expression) -> Self:
         """The same rows, ready for `ModelFrame.evaluate` of these expressions, which may name further columns."""
@@ -108,15 +104,15 @@ class Rows(ABC):
         other.spec = replace(spec, contrasts={**spec.contrasts, **changes})
         return other
 
-    def columns_read(self, node: Expression) -> list[str]:
-        """The columns of data that an expression reads."""
-        return [name for name in names_in(node) if self.spec.source.is_column(name)]
+    def columns_read(self, *nodes: Expression) -> list[str]:
+        """The columns of data that expressions read."""
+        return [name for name in names_in(*nodes) if self.spec.source.is_column(name)]
 
     def raw_names(self) -> list[str]:
         """The columns of data that the right side and any offset read: x for log(x), and no constant such as pi."""
         formula, offset = self.spec.formula, self.spec.row_arguments.get("offset")
         nodes = [*formula.used_variables.values(), *formula.offsets.values(), *filter(None, [offset])]
-        return list(dict.fromkeys(name for node in nodes for name in self.columns_read(node)))
+        return self.columns_read(*nodes)
 
 
 class ModelFrame(Rows):

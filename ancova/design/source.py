@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import copy
+import functools
 import inspect
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
@@ -13,11 +13,15 @@ import pandas as pd
 from ancova.core.caller import OUT_OF_REACH, caller_scopes
 from ancova.core.errors import AncovaError, listing
 from ancova.design.columns import to_value
-from ancova.design.dask.tasks import is_dask, without_rows
+from ancova.design.dask.tasks import is_dask, only_columns, with_column, without_rows
 from ancova.design.equality import is_rearranged, same_values
 from ancova.design.surv import SurvivalTimes
 from ancova.design.tables import DataTable, align, positions_in
 from ancova.design.values import Held, row_count, take
+from ancova.numerics.factored import Array
+
+# Public functions of ours that the formula has in a form of its own.
+BUILT_IN = ("levels", "median", "quantile")
 
 
 class Source:
@@ -25,7 +29,7 @@ class Source:
 
     `outside` stands in for the caller's variables; None means that they are looked up when needed. `borrowed` has, for
     each value that came from there, the variable's name, and `homes` the function or module in which that was found.
-    A Dask frame is held as `partitioned`, and `table` then has its columns but no rows.
+    A Dask frame is held as `partitioned`, with any Dask series in `lazy`, and `table` then has the columns but no rows.
     """
 
     def __init__(self, data: Any, outside: Mapping[str, Any] | None = None) -> None:
@@ -34,6 +38,7 @@ class Source:
         self.index = None if self.table is None else self.table.index
         self.columns: dict[str, Held] = {}
         self.constants: dict[str, Any] = {}
+        self.lazy: dict[str, Any] = {}
         self.outside = outside
         self.borrowed: dict[str, str] = {}
         self.homes: dict[str, str] = {}
@@ -49,9 +54,10 @@ class Source:
         other = Source(data, self.outside)
         other.index, other._rows_may_have_moved = self.index, not self.is_transient
         if data is None:
-            other.table, other.partitioned, other.lost_its_data = self.table, self.partitioned, self.lost_its_data
-        for name in ("columns", "constants", "borrowed", "homes"):
-            setattr(other, name, copy.copy(getattr(self, name)))
+            other.table, other.lost_its_data = self.table, self.lost_its_data
+            other.partitioned, other.lazy = self.partitioned, dict(self.lazy)
+        other.columns, other.constants = dict(self.columns), dict(self.constants)
+        other.borrowed, other.homes = dict(self.borrowed), dict(self.homes)
         return other
 
     def updated(self, data: Any, typed: Collection[str]) -> Source:
@@ -59,21 +65,25 @@ class Source:
 
         A name that is `typed` in the new call means what it does there, and any other what it does in its old home.
         """
-        if data is None:
-            if changed := self._compared_with(self)[0]:
-                raise AncovaError(
-                    f"The data has changed since the fit, in {listing(changed)}. Pass the data that you mean, as data=."
-                )
-            other = self.extended()
-            other._rows_may_have_moved = False
-        else:
-            other = Source(data, self.outside)
-            other.constants, other.borrowed, other.homes = dict(self.constants), dict(self.borrowed), dict(self.homes)
+        if data is None and (changed := self._compared_with(self)[0]):
+            raise AncovaError(
+                f"The data has changed since the fit, in {listing(changed)}. Pass the data that you mean, as data=."
+            )
+        other = self.extended(data)
+        other._rows_may_have_moved = False
+        if data is not None:
+            other.index, other.columns = other.table and other.table.index, {}
         scopes = self._scopes() if self.borrowed else {}
         for key, name in self.borrowed.items():
             homes = scopes.values() if name in typed else [scopes.get(self.homes[name], {})]
-            is_in_reach = next((scope[name] for scope in homes if name in scope), OUT_OF_REACH) is not OUT_OF_REACH
-            if is_in_reach or (other.table and key in other.table.names):
+            variable = next((scope[name] for scope in homes if name in scope), OUT_OF_REACH)
+            is_in_data = other.table and key in other.table.names
+            if data is not None and key in self.columns and not (is_in_data or name in typed or variable is data):
+                if variable is OUT_OF_REACH:
+                    other.columns[key] = self.carried_to(other, key, f"'{key}'")
+                elif self._would_mismatch(key, variable, other):
+                    raise _of_other_rows(f"'{key}'")
+            if variable is not OUT_OF_REACH or is_in_data:
                 for kept in (other.columns, other.constants, other.borrowed):
                     kept.pop(key, None)
                 if name in typed:
@@ -82,19 +92,29 @@ class Source:
             other.index = None
         return other
 
+    def _would_mismatch(self, key: str, variable: object, other: Source) -> bool:
+        """Whether a borrowed column is as it was, while its labels or positions mean other rows in the other's data."""
+        is_read_whole = key == self.borrowed[key]  # as z is, but not d$z or fitted(m)
+        try:
+            if is_read_whole and not same_values(self.own(variable, key), self.columns[key]):
+                return False
+        except AncovaError:
+            return False
+        if other.table and is_read_whole and not isinstance(variable, pd.Series | pd.DataFrame):
+            return len(self.index) == len(other.index) and self._changes(other.table, None, None)[1]
+        is_shared = other.index.to_flat_index().isin(self.index.to_flat_index())
+        return self._compared_with(other, other.index[is_shared])[1]
+
     def carried_to(self, other: Source, name: str, description: str) -> Held:
         """Our column that is not in the data, on the rows of other data that have the same labels."""
         if name == "(subset)" and isinstance(self.columns.get(name), np.ndarray):
             return self.columns[name]  # row numbers
         if self.partitioned is None and other.partitioned is None and not self._compared_with(other, other.index)[1]:
             return take(self.columns[name], positions_in(self.index, other.index))
-        raise AncovaError(f"The old {description} belongs to the rows that were fitted. Pass it again with the data.")
+        raise _of_other_rows(description)
 
     def _compared_with(self, other: Source, index: pd.Index | None = None) -> tuple[list[str], bool]:
-        """The columns that the other's table now has otherwise, and whether its labels have come to mean other rows.
-
-        Values in new places show that, as does a change in every column. `index` chooses the rows; by default, ours.
-        """
+        """The `_changes` in the other's table, on the rows with the labels `index`; by default, ours."""
         if other.table is None or self.index is None or self.partitioned is not None:
             return [], False
         index = self.index if index is None else index
@@ -102,7 +122,14 @@ class Source:
             ours, theirs = positions_in(self.index, index), positions_in(other.table.index, index)
         except KeyError:
             return ["its rows"], True
-        columns = {name: other.table.column(name) for name in self.columns if name not in self.borrowed}
+        return self._changes(other.table, ours, theirs)
+
+    def _changes(self, table: DataTable, ours: Array | None, theirs: Array | None) -> tuple[list[str], bool]:
+        """The columns that differ between our rows and the table's at these positions, and whether the rows do.
+
+        Values in new places show that, as does a change in every column.
+        """
+        columns = {name: table.column(name) for name in self.columns if name not in self.borrowed}
         now = {name: take(to_value(column), theirs) for name, column in columns.items() if column is not None}
         changed = [name for name, value in now.items() if not same_values(value, take(self.columns[name], ours))]
         moved = any(is_rearranged(now[name], self.columns[name], ours) for name in changed)
@@ -173,14 +200,9 @@ class Source:
             found = self.constants.get(key) or self._variable(name)
         except KeyError:
             return None
-        if not callable(found) or inspect.isbuiltin(found) or inspect.isclass(found):
+        is_ours = (getattr(found, "__module__", None) or "").startswith("ancova.")
+        if not callable(found) or inspect.isbuiltin(found) or inspect.isclass(found) or (is_ours and name in BUILT_IN):
             return None
-        if (getattr(found, "__module__", None) or "").startswith("ancova.") and name in (
-            "levels",
-            "median",
-            "quantile",
-        ):
-            return None  # the formula's own serves
         if key not in self.constants:
             self.constants[key], self.borrowed[key] = found, name
         return found
@@ -189,16 +211,27 @@ class Source:
         """Keep a user's array or Series as if the data had it under this name."""
         if self.partitioned is None:
             self.columns[name] = self.own(values, description)
-        elif is_dask(values):
-            self.partitioned = self.partitioned.assign(**{name: values})
-            self.table = DataTable(without_rows(self.partitioned))
+        elif is_dask(values) and values.ndim == 1:
+            self.lazy[name] = values
+            self.table = DataTable(without_rows(self.partitions([*self.known_names(), name])))
         else:
             raise needs_a_column(description)
 
+    def partitions(self, names: Collection[str]) -> Any:
+        """The Dask frame with just those of its columns that are named, so that Dask reads no others from disk."""
+        data = only_columns(self.partitioned, [label for label in self.partitioned.columns if str(label) in names])
+        for name in filter(names.__contains__, self.lazy):
+            data = with_column(data, name, self.lazy[name], functools.partial(align, name=name.strip("()")))
+        return data
+
     def own(self, values: Any, name: str) -> Held:
         """Convert a column so that no later change to the original can reach it."""
-        if isinstance(values, SurvivalTimes):
+        if type(values) is SurvivalTimes:
             values = values.matrix if values.index is None else values.to_frame()
+        elif is_dask(values):
+            if self.partitioned is not None:
+                raise needs_a_column(name)
+            values = values.compute()
         if isinstance(values, pd.Series | pd.DataFrame):
             if self.index is None:
                 self.index = values.index
@@ -214,6 +247,12 @@ def _unless_code(variable: object) -> object:
     if callable(variable) or inspect.ismodule(variable):
         raise KeyError(variable)
     return variable
+
+
+def _of_other_rows(description: str) -> AncovaError:
+    return AncovaError(
+        f"The old {description} belongs to the rows that were fitted. Pass it again with the data, or make it a column."
+    )
 
 
 def needs_a_column(description: str) -> AncovaError:

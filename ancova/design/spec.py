@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ancova.core.arguments import only_given
 from ancova.core.caller import name_of
 from ancova.core.errors import AncovaError, unknown, warn
 from ancova.core.settings import NA_ACTIONS, OPTIONS, r_name
@@ -34,6 +35,11 @@ class ModelSpec:
     contrasts: dict[str, Contrasts] = field(default_factory=dict)
     implicit_intercept: bool = False
 
+    @property
+    def expressions(self) -> dict[str, Expression]:
+        """All that has a value for each row, under the names that messages use."""
+        return self.formula.parts | {f"{name}=": node for name, node in self.row_arguments.items()}
+
     def with_formula(self, formula: Formula, data: Any = None) -> ModelSpec:
         """The spec of a related model. `data` supplies the further columns that a pickled fit has left out."""
         call = self.call.changed({"formula": formula.expression})
@@ -48,9 +54,6 @@ class ModelSpec:
         """R's update(): a new formula from a template, and other values for any of `model_spec`'s arguments."""
         formula = self.formula if template is None else self.formula.updated(template)
         data, options = changes.get("data"), OPTIONS.current
-        shown: dict[str, Expression | None] = {} if template is None else {"formula": formula.expression}
-        if data is not None or changes.get("data_name") is not None:
-            shown["data"] = _data_label(data, changes.get("data_name"))
         texts = [text for text in (template, *changes.values()) if isinstance(text, str)]
         source = self.source.updated(data, typed=set(re.findall(r"[\w.]+", " ".join(texts))))
         written = self.call.arguments.get("formula")
@@ -61,8 +64,9 @@ class ModelSpec:
             if data is not None and node == Name(hidden := f"({name})") and name not in changes:
                 source.columns[hidden] = self.source.carried_to(source, hidden, f"{name}=")
         na_action = self.na_action if self.call.arguments.get("na.action") else options.na_action
-        spec = replace(self, formula=formula, source=source, call=self.call.changed(shown))
-        return _with_arguments(replace(spec, na_action=na_action, default_contrasts=options.contrasts), changes)
+        spec = replace(self, formula=formula, source=source, na_action=na_action, default_contrasts=options.contrasts)
+        shown = only_given(formula=template and formula.expression, data=_data_label(data, changes.get("data_name")))
+        return _with_arguments(spec.showing(**shown), changes)
 
 
 def model_spec(
@@ -75,21 +79,20 @@ def model_spec(
 ) -> ModelSpec:
     """`order` is R's order of the function's arguments. `arguments`: subset, weights, offset, na_action, contrasts."""
     written, source, options = parse_formula(formula), Source(data), OPTIONS.current
-    shown: dict[str, Expression | None] = dict.fromkeys(order)
-    shown["formula"] = written.expression
-    if data is not None:
-        shown["data"] = _data_label(data, data_name)
+    label = None if data is None else _data_label(data, data_name)
+    call = ModelCall(function, dict.fromkeys(order) | {"formula": written.expression, "data": label})
     if written.has_dot and data is None:
         raise AncovaError("A dot in a formula stands for the other columns of the data, but no data was given.")
     if written.repeats_response:
         warn("the response appeared on the right-hand side and was dropped")
     expanded = expand_dot(written, source.known_names()) if written.has_dot else written
-    spec = ModelSpec(expanded, source, ModelCall(function, shown), options.na_action, options.contrasts)
-    given = {name: value for name, value in arguments.items() if value is not None}
-    return _with_arguments(spec, given) if given else spec
+    spec = ModelSpec(expanded, source, call, options.na_action, options.contrasts)
+    return _with_arguments(spec, given) if (given := only_given(**arguments)) else spec
 
 
-def _data_label(data: Any, data_name: str | None) -> Expression:
+def _data_label(data: Any, data_name: str | None) -> Expression | None:
+    if data is None and data_name is None:
+        return None
     if not isinstance(data_name, str | None):
         raise AncovaError(f"data_name must be text, not {type(data_name).__name__}.")
     attributes = getattr(data, "attrs", None)

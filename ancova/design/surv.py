@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ancova.core.arguments import public
+from ancova.core.arguments import check_number, public
 from ancova.core.errors import AncovaError
 from ancova.core.types import Vector
 from ancova.design.columns import to_value
@@ -83,6 +83,5 @@ def Surv(
             )
         return value
 
-    return SurvivalTimes(
-        survival_times(value_of(time), value_of(time2), value_of(event), type, np.asarray(origin)), index
-    )
+    matrix = survival_times(value_of(time), value_of(time2), value_of(event), type, check_number("origin", origin))
+    return SurvivalTimes(matrix, index)

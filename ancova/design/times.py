@@ -10,10 +10,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ancova.core.arguments import match_choice
 from ancova.core.errors import AncovaError
 from ancova.numerics.factored import Array
 
 SECONDS_A_DAY = 86_400
+UNITS = {"secs": 1, "mins": 60, "hours": 3_600, "days": SECONDS_A_DAY, "weeks": 7 * SECONDS_A_DAY}
 
 
 class Times(NamedTuple):
@@ -44,6 +46,10 @@ class Times(NamedTuple):
 
 def _seconds(spans: pd.Series) -> Array:
     return spans.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
+
+
+def in_units(seconds: Array, units: str) -> Array:
+    return seconds / UNITS[match_choice("units", units, UNITS)]
 
 
 class Clock(NamedTuple):

@@ -16,8 +16,6 @@ from ancova.design.times import Times
 from ancova.numerics.factored import Array
 from ancova.text.numbers import format_number
 
-Rowset = Array | slice
-
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
@@ -102,8 +100,8 @@ def row_count(value: Held) -> int | None:
     return len(rows) if rows.ndim else None
 
 
-def take(value: Any, rows: Rowset | None) -> Any:
-    """Some rows of a column; all of them for None."""
+def take(value: Any, rows: Any) -> Any:
+    """The rows of a column that a numpy index chooses; all of them for None."""
     if rows is None or value is None:
         return value
     if isinstance(value, Times):
@@ -153,6 +151,16 @@ def as_typed(numbers: Array) -> Array:
         return np.where(short.astype(numbers.dtype) == numbers, short, wide)
 
 
+def as_vector(value: Value) -> Column:
+    """One column. A single value becomes a column of one row."""
+    if value is None or (isinstance(value, Matrix) and len(value.names) > 1):
+        raise AncovaError(f"this needs a vector, but was given {kind_of(value)}")
+    if isinstance(value, str):
+        return Factor(np.array([0]), (value,), is_text=True)
+    vector = as_numeric(value) if isinstance(value, Matrix) else value
+    return vector if array_of(vector).ndim else take(vector, np.s_[..., None])
+
+
 def as_number(value: Value | float) -> float:
     numbers = np.asarray(value) if isinstance(value, int | float) else as_numeric(value)
     if numbers.size != 1 or np.isnan(numbers).any():
@@ -160,16 +168,15 @@ def as_number(value: Value | float) -> float:
     return float(numbers.item())
 
 
-def as_count(value: Value | int, name: str, low: int, high: int) -> int:
+def as_count(value: Value | float, name: str, low: int, high: int) -> int:
     number = as_number(value)
     if not (low <= number <= high and number.is_integer()):
         raise AncovaError(f"{name} must be a whole number from {low} to {high:,}, not {number:g}")
     return int(number)
 
 
-def as_flag(value: Value | bool, default: bool = False) -> bool:
-    """None is an argument that was left out."""
-    return default if value is None else bool(as_number(value))
+def as_flag(value: Value) -> bool:
+    return bool(as_number(value))
 
 
 def logical(truth: Array, missing: Array | bool = False) -> Logical:

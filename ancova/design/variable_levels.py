@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-
-import numpy as np
 
 from ancova.core.errors import AncovaError, listing, warn
-from ancova.design.design import Shape
+from ancova.design.design import Design, Shape, design_of
 from ancova.design.row_choice import Selection
 from ancova.design.spec import ModelSpec
-from ancova.design.values import Column, Factor, Matrix, take
+from ancova.design.values import Factor, Matrix
 from ancova.formula.expressions.syntax import Name
 
 PLAIN_NUMBER = re.compile(r"\s*[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?\s*")
@@ -21,61 +17,30 @@ WHOLE_NUMBER = re.compile(r"\s*[-+]?\d+\s*")
 # Text is plainly a number column if it has many levels, or nearly one a row, and most of them read as numbers.
 MANY_LEVELS, SEVERAL_LEVELS, MOSTLY = 12, 6, 0.75
 NUMERIC = Shape()
-NO_ROWS = np.empty(0, dtype=np.intp)
 
 
-@dataclass(frozen=True, eq=False)
-class Census:
-    """What the rows used hold. `samples` are the variables, or just their types: no row of them is read."""
-
-    n: int
-    n_missing: int
-    missing_in: tuple[str, ...]
-    samples: Mapping[str, Column]
-    used_levels: dict[str, tuple[str, ...]]
-
-    @classmethod
-    def of(cls, selection: Selection) -> Census:
-        variables = selection.variables
-        used = {label: value.used_levels() for label, value in variables.items() if isinstance(value, Factor)}
-        return cls(selection.n, selection.n_missing, selection.missing_in, variables, used)
-
-    def without_rows(self) -> Census:
-        return replace(self, samples={label: take(value, NO_ROWS) for label, value in self.samples.items()})
-
-    def merge(self, other: Census) -> Census:
-        samples, used = (self if self.n else other).samples, {}
-        for label, value in samples.items():
-            if isinstance(value, Factor):
-                seen = {*self.used_levels.get(label, ()), *other.used_levels.get(label, ())}
-                used[label] = tuple(level for level in value.levels if level in seen)
-        missing_in = tuple(dict.fromkeys((*self.missing_in, *other.missing_in)))
-        return Census(self.n + other.n, self.n_missing + other.n_missing, missing_in, samples, used)
-
-
-def shapes_of(spec: ModelSpec, census: Census, keep_unused_levels: bool = False) -> dict[str, Shape]:
+def learned_design(spec: ModelSpec, census: Selection, keep_unused_levels: bool) -> Design:
+    """Of the census's variables, only the types and the levels in use are read."""
     if not census.n:
         cause = f"each has a missing value in {listing(census.missing_in)}" if census.n_missing else "the data is empty"
         if not census.n_missing and "subset" in spec.row_arguments:
             cause = "the subset chooses none"
         raise AncovaError(f"There are no rows to fit: {cause}.")
     shapes = {}
-    for label, value in census.samples.items():
+    for label, value in census.variables.items():
         if isinstance(value, Factor):
-            # R keeps both levels of a logical, so that one which is always TRUE is aliased, and no error.
-            keeps_all = value.is_logical or (keep_unused_levels and not value.is_text)
-            levels = value.levels if keeps_all else census.used_levels[label]
-            shapes[label] = _factor_shape(spec, label, value, levels, census.n)
+            shapes[label] = _factor_shape(spec, label, value, census.n, keep_unused_levels)
         elif label in spec.contrasts:
             raise AncovaError(f"Contrasts apply only to factors, and {label} is numeric. Write factor({label}).")
         else:
-            shapes[label] = (
-                Shape(suffixes=value.names) if isinstance(value, Matrix) and len(value.names) > 1 else NUMERIC
-            )
-    return shapes
+            shapes[label] = Shape(suffixes=value.names) if isinstance(value, Matrix) and value.names[1:] else NUMERIC
+    return design_of(spec.formula, shapes, spec.implicit_intercept)
 
 
-def _factor_shape(spec: ModelSpec, label: str, factor: Factor, levels: tuple[str, ...], n: int) -> Shape:
+def _factor_shape(spec: ModelSpec, label: str, factor: Factor, n: int, keep_unused_levels: bool) -> Shape:
+    # R keeps both levels of a logical, so that one which is always TRUE is aliased, and no error.
+    keeps_all = factor.is_logical or (keep_unused_levels and not factor.is_text)
+    levels = factor.levels if keeps_all else factor.used_levels()
     is_bare_text = factor.is_text and isinstance(spec.formula.variables[label], Name)
     if is_bare_text and len(levels) >= SEVERAL_LEVELS and label in spec.formula.used_variables:
         _refuse_numbers_as_text(label, levels, n)

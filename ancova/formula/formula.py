@@ -70,7 +70,7 @@ class Formula:
     repeats_response: bool = False
     bars: tuple[Bar, ...] = ()
 
-    @property
+    @functools.cached_property
     def expression(self) -> Expression:
         return Unary("~", self.right) if self.response is None else join("~", [self.response, self.right])
 
@@ -84,6 +84,12 @@ class Formula:
         if self.response is None:
             return ""
         return self.response.name if isinstance(self.response, Name) else deparse(self.response)
+
+    @functools.cached_property
+    def parts(self) -> dict[str, Expression]:
+        """The response, if there is one, then the variables and the offsets."""
+        response = {} if self.response is None else {f"the response {self.response_label}": self.response}
+        return response | self.variables | self.offsets
 
     @functools.cached_property
     def term_labels(self) -> tuple[str, ...]:
@@ -144,10 +150,8 @@ class Formula:
     def updated(self, template: FormulaLike) -> Formula:
         """R's update.formula: a dot stands for what was on that side, and the result is simplified."""
         response, right = split_sides(template)
-        if response is None:
-            response = self.response
-        elif self.response is not None:
-            response = _substitute(response, self.response)
+        if self.response is not None:
+            response = _substitute(response or DOT, self.response)
         changed = _formula(response, _substitute(right, self.right))
         return self._split_alike(changed.with_terms(changed.terms))
 
@@ -235,15 +239,15 @@ def _substitute(node: Expression, value: Expression) -> Expression:
     """Put `value` for each dot, in parentheses where an operator would otherwise split it."""
     if node == DOT:
         return value
-    binding = 0
-    if isinstance(node, Chain):
-        binding = strength(node.operators[0]) or 0
-    elif isinstance(node, Unary):
-        binding = UNARY[node.operator]
+    binding = UNARY[node.operator] if isinstance(node, Unary) else _binding(node)
     is_plain_sum = isinstance(node, Chain) and is_term_operation(value) and _only_added(node)
-    is_loose = isinstance(value, Chain) and (strength(value.operators[0]) or 0) <= max(binding, BINARY["+"])
+    is_loose = 0 < _binding(value) <= max(binding, BINARY["+"])
     wrapped = Parentheses(value) if binding and is_loose and not is_plain_sum else value
     return map_children(node, lambda child: wrapped if child == DOT else _substitute(child, value))
+
+
+def _binding(node: Expression) -> int:
+    return strength(node.operators[0]) if isinstance(node, Chain) else 0
 
 
 def _only_added(node: Chain) -> bool:

@@ -17,6 +17,20 @@ def test_rows_outside_the_domain_of_a_function_are_not_dropped(formula):
     assert nobs(lm(formula, DATA, subset="x > 0")) == 5
 
 
+@pytest.mark.parametrize("term", ["cut(x, c(0, 3, 9))", "cut(x, c(-1, 3, 7))", "cut(x, c(-9, 3, 5), labels = FALSE)"])
+def test_rows_outside_the_breaks_are_not_dropped(term):
+    with pytest.raises(AncovaError, match=r"outside the breaks.*include.lowest.*subset="):
+        lm(f"y ~ {term}", DATA)
+    assert nobs(lm(f"y ~ {term}", DATA, subset="x > 0 & x < 7")) == 4
+
+
+def test_a_row_that_is_missing_anyway_may_have_no_value():
+    data = DATA | {"y": [np.nan, *DATA["y"][1:]]}
+    assert nobs(lm("y ~ cut(x, c(0, 3, 9)) + log(x)", data)) == 5
+    with pytest.raises(AncovaError, match="not defined in some rows"):
+        lm("y ~ cut(x, c(0, 3, 9)) + log(x)", DATA)
+
+
 def test_ifelse_says_what_such_rows_are():
     assert nobs(lm("y ~ ifelse(x > 0, log(x), 0)", DATA)) == 6
     assert nobs(lm("y ~ ifelse(x > 0, log(x), NA)", DATA)) == 5

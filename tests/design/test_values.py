@@ -64,6 +64,46 @@ def test_times_in_one_expression_share_a_unit(expression, expected):
     assert_allclose(column(expression, VISITS), np.broadcast_to(expected, 12).astype(float))
 
 
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "I(exit - entry > 30)",
+        "I((exit - entry) / 365.25)",
+        "I(as.numeric(exit - entry) / 7)",
+        "I(entry + 30 < exit)",
+        "I(exit - entry - x)",
+        "log(span + 1)",
+        "I(span %in% c(1, 2))",
+        "pmin(exit - entry, 365)",
+        "ifelse(x > 5, span, 365)",
+        "cut(span, c(0, 7, Inf))",
+        "difftime(later + 1, entry, units = 'days')",
+    ],
+)
+def test_a_plain_number_beside_seconds_is_refused(expression):
+    with pytest.raises(AncovaError, match=r"no clear unit.*difftime"):
+        column(expression, VISITS.assign(span=VISITS["exit"] - ENTRY))
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("I(difftime(exit, entry, units = 'days') > 30)", HOURS > 720),
+        ("I(as.numeric(span, units = 'days') / 7)", HOURS / 168),
+        ("I(span > month)", HOURS > 720),
+        ("I((later - entry) / 7)", 3 / 7),
+        ("I(span > 0)", True),
+        ("I(x * span)", D["x"] * HOURS * 3600),
+        ("I(1 / span)", 1 / (HOURS * 3600)),
+        ("I(as.numeric(exit) / 3600)", (ENTRY - pd.Timestamp(0)).days * 24 + HOURS),
+    ],
+)
+def test_a_number_beside_times_is_taken_where_the_unit_is_plain(expression, expected):
+    month = pd.Timedelta(days=30)  # noqa: F841
+    data = VISITS.assign(span=VISITS["exit"] - ENTRY)
+    assert_allclose(model_matrix(f"~ {expression}", data).iloc[:, -1], np.broadcast_to(expected, 12).astype(float))
+
+
 def test_a_follow_up_time_may_be_a_difference_of_dates():
     fit = coxph("Surv(exit - entry, dead) ~ x", VISITS)
     assert_allclose(coef(fit), coef(coxph("Surv(HOURS, dead) ~ x", VISITS)))

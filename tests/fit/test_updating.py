@@ -61,6 +61,34 @@ def test_weights_are_not_given_to_other_rows(data):
 
 
 @pytest.mark.parametrize(
+    ("term", "renumbers"), [("series", True), ("TEENS$verbal", True), ("array", True), ("array", False)]
+)
+def test_a_variable_is_not_given_to_other_rows(term, renumbers):
+    series, array = TEENS["verbal"], TEENS["verbal"].to_numpy()
+    fit, data = lm(f"gamble ~ income + {term}", TEENS), TEENS.sort_values("income", ignore_index=renumbers)
+    with pytest.raises(AncovaError, match="belongs to the rows that were fitted"):
+        update(fit, data=data)
+    assert_allclose(coef(update(fit, data=TEENS.copy())), coef(fit))
+    if term != "TEENS$verbal":
+        series, array = data["verbal"], data["verbal"].to_numpy()  # noqa: F841
+        assert_allclose(coef(update(fit, data=data)), coef(fit))
+
+
+def test_a_series_serves_any_rows_that_keep_their_labels():
+    z = TEENS["verbal"]  # noqa: F841
+    fit = update(lm("gamble ~ z", TEENS[:30]), data=TEENS[20:][::-1])
+    assert_allclose(coef(fit), coef(lm("gamble ~ verbal", TEENS[20:])))
+
+
+def test_a_column_of_a_function_that_has_returned_follows_its_rows():
+    def fitted_with(WEIGHTS):
+        return lm("gamble ~ income + WEIGHTS", TEENS)
+
+    fit = fitted_with(TEENS["verbal"].to_numpy())
+    assert_allclose(coef(update(fit, data=TEENS[::-1])), coef(fit))
+
+
+@pytest.mark.parametrize(
     "call",
     [
         lambda fit, _: update(fit, ". ~ . + income"),

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from ancova.core.errors import import_extra
+from ancova.core.errors import AncovaError, import_extra
 
 T = TypeVar("T")
 
@@ -38,6 +38,17 @@ def only_columns(data: Any, columns: list[Hashable]) -> Any:
     if any(isinstance(dtype, pd.CategoricalDtype) and data[name].cat.known for name, dtype in dtypes):
         return map_partitions(data, lambda partition: partition[columns])
     return data[columns]
+
+
+def with_column(data: Any, name: str, series: Any, match: Callable[[pd.Series, pd.Index], pd.Series]) -> Any:
+    """Pair a lazy series with the frame, partition by partition. `assign` would fill gaps with NaN, or shuffle."""
+    if data.known_divisions and series.known_divisions and data.divisions != series.divisions:
+        series = series.loc[data.divisions[0] : data.divisions[-1]].repartition(divisions=data.divisions, force=True)
+    if series.npartitions != data.npartitions:
+        raise AncovaError("The Dask series is not in the frame's partitions. Add it as a column, and name that.")
+    attach = _Task(lambda partition, values: partition.assign(**{name: match(values, partition.index).array}))
+    meta = without_rows(data).assign(**{name: without_rows(series)})
+    return data.map_partitions(attach, series, meta=meta, enforce_metadata=False)
 
 
 def fold_partitions(data: Any, summarize: Callable[[pd.DataFrame], T], merge: Callable[[T, T], T]) -> T:

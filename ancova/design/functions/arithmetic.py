@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -13,17 +14,15 @@ from ancova.design.functions.context import Context, Function
 from ancova.design.leveling import to_factor
 from ancova.design.memory import Moments
 from ancova.design.operators import elementwise, same_length
+from ancova.design.times import in_units
 from ancova.design.values import (
     Factor,
     Logical,
     Matrix,
     Value,
     array_of,
-    as_count,
     as_double,
-    as_flag,
     as_labels,
-    as_number,
     as_numeric,
     is_missing,
     logical,
@@ -31,6 +30,9 @@ from ancova.design.values import (
 from ancova.formula.expressions.syntax import Name
 from ancova.numerics.factored import Array
 from ancova.text.rounding import round_one, signif
+
+Digits = Annotated[int, -300, 300]
+QUARTILES = np.linspace(0, 1, 5)
 
 AS_IN_NUMPY = "abs sqrt exp exp2 expm1 log2 log10 log1p sin cos tan sinh cosh tanh sign floor trunc"
 ROW_BY_ROW: dict[str, Callable[[Array], Array]] = {name: getattr(np, name) for name in AS_IN_NUMPY.split()}
@@ -48,23 +50,21 @@ NUMPY_SPELLINGS |= {"np.ceil": "ceiling", "np.where": "ifelse", "np.maximum": "p
 NUMPY_SPELLINGS |= {"np.absolute": "abs", "np.isnan": "is.na"}
 
 
-def _row_by_row(function: Callable[[Array], Array], _: Context, x: Value) -> Value:
+def _row_by_row(function: Callable[[Array], Array], x: Value) -> Value:
     return elementwise(function, x)
 
 
-def _log(_: Context, x: Value, base: Value = None) -> Value:
+def _log(x: Value, base: Array | None = None) -> Value:
     if base is None:
         return elementwise(np.log, x)
-    bases = as_numeric(base)
-    exact = {2.0: np.log2, 10.0: np.log10}.get(bases.item()) if bases.size == 1 else None
-    if exact:
-        return elementwise(exact, x)
-    return elementwise(np.divide, elementwise(np.log, x), np.log(bases))
+    exact = {2.0: np.log2, 10.0: np.log10}.get(base.item()) if base.size == 1 else None
+    return elementwise(exact, x) if exact else elementwise(np.divide, elementwise(np.log, x), np.log(base))
 
 
-def _as_numeric(_: Context, x: Value) -> Value:
+def _as_numeric(x: Value, *, units: str | None = None) -> Value:
+    """With `units`, the evaluator hands a duration over in seconds."""
     if not isinstance(x, str | Factor):
-        return as_numeric(x)
+        return as_numeric(x) if units is None else in_units(as_numeric(x), units)
     x = to_factor(x)
     numbers = list(map(as_double, x.levels)) if x.is_text else range(1, len(x.levels) + 1)
     if x.is_text and np.isnan(numbers).any():
@@ -72,20 +72,15 @@ def _as_numeric(_: Context, x: Value) -> Value:
     return np.array([*numbers, np.nan], dtype=np.float64)[x.codes]
 
 
-def _is_na(_: Context, x: Value) -> Value:
-    return logical(np.asarray(False) if isinstance(x, str | None) else is_missing(x))
-
-
-def _ifelse(_: Context, test: Value, yes: Value, no: Value) -> Value:
-    condition = as_numeric(test)
+def _ifelse(test: Array, yes: Value, no: Value) -> Value:
     if isinstance(yes, Factor | str) or isinstance(no, Factor | str):
         first, second = _text_branch(yes), _text_branch(no)
-        same_length(condition, first.codes, second.codes)
+        same_length(test, first.codes, second.codes)
         shifted = np.where(second.codes < 0, -1, second.codes.astype(np.intp) + len(first.levels))
-        codes = np.where(np.isnan(condition), -1, np.where(condition != 0, first.codes, shifted))
+        codes = np.where(np.isnan(test), -1, np.where(test != 0, first.codes, shifted))
         return text_factor(codes, [*first.levels, *second.levels])
-    chosen = np.where(*same_length(condition != 0, as_numeric(yes), as_numeric(no)))
-    chosen = np.where(np.isnan(condition), np.nan, chosen)
+    chosen = np.where(*same_length(test != 0, as_numeric(yes), as_numeric(no)))
+    chosen = np.where(np.isnan(test), np.nan, chosen)
     return Logical(chosen) if isinstance(yes, Logical) and isinstance(no, Logical) else chosen
 
 
@@ -98,15 +93,12 @@ def _text_branch(value: Value) -> Factor:
     return Factor(np.asarray(-1), ()) if is_na else Factor(np.asarray(0), tuple(as_labels(value)))
 
 
-def _parallel(
-    strict: np.ufunc, lenient: np.ufunc, _: Context, first: Value, *others: Value, na_rm: Value = None
-) -> Value:
-    pick = lenient if as_flag(na_rm) else strict
-    return elementwise(lambda *arrays: functools.reduce(pick, arrays), first, *others)
+def _parallel(strict: np.ufunc, lenient: np.ufunc, first: Value, *others: Value, na_rm: bool = False) -> Value:
+    return elementwise(lambda *arrays: functools.reduce(lenient if na_rm else strict, arrays), first, *others)
 
 
-def _rounded(rule: Callable[[float, int], float], default: int, _: Context, x: Value, digits: Value = None) -> Value:
-    places = default if digits is None else as_count(digits, "digits", -300, 300)
+def _rounded(rule: Callable[[float, int], float], default: int, x: Value, digits: Digits | None = None) -> Value:
+    places = default if digits is None else digits
 
     def by_distinct_value(values: Array) -> Array:
         distinct, codes = np.unique(values, return_inverse=True)
@@ -115,29 +107,35 @@ def _rounded(rule: Callable[[float, int], float], default: int, _: Context, x: V
     return elementwise(np.rint if rule is round_one and places == 0 else by_distinct_value, x)
 
 
-def _statistic(pick: Callable[[Moments], float], context: Context, x: Value, *, na_rm: Value = None) -> Value:
-    moments = context.moments(as_numeric(x))
-    return np.asarray(np.nan if moments.missing and not as_flag(na_rm) else pick(moments))
+def _statistic(pick: Callable[[Moments], float], context: Context, x: Array, *, na_rm: bool = False) -> Value:
+    moments = context.moments(x)
+    return np.asarray(np.nan if moments.missing and not na_rm else pick(moments))
 
 
-def _quantile(context: Context, x: Value, probs: Value = None, na_rm: Value = None) -> Value:
-    wanted = np.linspace(0, 1, 5) if probs is None else as_numeric(probs)
-    if not ((wanted >= 0) & (wanted <= 1)).all():
+def _quantile(context: Context, x: Array, probs: Array = QUARTILES, na_rm: bool = False) -> Array:
+    if not ((probs >= 0) & (probs <= 1)).all():
         raise AncovaError("probs must lie between 0 and 1")
-    numbers = as_numeric(x).ravel()
-    if context.moments(numbers).missing and not as_flag(na_rm):
-        return wanted * np.nan
-    found = context.memory.quantiles(context.call, numbers[~np.isnan(numbers)], wanted.ravel().tolist())
-    return found if wanted.ndim else found.reshape(())
+    if context.moments(x).missing and not na_rm:
+        return probs * np.nan
+    found = context.memory.quantiles(context.call, x[~np.isnan(x)], probs.ravel().tolist())
+    return found.reshape(probs.shape)
 
 
-def _rank(context: Context, x: Value) -> Value:
+def _median(context: Context, x: Array, na_rm: bool = False) -> Value:
+    return _quantile(context, x, np.asarray(0.5), na_rm)
+
+
+def _interquartile_range(context: Context, x: Array, na_rm: bool = False) -> Value:
+    return np.diff(_quantile(context, x, np.array([0.25, 0.75]), na_rm)).reshape(())
+
+
+def _rank(context: Context, x: Array) -> Value:
     context.memory.require_fitted_rows()
-    _, codes, counts = np.unique(as_numeric(x), return_inverse=True, return_counts=True, equal_nan=False)
+    _, codes, counts = np.unique(x, return_inverse=True, return_counts=True, equal_nan=False)
     return (np.cumsum(counts) - (counts - 1) / 2)[codes]
 
 
-def _combine(_: Context, *parts: Value) -> Value:
+def _combine(*parts: Value) -> Value:
     if any(isinstance(part, str | Factor) for part in parts):
         texts = [to_factor(part) for part in parts if part is not None]
         codes, labels = pd.factorize(np.concatenate([np.atleast_1d(text.labels()) for text in texts]))
@@ -163,21 +161,16 @@ def _length(context: Context, x: Value) -> Value:
     return np.asarray(float(moments.count))
 
 
-def _logit(_: Context, p: Value) -> Value:
-    numbers = as_numeric(p)
-    if ((numbers <= 0) | (numbers >= 1)).any():  # car would take percentages, or shrink all values towards a half
+def _logit(p: Array) -> Value:
+    if ((p <= 0) | (p >= 1)).any():  # car would take percentages, or shrink all values towards a half
         raise AncovaError("the values must lie strictly between 0 and 1; rescale them")
-    return special.logit(numbers)
+    return special.logit(p)
 
 
-def _box_cox(_: Context, U: Value, lambda_: Value) -> Value:
-    if (as_numeric(U) <= 0).any():
+def _box_cox(U: Array, lambda_: float) -> Value:
+    if (U <= 0).any():
         raise AncovaError("the values must be above zero")
-    return special.boxcox(as_numeric(U), as_number(lambda_))
-
-
-def _interquartile_range(context: Context, x: Value, na_rm: Value = None) -> Value:
-    return np.diff(as_numeric(_quantile(context, x, np.array([0.25, 0.75]), na_rm))).reshape(())
+    return special.boxcox(U, lambda_)
 
 
 LESS_USUAL: dict[str, Function] = {"logit": _logit, "bcPower": _box_cox, "IQR": _interquartile_range, "logb": _log}
@@ -195,25 +188,24 @@ FUNCTIONS: dict[str, Function] = {
     **{name: functools.partial(_row_by_row, function) for name, function in ROW_BY_ROW.items()},
     **{name: functools.partial(_statistic, pick) for name, pick in STATISTICS.items()},
     "log": _log,
-    **dict.fromkeys(("I", "offset"), lambda _, x: x),
-    "as.numeric": _as_numeric,
-    "as.double": _as_numeric,
-    "as.integer": lambda context, x: elementwise(np.trunc, _as_numeric(context, x)),
-    "as.logical": lambda _, x: logical(as_numeric(x) != 0, np.isnan(as_numeric(x))),
-    "is.na": _is_na,
+    **dict.fromkeys(("I", "offset"), lambda x: x),
+    **dict.fromkeys(("as.numeric", "as.double"), _as_numeric),
+    "as.integer": lambda x: elementwise(np.trunc, _as_numeric(x)),
+    "as.logical": lambda x: logical(as_numeric(x) != 0, np.isnan(as_numeric(x))),
+    "is.na": lambda x: logical(np.asarray(False) if isinstance(x, str | None) else is_missing(x)),
     "ifelse": _ifelse,
     "pmax": functools.partial(_parallel, np.maximum, np.fmax),
     "pmin": functools.partial(_parallel, np.minimum, np.fmin),
     "round": functools.partial(_rounded, round_one, 0),
     "signif": functools.partial(_rounded, signif, 6),
-    "median": lambda context, x, na_rm=None: _quantile(context, x, np.asarray(0.5), na_rm),
+    "median": _median,
     "quantile": _quantile,
     "rank": _rank,
     "length": _length,
     "c": _combine,
     "cbind": _cbind,
-    "np.power": lambda _, x, y: elementwise(np.power, x, y),
-    "np.clip": lambda _, x, low, high: elementwise(np.clip, x, low, high),
+    "np.power": lambda x, y: elementwise(np.power, x, y),
+    "np.clip": lambda x, low, high: elementwise(np.clip, x, low, high),
     "np.std": functools.partial(_statistic, lambda moments: np.sqrt(np.divide(moments.squares, moments.count))),
     "np.square": functools.partial(_row_by_row, np.square),
 }

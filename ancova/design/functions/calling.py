@@ -4,7 +4,8 @@ import functools
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
+from types import NoneType
+from typing import Annotated, Any, get_args, get_origin
 
 import numpy as np
 
@@ -12,11 +13,29 @@ from ancova.core.arguments import with_full_names
 from ancova.core.errors import AncovaError
 from ancova.design.columns import to_pandas, to_value
 from ancova.design.equality import entries, same_entries
-from ancova.design.functions.context import Context, Function
-from ancova.design.values import Factor, Held, Value, array_of, row_count
+from ancova.design.functions.context import Context, Function, Numbers
+from ancova.design.leveling import to_factor
+from ancova.design.values import (
+    Column,
+    Factor,
+    Held,
+    Value,
+    array_of,
+    as_count,
+    as_flag,
+    as_label,
+    as_labels,
+    as_number,
+    as_numeric,
+    as_vector,
+    row_count,
+)
 
 Arguments = Mapping[int | str, Value]
 """By position or by name."""
+
+CONVERSIONS: dict[Any, Callable[[Value], Any]] = {bool: as_flag, float: as_number, str: as_label, list[str]: as_labels}
+CONVERSIONS |= {Column: as_vector, np.ndarray: as_numeric, Numbers: lambda value: np.atleast_1d(as_numeric(value))}
 
 _signature = functools.cache(inspect.signature)
 
@@ -24,17 +43,35 @@ _signature = functools.cache(inspect.signature)
 def call_ours(function: Function, context: Context, positional: list[Value], named: dict[str, Value]) -> Value:
     """Match the arguments as R does: named ones first, which may be shortened, and then the rest in order."""
     signature = _signature(function)
-    parameters = list(signature.parameters.values())[1:]
+    first = [context] if "context" in signature.parameters else []
+    parameters = list(signature.parameters.values())[len(first) :]
     names = [p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
     named = with_full_names(named, names)
     if named and not any(p.kind == p.VAR_POSITIONAL for p in parameters):
         free = [p.name for p in parameters if p.kind == p.POSITIONAL_OR_KEYWORD and p.name not in named]
         named, positional = {**dict(zip(free, positional)), **named}, positional[len(free) :]
     try:
-        signature.bind(context, *positional, **named)
+        call = signature.bind(*first, *positional, **named)
     except TypeError as mismatch:
         raise AncovaError(f"{mismatch}. It takes: {', '.join(n.strip('_') for n in names).replace('_', '.')}") from None
-    return function(context, *positional, **named)
+    for name, value in call.arguments.items():
+        convert = functools.partial(_converted, context, signature.parameters[name])
+        call.arguments[name] = list(map(convert, value, range(len(value)))) if type(value) is tuple else convert(value)
+    return function(*call.args, **call.kwargs)
+
+
+def _converted(context: Context, parameter: inspect.Parameter, value: Value, position: int = 0) -> Any:
+    """An argument as its annotation asks. `position` counts among those that one starred parameter takes."""
+    kind = parameter.annotation
+    if value is None and kind != Value and parameter.default is not parameter.empty:
+        return parameter.default
+    if get_args(kind)[1:] == (NoneType,):
+        kind = get_args(kind)[0]
+    if kind in CONVERSIONS:
+        return CONVERSIONS[kind](value)
+    if get_origin(kind) is Annotated:
+        return as_count(value, parameter.name.replace("_", "."), *kind.__metadata__)
+    return to_factor(value, context.memory, (context.call, parameter.name, position)) if kind is Factor else value
 
 
 def call_theirs(function: Callable[..., Any], context: Context, arguments: Arguments) -> Held:

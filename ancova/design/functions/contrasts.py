@@ -10,7 +10,6 @@ from ancova.core.settings import CONTRAST_NAMES
 from ancova.design import leveling
 from ancova.design.codings import Contrasts, as_contrasts, coding_of, completed
 from ancova.design.functions.context import Context, Function
-from ancova.design.functions.factors import as_factor
 from ancova.design.values import Factor, Matrix, Scheme, Value, as_count, as_flag, as_label, as_labels, as_numeric
 from ancova.formula.expressions.syntax import Call, Constant, Expression, Name, call, children, is_call_to
 
@@ -82,19 +81,17 @@ def _custom_matrix(node: Call) -> Arguments:
 
 def _with_contrasts(
     context: Context,
-    object: Value,
+    object: Factor,
     contr: Value = None,
     how_many: Value = None,
     *,
     base: Value = None,
-    levels: Value = None,
+    levels: leveling.Labels = None,
     **options: Value,
 ) -> Value:
-    factor = as_factor(context, object)
-    if levels is not None:
-        if others := [level for level in factor.used_levels() if level not in as_labels(levels)]:
-            raise AncovaError(f"the values {listing(others)} are not among the levels. Add them, or use subset=")
-        factor = leveling.declare(factor, as_labels(levels))
+    if levels is not None and (others := [level for level in object.used_levels() if level not in levels]):
+        raise AncovaError(f"the values {listing(others)} are not among the levels. Add them, or use subset=")
+    factor = object if levels is None else leveling.declare(object, levels)
     is_plain = contr is None and how_many is None and base is None and not options
     if is_plain or context.memory.is_new_data:  # for new data, the design already holds the coding
         return factor
@@ -141,7 +138,7 @@ def _setting(option: str, value: Value, levels: tuple[str, ...]) -> Any:
     raise unknown("level", label, levels)
 
 
-def _contrast_matrix(name: str, _: Context, n: Value, base: Value = None, *, scores: Value = None) -> Value:
+def _contrast_matrix(name: str, n: Value, base: Value = None, *, scores: Value = None) -> Value:
     levels = tuple(as_labels(n))
     if not 2 <= len(levels) <= MAX_LEVELS:
         levels = tuple(str(level + 1) for level in range(as_count(n, "n", 2, MAX_LEVELS)))

@@ -4,6 +4,7 @@ import functools
 import itertools
 import math
 from dataclasses import replace
+from typing import Annotated
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from ancova.core.errors import AncovaError
 from ancova.design import leveling
 from ancova.design.columns import text_factor
 from ancova.design.functions.context import Context, Function
+from ancova.design.leveling import Labels
+from ancova.design.memory import Moments
 from ancova.design.operators import same_length
 from ancova.design.values import (
     MAX_LEVELS,
@@ -18,10 +21,8 @@ from ancova.design.values import (
     Logical,
     Value,
     as_count,
-    as_flag,
     as_label,
     as_labels,
-    as_numeric,
     code_type,
     is_missing,
 )
@@ -30,30 +31,29 @@ from ancova.numerics.factored import Array
 NA = Logical(np.asarray(np.nan))
 
 
-def as_factor(context: Context, x: Value, tag: object = None) -> Factor:
-    return leveling.to_factor(x, context.memory, (context.call, tag))
-
-
 def _factor(
-    context: Context, x: Value, levels: Value = None, labels: Value = None, exclude: Value = NA, ordered: Value = None
-) -> Value:
-    factor = as_factor(context, x)
+    context: Context,
+    x: Factor,
+    levels: Value = None,
+    labels: Labels = None,
+    exclude: Value = NA,
+    ordered: bool | None = None,
+) -> Factor:
     excluded = [] if exclude is None else as_labels(exclude)
-    if leveling.MISSING_LEVEL not in excluded and _has_missing(context, factor if levels is None else levels):
-        factor = leveling.with_missing_level(factor)
-    if levels is None:
-        # On new data a label that the fit never saw must survive, to be refused by name.
-        used = context.memory.conform((context.call, "used"), factor.with_levels(factor.used_levels()))
-        kept = set(used.levels)
-        wanted = [level for level in factor.levels if level in kept]
-    else:
-        wanted = as_labels(levels)
-    return leveling.declare(
-        factor,
-        [level for level in wanted if exclude is NA or level not in excluded],
-        None if labels is None else as_labels(labels),
-        None if ordered is None else as_flag(ordered),
-    )
+    if leveling.MISSING_LEVEL not in excluded and _has_missing(context, x if levels is None else levels):
+        x = leveling.with_missing_level(x)
+    wanted = _used_levels(context, x) if levels is None else as_labels(levels)
+    return leveling.declare(x, [level for level in wanted if exclude is NA or level not in excluded], labels, ordered)
+
+
+def _used_levels(context: Context, x: Factor) -> list[str]:
+    """On new data a label that the fit never saw must survive, to be refused by name."""
+    used = set(context.memory.conform((context.call, "used"), x.with_levels(x.used_levels())).levels)
+    return [level for level in x.levels if level in used]
+
+
+def _droplevels(context: Context, x: Factor) -> Factor:
+    return leveling.declare(x, _used_levels(context, x))
 
 
 def _has_missing(context: Context, x: Value) -> bool:
@@ -64,33 +64,33 @@ def _has_missing(context: Context, x: Value) -> bool:
     return bool(context.moments(missing.astype(float), "missing").high > 0 or missing.any())
 
 
-def _add_na(context: Context, x: Value, ifany: Value = None) -> Value:
-    factor = as_factor(context, x)
-    return leveling.with_missing_level(factor) if not as_flag(ifany) or _has_missing(context, factor) else factor
+def _add_na(context: Context, x: Factor, ifany: bool = False) -> Value:
+    return leveling.with_missing_level(x) if not ifany or _has_missing(context, x) else x
 
 
-def _ordered(context: Context, x: Value, levels: Value = None, labels: Value = None, exclude: Value = NA) -> Value:
-    return _factor(context, x, levels, labels, exclude, np.asarray(1.0))
+def _as_factor(x: Factor) -> Value:
+    return replace(x, is_text=False, is_logical=False)
 
 
-def _as_character(context: Context, x: Value) -> Value:
-    factor = as_factor(context, x)
-    return text_factor(factor.codes, list(factor.levels))
+def as_character(x: Factor) -> Factor:
+    return text_factor(x.codes, list(x.levels))
 
 
-def _relevel(_: Context, x: Value, ref: Value) -> Value:
+def _relevel(x: Value, ref: Value) -> Value:
     if not isinstance(x, Factor):
         raise AncovaError("relevel() takes a factor; wrap the variable in factor()")
     return leveling.relevel(x, as_label(ref) if isinstance(ref, str | Factor) else as_count(ref, "ref", 1, MAX_LEVELS))
 
 
-def _fct_infreq(context: Context, f: Value) -> Value:
-    factor = as_factor(context, f)
-    order = context.memory.recall(context.call, lambda: leveling.by_frequency(factor).levels)
-    return leveling.move_to_front(factor, order)
+def _fct_relevel(f: Factor, *levels: list[str]) -> Value:
+    return leveling.move_to_front(f, list(itertools.chain(*levels)))
 
 
-def crossed(factors: list[Factor], separator: str) -> Factor:
+def _fct_infreq(context: Context, f: Factor) -> Value:
+    return leveling.move_to_front(f, context.memory.recall(context.call, lambda: leveling.by_frequency(f).levels))
+
+
+def crossed(separator: str, *factors: Factor) -> Factor:
     """Every combination of levels, the first factor varying fastest."""
     if not factors:
         raise AncovaError("at least one factor is needed")
@@ -106,52 +106,47 @@ def crossed(factors: list[Factor], separator: str) -> Factor:
     return Factor(codes.astype(code_type(len(levels))), tuple(levels))
 
 
-def _interaction(context: Context, *parts: Value, drop: Value = None, sep: Value = ".") -> Value:
-    factor = crossed([as_factor(context, part, position) for position, part in enumerate(parts)], as_label(sep))
-    return _factor(context, factor) if as_flag(drop) else factor
+def _interaction(context: Context, *parts: Factor, drop: bool = False, sep: str = ".") -> Value:
+    return _droplevels(context, crossed(sep, *parts)) if drop else crossed(sep, *parts)
 
 
-def _paste(context: Context, *parts: Value, sep: Value = " ") -> Value:
-    return _as_character(context, _interaction(context, *parts, sep=sep))
+def _paste(*parts: Factor, sep: str = " ") -> Value:
+    return as_character(crossed(sep, *parts))
+
+
+def _paste0(*parts: Factor) -> Value:
+    return _paste(*parts, sep="")
 
 
 def _cut(
     context: Context,
-    x: Value,
-    breaks: Value,
-    labels: Value = None,
-    include_lowest: Value = None,
-    right: Value = None,
-    dig_lab: Value = None,
-    ordered_result: Value = None,
+    x: Array,
+    breaks: Array,
+    labels: Labels = None,
+    include_lowest: bool = False,
+    right: bool = True,
+    dig_lab: Annotated[int, 1, 22] = 3,
+    ordered_result: bool = False,
 ) -> Value:
-    numbers = as_numeric(x)
-    edges = _breaks(context, numbers, breaks)
-    is_right = as_flag(right, True)
-    closes_end = as_flag(include_lowest)
-    codes = np.searchsorted(edges, numbers, side="left" if is_right else "right") - 1
-    if closes_end:
-        codes = np.where(numbers == edges[0 if is_right else -1], 0 if is_right else len(edges) - 2, codes)
-    codes = np.where(codes < len(edges) - 1, codes, -1)
-    if labels is not None and as_labels(labels) == ["FALSE"]:
-        return np.where(codes < 0, np.nan, codes + 1)
-    digits = 3 if dig_lab is None else as_count(dig_lab, "dig.lab", 1, 22)
-    factor = Factor(codes, _interval_names(edges, digits, is_right, closes_end))
-    return leveling.declare(factor, None, None if labels is None else as_labels(labels), as_flag(ordered_result))
-
-
-def _breaks(context: Context, x: Array, breaks: Value) -> Array:
-    edges = np.sort(as_numeric(breaks).ravel())
-    if edges.size == 1:
-        moments = context.moments(x)
-        span = (moments.high - moments.low) or abs(moments.low) or 1.0
-        low, high = moments.low - span / 1000, moments.high + span / 1000
-        inner = (moments.low, moments.high) if moments.high > moments.low else (low, high)
-        edges = np.linspace(*inner, as_count(breaks, "the number of intervals", 2, MAX_LEVELS) + 1)
-        edges[[0, -1]] = low, high
+    edges = _equal_intervals(context.moments(x), breaks) if breaks.size == 1 else np.sort(breaks.ravel())
     if edges.size < 2 or not (edges[1:] > edges[:-1]).all():
         raise AncovaError("the breaks must be distinct numbers")
-    return edges
+    codes = np.searchsorted(edges, x, side="left" if right else "right") - 1
+    if include_lowest:
+        codes = np.where(x == edges[0 if right else -1], 0 if right else len(edges) - 2, codes)
+    codes = np.where(codes < len(edges) - 1, codes, -1)
+    if labels == ["FALSE"]:
+        return np.where(codes < 0, np.nan, codes + 1)
+    factor = Factor(codes, _interval_names(edges, dig_lab, right, include_lowest))
+    return leveling.declare(factor, None, labels, ordered_result)
+
+
+def _equal_intervals(moments: Moments, count: Array) -> Array:
+    span = (moments.high - moments.low) or abs(moments.low) or 1.0
+    low, high = moments.low - span / 1000, moments.high + span / 1000
+    inner = (moments.low, moments.high) if moments.high > moments.low else (low, high)
+    edges = np.linspace(*inner, as_count(count, "the number of intervals", 2, MAX_LEVELS) + 1)
+    return np.array([low, *edges[1:-1], high])
 
 
 def _interval_names(edges: Array, least_digits: int, is_right: bool, closes_end: bool) -> tuple[str, ...]:
@@ -171,20 +166,17 @@ def _interval_names(edges: Array, least_digits: int, is_right: bool, closes_end:
 
 FUNCTIONS: dict[str, Function] = {
     "factor": _factor,
-    "as.factor": lambda context, x: replace(as_factor(context, x), is_text=False, is_logical=False),
+    "as.factor": _as_factor,
     "addNA": _add_na,
-    "ordered": _ordered,
-    "as.ordered": lambda context, x: _ordered(context, x),
-    "droplevels": lambda context, x: _factor(context, x),
-    "as.character": _as_character,
+    **dict.fromkeys(("ordered", "as.ordered"), functools.partial(_factor, ordered=True)),
+    "droplevels": _droplevels,
+    "as.character": as_character,
     "relevel": _relevel,
-    "fct_relevel": lambda context, f, *levels: leveling.move_to_front(
-        as_factor(context, f), [label for level in levels for label in as_labels(level)]
-    ),
-    "fct_rev": lambda context, f: leveling.reverse(as_factor(context, f)),
+    "fct_relevel": _fct_relevel,
+    "fct_rev": leveling.reverse,
     "fct_infreq": _fct_infreq,
     "interaction": _interaction,
     "paste": _paste,
-    "paste0": lambda context, *parts: _paste(context, *parts, sep=""),
+    "paste0": _paste0,
     "cut": _cut,
 }

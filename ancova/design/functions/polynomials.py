@@ -9,7 +9,7 @@ from formulaic.transforms import poly
 from ancova.core.errors import AncovaError
 from ancova.design.columns import numbered
 from ancova.design.functions.context import Context, Function
-from ancova.design.values import Matrix, Value, as_count, as_flag, as_numeric
+from ancova.design.values import Matrix, Value, as_count, as_numeric
 from ancova.numerics.factored import Array
 
 MAX_DEGREE = 50
@@ -17,7 +17,7 @@ MAX_PRODUCTS = 100_000
 COLLAPSED = 1e-24  # a squared norm this far below the last one is rounding error: the points are used up
 
 
-def _poly(context: Context, x: Value, *more: Value, degree: Value = None, raw: Value = None) -> Value:
+def _poly(context: Context, x: Value, *more: Value, degree: Value = None, raw: bool = False) -> Value:
     columns = list(x.values.T) if isinstance(x, Matrix) else [np.atleast_1d(as_numeric(x))]
     if len(more) == 1 and degree is None and as_numeric(more[0]).ndim == 0:
         degree, more = more[0], ()
@@ -26,7 +26,7 @@ def _poly(context: Context, x: Value, *more: Value, degree: Value = None, raw: V
     if len({len(column) for column in columns}) > 1 or (highest + 1) ** len(columns) > MAX_PRODUCTS:
         raise AncovaError("poly() takes a few columns of one length, and then degree=")
     bases = [
-        poly(column, highest, raw=True) if as_flag(raw) else _orthogonal(context, position, column, highest)
+        poly(column, highest, raw=True) if raw else _orthogonal(context, position, column, highest)
         for position, column in enumerate(columns)
     ]
     if len(bases) == 1:

@@ -2,44 +2,44 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from formulaic.transforms import basis_spline, cyclic_cubic_spline, natural_cubic_spline
 
 from ancova.core.errors import AncovaError, warn
 from ancova.design.columns import numbered
-from ancova.design.functions.context import Context, Function
+from ancova.design.functions.context import Context, Function, Numbers
 from ancova.design.functions.polynomials import MAX_DEGREE
-from ancova.design.values import Matrix, Value, as_count, as_flag, as_label, as_number, as_numeric
+from ancova.design.values import Matrix, Value, as_count
 from ancova.numerics.factored import Array
 
 MAX_BASIS = 1_000
 MAX_POINTS = 5_000_000
 
+Df = Annotated[int, 1, MAX_BASIS]
 
-def _ends(context: Context, x: Array, both: Value, lower: Value = None, upper: Value = None) -> Array:
+
+def _ends(context: Context, x: Array, both: Array | None, lower: float | None, upper: float | None) -> Array:
     """The boundary knots: R gives them together and formulaic apart. They default to the range."""
     if both is None:
         moments = context.moments(x)
-        both = np.array(
-            [as_number(moments.low if lower is None else lower), as_number(moments.high if upper is None else upper)]
-        )
+        both = np.array([moments.low if lower is None else lower, moments.high if upper is None else upper])
     elif lower is not None or upper is not None:
         raise AncovaError("give Boundary.knots, or lower_bound and upper_bound, but not both")
-    ends = np.sort(as_numeric(both).ravel())
+    ends = np.sort(both, axis=None)
     if len(ends) != 2 or not np.isfinite(ends).all() or ends[0] == ends[1]:
         raise AncovaError("a spline needs two different, finite boundary knots")
     return ends
 
 
-def _inner_knots(context: Context, x: Array, inner_count: int, knots: Value, ends: Array) -> Array:
+def _inner_knots(context: Context, x: Array, inner_count: int, knots: Array | None, ends: Array) -> Array:
     """By default they stand at quantiles."""
     if knots is None and inner_count > 0:
         inside = x[(x >= ends[0]) & (x <= ends[1])]
         probabilities = np.linspace(0, 1, inner_count + 2)[1:-1].tolist()
         knots = _off_the_ends(context, context.memory.quantiles(context.call, inside, probabilities).copy(), ends)
-    inner = np.empty(0) if knots is None else np.sort(as_numeric(knots).ravel())
+    inner = np.empty(0) if knots is None else np.sort(knots, axis=None)
     if len(inner) > MAX_BASIS or not ((inner >= ends[0]) & (inner <= ends[1])).all():
         raise AncovaError(f"a spline takes up to {MAX_BASIS:,} knots, between its boundary knots")
     return inner
@@ -61,62 +61,55 @@ def _off_the_ends(context: Context, knots: Array, ends: Array) -> Array:
     return knots
 
 
-def _basis(spline: Callable[..., Any], x: Array, inner: Array, ends: Array, extrapolation: Value, **more: Any) -> Array:
+def _basis(spline: Callable[..., Any], x: Array, inner: Array, ends: Array, **settings: Any) -> Matrix:
     """One of formulaic's splines, on knots that are settled."""
-    beyond = "extend" if extrapolation is None else as_label(extrapolation)
     try:
-        columns = spline(
-            x, knots=inner.tolist(), lower_bound=ends[0], upper_bound=ends[1], extrapolation=beyond, **more
-        )
+        columns = spline(x, knots=inner.tolist(), lower_bound=ends[0], upper_bound=ends[1], **settings)
     except ValueError as error:
         raise AncovaError(str(error)) from None
     if not columns:
         raise AncovaError("the spline has no columns; give it more knots")
     basis = np.array(list(columns.values())).T
     basis[np.isnan(x)] = np.nan
-    return basis
+    return Matrix(basis, numbered(len(columns)))
 
 
 def _bs(
     context: Context,
-    x: Value,
-    df: Value = None,
-    knots: Value = None,
-    degree: Value = None,
-    intercept: Value = None,
-    Boundary_knots: Value = None,
+    x: Numbers,
+    df: Df | None = None,
+    knots: Array | None = None,
+    degree: Annotated[int, 0, MAX_DEGREE] = 3,
+    intercept: bool = False,
+    Boundary_knots: Array | None = None,
     *,
-    include_intercept: Value = None,
-    lower_bound: Value = None,
-    upper_bound: Value = None,
-    extrapolation: Value = None,
+    include_intercept: bool = False,
+    lower_bound: float | None = None,
+    upper_bound: float | None = None,
+    extrapolation: str | None = None,
 ) -> Value:
-    numbers = np.atleast_1d(as_numeric(x))
-    power = 3 if degree is None else as_count(degree, "degree", 0, MAX_DEGREE)
-    keeps_first = as_flag(intercept) or as_flag(include_intercept)
-    inner_count = 0 if df is None else as_count(df, "df", 1, MAX_BASIS) - power - keeps_first
+    intercept |= include_intercept
+    inner_count = 0 if df is None else df - degree - intercept
     if inner_count < 0 and knots is None:
-        warn(f"'df' was too small; have used {power + keeps_first}")
-    ends = _ends(context, numbers, Boundary_knots, lower_bound, upper_bound)
-    inner = _inner_knots(context, numbers, inner_count, knots, ends)
-    if extrapolation is None and ((numbers < ends[0]) | (numbers > ends[1])).any():
+        warn(f"'df' was too small; have used {degree + intercept}")
+    ends = _ends(context, x, Boundary_knots, lower_bound, upper_bound)
+    inner = _inner_knots(context, x, inner_count, knots, ends)
+    if extrapolation is None and ((x < ends[0]) | (x > ends[1])).any():
         warn("some 'x' values beyond boundary knots may cause ill-conditioned bases")
-    basis = _basis(basis_spline, numbers, inner, ends, extrapolation, degree=power, include_intercept=keeps_first)
-    return Matrix(basis, numbered(basis.shape[1]))
+    beyond = extrapolation or "extend"
+    return _basis(basis_spline, x, inner, ends, extrapolation=beyond, degree=degree, include_intercept=intercept)
 
 
 def _ns(
     context: Context,
-    x: Value,
-    df: Value = None,
-    knots: Value = None,
-    intercept: Value = None,
-    Boundary_knots: Value = None,
+    x: Numbers,
+    df: Df = 1,
+    knots: Array | None = None,
+    intercept: bool = False,
+    Boundary_knots: Array | None = None,
 ) -> Value:
-    numbers, has_intercept = np.atleast_1d(as_numeric(x)), as_flag(intercept)
-    inner_count = 0 if df is None else as_count(df, "df", 1, MAX_BASIS) - 1 - has_intercept
-    ends = _ends(context, numbers, Boundary_knots)
-    basis = natural_splines(numbers, _inner_knots(context, numbers, inner_count, knots, ends), ends, has_intercept)
+    ends = _ends(context, x, Boundary_knots, None, None)
+    basis = natural_splines(x, _inner_knots(context, x, df - 1 - intercept, knots, ends), ends, intercept)
     return Matrix(basis, numbered(basis.shape[1]))
 
 
@@ -137,35 +130,34 @@ def natural_splines(numbers: Array, inner: Array, ends: Array, has_intercept: bo
 def _cubic(
     is_cyclic: bool,
     context: Context,
-    x: Value,
-    df: Value = None,
-    knots: Value = None,
-    lower_bound: Value = None,
-    upper_bound: Value = None,
-    constraints: Value = None,
+    x: Numbers,
+    df: Df | None = None,
+    knots: Array | None = None,
+    lower_bound: float | None = None,
+    upper_bound: float | None = None,
+    constraints: str | None = None,
     *,
-    extrapolation: Value = None,
+    extrapolation: str = "extend",
 ) -> Value:
     """formulaic's cubic regression splines, whose knots stand at quantiles of the distinct values."""
-    numbers, is_centred = np.atleast_1d(as_numeric(x)), constraints is not None
-    if (df is None) == (knots is None) or (is_centred and as_label(constraints) != "center"):
+    if (df is None) == (knots is None) or constraints not in (None, "center"):
         raise AncovaError('give either df or knots, and if wanted, constraints = "center"')
-    ends = _ends(context, numbers, None, lower_bound, upper_bound)
+    ends = _ends(context, x, None, lower_bound, upper_bound)
     if knots is None:
-        fewest = 2 - is_cyclic - is_centred
+        fewest = 2 - is_cyclic - bool(constraints)
         inner_count = as_count(df, "df", max(1, fewest), MAX_BASIS) - fewest
-        inside = numbers[(numbers >= ends[0]) & (numbers <= ends[1])]
+        inside = x[(x >= ends[0]) & (x <= ends[1])]
         points = context.memory.distinct((context.call, "points"), inside, MAX_POINTS, "values. Give knots=.")
         knots = np.quantile(points if points.size else ends, np.linspace(0, 1, inner_count + 2)[1:-1])
-    if not (is_cyclic or as_numeric(knots).size):
+    if not (is_cyclic or knots.size):
         raise AncovaError("without an inner knot this is a straight line; give a larger df")
-    spline = cyclic_cubic_spline if is_cyclic else natural_cubic_spline
-    basis_with = functools.partial(_basis, spline, numbers, _inner_knots(context, numbers, 0, knots, ends), ends)
-    basis = basis_with(extrapolation)
-    if is_centred:
-        means = [context.moments(column, ("mean", position)).mean for position, column in enumerate(basis.T)]
-        basis = basis_with(extrapolation, constraints=np.array([means]))
-    return Matrix(basis, numbered(basis.shape[1]))
+    spline = functools.partial(cyclic_cubic_spline if is_cyclic else natural_cubic_spline, extrapolation=extrapolation)
+    inner = _inner_knots(context, x, 0, knots, ends)
+    basis = _basis(spline, x, inner, ends)
+    if not constraints:
+        return basis
+    means = [context.moments(column, ("mean", position)).mean for position, column in enumerate(basis.values.T)]
+    return _basis(spline, x, inner, ends, constraints=np.array([means]))
 
 
 FUNCTIONS: dict[str, Function] = {"bs": _bs, "ns": _ns}

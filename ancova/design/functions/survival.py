@@ -6,17 +6,13 @@ import numpy as np
 
 from ancova.core.errors import AncovaError, listing
 from ancova.design.functions.context import Context, Function
-from ancova.design.functions.factors import as_factor
-from ancova.design.leveling import occurring_pairs, with_missing_level
+from ancova.design.leveling import occurring_pairs, to_factor, with_missing_level
 from ancova.design.operators import same_length
 from ancova.design.values import (
     Factor,
     Logical,
     Matrix,
     Value,
-    as_flag,
-    as_label,
-    as_number,
     as_numeric,
     code_type,
     kind_of,
@@ -53,23 +49,18 @@ def strata_terms(formula: Formula) -> list[Term]:
     return [term for term in formula.terms if labels.issuperset(term)]
 
 
-def _surv(
-    _: Context, time: Value, time2: Value = None, event: Value = None, type: Value = None, origin: Value = None
-) -> Value:
-    return survival_times(time, time2, event, type, origin)
-
-
-def survival_times(time: Value, time2: Value, event: Value, type: Value, origin: Value) -> Matrix:
+def survival_times(
+    time: Value, time2: Value = None, event: Value = None, type: str | None = None, origin: float = 0
+) -> Matrix:
     if event is None:
         time2, event = None, time2
     kind = "right" if time2 is None else "counting"
-    if type is not None and not kind.startswith(as_label(type)):
+    if type is not None and not kind.startswith(type):
         raise AncovaError(
-            f"type '{as_label(type)}' is not supported with these arguments. "
+            f"type '{type}' is not supported with these arguments. "
             "Write Surv(time, status) for right-censored times, or Surv(start, stop, status)"
         )
-    zero = 0.0 if origin is None else as_number(origin)
-    times = [_times(given) - zero for given in ((time,) if time2 is None else (time, time2))]
+    times = [_times(given) - origin for given in ((time,) if time2 is None else (time, time2))]
     if time2 is not None and (is_backwards := np.greater_equal(*same_length(*times))).any():
         raise AncovaError(
             f"Stop time must be > start time, and in {np.count_nonzero(is_backwards)} row(s) it is not. "
@@ -109,20 +100,20 @@ def _status(event: Value) -> Array:
 def _strata(
     context: Context,
     *positional: Value,
-    na_group: Value = None,
-    shortlabel: Value = None,
-    sep: Value = ", ",
+    na_group: bool = False,
+    shortlabel: bool | None = None,
+    sep: str = ", ",
     **named: Value,
 ) -> Value:
     parts = {name or deparse(node): value for name, node, value in context.as_written(positional, named)}
     if not parts:
         raise AncovaError("at least one variable is needed")
-    factors = [as_factor(context, part, text) for text, part in parts.items()]
-    if as_flag(na_group):
+    factors = [to_factor(part, context.memory, (context.call, text)) for text, part in parts.items()]
+    if na_group:
         factors = list(map(with_missing_level, factors))
-    is_short = not named and all(isinstance(part, Factor) for part in positional)
-    factor = crossed(factors, None if as_flag(shortlabel, is_short) else list(parts), as_label(sep))
-    return context.memory.conform(context.call, factor)
+    if shortlabel is None:
+        shortlabel = not named and all(isinstance(part, Factor) for part in positional)
+    return context.memory.conform(context.call, crossed(factors, None if shortlabel else list(parts), sep))
 
 
 def crossed(factors: Sequence[Factor], names: Sequence[str] | None, separator: str = ", ") -> Factor:
@@ -140,4 +131,4 @@ def crossed(factors: Sequence[Factor], names: Sequence[str] | None, separator: s
     return factor.with_levels(factor.used_levels())
 
 
-FUNCTIONS: dict[str, Function] = {"Surv": _surv, "strata": _strata}
+FUNCTIONS: dict[str, Function] = {"Surv": survival_times, "strata": _strata}

@@ -5,31 +5,23 @@ import re
 
 import numpy as np
 
-from ancova.core.arguments import match_choice
 from ancova.core.errors import AncovaError
 from ancova.design.columns import text_factor
 from ancova.design.functions.context import Context, Function
-from ancova.design.functions.factors import as_factor
 from ancova.design.leveling import to_factor
 from ancova.design.operators import same_length
-from ancova.design.times import SECONDS_A_DAY, Times
-from ancova.design.values import Factor, Value, as_flag, as_label, as_number, as_numeric, kind_of, logical
+from ancova.design.times import Times, in_units
+from ancova.design.values import Factor, Value, kind_of, logical
+from ancova.numerics.factored import Array
 
 POSIX_CLASSES = {"alpha": "a-zA-ZÀ-ÖØ-öø-ɏ", "upper": "A-ZÀ-ÖØ-Þ", "lower": "a-zß-öø-ÿ", "digit": "0-9", "space": r"\s"}
 POSIX_CLASSES |= {"alnum": POSIX_CLASSES["alpha"] + "0-9", "blank": r" \t", "punct": r"!-/:-@\[-`{-~"}
-TIME_UNITS = {"secs": 1, "mins": 60, "hours": 3_600, "days": SECONDS_A_DAY, "weeks": 7 * SECONDS_A_DAY}
 
 
-def _grepl(
-    context: Context, pattern: Value, x: Value, ignore_case: Value = None, perl: Value = None, fixed: Value = None
-) -> Value:
-    written = as_label(pattern)
-    if as_flag(fixed):
-        expression = re.compile(re.escape(written))
-    else:
-        expression = _compiled(written, re.IGNORECASE if as_flag(ignore_case) else re.NOFLAG, as_flag(perl))
-    text = as_factor(context, x)
-    return logical(np.array([*(bool(expression.search(label)) for label in text.levels), False])[text.codes])
+def _grepl(pattern: str, x: Factor, ignore_case: bool = False, perl: bool = False, fixed: bool = False) -> Value:
+    flags = re.IGNORECASE if ignore_case else re.NOFLAG
+    expression = re.compile(re.escape(pattern)) if fixed else _compiled(pattern, flags, perl)
+    return logical(np.array([*(bool(expression.search(label)) for label in x.levels), False])[x.codes])
 
 
 def _compiled(pattern: str, flags: re.RegexFlag, is_perl: bool) -> re.Pattern[str]:
@@ -46,11 +38,9 @@ def _compiled(pattern: str, flags: re.RegexFlag, is_perl: bool) -> re.Pattern[st
         raise AncovaError(f"the pattern is not a valid regular expression: {error}") from None
 
 
-def _substr(context: Context, x: Value, start: Value, stop: Value) -> Value:
-    text = as_factor(context, x)
-    first, last = (int(np.clip(as_number(end), 0, 2**31)) for end in (start, stop))
-    parts = text_factor(text.codes, [label[max(first - 1, 0) : last] for label in text.levels])
-    return context.memory.conform(context.call, parts)
+def _substr(context: Context, x: Factor, start: float, stop: float) -> Value:
+    first, last = (int(np.clip(end, 0, 2**31)) for end in (start - 1, stop))
+    return context.memory.conform(context.call, text_factor(x.codes, [label[first:last] for label in x.levels]))
 
 
 def dates_in(text: Value, zone: datetime.tzinfo | None = None) -> Times:
@@ -60,10 +50,9 @@ def dates_in(text: Value, zone: datetime.tzinfo | None = None) -> Times:
     return Times(np.asarray(np.append(Times.of_text(text.levels, zone).seconds, np.nan)[text.codes]))
 
 
-def _difftime(_: Context, time1: Value, time2: Value, *, units: Value) -> Value:
+def _difftime(time1: Array, time2: Array, *, units: str) -> Value:
     """The evaluator hands the times over in seconds."""
-    unit = TIME_UNITS[match_choice("units", as_label(units), TIME_UNITS)]
-    return np.subtract(*same_length(as_numeric(time1), as_numeric(time2))) / unit
+    return in_units(np.subtract(*same_length(time1, time2)), units)
 
 
 FUNCTIONS: dict[str, Function] = {"grepl": _grepl, "substr": _substr, "difftime": _difftime}

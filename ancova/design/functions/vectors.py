@@ -2,15 +2,17 @@
 
 import functools
 from collections.abc import Callable, Sequence
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
 
 from ancova.core.errors import AncovaError, look_up
 from ancova.design import leveling
-from ancova.design.columns import text_factor
-from ancova.design.functions.context import Context, Function
-from ancova.design.functions.factors import as_factor, crossed
+from ancova.design.columns import numbered, text_factor
+from ancova.design.functions.context import Context, Function, Numbers
+from ancova.design.functions.factors import as_character, crossed
+from ancova.design.leveling import Labels
 from ancova.design.operators import MAX_SEQUENCE, positions_from_one, same_length, sequence
 from ancova.design.values import (
     MAX_LEVELS,
@@ -21,11 +23,9 @@ from ancova.design.values import (
     Value,
     array_of,
     as_count,
-    as_flag,
-    as_label,
     as_labels,
-    as_number,
     as_numeric,
+    as_vector,
     is_missing,
     kind_of,
     logical,
@@ -37,12 +37,7 @@ from ancova.numerics.factored import Array
 GROUP_SUMMARIES = {name: name for name in ("mean", "median", "sum", "min", "max", "var")}
 GROUP_SUMMARIES |= {"sd": "std", "length": "size"}
 
-
-def _vector(x: Value) -> Column:
-    if x is None or (isinstance(x, Matrix) and len(x.names) > 1):
-        raise AncovaError(f"this needs a vector, but was given {kind_of(x)}")
-    x = as_numeric(x) if isinstance(x, Matrix) else leveling.to_factor(x) if isinstance(x, str) else x
-    return x if array_of(x).ndim else take(x, np.s_[..., None])  # type: ignore[arg-type]
+Count = Annotated[int, 1, MAX_SEQUENCE]
 
 
 def _size(x: Column) -> int:
@@ -51,34 +46,28 @@ def _size(x: Column) -> int:
 
 def in_fitted_order(context: Context, x: Value) -> Column:
     """Refuse new rows, for a function whose result depends on where in the data a row stands."""
-    vector = _vector(x)
+    vector = as_vector(x)
     fitted = context.memory.recall(context.call, lambda: array_of(vector))
     if not np.array_equal(fitted, array_of(vector), equal_nan=True):
         raise AncovaError("this depends on the order of the fitted rows. For new data, make it a column before fitting")
     return vector
 
 
-def _elements(context: Context, x: Value, i: Value) -> Value:
+def _elements(context: Context, x: Column, i: Column) -> Value:
     """x[i]. A single element, as in x - x[1], stays that of the fitted data."""
-    vector, chooser = _vector(x), _vector(i)
-    if isinstance(chooser, Logical):
-        if _size(chooser) != _size(vector) or np.isnan(chooser.values).any():
+    if isinstance(i, Logical):
+        if _size(i) != _size(x) or np.isnan(i.values).any():
             raise AncovaError("the condition in brackets must be TRUE or FALSE for each value")
-        return take(vector, chooser.values != 0)
-    if isinstance(chooser, Factor) and chooser.is_text:
+        return take(x, i.values != 0)
+    if isinstance(i, Factor) and i.is_text:
         raise AncovaError("brackets take row numbers or a condition; for a column, write data$name")
-    numbers = chooser.codes + 1 if isinstance(chooser, Factor) else as_numeric(chooser)
-
-    def picked() -> Value:
-        return take(vector, positions_from_one(numbers, _size(vector), "the index"))
-
+    numbers = i.codes + 1 if isinstance(i, Factor) else as_numeric(i)
     if context.memory.recall((context.call, "is single"), lambda: numbers.size == 1 and numbers[0] > 0):
-        return context.memory.recall(context.call, picked)
-    in_fitted_order(context, vector)
-    return picked()
+        return context.memory.recall(context.call, lambda: take(x, positions_from_one(numbers, _size(x), "the index")))
+    return take(in_fitted_order(context, x), positions_from_one(numbers, _size(x), "the index"))
 
 
-def _columns(_: Context, x: Value, j: Value) -> Value:
+def _columns(x: Value, j: Value) -> Value:
     """x[, j]."""
     if not isinstance(x, Matrix):
         raise AncovaError(f"only a matrix has columns, and this is {kind_of(x)}")
@@ -95,16 +84,16 @@ def column_positions(names: Sequence[str], j: Value) -> list[int]:
     return [look_up("column", name, positions) for name in as_labels(j)]
 
 
-def _across_columns(is_mean: bool, _: Context, x: Value, na_rm: Value = None) -> Value:
+def _across_columns(is_mean: bool, x: Value, na_rm: bool = False) -> Value:
     if not isinstance(x, Matrix):
         raise AncovaError(f"this needs a matrix, such as cbind(a, b), but was given {kind_of(x)}")
-    counted = ~np.isnan(x.values) | (not as_flag(na_rm))
+    counted = ~np.isnan(x.values) | (not na_rm)
     sums = x.values.sum(axis=1, where=counted)
     return sums / counted.sum(axis=1) if is_mean else sums
 
 
-def _complete_cases(_: Context, first: Value, *others: Value) -> Value:
-    missing = [is_missing(x if isinstance(x, Matrix) else _vector(x)) for x in (first, *others)]
+def _complete_cases(first: Value, *others: Value) -> Value:
+    missing = [is_missing(x if isinstance(x, Matrix) else as_vector(x)) for x in (first, *others)]
     return logical(~functools.reduce(np.logical_or, same_length(*missing)))
 
 
@@ -114,56 +103,51 @@ def _which(context: Context, x: Value) -> Value:
     return np.flatnonzero(as_numeric(in_fitted_order(context, x)) == 1) + 1
 
 
-def _which_extreme(find: Callable[[Array], np.intp], context: Context, x: Value) -> Value:
+def _which_extreme(find: Callable[[Array], np.intp], context: Context, x: Array) -> Value:
     def position() -> Array:
-        numbers = as_numeric(x)
-        if np.isnan(numbers).all():
+        if np.isnan(x).all():
             raise AncovaError("all values are missing")
-        return np.asarray(find(numbers) + 1)
+        return np.asarray(find(x) + 1)
 
     return context.memory.recall(context.call, position)
 
 
-def _seq(_: Context, from_: Value, to: Value, by: Value = None, length_out: Value = None) -> Value:
-    if length_out is None:
-        return sequence(as_number(from_), as_number(to), None if by is None else as_number(by))
-    if by is not None:
+def _seq(from_: float, to: float, by: float | None = None, length_out: Count | None = None) -> Value:
+    if by is not None and length_out is not None:
         raise AncovaError("give by or length.out, not both")
-    return np.linspace(as_number(from_), as_number(to), as_count(length_out, "length.out", 1, MAX_SEQUENCE))
+    return sequence(from_, to, by) if length_out is None else np.linspace(from_, to, length_out)
 
 
-def _rep(context: Context, x: Value, times: Value = None, *, each: Value = None) -> Value:
-    vector = _vector(x)
-    repeats = 1 if each is None else as_count(each, "each", 1, MAX_SEQUENCE)
-    counts = [1] if times is None else [as_count(n, "times", 0, MAX_SEQUENCE) for n in as_numeric(times).ravel()]
-    size = _size(vector) * repeats
+def _rep(context: Context, x: Column, times: Array | None = None, *, each: Count = 1) -> Value:
+    counts = [1] if times is None else [as_count(n, "times", 0, MAX_SEQUENCE) for n in times.ravel()]
+    size = _size(x) * each
     if len(counts) not in (1, size) or max(size, sum(counts) * (size if len(counts) == 1 else 1)) > MAX_SEQUENCE:
         raise AncovaError(f"times must be one count, or one for each value, and give at most {MAX_SEQUENCE:,} values")
     context.memory.require_fitted_rows()
-    positions = np.arange(_size(vector)).repeat(repeats)
-    return take(vector, np.tile(positions, counts[0]) if len(counts) == 1 else positions.repeat(counts))
+    positions = np.arange(_size(x)).repeat(each)
+    return take(x, np.tile(positions, counts[0]) if len(counts) == 1 else positions.repeat(counts))
 
 
-def _gl(context: Context, n: Value, k: Value, length: Value = None, labels: Value = None) -> Value:
-    count, run = as_count(n, "n", 1, MAX_LEVELS), as_count(k, "k", 1, MAX_SEQUENCE)
-    size = as_count(count * run if length is None else length, "length", 1, MAX_SEQUENCE)
+def _gl(
+    context: Context, n: Annotated[int, 1, MAX_LEVELS], k: Count, length: Count | None = None, labels: Labels = None
+) -> Value:
     context.memory.require_fitted_rows()
-    factor = Factor(np.arange(size) // run % count, tuple(map(str, range(1, count + 1))))
-    return leveling.declare(factor, None, None if labels is None else as_labels(labels), False)
+    size = length or as_count(n * k, "length", 1, MAX_SEQUENCE)
+    return leveling.declare(Factor(np.arange(size) // k % n, numbered(n)), None, labels)
 
 
-def _levels(_: Context, x: Value) -> Value:
+def _levels(x: Value) -> Value:
     if not isinstance(x, Factor):
         raise AncovaError(f"this needs a factor, but was given {kind_of(x)}")
     return text_factor(np.arange(len(x.levels)), list(x.levels))
 
 
-def _by_level(context: Context, x: Value, groups: Factor, summary: Value) -> Array:
+def _by_level(context: Context, x: Array, groups: Factor, summary: str) -> Array:
     """A summary for each level, of the fitted data. As in R, one missing value makes its group's missing."""
-    method = look_up("FUN", as_label(summary), GROUP_SUMMARIES)
+    method = look_up("FUN", summary, GROUP_SUMMARIES)
 
     def summarize() -> pd.Series:
-        numbers, codes = np.broadcast_arrays(*same_length(as_numeric(_vector(x)), groups.codes))
+        numbers, codes = np.broadcast_arrays(*same_length(x, groups.codes))
         values = pd.Series(numbers).groupby(codes).agg(method).astype(float)
         if method != "size":
             values[np.unique(codes[np.isnan(numbers)])] = np.nan
@@ -172,24 +156,19 @@ def _by_level(context: Context, x: Value, groups: Factor, summary: Value) -> Arr
     return context.memory.recall(context.call, summarize).reindex(groups.levels).to_numpy()
 
 
-def _ave(context: Context, x: Value, first: Value, *others: Value, FUN: Value = "mean") -> Value:
-    groups = crossed([as_factor(context, part, position) for position, part in enumerate((first, *others))], "\r")
+def _ave(context: Context, x: Numbers, first: Factor, *others: Factor, FUN: str = "mean") -> Value:
+    groups = crossed("\r", first, *others)
     summaries = np.append(_by_level(context, x, groups, FUN), np.nan)[groups.codes]
-    return np.where(groups.codes < 0, as_numeric(x), summaries)  # R leaves a row without a group as it is
+    return np.where(groups.codes < 0, x, summaries)  # R leaves a row without a group as it is
 
 
-def _reorder(context: Context, x: Value, X: Value, FUN: Value = "mean", *, decreasing: Value = None) -> Value:
-    factor = as_factor(context, x, "levels")
-    scores = _by_level(context, X, factor, FUN)
-    order = np.argsort(-scores if as_flag(decreasing) else scores, kind="stable")
-    return leveling.declare(factor, [factor.levels[code] for code in order])
+def _reorder(context: Context, x: Factor, X: Numbers, FUN: str = "mean", *, decreasing: bool = False) -> Value:
+    scores = _by_level(context, X, x, FUN)
+    order = np.argsort(-scores if decreasing else scores, kind="stable")
+    return leveling.declare(x, [x.levels[code] for code in order])
 
 
-def _as_vector(_: Context, x: Value) -> Value:
-    return text_factor(x.codes, list(x.levels)) if isinstance(x, Factor) else _vector(x)
-
-
-def _unclass(_: Context, x: Value) -> Value:
+def _unclass(x: Value) -> Value:
     is_coded = isinstance(x, Factor) and not x.is_text
     return np.where(x.codes < 0, np.nan, x.codes + 1.0) if is_coded else x  # type: ignore[union-attr]
 
@@ -212,6 +191,6 @@ FUNCTIONS: dict[str, Function] = {
     "levels": _levels,
     "ave": _ave,
     "reorder": _reorder,
-    "as.vector": _as_vector,
+    "as.vector": lambda x: as_character(x) if isinstance(x, Factor) else as_vector(x),
     "unclass": _unclass,
 }

@@ -7,7 +7,6 @@ from ancova.text.numbers import format_number
 
 CALL_WIDTH = 60
 TIGHT_OPERATORS = frozenset(("/", "^", ":", "$", "%%", "%/%"))
-BRACKETS = {"[": "[", "[,": "[, "}
 SYNTACTIC_NAME = re.compile(r"(?:[^\W\d_]|\.(?!\d))[\w.]*")
 RESERVED = {"if", "else", "repeat", "while", "function", "for", "in", "next", "break", "TRUE", "FALSE", "NULL", "Inf"}
 ESCAPES = {"\\": "\\\\", "\n": "\\n", "\t": "\\t", "\r": "\\r"}
@@ -21,7 +20,7 @@ def deparse(node: Expression) -> str:
 def deparse_lines(node: Expression, width: int | None = CALL_WIDTH) -> list[str]:
     """The expression as R prints a call: a line ends at the first chance after `width` bytes."""
     writer = _Writer(width)
-    writer.node(node)
+    writer.write(node)
     return ["".join(pieces) for pieces in writer.lines]
 
 
@@ -36,10 +35,8 @@ def _quote(text: str, mark: str) -> str:
 
 def _constant(node: Constant) -> str:
     value = node.value
-    if value is None:
-        return "NULL"
-    if isinstance(value, bool):
-        return str(value).upper()
+    if isinstance(value, bool | None):
+        return {True: "TRUE", False: "FALSE", None: "NULL"}[value]
     if isinstance(value, str):
         return _quote(value, '"')
     return f"{value:.0f}L" if node.is_integer else format_number(value, 15)
@@ -47,69 +44,54 @@ def _constant(node: Constant) -> str:
 
 class _Writer:
     def __init__(self, width: int | None) -> None:
-        self.width = width
+        self.width, self.indent = width, 0
         self.lines: list[list[str]] = [[]]
-        self.size = 0
-        self.indent = 0
-
-    def write(self, text: str) -> None:
-        self.lines[-1].append(text)
-        self.size += len(text.encode(errors="replace"))
 
     def break_if_long(self, indent: int) -> None:
-        if self.width is not None and self.size > self.width:
-            self.lines.append([])
-            self.size, self.indent = 0, indent
-            self.write("    " * min(indent, 4) + "  " * max(indent - 4, 0))
+        if self.width is not None and len("".join(self.lines[-1]).encode(errors="replace")) > self.width:
+            self.lines.append(["    " * min(indent, 4) + "  " * max(indent - 4, 0)])
+            self.indent = indent
 
-    def node(self, node: Expression) -> None:
-        match node:
-            case Name(name):
-                self.write(quote_name(name))
-            case Constant():
-                self.write(_constant(node))
-            case Parentheses(inner):
-                self.write("(")
-                self.node(inner)
-                self.write(")")
-            case Unary(operator, operand):
-                self.write(operator)
-                self.node(operand)
-            case Chain():
-                self.chain(node)
-            case Call():
-                self.call(node)
+    def write(self, *parts: Expression | str) -> None:
+        for part in parts:
+            outer = self.indent
+            match part:
+                case str():
+                    self.lines[-1].append(part)
+                case Name():
+                    self.lines[-1].append(quote_name(part.name))
+                case Chain():
+                    self.chain(part, outer)
+                case Call("[", ((_, owner), (_, rows))):
+                    self.write(owner, "[", rows, "]")
+                case Call("[,", ((_, owner), (_, columns))):
+                    self.write(owner, "[, ")
+                    self.break_if_long(outer + 1)
+                    self.write(columns, "]")
+                case Call():
+                    self.call(part, outer)
+                case Constant():
+                    self.write(_constant(part))
+                case Parentheses(inner):
+                    self.write("(", inner, ")")
+                case Unary(operator, operand):
+                    self.write(operator, operand)
+            self.indent = outer
 
-    def chain(self, node: Chain) -> None:
-        outer = self.indent
-        self.node(node.operands[0])
+    def chain(self, node: Chain, outer: int) -> None:
+        self.write(node.operands[0])
         for operator, operand in zip(node.operators, node.operands[1:]):
-            if operator in TIGHT_OPERATORS:
-                self.write(operator)
-            else:
-                self.write(f" {operator} ")
+            self.lines[-1].append(operator if operator in TIGHT_OPERATORS else f" {operator} ")
+            if operator not in TIGHT_OPERATORS:
                 self.break_if_long(outer + 1)
-            self.node(operand)
+            self.write(operand)
             self.indent = outer
 
-    def call(self, node: Call) -> None:
-        outer = self.indent
-        if node.function in BRACKETS and len(node.arguments) == 2:
-            self.node(node.arguments[0][1])
-            self.write(BRACKETS[node.function])
-            if node.function == "[,":
-                self.break_if_long(outer + 1)
-            self.node(node.arguments[1][1])
-            self.write("]")
-            self.indent = outer
-            return
-        self.write((node.function if "::" in node.function else quote_name(node.function)) + "(")
+    def call(self, node: Call, outer: int) -> None:
+        self.write(node.function if "::" in node.function else quote_name(node.function), "(")
         for position, (name, value) in enumerate(node.arguments):
             if position:
                 self.write(", ")
                 self.break_if_long(outer + 1)
-            if name is not None:
-                self.write(f"{quote_name(name)} = ")
-            self.node(value)
+            self.write("" if name is None else f"{quote_name(name)} = ", value)
         self.write(")")
-        self.indent = outer

@@ -39,7 +39,8 @@ TOKEN = re.compile(
     |(?P<end>\Z)""",
     re.VERBOSE | re.DOTALL,
 )
-ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)", re.DOTALL)
+ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|(.))", re.DOTALL)
+CONTROLS = {"n": "\n", "t": "\t", "r": "\r"}
 WORDS: dict[str, bool | float | None] = {"TRUE": True, "FALSE": False, "NULL": None, "Inf": float("inf")}
 # The methods of a pandas Series, as in x.mean(), and R's functions for them.
 METHODS = {"std": "sd"} | {name: name for name in ("mean", "median", "var", "min", "max", "sum")}
@@ -82,11 +83,7 @@ def check_nesting(depth: int) -> None:
 
 
 def _unescape(quoted: str) -> str:
-    def character(match: re.Match[str]) -> str:
-        code = match[1]
-        return chr(int(code[1:], 16)) if len(code) > 1 else {"n": "\n", "t": "\t", "r": "\r"}.get(code, code)
-
-    return ESCAPE.sub(character, quoted[1:-1])
+    return ESCAPE.sub(lambda code: chr(int(code[1], 16)) if code[1] else CONTROLS.get(code[2], code[2]), quoted[1:-1])
 
 
 def _token_at(text: str, position: int) -> Token:
@@ -138,9 +135,6 @@ class ExpressionReader:
         problem = "The formula ends too soon." if token.kind == "end" else f"Unexpected '{token.text[:40]}'."
         return AncovaError(f"{problem}{advice}\n{marked(self.text, token.start, len(token.text[:40]))}")
 
-    def binary_strength(self) -> int:
-        return (strength(self.next.text) or 0) if self.next.kind == "operator" else 0
-
     def expression(self, floor: int) -> Expression:
         """Parse as far as the operators bind more tightly than `floor`."""
         self.depth += 1
@@ -149,10 +143,10 @@ class ExpressionReader:
         while True:
             if floor < BINARY["$"] and self.accept("["):
                 left = self.indexed(left)
-            if (level := self.binary_strength()) <= floor:
+            if (level := strength(self.next.text)) <= floor:
                 break
             operands, operators = [left], []
-            while self.binary_strength() == level:
+            while strength(self.next.text) == level:
                 operator = self.advance().text
                 operators.append(operator)
                 operands.append(self.expression(level - 1 if operator == "^" else level))  # ^ groups to the right
@@ -161,9 +155,11 @@ class ExpressionReader:
         return left
 
     def operand(self) -> Expression:
-        if self.next.kind in ("end", "operator"):
-            return self.unary() if self.next.text in UNARY else self.bracketed()
+        if self.next.kind in ("end", "operator") and self.next.text not in UNARY:
+            return self.bracketed()
         kind, text, *_ = self.advance()
+        if kind == "operator":
+            return Unary(text, self.expression(UNARY[text]))
         if kind == "number":
             return Constant(float(text.removesuffix("L")), is_integer=text.endswith("L"))
         if text[0] in "\"'":
@@ -198,10 +194,6 @@ class ExpressionReader:
         if self.next.text == "$":
             raise self.unexpected(" To fit some rows only, use subset=.")
         return node
-
-    def unary(self) -> Expression:
-        operator = self.advance().text
-        return Unary(operator, self.expression(UNARY[operator]))
 
     def closed(self, node: T, closer: str) -> T:
         if not self.accept(closer):

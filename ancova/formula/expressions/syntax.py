@@ -53,9 +53,9 @@ class Parentheses:
 Expression = Name | Constant | Call | Unary | Chain | Parentheses
 
 
-def strength(operator: str) -> int | None:
-    """How tightly a binary operator binds, or None for any other token."""
-    return BINARY.get("%%" if operator.startswith("%") and operator != "%" else operator)
+def strength(operator: str) -> int:
+    """How tightly a binary operator binds, or 0 for any other token."""
+    return BINARY.get("%%" if operator.startswith("%") and operator != "%" else operator, 0)
 
 
 def join(operator: str, operands: Sequence[Expression]) -> Expression:
@@ -103,9 +103,9 @@ def walk(node: Expression) -> Iterator[Expression]:
         yield from walk(child)
 
 
-def names_in(node: Expression) -> list[str]:
-    """The variable names in an expression, in order of first appearance, as R's all.vars gives them."""
-    return list(dict.fromkeys(part.name for part in walk(node) if isinstance(part, Name)))
+def names_in(*nodes: Expression) -> list[str]:
+    """The variable names in expressions, in order of first appearance, as R's all.vars gives them."""
+    return list(dict.fromkeys(part.name for node in nodes for part in walk(node) if isinstance(part, Name)))
 
 
 def is_call_to(node: Expression | None, *functions: str) -> bool:

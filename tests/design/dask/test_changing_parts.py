@@ -68,3 +68,27 @@ def test_files_that_were_rewritten_are_noticed(tmp_path):
 def test_a_categorized_frame(formula):
     frame = dd.from_pandas(D, npartitions=2).categorize(["g", "h"])
     np.testing.assert_allclose(coef(lm(formula, frame)), coef(lm(formula, D)))
+
+
+WEIGHTS = D["x"] ** 2
+
+
+def test_a_lazy_series_is_matched_to_rows_in_memory_by_label():
+    z = dd.from_pandas(WEIGHTS[::-1], npartitions=2, sort=False)
+    np.testing.assert_allclose(coef(lm("y ~ z", D, weights=z)), coef(lm("y ~ WEIGHTS", D, weights=WEIGHTS)))
+
+
+@pytest.mark.parametrize(("rows", "partitions"), [(D, 3), (D, 2), (D[10:50], 2)])
+def test_lazy_weights_are_matched_to_partitions_by_label(rows, partitions):
+    fit = lm("y ~ x", dd.from_pandas(rows, npartitions=3), weights=dd.from_pandas(WEIGHTS, npartitions=partitions))
+    np.testing.assert_allclose(coef(fit), coef(lm("y ~ x", rows, weights=WEIGHTS)))
+
+
+def test_a_lazy_series_of_other_rows_is_refused():
+    frame, z = dd.from_pandas(D, npartitions=3), dd.from_pandas(WEIGHTS, npartitions=3)
+    renumbered = frame.map_partitions(lambda part: part.reset_index(drop=True)).clear_divisions()
+    for data, weights in [(frame, z[z > 1]), (renumbered, z), (renumbered, z.repartition(npartitions=2))]:
+        with pytest.raises(AncovaError, match=r"does not match the rows|not in the frame's partitions"):
+            lm("y ~ x", data, weights=weights)
+    with pytest.raises(AncovaError, match="'z' must come from the frame"):
+        lm("y ~ I(x * z)", frame)
