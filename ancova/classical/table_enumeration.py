@@ -27,7 +27,7 @@ def exact_p(table: Array) -> float:
     rows, columns = np.sort(table.sum(axis=1)), np.sort(table.sum(axis=0))
     _check_work(WORK_OF_TABLE * rows[-1] * len(columns) ** 2)
     log_factorials = gammaln(np.arange(rows[-1] + 1) + 1)
-    threshold, p, work = log_factorials[table].sum() - TIE, 0.0, 0
+    threshold, p, work = log_factorials[table].sum() - TIE, 0.0, 0.0
     narrow = np.min_scalar_type(-rows[-1] - 1)  # small integers are many times quicker to sort and compare
     # Each set of row totals that is left has its tables' S so far, in rising order, and their chances.
     lefts, sums, chances = rows[None].astype(narrow), [np.zeros(1)], [np.ones(1)]

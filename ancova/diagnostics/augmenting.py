@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.core.arguments import check_level, match_choice, public
+from ancova.core.arguments import check_level, match_choice, only_given, public
 from ancova.core.errors import AncovaError, quietly
 from ancova.core.types import Data
 from ancova.design.columns import to_pandas
 from ancova.design.dask.tasks import is_dask
 from ancova.design.rows import ModelFrame
 from ancova.design.tables import DataTable
-from ancova.design.values import Column, Factor, Matrix
+from ancova.design.values import Factor, Matrix
 from ancova.diagnostics.influence import is_padded
 from ancova.fit.augmented import AugmentableFit, RowColumns
 from ancova.fit.influence import RegressionFit
@@ -65,16 +65,13 @@ def augment(
     ['mpg', 'wt', '.fitted', '.resid', '.hat', '.sigma', '.cooksd', '.std.resid']
     """
     fit = require_kind("augment", x, AugmentableFit, "fitted values and residuals for each row")
-    options = {"type_predict": type_predict, "type_residuals": type_residuals}
-    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    given = only_given(type_predict=type_predict, type_residuals=type_residuals)
     check_level("conf_level", conf_level)
     if match_choice("interval", interval, ("none", "confidence", "prediction")) != "none":
         given |= {"interval": interval, "conf_level": conf_level}
     if foreign := [name for name in given if name not in fit.augment_options]:
         taken = ", ".join(("se_fit", *fit.augment_options))
-        raise AncovaError(
-            f"{foreign[0]} does not apply to a {type(fit).__name__} fit, for which augment() takes {taken}."
-        )
+        raise AncovaError(f"{foreign[0]} does not apply to a {type(fit).__name__} fit. Here augment() takes {taken}.")
     columns = fit.augmented(newdata, se_fit, **given)
     fitted = columns[".fitted"]
     if is_dask(fitted):
@@ -142,16 +139,12 @@ def _model_frame(frame: ModelFrame, padded: bool) -> dict[str, Any]:
             suffixes = [f".{suffix}" for suffix in value.names] if len(value.names) > 1 else [""]
             columns |= {name + suffix: column for suffix, column in zip(suffixes, value.values.T)}
         else:
-            columns[name] = _as_pandas(value)
+            columns[name] = value.codes == 1 if isinstance(value, Factor) and value.is_logical else to_pandas(value)
     if not padded:
         return columns
     is_complete = np.asarray(frame.selection.is_complete)
     places = np.where(is_complete, is_complete.cumsum() - 1, -1)
     return {name: pd.api.extensions.take(column, places, allow_fill=True) for name, column in columns.items()}
-
-
-def _as_pandas(value: Column) -> Any:
-    return value.codes == 1 if isinstance(value, Factor) and value.is_logical else to_pandas(value)
 
 
 def _given_rows(frame: ModelFrame, data: Any, count: int) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,14 +11,14 @@ import pandas as pd
 from ancova.core.arguments import match_choice, public
 from ancova.core.errors import AncovaError
 from ancova.core.types import Data
-from ancova.design.rows import ModelFrame, Rows
+from ancova.design.rows import ModelFrame, Rows, merge_each
 from ancova.design.tables import needs_memory
 from ancova.design.values import Column, Factor, array_of, is_missing, take
 from ancova.diagnostics.cluster_sums import cluster_sums, corrected_scores, joint_codes
 from ancova.diagnostics.further_columns import FurtherColumns, columns_on_rows, named_variables
 from ancova.fit.coefficients import covariance_frame
 from ancova.fit.influence import require_regression
-from ancova.fit.protocol import Fit, refusal, require_fit
+from ancova.fit.protocol import Fit, require_kind
 from ancova.fit.scores import SandwichFit, Scores
 from ancova.numerics.factored import Array, FactoredMatrix
 from ancova.numerics.products import summed_products, weighted_triangle
@@ -33,22 +34,6 @@ class Way(NamedTuple):
     variables: tuple[int, ...]
     sign: int = 1
     is_adjusted: bool = True
-
-
-class Sums(NamedTuple):
-    """Each cluster's labels and summed scores. Without labels, rows are clusters, and a triangle stands for them."""
-
-    keys: list[Array]
-    scores: Array
-
-    def merge(self, other: "Sums") -> "Sums":
-        if not self.keys:
-            return Sums([], merge_triangles(self.scores, other.scores))
-        keys, scores = list(map(np.append, self.keys, other.keys)), np.vstack([self.scores, other.scores])
-        codes, count = joint_codes(keys, len(scores))
-        merged = np.zeros((count, scores.shape[1]))
-        np.add.at(merged, codes, scores)
-        return Sums(_one_of_each(keys, codes), merged)
 
 
 Part = tuple[Way, Array, int]
@@ -98,9 +83,7 @@ def vcovCL(
     (Intercept)        9.834 -2.651
     wt                -2.651  0.718
     """
-    fit = require_fit("vcovCL", x)
-    if not isinstance(fit, SandwichFit):
-        raise refusal("vcovCL", fit, "the scores of each row, which lm(), aov() and glm() fits have")
+    fit = require_kind("vcovCL", x, SandwichFit, "the scores of each row, which lm(), aov() and glm() fits have")
     kind = match_choice("type", fit.cluster_correction if type is None else type, ("HC", "HC0", "HC1", *POWERS))
     rows, total = fit.rows.reading(*named_variables(cluster)), np.zeros_like(fit.bread)
     if not fit.df_residual or not fit.rank:
@@ -147,34 +130,29 @@ def _weighted_rows(frame: ModelFrame, scores: Scores, cluster: Any, data: Any) -
     return used, columns
 
 
-def _in_memory(fit: SandwichFit, frame: ModelFrame, cluster: Any, data: Any, kind: str, multi0: bool) -> list[Part]:
+def _in_memory(fit: SandwichFit, frame: ModelFrame, cluster: Any, data: Any, kind: str, multi0: bool) -> Iterator[Part]:
     whole = fit.scores_of(frame)
     used, columns = _weighted_rows(frame, whole, cluster, data)
-    matrix = whole.matrix.take(used)
-    cases = require_regression("vcovCL", fit).cases(frame) if kind in POWERS else None
-
-    def part(way: Way) -> Part:
+    matrix, cases = whole.matrix.take(used), require_regression("vcovCL", fit).cases(frame) if kind in POWERS else None
+    for way in _ways(len(columns), multi0):
         codes, count = joint_codes([array_of(columns[j]) for j in way.variables], matrix.n)
         scores = whole.multipliers[used]
-        if cases is not None:
-            if count == matrix.n:
-                scores = scores * cases.slack[used] ** POWERS[kind]
-            else:
-                root, weights = cases.fit.solved.root, take(cases.weights, used)
-                scores = corrected_scores(matrix, root, weights, scores, codes, POWERS[kind])
-            if np.isnan(scores).any():
-                raise AncovaError(
-                    f"{kind} is undefined here: some coefficient rests on one cluster alone, as when the clusters are "
-                    'also a term of the model. Use type="HC1".'
-                )
-        if count == matrix.n:
-            return way, fit.sandwich(weighted_triangle(matrix, np.square(scores))), count
-        return way, _covariance(fit, matrix, scores, codes, count), count
-
-    return [part(way) for way in _ways(len(columns), multi0)]
+        if cases and count == matrix.n:
+            scores = scores * cases.slack[used] ** POWERS[kind]
+        elif cases:
+            root, weights = cases.fit.solved.root, take(cases.weights, used)
+            scores = corrected_scores(matrix, root, weights, scores, codes, POWERS[kind])
+        if cases and np.isnan(scores).any():
+            raise AncovaError(
+                f"{kind} is undefined here: some coefficient rests on one cluster alone, as when the clusters are "
+                'also a term of the model. Use type="HC1".'
+            )
+        yield way, _covariance(fit, matrix, scores, codes, count), count
 
 
 def _covariance(fit: SandwichFit, matrix: FactoredMatrix, scores: Array, codes: Array, count: int) -> Array:
+    if count == matrix.n:
+        return fit.sandwich(weighted_triangle(matrix, np.square(scores)))
     # On this scale X @ bread has columns of one length, by which those that cancel can be told.
     scales = np.sqrt(np.where(fit.is_aliased, 1, fit.bread.diagonal()))
     products = summed_products(matrix, fit.bread / scales, scores, codes, count)
@@ -183,32 +161,31 @@ def _covariance(fit: SandwichFit, matrix: FactoredMatrix, scores: Array, codes: 
     return functools.reduce(np.add, map(fit.sandwich, cluster_sums(matrix, scores, codes, count)))
 
 
-def _in_partitions(fit: SandwichFit, rows: Rows, cluster: Any, multi0: bool) -> list[Part]:
-    """A cluster may span partitions, so each cluster's sums are kept under its labels until all are merged."""
+def _in_partitions(fit: SandwichFit, rows: Rows, cluster: Any, multi0: bool) -> Iterator[Part]:
+    """A cluster may span partitions, so its summed scores are kept under its labels until all are merged."""
     ways = _ways(len(named_variables(cluster)), multi0)
 
-    def summarize(frame: ModelFrame) -> list[Sums]:
+    def summarize(frame: ModelFrame) -> list[Any]:
         whole = fit.scores_of(frame)
         used, columns = _weighted_rows(frame, whole, cluster, None)
-        matrix, scores = whole.matrix.take(used), whole.multipliers[used]
         labels = [column.labels() if isinstance(column, Factor) else array_of(column) for column in columns]
+        return [
+            _labelled_sums(whole.matrix.take(used), whole.multipliers[used], [labels[j] for j in way.variables])
+            if way.variables
+            else weighted_triangle(whole.matrix, np.square(whole.multipliers))  # which stands for the rows
+            for way in ways
+        ]
 
-        def sums(way: Way) -> Sums:
-            if not way.variables:
-                return Sums([], weighted_triangle(whole.matrix, np.square(whole.multipliers)))
-            keys = [labels[j] for j in way.variables]
-            codes, count = joint_codes(keys, matrix.n)
-            return Sums(_one_of_each(keys, codes), np.vstack(list(cluster_sums(matrix, scores, codes, count))))
-
-        return [sums(way) for way in ways]
-
-    totals = rows.fold(summarize, lambda first, second: list(map(Sums.merge, first, second)))
-    return [
-        (way, fit.sandwich(total.scores), len(total.scores) if way.variables else fit.nobs)
-        for way, total in zip(ways, totals)
-    ]
+    totals = rows.fold(summarize, merge_each(*(_merged_sums if way.variables else merge_triangles for way in ways)))
+    for way, total in zip(ways, totals):
+        yield way, fit.sandwich(np.asarray(total)), len(total) if way.variables else fit.nobs
 
 
-def _one_of_each(keys: list[Array], codes: Array) -> list[Array]:
-    examples = np.unique(codes, return_index=True)[1]
-    return [key[examples] for key in keys]
+def _labelled_sums(matrix: FactoredMatrix, scores: Array, keys: list[Array]) -> pd.DataFrame:
+    codes, count = joint_codes(keys, matrix.n)
+    sums, examples = np.vstack(list(cluster_sums(matrix, scores, codes, count))), np.unique(codes, return_index=True)[1]
+    return pd.DataFrame(sums).set_index([key[examples] for key in keys])
+
+
+def _merged_sums(*sums: pd.DataFrame) -> pd.DataFrame:
+    return pd.concat(sums).groupby(level=list(range(sums[0].index.nlevels)), sort=False).sum()

@@ -22,6 +22,10 @@ CLASSICAL = ("classical", "iid")
 ROBUST_TYPES = {"robust": "HC3", "stata": "HC1"} | {f"HC{kind}": f"HC{kind}" for kind in (0, 1, 2, 3, 4, "4m", 5)}
 WHITE_TYPES = ("hc3", "hc0", "hc1", "hc2", "hc4")
 SLACK = 1e-4  # as a correlation
+NOT_DEFINITE = (
+    "vcov_ is not positive semi-definite, so some estimate would have a negative variance. "
+    "If it comes from several cluster variables, use vcovCL(..., fix=True)."
+)
 
 
 def bound_vcov(function: str, vcov_: Covariance | None, arguments: Mapping[str, Any]) -> Covariance | None:
@@ -104,7 +108,7 @@ def chosen_errors(fit: Fit, vcov_: Covariance | None) -> Array:
         return fit.standard_errors
     variances = chosen_covariance(fit, vcov_).diagonal()
     if (variances < 0).any():
-        raise _not_definite()
+        raise AncovaError(NOT_DEFINITE)
     return np.where(fit.is_aliased, np.nan, np.sqrt(variances))
 
 
@@ -117,7 +121,7 @@ def chosen_root(fit: Fit, vcov_: Covariance | None) -> Array:
         return np.full(covariance.shape, np.nan)
     root = root_of(covariance)
     if (np.abs(covariance - root @ root.T) > _slack(covariance)).any():
-        raise _not_definite()
+        raise AncovaError(NOT_DEFINITE)
     return root
 
 
@@ -135,10 +139,3 @@ def covariance_root(fit: Fit, vcov_: Covariance | None) -> Array:
 def _slack(covariance: Array) -> Array:
     errors = np.sqrt(np.abs(covariance.diagonal()))
     return SLACK * np.outer(errors, errors)
-
-
-def _not_definite() -> AncovaError:
-    return AncovaError(
-        "vcov_ is not positive semi-definite, so some estimate would have a negative variance. "
-        "If it comes from several cluster variables, use vcovCL(..., fix=True)."
-    )

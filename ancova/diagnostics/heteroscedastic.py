@@ -1,36 +1,24 @@
 """Covariances that hold when the errors' variances differ from row to row."""
 
-from typing import NamedTuple
+import operator
 
 import numpy as np
 import pandas as pd
 
 from ancova.core.arguments import match_choice, public
-from ancova.core.errors import MAX_LISTED, warn
-from ancova.design.rows import ModelFrame
+from ancova.core.errors import MAX_LISTED, quietly, warn
+from ancova.design.rows import ModelFrame, merge_each
 from ancova.fit.coefficients import covariance_frame
 from ancova.fit.influence import Cases, RegressionFit, require_regression
 from ancova.fit.protocol import Fit
 from ancova.numerics.factored import Array
 from ancova.numerics.links import EPSILON
 from ancova.numerics.products import weighted_triangle
-from ancova.numerics.triangles import merge_triangles
 
 TYPES = ("HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5")
 NEAR_ONE = 1 - EPSILON**0.5
-
-
-class Meat(NamedTuple):
-    """A root of the scores' cross-products (None if undefined), and the labels of rows with a leverage near one."""
-
-    triangle: Array | None
-    pivotal_rows: list[str]
-
-    def merge(self, other: "Meat") -> "Meat":
-        rows = (self.pivotal_rows + other.pivotal_rows)[:MAX_LISTED]
-        if self.triangle is None or other.triangle is None:
-            return Meat(None, rows)
-        return Meat(merge_triangles(self.triangle, other.triangle), rows)
+SINGULAR = "become (close to) singular if hat values are (close to) 1"
+UNSTABLE = "are numerically unstable for hat values close to 1 (and undefined if exactly 1)"
 
 
 @public
@@ -62,23 +50,20 @@ def vcovHC(x: Fit, type: str = "HC3") -> pd.DataFrame:
     kind = "HC0" if kind == "HC" else kind
     overall = _overall(fit, kind)
 
-    def summarize(frame: ModelFrame) -> Meat:
+    @quietly
+    def summarize(frame: ModelFrame) -> tuple[Array, list[str]]:
+        """These rows' share of the covariance, and the labels of those with a leverage near one."""
         cases = fit.cases(frame)
-        with np.errstate(all="ignore"):
-            variances = _variances(cases, kind, overall)
-        pivotal = np.flatnonzero(cases.hat > NEAR_ONE)[:MAX_LISTED]
-        triangle = weighted_triangle(frame.matrix, variances) if np.isfinite(variances).all() else None
-        return Meat(triangle, [str(label) for label in frame.index[pivotal]] if len(pivotal) else [])
+        variances, pivotal = _variances(cases, kind, overall), np.flatnonzero(cases.hat > NEAR_ONE)[:MAX_LISTED]
+        is_defined = np.isfinite(variances).all()
+        share = fit.sandwich(weighted_triangle(frame.matrix, variances)) if is_defined else fit.bread * np.nan
+        return share, [str(label) for label in frame.index[pivotal]] if len(pivotal) else []
 
-    triangle, pivotal_rows = fit.rows.fold(summarize, Meat.merge)
+    covariance, pivotal_rows = fit.rows.fold(summarize, merge_each(np.add, operator.add))
     if pivotal_rows and kind != "const":
-        trouble = (
-            "become (close to) singular if hat values are (close to) 1"
-            if kind in ("HC0", "HC1")
-            else "are numerically unstable for hat values close to 1 (and undefined if exactly 1)"
-        )
-        warn(f"{kind} covariances {trouble} as for observation(s) {', '.join(pivotal_rows)}")
-    return covariance_frame(fit, fit.bread * np.nan if triangle is None else fit.sandwich(triangle))
+        trouble = SINGULAR if kind in ("HC0", "HC1") else UNSTABLE
+        warn(f"{kind} covariances {trouble} as for observation(s) {', '.join(pivotal_rows[:MAX_LISTED])}")
+    return covariance_frame(fit, covariance)
 
 
 def _overall(fit: RegressionFit, kind: str) -> float:
@@ -99,10 +84,7 @@ def _variances(cases: Cases, kind: str, overall: float) -> Array:
         return squares / (cases.slack if kind == "HC2" else np.square(cases.slack))
     per_mean = fit.nobs / max(1, fit.rank)
     relative = cases.hat * per_mean
-    if kind == "HC4":
-        power = np.minimum(relative, 4)
-    elif kind == "HC4m":
-        power = np.minimum(relative, 1) + np.minimum(relative, 1.5)
-    else:
-        power = np.minimum(relative, max(4, 0.7 * overall * per_mean)) / 2
+    if kind == "HC4m":
+        return squares / cases.slack ** (np.minimum(relative, 1) + np.minimum(relative, 1.5))
+    power = np.minimum(relative, 4) if kind == "HC4" else np.minimum(relative, max(4, 0.7 * overall * per_mean)) / 2
     return squares / cases.slack**power

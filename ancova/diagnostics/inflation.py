@@ -1,6 +1,6 @@
 """Variance inflation factors, generalized to terms of several columns as by Fox and Monette (1992)."""
 
-from collections.abc import Callable
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -45,7 +45,7 @@ def vif(mod: Fit, type: str = "terms") -> pd.Series | pd.DataFrame:
     fit, kind = require_fit("vif", mod), match_choice("type", type, ("terms", "predictor"))
     design, formula = fit.design, fit.formula
     if fit.has_aliased:
-        aliased = listing(name for name, flag in zip(fit.names, fit.is_aliased) if flag)
+        aliased = listing(compress(fit.names, fit.is_aliased))
         raise AncovaError(f"There are aliased coefficients in the model: {aliased}. Drop them, and try again.")
     if kind == "terms" and any(len(term) > 1 for term in formula.terms):
         warn("there are higher-order terms (interactions) in this model; consider setting type = 'predictor'")
@@ -67,42 +67,28 @@ def vif(mod: Fit, type: str = "terms") -> pd.Series | pd.DataFrame:
 
 def _by_predictor(fit: Fit, assign: Array) -> pd.Series | pd.DataFrame:
     variables, predictors = fit.formula.variables, fit.rows.raw_names()
-    uses = [
-        [name for label in term for name in names_in(variables[label]) if name in predictors]
-        for term in fit.formula.terms
-    ]
+    reads = {label: [name for name in names_in(node) if name in predictors] for label, node in variables.items()}
+    uses = [[name for label in term for name in reads[label]] for term in fit.formula.terms]
     predictors = [name for name in predictors if any(name in used for used in uses)]
     circles = [dict.fromkeys(other for used in uses if name in used for other in used) for name in predictors]
-    table = _table(
-        fit, predictors, [np.array([set(used) <= set(circle) for used in uses])[assign] for circle in circles]
-    )
-    if isinstance(table, pd.DataFrame):
-        table["Interacts With"] = [
-            ", ".join(other for other in circle if other != name) or NONE for name, circle in zip(predictors, circles)
-        ]
+    masks = [np.array([set(used) <= set(circle) for used in uses])[assign] for circle in circles]
+    if isinstance(table := _table(fit, predictors, masks), pd.DataFrame):
+        partners = [[other for other in circle if other != name] for name, circle in zip(predictors, circles)]
+        table["Interacts With"] = [", ".join(names) or NONE for names in partners]
         table["Other Predictors"] = [", ".join(p for p in predictors if p not in circle) or NONE for circle in circles]
     return table
 
 
 def _table(fit: Fit, names: list[str], masks: list[Array]) -> pd.Series | pd.DataFrame:
-    log_factor = _log_inflation(fit)
-    logs, dfs = np.array([log_factor(mask) for mask in masks]), np.array([mask.sum() for mask in masks])
+    """A factor is det(V[s, s]) det(inverse(V)[s, s]) for the slopes' covariance V. Logs keep wide terms finite."""
+    # A regression's own root does without the residual variance, which a perfect fit lacks.
+    root = (fit.solved.root if isinstance(fit, RegressionFit) else fit.covariance_root)[fit.assign > 0]
+    root = triangle_of(np.array(root.T / np.linalg.norm(root, axis=1)))
+    inverse = back_substitute(root, np.eye(len(root)), transposed=True)
+    diagonals = [triangle_of(root[:, mask]).diagonal() * triangle_of(inverse[:, mask]).diagonal() for mask in masks]
+    logs, dfs = np.array([2 * np.log(np.abs(each)).sum() for each in diagonals]), np.sum(masks, axis=1)
     with np.errstate(over="ignore"):
         factors = np.exp(logs)
     if (dfs == 1).all():
         return pd.Series(factors, index=labels(names), copy=False)
     return pd.DataFrame(np.column_stack([factors, dfs, np.exp(logs / (2 * dfs))]), labels(names), labels(COLUMNS))
-
-
-def _log_inflation(fit: Fit) -> Callable[[Array], float]:
-    """The factor is det(V[s, s]) det(inverse(V)[s, s]) for the slopes' covariance V. Logs keep wide terms finite."""
-    # A regression's own root does without the residual variance, which a perfect fit lacks.
-    root = (fit.solved.root if isinstance(fit, RegressionFit) else fit.covariance_root)[fit.assign > 0]
-    root = triangle_of(np.array(root.T / np.linalg.norm(root, axis=1)))
-    inverse_root = back_substitute(root, np.eye(len(root)), transposed=True)
-
-    def log_factor(mask: Array) -> float:
-        diagonals = triangle_of(root[:, mask]).diagonal() * triangle_of(inverse_root[:, mask]).diagonal()
-        return 2 * float(np.log(np.abs(diagonals)).sum())
-
-    return log_factor

@@ -112,10 +112,6 @@ class _Flagged(Table):
         """The measures."""
         return self.infmat.copy()
 
-    @property
-    def _row_names(self) -> list[str]:
-        return list(map(str, self.infmat.index))
-
 
 class NotableRows(_Flagged):
     """The rows that `influence_measures` marks."""
@@ -126,7 +122,8 @@ class NotableRows(_Flagged):
             return [*heading, "NONE", "numeric(0)"]
         numbers = format_numbers(round_all(self.infmat.to_numpy().ravel(), max(2, self.shown_digits() - 5)))
         cells = np.char.add(np.reshape(numbers, self.infmat.shape), np.where(self.is_inf, "_*", ""))
-        return [*heading, "", *matrix_lines(self._row_names, list(self.infmat), cells.T.tolist(), right=False)]
+        rows = list(map(str, self.infmat.index))
+        return [*heading, "", *matrix_lines(rows, list(self.infmat), cells.T.tolist(), right=False)]
 
 
 class InfluenceMeasures(_Flagged):
@@ -144,7 +141,7 @@ class InfluenceMeasures(_Flagged):
         names = [re.sub(r"[^\w.]", ".", name) for name in self.infmat]
         columns = [format_column(column, self.shown_digits()) for _, column in self.infmat.items()]
         marks = np.where(self.is_inf.any(axis=1), "*", " ").tolist()
-        table = matrix_lines(self._row_names, [*names, "inf"], [*columns, marks])
+        table = matrix_lines(list(map(str, self.infmat.index)), [*names, "inf"], [*columns, marks])
         return ["Influence measures of", f"\t {self.call} :", "", *table]
 
 

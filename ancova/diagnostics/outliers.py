@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -39,8 +39,7 @@ class OutlierTest(Table):
 
     def to_frame(self) -> pd.DataFrame:
         """The rows reported, at full precision."""
-        values = np.column_stack([self.rstudent, self.p, self.bonf_p])
-        index = self.rstudent.index
+        values, index = np.column_stack([self.rstudent, self.p, self.bonf_p]), self.rstudent.index
         is_named = any(index.names) or index.nlevels > 1
         return pd.DataFrame(values, index if is_named else index.rename("row"), list(OUTLIER_COLUMNS))
 
@@ -48,13 +47,8 @@ class OutlierTest(Table):
         rounded = ([signif(value, P_DIGITS) for value in column.tolist()] for column in (self.p, self.bonf_p))
         columns = dict(zip(OUTLIER_COLUMNS, [self.rstudent.tolist(), *rounded]))
         table = frame_lines(columns, [str(label) for label in self.rstudent.index])
-        if self.signif:
-            return table
-        return [
-            f"No Studentized residuals with Bonferroni p < {format_number(self.cutoff)}",
-            "Largest |rstudent|:",
-            *table,
-        ]
+        none_passed = f"No Studentized residuals with Bonferroni p < {format_number(self.cutoff)}"
+        return table if self.signif else [none_passed, "Largest |rstudent|:", *table]
 
 
 class Suspects(NamedTuple):
@@ -63,17 +57,12 @@ class Suspects(NamedTuple):
     n: int
     tested: int
     positions: Array
-    labels: pd.Index
-    rstudent: Array
+    rstudent: pd.Series
 
     def merge(self, later: "Suspects") -> "Suspects":
-        return Suspects(
-            self.n + later.n,
-            self.tested + later.tested,
-            np.append(self.positions, later.positions + self.n),
-            self.labels.append(later.labels),
-            np.append(self.rstudent, later.rstudent),
-        )
+        positions = np.append(self.positions, later.positions + self.n)
+        rstudent = pd.concat([self.rstudent, later.rstudent])
+        return Suspects(self.n + later.n, self.tested + later.tested, positions, rstudent)
 
 
 @public
@@ -126,23 +115,19 @@ def outlierTest(
         sizes = np.abs(values)
         chosen = np.flatnonzero(sizes >= min(floor, 0.999 * np.fmax.reduce(sizes, initial=0)))
         index = frame.index[np.flatnonzero(cases.has_weight)[chosen]]
-        return Suspects(len(values), int(np.count_nonzero(sizes >= 0)), chosen, index, values[chosen])
+        return Suspects(len(values), int(np.count_nonzero(sizes >= 0)), chosen, pd.Series(values[chosen], index))
 
     found = fit.rows.fold(summarize, Suspects.merge)
     if not len(found.rstudent):
         raise AncovaError("No row has a studentized residual: the fit is perfect, or has too few residual df.")
-    p = t_two_tails(found.rstudent, df)
-    adjusted, by_size = p * found.tested, np.argsort(-np.abs(found.rstudent).round(TIE_DIGITS), kind="stable")
+    p = t_two_tails(values := found.rstudent.to_numpy(), df)
+    adjusted, by_size = p * found.tested, np.argsort(-np.abs(values).round(TIE_DIGITS), kind="stable")
     ranked = by_size if order else np.arange(len(p))
     passing = ranked[adjusted[ranked] <= cutoff][: int(min(n_max, len(p)))]
     shown = passing if len(passing) else by_size[:1]
-    index = found.labels[shown] if labels is None else _checked(labels, found.n)[found.positions[shown]]
-    columns = (found.rstudent, p, np.where(adjusted > 1, np.nan, adjusted))
+    if labels is not None and np.asarray(labels, dtype=object).shape != (found.n,):
+        raise AncovaError(f"labels must hold one label for each of the {found.n} rows that were fitted.")
+    index = found.rstudent.index[shown] if labels is None else pd.Index(labels)[found.positions[shown]]
+    columns = (values, p, np.where(adjusted > 1, np.nan, adjusted))
     rstudent, p, bonferroni = (pd.Series(column[shown], index=index, copy=False) for column in columns)
     return OutlierTest(rstudent, p, bonferroni, bool(len(passing)), float(cutoff))
-
-
-def _checked(labels: Any, n: int) -> pd.Index:
-    if np.asarray(labels, dtype=object).shape != (n,):
-        raise AncovaError(f"labels must hold one label for each of the {n} rows that were fitted.")
-    return pd.Index(labels)

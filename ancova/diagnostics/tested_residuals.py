@@ -39,13 +39,15 @@ def residuals_to_test(
 ) -> Residuals:
     """`model` is a fit, or a formula to be fitted to `data`."""
     if isinstance(model, FormulaLike):
-        residuals = _of_rows(
-            build_rows(model_spec(function, (), model, data, weights=weights)), parse_formula(model).text
-        )
+        rows = build_rows(model_spec(function, (), model, data, weights=weights))
+        residuals = _of_rows(rows, parse_formula(model).text)
     elif weights is not None:
         raise AncovaError("weights goes with a formula. A fit brings its own.")
+    elif isinstance(fit := require_fit(function, model), RegressionFit) and fit.is_linear:
+        name = name_of(fit) or deparse(fit.spec.call.as_typed)
+        residuals = Residuals(fit.rows, fit.solved, fit.nobs, lambda frame: fit.cases(frame).pearson, name)
     else:
-        residuals = _of_fit(function, require_fit(function, model))
+        raise refusal(function, fit, "the residuals of a least-squares fit, as from lm() or aov()")
     require_residuals(function, residuals.solved)
     return residuals
 
@@ -53,13 +55,6 @@ def residuals_to_test(
 def require_residuals(function: str, solved: LeastSquares) -> None:
     if solved.rss <= PERFECT_FIT * solved.norms[-1] ** 2:
         raise AncovaError(f"{function}() has no residuals to test: the fit is perfect.")
-
-
-def _of_fit(function: str, fit: Fit) -> Residuals:
-    if not (isinstance(fit, RegressionFit) and fit.is_linear):
-        raise refusal(function, fit, "the residuals of a least-squares fit, as from lm() or aov()")
-    name = name_of(fit) or deparse(fit.spec.call.as_typed)
-    return Residuals(fit.rows, fit.solved, fit.nobs, lambda frame: fit.cases(frame).pearson, name)
 
 
 def _of_rows(rows: Rows, name: str) -> Residuals:

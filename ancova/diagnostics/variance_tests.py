@@ -48,11 +48,8 @@ class VarianceScoreTest(Table):
 
     def lines(self) -> list[str]:
         p = format_pvalue(self.p, max(1, OPTIONS.current.digits - 2))
-        return [
-            "Non-constant Variance Score Test ",
-            f"Variance formula: {self.formula} ",
-            f"Chisquare = {format_number(self.ChiSquare)}, Df = {self.Df}, p = {p}",
-        ]
+        findings = f"Chisquare = {format_number(self.ChiSquare)}, Df = {self.Df}, p = {p}"
+        return ["Non-constant Variance Score Test ", f"Variance formula: {self.formula} ", findings]
 
 
 @public
@@ -87,8 +84,7 @@ def ncvTest(model: Fit, var_formula: FormulaLike | None = None) -> VarianceScore
         explained, _, df = _explained(tested, _variance_rows(fit.rows, var_formula, None))
     if df < 1:
         raise AncovaError("The variance formula needs at least an intercept and a regressor that varies.")
-    statistic = explained / 2
-    return VarianceScoreTest(f"~ {text}", statistic, df, float(chisq_tail(statistic, df)))
+    return VarianceScoreTest(f"~ {text}", explained / 2, df, float(chisq_tail(explained / 2, df)))
 
 
 @public
@@ -128,9 +124,7 @@ def bptest(
     tested = residuals_to_test("bptest", formula, data, weights)
     rows = _with_intercept(tested.rows) if varformula is None else _variance_rows(tested.rows, varformula, data)
     if rows.n != tested.rows.n:
-        raise AncovaError(
-            "varformula has missing values in rows that the model uses. Fit the model without those rows."
-        )
+        raise AncovaError("varformula has missing values in rows that the model uses. Fit the model without them.")
     explained, total, df = _explained(tested, rows)
     if df < 1 or (varformula is None and df >= tested.solved.rank):
         raise AncovaError(

@@ -15,9 +15,11 @@ from ancova.fit.protocol import F, Fit
 from ancova.numerics.distributions import chisq_tail, f_tail
 from ancova.numerics.factored import Array
 
+SAME_WEIGHTS = 1e-10
+
 
 def comparable(first: F, others: Sequence[Any], kind: type[F]) -> list[F]:
-    """All the fits. They must be of one kind, and fitted to the same response on the same rows."""
+    """All the fits. They must be of one kind, and fitted to the same response on the same rows, weighted alike."""
     for other in others:
         if not isinstance(other, kind):
             raise AncovaError(f"Only fits of one kind can be compared, and one argument is a {type(other).__name__}.")
@@ -27,7 +29,17 @@ def comparable(first: F, others: Sequence[Any], kind: type[F]) -> list[F]:
                 "so they cannot be compared. Fit them to one response."
             )
         require_same_rows(first, other)
+        if first.is_weighted or other.is_weighted:
+            sums, other_sums = (fit.rows.fold(_weight_sums, operator.add) for fit in (first, other))
+            if not np.allclose(sums, other_sums, rtol=SAME_WEIGHTS, atol=0):
+                raise AncovaError("The models do not have the same weights, so they cannot be compared. Refit one.")
     return [first, *others]
+
+
+def _weight_sums(frame: ModelFrame) -> Array:
+    """Sums that tell one weighting from another, in any order of the rows."""
+    weights = np.ones(frame.n) if frame.weights is None else frame.weights
+    return np.array([weights.sum(), weights @ weights, np.sum(weights @ np.abs(_response_numbers(frame)))])
 
 
 def require_same_observations(first: Fit, other: Fit) -> None:

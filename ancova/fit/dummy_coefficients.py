@@ -40,10 +40,8 @@ class DummyCoefficients(Table):
         names: list[str] = []
         rows: list[list[str]] = []
         for term, values in self.terms.items():
-            if len(values) == 1:
-                names, rows = [*names, f"{term}:   "], [*rows, format_numbers(values)]
-            else:
-                names, rows = [*names, f"{term}:   ", ""], [*rows, list(values.index), format_numbers(values)]
+            names += [f"{term}:   "] if len(values) == 1 else [f"{term}:   ", ""]
+            rows += [format_numbers(values)] if len(values) == 1 else [list(values.index), format_numbers(values)]
         columns = list(itertools.zip_longest(*rows, fillvalue=""))
         return ["Full coefficients are ", *matrix_lines(names, [""] * len(columns), columns)]
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, Protocol, overload, runtime_checkable
+from typing import Any, overload
 
 import pandas as pd
 
@@ -11,12 +11,6 @@ from ancova.core.caller import name_of
 from ancova.fit.comparison import require_same_observations
 from ancova.fit.likelihood import LikelihoodFit, LogLik, require_likelihood
 from ancova.fit.protocol import Fit, refusal, require_fit
-
-
-@runtime_checkable
-class HasSigma(Protocol):
-    @property
-    def sigma(self) -> float: ...
 
 
 @public
@@ -109,7 +103,7 @@ def sigma(object: Fit) -> float:
     3.046
     """
     fit = require_fit("sigma", object)
-    if not isinstance(fit, HasSigma):
+    if not hasattr(fit, "sigma"):
         raise refusal("sigma", fit, "a residual standard deviation")
     return fit.sigma
 

@@ -1,7 +1,5 @@
 """Fit a changed model."""
 
-from typing import Any, Protocol, Self, runtime_checkable
-
 from ancova.core.arguments import public, with_full_names
 from ancova.core.errors import unknown
 from ancova.design.spec import ROW_ARGUMENTS
@@ -10,13 +8,6 @@ from ancova.formula.formula import FormulaLike
 from ancova.text.result import Result
 
 SPEC_ARGUMENTS = ("data", "data_name", "na_action", "contrasts", *ROW_ARGUMENTS)
-
-
-@runtime_checkable
-class HasDefaults(Protocol):
-    """A result, such as adjusted means, that stores defaults for its summary."""
-
-    def update(self, **arguments: Any) -> Self: ...
 
 
 @public
@@ -47,11 +38,11 @@ def update(object: F, formula_: FormulaLike | None = None, **changes: object) ->
     >>> update(lm("mpg ~ wt + qsec", load_dataset("mtcars")), ". ~ . + hp - wt").formula
     mpg ~ qsec + hp
     """
-    if isinstance(object, Result) and isinstance(object, HasDefaults) and formula_ is None:
+    if isinstance(object, Result) and hasattr(object, "update") and formula_ is None:
         return object.update(**changes)
     require_fit("update", object)
-    changes = with_full_names(changes, (*SPEC_ARGUMENTS, *object.own_arguments))
+    changes = with_full_names(changes, known := (*SPEC_ARGUMENTS, *object.own_arguments))
     own = {name: value for name, value in changes.items() if name not in SPEC_ARGUMENTS}
     for name in own.keys() - set(object.own_arguments):
-        raise unknown("argument", name, (*SPEC_ARGUMENTS, *object.own_arguments))
+        raise unknown("argument", name, known)
     return object.updated(object.spec.updated(formula_, changes).showing(**own), **own)

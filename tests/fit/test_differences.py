@@ -37,6 +37,15 @@ def test_fits_to_different_responses_are_not_compared():
         anova(lm("mpg ~ wt", CARS), lm("log(mpg) ~ wt + hp", CARS))
 
 
+@pytest.mark.parametrize("model", [lm, glm])
+def test_fits_with_different_weights_are_not_compared(model):
+    smaller = model("mpg ~ wt", data=CARS, weights="1 / hp^2")
+    for weights in (None, "1 / hp", CARS.hp.to_numpy()[::-1] ** -2.0):
+        with pytest.raises(AncovaError, match="same weights"):
+            anova(smaller, model("mpg ~ wt + qsec", data=CARS, weights=weights))
+    assert anova(smaller, model("mpg ~ wt + qsec", data=CARS[::-1].reset_index(), weights="hp^-2"))["Df"].iloc[1] == 1
+
+
 @pytest.mark.parametrize("criterion", [AIC, BIC])
 def test_a_table_of_criteria_is_of_the_same_observations(criterion):
     fit = lm("mpg ~ wt", CARS)

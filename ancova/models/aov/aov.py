@@ -3,12 +3,12 @@
 import copy
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import NoReturn, Protocol, cast, runtime_checkable
+from typing import Any, NoReturn, cast
 
 import pandas as pd
 
 from ancova.anova_tables.requests import SplitsVariance, TermRequest, TestsTerms
-from ancova.core.arguments import public
+from ancova.core.arguments import only_given, public
 from ancova.core.caller import name_of
 from ancova.core.errors import AncovaError
 from ancova.core.types import Coding, Data, RowValues
@@ -29,18 +29,6 @@ from ancova.models.stored_parts import unless_singular, with_flags
 from ancova.text.anova_table import AovSummary
 
 AOV_ORDER = ("formula", "data", "qr", "contrasts")
-
-
-@runtime_checkable
-class LinearSummaries(Protocol):
-    """A linear model, of one response or several, has both summaries."""
-
-    @property
-    def tol(self) -> float: ...
-
-    def summary_lm(self, correlation: bool) -> LmSummary: ...
-
-    def summary_aov(self, intercept: bool, split: aov_tables.Split | None, expand_split: bool) -> AovSummary: ...
 
 
 class Aov(LinearMethods):
@@ -179,16 +167,12 @@ def aov(
     ---
     Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1
     """
+    given = only_given(subset=subset, weights=weights, na_action=na_action, contrasts=contrasts, offset=offset)
     if isinstance(formula, Fit):
-        tol_used = _linear("aov", formula).tol
-        others = (data, qr, contrasts, subset, weights, na_action, offset, singular_ok, data_name)
-        if tol is not DEFAULT_TOL or any(other is not None for other in others):
+        if given or tol is not DEFAULT_TOL or any(other is not None for other in (data, qr, singular_ok, data_name)):
             raise AncovaError("aov() takes a fit alone, or a formula with the other arguments.")
-        return Aov.of(rows_for("aov", formula), tol_used)
-    spec = model_spec(
-        "aov", AOV_ORDER, formula, data, data_name,
-        subset=subset, weights=weights, na_action=na_action, contrasts=contrasts, offset=offset,
-    )  # fmt: skip
+        return Aov.of(rows_for("aov", formula), _linear("aov", formula).tol)
+    spec = model_spec("aov", AOV_ORDER, formula, data, data_name, **given)
     spec = with_flags(spec if tol is DEFAULT_TOL else spec.showing(tol=tol), qr=qr, singular_ok=singular_ok)
     if not spec.formula.calls_to("Error"):
         return unless_singular(Aov.of(build_rows(spec), tol))
@@ -206,8 +190,9 @@ def rows_for(function: str, fit: Fit) -> Rows:
     return rows
 
 
-def _linear(function: str, object: object) -> LinearSummaries:
-    if not isinstance(object, LinearSummaries):
+def _linear(function: str, object: object) -> Any:
+    """A linear model, of one response or several, has both summaries."""
+    if not hasattr(object, "summary_aov"):
         raise AncovaError(f"{function}() takes a fit of lm() or aov() without Error(), not {type(object).__name__}.")
     return object
 

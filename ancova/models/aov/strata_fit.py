@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -72,7 +72,9 @@ class StrataFit(Fit):
         variables = _error_variables(rows, error)
         terms = [_error_term(variables, term) for term in error.terms]
         shared = tuple(label for label in error.terms[0] if all(label in term for term in error.terms))
-        strata = _reduce(rows, response, centres * intercept, _groups(variables, shared, rows.n), terms)
+        columns_at = partial(_centred_columns, rows, response, centres * intercept)
+        strata = split_into_strata(columns_at, len(centres), _groups(variables, shared, rows.n), terms)
+        strata[0].df -= intercept  # which has a stratum of its own
         if sum(each.df for each in strata[:-1]) < _width(error, variables, rows.design.shapes, intercept):
             warn("Error() model is singular")
         fits = {name: _fit(pooled, each) for name, each in zip([*error.term_labels, "Within"], strata) if each.df}
@@ -194,19 +196,10 @@ def _error_variables(rows: ModelFrame, error: Formula) -> dict[str, Column]:
     return variables
 
 
-def _reduce(
-    rows: ModelFrame, response: Array, centres: Array, subjects: Array, terms: list[ErrorTerm]
-) -> list[Stratum]:
-    """One stratum for each error term and one for the rest, all without the intercept's own."""
-
-    def columns_at(positions: Array) -> Array:
-        block = rows.matrix.take(positions).dense(spare_columns=1)
-        block[:, -1] = response[positions]
-        return block - centres
-
-    strata = split_into_strata(columns_at, len(centres), subjects, terms)
-    strata[0].df -= rows.design.has_intercept
-    return strata
+def _centred_columns(rows: ModelFrame, response: Array, centres: Array, positions: Array) -> Array:
+    block = rows.matrix.take(positions).dense(spare_columns=1)
+    block[:, -1] = response[positions]
+    return block - centres
 
 
 def _error_term(variables: dict[str, Column], term: Term) -> ErrorTerm:

@@ -11,7 +11,7 @@ from ancova.core.errors import AncovaError, look_up, unknown
 from ancova.core.settings import OPTIONS
 from ancova.design.design import INTERCEPT
 from ancova.models.aov.strata_fit import StrataFit
-from ancova.models.lm.anova import Variation, f_test_columns, sequential_sums
+from ancova.models.lm.anova import Variation, f_test_columns, residual_variation, sequential_sums
 from ancova.models.lm.fit import LinearFit
 from ancova.numerics.factored import Array
 from ancova.text.anova_table import AovSummary, StrataSummary
@@ -74,9 +74,9 @@ def aov_summary(
         variations.append(row)
         if split and row.name in fit.formula.term_labels:
             variations += _split_rows(fit, row.name, split, expand_split)
-    residual = Variation("Residuals", fit.df_residual, fit.deviance)
-    columns, names = f_test_columns(variations, residual), [row.name for row in (*variations, residual)]
-    if not residual.df:  # R then shows neither the residuals' row nor any test
+    variations.append(residual_variation(fit))
+    columns, names = f_test_columns(variations), [row.name for row in variations]
+    if not fit.df_residual:  # R then shows neither the residuals' row nor any test
         columns, names = {name: columns[name][:-1] for name in ("Df", "Sum Sq", "Mean Sq")}, names[:-1]
     return AovSummary([], names, columns, intercept=fit.design.has_intercept, n_missing=fit.rows.n_missing)
 
@@ -167,7 +167,7 @@ def strata_lines(fit: StrataFit) -> list[str]:
 def _lines(fit: LinearFit, call: str | None, n_effects: int, n_missing: int) -> list[str]:
     """How an aov fit prints, or with no `call` one of its strata. `n_effects` counts all of its coefficients."""
     terms = sequential_sums(fit)
-    rows = [*terms, Variation("Residuals", fit.df_residual, fit.deviance)] if fit.df_residual > 0 else terms
+    rows = [*terms, residual_variation(fit)] if fit.df_residual > 0 else terms
     lines = [*([] if call is None else ["Call:", *f"   {call}".split("\n")]), "", "Terms:"]
     if not rows:
         return [*lines, "<empty>"]

@@ -15,6 +15,8 @@ from ancova.numerics.factored import Array
 from ancova.text.anova_table import AnovaTable
 from ancova.text.numbers import UNDEFINED
 
+TITLE = "Analysis of Variance Table"
+
 
 class Variation(NamedTuple):
     """A row of a table: one source of variation."""
@@ -33,10 +35,13 @@ def sequential_sums(fit: LinearFit, intercept: bool = False) -> list[Variation]:
     return [Variation(*row) for row in list(zip(names, counts, sums))[0 if intercept else 1 :] if row[1]]
 
 
-def f_test_columns(variations: Sequence[Variation], residual: Variation) -> dict[str, Array]:
-    """R's five columns, with the residuals in the last row."""
-    df = np.array([row.df for row in (*variations, residual)], dtype=float)
-    sums = np.array([row.sum_of_squares for row in (*variations, residual)])
+def residual_variation(fit: LinearFit) -> Variation:
+    return Variation("Residuals", fit.df_residual, fit.deviance)
+
+
+def f_test_columns(rows: Sequence[Variation]) -> dict[str, Array]:
+    """R's five columns. The last row is that of the residuals."""
+    df, sums = np.array([(row.df, row.sum_of_squares) for row in rows], dtype=float).T
     with np.errstate(all="ignore"):
         means = sums / df
         ratios = means / means[-1]
@@ -71,12 +76,9 @@ def anova(fit: LinearFit, *others: LinearFit, scale: float = 0, test: str | None
         raise AncovaError("scale and test apply to a comparison of several fits. The table of one fit has F tests.")
     if fit.solved.is_essentially_perfect:
         warn("ANOVA F-tests on an essentially perfect fit are unreliable")
-    variations = sequential_sums(fit)
-    return AnovaTable(
-        ["Analysis of Variance Table", "", f"Response: {fit.formula.response_label}"],
-        [*(row.name for row in variations), "Residuals"],
-        f_test_columns(variations, Variation("Residuals", fit.df_residual, fit.deviance)),
-    )
+    rows = [*sequential_sums(fit), residual_variation(fit)]
+    heading = [TITLE, "", f"Response: {fit.formula.response_label}"]
+    return AnovaTable(heading, [row.name for row in rows], f_test_columns(rows))
 
 
 def _compare(fits: list[LinearFit], scale: float, test: str | None) -> AnovaTable:
@@ -88,5 +90,4 @@ def _compare(fits: list[LinearFit], scale: float, test: str | None) -> AnovaTabl
         columns["Cp"] = columns["RSS"] + 2 * variance * (largest.nobs - columns["Res.Df"])
     elif test:
         columns |= deviance_tests(test, columns["Sum of Sq"], columns["Df"], variance, largest.df_residual)
-    heading = ["Analysis of Variance Table", "", *model_lines(fits)]
-    return AnovaTable(heading, [str(number) for number in range(1, len(fits) + 1)], columns)
+    return AnovaTable([TITLE, "", *model_lines(fits)], [str(number) for number in range(1, len(fits) + 1)], columns)

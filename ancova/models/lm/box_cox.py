@@ -23,6 +23,7 @@ from ancova.plots.style import Style
 
 INTERPOLATED = 100
 AT_ONCE = 8  # transformed responses in memory
+TINY = 1e-30  # this power is the logarithm, to all digits
 MAX_POWERS = 10_000
 MAX_EXPONENT = 300  # beyond e to this, sums of squares overflow
 
@@ -100,12 +101,14 @@ def _log_likelihoods(fit: LeastSquaresFit, powers: Array) -> Array:
     if not fit.df_residual or not np.ptp(y[has_weight]):
         raise AncovaError("The model fits every power of the response exactly. Leave out a term, or check the data.")
     centre = np.exp(np.log(y[has_weight]).mean())
-    scaled = np.where(has_weight, y / centre, 1)
-    if np.abs(powers).max() * np.abs(np.log(scaled)).max() > MAX_EXPONENT:
+    logs = np.log(np.where(has_weight, y / centre, 1))
+    if np.abs(powers).max() * np.abs(logs).max() > MAX_EXPONENT:
         raise AncovaError("These powers of the response overflow. Give lambda_ a narrower range.")
     squares = []
-    for some in np.split(powers, range(AT_ONCE, len(powers), AT_ONCE)):
-        responses = special.boxcox(scaled, some[:, None]).T
+    for some in np.split(np.where(np.abs(powers) < TINY, TINY, powers), range(AT_ONCE, len(powers), AT_ONCE)):
+        responses = np.outer(some, logs).T
+        np.expm1(responses, out=responses)  # in place, this is several times as fast as scipy's boxcox
+        responses /= some
         if not fit.design.has_intercept:  # which would absorb the shift that the scaling brings
             responses -= special.boxcox(1 / centre, some)
         triangle = reduce_rows(frame.matrix.select(fit.kept), responses, frame.weights)

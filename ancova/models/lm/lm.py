@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Self, cast
 
 from ancova.anova_tables.requests import SplitsVariance, TestsHypotheses, TestsTerms
-from ancova.core.arguments import match_choice, public
+from ancova.core.arguments import match_choice, only_given, public
 from ancova.core.types import Coding, Data, RowValues
 from ancova.design.building import build_rows
 from ancova.design.rows import Rows
@@ -14,7 +14,7 @@ from ancova.fit.least_squares import has_several_responses
 from ancova.fit.neighbours import Candidate, SelectableFit
 from ancova.formula.formula import FormulaLike
 from ancova.models.aov.tables import aov_summary
-from ancova.models.lm import prediction, simulation, summary
+from ancova.models.lm import prediction, summary
 from ancova.models.lm.anova import anova
 from ancova.models.lm.fit import DEFAULT_TOL, LinearFit
 from ancova.models.lm.neighbours import LinearCandidate
@@ -22,10 +22,8 @@ from ancova.models.lm.term_tests import hypothesis_test, term_tests
 from ancova.models.methods import FitMethods
 from ancova.models.stored_parts import STORED_PARTS, unless_singular, with_flags
 
-LM_ORDER = (
-    "formula", "data", "subset", "weights", "na.action", "method", *STORED_PARTS, "qr", "singular.ok", "contrasts",
-    "offset", "tol",
-)  # fmt: skip
+FLAGS = (*STORED_PARTS, "qr", "singular.ok")
+LM_ORDER = ("formula", "data", "subset", "weights", "na.action", "method", *FLAGS, "contrasts", "offset", "tol")
 
 
 class LinearMethods(FitMethods, LinearFit, SelectableFit, AugmentableFit, TestsTerms, TestsHypotheses, SplitsVariance):
@@ -40,7 +38,7 @@ class LinearMethods(FitMethods, LinearFit, SelectableFit, AugmentableFit, TestsT
     fitted = prediction.fitted
     predict = prediction.predict
     residuals = prediction.residuals
-    simulate = simulation.simulate
+    simulate = prediction.simulate
     summary_aov = aov_summary
     summary_lm = summary.lm_summary
 
@@ -128,10 +126,8 @@ def lm(
     >>> lm("gamble ~ sex + income", teengamb).coef().round(2).to_dict()
     {'(Intercept)': -17.59, 'sexMale': 21.63, 'income': 5.17}
     """
-    spec = model_spec(
-        "lm", LM_ORDER, formula, data, data_name,
-        subset=subset, weights=weights, na_action=na_action, contrasts=contrasts, offset=offset,
-    )  # fmt: skip
+    given = only_given(subset=subset, weights=weights, na_action=na_action, contrasts=contrasts, offset=offset)
+    spec = model_spec("lm", LM_ORDER, formula, data, data_name, **given)
     spec = with_flags(spec, model=model, x=x, y=y, qr=qr, singular_ok=singular_ok)
     if method is not None:
         spec = spec.showing(method=match_choice("method", method, ("qr",)))

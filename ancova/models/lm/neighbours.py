@@ -65,9 +65,8 @@ class Pool:
         largest = self.rows.design
         design = design_of(formula, {label: largest.shapes[label] for label in formula.variables})
         if _codings(design).items() <= _codings(largest).items() and design.has_intercept == largest.has_intercept:
-            places = np.concatenate(
-                [np.arange(int(design.has_intercept)), *map(largest.columns_of, formula.terms), [-1]]
-            )
+            intercept = np.arange(int(design.has_intercept))
+            places = np.concatenate([intercept, *map(largest.columns_of, formula.terms), [-1]])
             return design, triangle_of(self._as_coded[:, places])
         wide, reduced = self._as_indicators
         return design, triangle_of(np.column_stack([reduced[:, :-1] @ design.loadings_on(wide), reduced[:, -1]]))
@@ -151,12 +150,8 @@ class LinearCandidate(Candidate):
         rss, ranks = np.array(models, dtype=float).T
         misfit, df = self._misfit(rss, scoring), changes(ranks, -sign)
         squares = np.where(df == 0, 0, changes(rss, sign))
-        table = {
-            "Df": df,
-            "Sum of Sq": squares,
-            "RSS": rss,
-            "Cp" if scoring.scale else "AIC": misfit + scoring.k * ranks,
-        }
+        criterion = "Cp" if scoring.scale else "AIC"
+        table = {"Df": df, "Sum of Sq": squares, "RSS": rss, criterion: misfit + scoring.k * ranks}
         if scoring.test == "Chisq":
             table["Pr(>Chi)"] = chisq_tail(changes(misfit, sign), tested(df))
         return table | f_tests(rss, df, sign, self.df_residual) if scoring.test == "F" else table

@@ -1,4 +1,4 @@
-"""The predictions, residuals and fitted values of a linear model."""
+"""What a linear model gives for each row: predictions, residuals, fitted values and simulated responses."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -24,6 +24,7 @@ from ancova.fit.prediction import (
     term_predictions,
 )
 from ancova.fit.protocol import linear_predictor
+from ancova.fit.simulation import Seed, normal_errors, simulated
 from ancova.formula.expressions.parser import parse_expression
 from ancova.formula.expressions.syntax import Expression, names_in
 from ancova.formula.formula import is_formula, split_sides
@@ -80,28 +81,19 @@ def predict(
         if kind != "none":
             raise AncovaError('type="terms" gives no intervals. Use se_fit=True for its standard errors.')
         values = term_predictions(fit, rows, terms)
-        return (
-            Prediction(values, term_predictions(fit, rows, terms, True), fit.df_residual, fit.sigma)
-            if se_fit
-            else values
-        )
-    predictor = Predictor.of(fit, rows)
-    if kind == "none":
-        values = rows.per_row(predictor.values)
+        errors = term_predictions(fit, rows, terms, errors=True) if se_fit else None
     else:
-        critical = t_critical((1 - level) / 2, fit.df_residual)
+        predictor, df = Predictor.of(fit, rows), fit.df_residual
         rows, noise = _new_variance(fit, rows, pred_var, weights) if kind == "prediction" else (rows, lambda _: 0.0)
 
         def bounds(frame: ModelFrame) -> dict[str, Array]:
-            centre, margin = predictor.values(frame), critical * np.sqrt(predictor.variances(frame) + noise(frame))
+            centre, spread = predictor.values(frame), np.sqrt(predictor.variances(frame) + noise(frame))
+            margin = t_critical((1 - level) / 2, df) * spread
             return {"fit": centre, "lwr": centre - margin, "upr": centre + margin}
 
-        values = rows.per_row(bounds)
-    if not se_fit:
-        return values
-    return Prediction(
-        values, rows.per_row(lambda frame: np.sqrt(predictor.variances(frame))), fit.df_residual, fit.sigma
-    )
+        values = rows.per_row(predictor.values if kind == "none" else bounds)
+        errors = rows.per_row(lambda frame: np.sqrt(predictor.variances(frame))) if se_fit else None
+    return Prediction(values, errors, fit.df_residual, fit.sigma) if se_fit else values
 
 
 def _new_variance(
@@ -178,6 +170,31 @@ def fitted(fit: LinearFit) -> pd.Series:
     """
     beta: Array = fit.beta
     return fit.rows.per_row(lambda frame: linear_predictor(frame, beta))
+
+
+@public
+def simulate(fit: LinearFit, nsim: int = 1, seed: Seed = None) -> pd.DataFrame:
+    """Draw new responses for the fitted rows: the fitted values, with normal errors.
+
+    Parameters
+    ----------
+    nsim : int
+        How many to draw.
+    seed : int or Generator, optional
+        Makes the draws repeatable. They are numpy's, and not R's.
+
+    Returns
+    -------
+    DataFrame
+        A column for each draw, on the data's index.
+    """
+    if not fit.df_residual:
+        raise AncovaError("residual df = 0, so the errors' variance is unknown. Leave out a term.")
+
+    def draw(frame: ModelFrame, generator: np.random.Generator) -> Array:
+        return linear_predictor(frame, fit.beta) + normal_errors(frame, fit.sigma, generator)
+
+    return simulated(fit, nsim, seed, draw)
 
 
 def augmented(fit: LinearFit, newdata: Data | None, se_fit: bool, **options: Any) -> RowColumns:

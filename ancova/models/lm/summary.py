@@ -11,12 +11,13 @@ import pandas as pd
 
 from ancova.core.arguments import public
 from ancova.core.errors import warn
-from ancova.design.rows import ModelFrame, merge_each
+from ancova.design.rows import merge_each
 from ancova.fit.coefficients import wald_table
 from ancova.fit.measures import likelihood_columns
 from ancova.fit.regression_summary import RegressionSummary
 from ancova.models.lm.fit import LinearFit
 from ancova.numerics.distributions import f_tail
+from ancova.numerics.factored import Array
 from ancova.text.grids import named_vector_lines
 from ancova.text.model_lines import call_lines, missingness_lines, quantile_lines
 from ancova.text.numbers import format_c, format_number, format_numbers, undefined_if_nan
@@ -130,14 +131,6 @@ def lm_summary(fit: LinearFit, correlation: bool = False) -> LmSummary:
     sigma = fit.sigma
     if sigma**2 < PERFECT_FIT * fit.solved.norms[-1] ** 2 / fit.nobs:
         warn("essentially perfect fit: summary may be unreliable")
-    residual_names: list[str] = []
-    if fit.df_residual > FEW_DF:
-        shown = fit.rows.quantiles(fit.weighted_residuals_of, QUARTILES)
-    else:
-        residual_names, values = fit.rows.fold(
-            lambda frame: _labelled_residuals(fit, frame), merge_each(operator.add, operator.add)
-        )
-        shown = np.array(values)
     return LmSummary(
         fit.call,
         fit.design.names,
@@ -147,16 +140,20 @@ def lm_summary(fit: LinearFit, correlation: bool = False) -> LmSummary:
         sigma,
         (fit.rank, fit.df_residual, len(fit.beta)),
         *explained(fit),
-        shown,
-        residual_names,
+        *_shown_residuals(fit),
         weighted=fit.is_weighted and fit.rows.weight_tally.lowest < fit.rows.weight_tally.highest,
         n_missing=fit.rows.n_missing,
         show_correlation=correlation,
     )
 
 
-def _labelled_residuals(fit: LinearFit, frame: ModelFrame) -> tuple[list[str], list[float]]:
-    return [str(label) for label in frame.index], fit.weighted_residuals_of(frame).tolist()
+def _shown_residuals(fit: LinearFit) -> tuple[Array, list[str]]:
+    if fit.df_residual > FEW_DF:
+        return fit.rows.quantiles(fit.weighted_residuals_of, QUARTILES), []
+    return fit.rows.fold(
+        lambda frame: (fit.weighted_residuals_of(frame), [str(label) for label in frame.index]),
+        merge_each(np.append, operator.add),
+    )
 
 
 @public
