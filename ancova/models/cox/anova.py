@@ -59,10 +59,6 @@ def _comparison(fits: list[CoxFit], has_test: bool) -> AnovaTable:
         raise AncovaError("To be compared, all models must have the same ties option.")
     if len({frozenset(strata_labels(fit.formula)) for fit in fits}) > 1:
         raise AncovaError("The models do not have the same strata, so their likelihoods cannot be compared.")
-    if not all(
-        np.array_equal(fit.sets.weighted_deaths.round(9), fits[0].sets.weighted_deaths.round(9)) for fit in fits
-    ):
-        raise AncovaError("The models do not have the same weights, so their likelihoods cannot be compared.")
     models = [Submodel(fit.deviance, fit.rank) for fit in fits]
     change, df = (np.abs(differences(values)) for values in zip(*models))
     width = len(str(len(fits)))
