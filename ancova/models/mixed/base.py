@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -12,25 +13,34 @@ import pandas as pd
 
 from ancova.core.arguments import public
 from ancova.core.errors import warn
-from ancova.design.rows import ModelFrame
+from ancova.design.rows import ModelFrame, Rows
 from ancova.design.spec import ModelSpec
 from ancova.fit.likelihood import LikelihoodFit
-from ancova.fit.protocol import refusal, require_fit
+from ancova.fit.protocol import require_kind
 from ancova.formula.expressions.syntax import Expression
 from ancova.models.mixed.solver.elimination import Solver
 from ancova.models.mixed.solver.spreads import Spreads
 from ancova.models.mixed.structure import RandomEffects
 from ancova.models.mixed.terms import with_single_bars
 from ancova.numerics.factored import Array
+from ancova.numerics.least_squares import LeastSquares, NullSpace
 
 SINGULAR_TOL = 1e-4
 SINGULAR_MESSAGE = "boundary (singular) fit: see help('isSingular')"
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class MixedFit(LikelihoodFit):
     """`spreads`, `solver` and `modes` are about the solver's columns of Z, and the rest about the user's."""
 
+    rows: Rows
     random: RandomEffects
+    solved: LeastSquares  # without the random effects, which tells the aliased columns
+    spreads: Spreads  # the random effects' covariance, over sigma squared
+    solver: Solver  # at `spreads`
+    modes: Sequence[Array]  # for each factor, its effects by column and level
+    unscaled_root: Array  # F such that F @ F.T is the inverse of X' H^-1 X
+    effects_of_fixed: Sequence[Array]  # for each factor, the effects that the columns of X F predict: G Z' H^-1 X F
 
     fewer_digits: ClassVar[int] = 3
     has_sigma: ClassVar[bool]  # whether it is estimated
@@ -39,39 +49,22 @@ class MixedFit(LikelihoodFit):
         "TukeyHSD": 'Use emmeans(fit, "pairwise ~ group"), or glht().',
     }
 
-    @property
-    @abstractmethod
-    def spreads(self) -> Spreads:
-        """The random effects' covariance, over sigma squared."""
-
-    @property
-    @abstractmethod
-    def solver(self) -> Solver:
-        """At `spreads`."""
-
-    @property
-    @abstractmethod
-    def modes(self) -> Sequence[Array]:
-        """For each factor, its effects by column and level."""
-
-    @property
-    @abstractmethod
-    def unscaled_root(self) -> Array:
-        """F such that F @ F.T is the inverse of X' H^-1 X."""
-
-    @property
-    @abstractmethod
-    def effects_of_fixed(self) -> Sequence[Array]:
-        """For each factor, the effects that the columns of X F predict: G Z' H^-1 X F."""
-
     @abstractmethod
     def drawn(self, frame: ModelFrame, predictor: Array, generator: np.random.Generator) -> Array:
         """New responses for the fitted rows, at these values of the linear predictor."""
 
     @property
-    @abstractmethod
     def sigma(self) -> float:
         """The residual standard deviation, or 1 where the family fixes it."""
+        return 1.0
+
+    @property
+    def kept(self) -> Array:
+        return self.solved.kept
+
+    @property
+    def null_space(self) -> NullSpace:
+        return self.solved.null_space
 
     @property
     @abstractmethod
@@ -156,7 +149,4 @@ class MixedFit(LikelihoodFit):
 
 
 def require_mixed(function: str, object: object) -> MixedFit:
-    fit = require_fit(function, object)
-    if not isinstance(fit, MixedFit):
-        raise refusal(function, fit, "random effects, as from lmer() or glmer()")
-    return fit
+    return require_kind(function, object, MixedFit, "random effects, as from lmer() or glmer()")

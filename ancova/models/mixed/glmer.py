@@ -18,6 +18,7 @@ from ancova.models.mixed.generalized.fit import GeneralizedMixedFit
 from ancova.models.mixed.generalized.profiles import GeneralizedProfiles
 from ancova.models.mixed.methods import MixedMethods
 from ancova.models.mixed.terms import with_random_terms
+from ancova.models.mixed.wald_tests import chi_square_tests, hypothesis_chi_square
 
 GLMER_ORDER = ("formula", "data", "family", "nAGQ", "subset", "weights", "na.action", "offset", "contrasts")
 
@@ -29,8 +30,8 @@ class Glmer(MixedMethods, GeneralizedMixedFit):
     fitted = per_row.fitted
     residuals = per_row.residuals
     anova = tables.anova
-    term_tests = tables.term_tests
-    hypothesis_test = tables.hypothesis_test
+    term_tests = chi_square_tests
+    hypothesis_test = hypothesis_chi_square
     summary = tables.summary
 
     def cases(self, frame: ModelFrame) -> per_row.GeneralizedInfluence:

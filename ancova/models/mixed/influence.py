@@ -1,6 +1,5 @@
 """lme4's measures of each row's influence, which take the variances as known."""
 
-from abc import abstractmethod
 from functools import cached_property
 
 import numpy as np
@@ -18,19 +17,11 @@ ROUNDING = 1e-10  # a leverage this close to one is that of a row with a coeffic
 
 class MixedInfluence(Influence):
     fit: MixedFit
+    weights: Array  # of the rows in the linear mixed model that the fit is, or that approximates it at the modes
+    residuals: Array  # of the default type
 
     def __init__(self, fit: MixedFit, frame: ModelFrame) -> None:
         super().__init__(fit, frame, fit.sigma)
-
-    @property
-    @abstractmethod
-    def weights(self) -> Array:
-        """Those of the rows in the linear mixed model that the fit is, or that approximates it at the modes."""
-
-    @property
-    @abstractmethod
-    def residuals(self) -> Array:
-        """Of the default type."""
 
     @cached_property
     def has_weight(self) -> Array:
@@ -46,10 +37,11 @@ class MixedInfluence(Influence):
         """broom.mixed's columns."""
         fit, frame, prior_weights = self.fit, self.frame, self.fit.prior_weights_of(self.frame)
         mean, slope = LINKS[fit.link].mean_and_slope(self.predicted)
-        columns = {
+        return {
             ".resid": self.residuals,
             ".hat": self.hat,
             ".cooksd": self.cooks_distance(),
+            **({".std.resid": self.standardized(self.pearson)} if self.is_generalized else {}),
             ".fixed": linear_predictor(frame, fit.beta),
             ".mu": mean,
             ".offset": np.zeros(frame.n) if frame.offset is None else frame.offset,
@@ -57,5 +49,5 @@ class MixedInfluence(Influence):
             ".sqrtrwt": np.sqrt(self.weights) / slope,
             ".weights": np.ones(frame.n) if prior_weights is None else prior_weights,
             ".wtres": self.pearson,
+            **({".eta": self.predicted} if self.is_generalized else {}),
         }
-        return columns | {".eta": self.predicted} if self.is_generalized else columns

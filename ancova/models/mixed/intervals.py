@@ -12,7 +12,7 @@ from ancova.core.errors import AncovaError, quietly
 from ancova.fit.coefficients import Parm, chosen_columns
 from ancova.models.mixed.base import MixedFit
 from ancova.models.mixed.variance_profile import Parameter, VarianceProfile
-from ancova.models.mixed.variances import VarianceComponents
+from ancova.models.mixed.variances import VarCorr
 from ancova.numerics.factored import Array
 
 MAX_STRIDES = 60
@@ -27,12 +27,11 @@ Profile: TypeAlias = Callable[[float], float]
 def variance_parameters(fit: MixedFit) -> list[Parameter]:
     """In the order of `VarCorr(fit).to_frame()`."""
     parameters = []
-    for part, own in zip(fit.random.parts, VarianceComponents.of(fit).components.values()):
-        for i, j in own.positions():
+    for part, own in zip(fit.random.parts, VarCorr(fit).components.values()):
+        for i, j, estimate in own.parameters():
             name = f"sd_{own.names[i]}" if i == j else f"cor_{own.names[j]}.{own.names[i]}"
-            estimate = own.deviations[i] if i == j else own.correlations[i, j]
             name += f"|{fit.random.groupings[part.factor].name}"
-            parameters.append(Parameter(part.span.start + i, part.span.start + j, name, float(estimate)))
+            parameters.append(Parameter(part.span.start + i, part.span.start + j, name, estimate))
     end = fit.random.layout.size
     return parameters + [Parameter(end, end, "sigma", fit.sigma)] * fit.has_sigma
 
@@ -106,9 +105,8 @@ class Profiles(ABC):
     def _of_coefficient(self, position: int) -> list[float]:
         fit, column = self.fit, self.fit.kept[position]
         profile = functools.partial(self.coefficient_profile, position)
-        return self._crossings(
-            profile, fit.beta[column], self.critical * fit.standard_errors[column], (-np.inf, np.inf)
-        )
+        stride = self.critical * fit.standard_errors[column]
+        return self._crossings(profile, fit.beta[column], stride, (-np.inf, np.inf))
 
     def _of_variance(self, parameter: Parameter) -> list[float]:
         profile = functools.partial(self.variance_profile, parameter)

@@ -5,21 +5,23 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from ancova.core.arguments import public
 from ancova.core.settings import OPTIONS
+from ancova.fit.coefficients import wald_table
 from ancova.formula.expressions.deparse import deparse_lines
 from ancova.formula.expressions.syntax import Expression
 from ancova.models.mixed.base import SINGULAR_MESSAGE, MixedFit
-from ancova.models.mixed.variances import MEASURES, VarianceComponents
+from ancova.models.mixed.variances import MEASURES, VarCorr, VarianceComponents
 from ancova.numerics.factored import Array
 from ancova.text.abbreviation import abbreviate
 from ancova.text.coefmat import coefmat_lines
 from ancova.text.grids import matrix_lines, named_vector_lines
-from ancova.text.model_lines import estimate_lines, filled_lines, quantile_lines
+from ancova.text.model_lines import estimate_lines, filled_lines, quantile_lines, wald_headings
 from ancova.text.numbers import format_number, format_numbers
 from ancova.text.result import Table
 from ancova.text.rounding import round_all
@@ -56,7 +58,7 @@ class Overview:
         groups = {grouping.name: grouping.count for grouping in fit.random.groupings}
         messages = ["fit warnings:", fit.aliasing_message] if fit.aliasing_message else []
         messages += [SINGULAR_MESSAGE] * fit.is_singular()
-        arguments, varcor = {**fit.spec.call.arguments, "formula": fit.called_formula}, VarianceComponents.of(fit)
+        arguments, varcor = {**fit.spec.call.arguments, "formula": fit.called_formula}, VarCorr(fit)
         return cls(title, r_class, notes, arguments, _criteria(fit), varcor, fit.nobs, groups, messages)
 
     def heading_lines(self) -> list[str]:
@@ -91,6 +93,16 @@ def _criteria(fit: MixedFit) -> dict[str, float]:
     return penalized | {"logLik": float(likelihood), "-2*log(L)": deviance, "df.resid": fit.df_residual}
 
 
+def _coefficient_columns(tested: MixedFit) -> dict[str, Array]:
+    """The tests of the coefficients that were estimated. As in lme4, t ratios without df have no p-values."""
+    kept, dfs = tested.kept, tested.coefficient_dfs[tested.kept]
+    table = wald_table(tested.beta[kept], tested.standard_errors[kept], dfs).T
+    columns = list(zip(wald_headings("t" if tested.has_sigma else "z"), table))
+    if np.isfinite(tested.df_test):
+        return dict([*columns[:2], ("df", dfs), *columns[2:]])
+    return dict(columns[:3] if tested.has_sigma else columns)
+
+
 def fit_lines(fit: MixedFit, overview: Overview) -> list[str]:
     digits = max(3, OPTIONS.current.digits - 3)
     fixed = ["Fixed Effects:", *estimate_lines(fit.kept_names, fit.beta[fit.kept], digits)]
@@ -119,6 +131,14 @@ class MixedSummary(Table):
     show_correlation: bool | None
 
     fewer_digits = 3
+
+    @classmethod
+    def of(
+        cls, fit: MixedFit, tested: MixedFit, overview: Overview, quantiles: Array, correlation: bool | None
+    ) -> Self:
+        """`tested` is the fit under the method of its tests."""
+        covariance, columns = fit.covariance[np.ix_(fit.kept, fit.kept)], _coefficient_columns(tested)
+        return cls(overview, quantiles, fit.kept_names, columns, covariance, fit.log_likelihood, correlation)
 
     @property
     def coefficients(self) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -51,7 +51,7 @@ class RandomPredictor(NamedTuple):
     @classmethod
     def of(
         cls, fit: MixedFit, re_form: RandomForm = None, is_new: bool = False, allow_new_levels: bool = False
-    ) -> RandomPredictor:
+    ) -> Self:
         return cls([_share(fit, part) for part in _parts_in(fit, re_form)], is_new, allow_new_levels)
 
     def codes(self, share: Share, frame: ModelFrame) -> Array:

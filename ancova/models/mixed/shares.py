@@ -18,41 +18,26 @@ from ancova.text.result import Table
 from ancova.text.strings import pad
 
 
-class Variances(NamedTuple):
-    fixed: float
+class Shares(NamedTuple):
+    """Of the whole variance: the `marginal` and `conditional` R squared. Of what the fixed effects leave: the rest."""
+
+    marginal: float
+    conditional: float
+    icc: float
     by_group: dict[str, float]
-    residual: float
 
-    @classmethod
-    def of(cls, fit: MixedFit) -> "Variances":
-        beta, random = fit.beta, fit.random
-        fixed = fit.rows.fold(lambda frame: Moments.of(frame.matrix.dot(beta)), Moments.merge).variance
-        # The solver's columns are orthogonal within a term, with a mean square of 1.
-        own = fit.spreads.matrix.diagonal() * fit.sigma**2
-        by_group = {group.name: float(own[span].sum()) for group, span in zip(random.groupings, random.layout.factors)}
-        # An effect for each row models overdispersion, and so belongs to the residual.
-        by_row = sum(by_group.pop(group.name) for group in random.groupings if group.count == fit.rows.n)
-        return cls(float(fixed), by_group, fit.residual_variance + by_row)
 
-    @property
-    def random(self) -> float:
-        return sum(self.by_group.values())
-
-    @property
-    def total(self) -> float:
-        return self.fixed + self.random + self.residual
-
-    @property
-    def marginal(self) -> float:
-        return self.fixed / self.total
-
-    @property
-    def conditional(self) -> float:
-        return 1 - self.residual / self.total
-
-    @property
-    def adjusted_icc(self) -> float:
-        return self.random / (self.random + self.residual)
+def shares_of(fit: MixedFit) -> Shares:
+    beta, random = fit.beta, fit.random
+    fixed = float(fit.rows.fold(lambda frame: Moments.of(frame.matrix.dot(beta)), Moments.merge).variance)
+    # The solver's columns are orthogonal within a term, with a mean square of 1.
+    own = fit.spreads.matrix.diagonal() * fit.sigma**2
+    left = fit.residual_variance + float(own.sum())
+    # An effect for each row models overdispersion, and so belongs to the residual.
+    groups = zip(random.groupings, random.layout.factors)
+    by_group = {group.name: float(own[span].sum()) / left for group, span in groups if group.count < fit.rows.n}
+    between = sum(by_group.values())
+    return Shares(fixed / (fixed + left), (fixed + between * left) / (fixed + left), between, by_group)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -97,11 +82,10 @@ def icc(model: Fit, by_group: bool = False) -> VarianceShares:
     >>> round(icc(lmer("Yield ~ (1 | Batch)", load_dataset("Dyestuff")))["ICC_adjusted"], 3)
     0.418
     """
-    parts = Variances.of(require_mixed("icc", model))
+    parts = shares_of(require_mixed("icc", model))
     if by_group:
-        shares = {name: variance / (parts.random + parts.residual) for name, variance in parts.by_group.items()}
-        return VarianceShares("ICC by Group", shares, tuple(shares))
-    shares = {"ICC_adjusted": parts.adjusted_icc, "ICC_unadjusted": parts.random / parts.total}
+        return VarianceShares("ICC by Group", parts.by_group, tuple(parts.by_group))
+    shares = {"ICC_adjusted": parts.icc, "ICC_unadjusted": parts.icc * (1 - parts.marginal)}
     return VarianceShares("Intraclass Correlation Coefficient", shares, ("Adjusted ICC", "Unadjusted ICC"))
 
 
@@ -128,6 +112,6 @@ def r2_nakagawa(model: Fit) -> VarianceShares:
       Conditional R2: 0.799
          Marginal R2: 0.279
     """
-    parts = Variances.of(require_mixed("r2_nakagawa", model))
+    parts = shares_of(require_mixed("r2_nakagawa", model))
     shares = {"R2_conditional": parts.conditional, "R2_marginal": parts.marginal}
     return VarianceShares("R2 for Mixed Models", shares, ("Conditional R2", "Marginal R2"))

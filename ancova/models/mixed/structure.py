@@ -7,7 +7,6 @@ zero costs digits. The solver sees only those columns, and `scaling` leads back 
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -96,12 +95,7 @@ class RandomEffects:
         given = [self.groupings[part.factor].name for part in self.parts]
         if len(set(given)) < len(given):
             given = [re.sub(r"[^\w.]", ".", name) for name in given]
-        seen: Counter[str] = Counter()
-        names = []
-        for name in given:
-            names.append(f"{name}.{seen[name]}" if seen[name] else name)
-            seen[name] += 1
-        return names
+        return [f"{name}.{given[:k].count(name)}" if name in given[:k] else name for k, name in enumerate(given)]
 
     def column_names(self, factor: int) -> list[str]:
         return [name for part in self.parts if part.factor == factor for name in part.names]

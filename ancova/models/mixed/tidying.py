@@ -13,24 +13,13 @@ from ancova.fit.coefficients import tidy_frame, wald_intervals, wald_table
 from ancova.fit.measures import AIC, BIC
 from ancova.models.mixed.base import MixedFit
 from ancova.models.mixed.effects import ByLevel, coef, random_effects
-from ancova.models.mixed.shares import Variances
-from ancova.models.mixed.variances import VarianceComponents
+from ancova.models.mixed.shares import shares_of
+from ancova.models.mixed.variances import VarCorr
 from ancova.numerics.distributions import t_critical
 
 EFFECTS = ("fixed", "ran_pars", "ran_vals", "ran_coefs")
-COLUMNS = (
-    "effect",
-    "group",
-    "level",
-    "term",
-    "estimate",
-    "std.error",
-    "statistic",
-    "df",
-    "p.value",
-    "conf.low",
-    "conf.high",
-)
+LABELS = ("effect", "group", "level", "term")
+NUMBERS = ("estimate", "std.error", "statistic", "df", "p.value", "conf.low", "conf.high")
 BY_LEVEL = {"grpvar": "group", "grp": "level", "condval": "estimate", "condsd": "std.error"}
 
 
@@ -73,10 +62,8 @@ def tidy(
         "ran_vals": lambda: _values(fit, level),
         "ran_coefs": lambda: coef(fit).to_frame().rename(columns=BY_LEVEL),
     }
-    table = pd.concat(
-        [make().assign(effect=name) for name, make in makers.items() if name in wanted], ignore_index=True
-    )
-    return table[[name for name in COLUMNS if name in table]]
+    parts = [make().assign(effect=name) for name, make in makers.items() if name in wanted]
+    return pd.concat(parts, ignore_index=True).filter([*LABELS, *NUMBERS])
 
 
 def _fixed(fit: MixedFit, level: float | None, is_profiled: bool, exponentiate: bool) -> pd.DataFrame:
@@ -91,7 +78,7 @@ def _fixed(fit: MixedFit, level: float | None, is_profiled: bool, exponentiate: 
 
 
 def _variances(fit: MixedFit, level: float | None, is_profiled: bool) -> pd.DataFrame:
-    rows = VarianceComponents.of(fit).to_frame()
+    rows = VarCorr(fit).to_frame()
     names = zip(rows["var1"].fillna("Observation"), rows["var2"].fillna(""))
     terms = [f"cor__{first}.{second}" if second else f"sd__{first}" for first, second in names]
     table = pd.DataFrame({"group": rows["grp"], "term": terms, "estimate": rows["sdcor"]})
@@ -119,15 +106,14 @@ def glance(fit: MixedFit) -> pd.DataFrame:
 def paper_statistics(fit: MixedFit) -> Mapping[str, float]:
     """Beside those of `glance`: the random effects, under modelsummary's labels, and the shares of the variance."""
     statistics = {}
-    components = VarianceComponents.of(fit)
+    components = VarCorr(fit)
     for group, own in components.components.items():
         names = [name.strip("()") if name == INTERCEPT else name for name in own.names]
-        for i, j in own.positions():
-            label = f"SD ({names[i]} {group})" if i == j else f"Cor ({names[i]}~{names[j]} {group})"
-            statistics[label] = float(own.deviations[i] if i == j else own.correlations[i, j])
+        for i, j, value in own.parameters():
+            statistics[f"SD ({names[i]} {group})" if i == j else f"Cor ({names[i]}~{names[j]} {group})"] = value
     if components.sc is not None:
         statistics["SD (Observations)"] = components.sc
     with contextlib.suppress(AncovaError):  # some links have no residual variance
-        parts = Variances.of(fit)
-        statistics |= {"r2.marginal": parts.marginal, "r2.conditional": parts.conditional, "icc": parts.adjusted_icc}
+        parts = shares_of(fit)
+        statistics |= {"r2.marginal": parts.marginal, "r2.conditional": parts.conditional, "icc": parts.icc}
     return statistics | glance(fit).iloc[0].to_dict()

@@ -42,10 +42,11 @@ class Component(NamedTuple):
         np.fill_diagonal(correlations, 1)
         return correlations
 
-    def positions(self) -> list[tuple[int, int]]:
-        """lme4's order of the parameters: the standard deviations, then the correlations."""
-        columns = range(len(self.names))
-        return [*zip(columns, columns), *itertools.combinations(columns, 2)]
+    def parameters(self) -> list[tuple[int, int, float]]:
+        """The places and values of the standard deviations, and then of the correlations, as lme4 orders them."""
+        deviations, correlations = enumerate(self.deviations.tolist()), self.correlations.tolist()
+        pairs = itertools.combinations(range(len(self.names)), 2)
+        return [(i, i, value) for i, value in deviations] + [(i, j, correlations[i][j]) for i, j in pairs]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -56,13 +57,6 @@ class VarianceComponents(Table):
     sc: float | None
 
     fewer_digits = 2
-
-    @classmethod
-    def of(cls, fit: MixedFit) -> VarianceComponents:
-        parts = zip(fit.random.part_names, fit.random.parts)
-        covariance = fit.random_root @ fit.random_root.T
-        components = {name: Component(part.names, covariance[part.span, part.span]) for name, part in parts}
-        return cls(components, fit.sigma if fit.has_sigma else None)
 
     def __getitem__(self, group: str) -> pd.DataFrame:
         names, covariance = look_up("group", group, self.components)
@@ -75,9 +69,8 @@ class VarianceComponents(Table):
         """A row for each variance and covariance, with the standard deviation or correlation as `sdcor`."""
         rows: list[tuple[object, ...]] = []
         for group, own in self.components.items():
-            for i, j in own.positions():
-                second, scaled = (None, own.deviations[i]) if i == j else (own.names[j], own.correlations[i, j])
-                rows.append((group, own.names[i], second, own.covariance[i, j], scaled))
+            for i, j, scaled in own.parameters():
+                rows.append((group, own.names[i], None if i == j else own.names[j], own.covariance[i, j], scaled))
         if self.sc is not None:
             rows.append((RESIDUAL, None, None, self.sc**2, self.sc))
         return pd.DataFrame(rows, columns=["grp", "var1", "var2", "vcov", "sdcor"])
@@ -131,7 +124,10 @@ def VarCorr(fit: MixedFit) -> VarianceComponents:
     VarianceComponents
         `result["Subject"]` is one term's covariance matrix, and `to_frame()` has a row for each parameter.
     """
-    return VarianceComponents.of(fit)
+    parts = zip(fit.random.part_names, fit.random.parts)
+    covariance = fit.random_root @ fit.random_root.T
+    components = {name: Component(part.names, covariance[part.span, part.span]) for name, part in parts}
+    return VarianceComponents(components, fit.sigma if fit.has_sigma else None)
 
 
 @public

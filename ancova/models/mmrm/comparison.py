@@ -139,7 +139,7 @@ def _fixed_terms(fit: MmrmFit) -> set[frozenset[str]]:
 
 def _is_special_case(smaller: CovarianceTerm, larger: CovarianceTerm) -> bool:
     return (
-        larger.structure.name in (smaller.structure.name, *smaller.structure.within)
+        smaller.structure.is_special_case_of(larger.structure)
         and (smaller.visits, smaller.subject) == (larger.visits, larger.subject)
         and smaller.group in (None, larger.group)
     )

@@ -136,20 +136,17 @@ def _fitted(schedule: Schedule, blocks: list[Block], residuals: Array, reml: boo
     start = np.array([structure.start(*_moments(schedule, residuals, schedule.groups == group)) for group in groups])
     first = Likelihood.at(start, blocks, reml)
     support.require_information(schedule, first.derivatives)
-    likelihood = optimum(first, blocks)
-    if likelihood is None:
-        raise support.failure(
-            schedule, "The fit did not converge: the likelihood has no clear maximum in the parameters"
-        )
+    if (likelihood := optimum(first, blocks)) is None:
+        cause = "The fit did not converge: the likelihood has no clear maximum in the parameters"
+        raise support.failure(schedule, cause)
     return likelihood
 
 
 def _moments(schedule: Schedule, residuals: Array, is_own: Array) -> tuple[Array, float]:
     """A group's variance at each visit, and its mean correlation within subjects, kept clear of the boundary."""
     visits, subjects, residuals = schedule.visits[is_own], schedule.subjects[is_own], residuals[is_own]
-    if schedule.term.structure.is_by_distance:
-        visits = np.zeros_like(visits)
     count = 1 if schedule.term.structure.is_by_distance else len(schedule.places)
+    visits = visits if count > 1 else np.zeros_like(visits)
     variances = np.bincount(visits, residuals**2, count) / np.bincount(visits, minlength=count)
     variances = np.where(variances > LEAST_VARIANCE, variances, 1)
     scores, sizes = residuals / np.sqrt(variances[visits]), np.bincount(subjects)

@@ -8,13 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from ancova.numerics.factored import Array
 
 NEARLY_ZERO = 1e-30  # stands in for a parameter of exactly zero, which derivatives divide by
+AUTO_REGRESSIVE = "auto-regressive order one"
 
 
 class Covariance(NamedTuple):
@@ -84,7 +85,7 @@ def _each_variance(distances: Array) -> Array:
 class Structure:
     """Each of `parts` gives the exponents of some parameters, from stacked matrices of distances between visits.
 
-    `within` are the structures of which this is a special case, and `simpler` is the one to try if it fails.
+    `within` are the nearest structures of which this is a special case, and `simpler` is the one to try if it fails.
     """
 
     name: str
@@ -93,10 +94,10 @@ class Structure:
     within: tuple[str, ...] = ()
     simpler: str | None = None
 
-    @property
-    def is_spatial(self) -> bool:
-        """Whether visits are coordinates, and not the levels of a factor."""
-        return False
+    is_spatial: ClassVar[bool] = False  # whether visits are coordinates, and not the levels of a factor
+
+    def is_special_case_of(self, other: Structure) -> bool:
+        return self == other or any(STRUCTURES[name].is_special_case_of(other) for name in self.within)
 
     @property
     def is_by_distance(self) -> bool:
@@ -136,9 +137,7 @@ class Structure:
 class Exponential(Structure):
     """The correlation at distance d is exp(-d exp(rate)). Unlike a power of rho, that is smooth as it nears zero."""
 
-    @property
-    def is_spatial(self) -> bool:
-        return True
+    is_spatial = True
 
     def covariance(self, parameters: Array, exponents: Array) -> Covariance:
         (variance, rate), (ones, distances) = parameters, exponents
@@ -158,24 +157,13 @@ STRUCTURES = {
     structure.name: structure
     for structure in (
         Structure("us", "unstructured", (_by_entry,), simpler="csh"),
-        Structure("cs", "compound symmetry", (_one_variance, _common), ("csh", "toep", "toeph", "us")),
-        Structure("csh", "heterogeneous compound symmetry", (_each_variance, _common), ("toeph", "us"), "cs"),
-        Structure(
-            "ar1",
-            "auto-regressive order one",
-            (_one_variance, _by_distance),
-            ("ar1h", "toep", "toeph", "ad", "adh", "us"),
-        ),
-        Structure(
-            "ar1h",
-            "heterogeneous auto-regressive order one",
-            (_each_variance, _by_distance),
-            ("toeph", "adh", "us"),
-            "ar1",
-        ),
-        Structure("toep", "Toeplitz", (_one_variance, _by_lag), ("toeph", "us"), "ar1"),
+        Structure("cs", "compound symmetry", (_one_variance, _common), ("csh", "toep")),
+        Structure("csh", "heterogeneous compound symmetry", (_each_variance, _common), ("toeph",), "cs"),
+        Structure("ar1", AUTO_REGRESSIVE, (_one_variance, _by_distance), ("ar1h", "toep", "ad")),
+        Structure("ar1h", f"heterogeneous {AUTO_REGRESSIVE}", (_each_variance, _by_distance), ("toeph", "adh"), "ar1"),
+        Structure("toep", "Toeplitz", (_one_variance, _by_lag), ("toeph",), "ar1"),
         Structure("toeph", "heterogeneous Toeplitz", (_each_variance, _by_lag), ("us",), "ar1"),
-        Structure("ad", "ante-dependence", (_one_variance, _by_step), ("adh", "us"), "ar1"),
+        Structure("ad", "ante-dependence", (_one_variance, _by_step), ("adh",), "ar1"),
         Structure("adh", "heterogeneous ante-dependence", (_each_variance, _by_step), ("us",), "ar1"),
         Exponential("sp_exp", "spatial exponential", (_one_variance, _by_distance)),
     )

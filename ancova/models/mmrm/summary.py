@@ -102,20 +102,10 @@ class MmrmSummary(Table):
 def summary(self: MmrmFit) -> MmrmSummary:
     """The t test of each coefficient, with the information criteria and the covariance between visits."""
     schedule, dfs = self.estimated.schedule, self.coefficient_dfs
-    return MmrmSummary(
-        self,
-        np.insert(wald_table(self.estimates, self.standard_errors, dfs), 2, dfs, axis=1),
-        _criteria(self),
-        cov_type=self.term.structure.name,
-        reml=self.reml,
-        method=self.method,
-        vcov=self.vcov_method,
-        n_obs=self.nobs,
-        n_subjects=schedule.subject_count,
-        n_timepoints=schedule.timepoint_count,
-        n_groups=len(schedule.group_names),
-        n_theta=self.estimated.parameters.size,
-    )
+    table = np.insert(wald_table(self.estimates, self.standard_errors, dfs), 2, dfs, axis=1)
+    settings = self.term.structure.name, self.reml, self.method, self.vcov_method
+    counts = self.nobs, schedule.subject_count, schedule.timepoint_count, len(schedule.group_names)
+    return MmrmSummary(self, table, _criteria(self), *settings, *counts, self.estimated.parameters.size)
 
 
 @public

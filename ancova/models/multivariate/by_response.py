@@ -11,13 +11,11 @@ from ancova.core.errors import look_up
 from ancova.core.settings import OPTIONS
 from ancova.core.types import Data
 from ancova.design.design import INTERCEPT
-from ancova.design.rows import ModelFrame
 from ancova.fit.prediction import Predictor, rows_to_predict
 from ancova.models.aov.tables import Split, aov_summary, balance_lines
 from ancova.models.lm.anova import sequential_sums
 from ancova.models.lm.summary import lm_summary
-from ancova.models.multivariate.fit import MultivariateFit
-from ancova.numerics.factored import Array
+from ancova.models.multivariate.fit import MultivariateFit, OneResponse
 from ancova.text.anova_table import AnovaTable
 from ancova.text.grids import matrix_lines
 from ancova.text.model_lines import missingness_lines
@@ -158,12 +156,5 @@ def residuals(fit: MultivariateFit, type: str = "working") -> pd.DataFrame:
         On the data's index, with a column for each response.
     """
     is_weighted = match_choice("type", type, ("working", "response", "deviance", "pearson")) in ("deviance", "pearson")
-    fits = fit.each_response()
-
-    def columns(frame: ModelFrame) -> dict[str, Array]:
-        return {
-            name: each.weighted_residuals_of(frame) if is_weighted else each.residuals_of(frame)
-            for name, each in fits.items()
-        }
-
-    return fit.rows.per_row(columns)
+    fits, compute = fit.each_response(), OneResponse.weighted_residuals_of if is_weighted else OneResponse.residuals_of
+    return fit.rows.per_row(lambda frame: {name: compute(each, frame) for name, each in fits.items()})

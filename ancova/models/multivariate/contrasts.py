@@ -33,12 +33,9 @@ def within_terms(options: Mapping[str, Any], count: int) -> dict[str, Matrix]:
     if idata is not None:
         frame = _frame_on(idesign, idata, count, options.get("icontrasts") or WITHIN_CODINGS)
         columns, design = frame.matrix.dense(), frame.design
-        places = {name: design.assign == j for j, name in enumerate([INTERCEPT, *design.formula.term_labels])}
-        terms = {
-            name: Matrix(columns[:, own], tuple(np.array(design.names)[own].tolist()))
-            for name, own in places.items()
-            if own.any()
-        }
+        names, labels = np.array(design.names), [INTERCEPT, *design.formula.term_labels]
+        places = {labels[number]: design.assign == number for number in np.unique(design.assign)}
+        terms = {label: Matrix(columns[:, own], tuple(names[own].tolist())) for label, own in places.items()}
     elif isinstance(imatrix, Mapping | None):
         terms = {str(name): response_columns("imatrix", given, count) for name, given in (imatrix or {}).items()}
     else:

@@ -172,9 +172,8 @@ class MultivariateFit(Fit):
     def lines(self) -> list[str]:
         if not self.design.names:
             return [*call_lines(self.call), "No coefficients", ""]
-        cells = np.reshape(
-            format_numbers(self.estimates, max(3, OPTIONS.current.digits - 3)), (len(self.responses), -1)
-        )
+        digits = max(3, OPTIONS.current.digits - 3)
+        cells = np.reshape(format_numbers(self.estimates, digits), (len(self.responses), -1))
         table = matrix_lines(self.design.names, self.headings(), cells.tolist(), right=False, gap=2)
         return [*call_lines(self.call), "Coefficients:", *table, ""]
 

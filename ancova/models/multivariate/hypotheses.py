@@ -106,9 +106,8 @@ class ErrorTerm(Variation):
             return 1.0, 1.0
         log_w = p * math.log(self.generalized_variance * n * p / self.sums_of_squares.sum())
         rho = 1 - (2 * p**2 + p + 2) / (6 * p * n)
-        omega = (
-            (p + 2) * (p - 1) * (p - 2) * (2 * p**3 + 6 * p**2 + 3 * response_count + 2) / (288 * (n * p * rho) ** 2)
-        )
+        cubic = 2 * p**3 + 6 * p**2 + 3 * response_count + 2
+        omega = (p + 2) * (p - 1) * (p - 2) * cubic / (288 * (n * p * rho) ** 2)
         first, second = chisq_tail(max(0, -n * rho * log_w), p * (p + 1) / 2 - 1 + np.array([0, 4]))
         return math.exp(log_w), min(1, float(first + omega * (second - first)))
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ancova.anova_tables.requests import TestsHypotheses, TestsTerms
 from ancova.anova_tables.term_tests import Anova
-from ancova.core.arguments import public
+from ancova.core.arguments import only_given, public
 from ancova.core.errors import AncovaError
 from ancova.core.types import Coding, Data, NumberTable, RowValues
 from ancova.design.building import build_rows
@@ -243,6 +243,5 @@ def Manova(
     {'(Intercept)': 0.0, 'treatment': 0.13, 'phase': 0.0, 'treatment:phase': 0.055}
     """
     fit = tables.require_multivariate("Manova", mod)
-    within = {"idata": idata, "idesign": idesign, "icontrasts": icontrasts, "imatrix": imatrix}
-    given: dict[str, Any] = {name: value for name, value in within.items() if value is not None}
+    given = only_given(idata=idata, idesign=idesign, icontrasts=icontrasts, imatrix=imatrix)
     return cast(MultivariateTests, Anova(fit, type, test_statistic, **given))

@@ -49,9 +49,8 @@ class Effect:
 
     @cached_property
     def orthonormal(self) -> Hypothesis:
-        return (
-            self.between if self.contrasts is None else self.between.transformed(np.linalg.qr(self.contrasts.values)[0])
-        )
+        contrasts = self.contrasts
+        return self.between if contrasts is None else self.between.transformed(np.linalg.qr(contrasts.values)[0])
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -116,9 +115,7 @@ class MultivariateTests(ManovaTable):
     @classmethod
     def of(cls, effects: list[Effect], fit: MultivariateFit, type: str, statistic: str, notes: list[str]) -> Self:
         tests = [effect.hypothesis.approximation(statistic) for effect in effects]
-        columns = {"Df": np.array([effect.between.df for effect in effects])} | approximation_columns(
-            tests, "test stat"
-        )
+        columns = {"Df": np.array([e.between.df for e in effects])} | approximation_columns(tests, "test stat")
         heading = ["", f"{_title(type, effects)} {statistic} test statistic"]
         return cls(
             heading, [e.name for e in effects], columns, notes,

@@ -12,7 +12,7 @@ from ancova.core.errors import AncovaError
 from ancova.core.types import Data, NumberTable
 from ancova.design.design import INTERCEPT
 from ancova.fit.comparison import comparable, model_lines
-from ancova.fit.protocol import Fit, refusal, require_fit
+from ancova.fit.protocol import Fit, require_kind
 from ancova.formula.formula import FormulaLike
 from ancova.models.multivariate.contrasts import Transformation
 from ancova.models.multivariate.fit import MultivariateFit
@@ -55,10 +55,8 @@ class ManovaSummary(ManovaTable):
     @property
     def SS(self) -> dict[str, pd.DataFrame]:
         """The sums of squares and products of each term, and of the residuals."""
-        names = list(self.responses)
-        return {
-            row: pd.DataFrame(each.products, names, names, copy=True) for row, each in zip(self.row_names, self.sources)
-        }
+        names, sources = list(self.responses), zip(self.row_names, self.sources)
+        return {row: pd.DataFrame(each.products, names, names, copy=True) for row, each in sources}
 
     @property
     def stats(self) -> pd.DataFrame:
@@ -67,10 +65,7 @@ class ManovaSummary(ManovaTable):
 
 
 def require_multivariate(function: str, object: object) -> MultivariateFit:
-    fit = require_fit(function, object)
-    if not isinstance(fit, MultivariateFit):
-        raise refusal(function, fit, 'several responses, as from lm("cbind(y1, y2) ~ x")')
-    return fit
+    return require_kind(function, object, MultivariateFit, 'several responses, as from lm("cbind(y1, y2) ~ x")')
 
 
 def sequential_hypotheses(fit: MultivariateFit, intercept: bool) -> list[Hypothesis]:

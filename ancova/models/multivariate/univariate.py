@@ -90,16 +90,14 @@ class ResponseTests(Table):
 
     @classmethod
     def of(cls, terms: Sequence[Hypothesis], responses: Sequence[str], type: str, adjustment: str | bool) -> Self:
-        method = match_choice(
-            "p_adjust_method", "holm" if adjustment is True else adjustment or "none", P_ADJUST_METHODS
-        )
+        name = "holm" if adjustment is True else adjustment
+        method = match_choice("p_adjust_method", name, P_ADJUST_METHODS) if name else None
         df = np.array([*(term.df for term in terms), terms[0].error.df], dtype=float)
         sums = np.array([*(term.sums_of_squares for term in terms), terms[0].error.sums_of_squares])
         means = sums / np.where(df > 0, df, np.nan)[:, None]
         f = means[:-1] / means[-1]
-        p_values = f_tail(f, df[:-1, None], df[-1])
         return cls(
-            [term.name for term in terms], responses, type, df, sums, f, p_values, method if adjustment else None
+            [term.name for term in terms], responses, type, df, sums, f, f_tail(f, df[:-1, None], df[-1]), method
         )
 
     def _adjusted(self, method: str) -> Array:
@@ -108,9 +106,10 @@ class ResponseTests(Table):
     def to_frame(self) -> pd.DataFrame:
         """A row for each term and response."""
         columns = {"Sum Sq": self.sums[:-1], "Df": np.repeat(self.df[:-1], len(self.responses)), "F value": self.f}
-        columns |= {"Pr(>F)": self.p_values} | (
-            {"adjusted": self._adjusted(self.adjustment)} if self.adjustment else {}
-        )
+        columns |= {
+            "Pr(>F)": self.p_values,
+            **({"adjusted": self._adjusted(self.adjustment)} if self.adjustment else {}),
+        }
         index = pd.MultiIndex.from_product([self.terms, self.responses], names=["term", "response"])
         return pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index=index)
 

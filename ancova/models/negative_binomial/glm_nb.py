@@ -266,6 +266,5 @@ def glm_nb(
     spec = showing(with_flags(spec, model=model, x=x, y=y), given)
     if link is not None:
         spec = spec.showing(**only_given(init_theta=init_theta), link=link)
-    return NegativeBinomialFit.estimated(
-        build_rows(spec), link or "log", init_theta=init_theta, **settings_of(given, IrlsControl())
-    )
+    settings = settings_of(given, IrlsControl())
+    return NegativeBinomialFit.estimated(build_rows(spec), link or "log", init_theta=init_theta, **settings)

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -23,12 +22,6 @@ LINK_POWERS = {"log": 0.0, "sqrt": 0.5, "identity": 1.0}
 LEAST_WEIGHT = 1e-6  # of a row's expected information, where its observed one is less
 
 
-class Optimum(NamedTuple):
-    beta: Array
-    theta: float
-    theta_error: float
-
-
 class Search(Ascent):
     """It first finds the Poisson fit, which is the answer if no finite theta does better."""
 
@@ -39,7 +32,8 @@ class Search(Ascent):
         self.of_theta = ThetaLikelihood(self.outcome)
 
     @quietly
-    def optimum(self, start: Array | None, first_theta: float | None) -> Optimum:
+    def optimum(self, start: Array | None, first_theta: float | None) -> tuple[Array, float, float]:
+        """The coefficients, theta, and its standard error."""
         first = self._first_point(start)
         poisson, drift = self.climb(first)
         # A few huge counts can drive a Poisson fit's other means to zero. It is then no rival, and no place to begin.
@@ -49,9 +43,9 @@ class Search(Ascent):
         self.theta, self.moves_theta = first_theta or max(by_moments, 1e-3), True
         beta = self._converged(start)
         if math.isinf(self.theta) or self._minus_twice_log_likelihood(beta) >= limit:
-            return Optimum(beta if math.isinf(self.theta) else poisson, math.inf, math.nan)
+            return beta if math.isinf(self.theta) else poisson, math.inf, math.nan
         theta = self.of_theta.best(self.theta, mean := self._means(beta))
-        return Optimum(beta, float(theta), float(np.sqrt(1 / self.of_theta.score_and_information(theta, mean)[1])))
+        return beta, float(theta), float(np.sqrt(1 / self.of_theta.score_and_information(theta, mean)[1]))
 
     def _first_point(self, start: Array | None) -> Array:
         """One step of a glm with a theta of 1, under which large counts weigh no more than others."""

@@ -177,9 +177,8 @@ def _is_off_centre(name: str, column: Column, formula: Formula, layout: Layout) 
 def _report_dropped(roles: Roles, everyone: Layout) -> None:
     cause, left = f"Missing values for {len(everyone.dropped)} ID(s)", len(everyone.complete.subjects)
     is_own_data = not (roles.was_wide or everyone.is_aggregated)
-    advice = (
-        f" To keep those who only missed an occasion, use {_mmrm_call(roles, is_own_data)}." if roles.within else ""
-    )
+    other = _mmrm_call(roles, is_own_data) if roles.within else None
+    advice = f" To keep those who only missed an occasion, use {other}." if other else ""
     if left < 2:
         raise AncovaError(f"{cause}, which leaves {left}.{advice if is_own_data else ' Use lmer() or mmrm().'}")
     warn(f"{cause}, which were removed before analysis: {listing(everyone.dropped)}.{advice}")

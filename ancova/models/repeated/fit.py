@@ -83,13 +83,8 @@ class RepeatedAnova(MultivariateFit, TestsTerms, SplitsVariance):
     def text(self) -> str:
         """The results in sentences, in APA style."""
         covariates = [name for name, shape in self.design.shapes.items() if shape.levels is None]
-        kind = (
-            "an"
-            if not self.layout.within
-            else "a mixed"
-            if len(covariates) < len(self.design.shapes)
-            else "a repeated-measures"
-        )
+        design = "a mixed" if len(covariates) < len(self.design.shapes) else "a repeated-measures"
+        kind = design if self.layout.within else "an"
         opening = f"In {kind} analysis of {'covariance' if covariates else 'variance'} of {self.formula.response_label}"
         adjusting = f" adjusting for {in_words(covariates)}" if covariates else ""
         return self.anova_table.sentences(opening + adjusting, self.nobs)
@@ -197,9 +192,8 @@ class RepeatedAnova(MultivariateFit, TestsTerms, SplitsVariance):
 
     def _long(self, wide: pd.DataFrame) -> pd.Series:
         factors = {self.id: self.layout.subjects, **self.layout.within}
-        return pd.Series(
-            wide.to_numpy().ravel(), pd.MultiIndex.from_product(list(factors.values()), names=list(factors))
-        )
+        index = pd.MultiIndex.from_product(list(factors.values()), names=list(factors))
+        return pd.Series(wide.to_numpy().ravel(), index)
 
     def variance_table(self) -> TermTests | StrataSummary:
         strata = {}

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ancova.core.arguments import as_items, check_level, match_choice, public
 from ancova.core.errors import AncovaError, listing, unknown
-from ancova.fit.protocol import Fit, refusal, require_fit
+from ancova.fit.protocol import Fit, require_kind
 from ancova.formula.expressions.syntax import names_in
 from ancova.formula.formula import is_formula, split_sides
 from ancova.means.marginal import emmeans
@@ -85,9 +85,8 @@ def afex_plot(
     >>> afex_plot(fit, "hour", "phase", "treatment", error="within").axes[0].get_ylabel()
     'value'
     """
-    fit = require_fit("afex_plot", object)
-    if not isinstance(fit, RepeatedAnova):
-        raise refusal("afex_plot", fit, "a fit of aov_ez() or aov_car(); for other models, use emmip()")
+    needed = "a fit of aov_ez() or aov_car(); for other models, use emmip()"
+    fit = require_kind("afex_plot", object, RepeatedAnova, needed)
     error, level = match_choice("error", error, ERRORS), check_level("error_level", error_level)
     roles = [_names(given) for given in (x, trace, panel)]
     factors = [name for role in roles for name in role]
@@ -101,9 +100,8 @@ def afex_plot(
         return {"means": means, "data": subjects}
     bars = f"{drawing.percent(level)} confidence intervals" if error_ci else "standard errors"
     note = f"Bars: {ERRORS[error]} {bars}. {_caution(fit, [*roles[0], *roles[1]], error)}" if ERRORS[error] else ""
-    return _draw(
-        means, subjects if data_plot else subjects[:0], roles, (fit.dv, note.rstrip()), (ax, fig, Style.of(style))
-    )
+    shown = subjects if data_plot else subjects[:0]
+    return _draw(means, shown, roles, (fit.dv, note.rstrip()), (ax, fig, Style.of(style)))
 
 
 def _names(given: Any) -> list[str]:
@@ -152,9 +150,8 @@ def _caution(fit: RepeatedAnova, compared: list[str], error: str) -> str:
 def _combined(table: pd.DataFrame, names: list[str]) -> np.ndarray:
     """Each row's cell of these factors."""
     sizes = [len(table[name].cat.categories) for name in names]
-    return (
-        np.ravel_multi_index([table[name].cat.codes for name in names], sizes) if names else np.zeros(len(table), int)
-    )
+    codes = [table[name].cat.codes for name in names]
+    return np.ravel_multi_index(codes, sizes) if names else np.zeros(len(table), int)
 
 
 def _draw(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,17 +13,13 @@ from ancova.design.tables import DataTable
 from ancova.models.repeated.layout import occasion_columns
 
 
-class Stacked(NamedTuple):
-    """The data with a row for each measurement, and the names of its new columns."""
+def stacked(
+    data: Any, id: str | None, columns: Sequence[str], within: Any, others: Sequence[str]
+) -> tuple[pd.DataFrame, str, str, list[str]]:
+    """The data with a row for each measurement, and the names that it has for `id`, `dv` and `within`.
 
-    data: pd.DataFrame
-    id: str
-    dv: str
-    within: list[str]
-
-
-def stacked(data: Any, id: str | None, columns: Sequence[str], within: Any, others: Sequence[str]) -> Stacked:
-    """`within` names the one factor, or has the levels of each, the last varying fastest across the columns."""
+    `within` names the one factor, or has the levels of each, the last varying fastest across the columns.
+    """
     table, levels = DataTable(data), _levels(within, columns)
     kept = [*others, *([] if id is None else [id])]
     found = {name: table.column(look_up("column", name, {n: n for n in table.names})) for name in (*columns, *kept)}
@@ -41,7 +37,7 @@ def stacked(data: Any, id: str | None, columns: Sequence[str], within: Any, othe
     long = long.assign(**occasion_columns(levels, np.tile(np.arange(len(columns)), len(wide))))
     dv = _unused("value", list(long))
     long[dv] = wide[list(columns)].to_numpy(dtype=np.float64, na_value=np.nan).ravel()
-    return Stacked(long, id, dv, list(levels))
+    return long, id, dv, list(levels)
 
 
 def _levels(within: Any, columns: Sequence[str]) -> dict[str, list[str]]:

@@ -52,7 +52,7 @@ def test_the_gradient_is_that_of_the_criterion(random, points, link):
     problem, layout = fit.problem(), fit.random.layout
     problem.family = binomial(link)
     spreads = Spreads.of_root(layout, 0.5 * fit.spreads.root + 0.1 * np.eye(layout.size))
-    point = approximation(Modes.from_zero(problem, fit.optimum.coefficients / 2, spreads), points)
+    point = approximation(Modes.from_zero(problem, fit.in_basis / 2, spreads), points)
     plane = whole_plane(Place(point, spreads.root))
     steps = 1e-4 * np.eye(plane.size)
     rises = [plane.moved(plane.origin, step).criterion - plane.moved(plane.origin, -step).criterion for step in steps]
@@ -221,3 +221,10 @@ def test_likelihoods_of_other_families_or_approximations_are_not_compared():
 def test_the_table_of_one_fit_refuses_a_test():
     with pytest.raises(AncovaError, match="has no tests"):
         A.anova(fitted("y ~ x + (1 | id)"), test="Chisq")
+
+
+def test_augment_standardizes_the_pearson_residuals():
+    fit = fitted("y ~ x + (1 | id)")
+    table = A.augment(fit)
+    assert list(table.loc[:, ".cooksd":".fixed"]) == [".cooksd", ".std.resid", ".fixed"]
+    assert_allclose(table[".std.resid"], fit.residuals("pearson") / np.sqrt(1 - A.hatvalues(fit)))

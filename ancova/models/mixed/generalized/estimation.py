@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
@@ -23,7 +22,6 @@ from ancova.models.mixed.generalized.modes import Modes
 from ancova.models.mixed.generalized.problem import Problem
 from ancova.models.mixed.generalized.search import NO_MAXIMUM, Place, Search, standard_errors_of_effects
 from ancova.models.mixed.identification import require_identified
-from ancova.models.mixed.solver.elimination import Solver
 from ancova.models.mixed.solver.search import ZERO, other_starts
 from ancova.models.mixed.solver.spreads import Spreads
 from ancova.models.mixed.structure import RandomEffects
@@ -36,25 +34,13 @@ GAIN = 1e-7  # by which another minimum must be lower
 MANY_ROWS, MANY_PARAMETERS = 10_000, 20
 
 
-class Optimum(NamedTuple):
-    """What a fit keeps. Coefficients are those of the problem's basis.
+def estimate(
+    problem: Problem, random: RandomEffects, points: int, root: Array, names: Sequence[str]
+) -> tuple[Laplace, Array | None]:
+    """The optimum, and any root of the coefficients' covariance that allows for the variances' being estimated.
 
-    `covariance_root` is that of the tests. `conditional_root`, F, takes the variances as known, and
-    `effects_of_fixed` is G Z' H^-1 X F.
+    Both are in the problem's basis, from which `root` leads to the coefficients that have these `names`.
     """
-
-    criterion: float
-    coefficients: Array
-    spreads: Spreads
-    effects: Sequence[Array]
-    solver: Solver
-    covariance_root: Array
-    conditional_root: Array
-    effects_of_fixed: Sequence[Array]
-
-
-def estimate(problem: Problem, random: RandomEffects, points: int, root: Array, names: Sequence[str]) -> Optimum:
-    """`root` leads from the problem's basis to the coefficients that have these `names`."""
     require_variation(problem, random)
     start = _start(problem, points)
     traces = start.modes.expected.second_traces()
@@ -62,22 +48,10 @@ def estimate(problem: Problem, random: RandomEffects, points: int, root: Array, 
     search = Search(Place(start, start.modes.spreads.root))
     require_overlap(search.approach().point.modes, root, names)
     search, point = _lowest(search)
-    modes = point.modes
-    require_overlap(modes, root, names)
+    require_overlap(point.modes, root, names)
     require_room(point)
     require_fair_approximation(point)
-    information, predicted = modes.fixed_information(modes.expected, modes.rows.weights)
-    conditional = _inverse_root(information)
-    return Optimum(
-        point.criterion,
-        modes.coefficients,
-        modes.spreads,
-        modes.effects,
-        modes.expected,
-        _covariance_root(search) if _uses_hessian(point) else conditional,
-        conditional,
-        [np.tensordot(conditional.T, own, 1) for own in predicted.effects],
-    )
+    return point, _covariance_root(search) if _uses_hessian(point) else None
 
 
 def _start(problem: Problem, points: int) -> Laplace:
@@ -129,10 +103,10 @@ def _covariance_root(search: Search) -> Array:
     directions, count, hessian = search.plane.coefficients, len(search.plane.coefficients), search.hessian / 2
     across = hessian[count:, :count]
     profiled = hessian[:count, :count] - across.T @ np.linalg.solve(hessian[count:, count:], across)
-    return directions.T @ _inverse_root(profiled)
+    return directions.T @ inverse_root(profiled)
 
 
-def _inverse_root(information: Array) -> Array:
+def inverse_root(information: Array) -> Array:
     """The upper triangle F such that F @ F.T is the inverse."""
     if not len(information):
         return information

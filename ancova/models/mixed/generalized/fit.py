@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -20,14 +19,12 @@ from ancova.models.glm.distributions import Family, Outcome, Totals
 from ancova.models.glm.families import FamilyLike, as_family
 from ancova.models.glm.response import Response
 from ancova.models.mixed.base import MixedFit
-from ancova.models.mixed.generalized.estimation import Optimum, estimate
+from ancova.models.mixed.generalized.estimation import estimate, inverse_root
 from ancova.models.mixed.generalized.problem import CANONICAL_LINKS, Problem, Working
-from ancova.models.mixed.solver.elimination import Solver
-from ancova.models.mixed.solver.spreads import Spreads
 from ancova.models.mixed.structure import RandomEffects
 from ancova.models.mixed.terms import random_terms
 from ancova.numerics.factored import Array
-from ancova.numerics.least_squares import LeastSquares, NullSpace, least_squares
+from ancova.numerics.least_squares import least_squares
 from ancova.numerics.reduction import reduce_rows
 
 MAX_POINTS = 100
@@ -39,15 +36,18 @@ LATENT_VARIANCES = {"logit": math.pi**2 / 3, "probit": 1.0, "cloglog": math.pi**
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GeneralizedMixedFit(MixedFit):
-    """`columns` is the factor of X alone, and `basis_root` turns X into the problem's basis."""
+    """`basis_root` turns X into the problem's basis, in which the fit has `in_basis` for coefficients.
+
+    `tested_root` is the root of their covariance there.
+    """
 
     rows: ModelFrame
     response: Response
-    random: RandomEffects
     nAGQ: int
-    columns: LeastSquares
     basis_root: Array
-    optimum: Optimum
+    criterion: float
+    in_basis: Array
+    tested_root: Array
 
     own_arguments = ("family", "nAGQ")
     has_sigma = False
@@ -60,11 +60,17 @@ class GeneralizedMixedFit(MixedFit):
         random, outcome = RandomEffects.of(frame, terms), response.outcome_of(frame)
         _require_fittable(frame, response, random, points)
         is_used = None if outcome.weights is None else np.sign(outcome.weights)
-        columns = least_squares(reduce_rows(frame.matrix, outcome.values, is_used))
-        root = columns.root * math.sqrt(response.survey.nobs)
+        solved = least_squares(reduce_rows(frame.matrix, outcome.values, is_used))
+        root = solved.root * math.sqrt(response.survey.nobs)
         problem = Problem(frame, random, response.family, outcome, root)
-        optimum = estimate(problem, random, points, root, frame.design.names)
-        return cls(frame, response, random, points, columns, root, optimum)
+        point, tested = estimate(problem, random, points, root, frame.design.names)
+        modes = point.modes
+        information, predicted = modes.fixed_information(modes.expected, modes.rows.weights)
+        conditional = inverse_root(information)
+        of_fixed = [np.tensordot(conditional.T, own, 1) for own in predicted.effects]
+        shared = frame, random, solved, modes.spreads, modes.expected, modes.effects, root @ conditional, of_fixed
+        tested = conditional if tested is None else tested
+        return cls(*shared, response, points, root, point.criterion, modes.coefficients, tested)
 
     def refit(self, rows: Rows, **own_arguments: Any) -> Self:
         points = own_arguments.get("nAGQ", self.nAGQ)
@@ -82,41 +88,13 @@ class GeneralizedMixedFit(MixedFit):
     def link(self) -> str:
         return self.family.link.name
 
-    @property
-    def spreads(self) -> Spreads:
-        return self.optimum.spreads
-
-    @property
-    def solver(self) -> Solver:
-        return self.optimum.solver
-
-    @property
-    def modes(self) -> Sequence[Array]:
-        return self.optimum.effects
-
     @cached_property
     def beta(self) -> Array:
-        return self.basis_root @ self.optimum.coefficients
+        return self.basis_root @ self.in_basis
 
     @cached_property
     def covariance_root(self) -> Array:
-        return self.basis_root @ self.optimum.covariance_root
-
-    @property
-    def unscaled_root(self) -> Array:
-        return self.basis_root @ self.optimum.conditional_root
-
-    @property
-    def effects_of_fixed(self) -> Sequence[Array]:
-        return self.optimum.effects_of_fixed
-
-    @property
-    def kept(self) -> Array:
-        return self.columns.kept
-
-    @property
-    def null_space(self) -> NullSpace:
-        return self.columns.null_space
+        return self.basis_root @ self.tested_root
 
     @property
     def nobs(self) -> int:
@@ -129,10 +107,6 @@ class GeneralizedMixedFit(MixedFit):
     @property
     def called_formula(self) -> Expression:
         return self.expanded_formula
-
-    @property
-    def sigma(self) -> float:
-        return 1.0
 
     @property
     def outcome(self) -> Outcome:
@@ -165,7 +139,7 @@ class GeneralizedMixedFit(MixedFit):
             outcome = outcome if survey.most_trials > 1 else outcome._replace(trials=None)
             totals = Totals(0.0, self.rows.n, survey.weight)
             saturated = self.family.distribution.minus_twice_log_likelihood(outcome, lambda: outcome.values, totals)
-        return LogLik(-(self.optimum.criterion + saturated) / 2, self.parameter_count, self.nobs)
+        return LogLik(-(self.criterion + saturated) / 2, self.parameter_count, self.nobs)
 
     @property
     def means_traits(self) -> MeansTraits:

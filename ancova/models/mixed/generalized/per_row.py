@@ -56,6 +56,7 @@ class GeneralizedInfluence(MixedInfluence):
     def __init__(self, fit: GeneralizedMixedFit, frame: ModelFrame) -> None:
         super().__init__(fit, frame)
         self.rows = fit.working()
+        self.weights, self.residuals = self.rows.weights, residuals_of(self.rows, "deviance")
 
     @property
     def predicted(self) -> Array:
@@ -65,17 +66,9 @@ class GeneralizedInfluence(MixedInfluence):
     def pearson(self) -> Array:
         return residuals_of(self.rows, "pearson")
 
-    @cached_property
+    @property
     def deviance(self) -> Array:
-        return residuals_of(self.rows, "deviance")
-
-    @property
-    def residuals(self) -> Array:
-        return self.deviance
-
-    @property
-    def weights(self) -> Array:
-        return self.rows.weights
+        return self.residuals
 
     def studentized(self) -> Array:
         return np.copysign(np.sqrt(self.deviance**2 + self.hat * self.pearson**2 / self.slack), self.deviance)

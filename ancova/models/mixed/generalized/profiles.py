@@ -22,7 +22,7 @@ class GeneralizedProfiles(Profiles):
     def __init__(self, fit: GeneralizedMixedFit, critical: float) -> None:
         if not fit.nAGQ:
             raise AncovaError('A fit with nAGQ=0 is at no maximum of a likelihood to profile. Give method="Wald".')
-        super().__init__(fit, critical, fit.optimum.criterion)
+        super().__init__(fit, critical, fit.criterion)
         self.problem = fit.problem()
 
     def _least(self, coefficients: Array, root: Array, plane_at: PlaneAt) -> Place:
@@ -39,7 +39,7 @@ class GeneralizedProfiles(Profiles):
 
     def coefficient_profile(self, position: int) -> Profile:
         fit, column = self.fit, self.fit.kept[position]
-        function, root = fit.basis_root[column], fit.optimum.covariance_root
+        function, root = fit.basis_root[column], fit.tested_root
         # How the others are expected to move with this coefficient.
         along = root @ (function @ root) / np.square(function @ root).sum()
         others = null_space(function[None]).T
@@ -49,7 +49,7 @@ class GeneralizedProfiles(Profiles):
             return replace(plane, coefficients=others @ plane.coefficients)
 
         def profile(value: float) -> float:
-            coefficients = fit.optimum.coefficients + along * (value - fit.beta[column])
+            coefficients = fit.in_basis + along * (value - fit.beta[column])
             return self._least(coefficients, fit.spreads.root, plane_at).criterion
 
         return profile
@@ -59,7 +59,7 @@ class GeneralizedProfiles(Profiles):
             def plane_at(place: Place) -> Plane:
                 return Plane(place, whole_plane(place).coefficients, directions, settled)
 
-            best = self._least(self.fit.optimum.coefficients, root, plane_at)
+            best = self._least(self.fit.in_basis, root, plane_at)
             return best.criterion, best.root
 
         return VarianceProfile(self.fit, parameter, least)

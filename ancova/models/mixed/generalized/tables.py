@@ -2,12 +2,8 @@
 
 import numpy as np
 
-from ancova.anova_tables.hypothesis_table import HypothesisTest
-from ancova.anova_tables.requests import HypothesisRequest, TermRequest
-from ancova.anova_tables.term_tables import TermTests
 from ancova.core.arguments import match_choice, public
 from ancova.core.errors import AncovaError
-from ancova.fit.coefficients import wald_table
 from ancova.fit.comparison import comparable
 from ancova.fit.likelihood import LikelihoodFit
 from ancova.fit.protocol import Fit
@@ -16,9 +12,8 @@ from ancova.models.mixed.comparison import compare
 from ancova.models.mixed.generalized.fit import GeneralizedMixedFit
 from ancova.models.mixed.generalized.per_row import residuals_of
 from ancova.models.mixed.printing import QUARTILES, MixedSummary, Overview, fit_lines
-from ancova.models.mixed.wald_tests import chi_square_tests, hypothesis_chi_square, sequential_ratios
+from ancova.models.mixed.wald_tests import sequential_ratios
 from ancova.text.anova_table import AnovaTable
-from ancova.text.model_lines import wald_headings
 
 
 def _overview(fit: GeneralizedMixedFit) -> Overview:
@@ -45,17 +40,9 @@ def summary(fit: GeneralizedMixedFit, *, correlation: bool | None = None) -> Mix
     MixedSummary
         Its `coefficients` are the table of fixed effects, and `varcor` the variances.
     """
-    table = wald_table(fit.beta[fit.kept], fit.standard_errors[fit.kept], np.inf)
     rows = fit.working()
-    return MixedSummary(
-        _overview(fit),
-        np.quantile(residuals_of(rows, "pearson")[rows.weights > 0], QUARTILES),
-        fit.kept_names,
-        dict(zip(wald_headings("z"), table.T)),
-        fit.covariance[np.ix_(fit.kept, fit.kept)],
-        fit.log_likelihood,
-        correlation,
-    )
+    quantiles = np.quantile(residuals_of(rows, "pearson")[rows.weights > 0], QUARTILES)
+    return MixedSummary.of(fit, fit, _overview(fit), quantiles, correlation)
 
 
 @public
@@ -86,13 +73,3 @@ def anova(fit: GeneralizedMixedFit, *others: Fit, test: str | None = None) -> An
     if len({other.nAGQ for other in (fit, *others) if isinstance(other, GeneralizedMixedFit)}) > 1:
         raise AncovaError("The fits approximate their likelihoods in different ways. Give them all the same nAGQ.")
     return compare([fit, *others], comparable(fit, others, LikelihoodFit))
-
-
-def term_tests(fit: GeneralizedMixedFit, request: TermRequest) -> TermTests:
-    request.choose_statistic("Chisq")
-    return chi_square_tests(fit, request)
-
-
-def hypothesis_test(fit: GeneralizedMixedFit, request: HypothesisRequest) -> HypothesisTest:
-    match_choice("test", request.statistic or "Chisq", ("Chisq",))
-    return hypothesis_chi_square(fit, request)

@@ -40,7 +40,7 @@ def likelihood_of(rows: Rows, random: RandomEffects, solved: LeastSquares, n: in
     cells, log_weights, *sums = rows.fold(summarize, merge)
     whitening = np.zeros((solved.width + 1, solved.rank + 1))
     whitening[:-1, :-1] = solved.root
-    whitening[:, -1] = np.append(-solved.spread(solved.solution), 1) / math.sqrt(solved.rss)
+    whitening[:, -1] = np.concatenate([-solved.spread(solved.solution), [1]]) / math.sqrt(solved.rss)
     sums = [(whitening.T @ own.reshape(len(own), -1)).reshape(-1, *own.shape[1:]) for own in sums]
     products = products_of(random.layout, cells, random.counts)
     return Likelihood(products, sums, n, is_restricted, solved.rss, solved.log_determinant, log_weights)
@@ -86,6 +86,6 @@ def estimate(likelihood: Likelihood, random: RandomEffects) -> Point:
     deviations = np.sqrt(squares / likelihood.n) / likelihood.mean_weight
     start = likelihood.at(Spreads.of_root(random.layout, np.diag(deviations)))
     rounding = 100 * EPSILON / np.square(start.triangle.diagonal()).min()
-    sizes = np.append(likelihood.df, start.second_traces.diagonal())
+    sizes = np.concatenate([[likelihood.df], start.second_traces.diagonal()])
     require_identified(start.expected_hessian, sizes, random, rounding)
     return optimum(start)

@@ -15,19 +15,17 @@ from ancova.core.errors import AncovaError, quietly, warn
 from ancova.design.rows import ModelFrame, Rows
 from ancova.fit.least_squares import count_weighted, numeric_response, reduced_rows
 from ancova.fit.likelihood import LogLik
-from ancova.fit.protocol import Fit, JointTest, linear_predictor, refusal, require_fit
+from ancova.fit.protocol import Fit, JointTest, linear_predictor, require_kind
 from ancova.fit.simulation import normal_errors
 from ancova.fit.small_sample import KenwardRoger, Satterthwaite
 from ancova.models.mixed.base import MixedFit
 from ancova.models.mixed.linear.estimation import estimate, likelihood_of
-from ancova.models.mixed.solver.elimination import Solver
 from ancova.models.mixed.solver.likelihood import Point
 from ancova.models.mixed.solver.search import parameter_covariance
-from ancova.models.mixed.solver.spreads import Spreads
 from ancova.models.mixed.structure import RandomEffects
 from ancova.models.mixed.terms import RandomTerm, random_terms
 from ancova.numerics.factored import Array
-from ancova.numerics.least_squares import LeastSquares, NullSpace, least_squares
+from ancova.numerics.least_squares import LeastSquares, least_squares
 
 SATTERTHWAITE, KENWARD_ROGER, NO_DF = "Satterthwaite", "Kenward-Roger", "lme4"
 REFITTING = "refitting model(s) with ML (instead of REML)"
@@ -52,11 +50,8 @@ class Conditional(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LinearMixedFit(MixedFit):
-    """`solved` is the least squares without the random effects, and `ddf` the method of this fit's tests."""
+    """`ddf` is the method of this fit's tests."""
 
-    rows: Rows
-    random: RandomEffects
-    solved: LeastSquares
     point: Point
     ddf: str = SATTERTHWAITE
 
@@ -70,7 +65,14 @@ class LinearMixedFit(MixedFit):
         random = RandomEffects.of(rows, terms)
         # Without fixed effects the two likelihoods are one, which lme4 calls ML.
         likelihood = likelihood_of(rows, random, solved, n, is_restricted and solved.rank > 0)
-        return cls(rows, random, solved, estimate(likelihood, random))
+        return cls._at(estimate(likelihood, random), rows, random, solved)
+
+    @classmethod
+    def _at(cls, point: Point, rows: Rows, random: RandomEffects, solved: LeastSquares) -> Self:
+        effects, length = point.whitened_effects, math.sqrt(point.squares * solved.rss)
+        modes, of_fixed = [own[-1] * length for own in effects], [own[:-1] for own in effects]
+        root = solved.root @ point.whitening[:-1, :-1]
+        return cls(rows, random, solved, point.spreads, point.solver, modes, root, of_fixed, point)
 
     def refit(self, rows: Rows, **own_arguments: Any) -> Self:
         is_restricted = check_flag("REML", own_arguments.get("REML", self.is_restricted or not self.rank))
@@ -81,7 +83,7 @@ class LinearMixedFit(MixedFit):
         if not self.is_restricted:
             return self
         likelihood = replace(self.point.likelihood, is_restricted=False)
-        return replace(self, point=estimate(likelihood, self.random), ddf=SATTERTHWAITE)
+        return self._at(estimate(likelihood, self.random), self.rows, self.random, self.solved)
 
     def using(self, ddf: object) -> Self:
         """The same fit, with the tests of another method."""
@@ -92,20 +94,6 @@ class LinearMixedFit(MixedFit):
                 "Satterthwaite's method."
             )
         return self if ddf == self.ddf else replace(self, ddf=ddf)
-
-    @property
-    def spreads(self) -> Spreads:
-        return self.point.spreads
-
-    @property
-    def solver(self) -> Solver:
-        return self.point.solver
-
-    @cached_property
-    def modes(self) -> list[Array]:
-        return [
-            effects[-1] * math.sqrt(self.point.squares * self.solved.rss) for effects in self.point.whitened_effects
-        ]
 
     @property
     def conditional(self) -> Conditional:
@@ -133,24 +121,8 @@ class LinearMixedFit(MixedFit):
         return self.solved.spread(self.solved.solution) - self.solved.root @ shift
 
     @property
-    def kept(self) -> Array:
-        return self.solved.kept
-
-    @property
-    def null_space(self) -> NullSpace:
-        return self.solved.null_space
-
-    @property
     def nobs(self) -> int:
         return self.point.likelihood.n
-
-    @cached_property
-    def unscaled_root(self) -> Array:
-        return self.solved.root @ self.point.whitening[:-1, :-1]
-
-    @property
-    def effects_of_fixed(self) -> list[Array]:
-        return [effects[:-1] for effects in self.point.whitened_effects]
 
     def drawn(self, frame: ModelFrame, predictor: Array, generator: np.random.Generator) -> Array:
         return predictor + normal_errors(frame, self.sigma, generator)
@@ -203,7 +175,4 @@ class LinearMixedFit(MixedFit):
 
 
 def require_lmer(function: str, object: object) -> LinearMixedFit:
-    fit = require_fit(function, object)
-    if not isinstance(fit, LinearMixedFit):
-        raise refusal(function, fit, "a linear mixed model, as from lmer()")
-    return fit
+    return require_kind(function, object, LinearMixedFit, "a linear mixed model, as from lmer()")

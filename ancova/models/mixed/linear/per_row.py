@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ancova.core.arguments import match_choice, public
+from ancova.design.rows import ModelFrame
 from ancova.models.mixed.influence import MixedInfluence
 from ancova.models.mixed.linear.fit import LinearMixedFit
 from ancova.numerics.factored import Array
@@ -40,21 +41,18 @@ def residuals(fit: LinearMixedFit, type: str = "response", scaled: bool = False)
 class LinearInfluence(MixedInfluence):
     fit: LinearMixedFit
 
+    def __init__(self, fit: LinearMixedFit, frame: ModelFrame) -> None:
+        super().__init__(fit, frame)
+        self.weights = np.ones(frame.n) if frame.weights is None else frame.weights
+        self.residuals = fit.conditional.residuals(frame)
+
     @cached_property
     def predicted(self) -> Array:
         return self.fit.conditional.fitted(self.frame)
 
-    @property
-    def weights(self) -> Array:
-        return np.ones(self.frame.n) if self.frame.weights is None else self.frame.weights
-
     @cached_property
     def pearson(self) -> Array:
-        return self.fit.conditional.weighted_residuals(self.frame)
-
-    @property
-    def residuals(self) -> Array:
-        return self.fit.conditional.residuals(self.frame)
+        return self.residuals * np.sqrt(self.weights)
 
     @property
     def deviance(self) -> Array:

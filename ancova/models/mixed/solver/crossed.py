@@ -111,9 +111,12 @@ def _dense(matrix: Matrix) -> Array:
 
 
 def _traces_of_products(matrices: Array) -> Array:
-    """tr(A B) for each pair. Runs of rows keep the transposed part in the processor's cache."""
+    """tr(A B) for each pair. Runs of rows keep the transposed part in the processor's cache.
+
+    Unlike a matrix product, einsum leaves numpy's threads asleep, which would spin while scipy's have work.
+    """
     runs = runs_of(matrices.shape[1], RUN_COLUMNS)
-    return np.sum([inner_products(matrices[:, :, run], matrices[:, run].swapaxes(1, 2)) for run in runs], axis=0)
+    return np.sum([np.einsum("iab,jba->ij", matrices[:, run], matrices[:, :, run]) for run in runs], axis=0)
 
 
 class _Sweep(NamedTuple):

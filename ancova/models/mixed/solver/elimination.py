@@ -93,12 +93,16 @@ def inner_products(first: Array, second: Array) -> Array:
     return first.reshape(len(first), -1) @ second.reshape(len(second), -1).T
 
 
+def moments(first: Array, second: Array) -> Array:
+    """The sum over levels of first[i, a] * second[j, b]."""
+    count = first.shape[-1]
+    return (first.reshape(-1, count) @ second.reshape(-1, count).T).reshape(*first.shape[:2], *second.shape[:2])
+
+
 def paired_traces(first_units: Array, first: Array, second_units: Array, second: Array) -> Array:
     """The sum over levels of tr(first_units[i] @ first @ second_units[j] @ second.T)."""
-    rows, columns, count = first.shape
-    moments = (first.reshape(-1, count) @ second.reshape(-1, count).T).reshape(rows, columns, rows, columns)
-    moments = moments.transpose(0, 2, 1, 3).reshape(rows * rows, -1)
-    return first_units.reshape(len(first_units), -1) @ moments @ second_units.reshape(len(second_units), -1).T
+    sums = moments(first, second).transpose(0, 2, 1, 3).reshape(len(first) ** 2, -1)
+    return first_units.reshape(len(first_units), -1) @ sums @ second_units.reshape(len(second_units), -1).T
 
 
 def _turned(axes: Array, blocks: Array) -> Array:

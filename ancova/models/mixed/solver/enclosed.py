@@ -121,11 +121,9 @@ class EnclosedSolver:
         return [first, *(wide[places[:, None], places, parents] for places, parents in parts)]
 
     def row_variances(self, codes: Sequence[Array], columns: Array) -> Array:
-        parts = []
-        for span, own, places, parents in zip(
-            self.factors[1:], codes[1:], self.enclosure.places, self.enclosure.parents
-        ):
-            wide = np.zeros((self.enclosure.width, len(own)))
+        enclosure, parts = self.enclosure, []
+        for span, own, places, parents in zip(self.factors[1:], codes[1:], enclosure.places, enclosure.parents):
+            wide = np.zeros((enclosure.width, len(own)))
             np.put_along_axis(wide, places[:, own], columns[span], axis=0)
             parts.append((parents[own], wide))
         return self.nested.variances_of([[(codes[0], columns[self.factors[0]])], parts])

@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 
-from ancova.models.mixed.solver.elimination import inner_products
+from ancova.models.mixed.solver.elimination import inner_products, moments
 from ancova.models.mixed.solver.products import Products
 from ancova.models.mixed.solver.spreads import Layout, Spreads
 from ancova.numerics.factored import Array, runs_of
@@ -98,7 +98,7 @@ class Point:
     def slopes(self) -> Array:
         """For each entry of the spreads, [X F, e]' H^-1 H_i H^-1 [X F, e]."""
         parts = zip(self.layout.derivatives, self.whitened_scores)
-        return np.concatenate([np.einsum("kab,iajb->kij", own, _moments(scores, scores)) for own, scores in parts])
+        return np.concatenate([np.einsum("kab,iajb->kij", own, moments(scores, scores)) for own, scores in parts])
 
     @cached_property
     def precisions(self) -> list[Array]:
@@ -185,12 +185,6 @@ class Point:
     def residual_df(self) -> float:
         """How many degrees of freedom the random effects leave to the residuals."""
         return self.likelihood.df - float(self._traces @ self.spreads.entries)
-
-
-def _moments(first: Array, second: Array) -> Array:
-    """The sum over levels of first[i, a] * second[j, b]."""
-    count = first.shape[-1]
-    return (first.reshape(-1, count) @ second.reshape(-1, count).T).reshape(*first.shape[:2], *second.shape[:2])
 
 
 def _bordered(corner: float, edge: Array, body: Array) -> Array:

@@ -44,10 +44,8 @@ class NestedProducts:
     def __init__(self, layout: Layout, cells: Cells, counts: Sequence[int], parents: Sequence[Array]) -> None:
         self.layout, self.counts, self.parents = layout, counts, parents
         order = np.argsort(cells.codes[0]) if parents else slice(None)
-        self.codes, self.blocks = (
-            [codes[order] for codes in cells.codes],
-            np.ascontiguousarray(cells.blocks[..., order]),
-        )
+        self.codes = [codes[order] for codes in cells.codes]
+        self.blocks = np.ascontiguousarray(cells.blocks[..., order])
 
     def factored(self, spreads: Spreads) -> NestedSolver:
         return NestedSolver(self, spreads.by_factor)

@@ -83,9 +83,10 @@ def optimum(start: Point) -> Point:
 
 def _on_boundary_if_near(point: Point) -> Point:
     """Scoring may land on a variance of zero but for rounding, and leave Newton's method nothing to do."""
-    deviations = point.spreads.deviations
-    exact = np.where(deviations * point.likelihood.mean_weight**0.5 < ZERO, 0, deviations)
-    return point if (exact == deviations).all() else point.likelihood.at(replace(point.spreads, deviations=exact))
+    deviations, least = point.spreads.deviations, ZERO / point.likelihood.mean_weight**0.5
+    if not any(0 < deviation < least for deviation in deviations.tolist()):
+        return point
+    return point.likelihood.at(replace(point.spreads, deviations=np.where(deviations < least, 0, deviations)))
 
 
 def _checked(point: Point) -> Point:
@@ -126,13 +127,10 @@ def profiled_slope(point: Point) -> Slope[Point]:
 
 def _scored(point: Point) -> Point:
     """Steps in the linear parameters: Fisher's while they are long, then finer ones while they stay inside."""
-    layout = point.layout
-    levels = np.repeat(point.counts, [len(own) for own in layout.derivatives])
+    levels = np.array([count for count, own in zip(point.counts, point.layout.derivatives) for _ in own])
     for number in range(MAX_STEPS):
-        step, units = (
-            _linear_step(point, point.expected_hessian),
-            np.sqrt(point.expected_hessian.diagonal()[1:] / levels),
-        )
+        step = _linear_step(point, point.expected_hessian)
+        units = np.sqrt(point.expected_hessian.diagonal()[1:] / levels)
         if number and np.abs(step * units).max() < NEAR:
             break
         spreads = point.spreads.moved(step)
