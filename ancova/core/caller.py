@@ -5,9 +5,10 @@ import dis
 import functools
 import inspect
 import itertools
+import operator
 import sys
-import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextvars import ContextVar
 from types import CodeType, FrameType
 from typing import Any, TypeVar
 
@@ -19,7 +20,7 @@ GO_BETWEENS = {"ancova", "pandas", "polars", "numpy", "scipy", "functools", "con
 OUT_OF_REACH = object()
 LOADS_OF_VARIABLES = ("LOAD_NAME", "LOAD_GLOBAL", "LOAD_FAST", "LOAD_DEREF")
 
-_confined = threading.local()
+_confined: ContextVar[Mapping[str, Any] | None] = ContextVar("confined", default=None)
 
 
 def _module(frame: FrameType) -> str:
@@ -29,9 +30,9 @@ def _module(frame: FrameType) -> str:
 
 def _frames_to_user() -> list[FrameType]:
     """From the function that calls this one, out to the user's code."""
-    frames = [sys._getframe(1)]
-    while (outer := frames[-1].f_back) and _module(frames[-1]).partition(".")[0] in GO_BETWEENS:
-        frames.append(outer)
+    frames = [frame := sys._getframe(1)]
+    while frame.f_back and _module(frame).partition(".")[0] in GO_BETWEENS:
+        frames.append(frame := frame.f_back)
     return frames
 
 
@@ -52,12 +53,12 @@ def caller_scopes() -> dict[str, Mapping[str, Any]]:
 
 
 def _scopes(frame: FrameType) -> dict[str, Mapping[str, Any]]:
-    if (variables := getattr(_confined, "variables", None)) is not None:
+    if (variables := _confined.get()) is not None:
         return {"": variables}
     code, module = frame.f_code, _module(frame)
-    functions: dict[CodeType, Mapping[str, Any]] = {} if frame.f_locals is frame.f_globals else {code: frame.f_locals}
-    if functions and "<" in code.co_qualname:
-        functions |= _enclosing(frame)
+    if (own := frame.f_locals) is frame.f_globals:
+        return {module: own}
+    functions = {code: own} | (_enclosing(frame) if "<" in code.co_qualname else {})
     named = {f"{module}:{code.co_qualname}:{code.co_firstlineno}": scope for code, scope in functions.items()}
     return named | {module: frame.f_globals}
 
@@ -94,11 +95,11 @@ def _holds(outer: object, inner: CodeType) -> bool:
 @contextlib.contextmanager
 def only_variables(variables: Mapping[str, Any]) -> Iterator[None]:
     """Let formulas in this thread see these variables and no others, as text from the command line must."""
-    previous, _confined.variables = getattr(_confined, "variables", None), variables
+    token = _confined.set(variables)
     try:
         yield
     finally:
-        _confined.variables = previous
+        _confined.reset(token)
 
 
 def name_of(value: object, must_be_mentioned: bool = False) -> str | None:
@@ -106,11 +107,16 @@ def name_of(value: object, must_be_mentioned: bool = False) -> str | None:
     frame = _frames_to_user()[-1]
     scopes, code = _scopes(frame).values(), frame.f_code
     mentioned = (*code.co_varnames, *code.co_cellvars, *code.co_freevars, *code.co_names)
-    first = (name for scope in scopes for name in mentioned if scope.get(name, OUT_OF_REACH) is value)
-    # Copied, as another thread may add a global meanwhile. Notebooks keep past outputs under "_" names.
-    others = (name for scope in scopes for name, variable in dict(scope).items() if variable is value)
-    names = first if must_be_mentioned else itertools.chain(first, others)
-    return next((name for name in names if not name.startswith(("_", ".", "@"))), None)
+    names = [name for scope in scopes for name in mentioned if scope.get(name, OUT_OF_REACH) is value]
+    for name in names if must_be_mentioned else itertools.chain(names, _all_names(value, scopes)):
+        if not name.startswith(("_", ".", "@")):  # notebooks keep past outputs under "_" names
+            return name
+    return None
+
+
+def _all_names(value: object, scopes: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+    for scope in map(dict, scopes):  # copied, as another thread may add a global meanwhile
+        yield from itertools.compress(scope, map(operator.is_, scope.values(), itertools.repeat(value)))
 
 
 def frames_passed(column: str) -> list[str]:

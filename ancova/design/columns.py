@@ -120,7 +120,7 @@ def to_pandas(value: Column) -> Any:
 def _from_series(series: pd.Series) -> Column | Times:
     dtype = series.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "fi":
-        return as_typed(series.values) if dtype.kind == "f" else series.values
+        return as_typed(series.to_numpy()) if dtype.kind == "f" else series.to_numpy()
     if isinstance(dtype, pd.CategoricalDtype):
         return _from_categorical(series.array)
     if str(dtype).startswith("dictionary"):
@@ -176,11 +176,18 @@ def _doubles(series: pd.Series) -> Array:
     return as_typed(series.to_numpy(stored if dtype.kind == "f" else np.float64, na_value=np.nan))
 
 
+def _labels(distinct: Any) -> list[str]:
+    """The labels of a pandas array."""
+    if isinstance(distinct, pd.arrays.ArrowStringArray):  # Arrow itself lists them in a fraction of pandas' time
+        return distinct.__arrow_array__().to_numpy().tolist()
+    numbers = _doubles(pd.Series(distinct)) if distinct.dtype.kind == "f" else distinct
+    return list(map(label_of, numbers.tolist()))
+
+
 def _from_categorical(values: Any) -> Factor:
-    categories = values.categories
-    is_float = categories.dtype.kind == "f"
-    labels = [label_of(each) for each in (_doubles(categories.to_series()) if is_float else categories).tolist()]
-    return Factor(values.codes.copy(), tuple(labels), bool(values.ordered)).with_levels(tuple(dict.fromkeys(labels)))
+    dtype = values.dtype
+    labels = _labels(dtype.categories.array)
+    return Factor(values.codes.copy(), tuple(labels), bool(dtype.ordered)).with_levels(tuple(dict.fromkeys(labels)))
 
 
 def _from_text(series: pd.Series) -> Column:
@@ -190,4 +197,4 @@ def _from_text(series: pd.Series) -> Column:
         raise AncovaError("A column must hold one number or label in each row, not lists or the like.") from None
     if not len(uniques) and series.dtype == object:
         return np.full(len(series), np.nan)
-    return text_factor(codes.astype(code_type(len(uniques))), [label_of(label) for label in uniques.tolist()])
+    return text_factor(codes.astype(code_type(len(uniques))), _labels(uniques))

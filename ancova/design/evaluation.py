@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -57,8 +56,7 @@ class _Explained(AncovaError):
     """An error that already says where in the formula it arose."""
 
 
-@dataclass(frozen=True)
-class Evaluator:
+class Evaluator(NamedTuple):
     """`text` is what an error shows to the user, with the offending word marked.
 
     `clock` is that of the expression at hand, in whose unit all its dates and durations are counted.
@@ -106,11 +104,10 @@ class Evaluator:
         raise _Explained(f"The variable '{name}' was fitted as {fitted}, but in the new data it is {kind_of(value)}.")
 
     def _evaluate(self, node: Expression, is_whole: bool = False) -> Value:
-        match node:
-            case Name(name):
-                return self._in_unit(node, self.variable(name))
-            case Constant(value):
-                return to_value(value)  # type: ignore[return-value]
+        if isinstance(node, Name):
+            return self._in_unit(node, self.variable(node.name)) if self.clock else self.variable(node.name)
+        if isinstance(node, Constant):
+            return to_value(node.value)  # type: ignore[return-value]
         try:
             evaluator = self._with_clock_of(node) if is_whole or _has_own_clock(node) else self
             return self._in_unit(node, evaluator._compute(node))
@@ -135,7 +132,7 @@ class Evaluator:
             if clock is None:
                 raise AncovaError("this takes dates or durations; put as.Date() round text")
             clock = clock._replace(unit=1)
-        return self if clock == self.clock else replace(self, clock=clock)
+        return self if clock == self.clock else self._replace(clock=clock)
 
     def _in_unit(self, node: Expression, value: Value) -> Value:
         own = self.clock and self._clock_of(node)

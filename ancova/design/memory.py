@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import lru_cache
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -94,8 +94,7 @@ class Memory:
         return Memory(dict(self.lessons), is_new_data=True)
 
 
-@dataclass(frozen=True)
-class Levels:
+class Levels(NamedTuple):
     """`orders` are the distinct lists of levels that the partitions have. Those of text are merged at once."""
 
     orders: tuple[tuple[str, ...], ...]
@@ -109,24 +108,27 @@ class Levels:
             orders = (tuple(sorted_as_r(set().union(*orders))),)
         return Levels(orders, is_text, self.ordered or other.ordered)
 
-    @cached_property
+    @property
     def levels(self) -> tuple[str, ...]:
-        """One order that agrees with every partition's."""
-        if len(self.orders) == 1:
-            return self.orders[0]
-        union = list(dict.fromkeys(chain.from_iterable(self.orders)))
-        if (agreed := agreed_order(self.orders)) is not None:
-            return agreed
-        # Categories that pandas inferred are sorted in each partition. Others keep the order in which they appear.
-        are_numbers = not np.isnan(list(map(as_double, union))).any()
-        key: Any = float if are_numbers else None
-        are_sorted = all(list(order) == sorted(order, key=key) for order in self.orders)
-        if self.ordered and not (are_sorted and are_numbers):
-            raise AncovaError(
-                f"The partitions do not settle the order of the levels {listing(union)}. "
-                "State it, with .astype(pd.CategoricalDtype([...], ordered=True))."
-            )
-        return tuple(sorted(union, key=key) if are_sorted else union)
+        return self.orders[0] if len(self.orders) == 1 else _common_order(self.orders, self.ordered)
+
+
+@lru_cache(maxsize=16)
+def _common_order(orders: tuple[tuple[str, ...], ...], is_ranked: bool) -> tuple[str, ...]:
+    """One order that agrees with every partition's."""
+    if (agreed := agreed_order(orders)) is not None:
+        return agreed
+    # Categories that pandas inferred are sorted in each partition. Others keep the order in which they appear.
+    union = list(dict.fromkeys(chain.from_iterable(orders)))
+    are_numbers = not np.isnan(list(map(as_double, union))).any()
+    key: Any = float if are_numbers else None
+    are_sorted = all(list(order) == sorted(order, key=key) for order in orders)
+    if is_ranked and not (are_sorted and are_numbers):
+        raise AncovaError(
+            f"The partitions do not settle the order of the levels {listing(union)}. "
+            "State it, with .astype(pd.CategoricalDtype([...], ordered=True))."
+        )
+    return tuple(sorted(union, key=key) if are_sorted else union)
 
 
 @dataclass(frozen=True)

@@ -171,8 +171,9 @@ class Source:
 
     def lookup(self, name: str) -> Held:
         """Raises KeyError for a name that is found nowhere."""
-        is_kept = name in self.columns or name in self.constants
-        if not is_kept and self.table and (column := self.table.column(name)) is not None:
+        if name in self.columns:
+            return self.columns[name]
+        if name not in self.constants and self.table and (column := self.table.column(name)) is not None:
             if self._rows_may_have_moved and self._compared_with(self)[1]:
                 raise AncovaError(
                     f"The rows of the data have changed since the fit, so '{name}' cannot be matched. Fit again."

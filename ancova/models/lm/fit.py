@@ -57,6 +57,10 @@ class LinearFit(LeastSquaresFit):
         return self.solved.spread(self.solved.solution)
 
     @property
+    def estimates(self) -> Array:
+        return self.solved.spread(self.solved.solution.copy(), np.nan)
+
+    @property
     def kept(self) -> Array:
         return self.solved.kept
 
