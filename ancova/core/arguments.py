@@ -17,6 +17,7 @@ from ancova.core.errors import AncovaError, ArgumentError, listing, suggestion, 
 P = ParamSpec("P")
 R = TypeVar("R")
 T = TypeVar("T")
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 NAMED = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
 OPTIONAL_FLAG = (bool | None, "bool | None")
@@ -66,8 +67,19 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
                 _refuse_wrong_types(function, given)
             raise
 
-    wrapper: Any = checked
-    wrapper.__code__ = wrapper.__code__.replace(co_name=function.__name__)  # for tracebacks and called_function()
+    return _named(checked, function.__name__)
+
+
+def synonym(name: str, function: Function) -> Function:
+    """The same function under a second public name, which its refusals then show."""
+    other = functools.wraps(function)(lambda *args, **keywords: function(*args, **keywords))
+    other.__name__ = other.__qualname__ = name
+    return _named(other, name)
+
+
+def _named(wrapper: Any, name: str) -> Any:
+    """Tracebacks and `called_function` read the name from the code."""
+    wrapper.__code__ = wrapper.__code__.replace(co_name=name)
     return wrapper
 
 

@@ -109,7 +109,7 @@ def design_of(formula: Formula, shapes: Mapping[str, Shape], implicit_intercept:
 
 def indicator_design(formula: Formula, shapes: Mapping[str, Shape]) -> Design:
     """An intercept, and an indicator for every cell of every term. Any coding of these terms is a linear map of it."""
-    codings = {term: {v: _indicators(shapes[v]) for v in term if shapes[v].levels} for term in formula.terms}
+    codings = {term: {v: indicators(levels) for v in term if (levels := shapes[v].levels)} for term in formula.terms}
     return _lay_out(formula, dict(shapes), True, codings)
 
 
@@ -122,7 +122,7 @@ def _design(formula: Formula, items: tuple[tuple[str, Shape], ...], implicit_int
     labels = {label for choices in uses_contrasts.values() for label in choices}
     contrasts = {v: coding_of(s.contrasts or "", s.levels or (), v) for v, s in items if v in labels}
     codings = {
-        term: {label: contrasts[label] if chosen else _indicators(shapes[label]) for label, chosen in choices.items()}
+        term: {v: contrasts[v] if chosen else indicators(shapes[v].levels or ()) for v, chosen in choices.items()}
         for term, choices in uses_contrasts.items()
     }
     return _lay_out(formula, shapes, formula.intercept and not implicit_intercept, codings)
@@ -165,51 +165,39 @@ def _check_size(widths: dict[Term, int]) -> None:
         )
 
 
-def _indicators(shape: Shape) -> Matrix:
-    return indicators(shape.levels or ())
-
-
 def _lay_out(
     formula: Formula, shapes: dict[str, Shape], has_intercept: bool, codings: dict[Term, dict[str, Matrix]]
 ) -> Design:
     """Name the columns, the first variable of a term varying fastest, and tabulate them by cell."""
     names: list[str] = []
-    assign: list[int] = []
     numeric: list[int] = []
     products: dict[Product, int] = {(): 0}
-    spans: list[tuple[range, Term]] = []
-    for number, term in enumerate([(), *formula.terms]):
-        if not (term in codings if term else has_intercept):
-            continue
-        coding, start = codings.get(term, {}), len(names)
-        suffixes = [coding[label].names if label in coding else shapes[label].suffixes for label in term]
-        labelled = [[label + suffix for suffix in own] for label, own in zip(term, suffixes)]
-        names += [":".join(backwards[::-1]) or INTERCEPT for backwards in itertools.product(*reversed(labelled))]
-        picks = [
-            [None] * len(own) if v in coding else [(v, j) for j in range(len(own))] for v, own in zip(term, suffixes)
-        ]
-        for backwards in itertools.product(*reversed(picks)):
+    spans: dict[Term, range] = {}
+    every_coding = {(): {}, **codings} if has_intercept else codings
+    for term, coding in every_coding.items():
+        suffixes = {v: coding[v].names if v in coding else shapes[v].suffixes for v in reversed(term)}
+        labelled = [[v + suffix for suffix in own] for v, own in suffixes.items()]
+        picks = [[None if v in coding else (v, j) for j in range(len(own))] for v, own in suffixes.items()]
+        names += [":".join(backwards[::-1]) or INTERCEPT for backwards in itertools.product(*labelled)]
+        spans[term] = range(len(numeric), len(names))
+        for backwards in itertools.product(*picks):
             numeric.append(products.setdefault(tuple(filter(None, backwards[::-1])), len(products)))
-        assign += [number] * (len(names) - start)
-        spans.append((range(start, len(names)), term))
     factor_sets = _factor_sets([tuple(coding) for coding in codings.values()], shapes, len(names))
-    members: list[list[tuple[range, Term]]] = [[] for _ in factor_sets]
-    for span, term in spans:
-        needed = set(codings.get(term, ()))
-        members[next(i for i, labels in enumerate(factor_sets) if needed.issubset(labels))].append((span, term))
+    homes = {t: next(each for each in factor_sets if coding.keys() <= {*each}) for t, coding in every_coding.items()}
     groups = []
-    for labels, held in zip(factor_sets, members):
-        columns = np.array([column for span, _ in held for column in span], dtype=np.intp)
-        tables = [_table(term, codings.get(term, {}), labels, shapes) for _, term in held]
+    for labels in factor_sets:
+        held = [term for term, home in homes.items() if home == labels]
+        columns = np.array([column for term in held for column in spans[term]], dtype=np.intp)
+        tables = [_table(term, every_coding[term], labels, shapes) for term in held]
         if any(map(sparse.issparse, tables)):
             table = sparse.vstack(list(map(sparse.csr_array, tables)), format="csr")
         else:
             table = np.vstack([np.empty((0, _cell_count(labels, shapes))), *tables])
         groups.append(Group(columns, np.array(numeric, dtype=np.intp)[columns], table))
+    assign = np.repeat(np.arange(len(formula.terms) + 1), [len(spans.get(t, ())) for t in ((), *formula.terms)])
     return Design(
-        formula, shapes, has_intercept, codings, tuple(names), np.array(assign, dtype=np.intp),
-        tuple(products)[1:], factor_sets, tuple(groups),
-    )  # fmt: skip
+        formula, shapes, has_intercept, codings, tuple(names), assign, tuple(products)[1:], factor_sets, tuple(groups)
+    )
 
 
 def _cell_count(labels: Sequence[str], shapes: dict[str, Shape]) -> int:

@@ -1,5 +1,6 @@
 """What a formula may read from one of the caller's fits or data frames, as in `fitted(m)`, `d$x` and `d[, 2]`."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
@@ -7,7 +8,6 @@ import pandas as pd
 
 from ancova.core.errors import AncovaError
 from ancova.design.functions.vectors import column_positions
-from ancova.design.source import Source
 from ancova.design.tables import DataTable, is_table
 from ancova.design.values import Value
 from ancova.formula.expressions.syntax import Call, Chain, Expression, Name, children, is_call_to
@@ -17,6 +17,14 @@ OF_FITS = {"fitted": "fitted", "fitted.values": "fitted", "predict": "predict"}
 OF_FITS |= {"resid": "residuals", "residuals": "residuals"}
 READERS = {*OF_FITS, "rownames", "row.names", "nrow"}
 OF_TABLES = ("[,", "complete.cases")
+
+
+class FittedModel(ABC):
+    """All that a formula asks of a fit."""
+
+    @abstractmethod
+    def values_for_formula(self, method: str, is_member: bool = False) -> Any:
+        """What `fitted`, `residuals` or `predict` gives. `is_member` says that it was written as m$residuals."""
 
 
 def owner_of(node: Expression) -> str:
@@ -36,8 +44,14 @@ def read_object(node: Expression, holder: Any, evaluate: Callable[[Expression], 
     match node:
         case Name():
             return DataTable(holder).to_pandas()
+        case Chain((_, Name(name))) if isinstance(holder, FittedModel):
+            if name not in ("residuals", "fitted", "fitted.values"):
+                raise AncovaError("of a fit, a formula can read the residuals and the fitted.values")
+            return holder.values_for_formula(OF_FITS[name], is_member=True)
         case Chain((Name(owner), Name(name))):
-            return _of_fit(owner, holder, name) if _is_fit(holder) else _column(owner, holder, name)
+            if (column := DataTable(holder).column(name)) is None:
+                raise AncovaError(f"'{owner}' has no column '{name}'")
+            return column
         case Call("[,", (_, (_, which))) if is_table(holder):
             table = DataTable(holder)
             names = [table.names[position] for position in column_positions(table.names, evaluate(which))]
@@ -48,24 +62,6 @@ def read_object(node: Expression, holder: Any, evaluate: Callable[[Expression], 
             return len(holder)
         case Call("rownames" | "row.names") if isinstance(holder, pd.DataFrame):
             return pd.Series(holder.index.map(str), index=holder.index)
-        case Call(function) if _is_fit(holder):
-            return getattr(holder, OF_FITS[function])()
+        case Call(function) if isinstance(holder, FittedModel):
+            return holder.values_for_formula(OF_FITS[function])
     raise KeyError(node)
-
-
-def _is_fit(value: Any) -> bool:
-    return isinstance(getattr(getattr(value, "spec", None), "source", None), Source) and hasattr(value, "fitted")
-
-
-def _of_fit(owner: str, fit: Any, name: str) -> Any:
-    if name not in ("residuals", "fitted", "fitted.values"):
-        raise AncovaError("of a fit, a formula can read the residuals and the fitted.values")
-    if name == "residuals" and fit.link != "identity":  # R's would be the working residuals
-        raise AncovaError(f"write residuals({owner}), or add the kind that you want as a column")
-    return getattr(fit, OF_FITS[name])()
-
-
-def _column(owner: str, frame: Any, name: str) -> pd.Series:
-    if (column := DataTable(frame).column(name)) is None:
-        raise AncovaError(f"'{owner}' has no column '{name}'")
-    return column

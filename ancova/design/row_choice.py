@@ -62,7 +62,7 @@ class Selection:
 
 def select_rows(spec: ModelSpec, memory: Memory) -> Selection:
     formula, source = spec.formula, spec.source
-    refuse_bars(formula.variables)
+    refuse_bars(formula.barred_variables)
     evaluate = Evaluator(source, memory, formula.text)
     values: dict[str, Any] = {label: evaluate(node) for label, node in formula.parts.items()}
     for name, node in spec.row_arguments.items():
@@ -101,11 +101,10 @@ def _common_length(values: dict[str, Any], spec: ModelSpec) -> int:
     index = spec.source.index
     n = None if index is None else len(index)
     for label, value in values.items():
-        rows = array_of(value).shape[:1] if isinstance(value, Column) else ()
-        if n is None and rows:
-            n = rows[0]
-        if rows != (n,):
-            found = f"has {rows[0]} values" if rows else "is a single value"
+        rows = row_count(value)
+        n = rows if n is None else n
+        if rows is None or rows != n:
+            found = "is a single value" if rows is None else f"has {rows} values"
             raise AncovaError(
                 f"Variable lengths differ: {label} {found}, but one is needed for each of {n or 'the'} rows."
                 + (" To fit some rows only, use subset=." if "[" in label else "")

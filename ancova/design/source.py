@@ -94,6 +94,7 @@ class Source:
 
     def _would_mismatch(self, key: str, variable: object, other: Source) -> bool:
         """Whether a borrowed column is as it was, while its labels or positions mean other rows in the other's data."""
+        assert self.index is not None and other.index is not None
         is_read_whole = key == self.borrowed[key]  # as z is, but not d$z or fitted(m)
         try:
             if is_read_whole and not same_values(self.own(variable, key), self.columns[key]):

@@ -48,7 +48,7 @@ class ModelSpec:
     def showing(self, **arguments: Any) -> ModelSpec:
         """The same spec, with a model's own arguments in its printed call. A value may be a ready expression."""
         shown = {name.replace("_", "."): spelled_in_r(value, name) for name, value in arguments.items()}
-        return replace(self, call=self.call.changed(shown)) if shown else self
+        return replace(self, call=self.call.changed(shown))
 
     def updated(self, template: str | Formula | None, changes: Mapping[str, Any]) -> ModelSpec:
         """R's update(): a new formula from a template, and other values for any of `model_spec`'s arguments."""

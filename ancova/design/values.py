@@ -94,7 +94,7 @@ def array_of(value: Column) -> Array:
 
 def row_count(value: Held) -> int | None:
     """None for a single value."""
-    if isinstance(value, str | None):
+    if value is None or isinstance(value, str):
         return None
     rows = value.seconds if isinstance(value, Times) else array_of(value)
     return len(rows) if rows.ndim else None

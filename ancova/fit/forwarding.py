@@ -2,6 +2,7 @@
 
 from typing import Any, Protocol, TypeVar
 
+from ancova.core.caller import called_function
 from ancova.core.errors import AncovaError
 from ancova.fit.protocol import Fit, refusal
 
@@ -60,5 +61,6 @@ def forward(name: str, object: object, /, *in_order: object, **named: object) ->
     if not callable(method):
         if isinstance(object, Fit):
             raise refusal(name, object, f"a model with a {name} method")
-        raise AncovaError(f"{name}() does not apply to a {type(object).__name__}. Give it a fit, as lm() returns.")
+        kind = type(object).__name__
+        raise AncovaError(f"{called_function()}() does not apply to a {kind}. Give it a fit, as lm() returns.")
     return method(*in_order, **{keyword: value for keyword, value in named.items() if value is not DEFAULT})

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ancova.core.arguments import synonym
 from ancova.core.caller import labelled
 from ancova.core.types import Data
 from ancova.fit.coefficients import Parm
@@ -368,5 +369,5 @@ def VarCorr(x: HasVarCorr[R]) -> R:
     return forward("VarCorr", x)
 
 
-coefficients = coef
-resid = residuals
+coefficients = synonym("coefficients", coef)
+resid = synonym("resid", residuals)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
@@ -15,6 +15,7 @@ from ancova.core.caller import called_function
 from ancova.core.errors import AncovaError
 from ancova.design.building import build_rows
 from ancova.design.design import Design
+from ancova.design.objects import FittedModel
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.spec import ModelSpec
 from ancova.design.values import Factor, Matrix, as_numeric
@@ -55,7 +56,7 @@ class MeansTraits(NamedTuple):
     triangle: Array | None = None  # of [X, y], where the fit is a regression; `submodel=` needs it
 
 
-class Fit(Immutable, ABC):
+class Fit(Immutable, FittedModel):
     """Arrays cover all of the coefficients, with zeros at the aliased ones, so that they multiply as they are.
 
     A model is a frozen dataclass, and `refit` keeps its class, so that the public methods come along.
@@ -252,6 +253,13 @@ class Fit(Immutable, ABC):
         """With NaN where aliased."""
         root = self.covariance_root
         return np.where(self.is_aliased, np.nan, np.sqrt(np.einsum("ij,ij->i", root, root)))
+
+    def values_for_formula(self, method: str, is_member: bool = False) -> Any:
+        if not hasattr(self, method):
+            raise refusal(method, self, f"a model with a {method} method")
+        if is_member and method == "residuals" and self.link != "identity":  # R's would be the working residuals
+            raise AncovaError("write residuals(...) round the fit, or add the kind that you want as a column")
+        return getattr(self, method)()
 
     # What users call. A model overrides these where R's differ, and adds `summary`, `anova`, `predict` and the like.
 

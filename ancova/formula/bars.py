@@ -32,11 +32,9 @@ def bar_sides(node: Expression) -> BarSides | None:
     return BarSides(join("+", [*before, left]), right, node.operators[-1] == "||", structure)
 
 
-def refuse_bars(variables: Mapping[str, Expression]) -> None:
+def refuse_bars(variables: Mapping[str, BarSides]) -> None:
     """R would fit (1 | id) as a logical OR, which is never what is meant."""
-    for label, node in variables.items():
-        if not (sides := bar_sides(node)):
-            continue
+    for label, sides in variables.items():
         if sides.structure:
             raise AncovaError(f"{label} is a covariance structure, which this function does not take. Use mmrm().")
         raise AncovaError(

@@ -11,7 +11,7 @@ import formulaic
 
 from ancova.core.errors import AncovaError
 from ancova.formula.algebra import expand, is_term_operation
-from ancova.formula.bars import bar_sides
+from ancova.formula.bars import BarSides, bar_sides
 from ancova.formula.expressions.deparse import deparse, deparse_lines
 from ancova.formula.expressions.parser import parse_expression
 from ancova.formula.expressions.syntax import (
@@ -100,6 +100,11 @@ class Formula:
         return "." in self.variables
 
     @functools.cached_property
+    def barred_variables(self) -> dict[str, BarSides]:
+        """Those that are written with a bar, and that `split_bars` has not moved."""
+        return {label: sides for label, node in self.variables.items() if (sides := bar_sides(node))}
+
+    @functools.cached_property
     def used_variables(self) -> dict[str, Expression]:
         """Those that are in some term."""
         used = {label for term in self.terms for label in term}
@@ -122,7 +127,7 @@ class Formula:
 
         The text stays whole. The bars' own variables join `variables`, so that they take part in choosing the rows.
         """
-        found = {label: bar for label, node in self.variables.items() if (bar := _bar(label, node))}
+        found = {label: _bar(label, self.variables[label], sides) for label, sides in self.barred_variables.items()}
         for term in self.terms:
             if len(term) > 1 and not found.keys().isdisjoint(term):
                 raise AncovaError('A term with a bar stands alone and in parentheses, as in "y ~ x + (1 | g)".')
@@ -168,9 +173,7 @@ def is_formula(given: object) -> TypeGuard[FormulaLike]:
     return "~" in given if isinstance(given, str) else isinstance(given, FormulaLike)
 
 
-def _bar(label: str, node: Expression) -> Bar | None:
-    if not (sides := bar_sides(node)):
-        return None
+def _bar(label: str, node: Expression, sides: BarSides) -> Bar:
     effects, groups = _formula(None, sides.left), _formula(None, sides.right)
     inside = [*effects.variables.values(), *groups.variables.values()]
     if not groups.terms or effects.offsets or groups.offsets or any(bar_sides(each) or each == DOT for each in inside):

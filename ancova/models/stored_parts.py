@@ -9,16 +9,18 @@ from ancova.fit.protocol import F
 from ancova.formula.expressions.syntax import Constant
 
 STORED_PARTS = ("model", "x", "y")
+FALSE = Constant(False)
 
 
 def with_flags(spec: ModelSpec, **flags: bool | None) -> ModelSpec:
     """The same spec, with the flags that were given in its call."""
-    return spec.showing(**{name: bool(flag) for name, flag in flags.items() if flag is not None})
+    given = {name: bool(flag) for name, flag in flags.items() if flag is not None}
+    return spec.showing(**given) if given else spec
 
 
 def unless_singular(fit: F) -> F:
     """The fit, unless its call forbids aliased coefficients and it has some."""
-    if fit.has_aliased and fit.spec.call.arguments.get("singular.ok") == Constant(False):
+    if fit.spec.call.arguments.get("singular.ok") == FALSE and fit.has_aliased:
         aliased = listing(name for name, flag in zip(fit.names, fit.is_aliased) if flag)
         raise AncovaError(
             f"singular fit encountered: {aliased} cannot be told from the columns before. "

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+import ancova
 from ancova import AncovaError, emmeans, lm, load_dataset, nobs, pairs, step, t_test
 
 TEENS = load_dataset("teengamb")
@@ -40,6 +41,14 @@ def test_step_sees_the_callers_functions():
 def test_a_refusal_names_the_function_that_was_called():
     with pytest.raises(AncovaError, match=r"^pairs\(\)"):
         pairs(emmeans(lm("gamble ~ sex", TEENS), "sex"), nonsense=1)
+
+
+@pytest.mark.parametrize("name", ["resid", "coefficients", "fitted_values"])
+def test_a_refusal_names_the_synonym_that_was_called(name):
+    with pytest.raises(AncovaError, match=rf"^{name}\(\) does not apply"):
+        getattr(ancova, name)(TEENS)
+    with pytest.raises(AncovaError, match=rf"^{name}\(\).*nonsense"):
+        getattr(ancova, name)(lm("gamble ~ sex", TEENS), nonsense=1)
 
 
 def count():
