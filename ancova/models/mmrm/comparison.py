@@ -114,15 +114,12 @@ def _on_rows(fit: MmrmFit, shared: Array) -> MmrmFit:
 
 
 def _require_nested(number: int, smaller: MmrmFit, larger: MmrmFit) -> None:
-    weights = [1 if fit.rows.weights is None else np.sort(fit.rows.weights) for fit in (smaller, larger)]
     if smaller.log_likelihood.df >= larger.log_likelihood.df:
         fault = "it does not have fewer parameters"
     elif not _fixed_terms(smaller) <= _fixed_terms(larger) or smaller.formula.offsets != larger.formula.offsets:
         fault = "it has fixed terms that the other lacks"
     elif not _is_special_case(smaller.term, larger.term):
         fault = "its covariance is not a special case of the other's"
-    elif not np.all(weights[0] == weights[1]):
-        fault = "their weights differ"
     else:
         return
     raise AncovaError(

@@ -25,10 +25,11 @@ from ancova.models.mmrm.search import optimum
 from ancova.models.mmrm.term import CovarianceTerm
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import LeastSquares, least_squares
-from ancova.numerics.wald import root_of
 
 LOWEST_START, HIGHEST_START = 0.1, 0.8  # for the correlation
 LEAST_VARIANCE = 1e-12  # of a visit, as a share of the mean over visits
+# Of the visits' correlations. Degrees of freedom lose digits with its inverse, or with several parameters its square.
+LEAST_EIGENVALUE, LEAST_WITH_TWO_PARAMETERS = 1e-6, 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,5 +160,13 @@ def _require_definite(estimates: Estimates) -> None:
     schedule = estimates.schedule
     if schedule.term.structure.is_spatial or len(schedule.places) > support.MAX_VISITS:
         return
-    if any(root_of(matrix).shape != matrix.shape for matrix in estimates.covariances(schedule.places)):
+    matrices = estimates.covariances(schedule.places)
+    deviations = np.sqrt(np.einsum("kii->ki", matrices))
+    least = np.linalg.eigvalsh(matrices / deviations[:, None] / deviations[:, :, None]).min()
+    if not least > 0:
         raise support.failure(schedule, "The fit did not converge: no positive definite matrix is the best estimate")
+    if least < (LEAST_WITH_TWO_PARAMETERS if schedule.term.structure.is_by_distance else LEAST_EIGENVALUE):
+        raise AncovaError(
+            "The fit did not converge: the response at one visit follows from the others so nearly that the tests "
+            "would be lost in rounding. Was it copied, or computed from them? Leave that visit out."
+        )

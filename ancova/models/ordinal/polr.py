@@ -81,8 +81,8 @@ class Polr(FitMethods, OrdinalMeans, SelectableFit, AugmentableFit, TestsTerms):
         if not others:
             raise AncovaError('anova is not implemented for a single "polr" object. Use Anova(), or give two fits.')
         fits = comparable(self, others, Polr)
-        if len({(fit.method, fit.nobs) for fit in fits}) > 1:
-            raise AncovaError("Fits by different methods or weights are not nested. Compare methods with AIC().")
+        if len({fit.method for fit in fits}) > 1:
+            raise AncovaError("Fits by different methods are not nested. Compare them with AIC().")
 
         def described(fit: Polr) -> dict[str, float]:
             return {"Resid. df": fit.df_residual, "Resid. Dev": fit.deviance}

@@ -275,3 +275,16 @@ def test_a_constant_is_not_nested_in_a_model_without_one():
     assert anova(fit("1"), fit("0 + AVISIT"))["p_value"].iloc[1] < 1e-10
     with pytest.raises(AncovaError, match="several fits"):
         anova(fit("AVISIT"), refit=True)
+
+
+@pytest.mark.parametrize("structure", ["us", "csh"])
+def test_nearly_copied_visits_have_the_right_df_or_are_refused(structure):
+    random = np.random.default_rng(3)
+    data = trial(200, missing=0)
+    level, noise = np.repeat(random.normal(size=200), 4), random.normal(size=800)
+    formula = f"y ~ arm * visit + {term(structure)}"
+    assert summary(mmrm(formula, data.assign(y=level + 1e-2 * noise))).coefficients["df"].iloc[1] == pytest.approx(
+        198, 1e-3
+    )
+    with pytest.raises(AncovaError, match="did not converge"):
+        mmrm(formula, data.assign(y=level + 4e-4 * noise))

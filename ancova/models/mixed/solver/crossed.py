@@ -1,7 +1,8 @@
 """Crossed grouping factors: eliminate the one with the most levels, and factor the *rest* as one dense matrix.
 
 Rows of that matrix run over factors, then columns, then levels. It is kept in units of the effects' own standard
-deviations, where its inverse gives the traces without a further product.
+deviations, where its inverse gives the traces without a further product. Long sums are by einsum, since a matrix
+product would wake numpy's threads, which then spin while scipy's factor that matrix.
 """
 
 from __future__ import annotations
@@ -111,10 +112,7 @@ def _dense(matrix: Matrix) -> Array:
 
 
 def _traces_of_products(matrices: Array) -> Array:
-    """tr(A B) for each pair. Runs of rows keep the transposed part in the processor's cache.
-
-    Unlike a matrix product, einsum leaves numpy's threads asleep, which would spin while scipy's have work.
-    """
+    """tr(A B) for each pair. Runs of rows keep the transposed part in the processor's cache."""
     runs = runs_of(matrices.shape[1], RUN_COLUMNS)
     return np.sum([np.einsum("iab,jba->ij", matrices[:, run], matrices[:, :, run]) for run in runs], axis=0)
 
@@ -237,9 +235,8 @@ class CrossedSolver:
         traces[own, own] = self.first.own_traces(self._explained) + self._sweep.own_traces
         traces[own, own.stop :], traces[own.stop :, own] = self._sweep.across_traces, self._sweep.across_traces.T
         for f, h in itertools.combinations_with_replacement(range(len(others)), 2):
-            blocks = self._block(precision, f, h).swapaxes(1, 2)
-            blocks = blocks.reshape(*blocks.shape[:2], -1)
-            traces[others[f], others[h]] = paired_traces(self.derivatives[f], blocks, self.derivatives[h], blocks)
+            sums = np.einsum("agbh,cgdh->abcd", *[self._block(precision, f, h)] * 2)
+            traces[others[f], others[h]] = paired_traces(self.derivatives[f], sums, self.derivatives[h])
             traces[others[h], others[f]] = traces[others[f], others[h]].T
         return traces
 

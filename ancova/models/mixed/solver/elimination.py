@@ -59,7 +59,7 @@ class Elimination:
     def own_traces(self, explained: Array | None) -> Array:
         """This factor's part of its own second traces. `explained` is what later factors take from K's blocks."""
         other = self.precision if explained is None else self.precision - 2 * explained
-        traces = paired_traces(self.derivatives, self.precision, self.derivatives, other)
+        traces = paired_traces(self.derivatives, moments(self.precision, other), self.derivatives)
         return (traces + traces.T) / 2
 
     def passed_on(self) -> Array:
@@ -99,9 +99,9 @@ def moments(first: Array, second: Array) -> Array:
     return (first.reshape(-1, count) @ second.reshape(-1, count).T).reshape(*first.shape[:2], *second.shape[:2])
 
 
-def paired_traces(first_units: Array, first: Array, second_units: Array, second: Array) -> Array:
-    """The sum over levels of tr(first_units[i] @ first @ second_units[j] @ second.T)."""
-    sums = moments(first, second).transpose(0, 2, 1, 3).reshape(len(first) ** 2, -1)
+def paired_traces(first_units: Array, sums: Array, second_units: Array) -> Array:
+    """The sum over levels of tr(first_units[i] @ A @ second_units[j] @ B.T), from the `moments` of A and B."""
+    sums = sums.transpose(0, 2, 1, 3).reshape(len(sums) ** 2, -1)
     return first_units.reshape(len(first_units), -1) @ sums @ second_units.reshape(len(second_units), -1).T
 
 
