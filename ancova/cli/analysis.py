@@ -1,9 +1,7 @@
 """What the command computes, by way of the public functions."""
 
 import argparse
-import contextlib
 import re
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,18 +10,10 @@ import numpy as np
 import pandas as pd
 
 import ancova
-from ancova.cli.inputs import is_folder, load
+from ancova.cli.inputs import load
 from ancova.cli.parser import STANDARD_OUTPUT, UsageError
-from ancova.cli.reporting import (
-    check_report,
-    has_chosen_family,
-    make_report,
-    prints_report,
-    refuse_other_output,
-    write_report,
-)
-from ancova.core.caller import only_variables
-from ancova.core.errors import AncovaError, import_extra, warn
+from ancova.cli.reporting import check_report, make_report, prints_report, stands_alone, write_report
+from ancova.core.errors import AncovaError, warn
 from ancova.formula.expressions.syntax import is_call_to
 from ancova.formula.formula import Formula, parse_formula
 from ancova.models.glm.glm import Glm
@@ -49,18 +39,16 @@ class Analysis:
 
 def analyse(arguments: argparse.Namespace) -> Analysis:
     """Compute all results, and write the report if one is asked for."""
-    has_report, family = prints_report(arguments) or arguments.report is not None, _family(arguments)
-    if has_report:
+    family = arguments.family and getattr(ancova, arguments.family.replace(".", "_"))
+    family = family(link=arguments.link) if arguments.link else family
+    if has_report := prints_report(arguments) or arguments.report is not None:
         check_report(arguments)
     elif arguments.slopes:
         raise UsageError("--slopes needs --report. See ancova --help.")
     data = load(arguments)
     report = make_report(arguments, data, family) if has_report else None
-    if report is not None and (prints_report(arguments) or has_chosen_family(report)):
-        refuse_other_output(arguments)
-        analysis = Analysis(report)
-    else:
-        analysis = _beside_report(report, arguments, data, family)
+    is_alone = report is not None and stands_alone(report, arguments)
+    analysis = Analysis(report) if is_alone else _beside_report(report, arguments, data, family)
     if report is not None and arguments.report not in (None, STANDARD_OUTPUT):
         write_report(report, arguments.report)
     return analysis
@@ -70,27 +58,11 @@ def _beside_report(report: Document | None, arguments: argparse.Namespace, data:
     fit = _fit(arguments, data, family)
     robust = {"vcov_": _robust_covariance(fit)} if arguments.robust else {}
     summary = ancova.coeftest(fit, **robust) if robust else ancova.summary(fit)
-    table = _mixed_table(fit, arguments.type) if fit.formula.bars else _table(fit, arguments, robust)
+    table = _table(fit, arguments, robust)
     is_sequential = not (arguments.type or robust or fit.formula.bars or table is None)
-    adjusted = _type_2_if_different(fit, table) if is_sequential else None
+    adjusted = _type_2_if_different(fit, table) if is_sequential and len(fit.formula.terms) > 1 else None
     means = [(specs, _means(fit, specs, arguments, robust)) for specs in arguments.emmeans]
     return Analysis(report, fit, arguments.robust, summary, table, adjusted, means)
-
-
-def surroundings(arguments: argparse.Namespace) -> contextlib.ExitStack:
-    """Keep formulas from every variable and function of this process, and show the progress of work on a folder."""
-    stack = contextlib.ExitStack()
-    if is_folder(arguments.data):
-        stack.enter_context(import_extra("dask.diagnostics", "dask").ProgressBar(out=sys.stderr))
-    stack.enter_context(only_variables({}))
-    return stack
-
-
-def _family(arguments: argparse.Namespace) -> Any:
-    if arguments.family is None:
-        return None
-    family = getattr(ancova, arguments.family.replace(".", "_"))
-    return family(link=arguments.link) if arguments.link else family
 
 
 def _fit(arguments: argparse.Namespace, data: Any, family: Any) -> Any:
@@ -98,8 +70,7 @@ def _fit(arguments: argparse.Namespace, data: Any, family: Any) -> Any:
     function = _fitting_function(parse_formula(arguments.formula).split_bars())
     if arguments.robust and function is not ancova.lm:
         raise AncovaError("--robust is for a model of independent rows, so not for Surv(), Error() or random terms.")
-    is_linear = family is None or (family is ancova.gaussian and function is not ancova.lm)
-    if is_linear:
+    if family is None or (family is ancova.gaussian and function is not ancova.lm):
         return function(arguments.formula, data=data, **given)
     if function not in (ancova.lm, ancova.lmer):
         raise AncovaError("--family does not go with Surv(), Error() or a covariance structure. Leave it out.")
@@ -123,26 +94,21 @@ def _robust_covariance(fit: Any) -> pd.DataFrame:
 
 
 def _table(fit: Any, arguments: argparse.Namespace, robust: dict[str, Any]) -> Any:
-    if robust or arguments.type in (2, 3):
+    """By default no test of a mixed model depends on the order of the terms. lmer's own tests have df."""
+    is_mixed = bool(fit.formula.bars)
+    if is_mixed and not fit.formula.terms:
+        return None
+    if isinstance(fit, Lmer):
+        return fit.anova(type=arguments.type or 3)
+    if is_mixed and arguments.type == 1:
+        raise AncovaError("This model has no sequential table. Give --type 2 or 3.")
+    if is_mixed or robust or arguments.type in (2, 3):
         return ancova.Anova(fit, arguments.type or 2, "Wald" if robust and arguments.family else None, **robust)
     return fit.anova() if hasattr(fit, "anova") else None  # the summary of error strata is their table
 
 
-def _mixed_table(fit: Any, type: int | None) -> Any:
-    """By default no test depends on the order of the terms. lmer's F tests have degrees of freedom; Anova's do not."""
-    if not fit.formula.terms:
-        return None
-    if isinstance(fit, Lmer):
-        return fit.anova(type=type or 3)
-    if type == 1:
-        raise AncovaError("This model has no sequential table. Give --type 2 or 3.")
-    return ancova.Anova(fit, type or 2)
-
-
 def _type_2_if_different(fit: Any, sequential: Any) -> Any:
     """The type II table, if the order of the terms changes a test."""
-    if len(fit.formula.terms) < 2:
-        return None
     try:
         adjusted = ancova.Anova(fit, 2, "F" if isinstance(fit, Glm) and "Pr(>F)" in sequential.columns else None)
     except AncovaError as error:

@@ -8,12 +8,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ancova.core.errors import AncovaError, listing, suggestion, warn
+from ancova.core.errors import AncovaError, listing, suggestion
 from ancova.data.bundled import catalog, load_dataset
 from ancova.data.folders import read_folder
 from ancova.data.labels import make_factors
 from ancova.data.request import OPTION_NAMES, Request
-from ancova.data.source import STANDARD_INPUT, neighbours, read_source
+from ancova.data.source import STANDARD_INPUT, read_source
 from ancova.formula.expressions.parser import parse_expression
 from ancova.formula.expressions.syntax import names_in
 from ancova.formula.formula import parse_formula
@@ -26,14 +26,18 @@ def is_folder(source: str) -> bool:
 def load(arguments: argparse.Namespace) -> Any:
     """Read the data. Doubts about a column count only if the model uses it."""
     given = {name: getattr(arguments, name) for name in OPTION_NAMES}
-    request = Request(**given, on_command_line=True, is_used=_column_test(arguments))
-    data = _read(arguments.data, request)
-    doubts = [doubt for doubt in request.doubts if request.is_used(doubt.column)]
-    if serious := [doubt for doubt in doubts if doubt.serious]:
-        raise AncovaError(serious[0].message)
-    for doubt in doubts:
-        warn(doubt.message)
-    return data
+    source, request = arguments.data, Request(**given, on_command_line=True, is_used=_column_test(arguments))
+    if is_folder(source):
+        return read_folder(Path(source), request)
+    if source in catalog() and not os.path.isfile(source):
+        request.refuse_all_but(["factors"], "a bundled data set")
+        return make_factors(load_dataset(source), request.factors)
+    if source == STANDARD_INPUT and (sys.stdin is None or sys.stdin.isatty()):
+        raise AncovaError('Nothing is piped to standard input. Name a file, or write: ancova - "y ~ x" < data.csv')
+    if source != STANDARD_INPUT and "." not in source and os.sep not in source and not os.path.exists(source):
+        choices = f"Data sets: {listing(catalog())}. {suggestion(source, [*catalog(), *Path().glob('*')])}"
+        raise AncovaError(f"There is no file or data set '{source}'. {choices}".strip())
+    return read_source(source, request)
 
 
 def _column_test(arguments: argparse.Namespace) -> Callable[[str], bool]:
@@ -46,23 +50,6 @@ def _column_test(arguments: argparse.Namespace) -> Callable[[str], bool]:
     kept = {name for term in formula.terms for label in term for name in names_in(formula.variables[label])}
     removed = set(names_in(formula.right)) - kept - study  # as in y ~ . - id
     return lambda name: name not in removed
-
-
-def _read(source: str, request: Request) -> Any:
-    if is_folder(source):
-        return read_folder(Path(source), request)
-    if source in catalog() and not os.path.isfile(source):
-        request.refuse_all_but(["factors"], "a bundled data set")
-        return make_factors(load_dataset(source), request)
-    if source == STANDARD_INPUT:
-        if sys.stdin is None or sys.stdin.isatty():
-            raise AncovaError('Nothing is piped to standard input. Name a file, or write: ancova - "y ~ x" < data.csv')
-    elif not source or ("." not in source and os.sep not in source and not os.path.exists(source)):
-        nearest = suggestion(source, [*catalog(), *neighbours(Path(source))])
-        raise AncovaError(
-            f"There is no file or data set '{source}'. Data sets: {listing(catalog())}. {nearest}".strip()
-        )
-    return read_source(source, request)
 
 
 def refuse_overwriting(output: str, source: str) -> None:

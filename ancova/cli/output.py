@@ -12,6 +12,7 @@ from ancova.means.lists import EmmList
 from ancova.report.layout.document import Document
 
 SEQUENTIAL_TITLE = "Sequential (type I) tests: each term is adjusted only for those above it."
+ROBUST_TITLE = "All tests and intervals use HC3 errors, on {} rows.\n"
 ADJUSTED_TITLE = "Type II tests: each term is adjusted for all others that do not contain it."
 
 
@@ -23,9 +24,7 @@ def as_text(analysis: Analysis) -> str:
     table = "" if analysis.table is None else f"{analysis.table}\n"
     if analysis.adjusted is not None:
         table = f"{SEQUENTIAL_TITLE}\n{table}\n{ADJUSTED_TITLE}\n{analysis.adjusted}\n"
-    title = ""
-    if analysis.is_robust:
-        title = f"All tests and intervals use HC3 errors, on {ancova.nobs(analysis.fit)} rows.\n"
+    title = ROBUST_TITLE.format(ancova.nobs(analysis.fit)) if analysis.is_robust else ""
     return f"{title}{analysis.summary}\n{table}{means}"
 
 
@@ -54,9 +53,8 @@ def _findings(report: Document) -> dict[str, Any]:
 def _measures(analysis: Analysis) -> dict[str, Any]:
     """The overall F test assumes equal variances, so it does not go with robust errors."""
     left_out = ("statistic", "p.value") if analysis.is_robust else ()
-    return {
-        name: None if name in left_out else value for name, value in _records(ancova.glance(analysis.fit))[0].items()
-    }
+    (row,) = _records(ancova.glance(analysis.fit))
+    return row | {name: None for name in left_out if name in row}
 
 
 def _tables_of_means(result: Any) -> dict[str, list[dict[str, Any]]]:

@@ -1,15 +1,18 @@
 """The command as a process: its streams, its messages and its exit status."""
 
+import contextlib
 import io
 import os
 import sys
 import warnings
 
 from ancova.cli import FAILED, MISUSED, PIPE_CLOSED, tell
-from ancova.cli.analysis import analyse, surroundings
+from ancova.cli.analysis import analyse
+from ancova.cli.inputs import is_folder
 from ancova.cli.output import as_json, as_text
 from ancova.cli.parser import UsageError, parse_arguments
-from ancova.core.errors import AncovaError, AncovaWarning
+from ancova.core.caller import only_variables
+from ancova.core.errors import AncovaError, AncovaWarning, import_extra
 
 
 def run(argv: list[str] | None) -> int:
@@ -29,7 +32,9 @@ def _results(argv: list[str] | None) -> str:
             told.append(str(message))
             tell("warning", str(message))
 
-    with warnings.catch_warnings(), surroundings(arguments):
+    dask = import_extra("dask.diagnostics", "dask") if is_folder(arguments.data) else None
+    progress = dask.ProgressBar(out=sys.stderr) if dask else contextlib.nullcontext()
+    with warnings.catch_warnings(), progress, only_variables({}):  # a formula sees no name of this process
         warnings.simplefilter("always", AncovaWarning)
         warnings.filterwarnings("ignore", "Coefficient covariances computed by")  # the title of --robust says so
         warnings.showwarning = tell_once

@@ -30,24 +30,24 @@ def check_report(arguments: argparse.Namespace) -> None:
     if arguments.weights:
         raise AncovaError('The report does not weight rows. For its means, --weights takes only "proportional".')
     if prints_report(arguments):
-        refuse_other_output(arguments)
+        _refuse_other_output(arguments)
     if arguments.report not in (None, STANDARD_OUTPUT):
         refuse_overwriting(arguments.report, arguments.data)
         if Path(arguments.report).suffix.lower() not in ("", ".html", ".htm", ".docx"):
-            raise AncovaError(
-                f"The report is a page or a Word file, so '{arguments.report}' should end in .html or .docx."
-            )
+            raise AncovaError(f"The report '{arguments.report}' should end in .html or .docx.")
 
 
-def refuse_other_output(arguments: argparse.Namespace) -> None:
+def _refuse_other_output(arguments: argparse.Namespace) -> None:
     if arguments.emmeans or arguments.type == 1:
         option = "--emmeans" if arguments.emmeans else "--type 1"
         raise AncovaError(f"{option} does not go with the printed report, which has its own means and tests.")
 
 
-def has_chosen_family(report: Document) -> bool:
-    """Whether the outcome's two values made it logistic, where the command's own model would be linear."""
-    return isinstance(report, Report) and report.plan.family is None and report.method.family is not None
+def stands_alone(report: Document, arguments: argparse.Namespace) -> bool:
+    """Whether it is printed, or the outcome's two values made it logistic where the command's model would be linear."""
+    if has_chosen := isinstance(report, Report) and report.plan.family is None and report.method.family is not None:
+        _refuse_other_output(arguments)
+    return has_chosen or prints_report(arguments)
 
 
 def make_report(arguments: argparse.Namespace, data: Any, family: Any) -> Document:

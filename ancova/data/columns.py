@@ -1,5 +1,6 @@
 """Turn columns of cells into numbers, dates, booleans or labels. Each distinct cell is looked at once."""
 
+import functools
 import re
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -7,19 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.core.errors import listing
+from ancova.core.errors import AncovaError, listing
 from ancova.data import numerals
 from ancova.data.header import Row, name_columns
-from ancova.data.labels import level_label, settle_similar, tidy_text
-from ancova.data.request import Request
+from ancova.data.labels import level_label, look_alikes, merge_alike, tidy_text
+from ancova.data.request import CHOICES, Request
 from ancova.data.summary_rows import refuse_summary_rows
 
 BOOLEANS = {"true": True, "false": False}
 # A few distinct numbers and a word that is not rare make a plausible factor: 0, 10, 20, control.
-MIN_MEASUREMENTS = 6
-MAX_SHARE_OF_TYPOS = 0.1
+MIN_MEASUREMENTS, MAX_SHARE_OF_TYPOS = 6, 0.1
 MAX_INSPECTED = 1000
-_SHORT_CODE = re.compile("[A-Z]{2}")
+UNCALCULATED = "#UNCALCULATED"  # in a workbook, a formula that has no result
 
 
 def read_table(header: Row, cells: pd.DataFrame, file_mark: str | None, request: Request) -> pd.DataFrame:
@@ -40,15 +40,12 @@ def read_table(header: Row, cells: pd.DataFrame, file_mark: str | None, request:
     return frame
 
 
-def missing_marks(request: Request) -> set[str]:
-    return {"", *(["NA"] if request.na_strings is None else map(tidy_text, request.na_strings))}
-
-
 class Cells:
     """A column as its distinct values, tidied and None if missing, and the position among them of each row."""
 
     def __init__(self, name: str, column: pd.Series, missing: Collection[str], request: Request) -> None:
         self.name, self.request, self.index = name, request, column.index
+        self.doubt, self.is_factor = functools.partial(request.doubt, name), request.is_factor(name)
         is_coded = isinstance(column.dtype, pd.CategoricalDtype)
         self.codes, written = (column.array.codes, column.array.categories) if is_coded else column.array.factorize()
         self.written = [tidy_text(cell) if isinstance(cell, str) else cell for cell in written.tolist()]
@@ -59,19 +56,26 @@ class Cells:
         distinct = pd.Series([np.nan if value is None else value for value in values], dtype=dtype)
         return pd.Series(distinct.array.take(self.codes, allow_fill=True), self.index, copy=False)
 
-    def labels(self) -> list[str | None]:
+    def labels(self, counts: list[int] | None = None) -> list[str | None]:
+        """The values as labels. Those that differ only in case or the like may be meant to, as AA, Aa and aa are."""
         labels = [None if value is None else level_label(value) for value in self.values]
-        counts = np.bincount(self.codes[self.codes >= 0], minlength=len(labels))
-        return settle_similar(self.name, labels, counts, self.request)
+        if self.request.similar_labels == "merge":
+            return merge_alike(labels, counts or np.bincount(self.codes + 1, minlength=len(labels) + 1)[1:])
+        self.doubt_similar(look_alikes(list(dict.fromkeys(filter(None, labels)))))
+        return labels
+
+    def doubt_similar(self, labels: list[str]) -> None:
+        if labels and self.request.similar_labels is None:
+            merge, keep = (self.request.spell("similar_labels", choice) for choice in CHOICES["similar_labels"])
+            problem = f"has labels that differ only in case or spelling: {listing(labels)}."
+            self.doubt(f"{problem} Pass {merge} if they mean one group, or {keep} if they do not.", serious=True)
 
     def numbers(self, values: Sequence[Any]) -> pd.Series:
         """As `spread`. Whole numbers too long for a float are identifiers, which must stay apart."""
-        present = [value for value in values if value is not None]
-        if not present or not all(isinstance(value, int) for value in present):
-            return self.spread(values, float)
-        largest = max(map(abs, present))
+        is_whole = {type(value) for value in values} - {type(None)} == {int}
+        largest = max(abs(value or 0) for value in values) if is_whole else 0
         if largest <= numerals.MAX_EXACT_INTEGER:
-            return self.spread(values)
+            return self.spread(values, None if is_whole else float)
         if largest > np.iinfo(np.int64).max:
             return self.spread([None if value is None else str(value) for value in values])
         return self.spread(pd.array(values, "Int64"), "Int64")
@@ -79,7 +83,11 @@ class Cells:
 
 def read_cells(name: str, column: pd.Series, file_mark: str | None, request: Request) -> pd.Series:
     """Read the text cells of a column, in a file whose decimal mark may be known. Other cells keep their value."""
-    cells = Cells(name, column, missing_marks(request), request)
+    cells = Cells(name, column, request.missing_marks(), request)
+    if UNCALCULATED in cells.values and request.is_used(name):
+        problem = f"Column '{name}' has a formula with no result in row {column.eq(UNCALCULATED).idxmax()}."
+        as_missing = request.spell("na_strings", ["NA", UNCALCULATED])
+        raise AncovaError(f"{problem} Save the workbook from a spreadsheet program, or go without: {as_missing}.")
     texts = [cell for cell in cells.values if isinstance(cell, str) and cell.lower() not in numerals.MISSING_NUMBER]
     typed = [None if isinstance(cell, str) else cell for cell in cells.values]
     kind = pd.api.types.infer_dtype(typed) if any(cell is not None for cell in typed) else "text"
@@ -88,93 +96,68 @@ def read_cells(name: str, column: pd.Series, file_mark: str | None, request: Req
     if kind == "text" and texts and all(text.lower() in BOOLEANS for text in texts):
         truths = cells.spread([BOOLEANS.get((text or "").lower()) for text in cells.values], "boolean")
         return truths if truths.hasnans else truths.astype(bool)
-    marks = [mark for mark in request.decimal or numerals.MARKS if all(numerals.is_number(t, mark) for t in texts)]
+    marks = [mark for mark in request.decimal or ".," if all(numerals.is_number(text, mark) for text in texts)]
     if not marks or kind not in ("text", "integer", "floating", "mixed-integer-float"):
-        _doubt_odd_cells(cells, texts, request.decimal or file_mark or ".")
-        _doubt_na_as_code(cells, texts)
-    elif not _are_codes(cells, texts) and (mark := _choose_mark(cells, texts, marks, file_mark)):
+        _doubt_odd_cells(cells, texts, file_mark or ".")
+        if request.na_strings is None and "NA" in cells.written and all(re.fullmatch("[A-Z]{2}", t) for t in texts):
+            advice = f"It is read as missing, as in R. If it is a label, pass {request.spell('na_strings', [''])}."
+            cells.doubt(f"has 'NA' among codes such as {listing(texts[:1])}. {advice}")
+    elif all(map(str.isdigit, texts)) and (padded := next(filter(numerals.is_zero_padded, texts), None)):
+        if not cells.is_factor:
+            advice = f"For numbers write as.numeric({name}) in the formula; {request.spell('factors', [name])} confirms"
+            cells.doubt(f"has leading zeros, as in '{padded}', so it is read as labels. {advice} the labels.")
+    elif mark := _choose_mark(cells, texts, marks, file_mark):
         numbers = {text: numerals.parse_number(text, mark) for text in texts}
         if not _merges_levels(cells, numbers):
             return cells.numbers([numbers.get(cell) if isinstance(cell, str) else cell for cell in cells.values])
     return cells.spread(cells.labels())
 
 
-def _are_codes(cells: Cells, numbers: list[str]) -> bool:
-    """Whether these are labels such as 007, which lose their meaning as numbers."""
-    padded = next(filter(numerals.is_zero_padded, numbers), None)
-    if padded is None or not all(map(str.isdigit, numbers)):
-        return False
-    if not cells.request.is_factor(cells.name):
-        advice = f"For numbers write as.numeric({cells.name}) in the formula; {_as_factor(cells)} confirms the labels."
-        message = f"has leading zeros, as in '{padded}', so it is read as labels. {advice}"
-        cells.request.doubt(cells.name, message, serious=False)
-    return True
-
-
 def _merges_levels(cells: Cells, numbers: dict[str, float]) -> bool:
     """Whether labels such as 1.1 and 1.10 would become one number. Plain numbers come as text only from text cells."""
     is_text = all(cell is None or (cell in numbers and cell.replace(".", "").isdigit()) for cell in cells.values)
-    if not (is_text or cells.request.is_factor(cells.name)) or cells.request.similar_labels == "merge":
+    if not (is_text or cells.is_factor) or cells.request.similar_labels == "merge":
         return False
     alike = pd.Series(numbers, dtype=object).map(level_label).duplicated(keep=False)
-    if alike.any() and cells.request.similar_labels is None:
-        cells.request.doubt_similar(cells.name, alike.index[alike])
+    cells.doubt_similar(list(alike.index[alike]))
     return alike.any()
 
 
 def _choose_mark(cells: Cells, numbers: list[str], marks: list[str], file_mark: str | None) -> str | None:
     """Choose among the decimal marks that fit, or return None if the reading would be a guess."""
-    request = cells.request
-    example = next((text for text in numbers if "," in text or "." in text), None)
-    if request.decimal or example is None:
-        return marks[0]
-    mark = marks[0] if len(marks) == 1 else file_mark or "."
-    if (mark in (".", file_mark)) if len(marks) == 1 else (mark in example):
+    spell, usual = functools.partial(cells.request.spell, "decimal"), file_mark or "."
+    example = next((text for text in numbers if numerals.OTHER_MARK[usual] in text), None)
+    mark = usual if usual in marks else marks[0]
+    if example is None or marks in ([usual], ["."]):
         return mark
-    if len(marks) > 1 and file_mark is None:
-        if not request.is_factor(cells.name):
-            readings = (f"{request.spell('decimal', m)} for {numerals.parse_number(example, m)}" for m in marks)
-            message = f"holds '{example}', which can be read in two ways. Pass {', or '.join(readings)}."
-            request.doubt(cells.name, message, serious=True)
-        return None
-    reading = f"holds '{example}', which is read as {numerals.parse_number(example, mark)}."
-    request.doubt(cells.name, f"{reading} If that is wrong, set the mark: {_other_mark(request, mark)}.", serious=False)
-    return mark
+    if file_mark or len(marks) == 1:
+        reading = f"holds '{example}', which is read as {numerals.parse_number(example, mark)}."
+        cells.doubt(f"{reading} If that is wrong, set the mark: {spell(numerals.OTHER_MARK[mark])}.")
+        return mark
+    if not cells.is_factor:
+        readings = ", or ".join(f"{spell(each)} for {numerals.parse_number(example, each)}" for each in marks)
+        cells.doubt(f"holds '{example}', which can be read in two ways. Pass {readings}.", serious=True)
+    return None
 
 
 def _doubt_odd_cells(cells: Cells, texts: list[str], mark: str) -> None:
-    """Speak up if a few words make labels of a column of measurements or dates."""
-    request, present = cells.request, [value for value in cells.values if value is not None][:MAX_INSPECTED]
-    n_measured = sum(not isinstance(value, str) or numerals.resembles_number(value) for value in present)
-    if request.is_factor(cells.name) or n_measured < max(2, len(present) / 2):
+    """Speak up if a few words, or signs such as $ and %, make labels of a column of measurements or dates."""
+    spell, present = cells.request.spell, [value for value in cells.values if value is not None][:MAX_INSPECTED]
+    n_measured = sum(not isinstance(value, str) or numerals.is_number(value.strip("$€£¥%()- ")) for value in present)
+    if cells.is_factor or n_measured < max(2, len(present) / 2):
         return
     odd = [text for text in texts if not numerals.is_number(text, mark)] or texts or cells.values[-1:]
     is_odd = np.isin(cells.codes, np.flatnonzero(pd.Index(cells.values, dtype=object).isin(odd)))
-    if n_measured < MIN_MEASUREMENTS and is_odd.mean() > MAX_SHARE_OF_TYPOS and not numerals.is_number(str(odd[0])):
-        return
-    ways_out = [f"{request.spell('na_strings', odd[:1])} if that means missing", f"{_as_factor(cells)} for labels"]
+    ways_out = [f"{spell('na_strings', odd[:1])} if that means missing", f"{spell('factors', [cells.name])} for labels"]
     if numerals.is_number(str(odd[0])):
-        ways_out[0] = f"{_other_mark(request, mark)} if that is the decimal mark throughout"
+        ways_out[0] = f"{spell('decimal', numerals.OTHER_MARK[mark])} if that is the decimal mark throughout"
+    elif n_measured < MIN_MEASUREMENTS and is_odd.mean() > MAX_SHARE_OF_TYPOS:
+        return
     elif is_odd[-1]:
-        ways_out.append(f"{request.spell('skip_footer', 1)} if the last row is not data")
+        ways_out.append(f"{spell('skip_footer', 1)} if the last row is not data")
     message = f"looks like numbers or dates, but holds {listing(odd[:3])} (first in row {cells.index[is_odd][0]})."
     correction = "Correct the file" + " (delete a row of units)" * bool(is_odd[0])
-    request.doubt(cells.name, f"{message} {correction}, or pass {', or '.join(ways_out)}.", serious=True)
-
-
-def _doubt_na_as_code(cells: Cells, labels: list[str]) -> None:
-    if cells.request.na_strings is None and all(map(_SHORT_CODE.fullmatch, labels)) and "NA" in cells.written:
-        advice = f"If it is a label, pass {cells.request.spell('na_strings', [''])}."
-        message = f"has 'NA' among codes such as '{labels[0]}'. It is read as missing, as in R. {advice}"
-        cells.request.doubt(cells.name, message, serious=False)
-
-
-def _as_factor(cells: Cells) -> str:
-    return cells.request.spell("factors", [cells.name])
-
-
-def _other_mark(request: Request, mark: str) -> str:
-    return request.spell("decimal", "," if mark == "." else ".")
+    cells.doubt(f"{message} {correction}, or pass {', or '.join(ways_out)}.", serious=True)
 
 
 def blank_missing_numbers(column: pd.Series, request: Request) -> pd.Series:

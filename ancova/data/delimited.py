@@ -5,52 +5,50 @@ import functools
 import io
 import itertools
 import re
-from collections.abc import Callable
+from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 
 from ancova.core.errors import AncovaError
 from ancova.data import numerals
-from ancova.data.columns import missing_marks, read_table
-from ancova.data.header import SAMPLE_ROWS, Row, find_header, kind_of
+from ancova.data.columns import read_table
+from ancova.data.header import SAMPLE_ROWS, find_header
 from ancova.data.labels import tidy_text
+from ancova.data.numerals import kind_of
 from ancova.data.records import find_separator, full_header, is_lined_up, records, regular_rows
 from ancova.data.request import Request
 
 # Before 3.1, pandas may miss the last bit of a number unless it is asked not to.
 EXACT_FLOATS = {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
-_MISSING_SPELLINGS = {"NaN", *numerals.MISSING_NUMBER, *map(str.upper, numerals.MISSING_NUMBER)}
+MISSING_SPELLINGS = {"NaN", *numerals.MISSING_NUMBER, *map(str.upper, numerals.MISSING_NUMBER)}
 TELLING_ROWS = 20
-_EXCEL_SEPARATOR_LINE = re.compile(r'"?sep=([\t;|,])"?[\t;|,]*\n')
+PADDING = {" ": r"(?m)^ +| +$|(?<= ) +", "\t": r"(?m)\t+$|(?<=\t)\t+"}
 
 
 def read_delimited(content: bytes | str, request: Request) -> pd.DataFrame:
     text = _decode(content, request).rstrip("\n") + "\n"
-    declared = _EXCEL_SEPARATOR_LINE.match(text)
-    skip = max(request.skip or 0, bool(declared))
-    text = "\n" * len(skipped := _lines(text, skip)) + text[sum(map(len, skipped)) :]
-    lines = _lines(text, skip + SAMPLE_ROWS)
-    sep = request.sep or (declared[1] if declared else find_separator(lines))
-    if sep == " " or (sep == "\t" and is_lined_up(lines)):
-        text = re.sub(f"(?<!{sep}){sep}+(?=\n)|(?<={sep}){sep}+", "", text)
-        lines = _lines(text, skip + SAMPLE_ROWS)
-    top = list(records(lines, sep))
-    rows = [list(map(tidy_text, record.fields)) for record in top]
-    header, start = find_header(rows, request)
-    sample: list[Row] = [row for row in rows[start:] if any(row)]
-    header = full_header(header, sample, sep, is_quoted=all(line.startswith('"') for line in lines[start - 1 :]))
-    above = [line for record in top[:start] for line in record.lines]
-    body, width = text[sum(map(len, above)) :], len(header)
+    declared = re.match(r'"?sep=([\t;|,])"?[\t;|,]*\n', text)  # as Excel allows
+    *skipped, rest = text.split("\n", max(request.skip or 0, bool(declared)))
+    text = "\n" * len(skipped) + rest
+    sep = request.sep or (declared[1] if declared else find_separator(_top(text)))
+    if sep == " " or (sep == "\t" and is_lined_up(_top(text))):
+        text = re.sub(PADDING[sep], "", text)
+    top = {line: list(map(tidy_text, fields)) for line, fields in records(_top(text), sep).items()}
+    header, start = find_header(top, request)
+    sample, body = [row for line, row in top.items() if line >= start], text.split("\n", start - 1)[-1]
+    header = full_header(header, sample, sep, is_quoted=not re.search(r'(?m)^[^"\n]', _top(body)))
     mark = request.decimal or numerals.evident_mark(itertools.chain(*sample), sep)
-    parse = functools.partial(_parse, sep, mark or ".", _text_columns(header, sample, request), request)
-    if not request.skip_footer and (cells := _parse_if_regular(body, sep, width, parse)) is not None:
-        return read_table(header, cells.set_axis(cells.index + start + 1), mark, request)
-    regular = regular_rows(records(_lines(body), sep, len(above) + 1), start + 1, sep, width, request)
-    if not regular:
+    lines: Sequence[int] = range(start, start + body.count("\n"))
+    if request.skip_footer or not _is_regular(body, sep, len(header)):
+        rows = regular_rows(records("\n" * (start - 1) + body + "\n", sep), sep, len(header), request)
+        csv.writer(rewritten := io.StringIO(), delimiter=sep, quoting=csv.QUOTE_ALL).writerows(rows.values())
+        body, lines = rewritten.getvalue(), list(rows)
+    if not lines:
         raise AncovaError("The file has column names, but no rows of data.")
-    csv.writer(rewritten := io.StringIO(), delimiter=sep, quoting=csv.QUOTE_ALL).writerows(regular.values())
-    return read_table(header, parse(rewritten.getvalue()).set_axis(list(regular)), mark, request)
+    starts, missing = itertools.zip_longest(header, *sample[:TELLING_ROWS], fillvalue=""), request.missing_marks()
+    is_text = [request.is_factor(name) or "word" in map(kind_of, set(cells) - missing) for name, *cells in starts]
+    cells = _parse(body.encode(errors="replace"), sep, mark or ".", is_text, request)
+    return read_table(header, cells.set_axis(lines), mark, request)
 
 
 def _decode(content: bytes | str, request: Request) -> str:
@@ -62,62 +60,41 @@ def _decode(content: bytes | str, request: Request) -> str:
     try:
         text = content if isinstance(content, str) else content.decode(encoding)
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise AncovaError(f"Line {line} of the file is not {encoding} text. {advice}") from None
+        text = error.object[: error.start].decode("latin-1") + "\0"  # to be refused below
     except (LookupError, UnicodeError):
         raise AncovaError(f"Unknown encoding '{encoding}'. {advice}") from None
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
-        raise AncovaError(f"Line {line} holds a NUL character, so the file is damaged or not {encoding}. {advice}")
-    text = text.removeprefix("\ufeff")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+        raise AncovaError(f"Line {line} of the file is not {encoding} text, or holds a NUL character. {advice}")
+    return io.IncrementalNewlineDecoder(None, translate=True).decode(text.removeprefix("\ufeff"), final=True)
 
 
-def _lines(text: str, most: int | None = None) -> list[str]:
-    """Split at line feeds alone, which str.splitlines does not."""
-    return [line[0] for line in itertools.islice(re.finditer(r".*\n|.+", text), most)]
+def _top(text: str) -> str:
+    """The lines from which the layout is judged."""
+    return "".join(line[0] for line in itertools.islice(re.finditer(r"\n*.*\n", text), SAMPLE_ROWS))
 
 
-def _text_columns(header: Row, sample: list[Row], request: Request) -> list[bool]:
-    """Which columns are read as they are written. The others start as numbers."""
-    missing, starts = missing_marks(request), itertools.zip_longest(header, *sample[:TELLING_ROWS], fillvalue="")
-    return [request.is_factor(name) or "word" in map(kind_of, set(cells) - missing) for name, *cells in starts]
+def _is_regular(body: str, sep: str, width: int) -> bool:
+    """Whether no row is empty, ragged or on several lines. pandas would pad a short one without a word."""
+    skeleton = body.encode(errors="replace").translate(None, bytes(set(range(256)) - set(f'{sep}"\n'.encode())))
+    unquoted = re.sub(r'"[^"\n]*"', "", skeleton.decode().replace('""', ""))
+    has_empty_row = re.search(rf'\n[ \t\xa0"{re.escape(sep)}]*+\n', "\n" + body)
+    return not has_empty_row and unquoted == (sep * (width - 1) + "\n") * skeleton.count(b"\n")
 
 
-def _parse_if_regular(body: str, sep: str, width: int, parse: Callable[[str], pd.DataFrame]) -> pd.DataFrame | None:
-    """The quick way, for text in which no row is empty, ragged or on several lines."""
-    try:
-        cells = parse(body)
-    except (pd.errors.ParserError, pd.errors.EmptyDataError):
-        return None
-    if cells.shape != (body.count("\n"), width):
-        return None
-    # pandas refuses a long row, but pads a short one, which then shows in the last column.
-    last = cells.iloc[:, -1]
-    if not last.hasnans and (last.dtype.kind != "O" or all(str(cell).strip() for cell in last.unique())):
-        return cells
-    has_empty_row = re.search(rf'\n[\s"{re.escape(sep)}]*?\n', "\n" + body)
-    n_separators = "".join(body.split('"')[::2]).count(sep)
-    return cells if sep != " " and not has_empty_row and n_separators == len(cells) * (width - 1) else None
-
-
-def _parse(sep: str, point: str, is_text: list[bool], request: Request, body: str) -> pd.DataFrame:
+def _parse(content: bytes, sep: str, point: str, is_text: list[bool], request: Request) -> pd.DataFrame:
     """A column in which pandas finds no numbers after all, or may have merged labels, is read again as text."""
-    content, missing = body.encode(errors="replace"), [*missing_marks(request), *_MISSING_SPELLINGS]
     layout = {"sep": sep, "decimal": point, "header": None, "skipinitialspace": True, "keep_default_na": False}
-
-    def read(texts: list[int], **choice: list[int]) -> pd.DataFrame:
-        na_values = dict.fromkeys(range(len(is_text)), missing) | {column: [""] for column in texts}
-        types = {"dtype": dict.fromkeys(texts, str), "na_values": na_values, "low_memory": False}
-        return pd.read_csv(io.BytesIO(content), **layout, **types, **choice, **EXACT_FLOATS)
-
-    cells = read(texts := np.flatnonzero(is_text).tolist())
+    read = functools.partial(pd.read_csv, low_memory=False, **layout, **EXACT_FLOATS)
+    missing = [*request.missing_marks(), *MISSING_SPELLINGS]
+    texts = {column: str for column, flag in enumerate(is_text) if flag}
+    cells = read(io.BytesIO(content), dtype=texts, na_values=dict(enumerate([""] if t else missing for t in is_text)))
     numbers = {name: column for name, column in cells.items() if name not in texts}
     failed = [name for name, column in numbers.items() if column.dtype.kind not in "iuf" or _is_rounded(column)]
     whole = [name for name, column in numbers.items() if name not in failed and not (column - column.round()).any()]
     has_padding = whole and re.search(rb'0[0-9](?<![^%b\s"]..)' % re.escape(sep.encode()), content)
     if doubtful := failed + (whole if has_padding else []):
-        for name, written in read(doubtful, usecols=doubtful).items():
+        for name, written in read(io.BytesIO(content), usecols=doubtful, dtype=str, na_values=[""]).items():
             if name in failed or any(map(numerals.is_zero_padded, written.dropna().unique())):
                 cells[name] = written
     return cells

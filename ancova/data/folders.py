@@ -6,14 +6,14 @@ from typing import Any
 import pandas as pd
 
 from ancova.core.errors import import_extra
-from ancova.data.columns import blank_missing_numbers
-from ancova.data.labels import make_factors, settle_similar, tidy_text, to_factor
+from ancova.data.columns import Cells, blank_missing_numbers
+from ancova.data.labels import make_factors, to_factor
 from ancova.data.parquet import open_folder
 from ancova.data.request import Request
 from ancova.data.source import COMMON_OPTIONS
-from ancova.data.typed import missing_labels
 
 ROWS_PER_PART = 2_000_000
+NULLABLE = {"int64": pd.Int64Dtype(), "bool": pd.BooleanDtype()}
 
 
 def read_folder(path: Path, request: Request) -> Any:
@@ -21,8 +21,8 @@ def read_folder(path: Path, request: Request) -> Any:
     dask, frames = import_extra("dask", "dask"), import_extra("dask.dataframe", "dask")
     dataset = open_folder(path, request)
     parts = [part for file in dataset.get_fragments() for part in _parts(file)]
-    meta = frames.utils.clear_known_categories(_to_pandas(dataset.schema.empty_table()))
-    make_factors(meta.copy(), request)  # to refuse an unknown name before any row is read
+    meta = frames.utils.clear_known_categories(_read_part(None, dataset.schema))
+    make_factors(meta.copy(), request.factors)  # to refuse an unknown name before any row is read
     frame = frames.from_map(_read_part, parts, meta=meta, enforce_metadata=False, schema=dataset.schema)
     used = list(filter(request.is_used, frame.columns))
     for name in used if request.na_strings else ():
@@ -41,23 +41,18 @@ def _parts(file: Any) -> list[Any]:
 
 
 def _read_part(part: Any, schema: Any, columns: list[str] | None = None) -> pd.DataFrame:
-    return _to_pandas(part.to_table(schema, columns))
-
-
-def _to_pandas(table: Any) -> pd.DataFrame:
     """Types that hold in every part, whether or not it has a missing value. Dask would make text of Python objects."""
-    types = {"int64": pd.Int64Dtype(), "bool": pd.BooleanDtype()}
-    return table.to_pandas(
-        types_mapper=lambda kind: pd.ArrowDtype(kind) if "decimal" in str(kind) else types.get(str(kind)),
-        date_as_object=False,
-    )
+    types = {field.type: pd.ArrowDtype(field.type) for field in schema if "decimal" in str(field.type)}
+    types |= {field.type: NULLABLE[str(field.type)] for field in schema if str(field.type) in NULLABLE}
+    table = schema.empty_table() if part is None else part.to_table(schema, columns)
+    return table.to_pandas(types_mapper=types.get, date_as_object=False)
 
 
 def _with_clean_labels(column: Any, counts: pd.Series, request: Request) -> Any:
     values = counts.index.tolist()
     if all(isinstance(value, str) for value in values):
-        tidied = [None if text in missing_labels(request) else text for text in map(tidy_text, values)]
-        labels = settle_similar(column.name, tidied, counts.to_numpy(), request)
+        cells = Cells(column.name, pd.Series(values, dtype=object), request.missing_marks(()), request)
+        labels = cells.labels(counts.tolist())
         if labels == values and (isinstance(column.dtype, pd.CategoricalDtype) or not request.is_factor(column.name)):
             return column
         column = column.map(dict(zip(values, labels)), meta=(column.name, object))

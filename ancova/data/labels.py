@@ -1,5 +1,6 @@
 """Group labels, which must not split one group in two, and the factors that `factors=` makes of them."""
 
+import itertools
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -10,7 +11,6 @@ import pandas as pd
 
 from ancova.core.collation import sorted_as_r
 from ancova.core.errors import look_up
-from ancova.data.request import Request
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff"))
 
@@ -37,24 +37,17 @@ def _likeness(label: str) -> str:
 
 def look_alikes(labels: Sequence[str]) -> list[str]:
     """The labels that differ from another only in case, spacing or the like."""
-    keys = [_likeness(tidy_text(label)) for label in labels]
-    counts = Counter(keys)
-    return [label for label, key in zip(labels, keys) if counts[key] > 1]
+    keys = pd.Index([_likeness(tidy_text(label)) for label in labels], dtype=object)
+    return list(itertools.compress(labels, keys.duplicated(keep=False)))
 
 
-def settle_similar(name: str, labels: list[str | None], counts: np.ndarray, request: Request) -> list[str | None]:
-    """Deal with labels that differ only in case, letter width or a final full stop. They may be meant: AA, Aa, aa."""
+def merge_alike(labels: list[str | None], counts: Iterable[int]) -> list[str | None]:
+    """Give each label the commonest spelling among those that look like it."""
     uses: Counter[str] = Counter()
-    for label, count in zip(labels, counts.tolist()):
-        if label is not None:
-            uses[label] += count
-    alike = [] if request.similar_labels == "keep" else look_alikes(list(uses))
-    if alike and request.similar_labels is None:
-        request.doubt_similar(name, alike)
-        return labels
-    commonest = {_likeness(label): label for label, _ in reversed(uses.most_common())}
-    merged: dict[str | None, str] = {label: commonest[_likeness(label)] for label in alike}
-    return [merged.get(label, label) for label in labels]
+    for label, count in zip(labels, counts):
+        uses[label or ""] += count
+    commonest = {_likeness(label): label for label, _ in reversed(uses.most_common()) if label}
+    return [label and commonest[_likeness(label)] for label in labels]
 
 
 def to_factor(column: pd.Series, distinct: Iterable[Any]) -> pd.Series:
@@ -67,8 +60,8 @@ def to_factor(column: pd.Series, distinct: Iterable[Any]) -> pd.Series:
     return pd.Series(factor, index=column.index, name=column.name)
 
 
-def make_factors(frame: pd.DataFrame, request: Request) -> pd.DataFrame:
-    for name in request.factors or ():
+def make_factors(frame: pd.DataFrame, names: Sequence[str] | None) -> pd.DataFrame:
+    for name in names or ():
         column = look_up("column", name, frame)
         if not isinstance(column.dtype, pd.CategoricalDtype):
             frame[name] = to_factor(column, column.dropna().unique().tolist())

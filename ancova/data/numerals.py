@@ -3,24 +3,21 @@
 import re
 from collections.abc import Iterable
 
-MARKS = (".", ",")
+OTHER_MARK = {".": ",", ",": "."}
 MAX_EXACT_INTEGER = 2**53
 # Among labels, any of these could name a real group, so they are missing only among numbers, dates and booleans.
 MISSING_NUMBER = frozenset({"na", "n/a", "#n/a", "nan", "null", "#null!", "."})
-_OTHER_GROUP_SEPARATORS = " '’"
+_SPACERS = " '’"  # these group thousands under either mark
 
 
 def _pattern(mark: str, group_separator: str) -> re.Pattern[str]:
-    grouped = rf"[1-9]\d{{0,2}}(?:[{group_separator}{_OTHER_GROUP_SEPARATORS}]\d{{3}})+"
+    grouped = rf"[1-9]\d{{0,2}}(?:[{group_separator}{_SPACERS}]\d{{3}})+"
     digits = rf"(?:\d+|{grouped})(?:[{mark}]\d*)?|[{mark}]\d+"
     return re.compile(rf"[-+−]?(?:(?:{digits})(?:e[-+]?\d+)?|inf(?:inity)?)", re.IGNORECASE)
 
 
-_PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
-_TO_PYTHON = {
-    ".": str.maketrans("−", "-", "," + _OTHER_GROUP_SEPARATORS),
-    ",": str.maketrans("−,", "-.", "." + _OTHER_GROUP_SEPARATORS),
-}
+_PATTERNS = {mark: _pattern(mark, other) for mark, other in OTHER_MARK.items()}
+_TO_PYTHON = {mark: str.maketrans("−" + mark, "-.", other + _SPACERS) for mark, other in OTHER_MARK.items()}
 _EITHER = re.compile("|".join(pattern.pattern for pattern in _PATTERNS.values()), re.IGNORECASE)
 
 
@@ -28,9 +25,8 @@ def is_number(text: str, mark: str | None = None) -> bool:
     return bool((_PATTERNS[mark] if mark else _EITHER).fullmatch(text))
 
 
-def resembles_number(text: str) -> bool:
-    """Whether a number is left without the currency, percent sign, brackets or trailing minus."""
-    return is_number(text.strip("$€£¥%()- "))
+def kind_of(cell: str) -> str:
+    return "number" if is_number(cell) else "word" if cell and cell.lower() not in MISSING_NUMBER else "gap"
 
 
 def is_zero_padded(text: str) -> bool:
@@ -45,13 +41,9 @@ def parse_number(text: str, mark: str) -> int | float:
 def evident_mark(cells: Iterable[str], sep: str | None) -> str | None:
     """The decimal mark of a file, if its cells show one: 1,5 does, but 1,500 could be read both ways."""
     marked = [cell for cell in cells if "." in cell or "," in cell]
-
-    def shows(mark: str, other: str) -> bool:
-        return any(is_number(cell, mark) and not is_number(cell, other) for cell in marked)
-
-    # Between commas, a quoted "1,2" may as well be a list of answers.
-    points, commas = shows(".", ","), sep != "," and shows(",", ".")
-    if points != commas:
-        return "." if points else ","
+    shown = {mark for mark in OTHER_MARK if any(is_number(c) and not is_number(c, OTHER_MARK[mark]) for c in marked)}
+    shown -= {sep}  # between commas, a quoted "1,2" may as well be a list of answers
+    if len(shown) == 1:
+        return shown.pop()
     # Decimal commas are the reason for using semicolons.
     return "," if sep == ";" and any("," in cell and is_number(cell) for cell in marked) else None

@@ -20,18 +20,15 @@ VERSIONED_TABLES = {"_delta_log": "a Delta", ".hoodie": "a Hudi", "*.metadata.js
 
 
 def read_parquet(content: bytes | Path, request: Request) -> pd.DataFrame:
-    parquet = import_extra("pyarrow.parquet", "parquet")
-    source = io.BytesIO(content) if isinstance(content, bytes) else content
-    table = open_folder(source, request).to_table() if isinstance(source, Path) else parquet.read_table(source)
+    read = import_extra("pyarrow.parquet", "parquet").read_table
+    table = open_folder(content, request).to_table() if isinstance(content, Path) else read(io.BytesIO(content))
     frame = table.to_pandas(integer_object_nulls=True)
-    for name in frame.select_dtypes("category") if isinstance(source, Path) else ():
+    for name in frame.select_dtypes("category") if isinstance(content, Path) else ():
         # Arrow pools the files' levels as they come.
         if levels := agreed_order([chunk.dictionary.to_pylist() for chunk in table[name].chunks]):
             frame[name] = frame[name].cat.set_categories(levels)
         elif frame[name].cat.ordered:
-            raise AncovaError(
-                f"The files do not settle the order of the levels of '{name}'. Write each with all levels."
-            )
+            raise AncovaError(f"The files do not settle the order of the levels of '{name}'. Write each with them all.")
     named_levels = [name for name in frame.index.names if name is not None and name not in frame]
     return tidy_table(frame.reset_index(named_levels) if named_levels else frame, {}, request)
 
@@ -43,16 +40,10 @@ def open_folder(folder: Path, request: Request) -> Any:
     schema = _common_schema(files, request)
     parts = [unquote(part).partition("=") for file in files for part in file.relative_to(folder).parent.parts]
     written = pd.DataFrame([part for part in parts if part[1]], columns=["key", "=", "text"], dtype=object)
-    keys = arrow.schema(
-        (key, schema.field(key).type if key in schema.names else _key_type(key, texts, request))
-        for key, texts in written.groupby("key", sort=False)["text"]
-    )
-    return datasets.dataset(
-        [str(file) for file in files],
-        arrow.unify_schemas([schema, keys]),
-        partitioning=datasets.partitioning(keys, flavor="hive"),
-        partition_base_dir=str(folder),
-    )
+    types = {key: _key_type(key, texts, request) for key, texts in written.groupby("key", sort=False)["text"]}
+    keys = arrow.schema({key: schema.field(key).type if key in schema.names else types[key] for key in types})
+    layout = {"partitioning": datasets.partitioning(keys, flavor="hive"), "partition_base_dir": str(folder)}
+    return datasets.dataset([str(file) for file in files], arrow.unify_schemas([schema, keys]), **layout)
 
 
 def _key_type(key: str, texts: pd.Series, request: Request) -> str:
@@ -62,28 +53,23 @@ def _key_type(key: str, texts: pd.Series, request: Request) -> str:
 
 
 def _data_files(folder: Path) -> list[Path]:
-    """What writers leave behind has a name that starts with a dot or an underscore, or lies in such a folder."""
     for mark, kind in VERSIONED_TABLES.items():
         if any(folder.rglob(mark)):
             raise AncovaError(f"'{folder}' holds {kind} table, whose files include old rows. Export it to Parquet.")
-    files = [
-        file
-        for file in sorted(folder.rglob("*"))
-        if file.is_file() and _is_data(file)
-        if not any(part.startswith((".", "_")) and "=" not in part for part in file.relative_to(folder).parts)
-    ]
+    files = [file for file in sorted(folder.rglob("*")) if file.is_file() and _is_data(file, folder)]
     if not files:
         raise AncovaError(f"The folder '{folder}' holds no Parquet files (*.parquet). Name a data file in it.")
     return files
 
 
-def _is_data(file: Path) -> bool:
-    """Hive and Athena write files with no extension, and pandas' manual puts the compression after it."""
-    if not file.suffix:
+def _is_data(file: Path, folder: Path) -> bool:
+    """What writers leave behind has a name that starts with a dot or an underscore, or lies in such a folder."""
+    if any(part.startswith((".", "_")) and "=" not in part for part in file.relative_to(folder).parts):
+        return False
+    if not file.suffix:  # as Hive and Athena write them
         with file.open("rb") as content:
             return content.read(4) == b"PAR1"
-    named = file.with_suffix("") if file.suffix.lower() in COMPRESSIONS else file
-    return named.suffix.lower() in EXTENSIONS
+    return (file.with_suffix("") if file.suffix.lower() in COMPRESSIONS else file).suffix.lower() in EXTENSIONS
 
 
 def _common_schema(files: list[Path], request: Request) -> Any:

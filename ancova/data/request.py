@@ -1,28 +1,20 @@
-"""What the user asked of the reader, and what the reader has to say back."""
+"""What the user asked of the reader, and how the reader answers back."""
 
 import dataclasses
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from ancova.core.arguments import as_items, check_count
-from ancova.core.errors import AncovaError, listing, unknown
+from ancova.core.errors import AncovaError, unknown, warn
+from ancova.data.labels import tidy_text
 
-SIMILAR_LABELS = ("merge", "keep")
-_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
-
-
-class Doubt(NamedTuple):
-    """Something about one column that the user must hear. A `serious` one would make a model of it wrong."""
-
-    column: str
-    message: str
-    serious: bool
+CHOICES = {"decimal": (".", ","), "similar_labels": ("merge", "keep")}
+SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 @dataclass
 class Request:
-    """The options of one reading, None where the file is to decide, and the doubts that arise on the way."""
+    """The options of one reading, None where the file is to decide."""
 
     format: str | None = None
     sep: str | None = None
@@ -39,24 +31,20 @@ class Request:
     value_labels: bool | None = None
     on_command_line: bool = False
     is_used: Callable[[str], bool] = field(default=lambda _: True)
-    doubts: list[Doubt] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         for name, value in self.given().items():
             if name in ("skip", "skip_footer"):
                 setattr(self, name, check_count(name, value, low=0))
+            if name in ("na_strings", "factors"):
+                setattr(self, name, [str(item) for item in as_items(value)])
             if name in ("header", "fill", "value_labels") and not isinstance(value, bool):
                 raise AncovaError(f"{name} must be True or False, not {value!r}.")
-            if name in ("format", "sep", "encoding") and not isinstance(value, str):
-                raise AncovaError(f"{name} must be a string, not {value!r}.")
-        self.sep = _SEPARATOR_NAMES.get(self.sep or "", self.sep)
+            if name in CHOICES and value not in CHOICES[name]:
+                raise unknown(name, value, CHOICES[name])
+        self.sep = SEPARATOR_NAMES.get(self.sep or "", self.sep)
         if self.sep is not None and (len(self.sep) != 1 or not self.sep.isascii() or self.sep in '"\r\n\0'):
             raise AncovaError(f"sep must be one character such as ';', or 'tab' or 'space', not {self.sep!r}.")
-        if self.decimal not in (None, ".", ","):
-            raise unknown("decimal mark", self.decimal, ".,")
-        if self.similar_labels not in (None, *SIMILAR_LABELS):
-            raise unknown("similar_labels", self.similar_labels, SIMILAR_LABELS)
-        self.na_strings, self.factors = _texts(self.na_strings), _texts(self.factors)
 
     def given(self) -> dict[str, object]:
         """The options that the user set."""
@@ -66,6 +54,9 @@ class Request:
         for name, value in self.given().items():
             if name not in applicable:
                 raise AncovaError(f"{self.spell(name, value)} does not apply to {kind}. Leave it out.")
+
+    def missing_marks(self, default: Sequence[str] = ("NA",)) -> set[str]:
+        return {"", *map(tidy_text, default if self.na_strings is None else self.na_strings)}
 
     def is_factor(self, column: str) -> bool:
         return column in (self.factors or ())
@@ -80,17 +71,12 @@ class Request:
         values = [str(each) for each in (value if isinstance(value, list) else [value])]
         return " ".join(f"--{flag} {each}" if each.isalnum() else f"--{flag}={each!r}" for each in values)
 
-    def doubt(self, column: str, message: str, *, serious: bool) -> None:
-        self.doubts.append(Doubt(column, f"Column '{column}' {message}", serious))
-
-    def doubt_similar(self, column: str, labels: Iterable[str]) -> None:
-        merge, keep = (self.spell("similar_labels", choice) for choice in SIMILAR_LABELS)
-        problem = f"has labels that differ only in case or spelling: {listing(labels)}."
-        self.doubt(column, f"{problem} Pass {merge} if they mean one group, or {keep} if they do not.", serious=True)
+    def doubt(self, column: str, message: str, *, serious: bool = False) -> None:
+        """Speak of a column that is used. A `serious` doubt would make a model of it wrong, so it stops the command."""
+        if self.is_used(column):
+            if serious and self.on_command_line:
+                raise AncovaError(f"Column '{column}' {message}")
+            warn(f"Column '{column}' {message}")
 
 
 OPTION_NAMES = tuple(option.name for option in dataclasses.fields(Request) if option.default is None)
-
-
-def _texts(values: object) -> list[str] | None:
-    return None if values is None else [str(value) for value in as_items(values)]

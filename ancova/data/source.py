@@ -12,7 +12,7 @@ from typing import IO, Any, NamedTuple, TypeAlias
 import pandas as pd
 
 from ancova.core.arguments import public
-from ancova.core.errors import AncovaError, look_up, suggestion, warn
+from ancova.core.errors import AncovaError, AncovaWarning, look_up, suggestion
 from ancova.data.delimited import read_delimited
 from ancova.data.labels import make_factors
 from ancova.data.parquet import EXTENSIONS, read_parquet
@@ -23,7 +23,6 @@ from ancova.data.workbooks import read_workbook
 Source: TypeAlias = str | os.PathLike[str] | IO[str] | IO[bytes]
 
 STANDARD_INPUT = "-"
-GZIP = b"\x1f\x8b"
 COMMON_OPTIONS = ("format", "na_strings", "factors", "similar_labels")
 LAYOUT_OPTIONS = ("decimal", "header", "skip", "skip_footer")
 
@@ -37,7 +36,7 @@ class Format(NamedTuple):
 
 
 ENCODING, LABELS = ("encoding",), ("value_labels",)
-ZIP, OLE, SAS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", bytes(12) + b"\xc2\xea\x81\x60"
+GZIP, ZIP, OLE, SAS = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", bytes(12) + b"\xc2\xea\x81\x60"
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 FORMATS = {
     "csv": Format("delimited text", read_delimited, (".csv", ".tsv"), (), (*LAYOUT_OPTIONS, "sep", "encoding", "fill")),
@@ -111,40 +110,36 @@ def read_data(
     1     A    4.50
     2     B    5.25
     """
-    request = Request(**{name: value for name, value in locals().items() if name != "file"})
-    frame = read_source(file, request)
-    for doubt in request.doubts:
-        warn(doubt.message)
-    return frame
+    return read_source(file, Request(**{name: value for name, value in locals().items() if name != "file"}))
 
 
 def read_source(source: Source, request: Request) -> pd.DataFrame:
-    """Read as `read_data` does, but leave the doubts about single columns in the request."""
     content, extension = _fetch(source)
-    name = request.format or _format_of(content, extension)
+    start = content if isinstance(content, bytes) else b""
+    by_signature = [name for name, kind in FORMATS.items() if start.startswith(kind.signatures)]
+    by_extension = [name for name, kind in FORMATS.items() if extension in kind.extensions]
+    name = request.format or [*by_signature, *by_extension, "csv"][0]
     kind = look_up("format", name, FORMATS)
     request.refuse_all_but(COMMON_OPTIONS + kind.options, kind.title)
     if isinstance(content, str) and (name != "csv" or request.encoding):
         raise AncovaError("The file is open as text, so it is already decoded. Open it with mode 'rb'.")
     try:
         frame = kind.read(content, request)
-    except (AncovaError, MemoryError):
+    except (AncovaError, AncovaWarning, MemoryError):
         raise
     except Exception as error:  # each library has errors of its own for a damaged file, with no common base
         cause = " ".join(str(error).split()).rstrip(".")
         advice = f"If it is of another kind, name that, as in {request.spell('format', 'csv')}."
         raise AncovaError(f"Cannot read the file as {kind.title}: {cause}. {advice}") from error
-    return make_factors(frame.set_axis(pd.RangeIndex(1, len(frame) + 1)), request)
+    return make_factors(frame.set_axis(pd.RangeIndex(1, len(frame) + 1)), request.factors)
 
 
 def _fetch(source: Source) -> tuple[bytes | str | Path, str]:
     """Return a file's content, or the path of a folder, and the extension in lower case."""
-    if isinstance(source, str) and source == STANDARD_INPUT:
-        source = getattr(sys.stdin, "buffer", sys.stdin)
-    is_path = isinstance(source, str | os.PathLike)
-    if not (is_path or hasattr(source, "read")):
-        raise AncovaError(f"file must be a path or an open file, not {type(source).__name__}.")
-    file: Any = source
+    is_piped = isinstance(source, str) and source == STANDARD_INPUT
+    file: Any = getattr(sys.stdin, "buffer", sys.stdin) if is_piped else source
+    if not (is_path := isinstance(file, str | os.PathLike)) and not hasattr(file, "read"):
+        raise AncovaError(f"file must be a path or an open file, not {type(file).__name__}.")
     path = Path(os.path.expanduser(file) if is_path else str(getattr(file, "name", "")))
     try:
         if is_path and path.is_dir():
@@ -152,22 +147,8 @@ def _fetch(source: Source) -> tuple[bytes | str | Path, str]:
         content = path.read_bytes() if is_path else file.read()
         content = gzip.decompress(content) if content[:2] == GZIP else content
     except FileNotFoundError:
-        raise AncovaError(f"There is no file '{path}'. {suggestion(path, neighbours(path))}".rstrip()) from None
+        raise AncovaError(f"There is no file '{path}'. {suggestion(path, path.parent.glob('*'))}".strip()) from None
     except (OSError, ValueError, EOFError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or error
-        if is_path:
-            raise AncovaError(f"Cannot read '{path}': {cause}.") from error
-        raise AncovaError(f"Cannot read the open file: {cause}. Pass its path, or open it with mode 'rb'.") from error
+        what, advice = (f"'{path}'", "") if is_path else ("the open file", " Pass its path, or open it with mode 'rb'.")
+        raise AncovaError(f"Cannot read {what}: {getattr(error, 'strerror', None) or error}.{advice}") from error
     return content, Path(path.name.lower().removesuffix(".gz")).suffix
-
-
-def neighbours(path: Path) -> list[Path]:
-    """The files beside a path that does not exist, one of which may have been meant."""
-    return list(path.parent.glob("*"))
-
-
-def _format_of(content: bytes | str | Path, extension: str) -> str:
-    start = content if isinstance(content, bytes) else b""
-    by_signature = (name for name, kind in FORMATS.items() if start.startswith(kind.signatures))
-    by_extension = (name for name, kind in FORMATS.items() if extension in kind.extensions)
-    return next(by_signature, None) or next(by_extension, "csv")

@@ -1,8 +1,14 @@
-"""Rows of totals or other statistics, which would pass for observations."""
+"""Rows of totals or other statistics, which would pass for observations.
 
+An English label gives such a row away if its numbers roughly agree: "Total" or "SD" alone may be a cereal or a state.
+With any other label or none, its numbers must agree so closely that chance cannot explain it.
+"""
+
+import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,8 +16,8 @@ import pandas as pd
 from ancova.core.errors import AncovaError, listing, quietly
 from ancova.data.request import Request
 
-# pandas' name for a statistic, and its labels. "Total" or "SD" may name a cereal or a state, so a label is not enough.
-_LABELS = {
+# pandas' name for a statistic, and its labels.
+LABELS = {
     "sum": r"(.*\b)?((sub)?totals?|sum)\b.*",
     "mean": r"(.*\b)?(total|overall|means?|average|avg)\b.*",
     "median": r"median\b.*",
@@ -21,94 +27,98 @@ _LABELS = {
     "sem": r"(s\.?e\.?m?|st\w*\.? ?err\w*)\b.*",
     "count": r"(n|count)\W*",
 }
-_ANY_LABEL = re.compile("|".join(_LABELS.values()), re.IGNORECASE)
-RECURRING = ["sum", "mean"]  # among the data, "N" or "Max" is far more often a group
-ROWS_TRIED, COLUMNS_TRIED, MAX_GROUPS, ROWS_SEARCHED = 3, 12, 12, 1000
+ANY_LABEL = re.compile("|".join(LABELS.values()), re.IGNORECASE)
+MAX_COLUMNS, MAX_GROUPS, MAX_FOOTER, MAX_LABELS, MAX_ROWS = 12, 3, 8, 1000, 20_000
+# How far the evidence must go, and what a row that stands out, or a number that disagrees, counts for.
+MIN_CHANCE, STANDS_OUT, DISAGREES = 1e-6, 1e-4, 1e3
 
 
 @quietly
 def refuse_summary_rows(frame: pd.DataFrame, request: Request) -> None:
     """The frame is labelled by the rows of the file, so that its empty rows show."""
-    found = [] if request.skip_footer == 0 else [int(rows.argmax()) for rows in _summary_rows(frame)]
-    if found:
-        footer = request.spell("skip_footer", len(frame) - min(found) + (request.skip_footer or 0))
+    if request.skip_footer != 0 and (first := min(_summary_rows(frame), default=len(frame))) < len(frame):
+        footer = request.spell("skip_footer", len(frame) - int(first) + (request.skip_footer or 0))
         raise AncovaError(
-            f"Row {frame.index[min(found)]} holds totals or other statistics of the rows near it: "
-            f"{listing(frame.iloc[min(found)].dropna())}. Delete such rows, or pass {footer} if the data end above it, "
+            f"Row {frame.index[first]} holds totals or other statistics of the rows near it: "
+            f"{listing(frame.iloc[first].dropna())}. Delete such rows, or pass {footer} if the data end above it, "
             f"or {request.spell('skip_footer', 0)} if it is an observation."
         )
 
 
-def _summary_rows(frame: pd.DataFrame) -> Iterator[np.ndarray]:
-    """Each kind of such rows, as a flag for every row."""
-    evidence = _Evidence(frame.select_dtypes("number", "timedelta").iloc[:, :COLUMNS_TRIED].astype(float))
-    gaps_above = np.cumsum(np.diff(frame.index, prepend=frame.index[0]) > 1)
-    footer = (gaps_above > 0) & (gaps_above == gaps_above[-1])
-    # In any language, such rows stand below an empty row, lack a label, or have one of their own among groups.
-    standing_out = [footer, frame.iloc[:, 0].isna().to_numpy()]
-    for _, column in frame.select_dtypes(["object", "string"]).iloc[:, :COLUMNS_TRIED].items():
-        labels = pd.concat([column.head(ROWS_SEARCHED), column.tail(ROWS_SEARCHED)]).dropna().unique()
-        names = [label for label in labels if isinstance(label, str) and _ANY_LABEL.fullmatch(label.strip())]
-        yield from _named_statistics(column, names, evidence)
-        standing_out.append(column.isna().to_numpy())
-        if len(labels) < min(len(column), ROWS_SEARCHED) * 2 / 3:
-            singles = column.value_counts(dropna=False).loc[lambda counts: counts == 1].index
-            standing_out.append(is_alone := column.isin(singles).to_numpy())
-            if evidence.groups is None and len(labels) <= MAX_GROUPS:
-                evidence.groups = column.array
-            if footer.any() and (is_alone == footer).all():
-                yield footer
-            if is_alone[-1] and column.iloc[-1:].isin([name for name in names if len(name) > 1]).all():
-                yield is_alone & column.isin(names).to_numpy()
-    for rows, statistics in [(frame.index == frame.index[-1], ["sum"]), *((rows, RECURRING) for rows in standing_out)]:
-        tried = rows & (rows.cumsum() == 1) if _is_closing(rows, rows) else rows  # other statistics may follow a mean
-        if 0 < rows.mean() < 1 / 2 and evidence.share(tried, rows, statistics, is_named=False) > 1 / 2:
-            yield rows
+def _summary_rows(frame: pd.DataFrame) -> Iterator[int]:
+    """The positions of such rows. The one past the end stands for none."""
+    numbers = frame.select_dtypes("number", "timedelta").iloc[:, :MAX_COLUMNS].to_numpy(float, na_value=np.nan)
+    below_gap = max(np.flatnonzero(np.diff(frame.index) > 1) + 1, default=len(frame))
+    # In any language, a footer stands below an empty row, lacks a label, or has labels of its own among groups.
+    footers, named_footers = {below_gap, _start_of_last(frame.iloc[:, 0].isna())}, set()
+    for _, column in frame.select_dtypes(["object", "string"]).iloc[:, :MAX_COLUMNS].items():
+        labels = pd.concat([column.head(MAX_LABELS), column.tail(MAX_LABELS)]).dropna().unique()
+        footers.add(_start_of_last(column.isna()))
+        if len(labels) < min(len(column), MAX_LABELS) * 2 / 3:
+            footers.add(own := _start_of_last(is_alone := ~column.duplicated(keep=False)))
+            yield own if own == below_gap == is_alone.argmax() else len(frame)
+        if names := {label for label in labels if isinstance(label, str) and ANY_LABEL.fullmatch(label.strip())}:
+            yield from _named_rows(column, names - set(column[column == column.shift()]), numbers)  # runs are groups
+            named_footers.add(_start_of_last(column.isin(names - {"N", "n"}) & ~column.duplicated(keep=False)))
+    yield from footers & named_footers
+    for row in footers.union(range(len(frame))[-MAX_FOOTER if len(frame) < MAX_ROWS else -1 :]) - {len(frame)}:
+        if _chance(numbers[: row + 1]) * (STANDS_OUT if row in footers else 1) < MIN_CHANCE:
+            yield row
+    for _, column in frame.iloc[:MAX_ROWS, :MAX_COLUMNS].items():
+        yield from _subtotals(column.factorize(use_na_sentinel=False)[0], numbers)
 
 
-def _named_statistics(column: pd.Series, names: list[str], evidence: "_Evidence") -> Iterator[np.ndarray]:
-    odd = column.isin(names).to_numpy()
-    for statistic, pattern in _LABELS.items() if names else ():
-        rows = column.isin([name for name in names if re.fullmatch(pattern, name.strip(), re.IGNORECASE)]).to_numpy()
-        is_in_place = rows.any() if statistic in RECURRING else rows.sum() == 1 and _is_closing(odd, rows)
-        if is_in_place and evidence.share(rows, odd, [statistic], is_named=True) >= 1 / 2:
-            yield rows
+def _start_of_last(flags: Any) -> int:
+    """Where the run of flagged rows that ends the table starts."""
+    return int(np.flatnonzero(~np.append(False, flags))[-1])
 
 
-def _is_closing(odd: np.ndarray, rows: np.ndarray) -> bool:
-    """Whether no ordinary row follows the first of these rows."""
-    return bool(odd[rows.argmax() :].all())
+def _named_rows(column: pd.Series, names: set[str], numbers: np.ndarray) -> Iterator[int]:
+    is_named = column.isin(names).to_numpy()
+    stretch = np.cumsum(np.diff(is_named, prepend=False))
+
+    def agrees(row: int, statistic: str) -> bool:
+        """Whether half its numbers are those of all ordinary rows, or of the stretch above or below it."""
+        parts = [numbers[rows] for rows in (~is_named, stretch == stretch[row] - 1, stretch == stretch[row] + 1)]
+        results = [pd.DataFrame(part).agg(statistic) for part in parts if len(part) > 1 and part.size]
+        fits = [np.isclose(numbers[row], [each, each.round(1), each.round(2)], 0.005, 0).any(0) for each in results]
+        return any(2 * fit.sum() >= np.isfinite(numbers[row]).sum() > 0 for fit in fits)
+
+    for statistic, pattern in LABELS.items():
+        rows = np.flatnonzero(column.isin([name for name in names if re.fullmatch(pattern, name.strip(), re.I)]))
+        # Among the data, "N" or "Max" is far more often a group.
+        is_in_place = len(rows) and (statistic in ("sum", "mean") or (len(rows) == 1 and is_named[rows[0] :].all()))
+        if is_in_place and all(agrees(row, statistic) for row in rows[:MAX_GROUPS]):
+            yield min(rows[0], _start_of_last(is_named))
 
 
-@dataclass
-class _Evidence:
-    numbers: pd.DataFrame
-    groups: pd.api.extensions.ExtensionArray | None = None
-
-    def share(self, rows: np.ndarray, odd: np.ndarray, statistics: list[str], is_named: bool) -> float:
-        """The least share, in these rows, of numbers that sum up the rows not odd: all, those adjacent, or a group."""
-        ordinary, stretch, shares = self.numbers[~odd], odd.cumsum()[~odd], []
-        for row in np.flatnonzero(rows)[:ROWS_TRIED]:
-            values, n_above, parts = self.numbers.iloc[row].to_numpy(), (~odd[:row]).sum(), [ordinary]
-            if is_named or odd.sum() > 1:
-                parts += [ordinary[stretch == near] for near in stretch[max(n_above - 1, 0) : n_above + 1]]
-                groups = [] if self.groups is None else ordinary.groupby(pd.Index(self.groups[~odd]), sort=False)
-                parts += [part for _, part in groups]
-            parts = [part for part in parts if len(part) > 1 and not part.empty]
-            fits = [_fits(values, part, statistic, is_named).sum() for part in parts for statistic in statistics]
-            shares.append(max(fits, default=0) / max(np.isfinite(values).sum(), 1))
-            if not shares[-1]:
-                break
-        return min(shares)
+def _subtotals(codes: np.ndarray, numbers: np.ndarray) -> Iterator[int]:
+    """The first or last row of each group, which has the group's label, or makes a run of its own beside it."""
+    edges = np.flatnonzero(np.diff(codes, prepend=-1, append=-1))[: 2 * MAX_GROUPS + 1 : 2]
+    groups = [np.flatnonzero(codes == code) for code in range(MAX_GROUPS)]
+    for blocks in (groups, [np.arange(*ends) for ends in itertools.pairwise(edges)]):
+        for direction in (1, -1):
+            chances = {rows[::direction][-1]: _chance(numbers[rows[::direction]]) for rows in blocks if len(rows) > 2}
+            if np.prod(list(chances.values())) < MIN_CHANCE:
+                yield min(row for row, chance in chances.items() if chance < 1)
 
 
-def _fits(values: np.ndarray, part: pd.DataFrame, statistic: str, is_named: bool) -> np.ndarray:
-    """With no label to name it, a statistic must be exact to its last digit, and unlike any observation."""
-    result = part.agg(statistic).to_numpy(float)
-    roundings = [result, *(result.round(decimals) for decimals in (1, 2, 3, 4))]
-    is_close = np.asarray(np.isclose(values, roundings, 0.005 if is_named else 1e-9, 0).any(axis=0))
-    if is_named or not is_close.any():
-        return is_close
-    if statistic == "sum":
-        return is_close & (abs(values) > part.abs().max().to_numpy()) & (len(part) > 2)
-    return is_close & (values.round(1 if len(values) == 1 else 0) != values) & (part != values).all().to_numpy()
+def _chance(block: np.ndarray) -> float:
+    """How likely an observation is to agree, as the last row does, with the sum, mean, SD or SE of the others."""
+    is_given = np.isfinite(block[-1]) & (block[-1] != 0)
+    values, others = block[-1, is_given], block[:-1, is_given]
+    is_known = np.isfinite(others)
+    count, total = is_known.sum(axis=0), others.sum(axis=0, where=is_known)
+    mean = total / count
+    sd = np.sqrt(np.square(others - mean).sum(axis=0, where=is_known) / (count - 1))
+    last_digit = np.array([10.0 ** min(int(Decimal(f"{value:.12g}").as_tuple().exponent), 0) for value in values])
+    agrees = (abs(values - [total, mean, sd, sd / np.sqrt(count)]) <= 0.51 * last_digit).any(axis=0)
+    if not agrees.any():
+        return 1
+    # The density of t on 2 df, whose long tails allow for skewed data. Even so, an outlier may be a mere 1.
+    spread = np.fmax(sd, last_digit)
+    chances = np.fmax((2 + ((values - mean) / spread) ** 2) ** -1.5 / spread, STANDS_OUT / abs(values))
+    # A value that has been seen, or the centre point of a design, is no surprise.
+    is_centre = (count > 2) & np.isclose(np.nansum(((others - values) / spread) ** 3, axis=0), 0)
+    is_telling = (count > 1) & ~is_centre & ~(agrees & (others == values).any(axis=0))
+    return min(float(np.where(agrees, last_digit * chances, DISAGREES)[is_telling].prod()), 1)

@@ -12,14 +12,13 @@ import numpy as np
 import pandas as pd
 
 from ancova.core.errors import AncovaError, import_extra, listing
-from ancova.data.columns import Cells, blank_missing_numbers, missing_marks
+from ancova.data.columns import Cells, blank_missing_numbers
 from ancova.data.header import name_columns
 from ancova.data.labels import level_label
 from ancova.data.request import Request
 
 ValueLabels = Mapping[Any, str]
-STATA_EPOCH = pd.Timestamp("1960-01-01").as_unit("ms")
-SECONDS_PER_DAY = 86_400
+STATA_EPOCH, SECONDS_PER_DAY = pd.Timestamp("1960-01-01").as_unit("ms"), 86_400
 
 
 def read_stat(kind: str, content: bytes, request: Request) -> pd.DataFrame:
@@ -49,10 +48,9 @@ def read_stata(content: bytes, request: Request) -> pd.DataFrame:
         elapsed = (dates - STATA_EPOCH).dt.total_seconds()
         if any(np.allclose(elapsed / unit, stored[name], 0, 1, equal_nan=True) for unit in (SECONDS_PER_DAY, 0.001)):
             stored[name] = dates
-    labels = {}
-    for name, column in shown.select_dtypes("category").items():
-        distinct = stored[name].dropna().drop_duplicates()
-        labels[name] = {code: label for code, label in zip(distinct, column[distinct.index]) if isinstance(label, str)}
+    coded = {name: stored[name].drop_duplicates() for name in shown.select_dtypes("category")}
+    pairs = {name: zip(codes, shown[name][codes.index]) for name, codes in coded.items()}
+    labels = {name: {code: label for code, label in pairs[name] if isinstance(label, str)} for name in pairs}
     return tidy_table(stored, labels, request)
 
 
@@ -69,28 +67,18 @@ def _apply_labels(name: str, column: pd.Series, labels: ValueLabels, request: Re
     """Make a factor, in the order of the codes, of a column whose every value has a label."""
     column = column.mask(column.isin([""]))
     codes = sorted(column.dropna().unique())
-    labelled = [code for code in codes if code in labels]
-    if not labelled:
+    if not (labelled := [code for code in codes if code in labels]):
         return column
     if len(labelled) < len(codes) and column.dtype.kind in "iuf" and not request.is_factor(name):
-        request.doubt(
-            name,
-            f"is read as numbers, as only some values have labels: "
-            f"{listing(f'{level_label(code)} = {labels[code]}' for code in labelled)}. "
-            f"Pass {request.spell('na_strings', [level_label(labelled[-1])])} if that code means missing, "
-            f"or {request.spell('factors', [name])} for groups.",
-            serious=False,
-        )
+        shown = listing(f"{level_label(code)} = {labels[code]}" for code in labelled)
+        missing, factor = request.spell("na_strings", [level_label(labelled[-1])]), request.spell("factors", [name])
+        advice = f"Pass {missing} if that code means missing, or {factor} for groups."
+        request.doubt(name, f"is read as numbers, as only some values have labels: {shown}. {advice}")
         return column
     levels = [labels.get(code) or level_label(code) for code in codes]
     uses = Counter(levels)
     levels = [level if uses[level] == 1 else f"{level} ({level_label(code)})" for code, level in zip(codes, levels)]
     return pd.Series(pd.Categorical(column, codes).rename_categories(levels))
-
-
-def missing_labels(request: Request) -> set[str]:
-    """These formats have a missing value of their own, so a text "NA" is a label unless the user says otherwise."""
-    return missing_marks(request) if request.na_strings else {""}
 
 
 def _tidy_column(name: str, column: pd.Series, request: Request) -> pd.Series:
@@ -104,8 +92,8 @@ def _tidy_column(name: str, column: pd.Series, request: Request) -> pd.Series:
         return column.astype("boolean")
     if kind != "string":
         return column
-    cells = Cells(name, column, missing_labels(request), request)
+    # These formats have a missing value of their own, so a text "NA" is a label unless the user says otherwise.
+    cells = Cells(name, column, request.missing_marks(()), request)
     labels = cells.labels()
-    if not is_factor:
-        return cells.spread(labels)
-    return cells.spread(labels, pd.CategoricalDtype(list(dict.fromkeys(filter(None, labels))), column.cat.ordered))
+    levels = list(dict.fromkeys(filter(None, labels)))
+    return cells.spread(labels, pd.CategoricalDtype(levels, column.cat.ordered) if is_factor else None)

@@ -1,7 +1,7 @@
+import importlib.metadata
 import os
 import subprocess
 import sys
-from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -138,7 +138,15 @@ def test_a_closed_pipe_is_quiet():
 def test_version(capsys):
     with pytest.raises(SystemExit, match="0"):
         main(["--version"])
-    assert capsys.readouterr().out == f"ancova {version('ancova')}\n"
+    assert capsys.readouterr().out == f"ancova {importlib.metadata.version('ancova')}\n"
+
+
+def test_a_copy_that_is_not_installed_runs(run, capsys, monkeypatch):
+    monkeypatch.setattr(importlib.metadata.Distribution, "discover", lambda **_: iter(()))
+    assert run("fiber", FORMULA).status == 0
+    with pytest.raises(SystemExit, match="0"):
+        main(["--version"])
+    assert capsys.readouterr().out == "ancova (not installed)\n"
 
 
 @pytest.mark.parametrize(

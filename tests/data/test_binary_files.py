@@ -1,8 +1,11 @@
 import datetime
 import decimal
+import functools
 import io
 import sys
 import warnings
+import zipfile
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -242,3 +245,35 @@ def test_a_table_to_the_left_does_not_move_the_header():
 def test_text_cells_that_are_one_number_stay_apart():
     with pytest.warns(AncovaWarning, match="similar_labels"):
         assert list(read_data(workbook(["version"], ["1.1"], ["1.10"]))["version"]) == ["1.1", "1.10"]
+
+
+def test_a_formula_with_no_result_is_not_a_missing_value():
+    rows = [["x", "y"], [1, 2.5], [2, "=A3*2", None, "=A1"], [4, 3.5]]
+    with pytest.raises(AncovaError, match=r"'y' has a formula with no result in row 3.*'#UNCALCULATED'"):
+        read_data(workbook(*rows))
+    assert list(read_data(workbook(*rows), na_strings=["NA", "#UNCALCULATED"])["y"].dropna()) == [2.5, 3.5]
+
+
+def test_formulas_outside_the_data_need_no_result():
+    book = workbook(["x", "y"], [1, 2.5, None, "=A2"], [2, None], ["=SUM(A2:A3)"], Other=[["=1", "=2"]] * 3)
+    assert read_data(book, sheet=1, skip_footer=1).fillna(0).to_dict("list") == {"x": [1, 2], "y": [2.5, 0]}
+
+
+def test_a_formula_with_a_result_is_that_result():
+    results = {b'"B2"><f>1</f><v></v>': b'"B2"><f>1</f><v>4</v>', b'"B3"><f>': b'"B3" t="str"><f>'}
+    with zipfile.ZipFile(workbook(["x", "y"], [1, "=1"], [2, '=""'])) as written:
+        parts = {name: written.read(name).replace(b"<v />", b"<v></v>") for name in written.namelist()}
+    with zipfile.ZipFile(saved := io.BytesIO(), "w") as calculated:
+        for name, part in parts.items():
+            calculated.writestr(name, functools.reduce(lambda xml, pair: xml.replace(*pair), results.items(), part))
+    assert list(read_data(io.BytesIO(saved.getvalue()))["y"].fillna(-1)) == [4, -1]
+
+
+def test_sas_data_by_extension_and_by_content():
+    path = Path(__file__).parent / "files" / "trial.sas7bdat.gz"  # older releases of pyreadstat cannot write one
+    for source in (path, io.BytesIO(path.read_bytes())):
+        frame = read_data(source)
+        assert list(frame["arm"].fillna("?")) == ["Zürich", "Oslo", "?"]
+        assert list(frame["y"].fillna(0)) == [1.5, 0, -2.25]
+        assert list(frame["day"].dt.strftime("%Y-%m-%d")) == ["1961-01-01", "1960-01-01", "1960-01-02"]
+        assert list(frame["took"].dt.total_seconds()) == [3600, 90000, 60]

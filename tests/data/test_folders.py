@@ -14,10 +14,9 @@ def folder(tmp_path):
 
 
 def test_labels_are_compared_across_files(folder):
-    read_folder(folder, unused := Request(is_used=lambda name: name == "site"))
-    read_folder(folder, used := Request())
-    assert not unused.doubts
-    assert [(doubt.column, doubt.serious) for doubt in used.doubts] == [("g", True)]
+    read_folder(folder, Request(on_command_line=True, is_used=lambda name: name == "site"))
+    with pytest.raises(AncovaError, match="Column 'g' has labels that differ"):
+        read_folder(folder, Request(on_command_line=True))
 
 
 def test_options_apply_to_every_file(folder):

@@ -78,3 +78,35 @@ def test_groups_named_like_statistics_are_groups(labels, gap):
 def test_no_row_of_a_real_data_set_is_taken_for_one():
     for path in FIXTURES.glob("*.csv"):
         assert read_data(path).shape == pd.read_csv(path).shape, path.name
+
+
+@pytest.mark.parametrize("statistic", ["sum", "mean", "std"])
+@pytest.mark.parametrize("is_above", [False, True])
+@pytest.mark.parametrize("codes", ["ABC", "123"])
+def test_subtotals_with_only_the_label_of_their_group(statistic, is_above, codes):
+    coded = FIBER.assign(machine=FIBER["machine"].cat.rename_categories(list(codes)))
+    groups = [(lines(part), row(name, part, statistic)) for name, part in coded.groupby("machine", observed=True)]
+    with pytest.raises(AncovaError, match=f"Row {2 if is_above else 7} holds"):
+        read("".join(total + rows if is_above else rows + total for rows, total in groups))
+
+
+@pytest.mark.parametrize("statistics", [["std"], ["sem"], ["mean", "std"], ["std", "mean"], ["mean", "min", "max"]])
+@pytest.mark.parametrize("labels", [["", " ", "  "], ["Streuung", "Mittel", "Rest"]])
+@pytest.mark.parametrize("has_identifiers", [False, True])
+def test_statistics_below_the_data_need_no_english_label(statistics, labels, has_identifiers):
+    data = FIBER.assign(machine=[f"no. {number}" for number in range(15)]) if has_identifiers else FIBER
+    footer = [
+        ",".join([label, *(f"{value:.4f}" for value in FIBER[NUMBERS].agg(statistic))]) + "\n"
+        for label, statistic in zip(labels, statistics)
+    ]
+    with pytest.raises(AncovaError, match=f"Row 17 holds.*skip_footer={len(statistics)} "):
+        read(lines(data) + "".join(footer))
+
+
+def test_the_centre_point_of_a_design_is_an_observation():
+    corners = "".join(f"corner,{a},{b}\n" for a in (100, 225) for b in (10.5, 73) for _ in range(2))
+    assert len(read(corners + "centre,162.5,41.75\n")) == 9
+
+
+def test_a_last_row_of_zeros_is_an_observation():
+    assert len(read("".join(f"A,100.{digit},70.{9 - digit}\n" for digit in range(9)) + "A,0,0\n")) == 10
