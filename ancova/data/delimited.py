@@ -38,17 +38,17 @@ def read_delimited(content: bytes | str, request: Request) -> pd.DataFrame:
     sample, body = [row for line, row in top.items() if line >= start], text.split("\n", start - 1)[-1]
     header = full_header(header, sample, sep, is_quoted=not re.search(r'(?m)^[^"\n]', _top(body)))
     mark = request.decimal or numerals.evident_mark(itertools.chain(*sample), sep)
-    lines: Sequence[int] = range(start, start + body.count("\n"))
-    if request.skip_footer or not _is_regular(body, sep, len(header)):
+    encoded = body.encode(errors="replace")
+    lines: Sequence[int] = range(start, start + encoded.count(b"\n"))
+    if request.skip_footer or not _is_regular(encoded, sep.encode(), len(header)):
         rows = regular_rows(records("\n" * (start - 1) + body + "\n", sep), sep, len(header), request)
         csv.writer(rewritten := io.StringIO(), delimiter=sep, quoting=csv.QUOTE_ALL).writerows(rows.values())
-        body, lines = rewritten.getvalue(), list(rows)
-    if not lines:
+        encoded, lines = rewritten.getvalue().encode(errors="replace"), list(rows)
+    if not (sample and lines):
         raise AncovaError("The file has column names, but no rows of data.")
     starts, missing = itertools.zip_longest(header, *sample[:TELLING_ROWS], fillvalue=""), request.missing_marks()
     is_text = [request.is_factor(name) or "word" in map(kind_of, set(cells) - missing) for name, *cells in starts]
-    cells = _parse(body.encode(errors="replace"), sep, mark or ".", is_text, request)
-    return read_table(header, cells.set_axis(lines), mark, request)
+    return read_table(header, _parse(encoded, sep, mark or ".", is_text, request).set_axis(lines), mark, request)
 
 
 def _decode(content: bytes | str, request: Request) -> str:
@@ -74,12 +74,12 @@ def _top(text: str) -> str:
     return "".join(line[0] for line in itertools.islice(re.finditer(r"\n*.*\n", text), SAMPLE_ROWS))
 
 
-def _is_regular(body: str, sep: str, width: int) -> bool:
+def _is_regular(body: bytes, sep: bytes, width: int) -> bool:
     """Whether no row is empty, ragged or on several lines. pandas would pad a short one without a word."""
-    skeleton = body.encode(errors="replace").translate(None, bytes(set(range(256)) - set(f'{sep}"\n'.encode())))
-    unquoted = re.sub(r'"[^"\n]*"', "", skeleton.decode().replace('""', ""))
-    has_empty_row = re.search(rf'\n[ \t\xa0"{re.escape(sep)}]*+\n', "\n" + body)
-    return not has_empty_row and unquoted == (sep * (width - 1) + "\n") * skeleton.count(b"\n")
+    skeleton = body.translate(None, bytes(set(range(256)) - set(sep + b'"\n')))
+    unquoted = re.sub(rb'"[^"\n]*"', b"", skeleton.replace(b'""', b""))
+    has_empty_row = re.search(rb'\n[ \t\xc2\xa0"%b]*+\n' % re.escape(sep), b"\n" + body)
+    return not has_empty_row and unquoted == (sep * (width - 1) + b"\n") * skeleton.count(b"\n")
 
 
 def _parse(content: bytes, sep: str, point: str, is_text: list[bool], request: Request) -> pd.DataFrame:

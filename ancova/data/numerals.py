@@ -41,9 +41,10 @@ def parse_number(text: str, mark: str) -> int | float:
 def evident_mark(cells: Iterable[str], sep: str | None) -> str | None:
     """The decimal mark of a file, if its cells show one: 1,5 does, but 1,500 could be read both ways."""
     marked = [cell for cell in cells if "." in cell or "," in cell]
-    shown = {mark for mark in OTHER_MARK if any(is_number(c) and not is_number(c, OTHER_MARK[mark]) for c in marked)}
-    shown -= {sep}  # between commas, a quoted "1,2" may as well be a list of answers
+    # Between commas, a quoted "1,2" may as well be a list of answers.
+    rivals = {mark: other for mark, other in OTHER_MARK.items() if mark != sep}
+    shown = [mark for mark in rivals if any(not is_number(cell, rivals[mark]) and is_number(cell) for cell in marked)]
     if len(shown) == 1:
-        return shown.pop()
+        return shown[0]
     # Decimal commas are the reason for using semicolons.
     return "," if sep == ";" and any("," in cell and is_number(cell) for cell in marked) else None

@@ -82,18 +82,15 @@ def regular_rows(rows: Rows, sep: str, width: int, request: Request) -> Rows:
     kept = list(rows.items())[: -(request.skip_footer or 0) or None]
     is_any_long = any(len(fields) > width for _, fields in kept)
     ends = {kind_of(end.strip()) for _, fields in kept if is_any_long for end in fields[width - 1 : width]}
-    for position, (line, fields) in enumerate(kept):
-        text, beyond = sep.join(fields), "".join(fields[width : width + 1]).strip()
+    for position, (line, fields) in enumerate(rows.items()):
+        text = sep.join(fields)
         is_joined = "\n" in text and width > 1 and all(each.count(sep) == width - 1 for each in text.split("\n"))
         if is_joined or text.endswith("\n\n"):  # the file ends in an empty line
             raise _unclosed_quote(line)
-        if len(fields) < width and not request.fill:
+        if position < len(kept) and len(fields) < width and not request.fill:
             footer = request.spell("skip_footer", len(rows) - position)
             advice = f"Pass {request.spell('fill', True)} if its last values are missing, or {footer} if it is no data."
-        # The field beyond the header's end could be the last value, pushed along by a stray separator.
-        elif len(fields) > width and (
-            kind_of(beyond) in ends or beyond.lower() in MISSING_NUMBER or "\t\t" in sep.join(fields[: width + 1])
-        ):
+        elif position < len(kept) and len(fields) > width and _may_be_shifted(fields[: width + 1], ends, sep):
             layout = f"{request.spell('sep', ';')} or {request.spell('skip', 1)}"
             advice = f"Quote a value that holds {sep!r}, or name every column, or give the layout, as in {layout}."
         else:
@@ -101,3 +98,9 @@ def regular_rows(rows: Rows, sep: str, width: int, request: Request) -> Rows:
         problem = f"Line {line} has {len(fields)} field{'s' * (len(fields) > 1)}, but the header has {width}"
         raise AncovaError(f"{problem}: {text[:80]!r}. {advice}")
     return {line: fields[:width] + [""] * (width - len(fields)) for line, fields in kept}
+
+
+def _may_be_shifted(fields: Row, kinds_of_last: set[str], sep: str) -> bool:
+    """Whether the field beyond the header's end could be the last value, pushed along by a stray separator."""
+    beyond = fields[-1].strip()
+    return kind_of(beyond) in kinds_of_last or beyond.lower() in MISSING_NUMBER or "\t\t" in sep.join(fields)

@@ -37,7 +37,7 @@ MIN_CHANCE, STANDS_OUT, DISAGREES = 1e-6, 1e-4, 1e3
 def refuse_summary_rows(frame: pd.DataFrame, request: Request) -> None:
     """The frame is labelled by the rows of the file, so that its empty rows show."""
     if request.skip_footer != 0 and (first := min(_summary_rows(frame), default=len(frame))) < len(frame):
-        footer = request.spell("skip_footer", len(frame) - int(first) + (request.skip_footer or 0))
+        footer = request.spell("skip_footer", len(frame) - first + (request.skip_footer or 0))
         raise AncovaError(
             f"Row {frame.index[first]} holds totals or other statistics of the rows near it: "
             f"{listing(frame.iloc[first].dropna())}. Delete such rows, or pass {footer} if the data end above it, "
@@ -48,7 +48,7 @@ def refuse_summary_rows(frame: pd.DataFrame, request: Request) -> None:
 def _summary_rows(frame: pd.DataFrame) -> Iterator[int]:
     """The positions of such rows. The one past the end stands for none."""
     numbers = frame.select_dtypes("number", "timedelta").iloc[:, :MAX_COLUMNS].to_numpy(float, na_value=np.nan)
-    below_gap = max(np.flatnonzero(np.diff(frame.index) > 1) + 1, default=len(frame))
+    below_gap = int(max(np.flatnonzero(np.diff(frame.index) > 1) + 1, default=len(frame)))
     # In any language, a footer stands below an empty row, lacks a label, or has labels of its own among groups.
     footers, named_footers = {below_gap, _start_of_last(frame.iloc[:, 0].isna())}, set()
     for _, column in frame.select_dtypes(["object", "string"]).iloc[:, :MAX_COLUMNS].items():
@@ -89,7 +89,7 @@ def _named_rows(column: pd.Series, names: set[str], numbers: np.ndarray) -> Iter
         # Among the data, "N" or "Max" is far more often a group.
         is_in_place = len(rows) and (statistic in ("sum", "mean") or (len(rows) == 1 and is_named[rows[0] :].all()))
         if is_in_place and all(agrees(row, statistic) for row in rows[:MAX_GROUPS]):
-            yield min(rows[0], _start_of_last(is_named))
+            yield min(int(rows[0]), _start_of_last(is_named))
 
 
 def _subtotals(codes: np.ndarray, numbers: np.ndarray) -> Iterator[int]:
@@ -100,7 +100,7 @@ def _subtotals(codes: np.ndarray, numbers: np.ndarray) -> Iterator[int]:
         for direction in (1, -1):
             chances = {rows[::direction][-1]: _chance(numbers[rows[::direction]]) for rows in blocks if len(rows) > 2}
             if np.prod(list(chances.values())) < MIN_CHANCE:
-                yield min(row for row, chance in chances.items() if chance < 1)
+                yield min(int(row) for row, chance in chances.items() if chance < 1)
 
 
 def _chance(block: np.ndarray) -> float:
@@ -113,12 +113,13 @@ def _chance(block: np.ndarray) -> float:
     sd = np.sqrt(np.square(others - mean).sum(axis=0, where=is_known) / (count - 1))
     last_digit = np.array([10.0 ** min(int(Decimal(f"{value:.12g}").as_tuple().exponent), 0) for value in values])
     agrees = (abs(values - [total, mean, sd, sd / np.sqrt(count)]) <= 0.51 * last_digit).any(axis=0)
-    if not agrees.any():
+    is_seen = (others == values).any(axis=0)
+    if not (agrees & ~is_seen).any():
         return 1
     # The density of t on 2 df, whose long tails allow for skewed data. Even so, an outlier may be a mere 1.
     spread = np.fmax(sd, last_digit)
     chances = np.fmax((2 + ((values - mean) / spread) ** 2) ** -1.5 / spread, STANDS_OUT / abs(values))
     # A value that has been seen, or the centre point of a design, is no surprise.
     is_centre = (count > 2) & np.isclose(np.nansum(((others - values) / spread) ** 3, axis=0), 0)
-    is_telling = (count > 1) & ~is_centre & ~(agrees & (others == values).any(axis=0))
+    is_telling = (count > 1) & ~is_centre & ~(agrees & is_seen)
     return min(float(np.where(agrees, last_digit * chances, DISAGREES)[is_telling].prod()), 1)

@@ -1,6 +1,7 @@
 """A power calculation: solve for whichever quantity was left out, and print it as R's "power.htest"."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -16,23 +17,31 @@ from ancova.text.numbers import format_numbers
 from ancova.text.result import Table
 
 MAX_DOUBLINGS = 60
-ROOT_TOLERANCE = 1e-13
+ROOT_TOLERANCE = 1e-15
 BROOM_COLUMNS = ("n", "delta", "sd", "sig.level", "power", "p1", "p2")
 
 
-class Quantity(NamedTuple):
-    """A value that the user gave, or None, and the interval in which it must lie, which is open unless `has_ends`.
+class Domain(NamedTuple):
+    """The interval in which a quantity must lie, which is open unless `has_ends`.
 
     A search for it runs from `low` to `high`, or between the ends of `search`, which may start at the value of another
     quantity. `helps` is whether the power rises on the way.
     """
 
-    value: Any
     low: float = 0
     high: float = math.inf
     helps: bool = True
     search: tuple[float | str, float] | None = None
     has_ends: bool = False
+
+
+# Any other quantity is above zero, and more of it gives more power.
+DOMAINS = {
+    **dict.fromkeys(("n", "k", "groups"), Domain(1)),
+    **dict.fromkeys(("sig_level", "power"), Domain(0, 1)),
+    **dict.fromkeys(("sd", "var", "within_var", "u"), Domain(helps=False)),
+    **dict.fromkeys(("between_var", "f", "f2"), Domain(has_ends=True)),
+}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -74,28 +83,21 @@ class PowerCalculation(Table):
         return frame[[name for name in BROOM_COLUMNS if name in frame]]
 
 
-def solved(
-    power_of: Callable[..., Any], sig_level: Any, power: Any, tol: float = ROOT_TOLERANCE, **design: Quantity
-) -> dict[str, Any]:
+def solved(power_of: Callable[..., Any], own: Mapping[str, Domain] = DOMAINS, **quantities: Any) -> dict[str, Any]:
     """All the quantities, with the one that is None filled in. `power_of` takes all but `power`, by name."""
-    quantities = design | {"sig_level": Quantity(sig_level, 0, 1), "power": Quantity(power, 0, 1)}
-    missing = [name for name, quantity in quantities.items() if quantity.value is None]
+    domains = defaultdict(Domain, {**DOMAINS, **own})
+    missing = [name for name, value in quantities.items() if value is None]
     if len(missing) != 1:
         raise AncovaError(
             f"exactly one of {listing(quantities)} must be None, to be solved for, but "
             + (f"{listing(missing)} are." if missing else "all are given.")
         )
     (unknown,) = missing
-    given = {name: _checked(name, quantity) for name, quantity in quantities.items() if name != unknown}
+    given = {name: _checked(name, value, domains[name]) for name, value in quantities.items() if name != unknown}
     if len({len(values) for values in given.values()} - {1}) > 1:
         raise AncovaError("The arguments that have several values must all have equally many.")
-    answers = []
-    for row in np.broadcast(*given.values()):
-        known = dict(zip(given, row))
-        if unknown == "power":
-            answers.append(power_of(**known))
-        else:
-            answers.append(_root(power_of, known, unknown, quantities[unknown], min(tol, ROOT_TOLERANCE)))
+    rows, sought = (dict(zip(given, row)) for row in np.broadcast(*given.values())), domains[unknown]
+    answers = [power_of(**row) if unknown == "power" else _root(power_of, row, unknown, sought) for row in rows]
     values = given | {unknown: np.array(answers, dtype=float)}
     return {name: float(values[name][0]) if len(values[name]) == 1 else values[name] for name in quantities}
 
@@ -106,18 +108,18 @@ def effect_size(value: Any, conventions: tuple[float, float, float]) -> Any:
     return look_up("size of effect", value, sizes) if isinstance(value, str) else value
 
 
-def _checked(name: str, quantity: Quantity) -> Array:
-    values, (value, low, high, *_) = finite_numbers(quantity.value), quantity
-    below = np.less_equal if quantity.has_ends else np.less
+def _checked(name: str, value: Any, domain: Domain) -> Array:
+    values, low, high = finite_numbers(value), domain.low, domain.high
+    below = np.less_equal if domain.has_ends else np.less
     if values is None or values.ndim > 1 or not values.size or not (below(low, values) & below(values, high)).all():
         span = f" between {low:g} and {high:g}" if high < math.inf else f" above {low:g}" if low > -math.inf else ""
         raise AncovaError(f"{name} must be a number{span}, not {value!r}.")
     return values
 
 
-def _root(power_of: Callable[..., Any], known: dict[str, float], name: str, quantity: Quantity, tol: float) -> float:
+def _root(power_of: Callable[..., Any], known: dict[str, float], name: str, domain: Domain) -> float:
     """Walk on a scale that never leaves the interval, until the power crosses its target."""
-    target, (start, end) = known.pop("power"), quantity.search or (quantity.low, quantity.high)
+    target, (start, end) = known.pop("power"), domain.search or (domain.low, domain.high)
     start = known[start] if isinstance(start, str) else start
 
     def value_at(place: float) -> float:
@@ -127,13 +129,13 @@ def _root(power_of: Callable[..., Any], known: dict[str, float], name: str, quan
         return float(power_of(**known, **{name: value_at(place)}) - target)
 
     is_short = excess(0) < 0
-    step = 1 if is_short == quantity.helps else -1
+    step = 1 if is_short == domain.helps else -1
     for place in range(step, step * MAX_DOUBLINGS, step):
         gap = excess(place)
         if math.isnan(gap):
             break
         if (gap < 0) != is_short:
-            return value_at(brentq(excess, place - step, place, xtol=tol))
+            return value_at(brentq(excess, place - step, place, xtol=ROOT_TOLERANCE))
     raise AncovaError(
         f"No {name} gives a power of {target:g}: with the other arguments as they are, "
         f"the power is always {'lower' if is_short else 'higher'}."

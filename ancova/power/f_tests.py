@@ -1,12 +1,14 @@
 """The power of F tests: in the analysis of variance, in regression, and in the analysis of covariance."""
 
+from typing import Any
+
 import numpy as np
 from scipy import special
 
 from ancova.core.arguments import check_count, finite_numbers, public
 from ancova.core.errors import AncovaError
 from ancova.core.types import Numbers, Vector
-from ancova.power.calculation import PowerCalculation, Quantity, effect_size, solved
+from ancova.power.calculation import Domain, PowerCalculation, effect_size, solved
 from ancova.power.curves import f_power
 
 ONE_WAY = "Balanced one-way analysis of variance"
@@ -58,11 +60,8 @@ def power_anova_test(
     def power_of(groups: float, n: float, between_var: float, within_var: float, sig_level: float) -> float:
         return float(f_power((groups - 1) * n * between_var / within_var, groups - 1, groups * (n - 1), sig_level))
 
-    values = solved(
-        power_of, sig_level, power, groups=Quantity(groups, 1), n=Quantity(n, 1),
-        between_var=Quantity(between_var, has_ends=True), within_var=Quantity(within_var, helps=False),
-    )  # fmt: skip
-    return PowerCalculation(ONE_WAY, values, EACH_GROUP)
+    design: dict[str, Any] = {"groups": groups, "n": n, "between_var": between_var, "within_var": within_var}
+    return PowerCalculation(ONE_WAY, solved(power_of, **design, sig_level=sig_level, power=power), EACH_GROUP)
 
 
 @public
@@ -100,11 +99,11 @@ def pwr_anova_test(
     >>> round(pwr_anova_test(k=3, n=25, f=0.3).power, 3)
     0.619
     """
-    effect = effect_size(f, COHENS_F)
-    values = solved(
-        lambda k, n, f, sig_level: f_power(k * n * f**2, k - 1, k * (n - 1), sig_level),
-        sig_level, power, k=Quantity(k, 1), n=Quantity(n, 1), f=Quantity(effect, has_ends=True),
-    )  # fmt: skip
+
+    def power_of(k: float, n: float, f: float, sig_level: float) -> float:
+        return float(f_power(k * n * f**2, k - 1, k * (n - 1), sig_level))
+
+    values = solved(power_of, k=k, n=n, f=effect_size(f, COHENS_F), sig_level=sig_level, power=power)
     return PowerCalculation(ONE_WAY, values, EACH_GROUP)
 
 
@@ -141,11 +140,11 @@ def pwr_f2_test(
     >>> round(pwr_f2_test(u=2, v=57, f2=0.15).power, 3)
     0.747
     """
-    effect = effect_size(f2, COHENS_F2)
-    values = solved(
-        lambda u, v, f2, sig_level: f_power(f2 * (u + v + 1), u, v, sig_level),
-        sig_level, power, u=Quantity(u, helps=False), v=Quantity(v), f2=Quantity(effect, has_ends=True),
-    )  # fmt: skip
+
+    def power_of(u: float, v: float, f2: float, sig_level: float) -> float:
+        return float(f_power(f2 * (u + v + 1), u, v, sig_level))
+
+    values = solved(power_of, u=u, v=v, f2=effect_size(f2, COHENS_F2), sig_level=sig_level, power=power)
     return PowerCalculation("Multiple regression", values)
 
 
@@ -201,18 +200,13 @@ def power_ancova(
 
     def power_of(n: float, var: float, sig_level: float) -> float:
         """By chance the covariates take up a share of the groups' differences, and leave one that is Beta."""
-        total = groups * n
-        left = (
-            special.betaincinv((total - 1 - covariates) / 2, covariates / 2, special.ndtr(scores)) if covariates else 1
-        )
+        total, chances = groups * n, special.ndtr(scores)
+        left = special.betaincinv((total - 1 - covariates) / 2, covariates / 2, chances) if covariates else 1
         powers = f_power(total * spread / var * left, groups - 1, total - groups - covariates, sig_level)
         return float(np.sum(weights * powers) / weights.sum())
 
-    values = solved(
-        power_of, sig_level, power, n=Quantity(None if n is None else float(sizes.mean()), 1 + covariates / groups),
-        var=Quantity(var, helps=False),
-    )  # fmt: skip
-    design = {"n": sizes if len(sizes) > 1 else values["n"], "mu": means, "var": values["var"], "nr_covs": covariates}
-    return PowerCalculation(
-        "Analysis of covariance", design | {k: values[k] for k in ("sig_level", "power")}, EACH_GROUP
-    )
+    size, least = None if n is None else float(sizes.mean()), 1 + covariates / groups
+    found = solved(power_of, {"n": Domain(least)}, n=size, var=var, sig_level=sig_level, power=power)
+    size, var, sig_level, power = found.values()
+    design = {"n": sizes if len(sizes) > 1 else size, "mu": means, "var": var, "nr_covs": covariates}
+    return PowerCalculation("Analysis of covariance", design | {"sig_level": sig_level, "power": power}, EACH_GROUP)

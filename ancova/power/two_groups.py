@@ -9,7 +9,7 @@ from ancova.core.errors import AncovaError
 from ancova.core.types import Numbers
 from ancova.fit.alternatives import check_alternative
 from ancova.numerics.distributions import normal_quantile, normal_tail
-from ancova.power.calculation import PowerCalculation, Quantity, effect_size, solved
+from ancova.power.calculation import Domain, PowerCalculation, effect_size, solved
 from ancova.power.curves import f_power, t_power
 
 EACH_GROUP = "n is number in *each* group"
@@ -21,16 +21,17 @@ DESIGNS = {
 }
 SIDES = {"two.sided": 2, "one.sided": 1}
 COHENS_D = 0.2, 0.5, 0.8
-ABOVE_ZERO = (0, math.inf)
+DIFFERENCE = {"delta": Domain(-math.inf, search=(0, math.inf))}
+PROPORTIONS = {"p1": Domain(0, 1, search=("p2", 0), has_ends=True), "p2": Domain(0, 1, search=("p1", 1), has_ends=True)}
 
 
 def _power_of_t(n: float, d: float, sig_level: float, samples: int, sides: int, *, strict: bool) -> float:
     noncentrality, df = d * math.sqrt(n / samples), samples * (n - 1)
     if sides == 1:
         return float(t_power(noncentrality, df, sig_level))
-    return float(
-        f_power(noncentrality**2, 1, df, sig_level) if strict else t_power(abs(noncentrality), df, sig_level / 2)
-    )
+    if strict:
+        return float(f_power(noncentrality**2, 1, df, sig_level))
+    return float(t_power(abs(noncentrality), df, sig_level / 2))
 
 
 @public
@@ -82,11 +83,12 @@ def power_t_test(
     """
     type, alternative = match_choice("type", type, DESIGNS), match_choice("alternative", alternative, SIDES)
     (title, samples, note), sides = DESIGNS[type], SIDES[alternative]
-    values = solved(
-        lambda n, delta, sd, sig_level: _power_of_t(n, delta / sd, sig_level, samples, sides, strict=strict),
-        sig_level, power, check_positive("tol", tol),
-        n=Quantity(n, 1), delta=Quantity(delta, -math.inf, search=ABOVE_ZERO), sd=Quantity(sd, helps=False),
-    )  # fmt: skip
+    check_positive("tol", tol)
+
+    def power_of(n: float, delta: float, sd: float, sig_level: float) -> float:
+        return _power_of_t(n, delta / sd, sig_level, samples, sides, strict=strict)
+
+    values = solved(power_of, DIFFERENCE, n=n, delta=delta, sd=sd, sig_level=sig_level, power=power)
     if sides == 2:
         values["delta"] = abs(values["delta"])
     if type == "paired":
@@ -135,11 +137,12 @@ def pwr_t_test(
     title, samples, note = DESIGNS[match_choice("type", type, DESIGNS)]
     alternative = check_alternative(alternative)
     sides, sign = 2 if alternative == "two.sided" else 1, -1 if alternative == "less" else 1
-    effect = effect_size(d, COHENS_D)
-    values = solved(
-        lambda n, d, sig_level: _power_of_t(n, sign * d, sig_level, samples, sides, strict=True),
-        sig_level, power, n=Quantity(n, 1), d=Quantity(effect, -math.inf, search=(0, sign * math.inf)),
-    )  # fmt: skip
+
+    def power_of(n: float, d: float, sig_level: float) -> float:
+        return _power_of_t(n, sign * d, sig_level, samples, sides, strict=True)
+
+    directed = {"d": Domain(-math.inf, search=(0, sign * math.inf))}
+    values = solved(power_of, directed, n=n, d=effect_size(d, COHENS_D), sig_level=sig_level, power=power)
     if sides == 2:
         values["d"] = abs(values["d"])
     return PowerCalculation(title, values | {"alternative": alternative}, note)
@@ -198,8 +201,6 @@ def power_prop_test(
         gaps = [bound - shift, bound + shift] if strict and sides == 2 else [bound - shift]
         return float(np.sum(normal_tail(np.array(gaps) / math.sqrt(p1 * (1 - p1) + p2 * (1 - p2)))))
 
-    values = solved(
-        power_of, sig_level, power, check_positive("tol", tol), n=Quantity(n),
-        p1=Quantity(p1, 0, 1, search=("p2", 0), has_ends=True), p2=Quantity(p2, 0, 1, search=("p1", 1), has_ends=True),
-    )  # fmt: skip
+    check_positive("tol", tol)
+    values = solved(power_of, PROPORTIONS | {"n": Domain(0)}, n=n, p1=p1, p2=p2, sig_level=sig_level, power=power)
     return PowerCalculation("Two-sample comparison of proportions", values | {"alternative": alternative}, EACH_GROUP)

@@ -140,6 +140,5 @@ def add1(
     """
     candidate, scoring = starting_point("add1", object, Scoring(scale, k, test), data)
     terms = terms_to_add(candidate.formula, scope)
-    return candidate.table(
-        "Single term additions", terms, reaching(candidate, terms).additions(terms, scoring), scoring
-    )
+    additions = reaching(candidate, terms).additions(terms, scoring)
+    return candidate.table("Single term additions", terms, additions, scoring)

@@ -22,6 +22,7 @@ from ancova.text.numbers import format_number
 from ancova.text.rounding import round_one
 
 NO_WORSE = 1e-7
+UNDEFINED = "not defined"
 
 
 class Move(NamedTuple):
@@ -93,18 +94,22 @@ def _search(candidate: Candidate, scoring: Scoring, scope: Any, direction: str |
     lower, upper = range_of(candidate.formula, scope)
     bounds = Range((*lower, *candidate.fixed_terms), () if direction == "backward" else upper)
     candidate = reaching(candidate, bounds.upper)
-    path = [_visit("", candidate, scoring)]
-    _check_start(path[0].aic)
+    aic = candidate.score(scoring).aic
+    if math.isnan(aic):
+        raise _cannot_proceed(UNDEFINED, 'A quasi family has no likelihood: compare terms with drop1(fit, test="F")')
+    if aic == -math.inf:
+        raise _cannot_proceed("-infinity", "It fits perfectly: start from a smaller one")
     if trace:
-        _announce("Start", path[0].aic, candidate.formula)
+        _announce("Start", aic, candidate.formula)
+    path = [("", candidate.df_residual, candidate.own.deviance, aic)]
     while len(path) <= steps and (move := _best_move(candidate, bounds, direction, scoring, bool(trace))):
         candidate = candidate.moved(move.applied_to(candidate.formula))
-        visit = _visit(str(move), candidate, scoring)
+        previous, aic = aic, candidate.score(scoring).aic
         if trace:
-            _announce("\nStep", visit.aic, candidate.formula)
-        if visit.aic >= path[-1].aic + NO_WORSE:
+            _announce("\nStep", aic, candidate.formula)
+        if aic >= previous + NO_WORSE:
             break
-        path.append(visit)
+        path.append((str(move), candidate.df_residual, candidate.own.deviance, aic))
     selected = copy.copy(candidate.finished())
     vars(selected)["steps"] = _path_table(path, scoring)
     return selected
@@ -144,27 +149,8 @@ def stepAIC(
     return cast(F, _search(candidate.reestimating(), scoring, scope, direction, trace, steps))
 
 
-class Visit(NamedTuple):
-    move: str
-    df_residual: int
-    deviance: float
-    aic: float
-
-
-def _visit(move: str, candidate: Candidate, scoring: Scoring) -> Visit:
-    return Visit(move, candidate.df_residual, candidate.own.deviance, candidate.score(scoring).aic)
-
-
-def _check_start(aic: float) -> None:
-    if math.isnan(aic):
-        raise AncovaError(
-            "AIC is not defined for this model, so 'step' cannot proceed. "
-            'A quasi family has no likelihood: compare terms with drop1(fit, test="F").'
-        )
-    if aic == -math.inf:
-        raise AncovaError(
-            "AIC is -infinity for this model, so 'step' cannot proceed. It fits perfectly: start from a smaller one."
-        )
+def _cannot_proceed(aic: str, reason: str) -> AncovaError:
+    return AncovaError(f"AIC is {aic} for this model, so 'step' cannot proceed. {reason}.")
 
 
 def _announce(title: str, aic: float, formula: Formula) -> None:
@@ -187,10 +173,7 @@ def _best_move(candidate: Candidate, bounds: Range, direction: str, scoring: Sco
     if not table:
         return None
     if "Cp" not in table and "AIC" not in table:
-        raise AncovaError(
-            "AIC is not defined for this model, so 'step' cannot proceed. "
-            "It leaves nothing to estimate the dispersion from: start from a smaller one."
-        )
+        raise _cannot_proceed(UNDEFINED, "It leaves nothing to estimate the dispersion from: start from a smaller one")
     ranked = np.argsort(table["Cp" if "Cp" in table else "AIC"], kind="stable")
     ranked = ranked[table["Df"][ranked] != 0]
     if trace:
@@ -199,14 +182,9 @@ def _best_move(candidate: Candidate, bounds: Range, direction: str, scoring: Sco
     return moves[int(ranked[0])]
 
 
-def _path_table(path: list[Visit], scoring: Scoring) -> pd.DataFrame:
-    moves, df_residual, deviances, aics = zip(*path)
-    columns = {
-        "Step": moves,
-        "Df": np.diff(df_residual, prepend=np.nan),
-        "Deviance": np.abs(np.diff(deviances, prepend=np.nan)),
-        "Resid. Df": df_residual,
-        "Resid. Dev": deviances,
-        "Cp" if scoring.scale else "AIC": aics,
-    }
-    return pd.DataFrame(columns, index=pd.RangeIndex(1, len(path) + 1))
+def _path_table(path: list[tuple[str, int, float, float]], scoring: Scoring) -> pd.DataFrame:
+    names = ["Step", "Resid. Df", "Resid. Dev", "Cp" if scoring.scale else "AIC"]
+    table = pd.DataFrame(path, pd.RangeIndex(1, len(path) + 1), names)
+    table.insert(1, "Df", table["Resid. Df"].diff())
+    table.insert(2, "Deviance", table["Resid. Dev"].diff().abs())
+    return table

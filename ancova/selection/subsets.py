@@ -26,7 +26,8 @@ from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import LeastSquares, least_squares, on_columns
 from ancova.numerics.triangles import triangle_of
 from ancova.selection.subset_search import Leaders, SubsetSearch
-from ancova.selection.subsets_table import SubsetsSummary, search_lines
+from ancova.selection.subsets_table import SubsetsSummary
+from ancova.text.grids import matrix_lines
 from ancova.text.result import Result
 
 METHODS = ("exhaustive", "backward", "forward")
@@ -55,15 +56,20 @@ class Subsets(Result):
     @property
     def _order(self) -> list[int]:
         """Forced variables are listed first and last."""
-        return sorted(
-            range(self.intercept, len(self.names)), key=lambda j: (j in self.force_out) - (j in self.force_in)
-        )
+        variables = range(self.intercept, len(self.names))
+        return sorted(variables, key=lambda j: (j in self.force_out) - (j in self.force_in))
 
     def lines(self) -> list[str]:
         order = self._order
-        forced = [j in self.force_in for j in order], [j in self.force_out for j in order]
-        plan = f"{self.nbest} subsets of each size up to {self.nvmax}\nSelection Algorithm: {self.method}"
-        return search_lines(self.call, [self.names[j] for j in order], forced, self.intercept, plan)
+        flags = [[str(j in forced).upper() for j in order] for forced in (self.force_in, self.force_out)]
+        return [
+            "Subset selection object",
+            *f"Call: {self.call}".split("\n"),
+            f"{len(order)} Variables {' (and intercept)' if self.intercept else ''}",
+            *matrix_lines([self.names[j] for j in order], ["Forced in", "Forced out"], flags),
+            f"{self.nbest} subsets of each size up to {self.nvmax}",
+            f"Selection Algorithm: {self.method}",
+        ]
 
     @public
     def summary(self, all_best: bool = True, *, matrix_logical: bool = False) -> SubsetsSummary:
@@ -215,18 +221,12 @@ def regsubsets(
     if not free or nvmax <= len(forced):
         raise AncovaError("There is nothing to select: nvmax, and the count of variables, must exceed those forced in.")
     leaders = Leaders(min(nvmax - len(forced), len(free)), check_count("nbest", nbest))
-    _run(_search_beside(reduced, fixed, free, leaders), method, really_big)
-    models = [[*fixed, *(free[j] for j in subset)] for subset in leaders.subsets()]
-    return Subsets(
-        call, names, reduced, count_weighted(rows), intercept, forced, barred, method, leaders.count, nvmax, models
-    )
-
-
-def _search_beside(reduced: Array, fixed: list[int], free: list[int], leaders: Leaders) -> SubsetSearch:
     if on_columns(reduced, np.array(fixed, dtype=int)).rank < len(fixed):
         raise AncovaError("The variables that are forced in are linearly dependent. Force in fewer.")
     rest = triangle_of(reduced[:, [*fixed, *free, -1]])[len(fixed) :, len(fixed) :]
-    return SubsetSearch(rest, np.linalg.norm(reduced[:, free], axis=0), leaders)
+    _run(SubsetSearch(rest, np.linalg.norm(reduced[:, free], axis=0), leaders), method, really_big)
+    models, n = [[*fixed, *(free[j] for j in subset)] for subset in leaders.subsets()], count_weighted(rows)
+    return Subsets(call, names, reduced, n, intercept, forced, barred, method, leaders.count, nvmax, models)
 
 
 def _run(search: SubsetSearch, method: str, really_big: bool) -> None:

@@ -13,20 +13,6 @@ from ancova.text.grids import matrix_lines
 from ancova.text.result import Table
 
 
-def search_lines(
-    call: str, names: Sequence[str], forced: tuple[Sequence[bool], Sequence[bool]], intercept: bool, plan: str
-) -> list[str]:
-    """`forced` marks the variables that are forced in, and those forced out."""
-    flags = [["TRUE" if flag else "FALSE" for flag in marks] for marks in forced]
-    return [
-        "Subset selection object",
-        *f"Call: {call}".split("\n"),
-        f"{len(names)} Variables {' (and intercept)' if intercept else ''}",
-        *matrix_lines(names, ["Forced in", "Forced out"], flags),
-        *plan.split("\n"),
-    ]
-
-
 @dataclass(frozen=True, repr=False, eq=False)
 class SubsetsSummary(Table):
     """The models that `regsubsets` found, by size and then by fit. `marks` has a row for each, and `names` columns."""
@@ -53,17 +39,14 @@ class SubsetsSummary(Table):
         return pd.DataFrame(*self._marks())
 
     def _marks(self) -> tuple[np.ndarray, list[str], list[str]]:
-        names, sizes = self.names, self.sizes
-        first = int(INTERCEPT in names[:1])
+        first = int(INTERCEPT in self.names[:1])
         marks = self.marks[:, first:].copy()
-        labels = [f"{size}  ( {row - sizes.index(size) + 1} )" for row, size in enumerate(sizes)]
-        return marks if self.matrix_logical else np.where(marks, "*", " "), labels, names[first:]
+        labels = [f"{size}  ( {row - self.sizes.index(size) + 1} )" for row, size in enumerate(self.sizes)]
+        return marks if self.matrix_logical else np.where(marks, "*", " "), labels, self.names[first:]
 
     def lines(self) -> list[str]:
         marks, labels, names = self._marks()
-        cells = [
-            [str(mark).upper() if self.matrix_logical else f'"{mark}"' for mark in row] for row in marks.T.tolist()
-        ]
+        cells = [[str(each).upper() if self.matrix_logical else f'"{each}"' for each in row] for row in marks.T]
         return [*self.heading, *matrix_lines(labels, names, cells, right=self.matrix_logical)]
 
     def to_frame(self) -> pd.DataFrame:

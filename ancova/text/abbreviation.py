@@ -1,7 +1,8 @@
 """R's abbreviate()."""
 
+import itertools
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 
 def abbreviate(names: Sequence[str], length: int) -> list[str]:
@@ -19,18 +20,8 @@ def abbreviate(names: Sequence[str], length: int) -> list[str]:
     return [short[name] for name in names]
 
 
-def _is_vowel(character: str) -> bool:
-    return character in "aeiou"
-
-
-# What is dropped, in turn, and whether only at the end of a word.
-_DISPENSABLE: tuple[tuple[Callable[[str], bool], bool], ...] = (
-    (_is_vowel, True),
-    (_is_vowel, False),
-    (str.islower, True),
-    (str.islower, False),
-    (bool, False),
-)
+# What is dropped, in turn, and whether only at the end of a word: vowels, other small letters, and then anything.
+_DISPENSABLE = [*itertools.product((lambda letter: letter in "aeiou", str.islower), (True, False)), (bool, False)]
 
 
 def _shortened(name: str, length: int) -> str:

@@ -60,17 +60,8 @@ class AnovaTable(Table):
         has_pvalue = names[-1].startswith(P_COLUMN)
         statistics = [j for j, name in enumerate(names) if name[1:7] == " value" or name in ("F", "Cp", "Chisq")]
         others = [j for j in range(len(names) - has_pvalue) if j not in statistics and not names[j].endswith("Df")]
-        return coefmat_lines(
-            row_names,
-            names,
-            self.columns.values(),
-            digits=self.shown_digits(),
-            cs_ind=(),
-            tst_ind=statistics,
-            zap_ind=others,
-            has_pvalue=has_pvalue,
-            na_print="",
-        )
+        roles: dict[str, Any] = {"cs_ind": (), "tst_ind": statistics, "zap_ind": others, "has_pvalue": has_pvalue}
+        return coefmat_lines(row_names, names, self.columns.values(), digits=self.shown_digits(), na_print="", **roles)
 
     def __getitem__(self, column: str) -> pd.Series:
         values = look_up("column", column, self.columns)

@@ -1,6 +1,7 @@
 """R's printCoefmat: the layout of every table of estimates and tests."""
 
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from math import floor, inf, log10
 
 from ancova.core.settings import OPTIONS
@@ -43,7 +44,10 @@ def coefmat_lines(
     for j in zap_ind:
         numbers[j] = zapsmall(numbers[j], digits)
 
-    cells = _number_cells(numbers, digits, dig_tst, cs_ind, tst_ind)
+    smallest = min([abs(value) for j in cs_ind for value in numbers[j] if 0 < abs(value) < inf], default=1)
+    shared = _format_together(numbers, cs_ind, max(1, digits - 1 - floor(log10(smallest))), digits)
+    shared |= _format_together(numbers, tst_ind, dig_tst, digits)
+    cells = [shared[j] if j in shared else format_numbers(column, digits) for j, column in enumerate(numbers)]
     if has_pvalue:
         cells.append(format_pvalues(p_values, dig_tst, eps_pvalue))
     for column, texts in zip([*numbers, p_values], cells):
@@ -57,23 +61,7 @@ def coefmat_lines(
     return lines + legend_lines()
 
 
-def _number_cells(
-    numbers: list[list[float]], digits: int, dig_tst: int, cs_ind: Sequence[int], tst_ind: Sequence[int]
-) -> list[list[str]]:
-    cells: dict[int, list[str]] = {}
-    estimates = [value for j in cs_ind for value in numbers[j]]
-    if estimates:
-        smallest = min([abs(value) for value in estimates if 0 < abs(value) < inf], default=1)
-        rounded = round_all(estimates, max(1, digits - 1 - floor(log10(smallest))))
-        cells.update(_format_together(rounded, cs_ind, digits))
-    if tst_ind:
-        statistics = round_all([value for j in tst_ind for value in numbers[j]], dig_tst)
-        cells.update(_format_together(statistics, tst_ind, digits))
-    return [cells[j] if j in cells else format_numbers(column, digits) for j, column in enumerate(numbers)]
-
-
-def _format_together(values: list[float], indices: Sequence[int], digits: int) -> dict[int, list[str]]:
-    """Format the values of several columns as one vector, and split it again."""
-    texts = format_numbers(values, digits)
-    rows = len(texts) // len(indices)
-    return {j: texts[k * rows : (k + 1) * rows] for k, j in enumerate(indices)}
+def _format_together(numbers: list[list[float]], at: Sequence[int], decimals: int, digits: int) -> dict[int, list[str]]:
+    """Round and format some of the columns as one vector, and split it again."""
+    texts = iter(format_numbers(round_all([value for j in at for value in numbers[j]], decimals), digits))
+    return {j: list(islice(texts, len(numbers[j]))) for j in at}

@@ -33,12 +33,9 @@ def export(frame: pd.DataFrame, style: str, digits: int = 3) -> str:
 def cells_of(frame: pd.DataFrame, digits: int) -> tuple[list[str], list[tuple[str, ...]], list[str]]:
     """The headers, the rows as text, and each column's alignment."""
     digits = check_decimals(digits)
-    headers: list[str] = []
-    columns: list[list[str]] = []
-    if has_labels(frame.index) or frame.index.name is not None:
-        for level, name in enumerate(frame.index.names):
-            headers.append("" if name is None else str(name))
-            columns.append([str(label) for label in frame.index.get_level_values(level)])
+    levels = range(frame.index.nlevels if has_labels(frame.index) or frame.index.name is not None else 0)
+    headers = ["" if frame.index.names[level] is None else str(frame.index.names[level]) for level in levels]
+    columns = [[str(label) for label in frame.index.get_level_values(level)] for level in levels]
     is_number = [False] * len(columns)
     for name, column in frame.items():
         values = plain_values(column)
@@ -46,7 +43,8 @@ def cells_of(frame: pd.DataFrame, digits: int) -> tuple[list[str], list[tuple[st
         headers.append(str(name))
         # A bare "p" is a p-value at the end of a test's row, and elsewhere someone's variable.
         is_p = bool(P_VALUE_NAME.fullmatch(str(name))) or (name == "p" == frame.columns[-1] and frame.shape[1] > 1)
-        columns.append(_number_cells(values, digits, is_p) if is_number[-1] else _text_cells(values))
+        texts = ("" if is_absent(value) else str(value) for value in values)
+        columns.append(_number_cells(values, digits, is_p) if is_number[-1] else list(texts))
     return headers, list(zip(*columns)), ["right" if flag else "left" for flag in is_number]
 
 
@@ -63,14 +61,10 @@ def write_table(headers: Sequence[str], rows: Sequence[Sequence[str]], alignment
 
     header, *body = ([escape(cell) for cell in row] for row in (headers, *rows))
     text = str(tabulate(body, header, table_format, disable_numparse=True, colalign=alignments if body else None))
-    return _with_booktabs_rules(text) if style == "latex" else text
-
-
-def _with_booktabs_rules(latex: str) -> str:
-    """tabulate has booktabs' rules only together with its own escaping."""
-    for rule in (r"\toprule", r"\midrule"):
-        latex = latex.replace(r"\hline", rule, 1)
-    return latex.replace(r"\hline", r"\bottomrule")
+    # tabulate has booktabs' rules only together with its own escaping.
+    for rule in (r"\toprule", r"\midrule", r"\bottomrule") if style == "latex" else ():
+        text = text.replace(r"\hline", rule, 1)
+    return text
 
 
 def paper_pvalue(p: float, digits: int) -> str:
@@ -84,10 +78,6 @@ def paper_number(value: float, conversion: str) -> str:
     if isfinite(value):
         return f"{value:z{conversion}}"
     return "" if value != value else "Inf" if value > 0 else "-Inf"
-
-
-def _text_cells(values: list[Any]) -> list[str]:
-    return ["" if is_absent(value) else str(value) for value in values]
 
 
 def _number_cells(values: list[Any], digits: int, is_p: bool) -> list[str]:

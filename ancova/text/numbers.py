@@ -42,11 +42,10 @@ def format_numbers(
     values = as_list(values)
     finite = [value for value in values if -inf < value < inf]
     width, conversion = _notation(finite, digits or OPTIONS.current.digits, nsmall, scientific) if finite else (0, "")
-    if len(finite) == len(values):
-        pattern = f"%{width}{conversion}"
-        return [pattern % (value + 0.0) for value in values]  # adding zero turns -0.0 into 0.0
-    width = max(width, *[len(_word(value)) for value in values if not -inf < value < inf])
+    if len(finite) < len(values):
+        width = max(width, *[len(_word(value)) for value in values if not -inf < value < inf])
     pattern = f"%{width}{conversion}"
+    # Adding zero turns -0.0 into 0.0.
     return [pattern % (value + 0.0) if -inf < value < inf else _word(value).rjust(width) for value in values]
 
 

@@ -1,6 +1,6 @@
 """rprint: pandas and numpy objects, printed as R prints their counterparts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from numbers import Integral
 from typing import Any, Protocol, runtime_checkable
 
@@ -20,7 +20,7 @@ from ancova.text.frames import (
     storage_mode,
 )
 from ancova.text.grids import matrix_lines, named_vector_lines, vector_lines
-from ancova.text.strings import display_width, escape, pad
+from ancova.text.strings import display_width, escape, pad, widest
 
 
 @runtime_checkable
@@ -32,7 +32,8 @@ class HasPrintArguments(Protocol):
 def rprint(x: object, digits: int | None = None, *, signif_stars: bool | None = None, **own: object) -> None:
     """Print a Series, DataFrame, array, list, dict, Categorical or number as R prints a vector, matrix or factor.
 
-    pandas' default labels, 0 to n - 1, count as no labels. A list of tables prints as R's list.
+    pandas' default labels, 0 to n - 1, count as no labels. A list of tables prints as R's list, and a frame
+    whose columns have a name, such as a `pd.crosstab`, as R's table.
 
     Parameters
     ----------
@@ -58,18 +59,13 @@ def rprint(x: object, digits: int | None = None, *, signif_stars: bool | None = 
     if own and not isinstance(x, HasPrintArguments):
         raise unknown("argument of rprint()", next(iter(own)), ("digits", "signif_stars"))
     if callable(getattr(x, "lines", None)):  # and not a column of that name
-        with options(digits=_option_behind(x, digits), show_signif_stars=signif_stars):
+        if isinstance(digits, Integral) and 0 < digits <= 22:  # summaries show fewer digits than the option says
+            digits = min(22, digits + getattr(x, "fewer_digits", 0))
+        with options(digits=digits, show_signif_stars=signif_stars):
             print("\n".join(x.lines_with(**own)) if isinstance(x, HasPrintArguments) else x)
         return
     with options(digits=digits):
         print("\n".join(object_lines(x)))
-
-
-def _option_behind(result: Any, digits: int | None) -> int | None:
-    """The `digits` option under which a result shows `digits` digits: summaries show fewer than the option."""
-    if isinstance(digits, Integral) and 0 < digits <= 22:
-        return min(22, digits + getattr(result, "fewer_digits", 0))
-    return digits
 
 
 def object_lines(x: Any) -> list[str]:
@@ -131,12 +127,9 @@ def _vector_lines(values: list[Any], names: list[str] | None) -> list[str]:
     if not values:
         return ["numeric(0)"]
     is_text = storage_mode(values) == "character"
-    cells = _quoted(values) if is_text else format_column(values)
+    quoted = ("NA" if is_absent(value) else escape(str(value), quote=True) for value in values)
+    cells = list(quoted) if is_text else format_column(values)
     return vector_lines(cells, right=not is_text) if names is None else named_vector_lines(names, cells)
-
-
-def _quoted(values: Sequence[Any]) -> list[str]:
-    return ["NA" if is_absent(value) else escape(str(value), quote=True) for value in values]
 
 
 def _table_lines(frame: pd.DataFrame) -> list[str]:
@@ -156,17 +149,30 @@ def _table_lines(frame: pd.DataFrame) -> list[str]:
     if names is None and modes == {"character"}:
         cells = [["NA" if is_absent(value) else f'"{value}"' for value in plain_values(column)] for column in columns]
         return matrix_lines(rows, headers, cells, right=False)
-    return matrix_lines(rows, headers, [format_column(column) for column in columns])
+    cells = [format_column(column) for column in columns]
+    if frame.columns.name is None:
+        return matrix_lines(rows, headers, cells)
+    return _two_way_lines(str(frame.index.name or ""), str(frame.columns.name), rows, headers, cells)
+
+
+def _two_way_lines(side: str, top: str, rows: list[str], headers: list[str], cells: list[list[str]]) -> list[str]:
+    """R's table, as `pd.crosstab` makes it, with the names of its two variables above each block of columns."""
+    corner, *labels = pad([side, *(" " * max(2, display_width(side) - widest(rows)) + row for row in rows)])
+    margin, lines = " " * display_width(corner), matrix_lines(labels, headers, cells)
+    for header in range(0, len(lines), len(rows) + 1):
+        lines[header] = f"{margin}{top}\n{corner}{lines[header].removeprefix(margin)}"
+    return lines
 
 
 def _factor_lines(factor: pd.Categorical, names: list[str] | None, omitted: list[str]) -> list[str]:
     levels = [escape(str(level)) for level in factor.categories]
     cells = [levels[code] if code >= 0 else "<NA>" for code in factor.codes]
-    if not cells:
-        lines = ["ordered()" if factor.ordered else "factor()"]
-    else:
-        lines = vector_lines(cells, right=False) if names is None else named_vector_lines(names, cells)
-    return [*lines, *omitted, _levels_line(levels, " < " if factor.ordered else " ")]
+    lines = vector_lines(cells, right=False) if names is None else named_vector_lines(names, cells)
+    return [
+        *(lines or ["ordered()" if factor.ordered else "factor()"]),
+        *omitted,
+        _levels_line(levels, " < " if factor.ordered else " "),
+    ]
 
 
 def _levels_line(levels: list[str], separator: str) -> str:

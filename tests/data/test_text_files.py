@@ -96,6 +96,7 @@ def test_the_option_that_an_error_names_fixes_it(text, message, options):
         ("", "empty"),
         ("\n,,\n", "empty"),
         (HEADER, "no rows"),
+        ('"' + CLEAN, "no rows"),
         (CLEAN.replace("-3.25", "-3,25"), "Line 3 has 4 fields, but the header has 3"),
         (CLEAN.replace("2.5", "2,5"), "Line 2 has 4 fields"),
         (CLEAN.replace(".", ","), "Line 2 has 4 fields"),
@@ -129,6 +130,11 @@ def test_a_file_without_names():
 def test_rows_joined_by_stray_quotes_are_refused():
     with pytest.raises(AncovaError, match="Line 2 opens a quote"):
         read('a,note,b\n1,",2\n3,",4\n5,x,6\n')
+
+
+def test_a_footer_cannot_hide_the_rows_that_an_open_quote_swallows():
+    with pytest.raises(AncovaError, match="Line 3 opens a quote"):
+        read(CLEAN.replace("Oslo,2", '"Oslo,2') + "Source: me\n", skip_footer=1)
 
 
 def test_quoted_separators_and_line_breaks_are_text():

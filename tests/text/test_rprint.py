@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ancova import AncovaError, rprint
+from ancova import AncovaError, options, rprint
 from ancova.text.numbers import UNDEFINED, format_numbers
 
 
@@ -35,6 +35,21 @@ from ancova.text.numbers import UNDEFINED, format_numbers
 def test_prints_as_the_r_counterpart(x, text, capsys):
     rprint(x)
     assert capsys.readouterr().out == text + "\n"
+
+
+def test_a_crosstab_has_the_names_of_its_variables(capsys):
+    rprint(pd.crosstab(pd.Series(["female", "m", "m"], name="sex"), pd.Series(["no", "yes", "yes"], name="smoker")))
+    assert capsys.readouterr().out == "        smoker\nsex      no yes\n  female  1   0\n  m       0   2\n"
+
+
+def test_each_block_of_a_wide_crosstab_has_them(capsys):
+    answers = pd.Series(["nooooooooo", "yessssssss", "yes"], name="s")
+    with options(width=20):
+        rprint(pd.crosstab(pd.Series(["a", "b", "b"], name="aaaa"), answers))
+    assert capsys.readouterr().out.splitlines() == [
+        *("    s", "aaaa nooooooooo yes", "   a          1   0", "   b          0   1"),
+        *("    s", "aaaa yessssssss", "   a          0", "   b          1"),
+    ]
 
 
 @pytest.mark.parametrize("x", [np.zeros((2, 2, 2)), [[1], [2, 3]], object(), {"a": [1, 2]}])
