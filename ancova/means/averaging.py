@@ -10,7 +10,7 @@ from scipy import sparse
 from ancova.core.arguments import match_choice
 from ancova.core.errors import AncovaError
 from ancova.means.grid import G, Grid
-from ancova.means.grid_variables import group_codes, text_variable
+from ancova.means.grid_variables import text_variable
 from ancova.means.keywords import as_numbers
 from ancova.means.nesting import enclosing
 from ancova.numerics.factored import Array
@@ -28,13 +28,14 @@ def averaged(grid: G, names: Sequence[str], weights: Any = None) -> G:
         if not (weights is None or (isinstance(weights, str) and weights.startswith(("cell", "prop")))):
             raise AncovaError("Counterfactual means are averages over the rows of the data. Leave out weights.")
         grid, weights = _as_observed(grid, [name for name in paired if name not in names]), "cells"
-    kept = _with_enclosing(grid, names)
-    nested = [name for name in grid.nesting if name not in kept]
-    outers = enclosing(grid.nesting, nested)
+    # R's order: the nested factors among `names`, then those that they are nested in, then the rest.
+    around = enclosing(grid.nesting, names)
+    innermost = [name for name in names if name in grid.nesting and name not in around]
+    kept = list(dict.fromkeys([*innermost, *around, *names]))
+    outers = enclosing(grid.nesting, [name for name in grid.nesting if name not in kept])
     later = [name for name in outers if name not in kept]
-    if later:
-        return averaged(_averaged_once(grid, [*kept, *later], weights, outers), kept, weights)
-    return _averaged_once(grid, kept, weights, outers)
+    means = _averaged_once(grid, [*kept, *later], weights, outers)
+    return averaged(means, kept, weights) if later else means
 
 
 def _as_observed(grid: G, names: Sequence[str]) -> G:
@@ -46,16 +47,8 @@ def _as_observed(grid: G, names: Sequence[str]) -> G:
     return replace(grid, counts=counts)
 
 
-def _with_enclosing(grid: Grid, names: Sequence[str]) -> list[str]:
-    """R's order: the nested factors among `names`, then those that they are nested in, then the rest."""
-    outers = enclosing(grid.nesting, names)
-    innermost = [name for name in names if name in grid.nesting and name not in outers]
-    return list(dict.fromkeys([*innermost, *outers, *names]))
-
-
 def _averaged_once(grid: G, kept: Sequence[str], weights: Any, within: Sequence[str]) -> G:
-    n = len(grid)
-    groups = group_codes([grid.variables[name] for name in kept], n)
+    n, groups = len(grid), grid.cells(kept)
     over = [name for name, v in grid.variables.items() if name not in (*kept, *grid.predicted) and len(v.levels) > 1]
     shares = _row_weights(grid, groups, over, weights, within)
     totals = np.bincount(groups, shares)
@@ -67,26 +60,24 @@ def _averaged_once(grid: G, kept: Sequence[str], weights: Any, within: Sequence[
         variables or {"1": text_variable(["overall"])},
         counts=None if grid.counts is None else np.bincount(groups, grid.counts),
         nesting={inner: outers for inner, outers in grid.nesting.items() if inner in kept},
-        predicted=(),
         averaged_over=(*grid.averaged_over, *over),
     )
     return result if totals.all() else replace(result, offset=np.where(totals != 0, result.offset, np.nan))
 
 
 def _row_weights(grid: Grid, groups: Array, over: Sequence[str], weights: Any, within: Sequence[str]) -> Array:
-    n = len(grid)
     if weights is not None and not isinstance(weights, str):
-        return _own_weights(groups, group_codes([grid.variables[name] for name in over], n), over, weights)
+        return _own_weights(groups, grid.cells(over), over, weights)
     kind = match_choice("weights", "equal" if weights is None else weights, WEIGHTS)
     if kind == "equal" or not over:
-        return np.ones(n)
+        return np.ones(len(grid))
     if (counts := grid.counts) is None:
         raise AncovaError(f'These estimates stand for no counts of rows, so weights="{kind}" does not apply.')
     if kind in ("cells", "flat"):
         return counts if kind == "cells" else (counts > 0).astype(np.float64)
 
     def margin(names: Sequence[str]) -> Array:
-        cells = group_codes([grid.variables[name] for name in (*names, *within)], n)
+        cells = grid.cells([*names, *within])
         return np.bincount(cells, counts)[cells]
 
     return margin(over) if kind == "proportional" else np.prod([margin([name]) / counts.sum() for name in over], axis=0)

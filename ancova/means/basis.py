@@ -38,9 +38,10 @@ class Basis:
             return np.full(len(functions), np.inf)
         return self.fit.df_of(functions[:, : len(self.fit.beta)])
 
-    def without_submodels(self) -> Basis:
-        """For functions that are no longer rows of the model matrix."""
-        return replace(self, traits=self.traits._replace(triangle=None))
+    def is_like(self, other: Basis) -> bool:
+        """Whether a function has the same estimate, error and degrees of freedom under both."""
+        is_same = np.array_equal(self.beta, other.beta) and np.array_equal(self.root, other.root, equal_nan=True)
+        return is_same and self.regridded().traits.df_method == other.regridded().traits.df_method
 
     def regridded(self) -> Basis:
         """With R's footnote for a grid that has been moved to another scale."""
@@ -57,12 +58,10 @@ class Basis:
         """Further coefficients, of which the data says nothing."""
         if not count:
             return self
-        space, more = self.null_space, (0, count)
-        space = replace(
-            space, basis=block_diag(space.basis, np.eye(count)), scales=np.append(space.scales, np.ones(count))
-        )
-        root = np.pad(self.root, (more, (0, 0)))
-        return replace(self.without_submodels(), beta=np.pad(self.beta, more), root=root, null_space=space)
+        basis, scales = self.null_space.basis, self.null_space.scales
+        space = replace(self.null_space, basis=block_diag(basis, np.eye(count)), scales=np.append(scales, [1] * count))
+        root, traits = np.pad(self.root, ((0, count), (0, 0))), self.traits._replace(triangle=None)
+        return Basis(self.fit, traits, np.pad(self.beta, (0, count)), root, space)
 
 
 def fit_for_means(model: object, vcov_: Covariance | None, arguments: Mapping[str, Any]) -> Fit:

@@ -1,5 +1,6 @@
 """Contrasts among a grid's rows, within each group of the `by` variables."""
 
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,14 +13,19 @@ from ancova.core.collation import sorted_as_r
 from ancova.core.errors import AncovaError
 from ancova.design.columns import label_of
 from ancova.design.variable_levels import PLAIN_NUMBER
-from ancova.means.families import ContrastFamily, check_arguments, coefficients, family_of, interaction_families
+from ancova.means.families import (
+    NOTHING,
+    ContrastFamily,
+    coefficients,
+    families_of,
+)
 from ancova.means.grid import G, Grid, Parent
 from ancova.means.grid_variables import Variable, text_variable
 from ancova.means.keywords import as_pattern, recycled
 from ancova.means.options import EMM_OPTIONS
 from ancova.means.scales import SPELLED_OUT
+from ancova.numerics.factored import Array
 
-NOTHING = "(nothing)"
 STILL_TRANSFORMED = (
     "Note: contrasts are still on the {} scale. Consider using\n"
     "      regrid() if you want contrasts of back-transformed estimates."
@@ -28,8 +34,11 @@ STILL_TRANSFORMED = (
 
 @dataclass(frozen=True)
 class ContrastRequest:
-    """What `contrast` was asked for, other than the family and the groups. `arguments` are the family's own."""
+    """What `contrast` was asked for, other than the groups. `arguments` are the family's own."""
 
+    method: Any
+    interaction: Any = False
+    name: str = "contrast"
     arguments: Mapping[str, Any] = field(default_factory=dict)
     enhance_levels: bool | tuple[str, ...] = True
     parens: Any = field(default_factory=lambda: EMM_OPTIONS.current.parens)
@@ -51,107 +60,104 @@ def row_labels(grid: Grid, names: Sequence[str], enhance_levels: bool | tuple[st
     return list(map(EMM_OPTIONS.current.sep.join, zip(*columns))) if columns else [""] * len(grid)
 
 
-def requested_contrasts(
-    grid: G, method: Any, interaction: Any, by: Sequence[str], request: ContrastRequest, name: str
-) -> G:
-    """`method` and `interaction` are as the user gave them."""
-    if interaction is False:
-        family = family_of(method, request.arguments)
-        check_arguments([family], request.arguments)
-        return contrasted(grid, family, by, request, name).updated(EMM_OPTIONS.current.contrast)
+def contrasted(grid: G, by: Sequence[str], request: ContrastRequest) -> G:
+    """The contrasts of each group follow one another, in the order of `grid.groups(by)`."""
+    if request.interaction is False:
+        return _within_groups(grid, by, request, families_of([request.method], request.arguments)[0])
     if request.scale is not None or request.offset is not None:
         raise AncovaError("scale and offset do not apply to interaction contrasts. Apply them in a further contrast().")
-    compared = [each for each in grid.variables if each not in by]
-    methods = interaction_families(method if interaction is True else interaction, compared, request.arguments)
-    return interaction_contrasted(grid, methods, by, request).updated(EMM_OPTIONS.current.contrast)
+    methods = _methods_by_variable(request.method if request.interaction is True else request.interaction, grid, by)
+    request = replace(request, enhance_levels=request.enhance_levels is not True and request.enhance_levels)
+    result, weights = grid, sparse.eye_array(len(grid), format="csr")
+    for name, family in reversed(list(zip(methods, families_of(methods.values(), request.arguments)))):
+        heading = f"{name}_{methods[name] if isinstance(methods[name], str) else 'custom'}"
+        result = _within_groups(result, result.other_than([name]), replace(request, name=heading), family)
+        weights = result.parent.weights @ weights if result.parent else weights
+    display = replace(result.display, by=tuple(by), adjust="none")
+    return replace(result, display=display, parent=Parent(grid.variables, weights, tuple(methods), None))
 
 
-def contrasted(
-    grid: G, family: ContrastFamily, by: Sequence[str], request: ContrastRequest, name: str = "contrast"
-) -> G:
-    compared = [each for each in grid.variables if each not in by]
+def by_group_of_pairs(column: Any, groups: Sequence[Array]) -> list[Array]:
+    """A column of pairwise contrasts, cut into those of each group. A group of one has a row there, but no pair."""
+    counts = [math.comb(len(rows), 2) for rows in groups]
+    return [part[:count] for part, count in zip(np.split(column, np.cumsum(np.maximum(counts, 1))), counts)]
+
+
+def _methods_by_variable(given: Any, grid: Grid, by: Sequence[str]) -> Mapping[str, Any]:
+    """For contrasts of contrasts, they are given by name, or in the grid's order and repeated as needed."""
+    if not (compared := grid.other_than(by)):
+        raise AncovaError("All variables are in by, so there is nothing to contrast.")
+    if not (isinstance(given, Mapping) and given.keys() <= set(compared)):
+        return dict(zip(compared, itertools.cycle(given if isinstance(given, list | tuple) and given else [given])))
+    if missing := [name for name in compared if name not in given]:
+        raise AncovaError(f"interaction names no method for {', '.join(missing)}. Give one, or put it in by.")
+    return given
+
+
+def _within_groups(grid: G, by: Sequence[str], request: ContrastRequest, family: ContrastFamily) -> G:
+    compared, name = grid.other_than(by), request.name
     if not compared and grid.nesting:
         raise AncovaError("There are no factor levels left to contrast. Try taking nested factors out of 'by'.")
-    aliases, labels = row_labels(grid, compared), row_labels(grid, compared, request.enhance_levels)
-    if pattern := as_pattern(request.parens):
-        labels = [pattern[1] + label + pattern[2] if pattern[0].search(label) else label for label in labels]
-    groups = grid.groups(by)
-    names, blocks = _blocks(grid, groups, family, labels, aliases, request.arguments)
-    weights = _assembled(blocks, groups, len(grid))
-    is_contrast = bool((np.abs(weights.sum(axis=1)) <= 1e-8 * abs(weights).sum(axis=1)).all())
+    labels, firsts, weights = _weights(grid, by, request, family)
+    changes = _scale_after(grid, weights, request.ratios)
     if request.scale is not None:
-        weights = sparse.csr_array(sparse.diags_array(recycled("scale", request.scale, len(names))) @ weights)
-    firsts = np.repeat([rows[0] for rows in groups], [block.shape[0] for block in blocks])
+        weights = sparse.csr_array(sparse.diags_array(recycled("scale", request.scale, len(labels))) @ weights)
     while name in by:
         name += "1"
-    own, shared = {name: text_variable(names)}, {each: grid.variables[each].take(firsts) for each in by}
+    own, shared = {name: text_variable(labels)}, {each: grid.variables[each].take(firsts) for each in by}
     result = grid.combined(
         weights,
-        _as_sorted_text(shared) | own if grid.nesting else own | shared,
+        {each: _as_sorted_text(variable) for each, variable in shared.items()} | own if grid.nesting else own | shared,
         counts=None,
         nesting={},
-        predicted=(),
         terms=(),
         estimate_name="estimate",
         display=grid.display.inherited(infer=(False, True), adjust=family.adjust, by=tuple(by)),
         is_averaged_unevenly=grid.is_averaged_unevenly or bool(by and grid.nesting),
-        parent=Parent(grid.variables, weights, tuple(compared), frozenset(by) if family.is_pairwise else None),
-        **_scale_after(grid, is_contrast and request.ratios and weights.nnz > 0),
+        parent=Parent(grid.variables, weights, tuple(compared), frozenset(by) if family.adjust == "tukey" else None),
+        **changes,
     )
-    offset = result.offset if request.offset is None else result.offset + recycled("offset", request.offset, len(names))
-    return replace(result, offset=np.where([label == NOTHING for label in names], np.nan, offset))
+    offset = result.offset + (0 if request.offset is None else recycled("offset", request.offset, len(labels)))
+    return replace(result, offset=np.where([label == NOTHING for label in labels], np.nan, offset))
 
 
-def _as_sorted_text(variables: dict[str, Variable]) -> dict[str, Variable]:
+def _as_sorted_text(variable: Variable) -> Variable:
     """R joins the contrasts of each nest as text, and so loses the order of the groups."""
-    converted = {}
-    for name, variable in variables.items():
-        texts = [label_of(level) for level in variable.levels]
-        position = {text: code for code, text in enumerate(sorted_as_r(set(texts)))}
-        converted[name] = Variable(tuple(position), np.array([position[text] for text in texts])[variable.codes])
-    return converted
+    texts = [label_of(level) for level in variable.levels]
+    position = {text: code for code, text in enumerate(sorted_as_r(set(texts)))}
+    return Variable(tuple(position), np.array([position[text] for text in texts])[variable.codes])
 
 
-def _blocks(
-    grid: Grid,
-    groups: list[Any],
-    family: ContrastFamily,
-    labels: list[str],
-    aliases: list[str],
-    arguments: Mapping[str, Any],
-) -> tuple[list[str], list[sparse.csr_array]]:
-    """The labels of all contrasts, and the coefficients in each group. Groups with the same levels share theirs."""
-    wts = arguments.get("wts")
-    is_counted = isinstance(wts, float) and math.isnan(wts)  # R's wts = NA
+def _weights(
+    grid: Grid, by: Sequence[str], request: ContrastRequest, family: ContrastFamily
+) -> tuple[list[str], Array, sparse.csr_array]:
+    """For each contrast: its label, a row of its group, and its weights. Groups with the same levels share the work."""
+    compared, arguments = grid.other_than(by), request.arguments
+    aliases, levels = row_labels(grid, compared), row_labels(grid, compared, request.enhance_levels)
+    if pattern := as_pattern(request.parens):
+        levels = [pattern[1] + level + pattern[2] if pattern[0].search(level) else level for level in levels]
+    is_counted = isinstance(arguments.get("wts"), float) and math.isnan(arguments["wts"])  # R's wts = NA
     if is_counted and grid.counts is None:
         raise AncovaError("These estimates stand for no counts of rows. Give wts as numbers.")
-    known: dict[tuple[str, ...], tuple[list[str], sparse.csr_array]] = {}
-    names: list[str] = []
-    blocks = []
-    for rows in groups:
-        levels = tuple(labels[row] for row in rows.tolist())
-        if levels not in known or is_counted:
-            own = {**arguments, "wts": np.asarray(grid.counts)[rows]} if is_counted else arguments
-            found = coefficients(family, levels, [aliases[row] for row in rows.tolist()], own)
-            known[levels] = found if found[0] else ([NOTHING], sparse.csr_array((1, len(rows))))
-        names += known[levels][0]
-        blocks.append(known[levels][1])
-    return names, blocks
+    labels: list[str] = []
+    known, parts = {}, []
+    for rows in grid.groups(by):
+        own = tuple(levels[row] for row in rows.tolist())
+        if own not in known or is_counted:
+            counted = {"wts": np.asarray(grid.counts)[rows]} if is_counted else {}
+            known[own] = coefficients(family, own, [aliases[row] for row in rows.tolist()], {**arguments, **counted})
+        names, values, contrasts, positions = known[own]
+        parts.append((rows[:1].repeat(len(names)), values, contrasts + len(labels), rows[positions]))
+        labels += names
+    firsts, values, *places = map(np.concatenate, zip(*parts))
+    return labels, firsts, sparse.csr_array((values, tuple(places)), shape=(len(labels), len(grid)))
 
 
-def _assembled(blocks: list[sparse.csr_array], groups: list[Any], n: int) -> sparse.csr_array:
-    """scipy's block_diag takes ten times as long over many groups."""
-    data = np.concatenate([block.data for block in blocks])
-    columns = np.concatenate([rows[block.indices] for block, rows in zip(blocks, groups)])
-    ends = np.cumsum(np.concatenate([[0], *(np.diff(block.indptr) for block in blocks)]))
-    return sparse.csr_array((data, columns, ends), shape=(len(ends) - 1, n))
-
-
-def _scale_after(grid: Grid, may_be_ratios: bool) -> dict[str, Any]:
+def _scale_after(grid: Grid, weights: sparse.csr_array, wants_ratios: bool) -> dict[str, Any]:
     """A difference of logs goes back to a ratio. No other contrast can be back-transformed."""
     scale, second = grid.scale, grid.second_scale
     keeps_ratios = not second or (second.steps is not None and all(curve == "power" for curve, _ in second.steps))
-    if scale and scale.has_ratios and may_be_ratios and keeps_ratios:
+    if scale and scale.has_ratios and wants_ratios and keeps_ratios and _are_differences(weights):
         ratios = scale.of_ratios()
         return {"scale": ratios, "second_scale": second and replace(second, label=ratios.label), "notes": ()}
     name = scale and (scale.announced or (grid.display.type != "link" and scale.name))
@@ -159,29 +165,15 @@ def _scale_after(grid: Grid, may_be_ratios: bool) -> dict[str, Any]:
     return {"scale": None, "second_scale": None, "notes": (STILL_TRANSFORMED.format(short),) if name else ()}
 
 
-def interaction_contrasted(
-    grid: G, methods: Mapping[str, tuple[str, ContrastFamily]], by: Sequence[str], request: ContrastRequest
-) -> G:
-    """Contrasts of contrasts: each variable in `methods` in turn, by the family that is given with its name."""
-    result, weights = grid, sparse.eye_array(len(grid), format="csr")
-    plain = replace(request, enhance_levels=request.enhance_levels is not True and request.enhance_levels)
-    renamed = {name: f"{name}_{method}" for name, (method, _) in methods.items()}
-    for name, (_, family) in reversed(list(methods.items())):
-        others = [each for each in result.variables if each != name]
-        result = contrasted(result, family, others, plain, renamed[name])
-        weights = result.parent.weights @ weights if result.parent else weights
-    return replace(
-        result,
-        display=replace(result.display, by=tuple(by), adjust="none"),
-        parent=Parent(grid.variables, weights, tuple(methods), None),
-    )
+def _are_differences(weights: sparse.csr_array) -> bool:
+    return bool(weights.nnz and (np.abs(weights.sum(axis=1)) <= 1e-8 * abs(weights).sum(axis=1)).all())
 
 
 def stacked(grids: Sequence[G]) -> G:
     """Several grids of one model as one family, in which a dot stands for a variable that a row does not have."""
     first = grids[0]
-    if any(not np.array_equal(grid.basis.beta, first.basis.beta) for grid in grids):
-        raise AncovaError("Only results from one fit can be combined.")
+    if not all(grid.basis.is_like(first.basis) and grid.display.df == first.display.df for grid in grids):
+        raise AncovaError("Only results from one fit can be combined, and all need the same vcov_ and kind of df.")
     names = dict.fromkeys(name for grid in grids for name in (*grid.by, *grid.variables))
     names = dict.fromkeys(sorted(names, key=lambda name: name == "contrast"))
 
@@ -189,8 +181,6 @@ def stacked(grids: Sequence[G]) -> G:
         parts = (row_labels(grid, [name]) if name in grid.variables else "." * len(grid) for grid in grids)
         return text_variable([text for part in parts for text in part])
 
-    has_one_scale = all(grid.scale == first.scale for grid in grids)
-    over = dict.fromkeys(name for grid in grids for name in grid.averaged_over)
     return replace(
         first,
         variables={name: joined(name) for name in names},
@@ -198,11 +188,12 @@ def stacked(grids: Sequence[G]) -> G:
         offset=np.concatenate([grid.offset for grid in grids]),
         counts=None,
         nesting={},
-        scale=first.scale if has_one_scale else None,
+        scale=first.scale if all(grid.scale == first.scale for grid in grids) else None,
         display=replace(first.display, by=(), adjust="bonferroni"),
-        averaged_over=tuple(over),
+        averaged_over=tuple(dict.fromkeys(name for grid in grids for name in grid.averaged_over)),
         is_averaged_unevenly=True,
         notes=(),
         parent=first.former_parent,
         is_reference=False,
+        is_tangent=any(grid.is_tangent for grid in grids),
     )

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ancova.core.arguments import check_count
 from ancova.core.errors import AncovaError
 from ancova.design.building import grid_rows, new_rows
 from ancova.design.rows import ModelFrame
@@ -19,9 +18,8 @@ from ancova.means.covariates import Reduction
 from ancova.means.design_rows import grid_columns
 from ancova.means.grid_variables import crossed
 from ancova.means.keywords import as_names
-from ancova.means.options import EMM_OPTIONS
 from ancova.means.predictors import Predictor, predictors_of, term_variables
-from ancova.means.reference import check_size, grid_levels
+from ancova.means.reference import checked_crossing
 from ancova.means.response import response_scale
 from ancova.means.results import EmmGrid
 from ancova.means.scales import Scale
@@ -29,7 +27,7 @@ from ancova.numerics.factored import Array, FactoredMatrix
 
 NOT_TAKEN = ("nesting", "nuisance", "non_nuisance", "wt_nuis", "tran", "bias_adjust", "submodel", "offset")
 
-Levels = Mapping[str, tuple[Any, ...]]
+Levels = dict[str, tuple[Any, ...]]
 
 
 class World(NamedTuple):
@@ -63,7 +61,7 @@ class World(NamedTuple):
         return bool(fit.null_space.is_estimable(self.matrix.transposed_dot(np.sqrt(np.arange(self.matrix.n) + 2.0))))
 
 
-def counterfactual_grid(model: Any, variables: Any, arguments: Mapping[str, Any]) -> EmmGrid:
+def counterfactual_grid(model: Any, arguments: Mapping[str, Any]) -> EmmGrid:
     """A row for each combination of imposed levels and of actual ones: the mean over the rows that have the latter."""
     for name in NOT_TAKEN:
         if arguments.get(name) is not None:
@@ -72,14 +70,14 @@ def counterfactual_grid(model: Any, variables: Any, arguments: Mapping[str, Any]
     if fit.names != fit.design.names or fit.spec.implicit_intercept:
         raise AncovaError('counterfactuals need a model of one mean response. For this fit, use weights="cells".')
     frame = (fit.rows if data is None else new_rows(fit.rows, data)).in_memory("counterfactuals=")
-    predictors, imposed, actual = _levels(frame, variables, arguments)
-    levels = {ACTUAL.format(name): predictors[name].levels for name in actual} | imposed
-    sizes, limit = {name: len(each) for name, each in levels.items()}, EMM_OPTIONS.current.rg_limit
-    check_size(sizes, check_count("rg_limit", arguments.get("rg_limit", limit)), len(fit.beta))
+    predictors, imposed, actual = _levels(frame, arguments)
+    levels = {ACTUAL.format(name): predictors[name].levels for name in actual}
+    variables, n = checked_crossing(levels | imposed, arguments, len(fit.beta))
 
     weights = fit.prior_weights_of(frame) if data is None else None
     weights = np.ones(frame.n) if weights is None else weights
-    members = _members(frame, [predictors[name] for name in actual], weights > 0)
+    cells = np.where(weights > 0, cell_codes(frame, [predictors[name] for name in actual]), -1)
+    members = [np.flatnonzero(cells == cell) for cell in range(math.prod(map(len, levels.values())))]
     counts, scale = np.array([weights[rows].sum() for rows in members]), _mean_scale(fit)
     functions, constants = [], []
     for world in World.each(fit, frame, predictors, imposed, scale):
@@ -88,40 +86,32 @@ def counterfactual_grid(model: Any, variables: Any, arguments: Mapping[str, Any]
             functions.append(part.gradient(shares))
             is_known = count and part.is_estimable(fit)
             constants.append(shares @ part.predictions - functions[-1] @ fit.beta if is_known else np.nan)
-    basis = Basis.of(fit, arguments.get("vcov_")).without_submodels()
+    basis = Basis.of(fit, arguments.get("vcov_"))
     return EmmGrid(
-        crossed(levels), np.array(functions), np.array(constants), np.resize(counts, len(constants)), basis,
-        term_variables(frame), estimate_name=scale.label if scale else "prediction", is_reference=True,
+        variables, np.array(functions), np.array(constants), np.resize(counts, n), basis, term_variables(frame),
+        estimate_name=scale.label if scale else "prediction", is_reference=True, is_tangent=True,
         counterfactuals=tuple(actual), notes=basis.traits.notes,
     )  # fmt: skip
 
 
-def _levels(
-    frame: ModelFrame, variables: Any, arguments: Mapping[str, Any]
-) -> tuple[dict[str, Predictor], dict[str, tuple[Any, ...]], list[str]]:
+def _levels(frame: ModelFrame, arguments: Mapping[str, Any]) -> tuple[dict[str, Predictor], Levels, list[str]]:
     """The variables with the levels to impose, and those of them that have few enough actual ones to keep apart."""
-    reduction = Reduction.of(arguments.get("cov_reduce", True), arguments.get("cov_keep", EMM_OPTIONS.current.cov_keep))
+    reduction = Reduction.of(arguments)
     known = {name: each for name, each in predictors_of(frame, reduction.most_values).items() if len(each.moments) < 2}
-    predictors = {name: known[name] for name in as_names("counterfactuals", variables, known)}
-    at = {} if arguments.get("at") is None else arguments["at"]
-    if not predictors or reduction.formulas or (isinstance(at, Mapping) and at.keys() & known.keys() - set(predictors)):
+    predictors = {name: known[name] for name in as_names("counterfactuals", arguments["counterfactuals"], known)}
+    if not predictors or reduction.formulas or reduction.at.keys() & known.keys() - set(predictors):
         raise AncovaError(
             "at and cov_reduce can set only the variables that counterfactuals names, and it must name one. "
             "Each row keeps its own values of the others."
         )
     actual = [name for name, predictor in predictors.items() if reduction.keeps(name, predictor)]
-    return predictors, grid_levels(frame, predictors, {}, reduction, at), actual
+    return predictors, reduction.levels(frame, predictors, {}), actual
 
 
-def _members(frame: ModelFrame, factors: Sequence[Predictor], counts: Array) -> list[Array]:
-    """The rows that count in each combination of the factors, the first varying fastest."""
-    cells, size = np.zeros(frame.n, dtype=np.intp), 1
-    for factor in factors:
-        cells += size * factor.codes_in(frame).astype(np.intp)
-        size *= len(factor.levels)
-    order = np.argsort(cells, kind="stable")
-    order = order[counts[order]]
-    return np.split(order, np.searchsorted(cells[order], np.arange(1, size)))
+def cell_codes(frame: ModelFrame, factors: Sequence[Predictor]) -> Array:
+    """Each row's combination of the factors, the first varying fastest."""
+    codes, sizes = [factor.codes_in(frame) for factor in factors], [len(factor.levels) for factor in factors]
+    return np.asarray(np.ravel_multi_index(codes, sizes, order="F") if factors else np.zeros(frame.n, dtype=np.intp))
 
 
 def _mean_scale(fit: Fit) -> Scale | None:

@@ -19,6 +19,7 @@ from ancova.design.rows import Rows
 from ancova.formula.expressions.syntax import Name
 from ancova.formula.formula import Formula, is_formula, parse_formula
 from ancova.means.keywords import as_names, as_numbers
+from ancova.means.options import EMM_OPTIONS
 from ancova.means.predictors import Predictor
 
 SUMMARIES = ("mean", "median", "range", "min", "max")
@@ -92,14 +93,22 @@ def make_symmint(ctr: float, delta: float = 1, npts: int = 2) -> Interval:
 
 @dataclass(frozen=True)
 class Reduction:
-    """`rules` and `most_values` are by covariate, and under None for the rest. A rule of False keeps every value."""
+    """`at` has the values that were chosen. `rules` and `most_values` are by covariate, and under None for the rest.
 
+    A rule of False keeps every value.
+    """
+
+    at: Mapping[str, Any]
     rules: dict[str | None, Any]
     formulas: dict[str, Formula]
     most_values: dict[str | None, float]
 
     @classmethod
-    def of(cls, cov_reduce: Any, cov_keep: Any) -> "Reduction":
+    def of(cls, arguments: Mapping[str, Any]) -> "Reduction":
+        """From `at`, `cov_reduce` and `cov_keep`."""
+        at, cov_reduce = arguments.get("at"), arguments.get("cov_reduce", True)
+        if not isinstance(at, Mapping | None):
+            raise AncovaError('at must be a dict of values by variable, such as {"income": [5, 10]}.')
         if isinstance(cov_reduce, Mapping):
             given = list(cov_reduce.items())
         else:
@@ -114,11 +123,11 @@ class Reduction:
                 formulas[formula.response.name] = formula
             else:
                 rules[name] = _checked_rule(rule)
-        kept = [str(item) for item in as_items(cov_keep)]
+        kept = [str(item) for item in as_items(arguments.get("cov_keep", EMM_OPTIONS.current.cov_keep))]
         most: dict[str | None, float] = {None: max((int(item) for item in kept if item.isdecimal()), default=0)}
         most |= {name: math.inf for name in kept if not name.isdecimal()}
         most |= {name: math.inf for name, rule in rules.items() if rule is False}
-        return cls(rules, formulas, most)
+        return cls(at or {}, rules, formulas, most)
 
     def check_names(self, predictors: Mapping[str, Predictor]) -> None:
         covariates = [name for name, predictor in predictors.items() if not predictor.is_factor]
@@ -130,8 +139,26 @@ class Reduction:
             return predictor.is_factor
         return len(predictor.present) <= self.most_values.get(name, self.most_values[None])
 
-    def reduced(self, name: str, predictor: Predictor, rows: Rows) -> tuple[float, ...]:
-        rule, moments = self.rules.get(name, self.rules[None]), predictor.moments[0]
+    def levels(
+        self, rows: Rows, predictors: Mapping[str, Predictor], added: Mapping[str, tuple[str, ...]]
+    ) -> dict[str, tuple[Any, ...]]:
+        """Of each predictor but a matrix, and of the factors that the model has `added`."""
+        single = {name: predictor for name, predictor in predictors.items() if len(predictor.moments) < 2}
+        as_names("at", self.at, [*single, *added])
+        levels = {name: self._levels_of(name, predictor, rows) for name, predictor in single.items()}
+        for name, known in added.items():
+            if name in predictors:
+                raise AncovaError(f"The model adds a factor {name} to the grid, and has a variable of that name too.")
+            levels[name] = _matched_levels(name, known, self.at[name]) if name in self.at else known
+        return levels
+
+    def _levels_of(self, name: str, predictor: Predictor, rows: Rows) -> tuple[Any, ...]:
+        if name in self.at:
+            return _chosen_levels(name, predictor, self.at[name], rows)
+        if name not in self.formulas and self.keeps(name, predictor):
+            return predictor.levels
+        rule = "mean" if name in self.formulas else self.rules.get(name, self.rules[None])
+        moments = predictor.moments[0]
         values: Any
         if isinstance(rule, Interval):
             values = rule.around(moments.mean)
@@ -159,7 +186,7 @@ def _applied(function: Callable[[np.ndarray], Any], values: np.ndarray) -> Any:
         raise AncovaError(f"Your function in cov_reduce raised {type(error).__name__}: {error}") from error
 
 
-def chosen_levels(name: str, predictor: Predictor, given: Any, rows: Rows) -> tuple[Any, ...]:
+def _chosen_levels(name: str, predictor: Predictor, given: Any, rows: Rows) -> tuple[Any, ...]:
     """The values that `at` gives, in their order."""
     items = as_items(pd.Series(given) if isinstance(given, np.ndarray) and given.ndim == 1 else given)
     if not predictor.is_factor:
@@ -167,10 +194,10 @@ def chosen_levels(name: str, predictor: Predictor, given: Any, rows: Rows) -> tu
             times = to_value(pd.Series(pd.to_datetime(items)))
             items = as_items(Evaluator(rows.spec.source, rows.memory.for_new_data(), name).settle(name, times))
         return tuple(as_numbers(f"{name} in at", items).tolist())
-    return matched_levels(name, predictor.levels, items, predictor.is_numeric)
+    return _matched_levels(name, predictor.levels, items, predictor.is_numeric)
 
 
-def matched_levels(name: str, valid: Sequence[Any], given: Any, takes_numbers: bool = False) -> tuple[Any, ...]:
+def _matched_levels(name: str, valid: Sequence[Any], given: Any, takes_numbers: bool = False) -> tuple[Any, ...]:
     if not (items := as_items(given)):
         raise AncovaError(f"at gives no level of {name}.")
     known = {label_of(level): level for level in valid}

@@ -30,11 +30,11 @@ def grid_columns(predictors: Mapping[str, Predictor], variables: Mapping[str, Va
 
 def linear_functions(
     rows: Rows, columns: Mapping[str, Column], n: int, spread: Collection[str] = ()
-) -> tuple[Array, Array]:
-    """The model's rows and offsets at a grid's `columns`.
+) -> tuple[Array, Array, list[Array]]:
+    """The model's rows and offsets at a grid's `columns`, and an indicator for each unseen level of a main effect.
 
-    Where a main effect lacks a cell's level, its first stands in, and `unseen_effects` has the difference. Where a
-    factor within an interaction does, the offset is NaN.
+    A factor such as interaction(a, b) has no level for a combination that the data lacks. In a main effect its first
+    level stands in, and the difference is unknown but may cancel. Within an interaction, the offset is NaN.
     """
     formula, plain = rows.spec.formula, rows.with_design(rows.design)
     # A factor that is a column of the grid needs no evaluating, and may be none of the data's.
@@ -42,11 +42,16 @@ def linear_functions(
     stand_ins = {label: column for label, column in bare.items() if isinstance(column, Factor)}
     terms = tuple(tuple(label for label in term if label not in stand_ins) for term in formula.terms)
     plain.spec = replace(rows.spec, formula=replace(formula, terms=terms), row_arguments={})
-    is_known = np.ones(n, dtype=bool)
-    for label, factor in _with_unseen_levels(rows, columns).items():
-        factor = factor.with_levels(rows.design.levels_of(label))
-        is_known &= (factor.codes >= 0) | _is_additive(label, rows)
-        stand_ins[label] = replace(factor, codes=np.maximum(factor.codes, 0))
+    is_known, indicators = np.ones(n, dtype=bool), []
+    for label, node in formula.used_variables.items():
+        levels = rows.design.shapes[label].levels
+        factor = evaluated_at(rows, node, columns) if levels and len(data_nodes(node, rows)) > 1 else None
+        if levels and isinstance(factor, Factor) and ((seen := factor.with_levels(levels)).codes < 0).any():
+            stand_ins[label] = replace(seen, codes=np.maximum(seen.codes, 0))
+            if all(len(term) == 1 for term in formula.terms if label in term):
+                indicators += [factor.codes == code for code in np.unique(factor.codes[seen.codes < 0])]
+            else:
+                is_known &= seen.codes >= 0
     known = np.flatnonzero(is_known)
     chosen = [{name: take(column, known) for name, column in each.items()} for each in (columns, stand_ins)]
     try:
@@ -58,7 +63,7 @@ def linear_functions(
         raise AncovaError(f"{undefined} is not defined at some values of the grid. Choose others with at=.")
     linfct, offset = np.zeros((n, frame.matrix.width)), np.full(n, np.nan)
     linfct[known], offset[known] = _design_rows(frame, spread), 0 if frame.offset is None else frame.offset
-    return linfct, offset + as_numeric(columns.get(STATIC_OFFSET, np.zeros(n)))
+    return linfct, offset + as_numeric(columns.get(STATIC_OFFSET, np.zeros(n))), indicators
 
 
 def _design_rows(frame: ModelFrame, spread: Collection[str]) -> Array:
@@ -76,30 +81,3 @@ def _design_rows(frame: ModelFrame, spread: Collection[str]) -> Array:
         if any(label in spread for label in term):
             matrix[:, design.columns_of(term)] = design.term_block(term, {label: part(label) for label in term})
     return matrix
-
-
-def unseen_effects(rows: Rows, columns: Mapping[str, Column], n: int) -> Array:
-    """An indicator for each level of a main effect that the data lacks. Its effect is unknown, but may cancel."""
-    indicators = [
-        factor.codes == code
-        for label, factor in _with_unseen_levels(rows, columns).items()
-        for code in np.unique(factor.codes)
-        if _is_additive(label, rows) and factor.levels[code] not in (rows.design.levels_of(label))
-    ]
-    return np.array(indicators, dtype=np.float64).reshape(-1, n).T
-
-
-def _with_unseen_levels(rows: Rows, columns: Mapping[str, Column]) -> dict[str, Factor]:
-    """A factor such as interaction(a, b) has no level for a combination that the data lacks."""
-    factors = {}
-    for label, node in rows.spec.formula.used_variables.items():
-        levels = rows.design.shapes[label].levels
-        if levels and len(data_nodes(node, rows)) > 1:
-            value = evaluated_at(rows, node, columns)
-            if isinstance(value, Factor) and (value.with_levels(levels).codes < 0).any():
-                factors[label] = value
-    return factors
-
-
-def _is_additive(label: str, rows: Rows) -> bool:
-    return all(len(term) == 1 for term in rows.spec.formula.terms if label in term)

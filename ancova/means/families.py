@@ -5,8 +5,7 @@ from __future__ import annotations
 import inspect
 import itertools
 import math
-from collections.abc import Callable, Mapping, Sequence
-from fractions import Fraction
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from numbers import Real
 from typing import Any, NamedTuple
@@ -22,6 +21,7 @@ from ancova.means.keywords import as_numbers
 from ancova.numerics.factored import Array
 
 FAMILY_ARGUMENTS = ("ref", "reverse", "exclude", "include", "max_degree", "scores", "wts", "family")
+NOTHING = "(nothing)"  # the label of a group that has no contrast
 MAX_PAIRS = 500_000
 DEGREE_NAMES = ("linear", "quadratic", "cubic", "quartic")
 
@@ -35,15 +35,11 @@ class ContrastFamily(NamedTuple):
     build: Callable[..., Coefficients]
     adjust: str
     description: str
-    passed_on: tuple[str, ...] = ()
+    is_normalized: bool = False
 
     @property
-    def arguments(self) -> tuple[str, ...]:
-        return (*inspect.signature(self.build).parameters, *self.passed_on)
-
-    @property
-    def is_pairwise(self) -> bool:
-        return self.adjust == "tukey"
+    def arguments(self) -> Collection[str]:
+        return inspect.signature(self.build).parameters
 
 
 def degree_name(degree: int) -> str:
@@ -54,12 +50,8 @@ def _differences(levels: Sequence[str], first: Array, second: Array, reverse: bo
     if check_flag("reverse", reverse):
         first, second = second, first
     labels = [f"{levels[i]} - {levels[j]}" for i, j in zip(first.tolist(), second.tolist())]
-    entries = (
-        np.tile([1.0, -1.0], len(labels)),
-        np.column_stack([first, second]).ravel(),
-        np.arange(len(labels) + 1) * 2,
-    )
-    return labels, sparse.csr_array(entries, shape=(len(labels), len(levels)))
+    places = np.arange(len(labels)).repeat(2), np.column_stack([first, second]).ravel()
+    return labels, sparse.coo_array((np.tile([1.0, -1.0], len(labels)), places), shape=(len(labels), len(levels)))
 
 
 def _pairwise(levels: Sequence[str], reverse: bool = False) -> Coefficients:
@@ -118,16 +110,14 @@ def _degrees(count: int, max_degree: Any) -> list[str]:
 
 
 def _polynomials(levels: Sequence[str], max_degree: int = 6) -> Coefficients:
-    """The least whole numbers, as in published tables, by the three-term recurrence in exact arithmetic."""
-    k, labels = len(levels), _degrees(len(levels), max_degree)
-    points = [Fraction(2 * i - k + 1, 2) for i in range(k)]
-    before, current, rows = [Fraction(0)] * k, [Fraction(1)] * k, []
-    for n in range(len(labels)):
-        weight = Fraction(n**2 * (k**2 - n**2), 4 * (4 * n**2 - 1))
-        before, current = current, [x * p - weight * q for x, p, q in zip(points, current, before)]
-        unit = Fraction(math.gcd(*(p.numerator for p in current)), math.lcm(*(p.denominator for p in current)))
-        rows.append([float(p / unit) for p in current])
-    return labels, np.array(rows)
+    """The least whole numbers, as in published tables, by the three-term recurrence in Python's exact integers."""
+    labels, points = _degrees(len(levels), max_degree), np.arange(1 - len(levels), len(levels), 2).astype(object)
+    rows = [points**0, points // math.gcd(*points)]
+    for _ in labels[1:]:
+        before, raised = rows[-2], points * rows[-1]
+        row = raised * (before @ before) - before * (raised @ before)
+        rows.append(row // math.gcd(*row))
+    return labels, np.array(rows[1:], dtype=np.float64)
 
 
 def _unit_polynomials(levels: Sequence[str], max_degree: int = 6, scores: Any = None) -> Coefficients:
@@ -159,24 +149,23 @@ FAMILIES: dict[str, ContrastFamily] = {
 
 def family_of(method: Any, arguments: Mapping[str, Any]) -> ContrastFamily:
     """A family by name, or the user's own: coefficients by label, or a function from the levels to those."""
-    if isinstance(method, str):
-        if method == "nrmlz":
-            return _normalized(family_of(arguments.get("family", ""), {}))
-        for name, family in FAMILIES.items():
-            if name.replace("_", ".") == method.replace("_", "."):
-                return family
-        raise unknown("contrast method", method, (*FAMILIES, "nrmlz"))
-    return ContrastFamily(partial(_own, method), "none", "contrasts")
+    if not isinstance(method, str):
+        return ContrastFamily(partial(_own, method), "none", "contrasts")
+    if method == "nrmlz":
+        return family_of(arguments.get("family", ""), {})._replace(is_normalized=True)
+    for name, family in FAMILIES.items():
+        if name.replace("_", ".") == method.replace("_", "."):
+            return family
+    raise unknown("contrast method", method, (*FAMILIES, "nrmlz"))
 
 
-def _normalized(family: ContrastFamily) -> ContrastFamily:
-    def build(levels: Sequence[str], **arguments: Any) -> Coefficients:
-        arguments.pop("family")
-        labels, matrix = family.build(levels, **arguments)
-        dense = sparse.csr_array(matrix).toarray()
-        return labels, dense / np.linalg.norm(dense, axis=1, keepdims=True)
-
-    return family._replace(build=build, passed_on=(*family.arguments, "family"))
+def families_of(methods: Iterable[Any], arguments: Mapping[str, Any]) -> list[ContrastFamily]:
+    """Each of the `arguments` must apply to one of them."""
+    families = [family_of(method, arguments) for method in methods]
+    for name in arguments.keys() - {"exclude", "include"}:
+        if not any(family.is_normalized if name == "family" else name in family.arguments for family in families):
+            raise ArgumentError(f"The argument '{name}' does not apply to {families[0].description}.")
+    return families
 
 
 def _own(given: Any, levels: Sequence[str]) -> Coefficients:
@@ -197,16 +186,13 @@ def _own(given: Any, levels: Sequence[str]) -> Coefficients:
     return list(rows), np.array(list(rows.values()))
 
 
-def check_arguments(families: Sequence[ContrastFamily], arguments: Mapping[str, Any]) -> None:
-    for name in arguments.keys() - {"exclude", "include"}:
-        if not any(name in family.arguments for family in families):
-            raise ArgumentError(f"The argument '{name}' does not apply to {families[0].description}.")
-
-
 def coefficients(
     family: ContrastFamily, levels: Sequence[str], aliases: Sequence[str], arguments: Mapping[str, Any]
-) -> tuple[list[str], sparse.csr_array]:
-    """Levels that are excluded get no weight. An argument may name a level by its label or by its alias."""
+) -> tuple[list[str], Array, Array, Array]:
+    """The labels of the contrasts; and the weights that are not zero, with the contrast and the level of each.
+
+    An argument may name a level by its label or by its alias.
+    """
     if "exclude" in arguments and "include" in arguments:
         raise AncovaError("Give exclude or include, not both.")
     left_out = set(_positions("exclude", arguments.get("exclude"), levels, aliases))
@@ -224,10 +210,11 @@ def coefficients(
         if len(wts) not in (len(levels), len(used)) or wts.min() < 0 or not wts.sum():
             raise AncovaError(f"wts needs a weight of zero or more for each of {listing(levels)}.")
         own["wts"] = wts[used] if len(wts) == len(levels) else wts
-    if len(used) < 2 and (not used or family.description not in ("contrasts", "Identity")):
-        return [], sparse.csr_array((0, len(levels)))
-    labels, matrix = family.build([levels[i] for i in used], **own)
-    return labels, sparse.csr_array(matrix) @ sparse.eye_array(len(levels), format="csr")[used]
+    has_enough = len(used) >= (1 if family.description in ("contrasts", "Identity") else 2)
+    labels, matrix = family.build([levels[i] for i in used], **own) if has_enough else ([], None)
+    block = sparse.coo_array(matrix if labels else (1, 1))
+    lengths = np.sqrt(np.bincount(block.row, block.data**2))[block.row] if family.is_normalized else 1
+    return labels or [NOTHING], block.data / lengths, block.row, np.array(used, dtype=np.intp)[block.col]
 
 
 def _positions(argument: str, given: Any, levels: Sequence[str], aliases: Sequence[str]) -> list[int]:
@@ -244,21 +231,3 @@ def _positions(argument: str, given: Any, levels: Sequence[str], aliases: Sequen
                 f"{argument} takes positions from 1 to {len(levels)} or the levels {listing(levels)}, not {item!r}."
             )
     return list(dict.fromkeys(positions))
-
-
-def interaction_families(given: Any, compared: list[str], arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """A method for each variable: by name, or in the grid's order and repeated as needed."""
-    if not compared:
-        raise AncovaError("All variables are in by, so there is nothing to contrast.")
-    if isinstance(given, Mapping) and given.keys() <= set(compared):
-        chosen = dict(given)
-        if missing := [name for name in compared if name not in chosen]:
-            raise AncovaError(f"interaction names no method for {', '.join(missing)}. Give one, or put it in by.")
-    else:
-        methods = list(given) if isinstance(given, list | tuple) and given else [given]
-        chosen = dict(zip(compared, itertools.cycle(methods)))
-    families = {
-        name: (each if isinstance(each, str) else "custom", family_of(each, arguments)) for name, each in chosen.items()
-    }
-    check_arguments([family for _, family in families.values()], arguments)
-    return families

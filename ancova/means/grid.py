@@ -6,7 +6,7 @@ are differences of means, so all three are grids, and all that is inferred about
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeVar
@@ -18,7 +18,7 @@ from ancova.core.errors import AncovaError
 from ancova.design.columns import label_of
 from ancova.means.basis import Basis
 from ancova.means.display import CHECKS, Display
-from ancova.means.grid_variables import Variable, group_rows
+from ancova.means.grid_variables import Variable, group_codes, group_rows
 from ancova.means.keywords import as_names, sort_keywords
 from ancova.means.scales import Scale, as_scale
 from ancova.numerics.factored import Array
@@ -59,6 +59,8 @@ class Grid:
 
     `terms` holds the variables in each of the model's terms. A `predicted` covariate follows from the other variables.
     `scale` is the link or, if there is none, the response's transformation; with both, the latter is `second_scale`.
+    A grid `is_tangent` if its rows touch functions that are curved in the coefficients. Its `offset` is then the
+    tangents' constant, and not the model's offset.
     """
 
     variables: dict[str, Variable]
@@ -80,6 +82,7 @@ class Grid:
     notes: tuple[str, ...] = ()
     parent: Parent | None = None
     is_reference: bool = False
+    is_tangent: bool = False
     counterfactuals: tuple[str, ...] = ()  # each comes with a variable for the level that the rows really had
 
     def __len__(self) -> int:
@@ -128,17 +131,19 @@ class Grid:
             for name, each in ordered.items()
         }
 
+    def other_than(self, names: Collection[str]) -> list[str]:
+        return [name for name in self.variables if name not in names]
+
+    def cells(self, names: Sequence[str]) -> Array:
+        return group_codes([self.variables[name] for name in names], len(self))
+
     def groups(self, by: Sequence[str]) -> list[Array]:
         return group_rows([self.variables[name] for name in by], len(self))
 
     def take(self, rows: Array) -> Self:
-        return replace(
-            self,
-            variables={name: variable.take(rows) for name, variable in self.variables.items()},
-            linfct=self.linfct[rows],
-            offset=self.offset[rows],
-            counts=None if self.counts is None else self.counts[rows],
-        )
+        variables = {name: variable.take(rows) for name, variable in self.variables.items()}
+        counts = None if self.counts is None else self.counts[rows]
+        return replace(self, variables=variables, linfct=self.linfct[rows], offset=self.offset[rows], counts=counts)
 
     def combined(self, weights: sparse.csr_array, variables: dict[str, Variable], **changes: Any) -> Self:
         """The grid whose rows are these weighted sums of this one's."""
@@ -148,7 +153,8 @@ class Grid:
         if weights.data.min(initial=0) < 0:
             # Left in, the remains of what cancels would pass for a function that cannot be estimated.
             linfct[np.abs(linfct) <= CANCELLED * (abs(weights) @ np.abs(self.linfct))] = 0
-        return replace(self, variables=variables, linfct=linfct, offset=offset, is_reference=False, **changes)
+        changes |= {"predicted": (), "is_reference": False}
+        return replace(self, variables=variables, linfct=linfct, offset=offset, **changes)
 
     def updated(self, arguments: Mapping[str, Any]) -> Self:
         """With other defaults for its summary, or another transformation."""

@@ -10,8 +10,7 @@ import numpy as np
 
 from ancova.core.arguments import as_items, check_count
 from ancova.core.errors import AncovaError
-from ancova.means.contrasts import ContrastRequest, interaction_contrasted
-from ancova.means.families import FAMILIES
+from ancova.means.contrasts import ContrastRequest, contrasted, row_labels
 from ancova.means.grid import Grid
 from ancova.means.grid_variables import Variable, text_variable
 from ancova.means.nesting import enclosing, is_only_with
@@ -111,39 +110,38 @@ def term_tests(
     names = [name for name, v in grid.variables.items() if len(v.levels) > 1 and name not in (*by, *grid.predicted)]
     if not names:
         raise AncovaError("There are no factors to test: every variable is in by, or has one value in the grid.")
-    found: dict[tuple[int, ...], dict[str, JointTest]] = {}
     # In y ~ group / x, the slopes in all groups make one term, as the levels of a nested factor do.
     slopes = {
         x: tuple(name for name in names if is_only_with(x, name, grid.terms))
         for x in names
         if isinstance(grid.variables[x].levels[0], float)
     }
+    found: dict[tuple[str, ...], dict[str, JointTest]] = {key: {} for key in _groups_by_levels(grid, by)}
     for term in term_subsets(grid, names):
         outers = [name for name in enclosing(slopes | grid.nesting, term) if name not in by]
-        inner = [name for name in term if name not in outers]
+        inner = dict.fromkeys((name for name in term if name not in outers), "consec")
         means = means_of([*term, *by])
         if set(outers) <= set(term) and inner:
-            methods = dict.fromkeys(inner, ("consec", FAMILIES["consec"]))
-            contrasts = interaction_contrasted(means, methods, by, ContrastRequest(parens=None))
-            for rows in contrasts.groups(by):
+            contrasts = contrasted(means, means.other_than(inner), ContrastRequest(None, inner, parens=None))
+            for key, rows in _groups_by_levels(contrasts, by).items():
                 # A group with one nested level has nothing to compare, which is no failure to estimate.
                 real = rows[contrasts.linfct[rows].any(axis=1) | ~np.isnan(contrasts.offset[rows])]
-                found.setdefault(_key(contrasts, by, rows), {})[":".join(term)] = joint_test(contrasts, real)
-    labels: list[str] = []
-    tests: list[JointTest] = []
-    firsts: list[int] = []
-    for rows in grid.groups(by):
-        own = found.get(_key(grid, by, rows), {})
+                found[key][":".join(term)] = joint_test(contrasts, real)
+    shown = []
+    for own, rows in zip(found.values(), grid.groups(by)):
+        shown += [(label, rows[0], test) for label, test in own.items() if test.df1 or show0df]
         if showconf and not grid.nesting and not grid.is_estimable[rows].all():
-            own["(confounded)"] = _confounded(grid.take(rows), list(own.values()))
-        shown = {label: test for label, test in own.items() if test.df1 or (show0df and label != "(confounded)")}
-        labels, tests, firsts = [*labels, *shown], [*tests, *shown.values()], firsts + [rows[0]] * len(shown)
-    groups = {name: grid.variables[name].take(np.array(firsts, dtype=np.intp)) for name in by}
+            rest = _confounded(grid.take(rows), list(own.values()))
+            shown += [("(confounded)", rows[0], rest)] if rest.df1 else []
+    labels, firsts, tests = zip(*shown) if shown else ((), (), ())
+    groups = {name: grid.variables[name].take(list(firsts)) for name in by}
     return joint_table({"model term": text_variable(labels), **groups}, tests, by)
 
 
-def _key(grid: Grid, by: Sequence[str], rows: Array) -> tuple[int, ...]:
-    return tuple(int(grid.variables[name].codes[rows[0]]) for name in by)
+def _groups_by_levels(grid: Grid, by: Sequence[str]) -> dict[tuple[str, ...], Array]:
+    """Not by codes, since the contrasts of a nested grid have their groups in another order."""
+    labels = [row_labels(grid, [name]) for name in by]
+    return {tuple(each[rows[0]] for each in labels): rows for rows in grid.groups(by)}
 
 
 def term_subsets(grid: Grid, names: list[str]) -> list[tuple[str, ...]]:
@@ -165,9 +163,5 @@ def _confounded(grid: Grid, tests: list[JointTest]) -> JointTest:
     values, rooted = [test.values for test in tests], [test.rooted for test in tests]
     chi_square, df1 = _wald(np.concatenate([[], *values]), np.vstack([whole.rooted[:0], *rooted]))
     # R takes the difference of the two F ratios as it prints them.
-    rest = sum(
-        sign * df * round_one(statistic / df, 3)
-        for sign, statistic, df in ((1, whole.chi_square, whole.df1), (-1, chi_square, df1))
-        if df
-    )
-    return whole._replace(chi_square=rest, df1=max(0, whole.df1 - df1), is_dependent=False, is_reduced=False)
+    of_whole, of_terms = (df * round_one(x / df, 3) if df else 0 for x, df in (whole[:2], (chi_square, df1)))
+    return JointTest(of_whole - of_terms, max(0, whole.df1 - df1), whole.df2, False, False, whole.values, whole.rooted)

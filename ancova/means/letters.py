@@ -9,8 +9,7 @@ import numpy as np
 
 from ancova.core.arguments import as_items
 from ancova.core.errors import AncovaError
-from ancova.means.contrasts import ContrastRequest, contrasted
-from ancova.means.families import FAMILIES
+from ancova.means.contrasts import ContrastRequest, by_group_of_pairs, contrasted
 from ancova.means.grid import Grid
 from ancova.means.grid_variables import text_variable
 from ancova.means.summaries import summary_of
@@ -64,21 +63,16 @@ def letter_display(
         groups = [rows[np.argsort(values[rows], kind="stable")] for rows in groups]
     grid = grid.take(np.concatenate(groups))
     tests = {name: value for name, value in arguments.items() if name != "infer"}
-    comparisons = summary_of(contrasted(grid, FAMILIES["revpairwise"], by, ContrastRequest()), tests)
+    comparisons = summary_of(contrasted(grid, by, ContrastRequest("revpairwise")), tests)
     joins_significant = signif_sets or bool(arguments.get("delta"))
-    p_values = iter(np.asarray(comparisons.columns["p.value"]).tolist())
-    labels, order = [], []
-    for rows in grid.groups(by):
-        known = np.cumsum(grid.is_estimable[rows]) - 1
-        pairs = [(j, i, next(p_values)) for i in range(len(rows)) for j in range(i)]
-        if len(rows) == 1:
-            next(p_values)
-        apart = [(int(known[j]), int(known[i])) for j, i, p in pairs if p == p and (p < alpha) != joins_significant]
-        count = int(known[-1]) + 1
-        texts = iter(letter_labels(count, sorted(letter_sets(count, apart)) if count else [], symbols, is_reversed))
-        labels += [" " + next(texts) if is_estimable else "" for is_estimable in grid.is_estimable[rows]]
-        order.append(rows[::-1] if sort and is_reversed else rows)
-    rows = np.concatenate(order)
+    groups, labels = grid.groups(by), []
+    for rows, p in zip(groups, by_group_of_pairs(comparisons.columns["p.value"], groups)):
+        is_known = grid.is_estimable[rows]
+        pairs = (np.cumsum(is_known) - 1)[np.column_stack(np.tril_indices(len(rows), -1)[::-1])]
+        apart, count = pairs[p >= alpha if joins_significant else p < alpha].tolist(), int(is_known.sum())
+        texts = iter(letter_labels(count, sorted(letter_sets(count, apart)), symbols, is_reversed))
+        labels += [" " + next(texts) if is_estimable else "" for is_estimable in is_known]
+    rows = np.concatenate([rows[::-1] if sort and is_reversed else rows for rows in groups])
     means = summary_of(grid.take(rows), {name: value for name, value in arguments.items() if name != "delta"})
     if arguments.get("delta"):
         name, meaning = ".equiv.set", "Estimates sharing the same symbol test as equivalent"

@@ -17,15 +17,15 @@ from ancova.means.counterfactuals import counterfactual_grid
 from ancova.means.covariates import make_meanint
 from ancova.means.families import FAMILY_ARGUMENTS, family_of
 from ancova.means.grid import UPDATES
-from ancova.means.joint import term_subsets, term_tests
+from ancova.means.joint import term_tests
 from ancova.means.keywords import as_names, sort_keywords
 from ancova.means.lists import EmmList
 from ancova.means.nesting import enclosing
 from ancova.means.options import EMM_OPTIONS
-from ancova.means.reference import reference_of, with_offset
+from ancova.means.reference import reference_of, replaced_offset
 from ancova.means.rescaling import regridded
 from ancova.means.results import EmmGrid
-from ancova.means.specs import Specs, read_specs, several_specs
+from ancova.means.specs import Specs, wanted_means
 from ancova.means.submodels import projected
 from ancova.means.table import EmmSummary
 from ancova.means.trends import trend_grid
@@ -74,11 +74,12 @@ def ref_grid(
         diameter = 24.133
         machine = A, B, C
     """
-    own, updates = _sorted(object, arguments, UPDATES)
-    return _grid_of(object, {"at": at, "counterfactuals": counterfactuals, **own}, updates, offset).updated(updates)
+    own, updates = _sorted(object, arguments, None, UPDATES)
+    own |= {"at": own.get("at", at), "counterfactuals": counterfactuals, "offset": offset}
+    return _grid_of(object, own, updates).updated(updates)
 
 
-def _sorted(object: Any, arguments: Mapping[str, Any], *kinds: Sequence[str]) -> list[dict[str, Any]]:
+def _sorted(object: Any, arguments: Mapping[str, Any], weights: Any, *kinds: Sequence[str]) -> list[dict[str, Any]]:
     """First the arguments that build the grid, then those of each kind. A `vcov_` function gets any others."""
     kinds = ((*GRID_ARGUMENTS, *(object.means_options if isinstance(object, Fit) else ())), *kinds)
     if callable(arguments.get("vcov_")):
@@ -88,17 +89,18 @@ def _sorted(object: Any, arguments: Mapping[str, Any], *kinds: Sequence[str]) ->
             further["type"] = arguments["type"]
         arguments = {key: value for key, value in arguments.items() if key not in further}
         arguments["vcov_"] = bound_vcov(called_function(), arguments["vcov_"], further)
-    return sort_keywords(arguments, *kinds)
+    own, *others = sort_keywords(arguments, *kinds)
+    if own.keys() & {"nuisance", "non_nuisance"} and isinstance(weights, str) and not "equal".startswith(weights):
+        own.setdefault("wt_nuis", "proportional")
+    return [own, *others]
 
 
-def _grid_of(object: Any, own: dict[str, Any], updates: dict[str, Any], offset: Any = None) -> EmmGrid:
+def _grid_of(object: Any, own: dict[str, Any], updates: dict[str, Any]) -> EmmGrid:
     """The grid that was given, or that of a fit. It takes from `updates` what must be known before `regrid`."""
     grid = object.only() if isinstance(object, EmmList) else object
     if not isinstance(grid, EmmGrid):
-        if own.get("counterfactuals") is None:
-            grid = with_offset(reference_of(object, own).grid, offset)
-        else:
-            grid = counterfactual_grid(object, own["counterfactuals"], {**own, **updates, "offset": offset})
+        is_plain = own.get("counterfactuals") is None
+        grid = reference_of(object, own).grid if is_plain else counterfactual_grid(object, own | updates)
         grid = grid.updated(EMM_OPTIONS.current.ref_grid)
     elif unused := [name for name, value in own.items() if name != "regrid" and value is not None]:
         advice = f"Give {called_function()}() the fit, not a grid."
@@ -159,10 +161,12 @@ def emmeans(
     <BLANKLINE>
     Confidence level used: 0.95
     """
-    own, updates, family = _sorted(object, arguments, (*UPDATES, "submodel"), FAMILY_ARGUMENTS)
-    own = {"counterfactuals": counterfactuals, **_with_nuisance_weights(own, weights)}
-    grid = _grid_of(object, own, updates, None if counterfactuals is None else offset)
-    return _means(grid, specs, by, contr, weights, offset, updates, family)
+    own, updates, family = _sorted(object, arguments, weights, (*UPDATES, "submodel"), FAMILY_ARGUMENTS)
+    # One offset for all enters with the model's own, before any link is undone. Others are for the means in turn.
+    if counterfactuals is not None or (isinstance(object, Fit) and len(as_items(offset)) == 1):
+        own, offset = own | {"counterfactuals": counterfactuals, "offset": offset}, None
+    grid = _grid_of(object, own, updates)
+    return _means(grid, wanted_means(grid, specs, by, contr), weights, offset, updates, family)
 
 
 @public
@@ -214,8 +218,8 @@ def emtrends(
     >>> emtrends(fit, "sex", var="income")["income.trend"].round(2).tolist()
     [0.17, 6.52]
     """
-    own, updates, family = _sorted(object, arguments, (*UPDATES, "submodel"), FAMILY_ARGUMENTS)
-    reference = reference_of(object, _with_nuisance_weights(own, weights))
+    own, updates, family = _sorted(object, arguments, weights, (*UPDATES, "submodel"), FAMILY_ARGUMENTS)
+    reference = reference_of(object, own)
     if "tran" in updates:
         reference = replace(reference, grid=reference.grid.updated({"tran": updates.pop("tran")}))
     grid = trend_grid(reference, var, delta_var, max_degree, own.get("regrid"))
@@ -223,39 +227,22 @@ def emtrends(
         if by is not None or contr is not None or weights is not None or family:
             raise AncovaError("by, weights and contrasts need specs, to say which trends are wanted.")
         return grid.updated(updates)
-    return _means(grid, specs, by, contr, weights, None, updates, family)
-
-
-def _with_nuisance_weights(own: dict[str, Any], weights: Any) -> dict[str, Any]:
-    has_nuisance = own.keys() & {"nuisance", "non_nuisance"}
-    is_unequal = isinstance(weights, str) and not "equal".startswith(weights)
-    return {"wt_nuis": "proportional", **own} if has_nuisance and is_unequal else own
+    return _means(grid, wanted_means(grid, specs, by, contr), weights, None, updates, family)
 
 
 def _means(
-    grid: EmmGrid,
-    specs: Any,
-    by: Any,
-    contr: Any,
-    weights: Any,
-    offset: Any,
-    updates: dict[str, Any],
-    family: dict[str, Any],
+    grid: EmmGrid, specs: dict[Any, Specs], weights: Any, offset: Any, updates: dict[str, Any], family: dict[str, Any]
 ) -> EmmGrid | EmmList:
-    valid = [name for name in grid.variables if name not in grid.predicted]
-    varying = [name for name in valid if len(grid.variables[name].levels) > 1]
-    several = several_specs(specs, by, varying, lambda names: term_subsets(grid, names))
-    submodel = updates.pop("submodel", None)
+    submodel, kind = updates.pop("submodel", None), "emtrends" if grid.trend else "emmeans"
     parts: dict[str, EmmGrid] = {}
-    for key, each in ({None: specs} if several is None else several).items():
-        wanted = read_specs(each, by, contr, valid)
-        if grid.trend and "degree" in valid and "degree" not in (*wanted.names, *wanted.by):
+    for key, wanted in specs.items():
+        if grid.trend and "degree" in grid.variables and "degree" not in (*wanted.names, *wanted.by):
             wanted = wanted._replace(by=(*wanted.by, "degree"))  # slopes and curvatures have no common mean
-        kind = "emtrends" if grid.trend else "emmeans"
-        means = with_offset(projected(_marginal(grid, wanted, weights), submodel), offset)
+        means = projected(_marginal(grid, wanted, weights), submodel)
+        means = means if offset is None else _with_offset(means, offset)
         title = kind if key is None else key if isinstance(key, str) else f"emmeans of {wanted.title}"
         if wanted.method is None:
-            if family and several is None:
+            if family and key is None:
                 raise AncovaError(f'{next(iter(family))} applies to contrasts. Ask for some, as in "trt.vs.ctrl ~ a".')
             parts[title] = means.updated(updates)
             continue
@@ -267,6 +254,12 @@ def _means(
     if not parts:
         raise AncovaError("specs asks for no means: the model has no factor.")
     return next(iter(parts.values())) if len(parts) == 1 else EmmList(parts)
+
+
+def _with_offset(means: EmmGrid, offset: Any) -> EmmGrid:
+    if means.is_tangent:
+        raise AncovaError("These means have left the scale that an offset is on. Give offset to ref_grid() instead.")
+    return replace(means, offset=replaced_offset(means.offset, offset))
 
 
 def _contrast_names(key: str | int | None, specs: Specs, description: str) -> tuple[str, str]:
@@ -283,17 +276,11 @@ def _marginal(grid: EmmGrid, specs: Specs, weights: Any) -> EmmGrid:
     asked = {*names, *as_items(grid.trend)} - ({"degree"} if grid.trend else set())
     if names and not grid.nesting and EMM_OPTIONS.current.msg_interaction and any(asked < term for term in grid.terms):
         warn("NOTE: Results may be misleading due to involvement in interactions")
-    means = averaged(grid, names, weights)
-    return replace(
-        means,
-        estimate_name="emmean" if grid.estimate_name == "prediction" else grid.estimate_name,
-        display=grid.display.inherited(
-            infer=(True, False),
-            by=tuple(dict.fromkeys([*enclosing(grid.nesting, specs.by), *specs.by])),
-            calc=grid.display.calc,
-        ),
-        parent=grid.former_parent,
-    ).updated(EMM_OPTIONS.current.emmeans)
+    by = tuple(dict.fromkeys([*enclosing(grid.nesting, specs.by), *specs.by]))
+    display = grid.display.inherited(infer=(True, False), by=by, calc=grid.display.calc)
+    heading = "emmean" if grid.estimate_name == "prediction" else grid.estimate_name
+    means = replace(averaged(grid, names, weights), estimate_name=heading, display=display, parent=grid.former_parent)
+    return means.updated(EMM_OPTIONS.current.emmeans)
 
 
 @public
@@ -339,10 +326,10 @@ def joint_tests(
      wool:tension   2  48   4.189  0.0210
     <BLANKLINE>
     """
-    own, updates = _sorted(object, arguments, ("df", "tran", "submodel"))
+    own, updates = _sorted(object, arguments, weights, ("df", "tran", "submodel"))
     submodel = updates.pop("submodel", None)
     if not isinstance(object, EmmGrid | EmmList):
-        own = {"cov_reduce": make_meanint(1), **_with_nuisance_weights(own, weights)}
+        own.setdefault("cov_reduce", make_meanint(1))
     grid = _grid_of(object, own, updates).updated(updates)
 
     def means_of(names: list[str]) -> EmmGrid:

@@ -8,8 +8,8 @@ from typing import Any
 from ancova.core.arguments import check_count, public
 from ancova.core.errors import AncovaError
 from ancova.core.settings import Change, Settings
-from ancova.means.display import Display
-from ancova.means.keywords import as_pattern
+from ancova.means.display import CHECKS, Display
+from ancova.means.keywords import as_pattern, sort_keywords
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def emm_options(
     for name in given.keys() & {"ref_grid", "emmeans", "contrast", "summary"}:
         if not isinstance(given[name], Mapping):
             raise AncovaError(f'{name} must be a dict of arguments of summary(), such as {{"level": 0.9}}.')
-        Display().changed(given[name])
+        Display().changed(*sort_keywords(given[name], CHECKS))
         given[name] = dict(given[name])
     if pval_digits is not None:
         if not (isinstance(pval_digits, Real) and pval_digits == pval_digits):

@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ancova.core.errors import AncovaError
-from ancova.means.contrasts import ContrastRequest, contrasted, row_labels
-from ancova.means.families import FAMILIES
+from ancova.means.contrasts import ContrastRequest, by_group_of_pairs, contrasted, row_labels
 from ancova.means.grid import Grid
 from ancova.means.options import EMM_OPTIONS
 from ancova.means.printing import p_cells, telling_digits
@@ -48,8 +47,7 @@ def pairwise_matrix(
     by, groups = grid.by, grid.groups(grid.by)
     if min(map(len, groups)) < 2 or not any(shown):
         raise AncovaError("pwpm() needs two or more estimates in each group, and one of pvals, means and diffs.")
-    family = FAMILIES["revpairwise" if reverse else "pairwise"]
-    pairs = contrasted(grid, family, by, ContrastRequest()).updated(arguments)
+    pairs = contrasted(grid, by, ContrastRequest("revpairwise" if reverse else "pairwise")).updated(arguments)
     means = summarize(grid.updated({"infer": False, "type": pairs.display.type}))
     comparisons = summarize(pairs.updated({"infer": [False, True]}))
     values, differences = (np.asarray(table.columns[str(table.estimate_name)]) for table in (means, comparisons))
@@ -58,9 +56,8 @@ def pairwise_matrix(
     p = np.asarray(comparisons.columns["p.value"])
     texts = p_cells(np.where(np.isnan(p) & pairs.is_estimable, UNDEFINED, p), 4)
     p_texts = np.array([text.replace("<0.", "<.") for text in texts], dtype=object)
-    compared = [name for name in grid.variables if name not in by]
-    labels, squares = row_labels(grid, compared), []
-    for rows, tests in zip(groups, pairs.groups(by)):
+    labels, squares = row_labels(grid, grid.other_than(by)), []
+    for rows, tests in zip(groups, by_group_of_pairs(np.arange(len(pairs)), groups)):
         k = len(rows)
         earlier, later = np.tril_indices(k, -1)[::-1] if reverse else np.triu_indices(k, 1)
         cells = np.full((k, k), "", dtype=object)
@@ -80,19 +77,16 @@ def pairwise_matrix(
         f"{sides[1]} triangle: Comparisons ({comparisons.estimate_name})   "
         + ("later vs. earlier" if reverse else "earlier vs. later"),
     ]
-    heading = f"Row and column labels: {':'.join(compared)}"
+    heading = f"Row and column labels: {':'.join(grid.other_than(by))}"
     return PairwiseMatrix(means, comparisons, squares, [heading, *(line for line, flag in zip(legend, shown) if flag)])
 
 
 def _test_settings(pairs: Grid, comparisons: EmmSummary) -> str:
-    display, settings = pairs.display, []
-    if "null" in comparisons.columns:
-        settings.append(f"null = {format_number(np.asarray(comparisons.columns['null'])[0])}")
-    if display.side:
-        settings.append(f'side = "{"<" if display.side < 0 else ">"}"')
-    if display.delta:
-        settings.append(f"delta = {format_number(display.delta)}")
-    if comparisons.is_adjusted:
-        is_replaced = any("adjustment: sidak" in note for note in comparisons.notes)
-        settings.append(f'adjust = "{"sidak" if is_replaced else display.adjust}"')
-    return "".join(f"  {setting}" for setting in settings)
+    display, is_replaced = pairs.display, any("adjustment: sidak" in note for note in comparisons.notes)
+    settings = [
+        "null" in comparisons.columns and f"null = {format_number(comparisons['null'][0])}",
+        display.side and f'side = "{"<" if display.side < 0 else ">"}"',
+        display.delta and f"delta = {format_number(display.delta)}",
+        comparisons.is_adjusted and f'adjust = "{"sidak" if is_replaced else display.adjust}"',
+    ]
+    return "".join(f"  {setting}" for setting in settings if setting)

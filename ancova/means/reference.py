@@ -20,9 +20,9 @@ from ancova.fit.protocol import linear_predictor
 from ancova.formula.formula import Formula
 from ancova.means.basis import Basis, fit_for_means, link_scale
 from ancova.means.counts import Cells, cells_of, counts_at
-from ancova.means.covariates import Reduction, chosen_levels, matched_levels
-from ancova.means.design_rows import grid_columns, linear_functions, unseen_effects
-from ancova.means.grid import check_entries
+from ancova.means.covariates import Reduction
+from ancova.means.design_rows import grid_columns, linear_functions
+from ancova.means.grid import G, check_entries
 from ancova.means.grid_variables import Variable, crossed
 from ancova.means.keywords import as_names, as_numbers
 from ancova.means.nesting import detect_nesting, given_nesting
@@ -48,18 +48,20 @@ class Reference:
     nuisance: dict[str, tuple[tuple[Any, ...], Array]]
     spread: Sequence[str] = ()
 
-    def functions_at(self, variables: Mapping[str, Variable], with_offset: bool = True) -> tuple[Array, Array]:
-        """The linear function and the constant that predict each row of a grid."""
-        fit, n = self.grid.basis.fit, max((len(each.codes) for each in variables.values()), default=1)
-        columns = self._columns(variables, n)
-        design_rows, offset = linear_functions(self.rows, columns, n, self.spread)
+    def evaluated(self, grid: G, moved: Mapping[str, Variable], offset: Any = None) -> G:
+        """Rows of the grid with their predictions, where some variables have `moved`. `offset` replaces the model's."""
+        fit, n, variables = grid.basis.fit, len(grid), {**grid.variables, **moved}
+        design_rows, own, unseen = linear_functions(self.rows, self._columns(variables, n), n, self.spread)
         effects, shift = self._nuisance_effects
+        offset = own + shift if offset is None else replaced_offset(own + shift, offset)
         added = {
             name: np.array([levels.index(level) for level in variables[name].levels])[variables[name].codes]
             for name, levels in fit.grid_variables.items()
         }
-        functions, constants = fit.grid_functions(design_rows + effects, (offset + shift) * with_offset, added)
-        return np.hstack([functions, unseen_effects(self.rows, columns, n)]), constants
+        functions, constants = fit.grid_functions(design_rows + effects, offset, added)
+        linfct, is_tangent = np.column_stack([functions, *unseen]), not np.array_equal(constants, offset, True)
+        basis = grid.basis.with_unknown(linfct.shape[1] - len(grid.basis.beta))
+        return replace(grid, linfct=linfct, offset=constants, basis=basis, is_tangent=is_tangent)
 
     def _columns(self, variables: Mapping[str, Variable], n: int) -> dict[str, Column]:
         first = {name: Variable(levels, np.zeros(n, dtype=np.intp)) for name, (levels, _) in self.nuisance.items()}
@@ -73,34 +75,30 @@ class Reference:
             k = len(levels)
             varied = {other: each.take(np.zeros(k, dtype=np.intp)) for other, each in self.grid.variables.items()}
             varied[name] = Variable(levels, np.arange(k))
-            functions, offsets = linear_functions(self.rows, self._columns(varied, k), k)
+            functions, offsets, _ = linear_functions(self.rows, self._columns(varied, k), k)
             effects, shift = effects + weights @ (functions - functions[0]), shift + weights @ (offsets - offsets[0])
         return effects, shift
 
 
 def reference_of(model: Any, arguments: Mapping[str, Any]) -> Reference:
-    """`arguments` are among `GRID_ARGUMENTS` and the model's `means_options`; `regrid` is left to the caller."""
+    """`arguments` are `offset`, `GRID_ARGUMENTS` and the model's `means_options`; `regrid` is left to the caller."""
     fit = fit_for_means(model, arguments.get("vcov_"), arguments)
     basis, data = Basis.of(fit, arguments.get("vcov_")), arguments.get("data")
     rows = fit.rows if data is None else new_rows(fit.rows, data)
     scales = [scale for scale in (link_scale(fit), response_scale(fit.rows)) if scale]
-    options = EMM_OPTIONS.current
-    reduction = Reduction.of(arguments.get("cov_reduce", True), arguments.get("cov_keep", options.cov_keep))
+    reduction = Reduction.of(arguments)
     predictors, terms = predictors_of(rows, reduction.most_values), term_variables(rows)
     reduction.check_names(predictors)
     if "cov_keep" in arguments:
         as_names("cov_keep", [name for name in reduction.most_values if name is not None], predictors)
-    at = {} if arguments.get("at") is None else arguments["at"]
-    levels = grid_levels(rows, predictors, fit.grid_variables, reduction, at)
+    levels, at = reduction.levels(rows, predictors, fit.grid_variables), reduction.at
     predicted = [name for name in reduction.formulas if name not in at]
     free = [name for name in levels if name in predictors and name not in predicted]
     kept = [name for name in free if reduction.keeps(name, predictors[name])]
     kept = [name for name in kept if predictors[name].is_factor or name not in at]
     nuisance = _nuisance_factors(arguments, free, terms)
-    sizes = {name: len(values) for name, values in levels.items() if name not in nuisance}
-    check_size(sizes, check_count("rg_limit", arguments.get("rg_limit", options.rg_limit)), len(basis.beta))
+    variables, n = checked_crossing({k: levels[k] for k in levels if k not in nuisance}, arguments, len(basis.beta))
 
-    variables, n = crossed({name: levels[name] for name in sizes}), math.prod(sizes.values())
     weights_of = fit.prior_weights_of if data is None else lambda _: None
     cells = cells_of(rows, {name: predictors[name] for name in kept}, weights_of)
     factors = [name for name in kept if name not in nuisance]
@@ -120,33 +118,7 @@ def reference_of(model: Any, arguments: Mapping[str, Any]) -> Reference:
     )  # fmt: skip
     weights = {name: (levels[name], _shares(cells, name, levels[name], arguments)) for name in nuisance}
     reference = Reference(occurring(grid, cells), fit.rows, predictors, weights)
-    linfct, offset = reference.functions_at(reference.grid.variables)
-    basis = basis.with_unknown(linfct.shape[1] - len(basis.beta))
-    return replace(reference, grid=replace(reference.grid, linfct=linfct, offset=offset, basis=basis))
-
-
-def grid_levels(
-    rows: Rows, predictors: dict[str, Predictor], added: Mapping[str, tuple[str, ...]], reduction: Reduction, at: Any
-) -> dict[str, tuple[Any, ...]]:
-    if not isinstance(at, Mapping):
-        raise AncovaError('at must be a dict of values by variable, such as {"income": [5, 10]}.')
-    single = {name: predictor for name, predictor in predictors.items() if len(predictor.moments) < 2}
-    as_names("at", at, [*single, *added])
-    levels = {}
-    for name, predictor in single.items():
-        if name in at:
-            levels[name] = chosen_levels(name, predictor, at[name], rows)
-        elif name in reduction.formulas:
-            levels[name] = (predictor.moments[0].mean,)
-        elif reduction.keeps(name, predictor):
-            levels[name] = predictor.levels
-        else:
-            levels[name] = reduction.reduced(name, predictor, rows)
-    for name, known in added.items():
-        if name in predictors:
-            raise AncovaError(f"The model adds a factor {name} to the grid, and has a variable of that name too.")
-        levels[name] = matched_levels(name, known, at[name]) if name in at else known
-    return levels
+    return replace(reference, grid=reference.evaluated(reference.grid, {}, arguments.get("offset")))
 
 
 def _nuisance_factors(arguments: Mapping[str, Any], valid: list[str], terms: Sequence[frozenset[str]]) -> list[str]:
@@ -166,17 +138,20 @@ def _shares(cells: Cells, name: str, levels: tuple[Any, ...], arguments: Mapping
     return counts / counts.sum()
 
 
-def check_size(sizes: dict[str, int], limit: int, width: int) -> None:
-    n = math.prod(sizes.values())
-    if n > limit:
-        largest = listing(
-            f"{name} ({size:,})" for name, size in sorted(sizes.items(), key=lambda item: -item[1]) if size > 1
-        )
+def checked_crossing(
+    levels: Mapping[str, Sequence[Any]], arguments: Mapping[str, Any], width: int
+) -> tuple[dict[str, Variable], int]:
+    """All combinations and their count, unless they are too many."""
+    n, limit = math.prod(map(len, levels.values())), arguments.get("rg_limit", EMM_OPTIONS.current.rg_limit)
+    if n > check_count("rg_limit", limit):
+        by_size = sorted(levels, key=lambda name: -len(levels[name]))
+        largest = listing(f"{name} ({len(levels[name]):,})" for name in by_size if len(levels[name]) > 1)
         raise AncovaError(
-            f"The reference grid would have {n:,} rows, and the limit is {limit:,}. Its variables are {largest}. "
+            f"The reference grid would have {n:,} rows, and the limit is {limit:,.0f}. Its variables are {largest}. "
             "Choose fewer values with at=, name factors that are only averaged over in nuisance=, or raise rg_limit=."
         )
     check_entries(n, width)
+    return crossed(levels), n
 
 
 def occurring(grid: EmmGrid, cells: Cells) -> EmmGrid:
@@ -185,9 +160,7 @@ def occurring(grid: EmmGrid, cells: Cells) -> EmmGrid:
         return grid
     occurs = np.all([counts_at(cells, grid.variables, (inner, *outers)) for inner, outers in nesting.items()], axis=0)
     if not occurs.any():
-        raise AncovaError(
-            "None of the combinations of levels in at occurs in the data, in which the factors are nested."
-        )
+        raise AncovaError("None of the combinations of levels in at occurs in the data, where the factors are nested.")
     return grid.take(np.flatnonzero(occurs))
 
 
@@ -205,6 +178,6 @@ def _predicted(rows: Rows, formula: Formula, columns: dict[str, Column], n: int)
     return Variable(tuple(values.tolist()), codes)
 
 
-def with_offset(grid: EmmGrid, offset: Any) -> EmmGrid:
-    """In place of the model's own."""
-    return grid if offset is None else replace(grid, offset=np.resize(as_numbers("offset", offset), len(grid)))
+def replaced_offset(own: Array, given: Any) -> Array:
+    """A row whose own is NaN cannot be estimated, and stays so."""
+    return np.where(np.isnan(own), np.nan, np.resize(as_numbers("offset", given), len(own)))

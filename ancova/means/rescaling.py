@@ -18,14 +18,14 @@ def _linearized(grid: G, values: Array, slopes: Array, **changes: Any) -> G:
     is_defined = np.isfinite(values) & np.isfinite(slopes)
     linfct = grid.linfct * np.where(is_defined, slopes, 1)[:, None]
     offset = np.where(is_defined, values - linfct @ grid.basis.beta, np.nan)
-    return replace(grid, linfct=linfct, offset=offset, basis=grid.basis.without_submodels(), **changes)
+    return replace(grid, linfct=linfct, offset=offset, is_tangent=True, **changes)
 
 
 def regridded(grid: G, transform: Any, label: str | None = None) -> G:
-    if transform is False or (isinstance(transform, str) and transform in ("none", "pass")):
+    name = transform if isinstance(transform, str) else ""
+    if transform is False or name in ("none", "pass"):
         return grid
-    grid = replace(grid, basis=grid.basis.regridded())
-    is_unlink = isinstance(transform, str) and transform in ("mu", "unlink")
+    grid, is_unlink = replace(grid, basis=grid.basis.regridded()), name in ("mu", "unlink")
     if scale := grid.back_scale("unlink" if is_unlink else "response"):
         grid = _linearized(
             grid,
@@ -36,7 +36,7 @@ def regridded(grid: G, transform: Any, label: str | None = None) -> G:
             variables=grid.ratio_variables("/"),
             display=replace(grid.display, bias_adjust=False),
         )
-    if is_unlink or transform is True or (isinstance(transform, str) and transform == "response"):
+    if is_unlink or transform is True or name == "response":
         return grid
     target = replace(as_scale("transform", transform), label=label or "response")
     values = target.linkfun(grid.estimates().values)
@@ -49,11 +49,6 @@ def regridded(grid: G, transform: Any, label: str | None = None) -> G:
 def standardized(grid: G, sigma: float, edf: float) -> G:
     """Estimates over `sigma`, whose log is a further coefficient with the variance 1 / (2 edf)."""
     values = grid.linfct @ grid.basis.beta + np.nan_to_num(grid.offset)
-    return replace(
-        grid,
-        linfct=np.column_stack([grid.linfct, -values]) / sigma,
-        offset=grid.offset / sigma,
-        basis=grid.basis.regridded().with_independent(math.sqrt(0.5 / edf)),
-        scale=None,
-        second_scale=None,
-    )
+    linfct, offset = np.column_stack([grid.linfct, -values]) / sigma, grid.offset / sigma
+    basis = grid.basis.regridded().with_independent(math.sqrt(0.5 / edf))
+    return replace(grid, linfct=linfct, offset=offset, basis=basis, scale=None, second_scale=None, is_tangent=True)

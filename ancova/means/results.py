@@ -13,12 +13,7 @@ from ancova.core.arguments import as_items, check_level, match_choice, public
 from ancova.core.errors import AncovaError
 from ancova.core.types import Numbers
 from ancova.means.arguments import Interaction, Method, Names, Setting, SummaryArguments
-from ancova.means.contrasts import (
-    ContrastRequest,
-    requested_contrasts,
-    row_labels,
-    stacked,
-)
+from ancova.means.contrasts import ContrastRequest, contrasted, row_labels, stacked
 from ancova.means.display import CHECKS
 from ancova.means.families import FAMILY_ARGUMENTS
 from ancova.means.grid import UPDATES, Grid
@@ -90,7 +85,7 @@ class EmmGrid(Grid, Table):
         EmmGrid
             A changed copy.
         """
-        return replace(self._grouped(by).updated(arguments), is_reference=self.is_reference)
+        return self._grouped(by).updated(arguments)
 
     @public
     def summary(self, infer: bool | Sequence[bool] = SAME, *, by: Names = SAME, **arguments: Setting) -> EmmSummary:
@@ -303,26 +298,19 @@ class EmmGrid(Grid, Table):
         if not isinstance(enhance_levels, bool):
             enhance_levels = as_names("enhance_levels", enhance_levels, self.variables)
         parens = EMM_OPTIONS.current.parens if parens is SAME else parens
-        request = ContrastRequest(own, enhance_levels, parens, ratios, scale, offset)
+        request = ContrastRequest(method, interaction, str(name), own, enhance_levels, parens, ratios, scale, offset)
         grid = self.updated({key: updates[key] for key in updates.keys() & {"type"}})
 
-        def simple_contrasts(names: Any) -> EmmGrid:
+        def among(names: Any) -> EmmGrid:
             compared = as_names("simple", names, grid.variables)
-            others = [each for each in grid.variables if each not in compared]
-            return requested_contrasts(grid, method, interaction, others, request, str(name))
+            groups = grid._grouped(by).by if simple is None else grid.other_than(compared)
+            return contrasted(grid, groups, request).updated(EMM_OPTIONS.current.contrast)
 
-        if simple is None:
-            return requested_contrasts(grid, method, interaction, grid._grouped(by).by, request, str(name)).updated(
-                updates
-            )
         if isinstance(simple, str) and simple == "each" and simple not in grid.variables:
             simple = [[each] for each in grid.variables]
-        if all(isinstance(item, str) for item in as_items(simple)) and not combine:
-            return simple_contrasts(simple).updated(updates)
-        parts = {
-            f"simple contrasts for {'*'.join(as_names('simple', names))}": simple_contrasts(names)
-            for names in as_items(simple)
-        }
+        if simple is None or (all(isinstance(item, str) for item in as_items(simple)) and not combine):
+            return among(simple).updated(updates)
+        parts = {f"simple contrasts for {'*'.join(as_names('simple', each))}": among(each) for each in as_items(simple)}
         if combine:
             return stacked(list(parts.values())).updated(updates)
         return EmmList({title: part.updated(updates) for title, part in parts.items()})

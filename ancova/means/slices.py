@@ -29,7 +29,7 @@ from ancova.means.grid import Grid, check_entries
 from ancova.means.grid_variables import Variable, crossed
 from ancova.means.nesting import detect_nesting, enclosing
 from ancova.means.predictors import as_columns, predictors_of
-from ancova.means.reference import Reference, grid_levels, occurring
+from ancova.means.reference import Reference, occurring
 from ancova.means.results import EmmGrid
 from ancova.numerics.factored import Array
 from ancova.text.numbers import format_number
@@ -99,9 +99,9 @@ class Slices:
         idle, free = _idle(rows, differenced, own), _free_factors(rows, {*moving, *at})
         view = as_columns(rows, predictors(rows).keys() & {*own, *moving, *idle, *free}, not differenced)
         names = {label: _grid_name(view, label) for label in compared}
-        reduction = Reduction.of(True, cov_keep)
+        reduction = Reduction.of({"cov_keep": cov_keep})
         found = predictors_of(rows, reduction.most_values, view)
-        levels = grid_levels(rows, found, fit.grid_variables, reduction, {k: at[k] for k in at if k in found})
+        levels = replace(reduction, at={k: at[k] for k in at if k in found}).levels(rows, found, fit.grid_variables)
         factors = {name: each for name, each in found.items() if each.is_factor and name not in moving}
         # Without aliased columns no combination is missing, and nesting makes no difference.
         cells = cells_of(rows, factors, fit.prior_weights_of) if fit.has_aliased else None
@@ -131,15 +131,9 @@ class Slices:
         check_entries(count * len(rows), len(base.basis.beta))
         grid, points = base.take(np.tile(rows, count)), np.arange(count).repeat(len(rows))
         moved = {name: Variable(tuple(np.resize(each, count).tolist()), points) for name, each in values.items()}
-        linfct, offset = self.reference.functions_at(grid.variables | moved)
-        grid = replace(
-            grid,
-            variables=grid.variables | {POINT: Variable(tuple(range(count)), points)},
-            linfct=linfct,
-            offset=offset,
-            basis=base.basis.with_unknown(linfct.shape[1] - len(base.basis.beta)),
-            nesting={name: outers for name, outers in base.nesting.items() if name not in self.compared.values()},
-        )
+        grid = self.reference.evaluated(grid, moved)
+        nesting = {name: outers for name, outers in base.nesting.items() if name not in self.compared.values()}
+        grid = replace(grid, variables=grid.variables | {POINT: Variable(tuple(range(count)), points)}, nesting=nesting)
         return averaged(grid, [POINT, *self.compared.values()])
 
     def cell_functions(self) -> Array:

@@ -8,7 +8,6 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from ancova.design.rows import ModelFrame
 from ancova.fit.protocol import MeansTraits
 from ancova.fit.scores import SandwichFit
 from ancova.means.basis import Basis, link_scale
-from ancova.means.counterfactuals import World
+from ancova.means.counterfactuals import World, cell_codes
 from ancova.means.display import Display
 from ancova.means.grid import check_entries
 from ancova.means.grid_variables import crossed
@@ -32,27 +31,20 @@ RANDOMIZED, SANDWICH = "Ye et al., 2023", "sandwich"
 BALANCE_ALPHA = 0.001  # so small that chance hardly ever costs a trial its prescribed variance
 
 
-class Standardized(NamedTuple):
-    """`variance` is `RANDOMIZED` or `SANDWICH`."""
-
-    means: EmmGrid
-    variance: str
-
-
 def standardized_means(
     fit: SandwichFit, frame: ModelFrame, factors: Mapping[str, Predictor], clusters: Array | None = None
-) -> Standardized:
-    """A mean for each combination of `factors`, grouped by all but the first. `clusters` has a code for each row.
+) -> tuple[EmmGrid, str]:
+    """A mean for each combination of `factors`, grouped by all but the first; and the name of their variance.
+
+    `clusters` has a code for each row.
 
     The variance is that of Ye, Bannick, Yi and Shao (2023), which holds even if the model is wrong, but only for
     independent rows whose groups have like covariates, as in a trial. With clusters, an offset, or covariates that
     plainly predict the group, the sandwich of the estimating equations takes its place.
     """
     levels = {name: factor.levels for name, factor in factors.items()}
-    sizes = [len(factor.levels) for factor in factors.values()]
-    count = math.prod(sizes)
+    count, cells = math.prod(map(len, levels.values())), cell_codes(frame, list(factors.values()))
     check_entries(frame.n, count)
-    cells = np.ravel_multi_index([factor.codes_in(frame) for factor in factors.values()], sizes, order="F")
     response, is_known, gradients = np.asarray(fit.response_of(frame)), [], []
     predictions = np.empty((count, frame.n))
     for cell, world in enumerate(World.each(fit, frame, factors, levels, link_scale(fit))):
@@ -73,7 +65,7 @@ def standardized_means(
         crossed(levels), np.eye(count), np.where(is_known, 0.0, np.nan), np.bincount(cells, minlength=count), basis,
         estimate_name="emmean", display=display, notes=(f"Standardized over {frame.n:,} rows. Variance: {variance}",),
     )  # fmt: skip
-    return Standardized(grid, variance)
+    return grid, variance
 
 
 def _varies(values: Array) -> bool:

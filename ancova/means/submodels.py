@@ -19,7 +19,7 @@ def projected(grid: G, submodel: Any) -> G:
     if submodel is None:
         return grid
     reduced, design = grid.basis.traits.triangle, grid.basis.fit.design
-    if reduced is None:
+    if reduced is None or grid.is_tangent:
         raise AncovaError("submodel applies to an lm, aov or glm fit, before any regrid().")
     terms = [frozenset(term) for term in design.formula.terms]
     kind = "formula" if is_formula(submodel) else match_choice("submodel", submodel, ("minimal", "type2"))

@@ -80,6 +80,8 @@ def bias_sigma(grid: Grid) -> float:
 
 
 def _error_sd(grid: Grid) -> float:
+    if grid.is_tangent and not grid.display.sigma:
+        raise AncovaError('The error SD is not on the scale of these means. Use plain ones, with type="response".')
     sigma = grid.display.sigma or grid.basis.traits.error_sd
     if sigma is None or grid.parent or grid.trend:
         raise AncovaError("Prediction intervals are for the means of a model with normal errors of one size.")
@@ -160,5 +162,4 @@ def null_values(display: Display, groups: list[Array]) -> Array:
 
 def summary_of(grid: Grid, arguments: dict[str, object], **fixed: object) -> EmmSummary:
     """The arguments outrank `emm_options(summary=...)`, which outranks what the grid carries."""
-    grid = grid.updated(EMM_OPTIONS.current.summary).updated(arguments)
-    return summarize(replace(grid, display=grid.display.changed(fixed)))
+    return summarize(grid.updated(EMM_OPTIONS.current.summary).updated(arguments).updated(fixed))

@@ -48,11 +48,9 @@ def trend_grid(reference: Reference, var: Any, delta_var: Any, max_degree: Any, 
     points = [np.array(variable.levels) + (i - degrees // 2) * float(step) for i in range(degrees + 1)]
     shifted = []
     for levels in points:
-        linfct, offset = reference.functions_at(
-            grid.variables | {name: Variable(tuple(levels), variable.codes)}, with_offset=transform is not None
-        )
-        moved = replace(grid, linfct=linfct, offset=offset)
-        shifted.append(moved if transform is None else regridded(moved, transform))
+        moved = {name: Variable(tuple(levels), variable.codes)}
+        predicted = reference.evaluated(grid, moved, offset=0 if transform is None else None)
+        shifted.append(predicted if transform is None else regridded(predicted, transform))
     run = np.full(len(grid), float(step))
     if not isinstance(node, Name):
         run = np.diff([_evaluated(reference, node, var, name, levels) for levels in points], axis=0)[0][variable.codes]
@@ -65,17 +63,13 @@ def trend_grid(reference: Reference, var: Any, delta_var: Any, max_degree: Any, 
             functions = differences / (degree * run[:, None])
         quotients.append(functions[(len(functions) - 1) // 2])
     result = grid.take(np.tile(np.arange(len(grid)), degrees))
-    if degrees > 1:
-        labels = tuple(degree_name(degree) for degree in range(1, degrees + 1))
-        result = replace(
-            result, variables=result.variables | {"degree": Variable(labels, np.arange(degrees).repeat(len(grid)))}
-        )
+    labels = Variable(tuple(map(degree_name, range(1, degrees + 1))), np.arange(degrees).repeat(len(grid)))
+    result = replace(result, variables=result.variables | ({"degree": labels} if degrees > 1 else {}))
     stacked = np.vstack(quotients)
     offset = np.where(np.isfinite(stacked).all(axis=1), stacked[:, -1], np.nan)
     linfct = np.nan_to_num(stacked[:, :-1], posinf=0, neginf=0)
-    return replace(
-        result, linfct=linfct, offset=offset, scale=None, second_scale=None, trend=name, estimate_name=f"{var}.trend"
-    )
+    result = replace(result, linfct=linfct, offset=offset, is_tangent=shifted[0].is_tangent)
+    return replace(result, scale=None, second_scale=None, trend=name, estimate_name=f"{var}.trend")
 
 
 def _evaluated(reference: Reference, node: Any, text: str, name: str, values: Array) -> Array:
