@@ -38,9 +38,8 @@ class EffectSizes(Table):
     def _columns(self) -> dict[str, Any]:
         columns: dict[str, Any] = {} if self.groups is None else {"Group": self.groups}
         columns |= {"Parameter": self.terms, self.measure: self.estimates}
-        return (
-            columns if self.level is None else columns | {"CI": self.level, "CI_low": self.lower, "CI_high": self.upper}
-        )
+        limits = {"CI": self.level, "CI_low": self.lower, "CI_high": self.upper}
+        return columns if self.level is None else columns | limits
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each term, with R's column names."""

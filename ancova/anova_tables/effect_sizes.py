@@ -1,7 +1,7 @@
 """Shares of variance, with intervals from the noncentral F distribution, as R's effectsize package defines them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,13 +13,14 @@ from ancova.anova_tables.requests import SplitsVariance
 from ancova.anova_tables.term_tables import TermTests
 from ancova.core.arguments import check_level, public
 from ancova.core.caller import called_function
-from ancova.core.errors import AncovaError, unknown, warn
+from ancova.core.errors import AncovaError, look_up, warn
 from ancova.design.design import INTERCEPT
 from ancova.fit.alternatives import check_alternative, tail_area
 from ancova.fit.protocol import Fit
 from ancova.formula.expressions.deparse import deparse
 from ancova.formula.expressions.parser import parse_expression
 from ancova.formula.expressions.syntax import Chain, Name
+from ancova.numerics.factored import Array
 from ancova.text.anova_table import AnovaTable, StrataSummary
 
 NOT_TERMS = (INTERCEPT, "Residuals")
@@ -45,10 +46,6 @@ class Variance:
     @property
     def total(self) -> float:
         return float(np.nansum(self.sums) + self.error_sums.sum())
-
-    @property
-    def is_one_way(self) -> bool:
-        return self.groups is None and len(self.terms) == 1
 
 
 @public
@@ -104,7 +101,8 @@ def eta_squared(
         totals = variance.sums * ~is_observed + np.nansum(variance.sums[is_observed]) + variance.error_sums.sum()
     else:
         totals = variance.sums + variance.error_sums[variance.strata] if partial else np.array(variance.total)
-    return _effect_sizes("Eta2", variant, variance.sums / totals, variance, ci, alternative, verbose, observed)
+    sizes = _effect_sizes("Eta2", variance.sums / totals, variance, ci, alternative)
+    return replace(_of_variant(sizes, variant, variance, verbose), observed=observed)
 
 
 @public
@@ -159,36 +157,30 @@ def omega_squared(
         own_error = np.where(variance.strata > 0, variance.error_sums[variance.strata], 0)
         totals = variance.sums + own_error + variance.error_sums[0] + error_means[0]
     shares = np.maximum((variance.sums - variance.dfs * error_means[variance.strata]) / totals, 0)
-    return _effect_sizes("Omega2", "partial" if partial else "", shares, variance, ci, alternative, verbose)
+    sizes = _effect_sizes("Omega2", shares, variance, ci, alternative)
+    return _of_variant(sizes, "partial" if partial else "", variance, verbose)
 
 
-def _effect_sizes(
-    measure: str,
-    variant: str,
-    shares: np.ndarray,
-    variance: Variance,
-    ci: float | None,
-    alternative: str,
-    verbose: bool,
-    observed: list[str] | None = None,
-) -> EffectSizes:
-    level = None if ci is None else check_level("ci", ci)
-    alternative = check_alternative(alternative)
-    is_plain_after_all = variance.is_one_way and bool(variant)
-    if verbose and is_plain_after_all:
-        name = f"{measure.removesuffix('2').lower()} squared"
-        warn(f"For one-way between subjects designs, {variant} {name} is equivalent to {name}. Returning {name}.")
-    if variant == "generalized" or (variant and not is_plain_after_all):
-        measure += f"_{variant}"
+def _effect_sizes(measure: str, shares: Array, variance: Variance, ci: float | None, alternative: str) -> EffectSizes:
+    level, alternative = None if ci is None else check_level("ci", ci), check_alternative(alternative)
     lower, upper = np.zeros(len(shares)), np.ones(len(shares))
     if level is not None:
         tail = tail_area(alternative, level)
         lower = lower if alternative == "less" else _limits(1 - tail, shares, variance)
         upper = upper if alternative == "greater" else _limits(tail, shares, variance)
     terms = [term.replace("`", "") for term in variance.terms]
-    anova_type = None if is_plain_after_all else variance.anova_type
-    groups = variance.groups if anova_type == "I" else None  # effectsize names the strata of aov's Error() alone
-    return EffectSizes(measure, terms, shares, level, lower, upper, alternative, anova_type, groups, observed)
+    groups = variance.groups if variance.anova_type == "I" else None  # effectsize names aov's Error() strata alone
+    return EffectSizes(measure, terms, shares, level, lower, upper, alternative, variance.anova_type, groups)
+
+
+def _of_variant(sizes: EffectSizes, variant: str, variance: Variance, verbose: bool) -> EffectSizes:
+    """Under the name of the "partial" or "generalized" measure, which for one term is the plain one."""
+    if variant and variance.groups is None and len(variance.terms) == 1:
+        name = f"{sizes.measure.removesuffix('2').lower()} squared"
+        if verbose:
+            warn(f"For one-way between subjects designs, {variant} {name} is equivalent to {name}. Returning {name}.")
+        sizes, variant = replace(sizes, anova_type=None), "" if variant == "partial" else variant
+    return replace(sizes, measure=f"{sizes.measure}_{variant}") if variant else sizes
 
 
 def _limits(probability: float, shares: np.ndarray, variance: Variance) -> np.ndarray:
@@ -245,10 +237,9 @@ def _observed_variables(generalized: object) -> list[str] | None:
 def _involves(terms: list[str], observed: list[str]) -> np.ndarray:
     """For each term, whether one of its variables is among the observed."""
     variables = [_variables_of(term) for term in terms]
-    known = list(dict.fromkeys(name for each in variables for name in each))
+    known = dict.fromkeys(name for each in variables for name in each)
     for name in observed:
-        if name not in known:
-            raise unknown("variable", name, known)
+        look_up("variable", name, known)
     return np.array([not set(each).isdisjoint(observed) for each in variables])
 
 

@@ -25,8 +25,8 @@ class Equation:
 
     label: str
     weights: np.ndarray
-    rhs: float
-    alternative: str
+    rhs: float = 0.0
+    alternative: str = "two.sided"
 
 
 def as_texts(given: Any) -> list[str] | None:
@@ -35,6 +35,13 @@ def as_texts(given: Any) -> list[str] | None:
         return [given]
     is_list = isinstance(given, list | tuple | pd.Index | pd.Series) or (isinstance(given, np.ndarray) and given.ndim)
     return list(given) if is_list and len(given) and all(isinstance(each, str) for each in given) else None
+
+
+def read_hypotheses(given: Any, names: Sequence[str], what: str = "coefficient") -> list[Equation]:
+    """Text, or rows of weights on the named quantities."""
+    if (texts := as_texts(given)) is not None:
+        return [read_equation(text, names, what) for text in texts]
+    return list(map(Equation, *read_weights(given, names, what)))
 
 
 def read_equation(text: str, names: Sequence[str], what: str = "coefficient") -> Equation:
@@ -66,23 +73,16 @@ def _mask_names(text: str, names: Sequence[str], what: str) -> tuple[str, dict[i
     patterns = _name_patterns(text, names)
     pieces: list[str] = []
     typed: dict[int, str] = {}
-    position, after_number = 0, False
-    while position < len(text):
-        if text[position].isspace():
-            position += 1
-            continue
-        matches = ((j, found) for j, pattern in patterns if (found := pattern.match(text, position)))
-        index, found = next(matches, (None, TOKEN.match(text, position)))
+    rest, after_number = text.lstrip(), False
+    while rest:
+        matches = ((j, found) for j, pattern in patterns if (found := pattern.match(rest)))
+        index, found = next(matches, (None, TOKEN.match(rest)))
         if found is None or (index is None and found.lastgroup in ("name", "quoted")):
-            raise unknown(what, re.split(r"\s*[-+*/=<>]", text[position:])[0].strip() or text[position], names)
+            raise unknown(what, re.split(r"\s*[-+*/=<>]", rest)[0].strip() or rest[0], names)
         if index is not None:
             typed[index] = found[0] if found[0] == f"`{names[index]}`" else names[index]
-            pieces.append(f"*b{index}" if after_number else f"b{index}")
-            after_number = False
-        else:
-            pieces.append(found[0])
-            after_number = found.lastgroup == "number"
-        position = found.end()
+        pieces.append(found[0] if index is None else f"*b{index}" if after_number else f"b{index}")
+        rest, after_number = rest[found.end() :].lstrip(), found.lastgroup == "number"
     return " ".join(pieces), typed
 
 
@@ -101,23 +101,21 @@ def _name_patterns(text: str, names: Sequence[str]) -> list[tuple[int, re.Patter
 
 def _linear_form(node: Expression, count: int) -> np.ndarray:
     """The weight of each name, and last the constant. Raises ValueError if the expression is not linear."""
-    form = np.zeros(count + 1)
     match node:
         case Name(name):
-            form[int(name[1:])] = 1
+            return 1.0 * (np.arange(count + 1) == int(name[1:]))
         case Constant(float(value)):
-            form[-1] = value
+            return np.append(np.zeros(count), value)
         case Parentheses(inner) | Unary("+", inner):
-            form = _linear_form(inner, count)
+            return _linear_form(inner, count)
         case Unary("-", inner):
-            form = -_linear_form(inner, count)
+            return -_linear_form(inner, count)
         case Chain(operands, operators):
             form = _linear_form(operands[0], count)
             for operator, operand in zip(operators, operands[1:]):
                 form = _combine(form, operator, _linear_form(operand, count))
-        case _:
-            raise ValueError(node)
-    return form
+            return form
+    raise ValueError(node)
 
 
 def _combine(left: np.ndarray, operator: str, right: np.ndarray) -> np.ndarray:
@@ -151,17 +149,12 @@ def read_weights(given: Any, names: Sequence[str], what: str = "coefficient") ->
     return [str(label) for label in (given.index if is_labelled else range(1, len(rows) + 1))], rows
 
 
-def read_rhs(rhs: Any, count: int) -> np.ndarray:
-    """One finite number for each hypothesis; a single number serves all."""
-    values = finite_numbers(rhs)
+def joint_rhs(equations: Sequence[Equation], rhs: Any) -> np.ndarray:
+    """The right-hand sides, which the equations or the `rhs` argument may give, but not both. One number serves all."""
+    written, count = np.array([equation.rhs for equation in equations]), len(equations)
+    if rhs is not None and written.any():
+        raise AncovaError("The hypotheses have right-hand sides of their own. Give those, or rhs, but not both.")
+    values = written if rhs is None else finite_numbers(rhs)
     if values is None or values.size not in (1, count):
         raise AncovaError(f"rhs must be one finite number, or one for each of the {count} hypotheses, not {rhs!r}.")
     return np.resize(values, count)
-
-
-def joint_rhs(equations: Sequence[Equation], rhs: Any) -> np.ndarray:
-    """The right-hand sides, which the equations or the `rhs` argument may give, but not both."""
-    written = np.array([equation.rhs for equation in equations])
-    if rhs is not None and written.any():
-        raise AncovaError("The hypotheses have right-hand sides of their own. Give those, or rhs, but not both.")
-    return written if rhs is None else read_rhs(rhs, len(equations))

@@ -32,15 +32,9 @@ class HypothesisTest(AnovaTable):
     def tidy(self) -> pd.DataFrame:
         """One row for each hypothesis, all with the same joint test. As in broom, `estimate` is `value`."""
         test = AnovaTable.tidy(self).iloc[-1]
-        return pd.DataFrame(
-            {
-                "term": [" ".join(side.split()) for side in self.left_sides],
-                "null.value": self.rhs,
-                "estimate": self.value,
-                "std.error": np.sqrt(np.diag(self.vcov)),
-                **{name: test[name] for name in TIDY_ORDER if name in test},
-            }
-        )
+        columns = {"term": [" ".join(side.split()) for side in self.left_sides], "null.value": self.rhs}
+        columns |= {"estimate": self.value, "std.error": np.sqrt(np.diag(self.vcov))}
+        return pd.DataFrame(columns | {name: test[name] for name in TIDY_ORDER if name in test})
 
 
 def left_side(weights: np.ndarray, names: Sequence[str]) -> str:

@@ -69,11 +69,19 @@ class Recoding(NamedTuple):
 
     def column_map(self) -> Array:
         """The same for the design's columns."""
-        probe = _Probe(self.before.design)
-        absorbed = probe.absorbed() if self.before.spec.implicit_intercept else []
-        recoded = np.hstack([*absorbed, probe.columns(self.after.design)])
+        design = self.before.design
+        ones = np.ones((3 * len(design.names) + SPARE_PROBES, 1))
+        probe = _random_rows(design, len(ones))
+
+        def columns(coded: Design) -> list[Array]:
+            return [ones[:, : int(coded.has_intercept)], *(coded.term_block(term, probe) for term in coded.codings)]
+
+        # A Cox model's baseline takes up a constant, and the strata that its interactions involve.
+        strata = [term for term in design.formula.terms if term not in design.codings and set(term) <= probe.keys()]
+        absorbed = [ones, *(row_products([probe[label][:, 1:] for label in term]) for term in strata)]
+        recoded = np.hstack([*(absorbed if self.before.spec.implicit_intercept else []), *columns(self.after.design)])
         width = recoded.shape[1]
-        triangle = triangle_of(np.hstack([recoded, probe.columns(self.before.design)]))
+        triangle = triangle_of(np.hstack([recoded, *columns(design)]))
         if np.abs(triangle[width:, width:]).max() > NEGLIGIBLE * np.abs(triangle).max():
             raise self._another_model()
         mapping = back_substitute(triangle[:width, :width], triangle[:width, width:])[-len(self.after.design.names) :]
@@ -91,22 +99,11 @@ def _sums_to_zero(contrasts: Array) -> bool:
     return bool((np.abs(contrasts.sum(axis=0)) <= NEGLIGIBLE * np.abs(contrasts).sum(axis=0)).all())
 
 
-class _Probe:
-    """Random rows. A factor takes a blend of its levels, so that no cell is missed."""
-
-    def __init__(self, design: Design) -> None:
-        self.design, self.values = design, {}
-        random, self.count = np.random.default_rng(SEED), 3 * len(design.names) + SPARE_PROBES
-        for label in dict.fromkeys(label for term in design.codings for label in term):
-            levels, _, suffixes = design.shapes[label]
-            draws = random.standard_normal((self.count, len(levels or suffixes)))
-            self.values[label] = draws - draws.mean(axis=1, keepdims=True) + 1 / len(levels) if levels else draws
-
-    def columns(self, design: Design) -> Array:
-        blocks = [design.term_block(term, self.values) for term in design.codings]
-        return np.hstack([np.ones((self.count, int(design.has_intercept))), *blocks])
-
-    def absorbed(self) -> list[Array]:
-        """What a Cox model's baseline takes up: a constant, and the strata that its interactions involve."""
-        strata = [t for t in self.design.formula.terms if t not in self.design.codings and set(t) <= self.values.keys()]
-        return [np.ones((self.count, 1)), *(row_products([self.values[v][:, 1:] for v in term]) for term in strata)]
+def _random_rows(design: Design, count: int) -> dict[str, Array]:
+    """A factor takes a blend of its levels, so that no cell is missed."""
+    random, values = np.random.default_rng(SEED), {}
+    for label in dict.fromkeys(label for term in design.codings for label in term):
+        levels, _, suffixes = design.shapes[label]
+        draws = random.standard_normal((count, len(levels or suffixes)))
+        values[label] = draws - draws.mean(axis=1, keepdims=True) + 1 / len(levels) if levels else draws
+    return values

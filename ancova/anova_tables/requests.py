@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ancova.anova_tables.equations import as_texts, joint_rhs, read_equation, read_rhs, read_weights
+from ancova.anova_tables.equations import joint_rhs, read_hypotheses
 from ancova.core.arguments import match_choice
 from ancova.core.errors import AncovaError
 from ancova.core.types import Covariance
@@ -51,11 +51,7 @@ class HypothesisRequest(Request):
 
     def restrictions(self, names: Sequence[str]) -> tuple[Array, Array]:
         """A row of weights on these coefficients, and a right side, for each hypothesis."""
-        texts = as_texts(self.hypotheses)
-        if texts is None:
-            weights = read_weights(self.hypotheses, list(names))[1]
-            return weights, read_rhs(0 if self.rhs is None else self.rhs, len(weights))
-        equations = [read_equation(text, list(names)) for text in texts]
+        equations = read_hypotheses(self.hypotheses, list(names))
         if any(equation.alternative != "two.sided" for equation in equations):
             raise AncovaError("linearHypothesis tests equalities. For a one-sided hypothesis, use glht.")
         return np.array([equation.weights for equation in equations]), joint_rhs(equations, self.rhs)

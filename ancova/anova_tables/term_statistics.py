@@ -46,7 +46,7 @@ def term_columns(formula: Formula, assign: Array, type: str, *, intercept: bool 
         # The last entry is for the coefficients of no term.
         is_ignored = np.array([*(type == "II" and terms[number] < other for other in terms), False])[assign]
         if is_tested.any():
-            yield TermColumns(name, *map(np.flatnonzero, (is_tested, ~is_tested & ~is_ignored, is_ignored)))
+            yield TermColumns(name, *(each.nonzero()[0] for each in (is_tested, ~(is_tested | is_ignored), is_ignored)))
 
 
 def wald_statistics(fit: Fit, type: str, vcov_: Covariance | None = None) -> TermStatistics:
@@ -95,9 +95,8 @@ def deviance_changes(fit: LikelihoodFit, type: str) -> TermStatistics:
     rows = []
     for term in term_columns(fit.formula, fit.design.assign, type):
         without = fitted(tuple(term.kept.tolist()))
-        with_term = (
-            fitted(tuple(sorted([*term.kept, *term.tested]))) if len(term.ignored) else Submodel(fit.deviance, fit.rank)
-        )
+        both = tuple(sorted([*term.kept, *term.tested]))
+        with_term = fitted(both) if len(term.ignored) else Submodel(fit.deviance, fit.rank)
         df = with_term.rank - without.rank
         change = without.deviance - with_term.deviance
         # As in R, a type II table shows a loss beyond rounding error, which is the sign of a fit that went astray.

@@ -89,15 +89,10 @@ class Multiplicity:
         correlations, df = units @ units.T, np.fmax(1, np.floor(self.estimates.df[rows] + 0.25))
         return [(rows[df == each], correlations, each) for each in np.unique(df).tolist()]
 
-    def _means_compared(self) -> int:
-        """R has no note on Scheffe's method for two."""
-        parent = self.grid.parent
-        if parent is None:
-            return len(self.grid)
-        return math.prod(len(parent.variables[name].levels) for name in parent.compared)
-
     def _notes(self, subject: str, method: str, unit: str) -> list[str]:
-        if method == "none" or (method == "scheffe" and self._means_compared() <= 2):
+        parent = self.grid.parent
+        means = math.prod(len(parent.variables[name].levels) for name in parent.compared) if parent else len(self.grid)
+        if method == "none" or (method == "scheffe" and means <= 2):  # R has no note on Scheffe's method for two
             return []
         is_complete, is_grouped = self.is_counted.all(), len(self.groups) > 1
         sized = [group for group in self.groups if len(group) > 1] or self.groups

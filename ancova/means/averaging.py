@@ -48,16 +48,15 @@ def _as_observed(grid: G, names: Sequence[str]) -> G:
 
 
 def _averaged_once(grid: G, kept: Sequence[str], weights: Any, within: Sequence[str]) -> G:
-    n, groups = len(grid), grid.cells(kept)
+    groups = grid.cells(kept)
     over = [name for name, v in grid.variables.items() if name not in (*kept, *grid.predicted) and len(v.levels) > 1]
     shares = _row_weights(grid, groups, over, weights, within)
     totals = np.bincount(groups, shares)
     shares = shares / np.where(totals != 0, totals, 1)[groups]
-    matrix, firsts = sparse.csr_array((shares, (groups, np.arange(n)))), np.unique(groups, return_index=True)[1]
-    variables = {name: grid.variables[name].take(firsts) for name in kept}
+    firsts = np.unique(groups, return_index=True)[1]
     result = grid.combined(
-        matrix,
-        variables or {"1": text_variable(["overall"])},
+        sparse.csc_array((shares, groups, np.arange(len(grid) + 1))),
+        {name: grid.variables[name].take(firsts) for name in kept} or {"1": text_variable(["overall"])},
         counts=None if grid.counts is None else np.bincount(groups, grid.counts),
         nesting={inner: outers for inner, outers in grid.nesting.items() if inner in kept},
         averaged_over=(*grid.averaged_over, *over),

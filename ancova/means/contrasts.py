@@ -118,7 +118,7 @@ def _within_groups(grid: G, by: Sequence[str], request: ContrastRequest, family:
         **changes,
     )
     offset = result.offset + (0 if request.offset is None else recycled("offset", request.offset, len(labels)))
-    return replace(result, offset=np.where([label == NOTHING for label in labels], np.nan, offset))
+    return replace(result, offset=np.where(np.array(labels, dtype=object) == NOTHING, np.nan, offset))
 
 
 def _as_sorted_text(variable: Variable) -> Variable:
@@ -149,8 +149,9 @@ def _weights(
         names, values, contrasts, positions = known[own]
         parts.append((rows[:1].repeat(len(names)), values, contrasts + len(labels), rows[positions]))
         labels += names
-    firsts, values, *places = map(np.concatenate, zip(*parts))
-    return labels, firsts, sparse.csr_array((values, tuple(places)), shape=(len(labels), len(grid)))
+    firsts, values, contrasts, positions = map(np.concatenate, zip(*parts))
+    starts = np.searchsorted(contrasts, np.arange(len(labels) + 1))
+    return labels, firsts, sparse.csr_array((values, positions, starts), shape=(len(labels), len(grid)))
 
 
 def _scale_after(grid: Grid, weights: sparse.csr_array, wants_ratios: bool) -> dict[str, Any]:

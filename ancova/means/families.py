@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from ancova.core.arguments import as_items, check_count, check_flag
 from ancova.core.errors import AncovaError, ArgumentError, listing, unknown
@@ -25,8 +24,18 @@ NOTHING = "(nothing)"  # the label of a group that has no contrast
 MAX_PAIRS = 500_000
 DEGREE_NAMES = ("linear", "quadratic", "cubic", "quartic")
 
-Coefficients = tuple[list[str], Any]
-"""The label of each contrast, and a matrix with a row for each."""
+
+class Coefficients(NamedTuple):
+    """The label of each contrast; and the weights that are not zero, in order, with the contrast and level of each."""
+
+    labels: list[str]
+    values: Array
+    contrasts: Array
+    levels: Array
+
+
+def _of_rows(labels: list[str], matrix: Array) -> Coefficients:
+    return Coefficients(labels, matrix[matrix != 0], *matrix.nonzero())
 
 
 class ContrastFamily(NamedTuple):
@@ -47,11 +56,11 @@ def degree_name(degree: int) -> str:
 
 
 def _differences(levels: Sequence[str], first: Array, second: Array, reverse: bool = False) -> Coefficients:
-    if check_flag("reverse", reverse):
+    if reverse:
         first, second = second, first
     labels = [f"{levels[i]} - {levels[j]}" for i, j in zip(first.tolist(), second.tolist())]
-    places = np.arange(len(labels)).repeat(2), np.column_stack([first, second]).ravel()
-    return labels, sparse.coo_array((np.tile([1.0, -1.0], len(labels)), places), shape=(len(labels), len(levels)))
+    contrasts = np.arange(2 * len(labels)) // 2
+    return Coefficients(labels, np.tile([1.0, -1.0], len(labels)), contrasts, np.column_stack([first, second]).ravel())
 
 
 def _pairwise(levels: Sequence[str], reverse: bool = False) -> Coefficients:
@@ -60,7 +69,7 @@ def _pairwise(levels: Sequence[str], reverse: bool = False) -> Coefficients:
             f"There would be {math.comb(len(levels), 2):,} comparisons in a group, and the limit is {MAX_PAIRS:,}. "
             "Choose fewer levels with at=, or compare within groups with by=."
         )
-    indices = np.tril_indices(len(levels), -1) if check_flag("reverse", reverse) else np.triu_indices(len(levels), 1)
+    indices = np.tril_indices(len(levels), -1) if reverse else np.triu_indices(len(levels), 1)
     return _differences(levels, *indices)
 
 
@@ -73,9 +82,8 @@ def _against_control(levels: Sequence[str], ref: Sequence[int] = (0,), reverse: 
     others = [i for i in range(len(levels)) if i not in ref]
     matrix = np.eye(len(levels))[others]
     matrix[:, ref] = -1 / len(ref)
-    if check_flag("reverse", reverse):
-        return [f"{control} - {levels[i]}" for i in others], -matrix
-    return [f"{levels[i]} - {control}" for i in others], matrix
+    labels = [f"{control} - {levels[i]}" if reverse else f"{levels[i]} - {control}" for i in others]
+    return _of_rows(labels, -matrix if reverse else matrix)
 
 
 def _against_last(levels: Sequence[str], ref: Sequence[int] = (), reverse: bool = False) -> Coefficients:
@@ -84,25 +92,26 @@ def _against_last(levels: Sequence[str], ref: Sequence[int] = (), reverse: bool 
 
 def _effects(levels: Sequence[str], wts: Array | None = None) -> Coefficients:
     shares = np.ones(len(levels)) if wts is None else wts
-    return [f"{level} effect" for level in levels], np.eye(len(levels)) - shares / shares.sum()
+    return _of_rows([f"{level} effect" for level in levels], np.eye(len(levels)) - shares / shares.sum())
 
 
 def _effects_against_others(levels: Sequence[str], wts: Array | None = None) -> Coefficients:
-    labels, matrix = _effects(levels, wts)
+    """Each level against the mean of the rest, which is unknown if they have no weight."""
+    shares = (1 - np.eye(len(levels))) * (1 if wts is None else wts)
     with np.errstate(all="ignore"):
-        return labels, matrix / matrix.diagonal()[:, None]
+        return _of_rows(_effects(levels).labels, np.eye(len(levels)) - shares / shares.sum(axis=1, keepdims=True))
 
 
 def _mean_changes(levels: Sequence[str], reverse: bool = False) -> Coefficients:
     k = len(levels)
     cuts = np.arange(1, k)[:, None]
     matrix = np.where(np.arange(k) < cuts, -1 / cuts, 1 / (k - cuts))
-    return [f"{a}|{b}" for a, b in itertools.pairwise(levels)], -matrix if check_flag("reverse", reverse) else matrix
+    return _of_rows([f"{a}|{b}" for a, b in itertools.pairwise(levels)], -matrix if reverse else matrix)
 
 
 def _helmert(levels: Sequence[str]) -> Coefficients:
     k = len(levels)
-    return [f"{level} vs earlier" for level in levels[1:]], (np.diag(np.arange(k)) - np.tri(k, k=-1))[1:]
+    return _of_rows([f"{level} vs earlier" for level in levels[1:]], (np.diag(np.arange(k)) - np.tri(k, k=-1))[1:])
 
 
 def _degrees(count: int, max_degree: Any) -> list[str]:
@@ -117,7 +126,7 @@ def _polynomials(levels: Sequence[str], max_degree: int = 6) -> Coefficients:
         before, raised = rows[-2], points * rows[-1]
         row = raised * (before @ before) - before * (raised @ before)
         rows.append(row // math.gcd(*row))
-    return labels, np.array(rows[1:], dtype=np.float64)
+    return _of_rows(labels, np.array(rows[1:], dtype=np.float64))
 
 
 def _unit_polynomials(levels: Sequence[str], max_degree: int = 6, scores: Any = None) -> Coefficients:
@@ -125,7 +134,7 @@ def _unit_polynomials(levels: Sequence[str], max_degree: int = 6, scores: Any = 
     points = None if scores is None else as_numbers("scores", scores).tolist()
     if points is not None and not len(points) == len(set(points)) == len(levels):
         raise AncovaError(f"scores needs {len(levels)} different numbers, one for each of {listing(levels)}.")
-    return labels, polynomial_coding(len(levels), points).values.T[: len(labels)]
+    return _of_rows(labels, polynomial_coding(len(levels), points).values.T[: len(labels)])
 
 
 FAMILIES: dict[str, ContrastFamily] = {
@@ -143,7 +152,7 @@ FAMILIES: dict[str, ContrastFamily] = {
     "eff": ContrastFamily(_effects, "fdr", "differences from grand mean"),
     "del.eff": ContrastFamily(_effects_against_others, "fdr", "differences from mean of others"),
     "helmert": ContrastFamily(_helmert, "none", "Helmert contrasts"),
-    "identity": ContrastFamily(lambda levels: (list(levels), np.eye(len(levels))), "none", "Identity"),
+    "identity": ContrastFamily(lambda levels: _of_rows(list(levels), np.eye(len(levels))), "none", "Identity"),
 }
 
 
@@ -183,16 +192,13 @@ def _own(given: Any, levels: Sequence[str]) -> Coefficients:
                 f"The contrast '{label}' has {len(row)} coefficients, but needs {len(levels)}: "
                 f"one for each of {listing(levels)}."
             )
-    return list(rows), np.array(list(rows.values()))
+    return _of_rows(list(rows), np.array(list(rows.values())))
 
 
 def coefficients(
     family: ContrastFamily, levels: Sequence[str], aliases: Sequence[str], arguments: Mapping[str, Any]
-) -> tuple[list[str], Array, Array, Array]:
-    """The labels of the contrasts; and the weights that are not zero, with the contrast and the level of each.
-
-    An argument may name a level by its label or by its alias.
-    """
+) -> Coefficients:
+    """Levels that are excluded get no weight. An argument may name a level by its label or by its alias."""
     if "exclude" in arguments and "include" in arguments:
         raise AncovaError("Give exclude or include, not both.")
     left_out = set(_positions("exclude", arguments.get("exclude"), levels, aliases))
@@ -200,6 +206,7 @@ def coefficients(
         left_out = set(range(len(levels))) - set(_positions("include", arguments["include"], levels, aliases))
     used = [i for i in range(len(levels)) if i not in left_out]
     own = {name: value for name, value in arguments.items() if name in family.arguments}
+    check_flag("reverse", own.get("reverse", False))
     if "ref" in own:
         controls = _positions("ref", own["ref"], levels, aliases)
         if not controls or left_out & set(controls):
@@ -211,10 +218,11 @@ def coefficients(
             raise AncovaError(f"wts needs a weight of zero or more for each of {listing(levels)}.")
         own["wts"] = wts[used] if len(wts) == len(levels) else wts
     has_enough = len(used) >= (1 if family.description in ("contrasts", "Identity") else 2)
-    labels, matrix = family.build([levels[i] for i in used], **own) if has_enough else ([], None)
-    block = sparse.coo_array(matrix if labels else (1, 1))
-    lengths = np.sqrt(np.bincount(block.row, block.data**2))[block.row] if family.is_normalized else 1
-    return labels or [NOTHING], block.data / lengths, block.row, np.array(used, dtype=np.intp)[block.col]
+    found = family.build([levels[i] for i in used], **own) if has_enough else None
+    if not (found and found.labels):
+        return _of_rows([NOTHING], np.zeros((1, 1)))
+    lengths = np.sqrt(np.bincount(found.contrasts, found.values**2))[found.contrasts] if family.is_normalized else 1
+    return found._replace(values=found.values / lengths, levels=np.array(used)[found.levels])
 
 
 def _positions(argument: str, given: Any, levels: Sequence[str], aliases: Sequence[str]) -> list[int]:

@@ -145,7 +145,7 @@ class Grid:
         counts = None if self.counts is None else self.counts[rows]
         return replace(self, variables=variables, linfct=self.linfct[rows], offset=self.offset[rows], counts=counts)
 
-    def combined(self, weights: sparse.csr_array, variables: dict[str, Variable], **changes: Any) -> Self:
+    def combined(self, weights: sparse.sparray, variables: dict[str, Variable], **changes: Any) -> Self:
         """The grid whose rows are these weighted sums of this one's."""
         check_entries(weights.shape[0], self.linfct.shape[1])
         weights.eliminate_zeros()

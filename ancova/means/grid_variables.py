@@ -1,5 +1,6 @@
 """The variables that label a grid's rows, and the groups that they form."""
 
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -54,15 +55,15 @@ def group_rows(variables: Sequence[Variable], n: int) -> list[np.ndarray]:
     """The rows of each combination of levels that occurs. As in R, numbers go by size, whatever their order in `at`."""
     if not variables or not n:
         return [np.arange(n)]
-    codes = group_codes([variable.in_order() for variable in variables], n)
-    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+    codes = np.array([variable.in_order().codes for variable in variables])
+    order = np.lexsort(codes)
+    return np.split(order, np.diff(codes[:, order]).any(axis=0).nonzero()[0] + 1)
 
 
 def text_variable(labels: Sequence[str]) -> Variable:
     """Labels as a variable whose levels are in order of appearance."""
-    positions: dict[str, int] = {}
-    codes = [positions.setdefault(label, len(positions)) for label in labels]
-    return Variable(tuple(positions), np.array(codes, dtype=np.intp))
+    positions = dict(zip(dict.fromkeys(labels), itertools.count()))
+    return Variable(tuple(positions), np.fromiter(map(positions.get, labels), np.intp, len(labels)))
 
 
 def crossed(levels: Mapping[str, Sequence[Any]]) -> dict[str, Variable]:
@@ -77,5 +78,5 @@ def plain_column(column: Variable | np.ndarray) -> Any:
     if isinstance(column, np.ndarray):
         return column.copy()
     if column.is_text:
-        return pd.Categorical.from_codes(column.codes, pd.Index(column.levels))
+        return pd.Categorical.from_codes(column.codes, pd.Index(column.levels), validate=False)
     return np.array(column.levels)[column.codes]

@@ -92,18 +92,11 @@ class JohnsonNeyman(Table):
         points, labels = points.ravel(), [comparison.label for comparison in self.comparisons]
         if contrast is not None and contrast not in labels:
             raise unknown("contrast", contrast, labels)
-        chosen = [(label, e) for label, e in zip(labels, self._effects) if contrast in (None, label)]
-        estimates, errors = np.hstack([effect.at(points) for _, effect in chosen])
-        return pd.DataFrame(
-            {
-                "contrast": np.repeat([label for label, _ in chosen], len(points)),
-                "modx": np.tile(points, len(chosen)),
-                "estimate": estimates,
-                "SE": errors,
-                "lower": estimates - self.critical * errors,
-                "upper": estimates + self.critical * errors,
-            }
-        )
+        chosen = {label: effect for label, effect in zip(labels, self._effects) if contrast in (None, label)}
+        estimates, errors = np.hstack([effect.at(points) for effect in chosen.values()])
+        frame = pd.DataFrame({"contrast": np.repeat(list(chosen), len(points)), "modx": np.tile(points, len(chosen))})
+        margins = self.critical * errors
+        return frame.assign(estimate=estimates, SE=errors, lower=estimates - margins, upper=estimates + margins)
 
     def lines(self) -> list[str]:
         return region_lines(self.pred, self.modx, self.level, self.comparisons, self.notes, self.shown_digits())

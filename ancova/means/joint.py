@@ -82,10 +82,10 @@ def joint_table(
     """As in R, the statistics are rounded to three decimals, though not before the p-values are found."""
     df1, df2 = np.array([float(test.df1) for test in tests]), np.array([test.df2 for test in tests])
     f = np.array([test.chi_square / test.df1 if test.df1 else math.nan for test in tests])
-    rounded = np.array(round_all(f.tolist(), 3))
+    rounded = np.array(round_all(f, 3))
     columns: Columns = {**labels, "df1": df1, "df2": df2, "F.ratio": rounded}
     if np.isinf(df2).any():
-        columns["Chisq"] = rounded * df1 if "model term" in labels else np.array(round_all((f * df1).tolist(), 3))
+        columns["Chisq"] = rounded * df1 if "model term" in labels else np.array(round_all(f * df1, 3))
     columns["p.value"] = f_tail(f, df1, df2)
     marks = [f" {'d' if test.is_dependent else ' '} {'e' if test.is_reduced else ' '}" for test in tests]
     notes = tuple(f"{mark}: {remark}" for mark, remark in REMARKS.items() if mark in "".join(marks))
@@ -116,7 +116,7 @@ def term_tests(
         for x in names
         if isinstance(grid.variables[x].levels[0], float)
     }
-    found: dict[tuple[str, ...], dict[str, JointTest]] = {key: {} for key in _groups_by_levels(grid, by)}
+    found: dict[tuple[str, ...], dict[str, JointTest]] = {}
     for term in term_subsets(grid, names):
         outers = [name for name in enclosing(slopes | grid.nesting, term) if name not in by]
         inner = dict.fromkeys((name for name in term if name not in outers), "consec")
@@ -126,9 +126,10 @@ def term_tests(
             for key, rows in _groups_by_levels(contrasts, by).items():
                 # A group with one nested level has nothing to compare, which is no failure to estimate.
                 real = rows[contrasts.linfct[rows].any(axis=1) | ~np.isnan(contrasts.offset[rows])]
-                found[key][":".join(term)] = joint_test(contrasts, real)
+                found.setdefault(key, {})[":".join(term)] = joint_test(contrasts, real)
     shown = []
-    for own, rows in zip(found.values(), grid.groups(by)):
+    for key, rows in _groups_by_levels(grid, by).items():
+        own = found.get(key, {})
         shown += [(label, rows[0], test) for label, test in own.items() if test.df1 or show0df]
         if showconf and not grid.nesting and not grid.is_estimable[rows].all():
             rest = _confounded(grid.take(rows), list(own.values()))

@@ -54,7 +54,7 @@ def pairwise_matrix(
     if digits is None and EMM_OPTIONS.current.opt_digits:
         digits = telling_digits(values, np.asarray(means.columns["SE"]))
     p = np.asarray(comparisons.columns["p.value"])
-    texts = p_cells(np.where(np.isnan(p) & pairs.is_estimable, UNDEFINED, p), 4)
+    texts = p_cells(np.where(np.isnan(p) & pairs.is_estimable, UNDEFINED, p).tolist(), 4)
     p_texts = np.array([text.replace("<0.", "<.") for text in texts], dtype=object)
     labels, squares = row_labels(grid, grid.other_than(by)), []
     for rows, tests in zip(groups, by_group_of_pairs(np.arange(len(pairs)), groups)):

@@ -126,10 +126,8 @@ def predictors_of(
         nodes[STATIC_OFFSET] = view.spec.row_arguments["offset"]
 
     def survey(frame: ModelFrame) -> dict[str, Predictor]:
-        made = (
-            label for label, node in formula.used_variables.items() if _is_made_factor(node, frame.variables[label])
-        )
-        coerced = {name for label in made for name in data_nodes(formula.variables[label], view)}
+        made = [node for label, node in formula.used_variables.items() if _is_made_factor(node, frame.variables[label])]
+        coerced = {name for node in made for name in data_nodes(node, view)}
         return {
             name: _survey(node, _raw(frame, node), name in coerced, most_values.get(name, most_values[None]))
             for name, node in nodes.items()

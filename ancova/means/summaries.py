@@ -53,15 +53,9 @@ def summarize(grid: Grid, is_prediction: bool = False) -> EmmSummary:
         notes.append(f"Bias adjustment applied based on sigma = {format_number(signif(bias, 5))}")
     # A variable may have the name of a column of numbers; R renames the later one, and this the earlier.
     renamed = {each: f"{each}." if each in numbers else each for each in columns}
-    return EmmSummary(
-        {renamed[each]: column for each, column in columns.items()} | numbers,
-        name,
-        tuple(renamed[each] for each in display.by),
-        tuple(notes),
-        limit_names,
-        grid.parent.compared if grid.parent else None,
-        any(note.startswith("P value adjustment") for note in notes),
-    )
+    columns = {renamed[each]: column for each, column in columns.items()} | numbers
+    by, compared = tuple(renamed[each] for each in display.by), grid.parent.compared if grid.parent else None
+    return EmmSummary(columns, name, by, tuple(notes), limit_names, compared)
 
 
 def bias_sigma(grid: Grid) -> float:
@@ -150,13 +144,11 @@ def _tests(families: Multiplicity, scale: Scale | None, bias: float, statistic: 
 
 def null_values(display: Display, groups: list[Array]) -> Array:
     """One for all rows, one for each row of a group, or one for each row."""
-    n = sum(map(len, groups))
-    null = np.resize(display.null, n)
-    if len(display.null) not in (1, n):
-        for rows in groups:
-            if len(rows) != len(display.null):
-                raise AncovaError(f"null has {len(display.null)} values, but there are {len(rows)} tests in a group.")
-            null[rows] = display.null
+    null = np.zeros(sum(map(len, groups)))
+    for rows in [np.arange(len(null))] if len(display.null) in (1, len(null)) else groups:
+        if len(display.null) not in (1, len(rows)):
+            raise AncovaError(f"null has {len(display.null)} values, but there are {len(rows)} tests in a group.")
+        null[rows] = display.null
     return null
 
 

@@ -38,7 +38,10 @@ class EmmSummary(Table):
     notes: tuple[str, ...]
     limit_names: tuple[str, ...] = ()
     compared: tuple[str, ...] | None = None
-    is_adjusted: bool = False
+
+    @property
+    def is_adjusted(self) -> bool:
+        return "p.value" in self.columns and any(note.startswith("P value adjustment") for note in self.notes)
 
     def __getitem__(self, name: str) -> pd.Series:
         return pd.Series(plain_column(look_up("column", name, self.columns)), name=name)
@@ -56,7 +59,7 @@ class EmmSummary(Table):
         return [*estimate_table_lines(self.columns, self.estimate_name, self.by), *notes]
 
     def to_frame(self) -> pd.DataFrame:
-        return pd.DataFrame({name: plain_column(column) for name, column in self.columns.items()})
+        return pd.DataFrame({name: plain_column(column) for name, column in self.columns.items()}, copy=False)
 
     @public
     def tidy(self) -> pd.DataFrame:

@@ -6,10 +6,11 @@ geometrically on smooth integrands that die away. Tails are summed as tails, so 
 """
 
 import functools
+import itertools
 import math
 
 import numpy as np
-from numpy.polynomial import chebyshev
+from numpy.polynomial import polynomial
 from numpy.typing import ArrayLike
 from scipy import special
 
@@ -21,7 +22,7 @@ BEND = 5.0  # half of the interpolation nodes lie below about this range
 NEGLIGIBLE = 24.0  # a density that has fallen by a factor of e to this power is cut off
 NORMAL_DF = 1e15  # from here on S is 1
 MAX_AT_ONCE = 2048
-FEW_POINTS = 128
+STRIDE = 8  # the terms of a series are summed in runs of so many
 
 
 def range_tail(q: ArrayLike, means: float, df: ArrayLike) -> Values:
@@ -58,6 +59,7 @@ class StudentizedRange:
         ratios = -np.expm1(_log_range_cdf(widths, means) / (means - 1)) / special.erfc(widths / 2)
         self._series = np.cos(np.outer(np.arange(count), angles)) @ np.log(ratios) * (2 / count)
         self._series[0] /= 2
+        self._series = np.append(self._series, np.zeros(-count % STRIDE)).reshape(-1, STRIDE)
 
     def tail(self, q: np.ndarray, df: float) -> np.ndarray:
         """P(Q > q) for a vector of q."""
@@ -107,10 +109,11 @@ _distribution = functools.lru_cache(maxsize=16)(StudentizedRange)
 
 
 def _chebyshev_sum(x: np.ndarray, series: np.ndarray) -> np.ndarray:
-    """numpy's recurrence loops over the terms in Python, which for few points costs more than cosines do."""
-    if x.size > FEW_POINTS:
-        return chebyshev.chebval(x, series)
-    return np.cos(np.arccos(np.clip(x, -1, 1))[..., None] * np.arange(len(series))) @ series
+    """T_n(cos a) is the real part of exp(i a)^n. A run takes one product with the first few powers."""
+    cosine = np.clip(x.ravel(), -1, 1)
+    turn = cosine + 1j * np.sqrt((1 - cosine) * (1 + cosine))
+    *firsts, stride = itertools.accumulate([turn] * STRIDE, np.multiply, initial=np.ones_like(turn))
+    return polynomial.polyval(stride, series @ np.array(firsts), tensor=False).real.reshape(x.shape)
 
 
 def _log_scale_density(log_scale: np.ndarray, df: float) -> np.ndarray:

@@ -9,6 +9,7 @@ from scipy.linalg import bandwidth, lapack
 from ancova.numerics.factored import Array
 
 NARROW = 8
+ONE_THREAD = 8192  # up to so many entries, OpenBLAS wakes no threads for the plain routine, which is then the quicker
 PANEL = 32
 WIDE = 128
 TRIANGLES_HELD = 16
@@ -24,7 +25,7 @@ def triangle_of(rows: Array) -> Array:
     count, width = rows.shape
     if count < width:
         rows = np.vstack([rows, np.zeros((width - count, width))])
-    if width <= NARROW:
+    if width <= NARROW or rows.size <= ONE_THREAD:
         packed = lapack.dgeqrf(rows, overwrite_a=True)[0]
     else:
         packed = lapack.dgeqrt(min(width, PANEL), rows, overwrite_a=True)[0]

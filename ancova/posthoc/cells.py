@@ -10,6 +10,7 @@ import numpy as np
 from ancova.core.arguments import as_items
 from ancova.core.errors import AncovaError, unknown
 from ancova.design.rows import ModelFrame, Rows
+from ancova.design.values import array_of
 from ancova.fit.protocol import Fit
 from ancova.formula.formula import Term
 from ancova.means.options import EMM_OPTIONS
@@ -45,6 +46,12 @@ def chosen_terms(fit: Fit, available: dict[str, Term], wanted: Any) -> dict[str,
     return chosen
 
 
+def cell_codes(frame: ModelFrame, term: Term) -> Array:
+    """Each row's cell, the first factor varying fastest."""
+    sizes = [len(frame.design.levels_of(label)) for label in term]
+    return np.asarray(np.ravel_multi_index([array_of(frame.variables[label]) for label in term], sizes, order="F"))
+
+
 def cell_sums(rows: Rows, term: Term, values_of: Callable[[ModelFrame], Array] | None = None) -> Array:
     """The total of a value in each cell, or else the count of its rows, with an axis for each factor."""
     sizes = [len(rows.design.levels_of(label)) for label in term]
@@ -52,12 +59,9 @@ def cell_sums(rows: Rows, term: Term, values_of: Callable[[ModelFrame], Array] |
         raise AncovaError(f"The table for {':'.join(term)} would have over {MAX_CELLS:,} cells. Leave it out.")
 
     def sums(frame: ModelFrame) -> Array:
-        factors: list[Any] = [frame.variables[label] for label in term]
-        cells = np.ravel_multi_index([factor.codes for factor in factors], sizes)
-        return np.bincount(cells, values_of(frame) if values_of else None, math.prod(sizes))
+        return np.bincount(cell_codes(frame, term), values_of(frame) if values_of else None, math.prod(sizes))
 
-    totals: Array = rows.fold(sums, operator.add)
-    return totals.reshape(sizes)
+    return np.reshape(rows.fold(sums, operator.add), sizes, order="F")
 
 
 def cell_means(rows: Rows, term: Term, values_of: Callable[[ModelFrame], Array]) -> tuple[Array, Array]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ancova.anova_tables.equations import Equation, as_texts, read_equation, read_weights
+from ancova.anova_tables.equations import Equation, read_hypotheses
 from ancova.core.arguments import match_choice, public
 from ancova.core.errors import AncovaError, listing, unknown
 from ancova.core.types import NumberTable, Vector
@@ -17,7 +17,6 @@ from ancova.numerics.factored import Array
 from ancova.posthoc.cells import cell_functions, cell_sums
 from ancova.posthoc.contrast_families import FAMILIES, family_contrasts
 
-USER_DEFINED = "User-defined"
 MAX_HYPOTHESES = 5_000
 
 # Equations such as "B - A = 0", or rows of weights, which a dict names.
@@ -100,17 +99,12 @@ def comparisons_on(fit: Fit, asked: FactorComparisons) -> Comparisons:
 
 def _on_levels(fit: Fit, label: str, request: Any) -> tuple[str, list[Equation]]:
     levels = fit.design.levels_of(label)
-    kind, texts = USER_DEFINED, as_texts(request)
-    if isinstance(request, str) and request.isalpha():
-        kind = match_choice("family of contrasts", request, FAMILIES)
-        if kind in ("Tukey", "Marcus", "UmbrellaWilliams") and len(levels) * (len(levels) - 1) > 2 * MAX_HYPOTHESES:
-            raise AncovaError(f"{label} has too many levels for glht's {MAX_HYPOTHESES:,} hypotheses. Use TukeyHSD.")
-        names, rows = family_contrasts(kind, levels, cell_sums(fit.rows, (label,)))
-    elif texts is not None:
-        return kind, [read_equation(text, levels, "level") for text in texts]
-    else:
-        names, rows = read_weights(request, levels, "level")
-    return kind, [Equation(name, row, 0.0, "two.sided") for name, row in zip(names, rows)]
+    if not (isinstance(request, str) and request.isalpha()):
+        return "User-defined", read_hypotheses(request, levels, "level")
+    kind = match_choice("family of contrasts", request, FAMILIES)
+    if kind in ("Tukey", "Marcus", "UmbrellaWilliams") and len(levels) * (len(levels) - 1) > 2 * MAX_HYPOTHESES:
+        raise AncovaError(f"{label} has too many levels for glht's {MAX_HYPOTHESES:,} hypotheses. Use TukeyHSD.")
+    return kind, list(map(Equation, *family_contrasts(kind, levels, cell_sums(fit.rows, (label,)))))
 
 
 def _level_loadings(fit: Fit, label: str, asked: FactorComparisons) -> Array:

@@ -1,14 +1,14 @@
 """multcomp's glht: a family of linear hypotheses, tested and bounded so that the error rate holds for all together."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ancova.anova_tables.equations import Equation, as_texts, joint_rhs, read_equation, read_weights
+from ancova.anova_tables.equations import Equation, joint_rhs, read_hypotheses
 from ancova.core.arguments import check_level, check_number, public
 from ancova.core.errors import AncovaError, listing
 from ancova.core.types import Covariance, Numbers
@@ -264,18 +264,14 @@ def glht(
 def _hypotheses(fit: Fit, linfct: Any) -> Comparisons:
     if isinstance(linfct, FactorComparisons):
         return comparisons_on(fit, linfct)
-    names = fit.names
-    if (texts := as_texts(linfct)) is not None:
-        return Comparisons([read_equation(text, names) for text in texts])
+    kept = np.eye(len(fit.names))[fit.kept]
     if linfct is None:
-        labels, rows = fit.kept_names, np.eye(len(names))[fit.kept]
-    else:
-        try:
-            labels, rows = read_weights(linfct, names)
-        except AncovaError:  # an aov fit shows only its estimated coefficients, so weights may cover just those
-            labels, rows = read_weights(linfct, fit.kept_names)
-            rows = rows @ np.eye(len(names))[fit.kept]
-    return Comparisons([Equation(label, row, 0.0, "two.sided") for label, row in zip(labels, rows)])
+        return Comparisons(list(map(Equation, fit.kept_names, kept)))
+    try:
+        return Comparisons(read_hypotheses(linfct, fit.names))
+    except AncovaError:  # an aov fit shows only its estimated coefficients, so weights may cover just those
+        equations = read_hypotheses(linfct, fit.kept_names)
+        return Comparisons([replace(each, weights=each.weights @ kept) for each in equations])
 
 
 def _alternative(equations: list[Equation], given: str | None) -> str:

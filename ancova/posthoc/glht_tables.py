@@ -95,26 +95,16 @@ class SimultaneousTests(Table):
             A row for each hypothesis.
         """
         names = ["estimate", "std.error", "statistic", "p.value" if self.type == "none" else "adj.p.value"]
-        return pd.DataFrame(
-            self.family.tidy_labels() | {"null.value": self.family.rhs} | dict(zip(names, self.table.T))
-        )
+        numbers = {"null.value": self.family.rhs, **dict(zip(names, self.table.T))}
+        return pd.DataFrame(self.family.tidy_labels() | numbers)
 
     def lines(self) -> list[str]:
-        table = coefmat_lines(
-            self.family.statements(),
-            self._headings(),
-            self.table.T,
-            digits=self.shown_digits(),
-            eps_pvalue=self._least_p_shown(),
-        )
-        reported = f"Adjusted p values reported -- {self.type} method"
-        return [
-            *self.family.heading("Simultaneous Tests for General Linear Hypotheses"),
-            "Linear Hypotheses:",
-            *table,
-            "(Univariate p values reported)" if self.type == UNIVARIATE else f"({reported})",
-            "",
-        ]
+        names, digits = self.family.statements(), self.shown_digits()
+        table = coefmat_lines(names, self._headings(), self.table.T, digits=digits, eps_pvalue=self._least_p_shown())
+        heading = self.family.heading("Simultaneous Tests for General Linear Hypotheses")
+        reported = f"(Adjusted p values reported -- {self.type} method)"
+        reported = "(Univariate p values reported)" if self.type == UNIVARIATE else reported
+        return [*heading, "Linear Hypotheses:", *table, reported, ""]
 
     def _least_p_shown(self) -> float:
         """R shows no p-value below the error of its own random integration. This is the bound it most often ends on."""

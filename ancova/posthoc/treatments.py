@@ -10,12 +10,11 @@ from ancova.core.arguments import as_items, check_positive
 from ancova.core.caller import called_function, name_of
 from ancova.core.collation import sorted_as_r
 from ancova.core.errors import AncovaError, look_up
-from ancova.design.values import array_of
 from ancova.fit.least_squares import require_least_squares, working_response
 from ancova.fit.protocol import Fit
 from ancova.fit.variables import predictors
 from ancova.numerics.factored import Array
-from ancova.posthoc.cells import cell_functions
+from ancova.posthoc.cells import cell_codes, cell_functions
 from ancova.posthoc.pairs_of_means import Pairs, cell_names, pairs_of
 
 
@@ -57,9 +56,7 @@ def _of_fit(model: Fit, names: list[str]) -> Treatments:
     if not term:
         raise AncovaError("trt must name a factor of the fit.")
     pairs, frame = pairs_of(fit, term), fit.rows.in_memory(called_function())
-    sizes = [len(fit.design.levels_of(label)) for label in term]
-    cells = np.ravel_multi_index([array_of(frame.variables[label]) for label in term], sizes, order="F")
-    values = working_response(frame)
+    cells, values = cell_codes(frame, term), working_response(frame)
     described, labels = _described(fit.formula.response_label, values, cells, fit.sigma**2), cell_names(fit, term)
     # agricolae sorts the treatments as text, whatever the order of the levels.
     ranks = {label: rank for rank, label in enumerate(sorted_as_r(labels))}

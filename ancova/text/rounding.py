@@ -1,7 +1,9 @@
 """R's round, signif and zapsmall, which differ from Python's and numpy's at ties."""
 
-from collections.abc import Iterable
 from math import ceil, copysign, floor, isfinite, log10
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 # Beyond this power of ten a double overflows.
 MAX_EXPONENT = 308
@@ -11,35 +13,38 @@ NO_FRACTION = 1e15
 EXACT_POWERS = 22
 
 
-def round_all(values: Iterable[float], digits: int = 0) -> list[float]:
+def round_one(value: float, digits: int = 0) -> float:
     """Round to `digits` decimals: to the nearer of the two candidate doubles, and to the even one at a tie."""
-    if digits > MAX_EXPONENT:
-        return list(values)
-    scale = 10.0**digits if digits <= EXACT_POWERS else _power_by_squaring(digits)
-    rounded = []
-    for value in values:
-        size = abs(value)
-        scaled = size * scale
-        if scaled < NO_FRACTION:
-            whole = floor(scaled)
-            down, up = whole / scale, ceil(scaled) / scale
-            below, above = size - down, up - size
-            value = copysign(down if below < above or (below == above and whole % 2 == 0) else up, value)
-        rounded.append(value)
+    size, scale = abs(value), _power_of_ten(digits)
+    if not size * scale < NO_FRACTION:
+        return value
+    whole = floor(size * scale)
+    down, up = whole / scale, ceil(size * scale) / scale
+    below, above = size - down, up - size
+    return copysign(down if below < above or (below == above and whole % 2 == 0) else up, value)
+
+
+def round_all(values: ArrayLike, digits: int = 0) -> list[float]:
+    """`round_one` of each. It differs from numpy's rounding only within rounding error of a tie."""
+    values, scale = np.asarray(values, dtype=np.float64), _power_of_ten(digits)
+    with np.errstate(all="ignore"):
+        scaled = values * scale
+        whole = np.rint(scaled)
+        is_clear = np.abs(scaled - whole) + np.abs(scaled) / NO_FRACTION < 0.5
+        rounded: list[float] = (whole / scale).tolist()
+    for position in (~is_clear).nonzero()[0].tolist():
+        rounded[position] = round_one(float(values[position]), digits)
     return rounded
 
 
-def _power_by_squaring(exponent: int) -> float:
+def _power_of_ten(exponent: int) -> float:
     """A power of ten with R's rounding errors, which decide how a later tie is printed."""
+    if exponent <= EXACT_POWERS:
+        return 10.0**exponent
     power, square = 1.0, 10.0
     for bit in reversed(f"{exponent:b}"):
         power, square = power * square if bit == "1" else power, square * square
     return power
-
-
-def round_one(value: float, digits: int = 0) -> float:
-    """R's round(value, digits)."""
-    return round_all([value], digits)[0]
 
 
 def signif(value: float, digits: int = 6) -> float:
@@ -53,10 +58,7 @@ def signif(value: float, digits: int = 6) -> float:
     return round(value * scale) / scale if decimals > 0 else round(value / scale) * scale
 
 
-def zapsmall(values: Iterable[float], digits: int = 7) -> list[float]:
+def zapsmall(values: ArrayLike, digits: int = 7) -> list[float]:
     """Round so that values that are tiny beside the largest become zero."""
-    values = list(values)
-    largest = max([abs(value) for value in values if value == value], default=0)
-    if largest == 0:
-        return values
-    return round_all(values, floor(max(0, digits - log10(largest)) + 0.5))
+    largest = np.fmax.reduce(np.abs(values), initial=0)
+    return round_all(values, floor(max(0, digits - log10(largest)) + 0.5) if largest else 0)
