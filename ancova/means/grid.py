@@ -152,7 +152,7 @@ class Grid:
         linfct, offset = weights @ self.linfct, weights @ self.offset
         if weights.data.min(initial=0) < 0:
             # Left in, the remains of what cancels would pass for a function that cannot be estimated.
-            linfct[np.abs(linfct) <= CANCELLED * (abs(weights) @ np.abs(self.linfct))] = 0
+            linfct[np.abs(linfct) <= abs(weights) @ (CANCELLED * np.abs(self.linfct))] = 0
         changes |= {"predicted": (), "is_reference": False}
         return replace(self, variables=variables, linfct=linfct, offset=offset, **changes)
 

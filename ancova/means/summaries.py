@@ -55,7 +55,8 @@ def summarize(grid: Grid, is_prediction: bool = False) -> EmmSummary:
     renamed = {each: f"{each}." if each in numbers else each for each in columns}
     columns = {renamed[each]: column for each, column in columns.items()} | numbers
     by, compared = tuple(renamed[each] for each in display.by), grid.parent.compared if grid.parent else None
-    return EmmSummary(columns, name, by, tuple(notes), limit_names, compared)
+    is_adjusted = any(note.startswith("P value adjustment") for note in notes)
+    return EmmSummary(columns, name, by, tuple(notes), limit_names, compared, is_adjusted)
 
 
 def bias_sigma(grid: Grid) -> float:

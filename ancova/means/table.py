@@ -38,10 +38,7 @@ class EmmSummary(Table):
     notes: tuple[str, ...]
     limit_names: tuple[str, ...] = ()
     compared: tuple[str, ...] | None = None
-
-    @property
-    def is_adjusted(self) -> bool:
-        return "p.value" in self.columns and any(note.startswith("P value adjustment") for note in self.notes)
+    is_adjusted: bool = False
 
     def __getitem__(self, name: str) -> pd.Series:
         return pd.Series(plain_column(look_up("column", name, self.columns)), name=name)

@@ -10,6 +10,7 @@ import itertools
 import math
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.polynomial import polynomial
 from numpy.typing import ArrayLike
 from scipy import special
@@ -93,15 +94,15 @@ class StudentizedRange:
         log_q = np.log(q)
         centres = -np.logaddexp(0, 2 * log_q - math.log(2 * df)) / 2
         first = np.floor((log_q + centres - below) / step).astype(np.int64)
-        lattice = first[:, None] + offsets
         lowest, span = first.min(), first.max() - first.min() + len(offsets)
-        if span < lattice.size:
-            tails = self._known_scale_tail(np.exp((lowest + np.arange(span)) * step))[lattice - lowest]
+        if span < len(q) * len(offsets):
+            tails = self._known_scale_tail(np.exp((lowest + np.arange(span)) * step))
+            tails = sliding_window_view(tails, len(offsets))[first - lowest]
         else:
-            tails = self._known_scale_tail(np.exp(lattice * step))
+            tails = self._known_scale_tail(np.exp((first[:, None] + offsets) * step))
 
-        weights = _log_scale_density((first * step - log_q)[:, None] + offsets * step, df)
-        total = _log_scale_density(offsets * step - below, df).sum()
+        weights = _log_scale_density(first * step - log_q, offsets * step, df)
+        total = _log_scale_density(np.array([-below]), offsets * step, df).sum()
         return np.minimum(np.einsum("ij,ij->i", weights, tails) / total, 1.0)
 
 
@@ -116,9 +117,11 @@ def _chebyshev_sum(x: np.ndarray, series: np.ndarray) -> np.ndarray:
     return polynomial.polyval(stride, series @ np.array(firsts), tensor=False).real.reshape(x.shape)
 
 
-def _log_scale_density(log_scale: np.ndarray, df: float) -> np.ndarray:
-    """The density of log S, up to a constant."""
-    return np.exp(df * (log_scale - np.expm1(2 * log_scale) / 2))
+def _log_scale_density(starts: np.ndarray, offsets: np.ndarray, df: float) -> np.ndarray:
+    """The density of log S at each start plus each offset, up to a constant: exp(df (s - expm1(2 s) / 2))."""
+    of_starts = np.array([starts - np.expm1(2 * starts) / 2, np.ones_like(starts), np.exp(2 * starts)])
+    of_offsets = np.array([np.ones_like(offsets), offsets, -np.expm1(2 * offsets) / 2])
+    return np.exp(of_starts.T @ (df * of_offsets))
 
 
 def _log_complement(p: np.ndarray) -> np.ndarray:
