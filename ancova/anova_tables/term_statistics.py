@@ -60,8 +60,9 @@ def wald_statistics(fit: Fit, type: str, vcov_: Covariance | None = None) -> Ter
         warn(f"Coefficient covariances computed by {getattr(vcov_, '__name__', 'the caller')}")
     rows = []
     for term in _estimated_terms(fit, type):
-        columns = np.concatenate([term.ignored, term.tested])
-        chi_square, df = wald_chi_square(beta[columns], root[columns], given=len(term.ignored))
+        # Most roots are upper triangular. Taken backwards, their zeros come last, where LAPACK skips them.
+        columns = np.concatenate([term.ignored[::-1], term.tested[::-1]])
+        chi_square, df = wald_chi_square(beta[columns], root[columns, ::-1], given=len(term.ignored))
         if df < len(term.tested):
             raise AncovaError(f"{term.name} cannot be tested: the covariance of the coefficients is singular.")
         rows.append((term.name, chi_square, df))

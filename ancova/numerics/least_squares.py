@@ -116,7 +116,7 @@ class LeastSquares:
     def null_space(self) -> NullSpace:
         norms = self.norms[:-1]
         scales = np.where(norms > 0, norms, norms[norms > 0].min(initial=1.0))
-        aliased = np.setdiff1d(np.arange(self.width), self.kept)
+        aliased = np.delete(np.arange(self.width), self.kept)
         basis = np.zeros((self.width, len(aliased)))
         if len(aliased):
             basis[self.kept] = -solve(self.reduced[:, self.kept], self.reduced[:, aliased])

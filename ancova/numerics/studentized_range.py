@@ -32,7 +32,7 @@ def range_tail(q: ArrayLike, means: float, df: ArrayLike) -> Values:
     tails = np.full(q.shape, np.nan)
     if 2 <= means < math.inf:
         distribution = _distribution(means)
-        for each in set(df[df >= 1].tolist()):
+        for each in np.unique(df[df >= 1]).tolist():
             rows = df == each
             tails[rows] = distribution.tail(q[rows], each)
     return tails[()]

@@ -25,9 +25,9 @@ def widest(texts: Sequence[str]) -> int:
 def pad(texts: Sequence[str], width: int = 0, *, right: bool = False) -> list[str]:
     """Pad to a common width of at least `width`, as R's format() does to strings. `right` aligns them right."""
     justify = str.rjust if right else str.ljust
-    if "".join(texts).isascii():
+    if (joined := "".join(texts)).isascii():
         width = max(width, max(map(len, texts), default=0))
-        return [justify(text, width) for text in texts]
+        return list(texts) if len(joined) == width * len(texts) else [justify(text, width) for text in texts]
     width = max(width, widest(texts))
     return [justify(text, width + len(text) - display_width(text)) for text in texts]
 

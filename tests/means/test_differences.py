@@ -126,3 +126,7 @@ def test_leaving_levels_out_does_not_make_a_factor_nested(trial):
 def test_effect_sizes_with_error_strata_have_the_df_of_their_contrasts():
     means = emmeans(aov("yield ~ N + Error(block)", load_dataset("npk")), "N")
     assert_allclose(eff_size(means, sigma=4, edf=17).df, pairs(means).df)
+
+
+def test_a_variable_that_the_formula_removes_is_not_in_the_grid(trial):
+    assert list(ref_grid(lm("y ~ group * x - log(w) - site", trial)).levels) == ["group", "x"]

@@ -94,3 +94,14 @@ def test_too_many_comparisons_are_refused_before_they_are_built():
     fit = lm("y ~ x", pd.DataFrame({"x": [1, 2, 3], "y": [1, 3, 2]}))
     with pytest.raises(AncovaError, match="49,995,000 comparisons"):
         pairs(emmeans(fit, "x", at={"x": range(10_000)}))
+
+
+@pytest.mark.parametrize("other", [{"vcov_": "HC3"}, {"df": 5}])
+def test_one_family_has_one_kind_of_error(fit, other):
+    with pytest.raises(AncovaError, match="same vcov_ and kind of df"):
+        rbind(emmeans(fit, "source"), emmeans(fit, "source", **other))
+
+
+def test_the_error_of_logs_is_not_added_to_means_of_the_response(pigs):
+    with pytest.raises(AncovaError, match="not on the scale of these means"):
+        regrid(emmeans(lm("log(conc) ~ source", pigs), "source")).predict(interval="prediction")
