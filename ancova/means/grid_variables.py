@@ -57,7 +57,7 @@ def group_rows(variables: Sequence[Variable], n: int) -> list[np.ndarray]:
         return [np.arange(n)]
     codes = np.array([variable.in_order().codes for variable in variables])
     order = np.lexsort(codes)
-    return np.split(order, np.diff(codes[:, order]).any(axis=0).nonzero()[0] + 1)
+    return np.split(order, np.flatnonzero(np.diff(codes[:, order]).any(axis=0)) + 1)
 
 
 def text_variable(labels: Sequence[str]) -> Variable:
