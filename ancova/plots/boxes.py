@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from ancova.numerics.factored import Array
 from ancova.plots.canvas import MAX_NAMED_TICKS, Canvas, height_for, inches_for, is_crowded, name_levels, name_ticks
 from ancova.plots.notation import matplotlib
 from ancova.plots.roles import Grouping, has_few_values
-from ancova.plots.scene import Drawing, Scene
+from ancova.plots.scene import Scene
 from ancova.plots.style import INK, PALE, Look, Style
 
 BOX_PARTS = ("whislo", "q1", "med", "q3", "whishi")
@@ -24,57 +25,52 @@ MAX_MARK = 260
 MAX_BOXES = 5_000
 
 
-def draw_cells(scene: Scene, axis: Grouping, kind: str | None, ax: Any, fig: Any) -> Drawing:
-    """The factor runs down the side if its names would not fit along the bottom."""
+def cell_layout(levels: Sequence[str], panels: int, groups: int) -> tuple[bool, dict[str, Any]]:
+    """Whether the factor runs down the side, as its names would not fit along the bottom; and the canvas for that."""
+    if not is_crowded(levels, 56 if panels == 1 else 30):
+        return False, {"size": (5.4, 4.2)}
+    size = (5.4 if panels == 1 else 3.2, height_for(levels, 0.1 + 0.14 * min(groups, 4)))
+    return True, {"size": size, "margin": inches_for(levels), "columns": min(panels, 4)}
+
+
+def draw_cells(canvas: Canvas, scene: Scene, axis: Grouping, kind: str | None, is_sideways: bool) -> tuple[str, bool]:
+    """Gives the note, and whether every mean could be estimated."""
     kind = match_choice("kind", kind or ("count" if has_few_values(scene.y, 5) else "box"), ("box", "count"))
-    groupings, cells = (scene.panel, axis, scene.by), scene.cells
-    styles = scene.style.looks(len(scene.group_names) or 1)
-    count, legend = scene.panel_count, scene.legend
-    is_sideways = is_crowded(axis.levels, 56 if count == 1 else 30)
-    size, margin, columns = (5.4, 4.2), 0.0, None
-    if is_sideways:
-        size = (5.4 if count == 1 else 3.2, height_for(axis.levels, 0.1 + 0.14 * min(len(styles), 4)))
-        margin, columns = inches_for(axis.levels), min(count, 4)
-    canvas = Canvas.open(ax, fig, scene.style, count, size, columns=columns, margin=margin, legend=legend, share=True)
-    width, span = SLOT / len(styles), float(np.ptp(scene.y))
+    cells, looks, is_complete = scene.cells, scene.looks, True
+    width, span = SLOT / len(looks), float(np.ptp(scene.y))
     marks = {cell: _counted(scene.y[rows], span) for cell, rows in cells.items()} if kind == "count" else {}
     most = max((counts.max() for _, counts in marks.values()), default=1)
-    is_complete, units, has_unit_lines = True, scene.units, False
+    mean = canvas.style.look(Look(marker="D", is_hollow=True))._replace(colour=INK)
     for place, panel in enumerate(canvas.panels):
         own = [cell for cell in cells if cell[0] == place]
         name_ticks(panel, axis.levels, vertical=is_sideways)
-        if is_sideways and scene.by and len(axis.levels) <= MAX_NAMED_TICKS:
+        if is_sideways and scene.groupings[2] and len(axis.levels) <= MAX_NAMED_TICKS:
             borders = np.arange(len(axis.levels) - 1) + 0.5
             panel.hlines(borders, 0, 1, color=PALE, linewidth=0.8, transform=panel.get_yaxis_transform(), zorder=0)
         if not own:
             continue
-        spots = np.array([code + (shade - (len(styles) - 1) / 2) * width for _, code, shade in own])
-        pen = Pen(panel, is_sideways, [styles[cell[2]] for cell in own])
+        spots = np.array([code + (shade - (len(looks) - 1) / 2) * width for _, code, shade in own])
+        pen = Pen(panel, is_sideways, [looks[cell[2]] for cell in own])
         if kind == "box":
             _draw_boxes(pen, spots, 0.8 * min(width, 0.6), [scene.y[cells[cell]] for cell in own], span)
         else:
             counts = np.concatenate([marks[cell][1] for cell in own])
             pen.dots(spots, [marks[cell][0] for cell in own], np.maximum(6, counts * min(24, MAX_MARK / most)))
-        if units:
-            for shade, look in enumerate(styles):
+        if scene.units:
+            for shade, look in enumerate(looks):
                 alike = [k for k, cell in enumerate(own) if cell[2] == shade]
-                paths = units.profiles([cells[own[k]] for k in alike], spots[alike])
-                has_unit_lines |= units.draw(panel, [np.column_stack(pen.turned(*path.T)) for path in paths], look)
-        middle, lower, upper = np.hstack([scene.predicted({}, *zip(groupings, cell)) for cell in own])
+                paths = scene.units.profiles([cells[own[k]] for k in alike], spots[alike])
+                scene.units.draw(panel, [np.column_stack(pen.turned(*path.T)) for path in paths], look)
+        middle, lower, upper = np.hstack([scene.predicted(*scene.on_link(cell, {})) for cell in own])
         is_complete &= not np.isnan(middle).any()
-        beside = spots + (0.18 * min(width, 0.6) if kind == "box" else 0.3 * min(width, 0.6))
+        beside = spots + (0.18 if kind == "box" else 0.3) * min(width, 0.6)
         limits = np.clip([lower, upper], scene.y.min() - span, scene.y.max() + span)
-        pen.segments(beside, limits[0], beside, limits[1], 1.4, colors=INK, zorder=4)
-        mean = scene.style.look(Look(marker="D", is_hollow=True))._replace(colour=INK)
-        fill = {"markerfacecolor": "white"} if mean.is_hollow else {}
-        panel.plot(*pen.turned(beside, middle), **mean.points() | fill, zorder=5, gid="fit")
+        pen.segments((beside, limits[0]), (beside, limits[1]), 1.4, colors=INK, zorder=4)
+        panel.plot(*pen.turned(beside, middle), **mean.points(inside="white"), zorder=5, gid="fit")
         panel.autoscale(axis="x" if is_sideways else "y")
-    note = ("Marks" if "pch" in scene.style.marks else "Diamonds") + ": the model's means"
+    note = ("Marks" if "pch" in canvas.style.marks else "Diamonds") + ": the model's means"
     note += "." if scene.level is None else f", with {scene.interval_name}."
-    note += " A point's area shows its count." if kind == "count" else ""
-    note += units.note if units and has_unit_lines else ""
-    names = (scene.y_name, axis.name) if is_sideways else (axis.name, scene.y_name)
-    return Drawing(canvas, names, note, is_complete)
+    return note + " A point's area shows its count." * (kind == "count"), is_complete
 
 
 def draw_by_level(panel: Any, factor: Factor, y: Array, style: Style) -> None:
@@ -104,12 +100,9 @@ class Pen:
     def paths(self, *corners: tuple[Array, Array]) -> Array:
         return np.stack([np.column_stack(self.turned(*corner)) for corner in corners], axis=1)
 
-    def segments(
-        self, spots: Array, values: Array, end_spots: Array, end_values: Array, width: float, **style: Any
-    ) -> None:
-        paths = self.paths((spots, values), (end_spots, end_values))
+    def segments(self, starts: tuple[Array, Array], ends: tuple[Array, Array], width: float, **style: Any) -> None:
         style = {"colors": self.colours, "linewidths": [width * look.lwd for look in self.looks], **style}
-        self.ax.add_collection(matplotlib("collections").LineCollection(paths, **style))
+        self.ax.add_collection(matplotlib("collections").LineCollection(self.paths(starts, ends), **style))
 
     def dots(self, spots: Array, values: list[Array], sizes: Any) -> None:
         owners = np.repeat(np.arange(len(spots)), [len(part) for part in values])
@@ -126,9 +119,9 @@ def _draw_boxes(pen: Pen, spots: Array, width: float, samples: list[Array], span
     corners = pen.paths((left, first), (right, first), (right, third), (left, third))
     pen.ax.add_collection(matplotlib("collections").PolyCollection(corners, facecolors=fills, edgecolors=pen.colours))
     dashes = [look.dashes for look in pen.looks]
-    pen.segments(spots, low, spots, first, 1, linestyles=dashes)
-    pen.segments(spots, third, spots, high, 1, linestyles=dashes)
-    pen.segments(left, median, right, median, 2)
+    pen.segments((spots, low), (spots, first), 1, linestyles=dashes)
+    pen.segments((spots, third), (spots, high), 1, linestyles=dashes)
+    pen.segments((left, median), (right, median), 2)
     pen.dots(spots, [_counted(box["fliers"], span)[0] for box in boxes], 18)
 
 

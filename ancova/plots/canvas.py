@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from ancova.core.errors import AncovaError, import_extra
 from ancova.plots.notation import matplotlib
-from ancova.plots.style import COLOURS, GREY, MAX_IN_LEGEND, Style
+from ancova.plots.style import COLOURS, GREY, MAX_IN_LEGEND, Style, Styling
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes as Axes
@@ -38,20 +38,23 @@ WIDE_FONTS = (
 )  # fmt: skip
 
 
+class Drawing(Styling, total=False):
+    """With the Axes, or the empty figure, to draw in."""
+
+    ax: Axes | None
+    fig: Figure | None
+
+
 class Legend(NamedTuple):
     title: str
     names: Sequence[str]
 
     @property
-    def is_shown(self) -> bool:
-        return 0 < len(self.names) <= MAX_IN_LEGEND
-
-    @property
     def inches(self) -> tuple[float, float]:
-        """Its width, and the height of a figure that has room for it."""
+        """Its width, and the height of a figure that has room for it. Both are 0 if it is not shown."""
         texts = [self.title, *self.names]
         lines = sum(wrapped(text).count("\n") + 1 for text in texts)
-        return (0.6 + inches_for(texts), 1.2 + 0.19 * lines) if self.is_shown else (0, 0)
+        return (0.6 + inches_for(texts), 1.2 + 0.19 * lines) if 0 < len(self.names) <= MAX_IN_LEGEND else (0, 0)
 
 
 @dataclass(frozen=True)
@@ -107,8 +110,8 @@ class Canvas:
                 panel.locator_params(nbins=TICK_GAPS)
         return cls(fig, [_styled(panel, style) for panel in grid[:count]], False, style)
 
-    def finish(self) -> None:
-        """The user's titles and limits replace the plot's own."""
+    def finish(self) -> Drawn:
+        """The finished plot. The user's titles and limits replace its own."""
         texts, is_alone = self.style.texts, len(self.panels) == 1
         for panel in self.panels:
             panel.set(**self.style.limits)
@@ -117,17 +120,13 @@ class Canvas:
                     axis.set_label_text(texts[name], **LITERAL)
         if "main" in texts:
             (self.panels[0].set_title if is_alone else self.figure.suptitle)(texts["main"], **LITERAL)
-        _add_wide_fonts(self._drawn)
-
-    @property
-    def _drawn(self) -> Drawn:
-        return self.panels[0] if self.is_borrowed else self.figure
+        drawn = self.panels[0] if self.is_borrowed else self.figure
+        _add_wide_fonts(drawn)
+        return drawn
 
     @property
     def result(self) -> Drawn:
-        """The finished plot."""
-        self.finish()
-        return self._drawn
+        return self.finish()
 
     @property
     def _makes_room(self) -> bool:
@@ -136,9 +135,9 @@ class Canvas:
 
     def label(self, x: str, y: str, note: str = "") -> None:
         """Name the axes, once for all panels. The note goes below, in small print."""
+        is_alone = len(self.panels) == 1
         for panel in self.panels:
             place = panel.get_subplotspec()
-            is_alone = len(self.panels) == 1
             is_lowest = is_alone or place.num1 + place.get_gridspec().ncols >= len(self.panels)
             label_axes(panel, x if is_lowest else "", y if is_alone or place.is_first_col() else "")
         if not (note and self._makes_room):
@@ -154,10 +153,10 @@ class Canvas:
 
     def add_legend(self, wanted: Legend, *, lines: bool = True, points: bool = True, order: Sequence[int] = ()) -> None:
         """Beside the panels, where it hides nothing, if there is room."""
-        if not wanted.is_shown:
+        if not any(wanted.inches):
             return
         title, names = wanted
-        line = matplotlib("lines").Line2D
+        line, is_alone = matplotlib("lines").Line2D, len(self.panels) == 1
         handles = [
             line([], [], **(look.points() if points else {}) | look.line(1.5))
             if lines
@@ -167,15 +166,11 @@ class Canvas:
         if order:
             handles, names = [handles[j] for j in order], [names[j] for j in order]
         settings = {"frameon": False, "fontsize": SMALL, "alignment": "left", "handlelength": 2.6 if lines else 1}
-        settings["labelspacing"] = 0.5 if len(names) < 12 else 0.25
+        settings |= {"labelspacing": 0.5 if len(names) < 12 else 0.25, "loc": "best"}
+        if self._makes_room or len(names) > len(COLOURS):
+            settings |= {"loc": "upper left", "bbox_to_anchor": (1, 1)} if is_alone else {"loc": "outside right upper"}
         # matplotlib drops a name that starts with an underscore, so the names go in afterwards.
-        blanks = [" "] * len(names)
-        if not self._makes_room and len(names) <= len(COLOURS):
-            legend = self.panels[0].legend(handles, blanks, loc="best", **settings)
-        elif len(self.panels) == 1:
-            legend = self.panels[0].legend(handles, blanks, loc="upper left", bbox_to_anchor=(1, 1), **settings)
-        else:
-            legend = self.figure.legend(handles, blanks, loc="outside right upper", **settings)
+        legend = (self.panels[0] if is_alone else self.figure).legend(handles, [" "] * len(names), **settings)
         legend.set_title(" ")
         for text, name in zip([legend.get_title(), *legend.get_texts()], [title, *names]):
             text.set(text=wrapped(name), **LITERAL)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -44,13 +44,6 @@ HUBER = 1.345
 ROBUST_STEPS = 20
 MAX_REPS = 10_000
 ENVELOPE_POINTS = 400
-
-
-class Sample(NamedTuple):
-    """NaN marks a value that is missing, or belongs to another group."""
-
-    title: str
-    values: Array
 
 
 @public
@@ -123,7 +116,7 @@ def qqPlot(
     reps = check_count("reps", reps, 20, MAX_REPS)
     canvas = Canvas.open(ax, fig, style.on_rows(positions), len(samples), SIZE, share=True)
     look, marks = style.look()._replace(colour=RED), []
-    for panel, (title, values) in zip(canvas.panels, samples):
+    for panel, (title, values) in zip(canvas.panels, samples.items()):
         ranks, n = ranked(name, values)
         expected, is_known = law.ppf(plotting_positions(ranks, n)), ranks == ranks
         scatter(panel, expected, values, *canvas.style.by_row(len(values)))
@@ -148,11 +141,11 @@ def qqPlot(
         label_points(*mark)
     canvas.label(f"{family} quantiles", name, "" if level is None else f"{percent(level)} pointwise envelope.")
     drawn, named = canvas.result, np.sort(named) if fit else named
-    return drawn if samples[0].title else pd.Series(positions[named] + 1, labels[named])
+    return pd.Series(positions[named] + 1, labels[named]) if "" in samples else drawn
 
 
-def _samples(x: Any, groups: Any, data: Any, subset: Any) -> tuple[str, pd.Index, Array, list[Sample]]:
-    """The values' name, their labels, their positions in the data, and the values of each group."""
+def _samples(x: Any, groups: Any, data: Any, subset: Any) -> tuple[str, pd.Index, Array, dict[str, Array]]:
+    """The values' name, labels and positions in the data; and by its title each group's values, NaN elsewhere."""
     if not isinstance(x, FormulaLike) and not (data is None and subset is None):
         raise AncovaError('data and subset go with a formula, such as "~ y".')
     if isinstance(x, Fit | FormulaLike) and groups is not None:
@@ -181,14 +174,14 @@ def _samples(x: Any, groups: Any, data: Any, subset: Any) -> tuple[str, pd.Index
         name, values, labels, positions = vector_names(x=x), numbers("x", x), row_names(x), None
     positions = np.arange(len(values)) if positions is None else positions
     if groups is None:
-        return name, labels, positions, [Sample("", values)]
+        return name, labels, positions, {"": values}
     factor = as_factor("groups", aligned(x, groups))
     if factor.codes.shape != values.shape:
         raise AncovaError(f"groups must have a label for each of the {len(values)} values.")
     codes = np.unique(factor.codes[(factor.codes >= 0) & (values == values)])
     check_panel_count(len(codes))
-    parts = [Sample(f"{group_name} = {factor.levels[c]}", np.where(factor.codes == c, values, np.nan)) for c in codes]
-    return name, labels, positions, parts or [Sample("", np.full(len(values), np.nan))]
+    parts = {f"{group_name} = {factor.levels[code]}": np.where(factor.codes == code, values, np.nan) for code in codes}
+    return name, labels, positions, parts or {"": np.full(len(values), np.nan)}
 
 
 def _distribution(name: object, parameters: dict[str, Any]) -> Any:

@@ -13,19 +13,19 @@ from ancova.design.rows import ModelFrame
 from ancova.design.values import Factor, Matrix
 from ancova.diagnostics.covariance import bound_vcov, covariance_root, is_robust_type
 from ancova.fit.protocol import Fit, refusal
-from ancova.fit.variables import predictors
+from ancova.fit.variables import plain_name, predictors
 from ancova.means.arguments import At
 from ancova.means.basis import fit_for_means, link_scale
 from ancova.means.response import response_scale
 from ancova.means.scales import Scale
 from ancova.means.slices import Covariate, Slices
 from ancova.numerics.factored import Array
-from ancova.plots.boxes import draw_cells
-from ancova.plots.canvas import Axes, Drawn, Figure, percent, set_title
+from ancova.plots.boxes import cell_layout, draw_cells
+from ancova.plots.canvas import Axes, Canvas, Drawn, Figure, Legend, percent, set_title
 from ancova.plots.curves import draw_curves
 from ancova.plots.roles import choose_roles, rows_by_cell
 from ancova.plots.scene import Scene
-from ancova.plots.style import COLOURS, Style
+from ancova.plots.style import COLOURS, MAX_IN_LEGEND, Style
 from ancova.plots.units import UnitLines
 
 MAX_CELLS = 5_000
@@ -102,31 +102,38 @@ def plot_fit(
     y, y_name, scale = _response(fit, frame, type)
     held = list(at) if isinstance(at, Mapping) else []
     axis, colours, panels = choose_roles(frame, x, by, panel, held, wants_panels=ax is None)
-    covariate, factors = (axis, []) if isinstance(axis, Covariate) else (None, [axis])
+    covariate, factor = (axis, None) if isinstance(axis, Covariate) else (None, axis)
     if covariate and kind is not None:
         raise AncovaError(f"kind applies when x is a factor, and {axis.name} is a covariate.")
-    groupings = [grouping for grouping in (panels, *factors, colours) if grouping]
+    groupings = [grouping for grouping in (panels, factor, colours) if grouping]
     compared = [grouping.labels[0] for grouping in groupings if grouping.is_factor]
     moving = [*([covariate.name] if covariate else []), *(name for each in groupings for name in each.columns)]
     vcov_ = bound_vcov("plot_fit", vcov_, arguments)
     slices = Slices.of(fit, compared, moving, at, root=None if vcov_ is None else covariance_root(fit, vcov_))
     weights = fit.prior_weights_of(frame)
-    cells = rows_by_cell(np.ones(frame.n, dtype=bool) if weights is None else weights > 0, panels, *factors, colours)
+    cells = rows_by_cell(np.ones(frame.n, dtype=bool) if weights is None else weights > 0, panels, factor, colours)
     if len(cells) > MAX_CELLS:
         raise AncovaError(f"There are {len(cells):,} groups to draw, and the limit is {MAX_CELLS:,}. Set by=False.")
     if interval is None:
         interval = "none" if covariate and colours and len(colours.levels) > len(COLOURS) else "confidence"
     units = UnitLines.of(fit, frame, unit, [covariate.name, *covariate.moves] if covariate else [], scale)
-    scene = Scene(
-        frame, slices, y, y_name, scale, *_intervals(fit, interval, level), colours, panels, cells, style, units
-    )
-    canvas, axis_names, note, is_complete = (
-        draw_curves(scene, axis, ax, fig) if isinstance(axis, Covariate) else draw_cells(scene, axis, kind, ax, fig)
-    )
+    legend = Legend(colours.name, colours.levels) if colours else Legend("", ())
+    looks, count = style.looks(len(legend.names) or 1), len(panels.levels) if panels else 1
+    scene = Scene(slices, y, scale, *_intervals(fit, interval, level), (panels, factor, colours), cells, looks, units)
+    if isinstance(axis, Covariate):
+        canvas = Canvas.open(ax, fig, style, count, (5.8, 4.2), legend=legend, share=True)
+        names, (note, is_complete) = (plain_name(axis.name), y_name), draw_curves(canvas, scene, axis, frame)
+        note += f" A line for each {legend.title}." if len(looks) > MAX_IN_LEGEND else ""
+    else:
+        is_sideways, layout = cell_layout(axis.levels, count, len(looks))
+        canvas = Canvas.open(ax, fig, style, count, **layout, legend=legend, share=True)
+        names = (y_name, axis.name) if is_sideways else (axis.name, y_name)
+        note, is_complete = draw_cells(canvas, scene, axis, kind, is_sideways)
+    note += units.note(canvas.panels) if units else ""
     others = slices.held((label for label in predictors(frame) if label not in compared), moving)
     others += ["a typical offset"] if frame.offset is not None else []
-    canvas.label(*axis_names, (f"{note} Held fixed: {', '.join(others)}." if others else note).strip())
-    canvas.add_legend(scene.legend, lines=covariate is not None)
+    canvas.label(*names, (f"{note} Held fixed: {', '.join(others)}." if others else note).strip())
+    canvas.add_legend(legend, lines=covariate is not None)
     if panels is not None:
         for each, name in zip(canvas.panels, panels.levels):
             set_title(each, f"{panels.name} = {name}")

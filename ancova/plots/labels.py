@@ -15,6 +15,7 @@ from ancova.plots.style import GREY, INK
 
 MAX_LABELS = 100
 LETTER, LINE, GAP = 4.8, 10.0, 4.0  # in points
+LEADER: dict[str, Any] = {"arrowstyle": "-", "linewidth": 0.5, "color": GREY, "shrinkA": 0, "patchA": None}
 SIDES, SHIFTS = (part.ravel() for part in np.meshgrid([1, -1], [0, 7, -7, 14, -14, 21, -21, 32, -32]))
 
 
@@ -45,9 +46,8 @@ def label_points(panel: Any, x: Array, y: Array, names: Iterable[Any]) -> None:
     def in_points(data: Array) -> Array:
         return (data - limits[:, 0]) / (limits[:, 1] - limits[:, 0]) * size
 
-    marks = in_points(
-        np.vstack([np.empty((0, 2)), *(line.get_xydata() for line in panel.lines if line.get_gid() == "points")])
-    )
+    drawn = [line.get_xydata() for line in panel.lines if line.get_gid() == "points"]
+    marks = in_points(np.vstack([np.empty((0, 2)), *drawn]))
     taken: list[tuple[Array, Array]] = []
     for point, name in zip(np.column_stack([x, y]), map(str, names)):
         if not np.isfinite(point).all():
@@ -55,26 +55,15 @@ def label_points(panel: Any, x: Array, y: Array, names: Iterable[Any]) -> None:
         half = np.array([LETTER * len(name), LINE]) / 2
         centres = in_points(point) + np.column_stack([SIDES * (GAP + half[0]), SHIFTS])
         covered = (np.abs(marks - centres[:, None]) < half + 1.5).all(axis=2).sum(axis=1)
-        costs = (
-            np.abs(SHIFTS) / 20
-            + np.minimum(covered, 8)
-            + 20 * ((centres < half) | (centres > size - half + 3)).any(axis=1)
-        )
+        is_outside = ((centres < half) | (centres > size - half + 3)).any(axis=1)
+        costs = np.abs(SHIFTS) / 20 + np.minimum(covered, 8) + 20 * is_outside
         for centre, extent in taken:
             costs += 30 * (np.abs(centres - centre) < half + extent).all(axis=1)
         best = int(costs.argmin())
         taken.append((centres[best], half))
         side, shift = SIDES[best], SHIFTS[best]
-        leader = {
-            "arrowstyle": "-",
-            "linewidth": 0.5,
-            "color": GREY,
-            "relpos": (side < 0, 0.5),
-            "shrinkA": 0,
-            "patchA": None,
-        }
+        leader = LEADER | {"relpos": (side < 0, 0.5)} if abs(shift) > 7 else None
         panel.annotate(
             name, point, (GAP * side, shift), textcoords="offset points", ha="left" if side > 0 else "right",
-            va="center", fontsize=SMALL - 1, color=INK, arrowprops=leader if abs(shift) > 7 else None, in_layout=False,
-            **LITERAL,
+            va="center", fontsize=SMALL - 1, color=INK, arrowprops=leader, in_layout=False, **LITERAL,
         )  # fmt: skip

@@ -34,9 +34,8 @@ def lowess(x: Array, y: Array, iterations: int = 3, span: float = SPAN) -> tuple
             limit = 6 * np.median(misses)
             if not limit > 1e-7 * misses.mean():
                 break
-            refitted = _local_lines(
-                nearness * np.square(1 - np.square(np.minimum(misses / limit, 1))), gaps, y, np.ptp(x)
-            )
+            trust = np.square(1 - np.square(np.minimum(misses / limit, 1)))
+            refitted = _local_lines(nearness * trust, gaps, y, np.ptp(x))
             trend = np.where(np.isnan(refitted), trend, refitted)
     return anchors, trend
 

@@ -19,12 +19,10 @@ from ancova.means.table import EmmSummary
 from ancova.numerics.factored import Array
 from ancova.plots.arrows import comparison_arrows
 from ancova.plots.canvas import (
-    Axes,
+    Drawing,
     Drawn,
-    Figure,
 )
-from ancova.plots.intervals import Block, draw_intervals
-from ancova.plots.style import Style, Styling
+from ancova.plots.intervals import Intervals, draw_intervals
 from ancova.posthoc.glht_tables import Letters
 
 LETTERS = ".group"
@@ -43,8 +41,6 @@ def plot_grid(
     alpha: float = 0.05,
     int_adjust: str | None = None,
     horizontal: bool = True,
-    ax: Axes | None = None,
-    fig: Figure | None = None,
     **arguments: Any,
 ) -> Drawn:
     """Estimates with their confidence intervals.
@@ -63,21 +59,18 @@ def plot_grid(
         The adjustment of the intervals, beside arrows.
     horizontal : bool
         Let the intervals run across.
-    ax : matplotlib Axes, optional
-        Draw in this Axes.
-    fig : matplotlib Figure, optional
-        Draw in this empty figure.
     **arguments
-        Those of `EmmGrid.summary`, such as `adjust`, `level` and `type`; and R's `main`, `xlab`, `col` and the like.
+        Those of `EmmGrid.summary`, such as `adjust`, `level` and `type`; `ax` or `fig` to draw in; and R's `main`,
+        `xlab`, `col` and the like.
 
     Returns
     -------
     Figure or Axes
         The figure, or `ax` if that was given.
     """
-    style, settings = Style.split(arguments)
-    adjust, alpha = settings.pop("adjust", "tukey") if comparisons else "", check_level("alpha", alpha)
-    grid = x.update(**settings | ({} if int_adjust is None else {"adjust": int_adjust}))
+    drawing = {name: arguments.pop(name) for name in arguments.keys() & Drawing.__annotations__}
+    adjust, alpha = arguments.pop("adjust", "tukey") if comparisons else "", check_level("alpha", alpha)
+    grid = x.update(**arguments | ({} if int_adjust is None else {"adjust": int_adjust}))
     table, arrows = with_limits(grid, PIs), comparison_arrows(grid, alpha, adjust) if comparisons else None
     if not (CIs or PIs):
         unlimited = dict.fromkeys(table.limit_names, np.full(len(grid), np.nan))
@@ -86,20 +79,18 @@ def plot_grid(
     if comparisons:
         meaning = f"Estimates whose arrows do not overlap differ at the {alpha:g} level (adjustment: {adjust})"
         table = replace(table, notes=(*table.notes, meaning))
-    return _draw_table(table, horizontal, ax, fig, style, arrows)
+    return draw_intervals(_intervals(table, arrows), horizontal, **drawing)
 
 
 @public
-def plot_letters(
-    x: Letters, *, horizontal: bool = False, ax: Axes | None = None, fig: Figure | None = None, **style: Unpack[Styling]
-) -> Drawn:
+def plot_letters(x: Letters, *, horizontal: bool = False, **drawing: Unpack[Drawing]) -> Drawn:
     """The letters of a glht, above the factor's adjusted means."""
     columns = predictors(x.fit.rows).get(x.factor, [x.factor])
     table = with_limits(cast(EmmGrid, emmeans(x.fit, columns)), False)
     if len(estimates_of(table)) != len(x.letters):
         raise AncovaError(f"{x.factor} has no adjusted means of its own. Make it a column of the data, and fit again.")
     lettered = replace(table, columns=table.columns | {LETTERS: text_variable(list(x.letters))})
-    return _draw_table(lettered, horizontal, ax, fig, Style.of(style))
+    return plot_summary(lettered, horizontal=horizontal, **drawing)
 
 
 @public
@@ -112,44 +103,29 @@ def plot_list(x: EmmList, which: int | str = 1, **arguments: Any) -> Drawn:
 
 
 @public
-def plot_summary(
-    x: EmmSummary,
-    *,
-    horizontal: bool = True,
-    ax: Axes | None = None,
-    fig: Figure | None = None,
-    **style: Unpack[Styling],
-) -> Drawn:
+def plot_summary(x: EmmSummary, *, horizontal: bool = True, **drawing: Unpack[Drawing]) -> Drawn:
     """The intervals of a finished table, such as confint gives. That of cld shows its letters too."""
-    return _draw_table(x, horizontal, ax, fig, Style.of(style))
+    return draw_intervals(_intervals(x), horizontal, **drawing)
 
 
-def _draw_table(
-    x: EmmSummary, is_sideways: bool, ax: Any, fig: Any, style: Style, arrows: Array | None = None
-) -> Drawn:
+def _intervals(x: EmmSummary, arrows: Array | None = None) -> Intervals:
     if not (x.estimate_name and x.limit_names):
         raise AncovaError("This table has no intervals to plot. Plot the means or contrasts themselves, or confint().")
     variables = [name for name, column in x.columns.items() if isinstance(column, Variable)]
     names = [name for name in variables if name not in (*x.by, LETTERS)]
     varying = [name for name in names if len(variable_of(x, name).levels) > 1 or name == "contrast"] or names
-    constant, names = combined(x, [name for name in names if name not in varying], named=True)[1][0], varying
-    (row_codes, row_names), (by_codes, headings) = combined(x, names), combined(x, x.by, named=True)
-    labels = np.array(row_names, dtype=object)[row_codes]
-    table, letters = estimates_of(x), []
-    if LETTERS in variables:
-        letters = [letter.replace(" ", "") for letter in x[LETTERS]]
-    blocks = []
-    for j, heading in enumerate(headings):
-        rows = np.flatnonzero(by_codes == j)
-        own = [letters[row] for row in rows] if letters else []
-        blocks.append(Block(heading, list(labels[rows]), table[rows], own, None if arrows is None else arrows[rows]))
+    constant = combined(x, [name for name in names if name not in varying], named=True)[1][0]
+    (row_codes, row_names), (by_codes, headings) = combined(x, varying), combined(x, x.by, named=True)
+    blocks = [(heading, [row_names[code] for code in row_codes[by_codes == j]]) for j, heading in enumerate(headings)]
+    order = np.argsort(by_codes, kind="stable")
+    letters = [text.replace(" ", "") for text in x[LETTERS].iloc[order]] if LETTERS in variables else []
     is_effect = x.compared is not None or x.estimate_name.endswith((".trend", "effect.size"))
-    null: Any = float(x.estimate_name in RATIOS) if is_effect else None
-    if "null" in x.columns:
-        null = np.asarray(x.columns["null"])[np.argsort(by_codes, kind="stable")]
-    rows_title = ", ".join(name for name in names if name not in ("contrast", "1"))
+    usual_null = float(x.estimate_name in RATIOS) if is_effect else np.nan
+    null = np.asarray(x.columns["null"])[order] if "null" in x.columns else usual_null
+    rows_title = ", ".join(name for name in varying if name not in ("contrast", "1"))
     note = f"At {constant}. {note_of(x)}" if constant else note_of(x)
-    return draw_intervals(blocks, null, (axis_name(x), rows_title, note), ax, fig, style, is_sideways)
+    rows = Intervals(blocks, estimates_of(x)[order], (axis_name(x), rows_title, note), null, letters)
+    return rows if arrows is None else rows._replace(arrows=arrows[order])
 
 
 def with_limits(grid: EmmGrid, is_prediction: bool) -> EmmSummary:

@@ -10,7 +10,7 @@ from ancova.core.arguments import public
 from ancova.core.errors import unknown
 from ancova.means.johnson_neyman import JohnsonNeyman
 from ancova.means.significance_regions import Comparison
-from ancova.plots.canvas import SMALL, Axes, Canvas, Drawn, Figure, percent, set_title
+from ancova.plots.canvas import SMALL, Canvas, Drawn, percent, set_title
 from ancova.plots.style import GREY, INK, Look, Style, Styling
 from ancova.text.numbers import format_number
 
@@ -19,12 +19,7 @@ STEPS = 101
 
 @public
 def plot_regions(
-    x: JohnsonNeyman,
-    contrast: str | None = None,
-    *,
-    ax: Axes | None = None,
-    fig: Figure | None = None,
-    **style: Unpack[Styling],
+    x: JohnsonNeyman, contrast: str | None = None, *, ax: Any = None, fig: Any = None, **style: Unpack[Styling]
 ) -> Drawn:
     """A panel for each comparison, or for the one that `contrast` names, over the range of its data."""
     chosen = [each for each in x.comparisons if contrast in (None, each.label)]

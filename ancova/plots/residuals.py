@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Unpack
@@ -34,7 +34,7 @@ from ancova.plots.canvas import (
 from ancova.plots.labels import MAX_LABELS, label_points, largest
 from ancova.plots.lowess import lowess
 from ancova.plots.points import MAX_DRAWN, scatter
-from ancova.plots.quantiles import plotting_positions, telling_ranks
+from ancova.plots.quantiles import QUARTILES, plotting_positions, telling_ranks
 from ancova.plots.straight_lines import keep_view
 from ancova.plots.style import GREY, RED, Look, Style, Styling
 
@@ -50,16 +50,8 @@ class Diagnosis:
     cook_levels: Array
     style: Style
 
-    @property
-    def is_linear(self) -> bool:
-        return not self.cases.is_generalized
-
     def weighted(self, values: Array) -> Array:
         return values if self.cases.has_weight.all() else np.where(self.cases.has_weight, values, np.nan)
-
-    @cached_property
-    def predicted(self) -> Array:
-        return self.cases.predicted
 
     @cached_property
     def standardized(self) -> Array:
@@ -70,7 +62,7 @@ class Diagnosis:
         return self.weighted(self.cases.cooks_distance())
 
     def words(self, linear: str, generalized: str) -> str:
-        return linear if self.is_linear else generalized
+        return generalized if self.cases.is_generalized else linear
 
     @property
     def predicted_name(self) -> str:
@@ -85,7 +77,7 @@ class Diagnosis:
         scatter(panel, x, y, *self.style.by_row(len(x)))
         is_finite = np.isfinite(x) & np.isfinite(y)
         if self.add_smooth and is_finite.sum() > 2:
-            trend = lowess(x[is_finite], y[is_finite], iterations=3 if self.is_linear else 0)
+            trend = lowess(x[is_finite], y[is_finite], iterations=0 if self.cases.is_generalized else 3)
             panel.plot(*trend, **self.style.look()._replace(colour=RED).line(1.5), gid="smooth")
         self.name(panel, x, y, sizes)
 
@@ -97,13 +89,13 @@ class Diagnosis:
 def _against_fitted(panel: Any, rows: Diagnosis) -> tuple[str, str, str]:
     residuals = rows.weighted(rows.cases.plotted)
     panel.axhline(0, **GUIDE)
-    rows.points(panel, rows.predicted, residuals, np.abs(residuals))
+    rows.points(panel, rows.cases.predicted, residuals, np.abs(residuals))
     return "Residuals vs Fitted", rows.predicted_name, rows.words("Residuals", "Pearson Residuals")
 
 
 def _quantiles(panel: Any, rows: Diagnosis) -> tuple[str, str, str]:
     """For a glm, a half-normal plot of the deviance residuals."""
-    is_linear = rows.is_linear
+    is_linear = not rows.cases.is_generalized
     residuals = rows.standardized if is_linear else rows.weighted(np.abs(rows.cases.standardized(rows.cases.deviance)))
     ordered = np.sort(residuals[np.isfinite(residuals)])
     count = len(ordered)
@@ -111,29 +103,23 @@ def _quantiles(panel: Any, rows: Diagnosis) -> tuple[str, str, str]:
     def quantile(probability: Any) -> Array:
         return normal_quantile(probability if is_linear else (1 + probability) / 2)
 
-    def expected(ranks: Array) -> Array:
-        return quantile(plotting_positions(ranks, count))
-
     if count:
-        ranks = telling_ranks(ordered, MAX_DRAWN)
+        ranks, named = telling_ranks(ordered, MAX_DRAWN), largest(np.abs(residuals), rows.id_n)
         looks, kinds = rows.style.by_row(len(residuals))
-        scatter(
-            panel, expected(ranks), ordered[ranks], looks, kinds[np.argsort(residuals)[ranks]] if looks[1:] else None
-        )
-        quartiles = np.array([0.25, 0.75])
-        first, third = zip(quantile(quartiles), np.interp(quartiles * (count - 1), np.arange(count), ordered))
+        in_order = kinds[np.argsort(residuals)[ranks]] if looks[1:] else None
+        scatter(panel, quantile(plotting_positions(ranks, count)), ordered[ranks], looks, in_order)
+        quartiles = zip(quantile(np.array(QUARTILES)), np.quantile(ordered, QUARTILES))
         keep_view(panel)
-        panel.axline(first, third, **rows.style.look(Look(dashes=":"))._replace(colour=GREY).line(1), zorder=1)
-        named = largest(np.abs(residuals), rows.id_n)
-        places = np.searchsorted(ordered, residuals[named])
-        label_points(panel, expected(places), residuals[named], [rows.names[row] for row in named])
+        panel.axline(*quartiles, **rows.style.look(Look(dashes=":"))._replace(colour=GREY).line(1), zorder=1)
+        expected = quantile(plotting_positions(np.searchsorted(ordered, residuals[named]), count))
+        label_points(panel, expected, residuals[named], [rows.names[row] for row in named])
     return "Q-Q Residuals", "Theoretical Quantiles", rows.words(rows.standardized_name, "|Std. Deviance resid.|")
 
 
 def _scale_location(panel: Any, rows: Diagnosis) -> tuple[str, str, str]:
     roots = np.sqrt(np.abs(rows.standardized))
-    panel.update_datalim([(rows.predicted[0], 0)], updatex=False)
-    rows.points(panel, rows.predicted, roots, roots)
+    panel.update_datalim([(0, 0)], updatex=False)
+    rows.points(panel, rows.cases.predicted, roots, roots)
     return "Scale-Location", rows.predicted_name, f"√|{rows.standardized_name}|"
 
 
@@ -197,11 +183,7 @@ def _cooks_against_leverage(panel: Any, rows: Diagnosis) -> tuple[str, str, str]
     return "Cook's dist vs Leverage", "h / (1 - h) (dotted: |std. residual|)", "Cook's distance"
 
 
-PANELS: dict[int, Callable[[Any, Diagnosis], tuple[str, str, str]]] = dict(
-    enumerate(
-        [_against_fitted, _quantiles, _scale_location, _cooks_by_row, _against_leverage, _cooks_against_leverage], 1
-    )
-)
+PANELS = (_against_fitted, _quantiles, _scale_location, _cooks_by_row, _against_leverage, _cooks_against_leverage)
 
 
 @public
@@ -246,7 +228,7 @@ def plot(
     """
     fit = require_influence("plot", fit)
     numbers = np.ravel(which).tolist()
-    if not numbers or not all(isinstance(number, int | float) and number in PANELS for number in numbers):
+    if not numbers or not all(isinstance(number, int | float) and number in range(1, 7) for number in numbers):
         raise AncovaError(f"which must be numbers from 1 to 6, not {which!r}.")
     levels = np.ravel(cook_levels)
     if levels.dtype.kind not in "if" or not (levels > 0).all():
@@ -262,7 +244,7 @@ def plot(
     rows = Diagnosis(fit.cases(frame), names, id_n, bool(add_smooth), levels, canvas.style)
     with np.errstate(all="ignore"):
         for number, panel in zip(numbers, canvas.panels):
-            title, *axes = PANELS[number](panel, rows)
+            title, *axes = PANELS[int(number) - 1](panel, rows)
             set_title(panel, title)
             label_axes(panel, *axes)
     if numbers != [1] and (exact := np.flatnonzero(rows.cases.hat == 1)).size:

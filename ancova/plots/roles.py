@@ -57,13 +57,9 @@ def grouping_named(frame: ModelFrame, argument: str, name: Any) -> Grouping:
 
 def factor_name(frame: ModelFrame, label: str) -> str:
     """dose for factor(dose), as a reader has no use for the wrapping."""
-    columns = predictors(frame)[label]
-    is_wrapped = is_call_to(frame.spec.formula.variables[label], *RELABELLING) and len(columns) == 1
-    return (
-        columns[0]
-        if is_wrapped and Name(columns[0]) in children(frame.spec.formula.variables[label])
-        else plain_name(label)
-    )
+    columns, node = predictors(frame)[label], frame.spec.formula.variables[label]
+    is_wrapped = is_call_to(node, *RELABELLING) and len(columns) == 1 and Name(columns[0]) in children(node)
+    return columns[0] if is_wrapped else plain_name(label)
 
 
 def _typical(values: Array, factor: Factor) -> Array:
@@ -148,7 +144,6 @@ def rows_by_cell(among: Array, *groupings: Grouping | None) -> dict[tuple[int, .
         if grouping is not None:
             cells = cells * size + grouping.codes.astype(cells.dtype)
     order = np.argsort(cells, kind="stable")
-    if not among.all():
-        order = order[among[order]]
+    order = order[among[order]]
     parts = np.split(order, np.flatnonzero(np.diff(cells[order])) + 1)
     return {tuple(map(int, np.unravel_index(cells[rows[0]], shape))): rows for rows in parts}

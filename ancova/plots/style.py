@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
@@ -59,11 +59,11 @@ class Look(NamedTuple):
         """Keywords for matplotlib's `plot`, `step`, `axline` or `vlines`."""
         return {"color": self.colour, "linestyle": self.dashes, "linewidth": width * self.lwd}
 
-    def points(self, size: float = 5.0) -> dict[str, Any]:
-        """Keywords for matplotlib's `plot`. For points joined by lines: `look.points() | look.line()`."""
+    def points(self, size: float = 5.0, inside: str = "none") -> dict[str, Any]:
+        """Keywords for matplotlib's `plot`, to which `| look.line()` adds lines. `inside` fills a hollow point."""
         is_letter = not (self.is_hollow or isinstance(self.marker, str))  # whose thin strokes vanish without an edge
         edge: dict[str, Any] = {"markeredgewidth": 0.9 if self.is_hollow else 0.4 if is_letter else 0}
-        edge |= {"markerfacecolor": "none"} if self.is_hollow else {}
+        edge |= {"markerfacecolor": inside} if self.is_hollow else {}
         size *= self.cex * (1 if self.marker in ("o", "s", "D") else 1.4 if is_letter else 1.2)
         return {"color": self.colour, "linestyle": "", "marker": self.marker, "markersize": size, **edge}
 
@@ -78,20 +78,17 @@ READERS = {
 }
 
 
-class Recycled(NamedTuple):
-    """An argument's distinct settings, and which of them each of its values is."""
-
-    settings: list[dict[str, Any]]
-    codes: Array
+Recycled = tuple[list[dict[str, Any]], Array]
+"""An argument's distinct settings, and which of them each of its values is."""
 
 
 @dataclass(frozen=True, eq=False)
 class Style:
     """The styling arguments of one call, checked. `Canvas` applies the texts and the limits."""
 
-    texts: Mapping[str, str] = field(default_factory=dict)
-    limits: Mapping[str, Array] = field(default_factory=dict)
-    marks: Mapping[str, Recycled] = field(default_factory=dict)
+    texts: Mapping[str, str]
+    limits: Mapping[str, Array]
+    marks: Mapping[str, Recycled]
 
     @classmethod
     def of(cls, arguments: Mapping[str, Any], known: type = Styling) -> Style:
@@ -120,7 +117,7 @@ class Style:
         if positions is None:
             return self
         marks = {
-            name: Recycled(settings, codes[positions] if len(codes) > positions.max(initial=0) else codes)
+            name: (settings, codes[positions] if len(codes) > positions.max(initial=0) else codes)
             for name, (settings, codes) in self.marks.items()
         }
         return replace(self, marks=marks)
@@ -170,7 +167,7 @@ def _recycled(name: str, value: Any) -> Recycled:
         raise AncovaError(f"{name} must be one value, or a list of them.")
     codes, distinct = pd.factorize(np.array(values, dtype=object))
     _check_few(name, len(distinct))
-    return Recycled([*map(READERS[name], distinct), {"colour": "none"}], codes % (len(distinct) + 1))
+    return [*map(READERS[name], distinct), {"colour": "none"}], codes % (len(distinct) + 1)
 
 
 def _check_few(name: str, count: int) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,8 +43,9 @@ class UnitLines:
         is_drawn[evenly_chosen(len(is_drawn), MAX_UNITS)] = True
         return cls(units, is_drawn, scale)
 
-    @property
-    def note(self) -> str:
+    def note(self, panels: Iterable[Any]) -> str:
+        if not any(lines.get_gid() == "units" for panel in panels for lines in panel.collections):
+            return ""
         which = "each" if self.is_drawn.all() else f"{MAX_UNITS} of the {len(self.is_drawn):,} levels of"
         return f" Thin lines: the predictions for {which} {self.units.name}."
 
@@ -79,9 +80,7 @@ class UnitLines:
                 points.setdefault(self.units.codes[own[0]], []).append((spot, prediction))
         return [np.array(own) for own in points.values() if len(own) > 1]
 
-    def draw(self, panel: Any, paths: list[Array], look: Look) -> bool:
-        """Whether there were any."""
+    def draw(self, panel: Any, paths: list[Array], look: Look) -> None:
         style = {"colors": look.colour, "linewidths": 0.7 * look.lwd, "alpha": 0.5 if len(paths) < 50 else 0.25}
         if paths:
             panel.add_collection(matplotlib("collections").LineCollection(paths, **style, zorder=2.2, gid="units"))
-        return bool(paths)

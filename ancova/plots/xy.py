@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple, Unpack
+from collections.abc import Mapping
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -19,31 +20,17 @@ from ancova.fit.variables import plain_name
 from ancova.formula.formula import FormulaLike
 from ancova.numerics.factored import Array
 from ancova.plots.boxes import draw_by_level
-from ancova.plots.canvas import SMALL, Axes, Canvas, Drawn, Figure, label_axes
+from ancova.plots.canvas import SMALL, Canvas, Drawing, Drawn, label_axes
 from ancova.plots.notation import matplotlib
 from ancova.plots.points import scatter
-from ancova.plots.style import Marks, Style, Styling
+from ancova.plots.style import Marks, Style
 
 TYPES = ("p", "l", "b", "o", "h", "n")
 
 
-class Pair(NamedTuple):
-    x_name: str
-    x: Array | Factor
-    y_name: str
-    y: Array
-
-
 @public
 def plot_vectors(
-    x: Vector | pd.DataFrame,
-    y: Vector | None = None,
-    type: str = "p",
-    *,
-    log: str = "",
-    ax: Axes | None = None,
-    fig: Figure | None = None,
-    **style: Unpack[Styling],
+    x: Vector | pd.DataFrame, y: Vector | None = None, type: str = "p", *, log: str = "", **drawing: Unpack[Drawing]
 ) -> Drawn:
     """y against x; or x against its positions; or the second of a table's two columns against the first."""
     if isinstance(x, pd.DataFrame):
@@ -56,8 +43,8 @@ def plot_vectors(
         x_name, y_name, y = vector_names(x=x), vector_names(y=y), aligned(x, y)
     if len(x) != np.size(y):
         raise AncovaError(f"x and y must have the same length, but have {len(x)} and {np.size(y)} values.")
-    pair = Pair(str(x_name), _values("x", to_value(x)), str(y_name), _heights(str(y_name), to_value(y)))
-    return _draw([pair], type, log, ax, fig, Style.of(style))
+    across, up = {str(x_name): _values("x", to_value(x))}, _heights(str(y_name), to_value(y))
+    return _draw(across, (str(y_name), up), None, type, log, **drawing)
 
 
 @public
@@ -68,9 +55,7 @@ def plot_formula(
     *,
     subset: RowValues | None = None,
     log: str = "",
-    ax: Axes | None = None,
-    fig: Figure | None = None,
-    **style: Unpack[Styling],
+    **drawing: Any,
 ) -> Drawn:
     """The response against each variable on the right. `col`, `pch` and `cex` may name a column."""
     spec = model_spec("plot", (), formula, data, "data", subset=subset)
@@ -78,14 +63,12 @@ def plot_formula(
     if rows.response is None or not written.used_variables:
         raise AncovaError(f'The formula should be of the form "y ~ x", not "{written}".')
     response = (plain_name(written.response_label), _heights(written.response_label, rows.response))
-    pairs = [Pair(plain_name(v), _values(v, rows.variables[v]), *response) for v in written.used_variables]
-    given: dict[str, Any] = dict(style)
-    table = spec.source.table
-    for name in given.keys() & Marks.__annotations__:
-        if isinstance(given[name], str) and table and given[name] in table.names:
-            column = pd.Series(table.column(given[name]))
-            given[name] = column if pd.api.types.is_numeric_dtype(column) else column.astype("category")
-    return _draw(pairs, type, log, ax, fig, Style.of(given).on_rows(rows.positions))
+    across = {plain_name(label): _values(label, rows.variables[label]) for label in written.used_variables}
+    for name in drawing.keys() & Marks.__annotations__:
+        if isinstance(drawing[name], str) and (table := spec.source.table) and drawing[name] in table.names:
+            column = pd.Series(table.column(drawing[name]))
+            drawing[name] = column if pd.api.types.is_numeric_dtype(column) else column.astype("category")
+    return _draw(across, response, rows.positions, type, log, **drawing)
 
 
 def _values(name: str, value: object) -> Array | Factor:
@@ -103,20 +86,24 @@ def _heights(name: str, value: object) -> Array:
 
 
 @quietly
-def _draw(pairs: list[Pair], type: str, log: str, ax: Any, fig: Any, style: Style) -> Drawn:
-    kind = match_choice("type", type, TYPES)
+def _draw(
+    across: Mapping[str, Any], up: tuple[str, Array], rows: Array | None, type: str, log: str, /, **drawing: Any
+) -> Drawn:
+    """A panel for each of the variables `across`. `rows` are their positions in the data."""
+    kind, (y_name, y) = match_choice("type", type, TYPES), up
     if log not in ("", "x", "y", "xy", "yx"):
         raise AncovaError(f'log must be "x", "y" or "xy", not {log!r}.')
-    canvas = Canvas.open(ax, fig, style, len(pairs), (5.8, 4.4))
-    for panel, (x_name, x, y_name, y) in zip(canvas.panels, pairs):
+    ax, fig = drawing.pop("ax", None), drawing.pop("fig", None)
+    canvas = Canvas.open(ax, fig, Style.of(drawing).on_rows(rows), len(across), (5.8, 4.4))
+    for panel, (x_name, x) in zip(canvas.panels, across.items()):
         for axis in log:
             _make_logarithmic(panel, axis)
         if not isinstance(x, Factor):
-            _draw_numbers(panel, _shown("x", x, log), _shown("y", y, log), kind, style)
+            _draw_numbers(panel, _shown("x", x, log), _shown("y", y, log), kind, canvas.style)
         elif kind != "p" or "x" in log:
             raise AncovaError(f'{x_name} is a factor, which gives box plots: type and log="x" do not apply.')
         else:
-            draw_by_level(panel, x, _shown("y", y, log), style)
+            draw_by_level(panel, x, _shown("y", y, log), canvas.style)
         label_axes(panel, x_name, y_name)
     return canvas.result
 

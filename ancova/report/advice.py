@@ -4,28 +4,24 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from ancova.formula.expressions.deparse import quote_name
 from ancova.formula.formula import Formula
-
-
-class Code(NamedTuple):
-    """An argument that is written as it stands."""
-
-    text: str
-
-    def __repr__(self) -> str:
-        return self.text
+from ancova.models.glm.distributions import Family
+from ancova.models.glm.families import as_family
 
 
 def literal(value: Any) -> str:
     """Python's own spelling, with double quotes where that is safe."""
     if isinstance(value, str) and value.isprintable():
         return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, Family):
+        is_usual, link = value.link.name == as_family(value.name).link.name, literal(value.link.name)
+        return literal(value.name) if is_usual else f"{value.name.replace('.', '_')}(link={link})"
     if isinstance(value, dict):
         return "{" + ", ".join(f"{literal(key)}: {literal(item)}" for key, item in value.items()) + "}"
-    return f"[{', '.join(map(literal, value))}]" if isinstance(value, list) else repr(value)
+    return f"[{', '.join(map(literal, value))}]" if isinstance(value, list | tuple) else repr(value)
 
 
 @dataclass(frozen=True)

@@ -15,19 +15,23 @@ from ancova.fit.protocol import Fit
 from ancova.formula.expressions.deparse import quote_name
 from ancova.formula.expressions.syntax import Name
 from ancova.report.advice import Calls
-from ancova.report.checks import design, residuals
-from ancova.report.checks.evidence import Check, Evidence
-from ancova.report.estimation.comparing import Comparer
-from ancova.report.estimation.fitting import LINEAR, fit_as_written, require_finite_estimates
+from ancova.report.checks.design import clusters, events, fewest_clusters, linearity, other_slopes, overlap
+from ancova.report.checks.residuals import influence, normality, variance
+from ancova.report.estimation.comparing import compare_groups, moderators_of
+from ancova.report.estimation.fitting import LINEAR, fit_as_written
 from ancova.report.estimation.groups import GroupComparison
-from ancova.report.estimation.inference import as_tested, cluster_codes, is_exact, term_table
+from ancova.report.estimation.inference import cluster_codes, term_table
+from ancova.report.estimation.model import tested_model
 from ancova.report.estimation.roles import Roles
-from ancova.report.estimation.slopes import Slopes, choose_slopes
-from ancova.report.findings import Findings
+from ancova.report.estimation.slopes import choose_slopes
+from ancova.report.outcome import Report
 from ancova.report.plan import Plan
 
+OF_ERRORS = (normality, variance)  # which a family's own variance replaces
+OF_ANY_MODEL = (events, clusters, linearity, other_slopes, influence, overlap)
 
-def analyse(spec: ModelSpec, data: Data | None, plan: Plan, *, may_free: bool = True) -> Findings:
+
+def analyse(spec: ModelSpec, data: Data | None, plan: Plan, *, may_free: bool = True) -> Report:
     """`may_free` lets a test free the slopes. It never does over visits, or where means are standardized."""
     name = _data_name(spec)
     method, written = fit_as_written(spec, data, name, plan)
@@ -43,32 +47,18 @@ def analyse(spec: ModelSpec, data: Data | None, plan: Plan, *, may_free: bool = 
         plan = replace(plan, robust=True)  # counts mostly vary more than their family allows
     with held_warnings():  # the report says in its own words what they would
         choice = choose_slopes(written, roles, plan, may_free and not (method.family or plan.visit))
-        fit, tested = choice.fit, _tested(choice.fit, plan)
-        table, tests = term_table(fit, tested, plan)
-        comparer = Comparer(fit, tested, method, roles, plan)
-        comparisons = [comparer.compare(each, comparer.moderators(each[0], tests)) for each in roles.compared]
+        model = tested_model(plan, method, roles, choice.fit)
+        table, tests = term_table(model.fit, model.tested, plan)
+        comparisons = [compare_groups(model, each, moderators_of(model, each[0], tests)) for each in roles.compared]
         groups = as_written = comparisons[0]
         _require_differences(groups)
         if groups.moderator:
-            as_written = Comparer(written, _tested(written, plan), method, roles, plan).compare(roles.compared[0])
-        calls = replace(calls, fitted=fit.formula if method is LINEAR else None)
-        checks = _checks(Evidence(fit, method, roles, groups, plan, calls), choice)
-    by_factor = {each.factor: each for each in comparisons}
-    return Findings(plan, method, roles, choice, tested, table, tests, by_factor, as_written, checks, calls)
-
-
-def _checks(evidence: Evidence, choice: Slopes) -> dict[str, Check]:
-    of_errors = () if evidence.method.family else (residuals.normality, residuals.variance)
-    checks = [
-        *(check(evidence) for check in of_errors),
-        design.events(evidence),
-        design.clusters(evidence),
-        design.linearity(evidence),
-        design.other_slopes(evidence, choice.others),
-        residuals.influence(evidence),
-        design.overlap(evidence),
-    ]
-    return {check.name: check for check in checks if check}
+            as_written = compare_groups(tested_model(plan, method, roles, written), roles.compared[0])
+        calls = replace(calls, fitted=model.fit.formula if method is LINEAR else None)
+        by_factor = {each.factor: each for each in comparisons}
+        found = Report(plan, method, roles, model.fit, model.tested, choice, table, tests, by_factor, as_written, calls)
+        checks = (check(found) for check in (OF_ANY_MODEL if method.family else OF_ERRORS + OF_ANY_MODEL))
+        return replace(found, checks={check.name: check for check in checks if check})
 
 
 def _data_name(spec: ModelSpec) -> str | None:
@@ -109,27 +99,11 @@ def _require_clusters(fit: Fit, roles: Roles, name: str) -> None:
     if is_missing(roles.frame.raw(name)).any():
         raise AncovaError(f"Some rows have no {name}, so their cluster is unknown. Fill it in, or leave them out.")
     cells = roles.cell_codes(roles.factors[label] for label in roles.compared[0])
-    if design.fewest_clusters(cells, cluster_codes(fit, name)) < 2:
+    if fewest_clusters(cells, cluster_codes(fit, name)) < 2:
         raise AncovaError(
             f"A group of {roles.factors[roles.first]} lies within one {name}, so its effect cannot be told from that "
             "cluster's. Each group needs several clusters."
         )
-
-
-def _tested(fit: Fit, plan: Plan) -> Fit:
-    if is_exact(fit):
-        cause = "the response is constant or follows exactly from the rest"
-        raise AncovaError(
-            f"The model {fit.formula} leaves no residual variation to test against: "
-            f"{cause if fit.df_residual else 'it has too few rows'}."
-        )
-    require_finite_estimates(fit)
-    if (tested := as_tested(fit, plan)) is None:
-        raise AncovaError(
-            "Robust tests are not defined here: a cell is empty, a term is redundant, or a group is so small that the "
-            "model passes through one of its rows. Merge or leave out such groups, or do without robust errors."
-        )
-    return tested
 
 
 def _require_differences(groups: GroupComparison) -> None:

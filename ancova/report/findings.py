@@ -2,50 +2,41 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from ancova.classical.normality import MAX_SIZE as MAX_FOR_SHAPIRO
 from ancova.design.values import Factor
-from ancova.fit.protocol import Fit, JointTest
+from ancova.fit.protocol import JointTest
 from ancova.means.johnson_neyman import JohnsonNeyman
 from ancova.means.results import EmmGrid
 from ancova.report.advice import Calls
-from ancova.report.checks.evidence import Check
-from ancova.report.estimation.fitting import Method
+from ancova.report.checks.check import Check
 from ancova.report.estimation.groups import GroupComparison
 from ancova.report.estimation.inference import EffectTable, cluster_codes
-from ancova.report.estimation.roles import Roles
+from ancova.report.estimation.model import Model
 from ancova.report.estimation.slopes import NestedTest, Slopes
-from ancova.report.plan import Plan
 from ancova.text.anova_table import AnovaTable
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Findings:
+class Findings(Model):
     """`comparisons` has the groups of each factor, by its name. `means` and its like are those of the first.
 
-    `tested` is the fit under the report's errors, and `tests` has each term's row of `table`. `as_written` compares the
+    `fit` is the model that the report is about, and `tests` has each term's row of `table`. `as_written` compares the
     first factor's groups once, under the formula as written, whatever became of the slopes.
     """
 
-    plan: Plan
-    method: Method
-    roles: Roles
     choice: Slopes
-    tested: Fit
     table: AnovaTable
     tests: dict[str, JointTest]
     comparisons: dict[str, GroupComparison]
     as_written: GroupComparison
-    checks: dict[str, Check]
     calls: Calls
-
-    @property
-    def fit(self) -> Fit:
-        """The model that the report is about."""
-        return self.choice.fit
+    checks: dict[str, Check] = field(default_factory=dict)
 
     @property
     def slopes(self) -> str | None:
@@ -104,6 +95,16 @@ class Findings:
     @property
     def groups(self) -> GroupComparison:
         return next(iter(self.comparisons.values()))
+
+    @cached_property
+    def codes(self) -> np.ndarray:
+        """Each row's position among the cells of `groups`."""
+        return self.roles.cell_codes(self.groups.names)
+
+    @property
+    def is_large(self) -> bool:
+        """With so many rows a test flags what is too small to matter, so the checks judge sizes."""
+        return self.fit.nobs > MAX_FOR_SHAPIRO
 
     @property
     def means(self) -> EmmGrid:

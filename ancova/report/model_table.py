@@ -76,7 +76,8 @@ class SideBySide(Table):
             The count of decimals, if not that of `fmt`.
         """
         title = [] if self.title is None else [f"Table: {escape_markdown(self.title)}"]
-        return "\n\n".join([*title, self._write("markdown", digits), *map(markdown_paragraph, self.notes)])
+        table = write_table(*self._cells(digits), "markdown")
+        return "\n\n".join([*title, table, *map(markdown_paragraph, self.notes)])
 
     @public
     def to_latex(self, digits: int | None = None) -> str:
@@ -87,7 +88,7 @@ class SideBySide(Table):
         digits : int, optional
             The count of decimals, if not that of `fmt`.
         """
-        *lines, bottom, end = self._write("latex", digits).split("\n")
+        *lines, bottom, end = write_table(*self._cells(digits), "latex").split("\n")
         if below_rule := len(self.fit_statistics) + bool(self.error_kinds):
             lines.insert(-below_rule, r"\midrule")
         span = len(self.models) + 1
@@ -95,15 +96,10 @@ class SideBySide(Table):
         wrapped = [line for note in self.notes for line in strwrap(note, max(NOTE_WIDTH, len(lines[2])))]
         notes = [rf"\multicolumn{{{span}}}{{l}}{{\footnotesize {escape_latex(line)}}} \\" for line in wrapped]
         lines += [bottom, *notes, end]
-        if self.title is not None:
-            lines = [
-                r"\begin{table}",
-                r"\centering",
-                rf"\caption{{{escape_latex(self.title)}}}",
-                *lines,
-                r"\end{table}",
-            ]
-        return "\n".join(lines)
+        if self.title is None:
+            return "\n".join(lines)
+        caption = rf"\caption{{{escape_latex(self.title)}}}"
+        return "\n".join([r"\begin{table}", r"\centering", caption, *lines, r"\end{table}"])
 
     @public
     def to_html(self, digits: int | None = None) -> str:
@@ -114,7 +110,7 @@ class SideBySide(Table):
         digits : int, optional
             The count of decimals, if not that of `fmt`.
         """
-        start, *lines, end = self._write("html", digits).split("\n")
+        start, *lines, end = write_table(*self._cells(digits), "html").split("\n")
         caption = [] if self.title is None else [f"<caption>{escape_html(self.title)}</caption>"]
         notes = [f'<tr><td colspan="{len(self.models) + 1}">{escape_html(note)}</td></tr>' for note in self.notes]
         return "\n".join([start, *caption, *lines, *(["<tfoot>", *notes, "</tfoot>"] if notes else []), end])
@@ -138,9 +134,6 @@ class SideBySide(Table):
 
     def _aligned(self, cells: Sequence[str]) -> list[str]:
         return [*_align_points(cells[:-1]), cells[-1]] if self.error_kinds else _align_points(cells)
-
-    def _write(self, style: str, digits: int | None) -> str:
-        return write_table(*self._cells(digits), style)
 
     def _cells(self, digits: int | None) -> tuple[list[str], list[list[str]], list[str]]:
         upper, lower = self._rows(self.digits if digits is None else check_decimals(digits))

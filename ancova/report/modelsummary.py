@@ -112,18 +112,11 @@ def modelsummary(
     frames = [coefficient_frame(fit, error, conf_level, flag) for fit, error, flag in zip(fits, errors, flags)]
     terms, frames = _align_terms(frames, coef_map, coef_omit, coef_rename)
     legend = [", ".join(f"{mark} p < {limit:g}" for mark, limit in marks.items())] if marks else []
-    table = SideBySide(
-        names,
-        terms,
-        {name: np.column_stack([frame[name] for frame in frames]) for name in frames[0]},
-        statistics,
-        _fit_rows([fit.paper_statistics() for fit in fits], gof_map, gof_omit),
-        () if vcov_ is None or _matcher("gof_omit", gof_omit)("Std.Errors") else kinds,
-        marks,
-        fmt,
-        None if title is None else str(title),
-        [*legend, *map(str, as_items(notes))],
-    )
+    coefficients = {name: np.column_stack([frame[name] for frame in frames]) for name in frames[0]}
+    fit_rows = _fit_rows([fit.paper_statistics() for fit in fits], gof_map, gof_omit)
+    kinds = () if vcov_ is None or _matcher("gof_omit", gof_omit)("Std.Errors") else kinds
+    title, notes = None if title is None else str(title), [*legend, *map(str, as_items(notes))]
+    table = SideBySide(names, terms, coefficients, statistics, fit_rows, kinds, marks, fmt, title, notes)
     if output is not None:
         _save(table, output)
     return table

@@ -7,8 +7,6 @@ from typing import Any
 
 from ancova.core.errors import AncovaError
 from ancova.models.glm.distributions import Family
-from ancova.models.glm.families import as_family
-from ancova.report.advice import Code, literal
 
 
 @dataclass(frozen=True)
@@ -48,14 +46,11 @@ class Plan:
         return 1 - self.level
 
     @property
+    def is_robust(self) -> bool:
+        return self.robust or self.cluster is not None
+
+    @property
     def given(self) -> dict[str, Any]:
         """The arguments that differ from their defaults, as a caller writes them."""
         given = {f.name: getattr(self, f.name) for f in fields(self) if getattr(self, f.name) != f.default}
-        spelled = {"type": 3, "compare": list(self.compare), "family": self.family and spelled_family(self.family)}
-        return {name: spelled.get(name, value) for name, value in given.items()}
-
-
-def spelled_family(family: Family) -> str | Code:
-    if family.link.name == as_family(family.name).link.name:
-        return family.name
-    return Code(f"{family.name.replace('.', '_')}(link={literal(family.link.name)})")
+        return given | ({"type": 3} if "type" in given else {})

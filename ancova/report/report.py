@@ -113,4 +113,4 @@ def ancova(
         spec = model_spec("ancova", ("formula", "data", "subset"), formula, data, data_name, subset=subset)
     if is_call_to(spec.formula.response, "cbind"):
         return cast(Report, OutcomesReport.of(spec, data, plan))  # editors are told of the usual kind
-    return Report(**vars(analyse(spec, data, plan)))
+    return analyse(spec, data, plan)

@@ -54,7 +54,7 @@ class OutcomesReport(Document):
         for name, node in outcomes.items():
             own = replace(spec, formula=spec.formula.updated(f"{deparse(node)} ~ ."))
             try:
-                reports[name] = Report(**vars(analyse(own, data, plan, may_free=False)))
+                reports[name] = analyse(own, data, plan, may_free=False)
             except AncovaError as error:
                 raise AncovaError(f"For the outcome {name}: {error}") from None
         return cls(spec.formula.text, reports)

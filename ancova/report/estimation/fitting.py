@@ -19,7 +19,6 @@ from ancova.formula.expressions.syntax import Chain, is_call_to, walk
 from ancova.formula.formula import Formula
 from ancova.models.glm.distributions import Family
 from ancova.models.glm.families import as_family, binomial
-from ancova.models.glm.fit import GeneralizedFit
 from ancova.models.glm.glm import glm
 from ancova.models.lm.lm import lm
 from ancova.models.mixed.lmer import lmer
@@ -29,7 +28,6 @@ from ancova.report.plan import Plan
 
 REGRESSIONS = {"binomial": "logistic", "quasibinomial": "logistic", "poisson": "Poisson", "quasipoisson": "Poisson"}
 MEASURES = {"binomial": "risk", "poisson": "rate", "quasipoisson": "rate"}
-NO_DEVIANCE = 1e-6
 
 
 class Method(NamedTuple):
@@ -72,14 +70,6 @@ def fit_as_written(spec: ModelSpec, data: Data | None, data_name: str | None, pl
         first = next(iter(plan.compare), None)
         formula, data = over_visits(formula, selection, spec.source, plan.subject, plan.visit, first)
     return method, method.function(formula.text, data=data, subset=plan.subset, data_name=data_name, **method.arguments)
-
-
-def require_finite_estimates(fit: Fit) -> None:
-    if isinstance(fit, GeneralizedFit) and (not fit.converged or fit.deviance < NO_DEVIANCE):
-        raise AncovaError(
-            f"The model {fit.formula} has no finite estimates, as when its terms tell the outcome exactly. "
-            "Adjust for less, or use fisher_test()."
-        )
 
 
 def _refuse_other_models(formula: Formula) -> None:

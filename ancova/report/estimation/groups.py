@@ -101,6 +101,10 @@ class GroupComparison:
         return next(iter(self.moderators), None)
 
     @property
+    def fewest_rows(self) -> int:
+        return min(cell.n for cell in self.cells if cell.n)
+
+    @property
     def known(self) -> list[Difference]:
         """The differences that can be estimated."""
         return [difference for difference in self.differences if difference.adjusted.is_known]
@@ -158,11 +162,10 @@ class GroupComparison:
         return self._beside_labels(columns)
 
     def _beside_labels(self, numbers: Mapping[str, Sequence[float]]) -> pd.DataFrame:
-        labels = pd.DataFrame(
-            [(d.label, *d.first.levels[1:]) for d in self.differences], columns=["contrast", *self.by]
-        )
+        labels = [(d.label, *d.first.levels[1:]) for d in self.differences]
         along = {self.moderator: [d.at for d in self.differences]} if self.moderator else {}
-        return pd.concat([labels, pd.DataFrame(along), pd.DataFrame(numbers)], axis=1)
+        parts = [pd.DataFrame(labels, columns=["contrast", *self.by]), pd.DataFrame(along), pd.DataFrame(numbers)]
+        return pd.concat(parts, axis=1)
 
 
 def estimates_in(grid: EmmGrid) -> list[Estimate]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,6 @@ from ancova.fit.least_squares import LeastSquaresFit
 from ancova.fit.protocol import Fit, JointTest, MeansTraits
 from ancova.formula.expressions.deparse import quote_name
 from ancova.numerics.factored import Array
-from ancova.numerics.least_squares import NullSpace
 from ancova.report.plan import Plan
 from ancova.text.anova_table import AnovaTable
 
@@ -38,6 +38,10 @@ class EffectTable(AnovaTable):
         return [*AnovaTable(self.heading, self.row_names, tests, self.notes).lines(), "", *self.sizes.lines()]
 
 
+def _of_the_fit(name: str) -> Any:
+    return property(lambda robust: getattr(robust.fit, name))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class RobustFit(Fit):
     """A fit's coefficients under another covariance, with its degrees of freedom."""
@@ -47,37 +51,16 @@ class RobustFit(Fit):
     root: Array
     df: float
 
-    @property
-    def beta(self) -> Array:
-        return self.fit.beta
-
-    @property
-    def kept(self) -> Array:
-        return self.fit.kept
+    beta, kept, null_space, link = map(_of_the_fit, ("beta", "kept", "null_space", "link"))
+    nobs, df_residual = map(_of_the_fit, ("nobs", "df_residual"))
 
     @property
     def covariance_root(self) -> Array:
         return self.root
 
     @property
-    def null_space(self) -> NullSpace:
-        return self.fit.null_space
-
-    @property
-    def nobs(self) -> int:
-        return self.fit.nobs
-
-    @property
-    def df_residual(self) -> int:
-        return self.fit.df_residual
-
-    @property
     def df_test(self) -> float:
         return self.df
-
-    @property
-    def link(self) -> str:
-        return self.fit.link
 
     @property
     def means_traits(self) -> MeansTraits:

@@ -68,10 +68,9 @@ class Roles:
         if not leads:
             # Within a set: the first whose slopes differ; else one that is nested in the others; else the first.
             order = {v: (not self.slope_terms(formula, v), (v,) in formula.terms) for v in labels.values()}
-            leads = list(order)[:1] if visit else [min(each, key=order.__getitem__) for each in sets]
-        tied = [
-            sorted(next(each for each in sets if lead in each), key=lambda v: (v != lead, v == visit)) for lead in leads
-        ]
+            firsts = (min(each, key=order.__getitem__) for each in sets.values())
+            leads = list(order)[:1] if visit else list(dict.fromkeys(firsts))
+        tied = [sorted(sets[lead], key=lambda v: (v != lead, v == visit)) for lead in leads]
         compared = tuple(tuple(each) for each in tied if self._is_comparable(each))
         if len(compared) < max(1, len(leads) * bool(plan.compare)):
             raise AncovaError(
@@ -116,14 +115,13 @@ class Roles:
         """The terms that let slopes differ between the groups of a factor, given by its label."""
         return [term for term in formula.terms if factor in term and self.parts(term)[1]]
 
-    def _factor_sets(self, formula: Formula) -> list[list[str]]:
-        """The factors, in sets that interactions tie together."""
-        order = list(self.factors)
-        sets = [{label} for label in order]
+    def _factor_sets(self, formula: Formula) -> dict[str, list[str]]:
+        """For each factor, all that interactions tie it to, in the order of the formula."""
+        sets = {label: [label] for label in self.factors}
         for term in formula.terms:
-            tied = [each for each in sets if not each.isdisjoint(term)]
-            sets = [each for each in sets if each not in tied] + ([set().union(*tied)] if tied else [])
-        return sorted((sorted(each, key=order.index) for each in sets), key=lambda labels: order.index(labels[0]))
+            tied = [label for label in self.factors if not set(sets[label]).isdisjoint(term)]
+            sets |= dict.fromkeys(tied, tied)
+        return sets
 
     def values(self, column: str) -> np.ndarray:
         return self.columns[column].values_in(self.frame)

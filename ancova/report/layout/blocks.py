@@ -99,7 +99,7 @@ def markdown_of(sections: Sequence[Section]) -> str:
         parts.append(f"{'##' if number else '#'} {escape_markdown(section.title)}")
         for block in section.written:
             if isinstance(block, TextTable):
-                parts.append(write_table(block.headers, block.rows, block.aligns, "markdown"))
+                parts.append(write_table(*block, "markdown"))
                 continue
             parts.append((f"**{block.mark}** " if block.mark else "") + markdown_paragraph(block.text))
             parts += [f"    {block.call}"] if block.call else []

@@ -101,9 +101,8 @@ def differences(found: Findings, groups: GroupComparison, most_rows: int) -> lis
     within = _labels(groups, [d.first for d in rows])[1:]
     at: list[Column] = [("at", [found.roles.shown(moderator)(d.at or 0.0) for d in rows])] if moderator else []
     crude = [("crude", [shown(d.crude) for d in rows])] if is_adjusted else []
-    estimates = estimate_columns(
-        "adjusted" if is_adjusted else "difference", [(d.adjusted, shown) for d in rows], level
-    )
+    heading = "adjusted" if is_adjusted else "difference"
+    estimates = estimate_columns(heading, [(d.adjusted, shown) for d in rows], level)
     numbers = [*at, *crude, *estimates, ("p", [p_cell(d.adjusted.p) for d in rows])]
     if not groups.is_standardized:
         numbers.append(("d", list(map(groups.shown_standardized, [d.standardized for d in rows]))))

@@ -63,7 +63,7 @@ def _ascii(text: str) -> str:
 
 def _element(block: Paragraph | TextTable | Picture) -> str:
     if isinstance(block, TextTable):
-        return f'<div class="table">{write_table(block.headers, block.rows, block.aligns, "html")}</div>'
+        return f'<div class="table">{write_table(*block, "html")}</div>'
     if isinstance(block, Picture):
         drawn = _drawn(block, SHARPNESS_ON_SCREEN)
         if isinstance(drawn, str):
@@ -85,7 +85,7 @@ def write_docx(sections: Sequence[Section], path: str | os.PathLike[str]) -> Non
             document.heading(section.title, 2 if number else 1)
         for block in section.blocks:
             if isinstance(block, TextTable):
-                document.table(block.headers, block.rows, block.aligns, section.title)
+                document.table(*block, section.title)
             elif isinstance(block, Paragraph):
                 document.paragraph(block.text, "Note." if has_table else MARKS_IN_WORDS.get(block.mark, ""))
                 if block.call:

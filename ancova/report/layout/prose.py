@@ -153,9 +153,8 @@ def _contrast(found: Findings, groups: GroupComparison, lead: str = "") -> str:
     if len(known) == 1:
         sentence = f"the {noun}{when}, {words}"
     else:
-        kind = (
-            f"{noun}s from {_level(groups, largest.second.levels[0])}" if groups.versus_control else f"pairwise {noun}s"
-        )
+        control = _level(groups, largest.second.levels[0])
+        kind = f"{noun}s from {control}" if groups.versus_control else f"pairwise {noun}s"
         families = in_words(name for name in groups.by if name != groups.visit)
         within = f" within each {families}" if families else ""
         after = f" after {groups.adjustment}'s adjustment{within}" if groups.adjustment else ""

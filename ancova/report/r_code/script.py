@@ -15,6 +15,16 @@ from ancova.report.r_code.models import MODELS, RANDOMIZED_VARIANCE, SANDWICH_VA
 from ancova.report.r_code.spelling import Speller, number, string, vector
 
 CLUSTER_DF = "nlevels(clusters) - 1"
+# For a number that a check has, the code that gives it.
+CHECKS = {
+    "W": "print(shapiro.test(errors))",
+    "skewness": "z <- errors / sqrt(mean(errors^2))",
+    "kurtosis": "print(c(skewness = mean(z^3), excess_kurtosis = mean(z^4) - 3))",
+    "levene p": "print(leveneTest(errors, groups))",
+    "score p": "print(ncvTest(fit))",
+    "largest Cook's D": "print(head(sort(cooks.distance(fit), decreasing = TRUE)))",
+    "outlier p": "print(outlierTest(fit))",
+}
 
 
 def script_of(found: Findings, file: Any) -> str:
@@ -241,17 +251,6 @@ class Script:
         yield f"groups <- interaction(used[{self.speller.names(found.groups.names)}], drop = TRUE)"
         if "normal residuals" in found.checks:
             yield 'errors <- residuals(fit, type = "pearson")'
-        if "W" in numbers:
-            yield "print(shapiro.test(errors))"
-        if "skewness" in numbers:
-            yield "z <- errors / sqrt(mean(errors^2))"
-            yield "print(c(skewness = mean(z^3), excess_kurtosis = mean(z^4) - 3))"
-        if "levene p" in numbers:
-            yield "print(leveneTest(errors, groups))"
-        if "score p" in numbers:
-            yield "print(ncvTest(fit))"
-        if "rows" in numbers:
-            yield "print(head(sort(cooks.distance(fit), decreasing = TRUE)))"
-            yield "print(outlierTest(fit))"
+        yield from (code for name, code in CHECKS.items() if name in numbers)
         for name in found.roles.covariate_columns:
             yield f"print(sapply(split(used${self.speller.aliases[name]}, groups), range))"
