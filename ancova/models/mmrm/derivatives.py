@@ -7,6 +7,7 @@ are taken entry by entry first, and the D_i come in once, at the end.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from ancova.models.mmrm.blocks import Block
 from ancova.models.mmrm.products import cross_products
@@ -21,10 +22,10 @@ class ByParameter:
     inverses: Array
     patterns: Array
 
-    def sandwiches(self, values: Array) -> Array:
-        """For each i, the sum of U' D_i U over the subjects' matrices U."""
+    def add_sandwiches(self, values: Array, total: Array) -> None:
+        """To `total[i]`, the sum of U' D_i U over the subjects' matrices U. With many visits, a copy would be huge."""
         flat = values.reshape(-1, values.shape[2])
-        return np.array([flat.T @ (each[self.patterns] @ values).reshape(flat.shape) for each in self.derivatives])
+        total += [flat.T @ (each[self.patterns] @ values).reshape(flat.shape) for each in self.derivatives]
 
     def traces(self, stacks: Array) -> Array:
         """For each stack, i and j, the sum of trace(D_i W D_j B) over the patterns' matrices B."""
@@ -37,25 +38,31 @@ class ByParameter:
 
 @dataclass(frozen=True, eq=False)
 class ByEntry:
-    """The same, where `derivatives` is parameters x slots x slots. Going a row at a time keeps the arrays small."""
+    """The same, where `derivatives` is parameters x slots x slots. Going a row at a time keeps the arrays small.
+
+    Of an unstructured covariance's many parameters, each moves one entry, so the zeros of the D_i are passed over.
+    """
 
     derivatives: Array
     inverses: Array
 
-    def sandwiches(self, values: Array) -> Array:
-        by_slot, width = values.swapaxes(0, 1), values.shape[2]
-        total = np.zeros((len(self.derivatives), width, width))
+    def add_sandwiches(self, values: Array, total: Array) -> None:
+        by_slot = values.swapaxes(0, 1)
         for row, own in enumerate(by_slot):
             products = cross_products(by_slot[row:], own)
             products[0] /= 2  # the diagonal, which the transpose below would count again
-            total += np.tensordot(self.derivatives[:, row, row:], products, 1)
-        return total + total.transpose(0, 2, 1)
+            moving = np.flatnonzero(self.derivatives[:, row, row:].any(axis=1))
+            for parameter, half in zip(moving, np.tensordot(self.derivatives[moving, row, row:], products, 1)):
+                total[parameter] += half + half.T
 
     def traces(self, stacks: Array) -> Array:
-        total = np.zeros((len(stacks), len(self.derivatives), len(self.derivatives)))
-        for row in range(self.inverses.shape[1]):
-            products = np.tensordot(stacks[:, :, row], self.inverses, (1, 0))
-            total += self.derivatives[:, row] @ np.tensordot(products, self.derivatives, ((1, 3), (1, 2)))
+        count, slots, _ = self.derivatives.shape
+        entries, total = sparse.csr_array(self.derivatives.reshape(count, -1)), np.zeros((len(stacks), count, count))
+        for row in range(slots):
+            products = np.tensordot(stacks[:, :, row], self.inverses, (1, 0)).transpose(1, 3, 0, 2)
+            by_parameter = (entries @ products.reshape(slots**2, -1)).T.reshape(len(stacks), slots, count)
+            moving = self.derivatives[:, row].any(axis=1)
+            total[:, moving] += self.derivatives[moving, row] @ by_parameter
         return total
 
     def weighted_products(self, weights: Array) -> Array:

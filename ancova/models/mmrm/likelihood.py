@@ -104,11 +104,13 @@ class Likelihood:
             gradient[own] += covariance.slope(by_entry)
             curvature[own, own] += covariance.curvature(by_entry)
             traces[:, own, own] += sums.traces(np.array([of_inverses, of_columns, of_residuals]))
-            sandwiches[own] += sums.sandwiches(values)
+            sums.add_sandwiches(values, sandwiches[own])
         slopes, shifts = sandwiches[:, :-1, :-1], sandwiches[:, -1, :-1]
         expected = traces[0]
         if self.reml:
-            expected = expected - 2 * traces[1] + sum(row @ row.T for row in slopes.swapaxes(0, 1))
+            # The slopes are symmetric, so their upper triangles give trace(slopes[i] slopes[j]).
+            diagonals, upper = np.einsum("ijj->ij", slopes), (slopes[:, row, row:] for row in range(width - 1))
+            expected = expected - 2 * traces[1] + 2 * sum(row @ row.T for row in upper) - diagonals @ diagonals.T
         observed = 2 * (traces[2] - shifts @ shifts.T) - expected + curvature
         return Derivatives(gradient, expected, observed, traces[0].diagonal(), slopes)
 
