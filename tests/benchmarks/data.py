@@ -26,6 +26,7 @@ def make(n):
     data["level"] = data["y"] + intercepts
     data["growth"] = data["level"] + 0.5 * slopes * data["x"]
     data["cured"] = (random.logistic(size=n) < signal + intercepts - 0.5).astype(int)
+    data["entry"] = random.random(n) * 0.9 * data["wait"]
     for name, count in LEVELS.items():
         data[name] = pd.Categorical.from_codes(codes[name], [f"{name}{level:04}" for level in range(count)])
     return pd.DataFrame(data)

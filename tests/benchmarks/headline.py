@@ -3,7 +3,7 @@
 import re
 
 from tests.benchmarks.data import NUMERIC
-from tests.benchmarks.tools import duration, print_header, print_row, ratio
+from tests.benchmarks.tools import KERNELS, duration, print_header, print_row, ratio
 
 TWENTY, TEN = " + ".join(NUMERIC), " + ".join(NUMERIC[:10])
 FACTORIAL = "y ~ a * b * x + z"
@@ -131,40 +131,45 @@ def absorbing(terms, factors):
     return least_squares(f"y ~ {factors} + {terms}", "x", ["anova"], f"y ~ {terms} | {factors}", ABSORBING)
 
 
-# Title, rows or a data set of R's, goal against the fastest peer, snippets, setups.
+# Title, rows or a data set of R's, snippets, setups.
 TASKS = [
-    ("lm and printed summary, `y ~ t * x`", 47, 3, least_squares("y ~ t * x", "x", peers=(*WITH_R, "statsmodels")), {}),
-    ("coef(lm(...)) on new data each time", 47, 2, BOOTSTRAP, SAMPLES),
-    (f"lm, summary, anova, `{FACTORIAL}`", 10**6, 50, least_squares(FACTORIAL, "z", BOTH, peers=WITH_R), {}),
-    ("lm, anova, `y ~ site + t * x` (peers absorb site)", 10**6, 8, absorbing("t * x", "site"), {}),
-    ("lm, summary, 20 numeric columns", 10**6, 10, least_squares(f"y ~ {TWENTY}", "x1", peers=("R", *ABSORBING)), {}),
-    ("lm, anova, x and ten factors of 10 levels (peers absorb them)", 10**6, 2, absorbing("x", TEN_FACTORS), {}),
-    ("lm, anova, x and two crossed factors of 1,000 levels (likewise)", 10**6, 3, absorbing("x", "u + v"), {}),
-    ('lm, printed `emmeans(m, "pairwise ~ g | t")`', 2000, 20, MEANS, attaching("emmeans")),
-    (f"lm, type II Anova, `{FACTORIAL}`", 10**5, 100, TYPE_TWO, attaching("car")),
-    ("step from 20 numeric columns, a and b", 10**5, 100, STEP, {}),
-    ("manova of ten responses, summary, `~ a + b + x`", 10**6, 10, MANOVA, {}),
-    (f"logistic glm, summary, `{LOGIT}`", 10**6, 10, LOGISTIC, {}),
-    ("coxph, summary, b and 10 numeric columns, tied times", 2 * 10**5, 10, COX, attaching("survival")),
-    ("survfit by four groups, tied times", 10**6, 3, kaplan_meier("time"), {}),
-    ("survfit by four groups, untied times", 10**6, 3, kaplan_meier("wait"), {}),
-    (f"lmer on sleepstudy, `{SLEEP}`", "lme4::sleepstudy", 2, SLEEPSTUDY, attaching("lme4")),
-    ("lmer, summary, `~ t * x + z + (1 | id)`, 50,000 groups", 10**6, 3, by_subject("level", "1"), {}),
-    ("lmer, summary, the same with `(x | id)`", 10**6, 2, by_subject("growth", "x"), {}),
-    ("lmer on InstEval, summary, three crossed factors", "lme4::InstEval", 5, CROSSED, {}),
-    ("lmer, Kenward-Roger anova, `(x | id)`", 3000, 30, KENWARD_ROGER, attaching("lmerTest", "pbkrtest")),
-    ("logistic glmer, summary, `(1 | id)`, 5,000 groups", 10**5, 2, MIXED_LOGISTIC, {}),
-    ("mmrm on bcva_data, summary, ten visits, unstructured", "mmrm::bcva_data", 30, MMRM, VISION_SETUP),
-    ("mmrm, Kenward-Roger contrasts by visit", "mmrm::bcva_data", 100, VISIT_CONTRASTS, VISION_SETUP),
+    ("lm and printed summary, `y ~ t * x`", 47, least_squares("y ~ t * x", "x", peers=(*WITH_R, "statsmodels")), {}),
+    ("coef(lm(...)) on new data each time", 47, BOOTSTRAP, SAMPLES),
+    (f"lm, summary, anova, `{FACTORIAL}`", 10**6, least_squares(FACTORIAL, "z", BOTH, peers=WITH_R), {}),
+    ("lm, anova, `y ~ site + t * x` (peers absorb site)", 10**6, absorbing("t * x", "site"), {}),
+    ("lm, summary, 20 numeric columns", 10**6, least_squares(f"y ~ {TWENTY}", "x1", peers=("R", *ABSORBING)), {}),
+    ("lm, anova, x and ten factors of 10 levels (peers absorb them)", 10**6, absorbing("x", TEN_FACTORS), {}),
+    ("lm, anova, x and two crossed factors of 1,000 levels (likewise)", 10**6, absorbing("x", "u + v"), {}),
+    ('lm, printed `emmeans(m, "pairwise ~ g | t")`', 2000, MEANS, attaching("emmeans")),
+    (f"lm, type II Anova, `{FACTORIAL}`", 10**5, TYPE_TWO, attaching("car")),
+    ("step from 20 numeric columns, a and b", 10**5, STEP, {}),
+    ("manova of ten responses, summary, `~ a + b + x`", 10**6, MANOVA, {}),
+    (f"logistic glm, summary, `{LOGIT}`", 10**6, LOGISTIC, {}),
+    ("coxph, summary, b and 10 numeric columns, tied times", 2 * 10**5, COX, attaching("survival")),
+    ("survfit by four groups, tied times", 10**6, kaplan_meier("time"), {}),
+    ("survfit by four groups, untied times", 10**6, kaplan_meier("wait"), {}),
+    (f"lmer on sleepstudy, `{SLEEP}`", "lme4::sleepstudy", SLEEPSTUDY, attaching("lme4")),
+    ("lmer, summary, `~ t * x + z + (1 | id)`, 50,000 groups", 10**6, by_subject("level", "1"), {}),
+    ("lmer, summary, the same with `(x | id)`", 10**6, by_subject("growth", "x"), {}),
+    ("lmer on InstEval, summary, three crossed factors", "lme4::InstEval", CROSSED, {}),
+    ("lmer, Kenward-Roger anova, `(x | id)`", 3000, KENWARD_ROGER, attaching("lmerTest", "pbkrtest")),
+    ("logistic glmer, summary, `(1 | id)`, 5,000 groups", 10**5, MIXED_LOGISTIC, {}),
+    ("mmrm on bcva_data, summary, ten visits, unstructured", "mmrm::bcva_data", MMRM, VISION_SETUP),
+    ("mmrm, Kenward-Roger contrasts by visit", "mmrm::bcva_data", VISIT_CONTRASTS, VISION_SETUP),
 ]
 
 
 def run(tools, only):
-    print_header("Task", "Rows", "ancova", "Fastest peer", "Ratio", "Goal", "Other peers")
-    for title, source, goal, snippets, setups in TASKS:
+    """The times are those with the kernel that gives the lower ratio."""
+    print_header("Task", "Rows", "ancova", "Fastest peer", "Ratio", "With the other kernel")
+    for title, source, snippets, setups in TASKS:
         if re.search(only, title):
-            seconds, n = tools.race(snippets, source, setups), len(tools.frame_of(source))
-            ours = seconds.pop("ancova")
-            fastest, *others = (f"{tool} {duration(seconds[tool])}" for tool in sorted(seconds, key=seconds.get))
-            gain = ratio(min(seconds.values()) / ours)
-            print_row(title, f"{n:,}", duration(ours), fastest, gain, f"{goal}x", ", ".join(others))
+            races = sorted((tools.race(snippets, source, setups, kernel) for kernel in KERNELS), key=gain)
+            ours = races[0]["ancova"]
+            seconds, peer = min((seconds, tool) for tool, seconds in races[0].items() if tool != "ancova")
+            ratios = (ratio(gain(race)) for race in races)
+            print_row(title, f"{len(tools.frame_of(source)):,}", duration(ours), f"{peer} {duration(seconds)}", *ratios)
+
+
+def gain(seconds):
+    return min(seconds[tool] for tool in seconds if tool != "ancova") / seconds["ancova"]

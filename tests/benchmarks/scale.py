@@ -60,16 +60,16 @@ def beyond_memory(tools):
 
 
 MEASURES = [
-    (f"Memory beyond the data, `{FACTORIAL}`, a million rows", peak_memory(FACTORIAL), "100 MB"),
-    ("Memory beyond the data, ten factors of 10 levels", peak_memory(f"y ~ x + {TEN_FACTORS}"), "2 GB"),
-    ("Memory beyond the data, two factors of 1,000 levels", peak_memory("y ~ x + u + v"), "2 GB"),
-    ("Memory beyond the data, 9,000 levels on 100,000 rows", peak_memory("y ~ school + t * x", 10**5), "500 MB"),
-    (f"`{FACTORIAL}` on 100 million rows of Parquet, two Dask workers", beyond_memory, "2 GB"),
+    (f"Memory beyond the data, `{FACTORIAL}`, a million rows", peak_memory(FACTORIAL)),
+    ("Memory beyond the data, ten factors of 10 levels", peak_memory(f"y ~ x + {TEN_FACTORS}")),
+    ("Memory beyond the data, two factors of 1,000 levels", peak_memory("y ~ x + u + v")),
+    ("Memory beyond the data, 9,000 levels on 100,000 rows", peak_memory("y ~ school + t * x", 10**5)),
+    (f"`{FACTORIAL}` on 100 million rows of Parquet, two Dask workers", beyond_memory),
 ]
 
 
 def run(tools, only):
-    print_header("Measure", "Result", "Goal: at most")
-    for title, measure, goal in MEASURES:
+    print_header("Measure", "Result")
+    for title, measure in MEASURES:
         if re.search(only, title):
-            print_row(title, measure(tools), goal)
+            print_row(title, measure(tools))

@@ -28,6 +28,7 @@ IMPORTS = {
     "mixedlm-rs": "import mixedlm_rs",
     "gpboost": "import gpboost",
 }
+KERNELS = (None, "Haswell")  # OpenBLAS's own choice, and that of a processor with AVX2 alone
 SLOW = 4  # a first run of this many seconds is the timing; a quicker one may be mostly loading, and does not count
 COMPILING = ("pyfixest",)  # in its first run
 AGREEMENT = 1e-3  # the iterative peers stop this far from the optimum
@@ -37,6 +38,8 @@ class Tools:
     def __init__(self, folder, rscript, peer_python, seconds, settings):
         self.folder, self.rscript, self.peer_python, self.seconds = Path(folder), rscript, peer_python, seconds
         self.environment, self.frame_of = os.environ | settings, functools.cache(self._frame_of)
+        self.environment["PYTHONPATH"] = str(HERE.parents[1])
+        self.environment.pop("OPENBLAS_CORETYPE", None)
 
     def _frame_of(self, source):
         """So many seeded rows, or one of R's data sets, such as "lme4::InstEval"."""
@@ -49,26 +52,27 @@ class Tools:
         frame = pd.read_csv(path)
         return frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), "category"))
 
-    def race(self, snippets, source, setups):
+    def race(self, snippets, source, setups, kernel):
         """Seconds by tool, on the columns that the snippets name."""
-        frame, words = self.frame_of(source), set(re.findall(r"\w+", " ".join(snippets.values())))
+        frame, words = self.frame_of(source), set(re.findall(r"\w+", " ".join([*snippets.values(), *setups.values()])))
         frame, path = frame[[name for name in frame if name in words]], self.folder / "data"
         frame.to_parquet(path.with_suffix(".parquet"))
         pyarrow.csv.write_csv(pa.Table.from_pandas(frame), path.with_suffix(".csv"))
-        results = {tool: self._time(tool, code, path, setups.get(tool, "")) for tool, code in snippets.items()}
+        results = {tool: self._time(tool, code, path, setups.get(tool, ""), kernel) for tool, code in snippets.items()}
         ours = results["ancova"]["answer"]
         for tool, result in results.items():
             if not math.isclose(ours, result["answer"], rel_tol=AGREEMENT):
                 raise SystemExit(f"{tool} answers {result['answer']} and ancova {ours}: {snippets['ancova']}")
         return {tool: result["seconds"] for tool, result in results.items()}
 
-    def _time(self, tool, code, path, setup):
+    def _time(self, tool, code, path, setup, kernel):
         """In a process of its own, so that what one tool holds on to cannot slow the next."""
         python = sys.executable if tool == "ancova" else self.peer_python
         command = [self.rscript, HERE / "worker.R"] if tool in IN_R else [python, "-P", HERE / "worker.py"]
         job = {"code": code, "setup": f"{IMPORTS.get(tool, '')}\n{setup}", "data": str(path)}
         job = json.dumps(job | {"seconds": self.seconds, "slow": 10 * SLOW if tool in COMPILING else SLOW})
-        done = subprocess.run(command, input=job, capture_output=True, text=True, env=self.environment, check=False)
+        environment = self.environment | ({"OPENBLAS_CORETYPE": kernel} if kernel else {})
+        done = subprocess.run(command, input=job, capture_output=True, text=True, env=environment, check=False)
         if done.returncode:
             raise SystemExit(f"{tool} failed on {code}:\n{done.stderr}")
         return json.loads(done.stdout.splitlines()[-1])
