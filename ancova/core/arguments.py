@@ -47,24 +47,27 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
     hints = function.__annotations__.items()
     flags = {name: hint in OPTIONAL_FLAG for name, hint in hints if hint in (bool, "bool", *OPTIONAL_FLAG)}
 
+    def matched(args: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        taken = by_position[: len(args)]
+        keywords = with_full_names(with_full_names(keywords, names, taken), names)
+        unnamed = [name for name in by_position if name not in keywords]
+        if keywords.keys() & taken and len(args) <= len(unnamed) and set(by_position) <= {*names, "self"}:
+            return (), dict(zip(unnamed, args)) | keywords
+        return args, keywords
+
     @functools.wraps(function)
     def checked(*args: Any, **keywords: Any) -> R:
-        given = dict(zip(by_position, args))
         if keywords and not takes_any_word:
-            keywords = with_full_names(with_full_names(keywords, names, taken=given), names)
-            unnamed = [name for name in by_position if name not in keywords]
-            if keywords.keys() & given.keys() and len(args) <= len(unnamed) and set(by_position) <= {*names, "self"}:
-                args, keywords, given = (), dict(zip(unnamed, args)) | keywords, {}
-        given |= keywords
-        for name in flags.keys() & given.keys():
-            if not (given[name] is None and flags[name]):
-                check_flag(name, given[name])
+            args, keywords = matched(args, keywords)
+        for name, value in (*zip(by_position, args), *keywords.items()):
+            if name in flags and not (value is None and flags[name]):
+                check_flag(name, value)
         try:
             return function(*args, **keywords)
         except (TypeError, ValueError, AttributeError) as error:
             if not isinstance(error, AncovaError):
                 _refuse_mismatch(signature, args, keywords, names)
-                _refuse_wrong_types(function, given)
+                _refuse_wrong_types(function, dict(zip(by_position, args)) | keywords)
             raise
 
     return _named(checked, function.__name__)

@@ -58,16 +58,14 @@ def grid_rows(
 
     `stand_ins` take the place of some of the formula's variables, by label.
     """
-    source = rows.spec.source.for_new_data(None)
-    source.index, source.columns = pd.RangeIndex(n), dict(columns)
+    source = rows.spec.source.for_new_data(None, columns)
+    source.index = pd.RangeIndex(n)
     return _coded_like(rows, _predictor_spec(rows, source, "offset"), stand_ins)
 
 
 def evaluated_at(rows: Rows, node: Expression, columns: Mapping[str, Column]) -> Value:
     """An expression on made-up columns, with what the formula learned from the data."""
-    source = rows.spec.source.for_new_data(None)
-    source.columns = dict(columns)
-    return Evaluator(source, rows.memory.for_new_data(), deparse(node))(node)
+    return Evaluator(rows.spec.source.for_new_data(None, columns), rows.memory.for_new_data(), deparse(node))(node)
 
 
 def _coded_like(rows: Rows, spec: ModelSpec, stand_ins: Mapping[str, Column] | None = None) -> ModelFrame:

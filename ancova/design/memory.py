@@ -157,10 +157,9 @@ class Moments:
 
     def merge(self, other: Moments) -> Moments:
         count, missing = self.count + other.count, self.missing + other.missing
-        low, high = min(self.low, other.low), max(self.high, other.high)
         if not (self.count and other.count):
-            only = self if self.count else other
-            return Moments(count, missing, only.mean, only.squares, low, high)
+            return replace(self if self.count else other, missing=missing)
+        low, high = min(self.low, other.low), max(self.high, other.high)
         gap = other.mean - self.mean
         squares = self.squares + other.squares + gap**2 * self.count * other.count / count
         return Moments(count, missing, self.mean + gap * other.count / count, squares, low, high)

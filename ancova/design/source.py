@@ -136,14 +136,14 @@ class Source:
         moved = any(is_rearranged(now[name], self.columns[name], ours) for name in changed)
         return changed, moved or 0 < len(changed) == len(now)
 
-    def for_new_data(self, data: Any) -> Source:
-        """New rows, with the constants and functions of the fit but none of its columns.
+    def for_new_data(self, data: Any, columns: Mapping[str, Held] | None = None) -> Source:
+        """New rows, as data or as ready `columns`, with the fit's constants and functions.
 
         They serve one computation, so they are not copied.
         """
         other = Source(data, outside={})
         other.is_transient = True
-        other.constants = dict(self.constants)
+        other.columns, other.constants = dict(columns or {}), dict(self.constants)
         return other
 
     def known_names(self) -> list[str]:

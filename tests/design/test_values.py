@@ -115,6 +115,14 @@ def test_new_dates_and_grids_keep_the_unit():
     assert_allclose(emmeans(fit, "g").emmean, emmeans(plain, "g").emmean)
 
 
+def test_a_stated_unit_serves_new_data_and_grids():
+    data = VISITS.assign(span=VISITS["exit"] - ENTRY)
+    fit, plain = lm("y ~ g + as.numeric(span, units = 'hours')", data), lm("y ~ g + HOURS", data)
+    assert_allclose(coef(fit), coef(plain))
+    assert_allclose(predict(fit, data[:1]), fitted(plain)[:1])
+    assert_allclose(emmeans(fit, "g").emmean, emmeans(plain, "g").emmean)
+
+
 def test_dates_as_a_factor_have_their_names():
     data = D.assign(day=ENTRY[:2].repeat(6))
     fit = lm("y ~ factor(day)", data)

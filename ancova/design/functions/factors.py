@@ -72,6 +72,10 @@ def _as_factor(x: Factor) -> Value:
     return replace(x, is_text=False, is_logical=False)
 
 
+def _as_ordered(context: Context, x: Factor) -> Value:
+    return _factor(context, x, ordered=True)
+
+
 def as_character(x: Factor) -> Factor:
     return text_factor(x.codes, list(x.levels))
 
@@ -168,7 +172,8 @@ FUNCTIONS: dict[str, Function] = {
     "factor": _factor,
     "as.factor": _as_factor,
     "addNA": _add_na,
-    **dict.fromkeys(("ordered", "as.ordered"), functools.partial(_factor, ordered=True)),
+    "ordered": functools.partial(_factor, ordered=True),
+    "as.ordered": _as_ordered,
     "droplevels": _droplevels,
     "as.character": as_character,
     "relevel": _relevel,

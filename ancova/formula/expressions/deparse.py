@@ -1,5 +1,6 @@
 """A tree back to text, spaced and broken into lines as R does it."""
 
+import functools
 import re
 
 from ancova.formula.expressions.syntax import Call, Chain, Constant, Expression, Name, Parentheses, Unary
@@ -24,6 +25,7 @@ def deparse_lines(node: Expression, width: int | None = CALL_WIDTH) -> list[str]
     return ["".join(pieces) for pieces in writer.lines]
 
 
+@functools.lru_cache(maxsize=1024)
 def quote_name(name: str) -> str:
     """The name as it must be typed in a formula."""
     return name if SYNTACTIC_NAME.fullmatch(name) and name not in RESERVED else _quote(name, "`")
