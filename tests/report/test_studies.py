@@ -107,6 +107,12 @@ def test_the_sentences_name_what_is_left_out_and_the_families_of_an_adjustment()
     assert "after Tukey's adjustment within each site" in ancova("y ~ arm * site", DATA).text
 
 
+def test_the_r_script_keeps_dunnetts_tests_beside_an_empty_cell():
+    rows = DATA[(DATA.arm != "Low") | (DATA.site == "north")]
+    script = ancova("y ~ arm * site", rows, control="Placebo").r_code()
+    assert 'summary(as_written[c(1, 2, 3)], adjust = "mvt", by = "site", infer = TRUE' in script
+
+
 def test_dunnetts_intervals_each_have_their_own_degrees_of_freedom():
     """They are 4 and 50 here. The limits are those of R's emmeans."""
     rows = DATA[(DATA.school < 9) & ((DATA.school % 3 != 1) | (DATA.index % 10 < 1))]

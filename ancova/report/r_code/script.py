@@ -159,6 +159,13 @@ class Script:
         control = '"trt.vs.ctrl", ref = {ref}, adjust = "{adjust}"'.format_map(groups.versus_control)
         return f"contrast({', '.join([grid, control, *more])})"
 
+    def estimable(self, groups: GroupComparison) -> str:
+        """R gives no exact Dunnett's test beside a difference that cannot be estimated, so those are left out."""
+        rows = [str(row + 1) for row, difference in enumerate(groups.differences) if difference.adjusted.is_known]
+        is_needed = groups.versus_control.get("adjust") == "mvt" and len(rows) < len(groups.differences)
+        families = f", by = {self.speller.names(groups.by)}" if groups.by else ""
+        return f'[{vector(rows)}], adjust = "mvt"{families}' if is_needed else ""
+
     def raw(self, groups: GroupComparison) -> str:
         cells = f"used[{self.speller.names(groups.names)}]"
         return f"raw <- aggregate(response, {cells}, function(y) c(n = length(y), mean = mean(y), SD = sd(y)))"
@@ -196,11 +203,11 @@ class Script:
 
     def differences(self, groups: GroupComparison, name: str) -> Iterator[str]:
         yield f"{name} <- {self.contrasted(groups, 'means')}"
-        yield self.tested(name)
+        yield self.tested(name + self.estimable(groups))
         for ratio in groups.ratios:
             scale = "logit" if ratio == "odds ratio" else "log"
             grid = f'regrid(means, "{scale}")' if groups.is_standardized else "means"
-            yield self.tested(self.contrasted(groups, grid, 'type = "response"'))
+            yield self.tested(self.contrasted(groups, grid, 'type = "response"') + self.estimable(groups))
         if not groups.is_standardized:
             by = f"raw[{self.speller.names(groups.by)}]" if groups.by else "rep(1, nrow(raw))"
             yield f'pooled <- by(raw$x, {by}, function(x) weighted.mean(x[, "SD"]^2, x[, "n"] - 1))'
