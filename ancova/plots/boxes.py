@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ancova.core.arguments import match_choice
 from ancova.core.errors import AncovaError
 from ancova.design.values import Factor
 from ancova.numerics.factored import Array
 from ancova.plots.canvas import MAX_NAMED_TICKS, Canvas, height_for, inches_for, is_crowded, name_levels, name_ticks
 from ancova.plots.notation import matplotlib
-from ancova.plots.roles import Grouping, has_few_values
+from ancova.plots.roles import Grouping
 from ancova.plots.scene import Scene
 from ancova.plots.style import INK, PALE, Look, Style
 
@@ -33,9 +32,8 @@ def cell_layout(levels: Sequence[str], panels: int, groups: int) -> tuple[bool, 
     return True, {"size": size, "margin": inches_for(levels), "columns": min(panels, 4)}
 
 
-def draw_cells(canvas: Canvas, scene: Scene, axis: Grouping, kind: str | None, is_sideways: bool) -> tuple[str, bool]:
+def draw_cells(canvas: Canvas, scene: Scene, axis: Grouping, kind: str, is_sideways: bool) -> tuple[str, bool]:
     """Gives the note, and whether every mean could be estimated."""
-    kind = match_choice("kind", kind or ("count" if has_few_values(scene.y, 5) else "box"), ("box", "count"))
     cells, looks, is_complete = scene.cells, scene.looks, True
     width, span = SLOT / len(looks), float(np.ptp(scene.y))
     marks = {cell: _counted(scene.y[rows], span) for cell, rows in cells.items()} if kind == "count" else {}

@@ -23,7 +23,7 @@ from ancova.numerics.factored import Array
 from ancova.plots.boxes import cell_layout, draw_cells
 from ancova.plots.canvas import Axes, Canvas, Drawn, Figure, Legend, percent, set_title
 from ancova.plots.curves import draw_curves
-from ancova.plots.roles import choose_roles, rows_by_cell
+from ancova.plots.roles import choose_roles, has_few_values, rows_by_cell
 from ancova.plots.scene import Scene
 from ancova.plots.style import COLOURS, MAX_IN_LEGEND, Style
 from ancova.plots.units import UnitLines
@@ -125,6 +125,7 @@ def plot_fit(
         names, (note, is_complete) = (plain_name(axis.name), y_name), draw_curves(canvas, scene, axis, frame)
         note += f" A line for each {legend.title}." if len(looks) > MAX_IN_LEGEND else ""
     else:
+        kind = match_choice("kind", kind or ("count" if has_few_values(y, 5) else "box"), ("box", "count"))
         is_sideways, layout = cell_layout(axis.levels, count, len(looks))
         canvas = Canvas.open(ax, fig, style, count, **layout, legend=legend, share=True)
         names = (y_name, axis.name) if is_sideways else (axis.name, y_name)
