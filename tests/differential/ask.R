@@ -5,6 +5,8 @@ here <- commandArgs(TRUE)[1]
 source(file.path(here, "steps.R"))
 source(commandArgs(TRUE)[2])
 JITTERED <- c("y", "x", "z", "p", "twice")
+# Answers in the order of the rows. Shuffling would change all their numbers, and so pass any difference off as noise.
+BY_ROW <- "^(fitted|residuals|rstudent)[(]|^predict[(]m[)]"
 has_diverged <- function(m) FALSE  # whether R's fit is no answer at all
 jitter_fit <- function(env) NULL  # changes the rounding of a fit that shuffling and JITTERED do not reach
 for (file in commandArgs(TRUE)[-(1:2)]) source(file)
@@ -12,7 +14,9 @@ for (file in commandArgs(TRUE)[-(1:2)]) source(file)
 answer <- function(case, seed) {
   options(c(DEFAULTS, list(emmeans = NULL)))
   env <- new.env(parent = globalenv())
-  for (name in case$frames) env[[name]] <- read_data(case$folder, name, if (name == "d") seed else 0)
+  set.seed(seed)
+  shuffles <- !grepl(BY_ROW, tail(case$calls, 1))
+  for (name in case$frames) env[[name]] <- read_data(case$folder, name, if (name == "d" && shuffles) seed else 0)
   if (seed > 0) for (column in intersect(JITTERED, names(env$d)))
     env$d[[column]] <- env$d[[column]] * (1 + (-1)^seed * runif(1, 1, 2) * 2^-52 * 4^(seed %/% 2))
   env$ancova <- case$ancova

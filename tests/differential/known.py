@@ -50,6 +50,7 @@ SHARED = [
     ),
     Known("selection counts rows of zero weight", "no_weightless_rows", r"^(drop1|step)", "weights = w0"),
     Known("drop1 loses the offset with the last column", "offset_without_columns", r"^(drop1|step)", "lm.*offset.*- 1"),
+    Known("a residual of zero prints as noise", "exact_residuals", r"^summary\(m", r"<- lm", is_our_formula=True),
     Known("a p-value under 1e-308", "no_subnormal_p", r"^(glance|tidy)", r"<- lm", is_our_formula=True),
     Known("Scheffe's rank is too large", "true_scheffe_rank", "scheffe", is_our_formula=True),
     Known("Anova depends on units", "ordinary_units", r"^Anova", MEASURED),

@@ -88,6 +88,11 @@ MENDS <- list(
       if (ncol(x) || is.null(offset)) inner(x, y, ..., offset = offset) else inner(x, y - offset, ...))
   }),
 
+  exact_residuals = function(env) wrap(env, "summary", function(inner, m) {
+    m$residuals[names(which(hatvalues(m) == 1))] <- 0
+    inner(m)
+  }),
+
   no_subnormal_p = function(env) wrap(env, c("glance", "tidy"), function(inner, m) {
     table <- inner(m)
     table$p.value[table$p.value < .Machine$double.xmin] <- 0

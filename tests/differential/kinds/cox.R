@@ -32,6 +32,14 @@ cox_scores <- function(m) {
   scores * m$weights
 }
 
+# Beside an infinite coefficient ancova keeps five digits, so its covariance stands in where it agrees to four.
+with_checked_covariance <- function(m, covariance) {
+  stopifnot(diff(range(m$linear.predictors)) > 15)
+  exact <- crossprod(cox_scores(m) %*% m$naive.var)
+  stopifnot(abs(covariance - exact) <= 2e-4 * sqrt(outer(diag(exact), diag(exact))))
+  `$<-`(m, "var", covariance)
+}
+
 containing <- function(m, term) {
   has <- attr(terms(m), "factors")[, names(m$assign), drop = FALSE] > 0
   colnames(has)[colSums(has[has[, term], , drop = FALSE]) == sum(has[, term])]
@@ -93,14 +101,10 @@ MENDS <- c(MENDS, list(
     modifyList(m, at_estimates[intersect(c("var", "naive.var"), names(m))])
   },
 
-  # Beside an infinite coefficient ancova keeps five digits, so its covariance stands in where it agrees to four.
-  cox_scores_by_definition = function(env) env$after_fit <- function(m) {
-    stopifnot(diff(range(m$linear.predictors)) > 15)
-    exact <- crossprod(cox_scores(m) %*% m$naive.var)
-    stopifnot(abs(env$ancova$covariance - exact) <= 2e-4 * sqrt(outer(diag(exact), diag(exact))))
-    m$var <- env$ancova$covariance
-    m
-  },
+  cox_scores_by_definition = function(env) env$after_fit <- function(m) with_checked_covariance(m, env$ancova$covariance),
+
+  stepped_scores_by_definition = function(env) wrap(env, "step", function(inner, m)
+    with_checked_covariance(do.call(inner, list(m), envir = env), env$ancova$covariance)),
 
   cox_null_space = function(env) wrap(env, MEANS, function(inner, m, ...)
     inner(structure(m, class = c("relative", class(m))), ...)),

@@ -15,6 +15,7 @@ KNOWN = [
         "= w",
         is_our_formula=True,
     ),
+    Known("Cox score residuals lose digits", "stepped_scores_by_definition", r"^step", "= w", is_our_formula=True),
     Known("emmeans overlooks the baseline hazard", "cox_null_space", MEANS, is_our_formula=True),
     Known("Cox step compares different rows", "rows_not_events", r"^step", refusal="number of rows in use"),
     Known("cox.zph refuses integer weights", "real_weights", r"^cox.zph", "weights = k", "REAL"),
@@ -62,6 +63,7 @@ def calls(draw):
 
 
 def robust_covariance(result, fit):
+    fit = result if isinstance(result, type(fit)) else fit  # step returns another fit
     return {"covariance": np.nan_to_num(fit.vcov()).tolist()} if fit is not None and fit.is_robust else {}
 
 

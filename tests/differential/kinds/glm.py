@@ -12,6 +12,8 @@ FAMILIES = {
     "y": ["gaussian"],
 }
 KNOWN = [
+    Known("glm stops after 25 iterations", "more_iterations", ""),
+    Known("glm stops after 25 iterations", "at_ancovas_estimates", "", is_our_formula=True),
     Known("glm stops at the null model", "null_fit_may_fail", r"^m <- glm", "offset", "no valid set"),
     Known(
         "a deviance near 0 loses digits",
@@ -37,4 +39,8 @@ def calls(draw):
     ]
 
 
-KIND = Kind(calls, known=KNOWN)
+def estimates(result, fit):
+    return {} if fit is None else {"beta": fit.beta.tolist(), "iter": fit.iter}
+
+
+KIND = Kind(calls, known=KNOWN, for_mends=estimates)

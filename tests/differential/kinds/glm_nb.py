@@ -2,6 +2,12 @@
 
 from tests.differential.kinds import Kind
 from tests.differential.kinds.polr import FIXED, data
+from tests.differential.known import Known
+
+KNOWN = [
+    Known("glm.nb stops short of the optimum", "to_the_optimum", ""),
+    Known("rstudent estimates a known dispersion", "known_dispersion", r"^rstudent", is_our_formula=True),
+]
 
 
 def calls(draw):
@@ -17,4 +23,4 @@ def calls(draw):
     ]
 
 
-KIND = Kind(calls, data=data)
+KIND = Kind(calls, data=data, known=KNOWN)

@@ -5,7 +5,7 @@ import pandas as pd
 
 from tests.differential.data import LABELS
 from tests.differential.kinds import Kind
-from tests.differential.known import Known
+from tests.differential.known import MEANS, Known
 
 STRUCTURES = ["us", "us", "us", "cs", "csh", "ar1", "ar1h", "toep", "toeph", "ad", "adh", "sp_exp"]
 FIXED = ["f * v", "x + f * v", "x * v + f * v", "f + v", "f * g + v + z", "x + f * t", "f * v + twice + x"]
@@ -21,7 +21,11 @@ METHODS = [
     ', vcov = "Empirical-Jackknife"',
     ', vcov = "Empirical-Bias-Reduced"',
 ]
-KNOWN = [Known("mmrm's AIC leaves out the coefficients", "ml_criteria", r"^(summary|glance)\(m", "reml = FALSE")]
+KNOWN = [
+    Known("mmrm's AIC leaves out the coefficients", "ml_criteria", r"^(summary|glance)\(m", "reml = FALSE"),
+    Known("mmrm does not find the optimum", "from_the_optimum", r"^m <- ", "toep", "no optimizer converges"),
+    Known("emmeans refuses a coordinate as a covariate", "coordinate_of_its_own", MEANS, r"\* t \+ sp_exp"),
+]
 
 
 def data(random):
@@ -69,4 +73,16 @@ def calls(draw):
     ]
 
 
-KIND = Kind(calls, data=data, known=KNOWN)
+def toeplitz_optimum(result, fit):
+    """ancova's estimates, with those of the covariance as R's manual has its parameters."""
+    if fit is None or "toep" not in fit.call:
+        return {}
+    theta, estimated = [], fit.estimated
+    for matrix in estimated.covariances(estimated.schedule.places):
+        spreads = np.sqrt(matrix.diagonal())
+        correlations = matrix[0, 1:] / (spreads[0] * spreads[1:])
+        theta += [*np.log(spreads if "toeph" in fit.call else spreads[:1]), *np.tan(np.arcsin(correlations))]
+    return {"theta": theta, "deviance": fit.deviance, "beta": fit.beta[fit.kept].tolist()}
+
+
+KIND = Kind(calls, data=data, known=KNOWN, for_mends=toeplitz_optimum)
