@@ -12,7 +12,7 @@ from ancova.core.errors import AncovaError
 from ancova.fit.likelihood import LikelihoodFit
 from ancova.fit.protocol import F, Fit
 from ancova.numerics.distributions import chisq_tail, f_tail
-from ancova.text.anova_table import AnovaTable
+from ancova.text.anova_table import AnovaTable, undefined_tests
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -74,7 +74,7 @@ def likelihood_ratio_table(
     with np.errstate(all="ignore"):
         ratios = terms.values / dispersion
     columns = {"LR Chisq": ratios, "Df": terms.dfs, "Pr(>Chisq)": chisq_tail(ratios, terms.dfs)}
-    return term_table(heading, terms, columns, request.type)
+    return term_table(heading, terms, undefined_tests(columns, terms.dfs), request.type)
 
 
 def sum_of_squares_columns(terms: TermStatistics, residual: Denominator, *, as_drop1: bool) -> dict[str, Any]:

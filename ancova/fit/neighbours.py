@@ -21,7 +21,7 @@ from ancova.fit.protocol import Fit
 from ancova.formula.formula import Formula, Term, term_label
 from ancova.numerics.distributions import f_tail
 from ancova.numerics.factored import Array
-from ancova.text.anova_table import AnovaTable
+from ancova.text.anova_table import AnovaTable, undefined_tests
 from ancova.text.numbers import format_number
 
 UNCHANGED = "<none>"
@@ -162,4 +162,4 @@ def f_tests(deviances: Array, df: Array, sign: int, df_residual: int) -> Columns
     error, df_error = (deviances[0], df_residual) if sign > 0 else (deviances, df_residual - df)
     with np.errstate(divide="ignore", invalid="ignore"):
         ratios = np.maximum(changes(deviances, sign), 0) / tested(df) / (error / df_error)
-    return {"F value": ratios, "Pr(>F)": f_tail(ratios, df, df_error)}
+    return undefined_tests({"F value": ratios, "Pr(>F)": f_tail(ratios, df, df_error)}, df)

@@ -12,6 +12,7 @@ from ancova.core.arguments import public
 from ancova.core.errors import look_up
 from ancova.text.coefmat import coefmat_lines
 from ancova.text.model_lines import missingness_lines
+from ancova.text.numbers import UNDEFINED
 from ancova.text.result import Table
 from ancova.text.strings import pad
 
@@ -35,6 +36,11 @@ TIDY_NAMES = {
 }
 P_COLUMN = ("Pr(", "P(")
 MODEL_IN_HEADING = re.compile(r"^ ?Model +\d+: (.*(?:\n    .*)*)", re.MULTILINE)
+
+
+def undefined_tests(tests: Mapping[str, np.ndarray], df: np.ndarray) -> dict[str, np.ndarray]:
+    """A test that has degrees of freedom but no value, as in a saturated fit, prints as NaN and not as a blank."""
+    return {name: np.where(np.isnan(values) & (df > 0), UNDEFINED, values) for name, values in tests.items()}
 
 
 @dataclass(frozen=True, repr=False, eq=False)

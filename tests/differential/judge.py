@@ -84,14 +84,15 @@ class Judge:
             earlier = []
             for call, step in zip(calls, self._ask(case)):
                 outcome = _run(step, scope)
+                where = [f"--kind {self.name} {seed}, {len(frames['d'])} rows", *earlier, step.r, step.error]
                 if problem := outcome.problem_with(step):
                     ours = self.kind.for_mends(outcome.result, scope.get("m"))
                     verdict = self._explain(step, outcome, case | {"calls": [*earlier, call], "ancova": ours})
-                    where = f"--kind {self.name} {seed}, {len(frames['d'])} rows"
-                    details = [where, *earlier, step.r, step.error, problem, verdict.details]
-                    yield verdict._replace(details="\n".join(filter(None, details)))
+                    yield verdict._replace(details="\n".join(filter(None, [*where, problem, verdict.details])))
                 elif step.kind:
-                    yield Verdict(R_ITSELF, BOTH_REFUSE if step.kind == "fails" else SAME)
+                    yield Verdict(
+                        R_ITSELF, BOTH_REFUSE if step.kind == "fails" else SAME, "\n".join([*where, outcome.refusal])
+                    )
                 if " <- " in step.r and (problem or step.kind == "fails"):
                     return
                 if not step.kind:

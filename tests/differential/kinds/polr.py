@@ -5,9 +5,11 @@ import pandas as pd
 
 from tests.differential.data import LABELS
 from tests.differential.kinds import Kind
+from tests.differential.known import Known
 
 FIXED = ["f + x", "f * x", "f + g + x + z", "f * g", "g + poly(x, 2)"]
 METHODS = ["logistic", "logistic", "probit", "loglog", "cloglog"]
+KNOWN = [Known("polr stops short of the optimum", "from_the_better_optimum", "")]
 
 
 def data(random):
@@ -58,4 +60,8 @@ def calls(draw):
     ]
 
 
-KIND = Kind(calls, data=data)
+def optimum(result, fit):
+    return {} if fit is None else {"deviance": fit.deviance, "start": fit.beta[fit.kept].tolist()}
+
+
+KIND = Kind(calls, data=data, known=KNOWN, for_mends=optimum)

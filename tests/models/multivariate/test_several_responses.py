@@ -147,3 +147,9 @@ def test_a_prediction_that_cannot_be_estimated_is_missing(d):
 def test_refusals_name_the_cause(d, call, cause):
     with pytest.raises(A.AncovaError, match=cause):
         call(A.lm(FORMULA, d), d)
+
+
+def test_tidy_keeps_aliased_coefficients(d):
+    table = A.tidy(A.lm("cbind(y1, y2) ~ x + I(2 * x)", d), conf_int=True)
+    assert table["term"].tolist() == ["(Intercept)", "x", "I(2 * x)"] * 2
+    assert table["conf.low"].isna().tolist() == [False, False, True] * 2
