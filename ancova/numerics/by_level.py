@@ -38,7 +38,7 @@ class LargeFactor(NamedTuple):
         """The one that saves most work. Only a large factor's table is stored sparse."""
         found = []
         for number, group in enumerate(groups):
-            if sparse.issparse(group.stored) and len(rows := np.flatnonzero(~group.is_flat)):
+            if not isinstance(group.stored, np.ndarray) and len(rows := np.flatnonzero(~group.is_flat)):
                 table, columns = sparse.csr_array(group.stored[rows]), group.columns[rows]
                 are_indicators = (table.data == 1).all() and table.nnz == len(set(table.indices)) == len(rows)
                 if are_indicators and not group.numeric[rows].any() and columns[-1] - columns[0] < len(rows):

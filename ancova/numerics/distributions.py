@@ -100,4 +100,4 @@ def f_critical(alpha: ArrayLike, df1: ArrayLike, df2: ArrayLike) -> Values:
 
 
 def _positive(df: ArrayLike) -> Values:
-    return np.where(np.greater(df, 0), df, np.nan)
+    return df if isinstance(df, int | float) and df > 0 else np.where(np.greater(df, 0), df, np.nan)

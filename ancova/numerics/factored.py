@@ -68,6 +68,11 @@ class Group:
         return np.ravel(self.stored.min(axis=1).toarray() == self.stored.max(axis=1).toarray())
 
     @cached_property
+    def recipes(self) -> list[tuple[int, int, Array, bool]]:
+        """For each column: its place, its numeric column, its row of the table, and whether that is flat."""
+        return list(zip(self.columns.tolist(), self.numeric.tolist(), self.table, self.is_flat.tolist()))
+
+    @cached_property
     def compact_tables(self) -> list[Array | sparse.csr_array]:
         """The rows for each of `by_numeric`: one column if all cells are alike, and sparse if mostly zero."""
         return [
@@ -109,6 +114,8 @@ class FactoredMatrix:
 
     def take(self, rows: Array | slice) -> FactoredMatrix:
         n = len(range(self.n)[rows]) if isinstance(rows, slice) else len(rows)
+        if isinstance(rows, slice) and rows == slice(0, self.n):
+            return self
         cells = tuple(None if codes is None else codes[rows] for codes in self.cells)
         return FactoredMatrix(n, self.width, self.groups, cells, tuple(column[rows] for column in self.numerics))
 
@@ -132,7 +139,7 @@ class FactoredMatrix:
         transposed = np.empty((self.width + spare_columns, self.n))
         for group, codes in zip(self.groups, self.cells):
             cells = None if codes is None else codes.astype(np.intp, copy=False)
-            for place, m, by_cell, is_flat in zip(group.columns, group.numeric, group.table, group.is_flat):
+            for place, m, by_cell, is_flat in group.recipes:
                 column = transposed[place]
                 # No cell is out of range, but take's default mode would write through a buffer.
                 factor = by_cell[0] if is_flat else by_cell.take(cells, out=column, mode="clip")

@@ -88,7 +88,7 @@ def quantiles_of(values: Array, probabilities: Sequence[float]) -> Array:
     if not len(values):
         return np.full(len(probabilities), np.nan)
     ordered, places = np.sort(values), [_Place.of(probability, len(values)) for probability in probabilities]
-    return np.array([place.between(ordered[place.ranks[0]], ordered[place.ranks[1]]) for place in places])
+    return np.array([place.between(*map(ordered.item, place.ranks)) for place in places])
 
 
 def quantiles_in_parts(fold: Fold, probabilities: Sequence[float], at_most: float = math.inf) -> Array:

@@ -6,6 +6,8 @@ turns them into a correction.
 
 from __future__ import annotations
 
+import math
+import operator
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
@@ -41,9 +43,10 @@ def needs_refinement(fit: LeastSquares, n: int) -> bool:
     if not fit.rank or not fit.norms[-1]:
         return False
     tolerated = TOLERATED_LOSS_SMALL if n * fit.rank <= SMALL_FIT else TOLERATED_LOSS_LARGE
-    norms = fit.norms[fit.kept]
-    parts = fit.norms[-1] + np.abs(fit.solution) @ norms
-    return bool(parts > tolerated * fit.rss**0.5 or 10 * max((norms / fit.pivots).tolist()) > tolerated)
+    norms, pivots = fit.norms[fit.kept].tolist(), fit.pivots.tolist()
+    parts = fit.norms.item(-1) + sum(map(abs, map(operator.mul, fit.solution.tolist(), norms)))
+    closeness = max(map(operator.truediv, norms, pivots))
+    return parts > tolerated * math.sqrt(fit.rss) or 10 * closeness > tolerated
 
 
 def refine(fit: LeastSquares, misfit_of: Callable[[Array], Misfit]) -> LeastSquares:

@@ -1,14 +1,16 @@
 """R's round, signif and zapsmall, which differ from Python's and numpy's at ties."""
 
+from collections.abc import Iterable
 from math import ceil, copysign, floor, isfinite, log10
 
-import numpy as np
-from numpy.typing import ArrayLike
+from ancova.text.numbers import as_list
 
 # Beyond this power of ten a double overflows.
 MAX_EXPONENT = 308
 # A double of this size has no digits after the point to round away.
 NO_FRACTION = 1e15
+# Below this size, the rounding error of a product cannot move it to a tie.
+CLEAR = 1e12
 # Up to this power of ten a double is exact.
 EXACT_POWERS = 22
 
@@ -24,17 +26,15 @@ def round_one(value: float, digits: int = 0) -> float:
     return copysign(down if below < above or (below == above and whole % 2 == 0) else up, value)
 
 
-def round_all(values: ArrayLike, digits: int = 0) -> list[float]:
-    """`round_one` of each. It differs from numpy's rounding only within rounding error of a tie."""
-    values, scale = np.asarray(values, dtype=np.float64), _power_of_ten(digits)
-    with np.errstate(all="ignore"):
-        scaled = values * scale
-        whole = np.rint(scaled)
-        is_clear = np.abs(scaled - whole) + np.abs(scaled) / NO_FRACTION < 0.5
-        rounded: list[float] = (whole / scale).tolist()
-    for position in (~is_clear).nonzero()[0].tolist():
-        rounded[position] = round_one(float(values[position]), digits)
-    return rounded
+def round_all(values: Iterable[float], digits: int = 0) -> list[float]:
+    """`round_one` of each, which is needed only near a tie."""
+    scale = _power_of_ten(digits)
+    return [
+        whole / scale
+        if -CLEAR < (scaled := value * scale) < CLEAR and -0.49 < scaled - (whole := floor(scaled + 0.5)) < 0.49
+        else round_one(value, digits)
+        for value in as_list(values)
+    ]
 
 
 def _power_of_ten(exponent: int) -> float:
@@ -58,7 +58,7 @@ def signif(value: float, digits: int = 6) -> float:
     return round(value * scale) / scale if decimals > 0 else round(value / scale) * scale
 
 
-def zapsmall(values: ArrayLike, digits: int = 7) -> list[float]:
+def zapsmall(values: Iterable[float], digits: int = 7) -> list[float]:
     """Round so that values that are tiny beside the largest become zero."""
-    largest = np.fmax.reduce(np.abs(values), initial=0)
+    largest = max([abs(value) for value in as_list(values) if value == value], default=0)
     return round_all(values, floor(max(0, digits - log10(largest)) + 0.5) if largest else 0)
