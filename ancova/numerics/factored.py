@@ -19,7 +19,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -68,7 +68,7 @@ class Group:
         return np.ravel(self.stored.min(axis=1).toarray() == self.stored.max(axis=1).toarray())
 
     @cached_property
-    def recipes(self) -> list[tuple[int, int, Array, bool]]:
+    def recipes(self) -> list[tuple[int, int, Any, bool]]:
         """For each column: its place, its numeric column, its row of the table, and whether that is flat."""
         return list(zip(self.columns.tolist(), self.numeric.tolist(), self.table, self.is_flat.tolist()))
 
