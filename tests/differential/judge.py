@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import subprocess
 import tempfile
 import traceback
@@ -111,7 +112,7 @@ class Judge:
                 continue
             reference = OUR_FORMULA if any(rule.is_our_formula for rule in some) else MENDED_R
             words = some[0].refusal
-            is_due = bool(words) and words in answer.error and words in outcome.refusal
+            is_due = bool(words) and all(re.search(words, said) for said in (answer.error, outcome.refusal))
             if is_due or (answer.kind != "fails" and not outcome.problem_with(answer)):
                 return Verdict(reference, f"listed: {some[0].name}")
             if all((answer.lines, answer.error) != (seen.lines, seen.error) for *_, seen in mended):

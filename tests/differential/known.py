@@ -10,6 +10,7 @@ from typing import NamedTuple
 MEANS = r"emmeans\(|emtrends\(|ref_grid\("
 MIN_SQUARES = r"<- (lm|aov|glm)"
 MEASURED = r"\b(x|z|twice)\b"
+NOT_IN_GRID = "No variable named|is not in the dataset|Unknown (variable|covariate)"
 
 
 class Known(NamedTuple):
@@ -20,7 +21,7 @@ class Known(NamedTuple):
     call: str
     model: str = ""
     error: str = ""
-    refusal: str = ""  # if given, the mended R and ancova must both refuse with these words
+    refusal: str = ""  # if given, the mended R and ancova must both refuse with words of this pattern
     is_our_formula: bool = False  # the mend works out some of the answer itself, so that part is not R's
 
     def bears_on(self, call, model, error):
@@ -29,6 +30,7 @@ class Known(NamedTuple):
 
 # Those that several kinds of model share. Mends apply in this order, after a kind's own, and a verdict names the first.
 SHARED = [
+    Known("emmeans keeps a removed variable", "no_removed_variables", MEANS, " - [^1]", refusal=NOT_IN_GRID),
     Known(
         "Tukey's distribution is inexact",
         "tukey_by_integration",

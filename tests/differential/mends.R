@@ -64,6 +64,13 @@ MENDS <- list(
       if (any(is.finite(df))) range_quantile(p, nmeans, df) else qtukey(p, nmeans, df))
   },
 
+  no_removed_variables = function(env) wrap(env, MEANS, function(inner, m, ...) {
+    variables <- function(terms) sapply(attr(terms, "variables"), deparse1)
+    kept <- terms(formula(terms(formula(m), simplify = TRUE)))
+    m$terms <- structure(kept, predvars = attr(m$terms, "predvars")[match(variables(kept), variables(m$terms))])
+    inner(m, ...)
+  }),
+
   true_scheffe_rank = function(env) wrap(env, "summary", function(inner, pairs, ...) {
     means <- (1 + sqrt(1 + 8 * nlevels(factor(pairs@grid$contrast)))) / 2
     inner(pairs, ..., scheffe.rank = means - 1)

@@ -1,6 +1,7 @@
 """Iteratively reweighted least squares, with R's starting values, step halving and rule for stopping.
 
-R's full steps may overshoot, and then circle the maximum or stick far from it. Shorter ones then finish the fit.
+R's steps go on past `maxit` for as long as they lower the deviance. They may instead overshoot, and then circle the
+maximum or stick far from it. Shorter ones then finish the fit.
 """
 
 from __future__ import annotations
@@ -60,7 +61,7 @@ def irls(sweep: Sweeper, family: Family, width: int, control: IrlsControl, start
     if beta is not None and not width:
         return Iterated(beta, beta, least_squares(np.zeros((1, 1))), here.deviance, 0, True, False)
     best, lowest = beta, math.inf if beta is None else here.deviance
-    for iteration in range(1, control.maxit + 1):
+    for iteration in range(1, control.maxit + MOST_DESCENTS):
         previous, before = beta, here if here.reduced is not None else sweep(beta, True)
         solved = _solve(before, control)
         beta = solved.spread(solved.solution)
@@ -75,7 +76,8 @@ def irls(sweep: Sweeper, family: Family, width: int, control: IrlsControl, start
         if here.deviance < lowest:
             best, lowest = beta, here.deviance
         converged = abs(here.deviance - before.deviance) < _enough(here, control)
-        if converged:
+        is_falling = here.deviance < before.deviance and not boundary
+        if converged or (iteration >= control.maxit and (not is_falling or _may_stop(here.deviance, family, control))):
             break
     assert beta is not None and best is not None
     fit = Iterated(beta, previous, solved, here.deviance, iteration, converged, boundary)
@@ -85,13 +87,16 @@ def irls(sweep: Sweeper, family: Family, width: int, control: IrlsControl, start
     return fit
 
 
+def _may_stop(deviance: float, family: Family, control: IrlsControl) -> bool:
+    """Short of convergence: if few iterations were asked for, or the deviance tends to zero under separation."""
+    return control.maxit < IrlsControl().maxit or (isinstance(family.distribution, Binomial | Poisson) and deviance < 1)
+
+
 def _has_failed(fit: Iterated, lowest: float, family: Family, control: IrlsControl) -> bool:
-    """Not so if few iterations were asked for, or under complete separation, where the deviance only tends to zero."""
     if not fit.converged and control.maxit < IrlsControl().maxit:
         return False
-    is_separated = isinstance(family.distribution, Binomial | Poisson) and fit.deviance < 1
     is_astray = family.distribution.minimizes_deviance and fit.deviance - lowest > ASTRAY * (abs(lowest) + 0.1)
-    return is_astray or not (fit.converged or is_separated)
+    return is_astray or not (fit.converged or _may_stop(fit.deviance, family, control))
 
 
 def _descend(sweep: Sweeper, beta: Array, done: int, control: IrlsControl) -> tuple[Iterated, Sweep]:

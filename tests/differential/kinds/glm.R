@@ -5,17 +5,20 @@ has_diverged <- function(m) max(abs(m$linear.predictors)) > 1e14 && m$family$fam
 GLM_FIT <- glm.fit
 jitter_fit <- function(env) patch(env, asNamespace("stats"), "glm.fit", function(..., family) {
   inverse <- family$linkinv
-  family$linkinv <- function(eta) inverse(eta) * (1 - 2^-53 * sample(0:3, length(eta), replace = TRUE))
+  family$linkinv <- function(eta) {
+    mu <- inverse(eta)
+    mu * (1 + 2^-52 * sample(-2:2, length(mu), replace = TRUE) * (abs(1 - mu) > 1e-15))
+  }
   GLM_FIT(..., family = family)
 })
 
 MENDS <- c(MENDS, list(
-  more_iterations = function(env) env$glm <- seeing(get("glm", env), glm.control = function(...) glm.control(maxit = 100)),
+  more_iterations = function(env) env$glm <- seeing(get("glm", env), glm.control = function(...) glm.control(maxit = 500)),
 
   # Shorter steps stop at another point. It stands in if R, started there, finds that it has converged.
   at_ancovas_estimates = function(env) env$after_fit <- function(m) {
     beta <- env$ancova$beta
-    there <- refit(m, env, start = beta)
+    there <- suppressWarnings(refit(m, env, start = beta))
     stopifnot(m$iter >= 25, there$iter == 1, there$deviance <= m$deviance + 1e-8 * (m$deviance + 0.1))
     eta <- drop(model.matrix(m) %*% beta) + (m$offset %||% 0)
     mu <- m$family$linkinv(eta)

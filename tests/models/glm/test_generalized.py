@@ -11,6 +11,7 @@ from ancova import (
     AncovaError,
     Gamma,
     binomial,
+    gaussian,
     glm,
     inverse_gaussian,
     lm,
@@ -179,6 +180,14 @@ def test_steps_that_overshoot_are_shortened():
     """From its own starting values R ends near 1e15. These are its numbers from start=c(0, 0)."""
     data = {"x": [2, 24, 24, 25, 25, 26], "y": [1, 0, 0, 0, 1, 1], "w": [50, 50, 200, 1, 200, 200]}
     np.testing.assert_allclose(glm("y ~ x", binomial, data, weights="w").beta, [1.42997, -0.035990], rtol=1e-3)
+
+
+def test_slow_steps_go_on_as_they_do_under_a_higher_limit():
+    random = np.random.default_rng(67)
+    data = {"x": random.normal(size=12), "z": random.normal(size=12), "y": random.exponential(size=12)}
+    fit, patient = (glm("y ~ x + z", gaussian("log"), data, maxit=limit) for limit in (25, 500))
+    assert fit.iter == patient.iter > 25
+    np.testing.assert_array_equal(fit.beta, patient.beta)
 
 
 def test_steps_that_circle_the_maximum_are_shortened():
