@@ -46,6 +46,15 @@ def _on_grid(values: Pair, bound: Array) -> Pair:
     return high, (values[0] - high) + values[1]
 
 
+def layers(values: Array, splits: int) -> list[Array]:
+    """Ever smaller arrays that add up to `values`. In all but the last, any sum down a column is exact."""
+    found = []
+    for _ in range(splits):
+        high, values = _on_grid((values, np.zeros(())), np.abs(values).sum(axis=0))
+        found.append(high)
+    return [*found, values]
+
+
 def sum_rows(values: Pair) -> Pair:
     """The sum down each column."""
     high, low = _on_grid(values, np.abs(values[0]).sum(axis=0))

@@ -106,8 +106,9 @@ def maximize(data: PartialLikelihood, start: Array, control: CoxControl) -> CoxS
         is_level = abs(value - best) <= control.eps * abs(value) and math.isfinite(value)
         is_acceptable = is_level or best <= value < math.inf
         if is_acceptable and np.isfinite((information := point.information()).matrix).all():
-            beta, best, has_converged = trial, value, is_level
-            inverse = InverseInformation.of(information, scales, control.toler_chol)
+            beta, best, inverse = trial, value, InverseInformation.of(information, scales, control.toler_chol)
+            # A step that overflow has cut short gains nothing either, however far off the maximum is.
+            has_converged = is_level and (not halvings or inverse.gain < LITTLE_GAIN)
             trial, halvings = beta + inverse.step, 0
         else:
             halvings += 1

@@ -102,7 +102,8 @@ class Evaluation:
             predictor = predictor - np.repeat(self.levels, sizes)
         self.risks = np.exp(predictor)
         self.weighted_risks = sets.weighted(self.risks)
-        self.totals = np.where(sets.deaths > 0, sets.runs.sum_forwards(sets.changes(self.weighted_risks)), 1.0)
+        self.splits = sets.splits_for(self.weighted_risks)
+        self.totals = np.where(sets.deaths > 0, sets.at_risk(self.weighted_risks, self.splits), 1.0)
         self.tied_shares = data.sum_over_ties(self.weighted_risks) / self.totals[tied]
         remaining = 1 - data.left_out * self.tied_shares.repeat(data.tie_sizes)
         shifts = data.left_out / remaining
@@ -127,7 +128,7 @@ class Evaluation:
     @cached_property
     def expected(self) -> Array:
         """Each row's expected count of events."""
-        return self.risks * self.sets.look_up(self.sets.while_at_risk(*self.hazards))
+        return self.risks * self.sets.look_up(self.sets.while_at_risk(*self.hazards, self.splits))
 
     @cached_property
     def means(self) -> tuple[Array, Array]:
@@ -136,8 +137,7 @@ class Evaluation:
         means, of_events = (np.empty((count, data.matrix.width), order="F") for count in (sets.size, len(tied)))
         for j in range(data.matrix.width):
             weighted = data.column(j) * self.weighted_risks
-            means[:, j], of_events[:, j] = sets.changes(weighted), data.sum_over_ties(weighted)
-        sets.runs.sum_forwards(means)
+            means[:, j], of_events[:, j] = sets.at_risk(weighted, self.splits), data.sum_over_ties(weighted)
         means /= self.totals[:, None]
         gaps = means[tied] * self.tied_shares[:, None] - of_events / self.totals[tied, None]
         means[tied] += self.shift[:, None] * gaps
@@ -150,7 +150,7 @@ class Evaluation:
         if multipliers is None:
             expected = sets.weighted(self.expected)
         else:
-            tables = sets.while_at_risk(*(part * multipliers for part in self.hazards))
+            tables = sets.while_at_risk(self.hazards[0] * multipliers, self.hazards[1] * multipliers, self.splits)
             expected = self.weighted_risks * sets.look_up(tables)
             observed, deaths = observed * multipliers[sets.steps], deaths * multipliers
         score, gross, residuals = np.zeros(width), np.zeros((width, width)), observed - expected
@@ -183,7 +183,7 @@ class Evaluation:
     def score_residuals(self) -> Iterator[tuple[slice, Array]]:
         """Each row's share of the score, before weighting, a block at a time."""
         sets, means = self.sets, self.means[0]
-        tables = sets.while_at_risk(*self.hazard_moments())
+        tables = sets.while_at_risk(*self.hazard_moments(), self.splits)
         martingale = sets.is_event - self.expected
         for rows, block in self.data.blocks():
             residuals = block * martingale[rows, None] + sets.look_up(tables, rows) * self.risks[rows, None]

@@ -18,7 +18,7 @@ from ancova.fit.coefficients import chosen_columns
 from ancova.fit.prediction import Predicted, Prediction, prediction_type, warn_if_not_estimable
 from ancova.models.cox.fit import CoxFit
 from ancova.models.cox.partial_likelihood import PartialLikelihood, add_by
-from ancova.models.cox.risk_sets import RiskSets
+from ancova.models.cox.risk_sets import RiskSets, between
 from ancova.models.cox.rows import risk_sets_of, strata_of
 from ancova.numerics.factored import Array
 
@@ -183,23 +183,21 @@ class Baseline(NamedTuple):
 
     sets: RiskSets
     levels: Array
-    hazards: Array
-    variances: Array
-    moments: Array
+    sums: list[list[Array]]
 
     @classmethod
     def of(cls, fit: CoxFit, is_efron: bool) -> Baseline:
         # A new row may span several of the periods into which the fit has cut its strata.
         sets = fit.sets if fit.sets.exits is None else risk_sets_of(fit.rows, fit.settings.control.timefix)
         point = PartialLikelihood(sets, fit.rows.matrix, fit.means, fit.rows.offset, is_efron).at(fit.solution.beta)
-        parts = point.hazards[0].copy(), point.hazard_variances(), point.hazard_moments()[0]
-        return cls(sets, point.levels, *map(sets.runs.sum_backwards, parts))
+        parts = point.hazards[0], point.hazard_variances(), point.hazard_moments()[0]
+        splits = sets.splits_for(point.weighted_risks, power=2)  # for the variances
+        return cls(sets, point.levels, [sets.so_far(part, splits) for part in parts])
 
     def gathered(self, times: Array, strata: Array | None) -> list[Array]:
         """The three sums between each row's start, if `times` has one, and its stop."""
         ends = [self.sets.step_at(column, strata) for column in times]
-        parts = self.hazards, self.variances, self.moments
-        return [part[ends[-1]] - (part[ends[0]] if len(ends) > 1 else 0) for part in parts]
+        return [between(tables, ends[1], ends[0]) if len(ends) > 1 else tables[0][ends[0]] for tables in self.sums]
 
 
 def _expected(fit: CoxFit, frame: ModelFrame, se_fit: bool) -> tuple[Array, Array]:

@@ -12,16 +12,19 @@ latest first, and a last step without events. A row enters at the first step tha
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
 from ancova.models.survival.timeline import ranked
+from ancova.numerics.compensated import layers
 from ancova.numerics.factored import Array
 from ancova.numerics.sorted_runs import Runs, distinct_values, is_first_of_run, places_among, stable_order
 
 LONG_STEP = 8  # rows, beyond which a step is quicker summed as a whole
+SAFE_SPAN = 20  # bits between two risks, of which the larger is added to the smaller and taken away again
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,10 +138,19 @@ class RiskSets:
         sums[self.steps[self._step_starts]] = np.add.reduceat(values, self._step_starts)
         return sums
 
-    def changes(self, values: Array) -> Array:
-        """The same less the sum over the rows that leave. Its running sum is that over each risk set."""
-        entering = self.by_step(values)
-        return entering if self.exits is None else entering - np.bincount(self.exits, values, self.size)
+    def splits_for(self, risks: Array, power: int = 1) -> int:
+        """How often to split sums into `layers`, so that a row that leaves a risk set takes no digits of the rest."""
+        if self.exits is None:
+            return 0
+        excess = power * (np.log2(risks.max()) - np.log2(risks[self.is_event].min(initial=np.inf))) - SAFE_SPAN
+        return math.ceil(excess / (50 - math.log2(len(risks)))) if 0 < excess < math.inf else 0
+
+    def at_risk(self, values: Array, splits: int) -> Array:
+        """The sum over each step's risk set."""
+        if self.exits is None:
+            return self.runs.sum_forwards(self.by_step(values))
+        changes = (self.by_step(layer) - np.bincount(self.exits, layer, self.size) for layer in layers(values, splits))
+        return reduce(np.add, map(self.runs.sum_forwards, changes))
 
     @property
     def times(self) -> Array:
@@ -159,17 +171,26 @@ class RiskSets:
         bases = span - 1 if strata is None else strata.astype(np.int64) * span + (span - 1)
         return places_among(self.keys, bases - np.searchsorted(self.distinct_times, times, side="right"))
 
-    def while_at_risk(self, increments: Array, spared: Array) -> tuple[Array, Array]:
-        """Tables for each row's sum of `increments` over its steps at risk, which `look_up` reads.
+    def so_far(self, increments: Array, splits: int) -> list[Array]:
+        """Layers of the sum of `increments` up to each step's time."""
+        return [self.runs.sum_backwards(layer) for layer in layers(increments.copy(order="K"), splits)]
 
-        The first is by slot, and the second by exit. An event is spared `spared` at its own step.
+    def while_at_risk(self, increments: Array, spared: Array, splits: int) -> list[Array]:
+        """Tables by slot, from which `look_up` reads each row's sum of `increments` over its steps at risk.
+
+        An event is spared `spared` at its own step.
         """
-        totals = self.runs.sum_backwards(increments.copy(order="K"))
-        by_slot = totals.repeat(2, axis=0)
-        by_slot[1::2] -= spared
-        return by_slot, totals
+        tables = [totals.repeat(2, axis=0) for totals in self.so_far(increments, splits)]
+        tables[-1][1::2] -= spared
+        return tables
 
-    def look_up(self, tables: tuple[Array, Array], rows: slice = slice(None)) -> Array:
+    def look_up(self, tables: list[Array], rows: slice = slice(None)) -> Array:
         """The sums that `while_at_risk` has tabulated, for some rows."""
-        sums = tables[0].take(self.slots[rows], axis=0)
-        return sums if self.exits is None else sums - tables[1].take(self.exits[rows], axis=0)
+        if self.exits is None:
+            return tables[0].take(self.slots[rows], axis=0)
+        return between(tables, self.slots[rows], 2 * self.exits[rows])
+
+
+def between(tables: list[Array], stops: Array, starts: Array) -> Array:
+    """What the layers of a running sum gain from some places to others."""
+    return reduce(np.add, (table.take(stops, axis=0) - table.take(starts, axis=0) for table in tables))

@@ -137,3 +137,26 @@ def test_split_rows_give_the_same_fit_whatever_the_level_of_each_period():
         parts.glance(), whole.glance().assign(n=len(split), **parts.glance().filter(like="r.squared")), 1e-6
     )
     assert_allclose(parts.residuals(collapse=True), whole.residuals(), atol=1e-7)
+
+
+@pytest.mark.parametrize("outlier", [40, 150, 600])
+def test_a_huge_risk_that_enters_late_takes_no_digits_from_the_rest(outlier):
+    data = sample(4, 300, 1e5).assign(s=0)
+    row = data[data.event].stop.sort_values().index[100]
+    data.loc[row, ["start", "x"]] = data.stop[row] - 1, outlier
+    fit = coxph("Surv(start, stop, event) ~ x + g", data)
+    value, score, information = by_definition(data, model_matrix(fit).to_numpy(), fit.beta, True)
+    assert fit.log_likelihood == pytest.approx(value, rel=1e-12)
+    assert_allclose(score, 0, atol=1e-5)
+    assert_allclose(fit.vcov(), np.linalg.inv(information), rtol=1e-8)
+    assert_allclose(fit.residuals("score").sum(), 0, atol=1e-5)
+    assert_allclose(fit.predict(data, type="expected"), data.event - fit.residuals(), atol=1e-9)
+
+
+def test_a_covariate_that_rises_with_time_moves_only_the_baseline_hazard():
+    periods = pd.concat([sample(seed, 100, 1e5).assign(period=seed) for seed in (1, 2)], ignore_index=True)
+    periods[["start", "stop"]] += 1e7 * periods[["period"]].to_numpy()
+    data = periods.assign(x=periods.x + 150 * periods.period)
+    fit, plain = (coxph("Surv(start, stop, event) ~ x", each) for each in (data, periods))
+    got, expected = fit.predict(data, "expected", True), plain.predict(periods, "expected", True)
+    assert_allclose([got.fit, got.se_fit], [expected.fit, expected.se_fit], rtol=1e-7, atol=1e-12)

@@ -193,6 +193,12 @@ def test_a_fit_that_never_converges_is_refused():
         coxph("Surv(time, status) ~ x", {"time": np.arange(1, 61), "status": np.ones(60), "x": np.arange(60.0) ** 2})
 
 
+def test_steps_that_overflow_cuts_short_are_not_taken_for_convergence():
+    data = load_dataset("lung").assign(age=lambda d: d.age.where(d.time > d.time.min(), 999_999))
+    with pytest.raises(AncovaError, match="wild value"):
+        coxph("Surv(time, status) ~ age", data)
+
+
 def test_cox_zph_arguments():
     fit = fit_of("age + sex")
     assert str(cox_zph(fit, np.log)) == str(cox_zph(fit, "log"))
