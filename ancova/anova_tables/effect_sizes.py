@@ -200,7 +200,7 @@ def _variance_of(model: Any) -> Variance:
         model.require_testable()
     result = model.variance_table() if isinstance(model, SplitsVariance) else model
     tables = dict(result.strata) if isinstance(result, StrataSummary) else {"": result}
-    if not all(isinstance(table, AnovaTable) and "Sum Sq" in table.columns for table in tables.values()):
+    if not all(isinstance(table, AnovaTable) and {"Sum Sq", "Df"} <= set(table.columns) for table in tables.values()):
         raise AncovaError(
             f"{called_function()}() needs sums of squares: give an lm or aov fit, or its anova() or Anova() table."
         )

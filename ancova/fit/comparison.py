@@ -8,17 +8,20 @@ import numpy as np
 import pandas as pd
 
 from ancova.core.errors import AncovaError
-from ancova.design.rows import ModelFrame
+from ancova.design.rows import ModelFrame, Rows
 from ancova.design.values import Factor, array_of
-from ancova.fit.least_squares import LeastSquaresFit
+from ancova.fit.least_squares import LeastSquaresFit, count_weighted
 from ancova.fit.protocol import F, Fit
 from ancova.numerics.distributions import chisq_tail, f_tail
 from ancova.numerics.factored import Array
+from ancova.numerics.least_squares import LeastSquares, without_response
+from ancova.numerics.reduction import reduce_rows
+from ancova.numerics.triangles import merge_triangles
 
 SAME_WEIGHTS = 1e-10
 
 
-def comparable(first: F, others: Sequence[Any], kind: type[F]) -> list[F]:
+def comparable(first: F, others: Sequence[Any], kind: type[F], *, any_weights: bool = False) -> list[F]:
     """All the fits. They must be of one kind, and fitted to the same response on the same rows, weighted alike."""
     for other in others:
         if not isinstance(other, kind):
@@ -29,7 +32,7 @@ def comparable(first: F, others: Sequence[Any], kind: type[F]) -> list[F]:
                 "so they cannot be compared. Fit them to one response."
             )
         require_same_rows(first, other)
-        if first.is_weighted or other.is_weighted:
+        if not any_weights and (first.is_weighted or other.is_weighted):
             sums, other_sums = (fit.rows.fold(_weight_sums, operator.add) for fit in (first, other))
             if not np.allclose(sums, other_sums, rtol=SAME_WEIGHTS, atol=0):
                 raise AncovaError("The models do not have the same weights, so they cannot be compared. Refit one.")
@@ -61,6 +64,16 @@ def require_same_rows(first: Fit, other: Fit) -> None:
         raise AncovaError(f"The models were not all fitted to the same size of dataset: {sizes}. {advice}")
     if not _same_rows(first, other):
         raise AncovaError(f"The models have {first.rows.n} rows each, but not the same rows. {advice}")
+    if count_weighted(first.rows) != count_weighted(other.rows):
+        raise AncovaError("The models do not have the same weights of zero, which leave rows out. Refit one.")
+
+
+def unweighted_log_determinant(rows: Rows, solved: LeastSquares) -> float:
+    """That of X'X. REML's criterion holds it, so it changes with the coding of the same terms, whatever the weights."""
+    if "weights" not in rows.spec.row_arguments:
+        return solved.log_determinant
+    triangle = rows.fold(lambda frame: reduce_rows(frame.matrix, np.zeros(frame.n)), merge_triangles)
+    return without_response(triangle[:, solved.kept], 0.0).log_determinant
 
 
 def _same_rows(first: Fit, other: Fit) -> bool:

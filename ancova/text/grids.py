@@ -49,7 +49,7 @@ def matrix_lines(
     >>> matrix_lines(["x", "y"], ["n", "mean"], [["10", "5"], ["1.5", "2.0"]])
     ['   n mean', 'x 10  1.5', 'y  5  2.0']
     """
-    labels = pad(["", *escape_all(row_names)])
+    labels = pad(["", *escape_all(row_names)], 0 if len(row_names) else len("[1,]"))
     room = OPTIONS.current.width - len(labels[0])
     blocks: list[list[list[str]]] = [[labels]]
     used = 0

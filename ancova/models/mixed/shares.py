@@ -15,6 +15,7 @@ from ancova.design.memory import Moments
 from ancova.fit.protocol import Fit
 from ancova.models.mixed.base import MixedFit, require_mixed
 from ancova.text.result import Table
+from ancova.text.ruled_table import ruled_lines
 from ancova.text.strings import pad
 
 
@@ -42,11 +43,11 @@ def shares_of(fit: MixedFit) -> Shares:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class VarianceShares(Table):
-    """`shares["R2_marginal"]` is one of them. `labels` are their names in print."""
+    """`shares["R2_marginal"]` is one of them. `labels` are their names in print; those of groups need none."""
 
     title: str
     values: Mapping[str, float]
-    labels: tuple[str, ...]
+    labels: tuple[str, ...] = ()
 
     def __getitem__(self, name: str) -> float:
         return look_up("share", name, self.values)
@@ -56,6 +57,9 @@ class VarianceShares(Table):
         return pd.DataFrame([dict(self.values)])
 
     def lines(self) -> list[str]:
+        if not self.labels:
+            shares = [f"{value:.3f}" for value in self.values.values()]
+            return [f"# {self.title}", *ruled_lines([pad(["Group", *self.values]), pad(["ICC", *shares], right=True)])]
         rows = zip(pad(self.labels, right=True), self.values.values())
         return [f"# {self.title}", "", *(f"  {label}: {value:.3f}" for label, value in rows)]
 
@@ -84,7 +88,7 @@ def icc(model: Fit, by_group: bool = False) -> VarianceShares:
     """
     parts = shares_of(require_mixed("icc", model))
     if by_group:
-        return VarianceShares("ICC by Group", parts.by_group, tuple(parts.by_group))
+        return VarianceShares("ICC by Group", parts.by_group)
     shares = {"ICC_adjusted": parts.icc, "ICC_unadjusted": parts.icc * (1 - parts.marginal)}
     return VarianceShares("Intraclass Correlation Coefficient", shares, ("Adjusted ICC", "Unadjusted ICC"))
 

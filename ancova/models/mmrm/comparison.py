@@ -57,7 +57,7 @@ def anova(self: MmrmFit, *others: MmrmFit, test: bool = True, refit: bool = Fals
     *others : Mmrm
         Larger fits, in order. REML fits must have the same fixed terms, and differ in their covariance.
     test : bool
-        Whether to add likelihood ratio tests. Without them the fits need not be nested.
+        Whether to add likelihood ratio tests. Without them the fits need not be nested, or weighted alike.
     refit : bool
         Whether to fit again on the rows that all of the fits share, where missing values have made them differ.
     """
@@ -69,7 +69,7 @@ def anova(self: MmrmFit, *others: MmrmFit, test: bool = True, refit: bool = Fals
     if not all(isinstance(fit, MmrmFit) for fit in given):
         raise AncovaError("anova() compares an mmrm fit only with other fits of mmrm().")
     first, *rest = _on_shared_rows(given) if refit else given
-    fits = comparable(first, rest, type(self))
+    fits = comparable(first, rest, type(self), any_weights=not test)
     likelihoods = [fit.likelihood_beside(fits) for fit in fits]
     columns: dict[str, Any] = {
         "Model": list(range(1, len(fits) + 1)),

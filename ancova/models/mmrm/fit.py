@@ -12,6 +12,7 @@ import numpy as np
 from ancova.core.arguments import check_flag
 from ancova.core.errors import AncovaError
 from ancova.design.rows import ModelFrame, Rows
+from ancova.fit.comparison import unweighted_log_determinant
 from ancova.fit.likelihood import LikelihoodFit, LogLik
 from ancova.fit.protocol import Fit, JointTest
 from ancova.fit.small_sample import Inference
@@ -115,7 +116,6 @@ class MmrmFit(LikelihoodFit):
         return own if all(isinstance(fit, MmrmFit) for fit in fits) else LogLik(own, own.df, self.nobs)
 
     def _has_criterion_of(self, other: MmrmFit) -> bool:
-        """REML's criterion holds the determinant of X'X, so even another coding of the same terms changes it."""
-        volumes = [fit.estimated.ordinary.log_determinant for fit in (self, other)]
+        volumes = [unweighted_log_determinant(fit.rows, fit.estimated.ordinary) for fit in (self, other)]
         terms = [{*map(frozenset, fit.formula.terms), *fit.formula.offsets} for fit in (self, other)]
         return other.reml and terms[0] == terms[1] and (self.nobs != other.nobs or math.isclose(*volumes, abs_tol=1e-6))

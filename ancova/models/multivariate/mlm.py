@@ -28,6 +28,10 @@ from ancova.models.multivariate.term_tests import WITHIN_OPTIONS, hypothesis_tes
 from ancova.models.stored_parts import unless_singular
 
 ONE_RESPONSE = 'Take one response at a time, as in update(fit, "y1 ~ .").'
+FOR_ONE_RESPONSE = (
+    *("AIC", "BIC", "logLik", "deviance", "add1", "drop1", "step", "TukeyHSD", "plot", "plot_fit"),
+    *("augment", "cooks_distance", "hatvalues", "rstandard", "rstudent", "vcovHC", "vif"),
+)
 
 
 class Mlm(MultivariateFit, TestsTerms, TestsHypotheses):
@@ -37,10 +41,7 @@ class Mlm(MultivariateFit, TestsTerms, TestsHypotheses):
     means_options = ("mult_names", "mult_levs")
     term_options = (*WITHIN_OPTIONS, "imatrix")
     hypothesis_options = (*WITHIN_OPTIONS, "iterms", "P", "title")
-    instead = dict.fromkeys(
-        ("AIC", "TukeyHSD", "augment", "deviance", "drop1", "eta_squared", "plot", "plot_fit", "step", "vcovHC"),
-        ONE_RESPONSE,
-    )
+    instead = dict.fromkeys(FOR_ONE_RESPONSE, ONE_RESPONSE)
     # What `update` gives when it leaves one response.
     of_one_response: ClassVar[type[Lm | Aov]] = Lm
 

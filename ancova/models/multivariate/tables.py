@@ -12,7 +12,7 @@ from ancova.core.errors import AncovaError
 from ancova.core.types import Data, NumberTable
 from ancova.design.design import INTERCEPT
 from ancova.fit.comparison import comparable, model_lines
-from ancova.fit.protocol import Fit, require_kind
+from ancova.fit.protocol import Fit, refusal, require_kind
 from ancova.formula.formula import FormulaLike
 from ancova.models.multivariate.contrasts import Transformation
 from ancova.models.multivariate.fit import MultivariateFit
@@ -237,6 +237,8 @@ def mauchly_test(
     0.1643
     """
     fit = require_multivariate("mauchly_test", object)
+    if "mauchly_test" in fit.instead:
+        raise refusal("mauchly_test", fit, "responses that have no design of their own")
     change = Transformation.of(len(fit.responses), Sigma=Sigma, T=T, M=M, X=X, idata=idata)
     error = fit.error.transformed(change.whitened)
     error.require_full_rank()

@@ -14,7 +14,6 @@ from ancova.numerics.adjusted_p import P_ADJUST_METHODS, adjust_p
 from ancova.numerics.distributions import f_tail
 from ancova.numerics.factored import Array
 from ancova.text.anova_table import AnovaTable
-from ancova.text.coefmat import coefmat_lines
 from ancova.text.grids import matrix_lines
 from ancova.text.numbers import format_numbers
 from ancova.text.pvalues import format_pvalues
@@ -67,8 +66,7 @@ class SphericalTests(Table):
         lines = self.tests.lines() + (self.mauchly.lines() if self.mauchly.row_names else [])
         if effects := self.corrections.row_names:
             names, columns = list(self.corrections.columns), list(self.corrections.columns.values())
-            lines += self.corrections.heading
-            lines += coefmat_lines(effects, names[:2], columns[:2], cs_ind=[0], tst_ind=(), has_pvalue=True)
+            lines += AnovaTable(self.corrections.heading, effects, dict(zip(names[:2], columns))).lines()
             lines += ["", *matrix_lines(effects, names[2:], [format_numbers(column) for column in columns[2:]])]
         return lines
 

@@ -46,6 +46,7 @@ class RepeatedAnova(MultivariateFit, TestsTerms, SplitsVariance):
     settings: Settings
 
     means_options = ("model",)
+    instead = {"mauchly_test": "summary(fit) has Mauchly's test of each effect within subjects."}  # noqa: RUF012
 
     @cached_property
     def Anova(self) -> MultivariateTests:

@@ -87,6 +87,7 @@ def test_a_variance_of_zero_is_an_answer_with_the_tests_of_lm():
 def test_a_dask_frame_gives_the_same_text_and_rows(study, formula):
     whole, parts = (lmer(formula, d, weights="w", data_name="d") for d in (study, dd.from_pandas(study, npartitions=3)))
     assert str(summary(parts)) == str(summary(whole))
+    assert_allclose(anova(parts).to_frame(), anova(whole).to_frame(), rtol=1e-6)
     assert_allclose(A.hatvalues(parts).compute(), A.hatvalues(whole))
 
 
@@ -201,3 +202,22 @@ def test_a_correlations_profile_may_run_into_a_variance_of_zero():
     fit = lmer("y ~ x + (x | g)", data, REML=False)
     low, high = A.confint(fit, ".sig03").iloc[0]
     assert -1 <= low < A.VarCorr(fit).to_frame()["sdcor"][2] < high < 1
+
+
+def test_reml_fits_that_differ_in_weights_alone_are_compared_as_they_are(study):
+    plain, weighted = lmer(FORMULAS[0], study), lmer(FORMULAS[0], study, weights="w")
+    assert A.AIC(plain, weighted)["AIC"].tolist() == [A.AIC(plain), A.AIC(weighted)]
+    with pytest.raises(AncovaError, match="weights of zero"):
+        A.AIC(plain, lmer(FORMULAS[0], study, weights=(study.index >= 50) * 1.0))
+
+
+def test_effect_sizes_refuse_a_table_without_residuals(study):
+    with pytest.raises(AncovaError, match="give an lm or aov fit"):
+        A.eta_squared(anova(lmer(FORMULAS[0], study)))
+
+
+def test_shares_by_group_and_a_table_without_terms_print_as_in_r():
+    fit = lmer("strength ~ (1 | batch/cask)", load_dataset("Pastes"))
+    shares = ["Group      |   ICC", "-" * 18, "cask:batch | 0.783", "batch      | 0.154"]
+    assert A.icc(fit, by_group=True).lines() == ["# ICC by Group", "", *shares]
+    assert anova(fit).lines()[1:] == ["     Sum Sq Mean Sq NumDF DenDF F value Pr(>F)"]

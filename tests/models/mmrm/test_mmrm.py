@@ -288,3 +288,14 @@ def test_nearly_copied_visits_have_the_right_df_or_are_refused(structure):
     )
     with pytest.raises(AncovaError, match="did not converge"):
         mmrm(formula, data.assign(y=level + 4e-4 * noise))
+
+
+def test_other_weights_are_compared_by_aic_and_not_by_a_test():
+    formula, data = "FEV1 ~ ARMCD * AVISIT + us(AVISIT | USUBJID)", load_dataset("fev")
+    plain, weighted = mmrm(formula, data), mmrm(formula, data, weights="WEIGHT")
+    expected = [AIC(plain), AIC(weighted)]
+    assert anova(plain, weighted, test=False)["AIC"].tolist() == AIC(plain, weighted)["AIC"].tolist() == expected
+    with pytest.raises(AncovaError, match="same weights"):
+        anova(plain, weighted)
+    with pytest.raises(AncovaError, match="same fixed terms and contrasts"):
+        AIC(plain, update(weighted, contrasts={"ARMCD": "contr.sum"}))

@@ -159,3 +159,8 @@ def test_the_plot_has_a_panel_for_each_level(error):
 def test_refusals_name_the_cause(call, cause):
     with pytest.raises(A.AncovaError, match=cause):
         call()
+
+
+def test_mauchly_test_points_to_the_summary_instead_of_testing_the_raw_occasions():
+    with pytest.raises(A.AncovaError, match=r"summary\(fit\) has Mauchly's test"):
+        A.mauchly_test(A.aov_ez("Subject", "distance", growth, "Sex", "age"))

@@ -13,6 +13,7 @@ import numpy as np
 from ancova.core.arguments import check_flag, match_choice
 from ancova.core.errors import AncovaError, quietly, warn
 from ancova.design.rows import ModelFrame, Rows
+from ancova.fit.comparison import unweighted_log_determinant
 from ancova.fit.least_squares import count_weighted, numeric_response, reduced_rows
 from ancova.fit.likelihood import LogLik
 from ancova.fit.protocol import Fit, JointTest, linear_predictor, require_kind
@@ -159,12 +160,12 @@ class LinearMixedFit(MixedFit):
 
     def has_fixed_part_of(self, other: Fit) -> bool:
         """Whether both are REML fits of the same fixed columns, as their likelihoods need in order to be compared."""
-        return (
+        return other is self or (
             isinstance(other, LinearMixedFit)
             and other.is_restricted
             and {frozenset(name.split(":")) for name in other.kept_names}
             == {frozenset(name.split(":")) for name in self.kept_names}
-            and math.isclose(self.solved.log_determinant, other.solved.log_determinant, abs_tol=1e-6)
+            and math.isclose(*(unweighted_log_determinant(fit.rows, fit.solved) for fit in (self, other)), abs_tol=1e-6)
         )
 
     def likelihood_beside(self, fits: Sequence[Fit]) -> LogLik:

@@ -80,7 +80,7 @@ def _equally_weighted(fit: Fit) -> dict[Term, Array]:
     Those of a term start from its coefficients under treatment contrasts, whatever the fit's own are.
     """
     formula, shapes = fit.formula, {label: fit.design.shapes[label] for label in fit.formula.used_variables}
-    wide = indicator_design(formula, shapes)
+    wide = indicator_design(formula, fit.design.shapes)
     treated = {v: shape._replace(contrasts="contr.treatment") if shape.levels else shape for v, shape in shapes.items()}
     plain = design_of(formula, treated)
     cells = _unweighted_triangle(fit.rows.with_design(wide))
