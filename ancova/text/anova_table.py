@@ -33,6 +33,7 @@ TIDY_NAMES = {
     "Deviance": "deviance",
     "Resid. Dev": "residual.deviance",
     "loglik": "logLik",
+    "-2*log(L)": "minus2logL",
 }
 P_COLUMN = ("Pr(", "P(")
 MODEL_IN_HEADING = re.compile(r"^ ?Model +\d+: (.*(?:\n    .*)*)", re.MULTILINE)

@@ -25,6 +25,8 @@ from ancova.text.anova_table import AnovaTable
 def compare(given: Sequence[Fit], fits: Sequence[LikelihoodFit]) -> AnovaTable:
     """`fits` are those `given`, or their refits. Rows are by count of parameters, each tested against the last."""
     names = [name_of(fit) or deparse(fit.spec.call.as_typed) for fit in given]
+    if len(set(names)) < len(names):
+        names = [f"MODEL{number}" for number in range(1, len(names) + 1)]
     order = sorted(range(len(fits)), key=lambda k: fits[k].log_likelihood.df)
     likelihoods = [fits[k].log_likelihood for k in order]
     counts, deviances = np.array([value.df for value in likelihoods], dtype=float), -2 * np.array(likelihoods)

@@ -27,5 +27,6 @@ def require_identified(information: Array, sizes: Array, random: RandomEffects, 
         f"The data cannot determine the variances of {listing(dict.fromkeys(terms))}"
         + (" apart from the residual variance" if has_residual.any() else "")
         + ": different values fit equally well. That happens if a grouping factor is also a fixed term, if two terms "
-        "make the same groups, or if a slope's variable does not vary within the groups. Drop that term or slope."
+        "make the same groups, or if a slope's variable does not vary within the groups. Drop that term or slope. For "
+        "a variance at each level of a factor between groups, write (0 + factor || group)."
     )

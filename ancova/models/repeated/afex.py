@@ -10,8 +10,8 @@ from ancova.design.spec import ModelSpec, model_spec
 from ancova.design.tables import needs_memory
 from ancova.fit.forwarding import forward
 from ancova.fit.protocol import Fit
-from ancova.formula.expressions.deparse import quote_name
-from ancova.formula.expressions.syntax import Name, names_in
+from ancova.formula.expressions.deparse import deparse, quote_name
+from ancova.formula.expressions.syntax import Call, Chain, Expression, Name, names_in, walk
 from ancova.formula.formula import FormulaLike
 from ancova.models.repeated.building import Roles, fit_subjects
 from ancova.models.repeated.fit import RepeatedAnova
@@ -157,11 +157,23 @@ def aov_car(
         raise AncovaError('Error() must name the subjects, as in "y ~ group + Error(id/time)".')
     id, *within = names_in(error)
     outside = {label, *(each for each, node in whole.variables.items() if set(names_in(node)) & set(within))}
+    if derived := [node for each in outside for node in walk(whole.variables[each]) if _is_derived(node)]:
+        raise AncovaError(
+            f"aov_car() takes subjects and factors within them as columns, so it cannot use {deparse(derived[0])}. "
+            "Add that to the data as a column, or for a trend over the occasions, use lmer()."
+        )
     terms = [tuple(variable for variable in term if variable not in outside) for term in whole.terms]
     between = whole.with_terms(dict.fromkeys(filter(None, terms)))
     factors = [node.name for node in between.variables.values() if factorize and isinstance(node, Name)]
     roles = Roles(replace(spec, formula=between), id, within, factors)
     return fit_subjects(roles, fun_aggregate, na_rm, str(type), _settings(observed, anova_table))
+
+
+def _is_derived(node: Expression) -> bool:
+    """Whether it makes other values than those of the columns that it names."""
+    if isinstance(node, Call):
+        return node.function not in ("Error", "factor", "as.factor", "ordered", "as.ordered") or len(node.arguments) > 1
+    return isinstance(node, Chain) and not set(node.operators) <= set("/*+:^")
 
 
 def _names(argument: str, given: object) -> list[str]:

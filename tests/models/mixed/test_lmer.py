@@ -221,3 +221,17 @@ def test_shares_by_group_and_a_table_without_terms_print_as_in_r():
     shares = ["Group      |   ICC", "-" * 18, "cask:batch | 0.783", "batch      | 0.154"]
     assert A.icc(fit, by_group=True).lines() == ["# ICC by Group", "", *shares]
     assert anova(fit).lines()[1:] == ["     Sum Sq Mean Sq NumDF DenDF F value Pr(>F)"]
+
+
+def test_a_variance_for_each_group_of_subjects_is_refused_with_the_way_to_get_it():
+    growth = load_dataset("Orthodont")
+    with pytest.raises(AncovaError, match=r"\(0 \+ factor \|\| group\)"):
+        lmer("distance ~ age + (0 + Sex | Subject)", growth)
+    assert len(A.VarCorr(lmer("distance ~ age + (0 + Sex || Subject)", growth)).to_frame()) == 3
+
+
+def test_compared_fits_of_one_name_are_numbered(study):
+    fit = lmer(FORMULAS[0], study, REML=False)
+    table = A.tidy(anova(fit, fit))
+    assert table["term"].tolist() == ["MODEL1", "MODEL2"]
+    assert table["minus2logL"].tolist() == [A.deviance(fit)] * 2

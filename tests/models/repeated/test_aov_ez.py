@@ -1,6 +1,7 @@
 """What R's transcripts cannot show: wide data, dropped subjects, covariates, sentences and the plot."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -164,3 +165,24 @@ def test_refusals_name_the_cause(call, cause):
 def test_mauchly_test_points_to_the_summary_instead_of_testing_the_raw_occasions():
     with pytest.raises(A.AncovaError, match=r"summary\(fit\) has Mauchly's test"):
         A.mauchly_test(A.aov_ez("Subject", "distance", growth, "Sex", "age"))
+
+
+@pytest.mark.parametrize(
+    "right", ["Error(Subject/cut(age, 2))", "Error(Subject/(age > 10))", "log(age) + Error(Subject/age)"]
+)
+def test_a_function_of_the_occasions_is_not_passed_over(right):
+    with pytest.raises(A.AncovaError, match="Add that to the data as a column"):
+        A.aov_car(f"distance ~ Sex + {right}", growth)
+
+
+def test_factor_around_the_occasions_changes_nothing():
+    wrapped = A.aov_car("distance ~ Sex * factor(age) + Error(Subject/factor(age))", growth)
+    assert str(wrapped) == str(A.aov_ez("Subject", "distance", growth, "Sex", "age"))
+
+
+def test_epsilons_are_rounded_as_in_any_anova_table():
+    tests = A.summary(A.aov_ez("Subject", "distance", growth, "Sex", "age")).univariate
+    columns = tests.corrections.columns | {"GG eps": np.array([0.5123456, 0.0912345678])}
+    text = str(replace(tests, corrections=replace(tests.corrections, columns=columns)))
+    assert " 0.51235 " in text
+    assert " 0.09123 " in text
