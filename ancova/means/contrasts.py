@@ -175,8 +175,12 @@ def stacked(grids: Sequence[G]) -> G:
     first = grids[0]
     if not all(grid.basis.is_like(first.basis) and grid.display.df == first.display.df for grid in grids):
         raise AncovaError("Only results from one fit can be combined, and all need the same vcov_ and kind of df.")
-    names = dict.fromkeys(name for grid in grids for name in (*grid.by, *grid.variables))
-    names = dict.fromkeys(sorted(names, key=lambda name: name == "contrast"))
+    names = dict.fromkeys(itertools.chain(*(grid.by for grid in grids), *(grid.variables for grid in grids)))
+    # Means and their ratios go back by the same steps, but only means are adjusted for bias.
+    ways_back = [(scale := grid.back_scale("response")) and (scale.steps or scale.name) for grid in grids]
+    is_mixed = first.display.bias_adjust and any(bool(grid.parent) != bool(first.parent) for grid in grids)
+    counts = [grid.counts for grid in grids if grid.counts is not None]
+    is_counted = len(counts) == len(grids)
 
     def joined(name: str) -> Variable:
         parts = (row_labels(grid, [name]) if name in grid.variables else "." * len(grid) for grid in grids)
@@ -187,10 +191,10 @@ def stacked(grids: Sequence[G]) -> G:
         variables={name: joined(name) for name in names},
         linfct=np.vstack([grid.linfct for grid in grids]),
         offset=np.concatenate([grid.offset for grid in grids]),
-        counts=None,
+        counts=np.concatenate(counts) if is_counted else None,
         nesting={},
-        scale=first.scale if all(grid.scale == first.scale for grid in grids) else None,
-        display=replace(first.display, by=(), adjust="bonferroni"),
+        scale=first.scale if all(way == ways_back[0] for way in ways_back) and not is_mixed else None,
+        display=replace(first.display, by=(), adjust="bonferroni", calc=first.display.calc if is_counted else {}),
         averaged_over=tuple(dict.fromkeys(name for grid in grids for name in grid.averaged_over)),
         is_averaged_unevenly=True,
         notes=(),

@@ -13,6 +13,7 @@ from ancova.means.keywords import as_names, as_numbers
 from ancova.numerics.adjusted_p import P_ADJUST_METHODS
 
 ADJUSTMENTS = ("tukey", "scheffe", "sidak", "dunnettx", "mvt", *P_ADJUST_METHODS)
+BIAS_SETTINGS = ("bias_adjust", "sigma")  # they concern means, whose ratios stay as they are
 TYPES = {
     **dict.fromkeys(("link", "lp", "linear.predictor"), "link"),
     **dict.fromkeys(("response", "scale"), "response"),
@@ -90,8 +91,7 @@ class Display:
 
     def inherited(self, **changes: Any) -> "Display":
         """The settings that pass from a grid to its means or contrasts."""
-        kept = ("level", "type", "df", "bias_adjust", "sigma")
-        return Display(**{name: getattr(self, name) for name in kept}, **changes)
+        return Display(level=self.level, type=self.type, df=self.df, bias_adjust=self.bias_adjust, **changes)
 
 
 CHECKS = {name: hint.__metadata__[0] for name, hint in Display.__annotations__.items()}

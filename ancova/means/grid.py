@@ -150,9 +150,11 @@ class Grid:
         check_entries(weights.shape[0], self.linfct.shape[1])
         weights.eliminate_zeros()
         linfct, offset = weights @ self.linfct, weights @ self.offset
-        if weights.data.min(initial=0) < 0:
-            # Left in, the remains of what cancels would pass for a function that cannot be estimated.
-            linfct[np.abs(linfct) <= abs(weights) @ (CANCELLED * np.abs(self.linfct))] = 0
+        if self.is_tangent or weights.data.min(initial=0) < 0:  # tangents cancel in a mean too, as chances sum to one
+            # Left in, the remains of what cancels would be tested, or pass for a function that cannot be estimated.
+            sizes = abs(weights)
+            linfct[np.abs(linfct) <= sizes @ (CANCELLED * np.abs(self.linfct))] = 0
+            offset[np.abs(offset) < sizes @ (CANCELLED * np.abs(self.offset))] = 0
         changes |= {"predicted": (), "is_reference": False}
         return replace(self, variables=variables, linfct=linfct, offset=offset, **changes)
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from ancova.core.arguments import as_items, check_count
 from ancova.core.errors import AncovaError
@@ -72,6 +73,19 @@ def joint_test(grid: Grid, rows: Array, null: Array | float = 0.0) -> JointTest:
     return JointTest(chi_square, df1, df2, len(kept) < len(known) or not df1, is_reduced, values, rooted)
 
 
+def _test_of_rows(grid: Grid, rows: Array, null: Array | float = 0.0) -> JointTest:
+    """Curved functions may outnumber their tangents' rank, and yet not follow from one another. They have no test."""
+    test = joint_test(grid, rows, null)
+    weights = grid.parent.weights if grid.parent else sparse.eye_array(len(grid), format="csr")
+    if not (grid.is_tangent and test.is_dependent and test.df1) or weights is None:
+        return test
+    known = rows[~np.isnan(grid.offset[rows])]
+    used = weights[known][:, np.unique(weights[known].indices)]
+    rank = int(np.linalg.matrix_rank((used.T @ used).toarray(), hermitian=True))
+    is_singular = rank > len(independent_rows(grid, known))
+    return test._replace(chi_square=math.nan, df1=rank, df2=math.nan) if is_singular else test
+
+
 def _wald(values: Array, rooted: Array) -> tuple[float, int]:
     return wald_chi_square(values, rooted) if len(values) and np.isfinite(rooted).all() else (math.nan, len(values))
 
@@ -100,7 +114,7 @@ def grouped_tests(grid: Grid, nulls: Array, rows: Any, status: bool) -> EmmSumma
         if not len(groups[0]) or groups[0].max() >= len(grid):
             raise AncovaError(f"rows takes positions from 1 to {len(grid)}.")
     labels = {name: grid.variables[name].take([group[0] for group in groups]) for name in names}
-    return joint_table(labels, [joint_test(grid, group, nulls) for group in groups], status=status)
+    return joint_table(labels, [_test_of_rows(grid, group, nulls) for group in groups], status=status)
 
 
 def term_tests(
@@ -126,7 +140,7 @@ def term_tests(
             for key, rows in _groups_by_levels(contrasts, by).items():
                 # A group with one nested level has nothing to compare, which is no failure to estimate.
                 real = rows[contrasts.linfct[rows].any(axis=1) | ~np.isnan(contrasts.offset[rows])]
-                found.setdefault(key, {})[":".join(term)] = joint_test(contrasts, real)
+                found.setdefault(key, {})[":".join(term)] = _test_of_rows(contrasts, real)
     shown = []
     for key, rows in _groups_by_levels(grid, by).items():
         own = found.get(key, {})

@@ -62,7 +62,9 @@ def letter_display(
         values = scale.linkinv(values) if scale else values
         groups = [rows[np.argsort(values[rows], kind="stable")] for rows in groups]
     grid = grid.take(np.concatenate(groups))
-    tests = {name: value for name, value in arguments.items() if name != "infer"}
+    # The order of a pair is the data's choice, so its test has two sides.
+    tests = {name: value for name, value in arguments.items() if name not in ("infer", "side", "calc")}
+    tests["bias_adjust"] = False
     comparisons = summary_of(contrasted(grid, by, ContrastRequest("revpairwise")), tests)
     joins_significant = signif_sets or bool(arguments.get("delta"))
     groups, labels = grid.groups(by), []

@@ -15,6 +15,7 @@ from ancova.means.arguments import GRID_ARGUMENTS, At, MeansArguments, MeansSpec
 from ancova.means.averaging import averaged
 from ancova.means.counterfactuals import counterfactual_grid
 from ancova.means.covariates import make_meanint
+from ancova.means.display import BIAS_SETTINGS
 from ancova.means.families import FAMILY_ARGUMENTS, family_of
 from ancova.means.grid import UPDATES
 from ancova.means.joint import term_tests
@@ -96,7 +97,7 @@ def _sorted(object: Any, arguments: Mapping[str, Any], weights: Any, *kinds: Seq
 
 
 def _grid_of(object: Any, own: dict[str, Any], updates: dict[str, Any]) -> EmmGrid:
-    """The grid that was given, or that of a fit. It takes from `updates` what must be known before `regrid`."""
+    """The grid that was given, or that of a fit."""
     grid = object.only() if isinstance(object, EmmList) else object
     if not isinstance(grid, EmmGrid):
         is_plain = own.get("counterfactuals") is None
@@ -105,8 +106,13 @@ def _grid_of(object: Any, own: dict[str, Any], updates: dict[str, Any]) -> EmmGr
     elif unused := [name for name, value in own.items() if name != "regrid" and value is not None]:
         advice = f"Give {called_function()}() the fit, not a grid."
         raise AncovaError(f"{unused[0]} applies when the grid is built. {advice}")
-    grid = grid.updated({name: updates.pop(name) for name in ("tran", "bias_adjust", "sigma") if name in updates})
+    grid = _with_scale(grid, updates)
     return grid if own.get("regrid") is None else regridded(grid, own["regrid"])
+
+
+def _with_scale(grid: EmmGrid, updates: dict[str, Any]) -> EmmGrid:
+    """It takes from `updates` what must be known before `regrid`."""
+    return grid.updated({name: updates.pop(name) for name in ("tran", *BIAS_SETTINGS) if name in updates})
 
 
 @public
@@ -220,8 +226,7 @@ def emtrends(
     """
     own, updates, family = _sorted(object, arguments, weights, (*UPDATES, "submodel"), FAMILY_ARGUMENTS)
     reference = reference_of(object, own)
-    if "tran" in updates:
-        reference = replace(reference, grid=reference.grid.updated({"tran": updates.pop("tran")}))
+    reference = replace(reference, grid=_with_scale(reference.grid, updates))
     grid = trend_grid(reference, var, delta_var, max_degree, own.get("regrid"))
     if specs is None:
         if by is not None or contr is not None or weights is not None or family:
@@ -248,7 +253,8 @@ def _means(
             continue
         title += " emmeans" if isinstance(key, str) else ""
         parts[title] = means = means.updated({name: value for name, value in updates.items() if name != "adjust"})
-        shared = {name: value for name, value in updates.items() if name not in ("estName", "inv_lbl")}
+        shared = {name: value for name, value in updates.items() if name not in ("estName", "inv_lbl", "calc")}
+        shared["bias_adjust"] = False  # so that the ratios are those of the means
         title, name = _contrast_names(key, wanted, family_of(wanted.method, family).description)
         parts[title] = cast(EmmGrid, means.contrast(wanted.method, name=name, **shared, **family))
     if not parts:
@@ -277,7 +283,8 @@ def _marginal(grid: EmmGrid, specs: Specs, weights: Any) -> EmmGrid:
     if names and not grid.nesting and EMM_OPTIONS.current.msg_interaction and any(asked < term for term in grid.terms):
         warn("NOTE: Results may be misleading due to involvement in interactions")
     by = tuple(dict.fromkeys([*enclosing(grid.nesting, specs.by), *specs.by]))
-    display = grid.display.inherited(infer=(True, False), by=by, calc=grid.display.calc)
+    kept = {name: getattr(grid.display, name) for name in ("calc", "sigma", "null", "delta", "side")}
+    display = grid.display.inherited(infer=(True, False), by=by, **kept)
     heading = "emmean" if grid.estimate_name == "prediction" else grid.estimate_name
     means = replace(averaged(grid, names, weights), estimate_name=heading, display=display, parent=grid.former_parent)
     return means.updated(EMM_OPTIONS.current.emmeans)

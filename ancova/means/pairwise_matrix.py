@@ -10,6 +10,7 @@ import pandas as pd
 
 from ancova.core.errors import AncovaError
 from ancova.means.contrasts import ContrastRequest, by_group_of_pairs, contrasted, row_labels
+from ancova.means.display import BIAS_SETTINGS
 from ancova.means.grid import Grid
 from ancova.means.options import EMM_OPTIONS
 from ancova.means.printing import p_cells, telling_digits
@@ -48,8 +49,9 @@ def pairwise_matrix(
     if min(map(len, groups)) < 2 or not any(shown):
         raise AncovaError("pwpm() needs two or more estimates in each group, and one of pvals, means and diffs.")
     pairs = contrasted(grid, by, ContrastRequest("revpairwise" if reverse else "pairwise")).updated(arguments)
-    means = summarize(grid.updated({"infer": False, "type": pairs.display.type}))
-    comparisons = summarize(pairs.updated({"infer": [False, True]}))
+    bias = {name: arguments[name] for name in BIAS_SETTINGS if name in arguments}
+    means = summarize(grid.updated({"infer": False, "type": pairs.display.type, **bias}))
+    comparisons = summarize(pairs.updated({"infer": [False, True], "bias_adjust": False}))
     values, differences = (np.asarray(table.columns[str(table.estimate_name)]) for table in (means, comparisons))
     if digits is None and EMM_OPTIONS.current.opt_digits:
         digits = telling_digits(values, np.asarray(means.columns["SE"]))

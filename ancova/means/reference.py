@@ -85,7 +85,7 @@ def reference_of(model: Any, arguments: Mapping[str, Any]) -> Reference:
     fit = fit_for_means(model, arguments.get("vcov_"), arguments)
     basis, data = Basis.of(fit, arguments.get("vcov_")), arguments.get("data")
     rows = fit.rows if data is None else new_rows(fit.rows, data)
-    scales = [scale for scale in (link_scale(fit), response_scale(fit.rows)) if scale]
+    scales = [scale for scale in (link_scale(fit), response_scale(fit.rows, bool(fit.grid_variables))) if scale]
     reduction = Reduction.of(arguments)
     predictors, terms = predictors_of(rows, reduction.most_values), term_variables(rows)
     reduction.check_names(predictors)

@@ -27,7 +27,7 @@ def regridded(grid: G, transform: Any, label: str | None = None) -> G:
         return grid
     grid, is_unlink = replace(grid, basis=grid.basis.regridded()), name in ("mu", "unlink")
     if scale := grid.back_scale("unlink" if is_unlink else "response"):
-        display, variables = replace(grid.display, bias_adjust=False), grid.ratio_variables("/")
+        display, variables = replace(grid.display, bias_adjust=False, sigma=None), grid.ratio_variables("/")
         grid = _linearized(grid, *scale.back(grid.estimates().values, bias_sigma(grid)), estimate_name=scale.label)
         remaining = grid.second_scale if is_unlink else None
         grid = replace(grid, scale=remaining, second_scale=None, variables=variables, display=display)

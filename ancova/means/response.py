@@ -38,9 +38,16 @@ Layer = tuple[str, tuple[Step, ...] | None]
 """The name of a function or operator, and what it does, if that can be undone."""
 
 
-def response_scale(rows: Rows) -> Scale | None:
-    """None if the response is not transformed."""
+def response_scale(rows: Rows, are_several: bool = False) -> Scale | None:
+    """None if the response is not transformed, or if there `are_several` and not all are transformed alike."""
     node = rows.spec.formula.response
+    if not (are_several and isinstance(node, Call) and node.function == "cbind"):
+        return _scale_of(node, rows)
+    first, *others = (_scale_of(part, rows) for _, part in node.arguments)
+    return first if all(other == first for other in others) else None
+
+
+def _scale_of(node: Expression | None, rows: Rows) -> Scale | None:
     if node is None or isinstance(node, Name):
         return None
     layers: list[Layer] = []

@@ -64,22 +64,32 @@ def bias_sigma(grid: Grid) -> float:
     display = grid.display
     if not (EMM_OPTIONS.current.back_bias_adj if display.bias_adjust is None else display.bias_adjust):
         return 0.0
-    sigma = display.sigma or (None if grid.parent else grid.basis.traits.error_sd)
+    sigma = _sigma(grid)
     if sigma is None and display.bias_adjust and not grid.parent and grid.basis.fit.link == "identity":
         raise AncovaError(
-            "bias_adjust needs sigma, as this model has no one error SD. Give it, or leave bias_adjust out."
+            "bias_adjust needs sigma, as no one error SD is known on this scale. Give it, or leave bias_adjust out."
         )
     if sigma is None:
         warn("Bias adjustment skipped: No valid 'sigma' provided")
     return sigma or 0.0
 
 
+def _sigma(grid: Grid) -> float | None:
+    """The user's; or the model's, for means on the scale of its errors."""
+    return grid.display.sigma or (None if grid.parent or grid.is_tangent else grid.basis.traits.error_sd)
+
+
 def _error_sd(grid: Grid) -> float:
-    if grid.is_tangent and not grid.display.sigma:
-        raise AncovaError('The error SD is not on the scale of these means. Use plain ones, with type="response".')
-    sigma = grid.display.sigma or grid.basis.traits.error_sd
+    sigma = _sigma(grid)
+    if sigma is None and grid.is_tangent:
+        raise AncovaError(
+            'The error SD is not on the scale of these means. Give it as sigma, or use plain ones with type="response".'
+        )
     if sigma is None or grid.parent or grid.trend:
-        raise AncovaError("Prediction intervals are for the means of a model with normal errors of one size.")
+        raise AncovaError(
+            "Prediction intervals are for the means of a model with normal errors of one size. "
+            "If it has a link, use regrid() and give sigma."
+        )
     return sigma
 
 

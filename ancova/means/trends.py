@@ -26,7 +26,7 @@ RELATIVE_STEP = 0.001
 
 
 def trend_grid(reference: Reference, var: Any, delta_var: Any, max_degree: Any, transform: Any) -> EmmGrid:
-    """As in R, the step is a thousandth of the covariate's range, and offsets take no part."""
+    """As in R, the step is a thousandth of the covariate's range, and offsets count only on a curved scale."""
     grid, degrees = reference.grid, min(check_count("max_degree", max_degree), MAX_DEGREE)
     covariates = [name for name, each in reference.predictors.items() if name in grid.variables and not each.is_factor]
     node = Name("") if not isinstance(var, str) else Name(var) if var in grid.variables else parse_expression(var)
@@ -46,10 +46,10 @@ def trend_grid(reference: Reference, var: Any, delta_var: Any, max_degree: Any, 
 
     variable = grid.variables[name]
     points = [np.array(variable.levels) + (i - degrees // 2) * float(step) for i in range(degrees + 1)]
-    shifted = []
+    shifted, is_curved = [], transform is not None or grid.is_tangent
     for levels in points:
         moved = {name: Variable(tuple(levels), variable.codes)}
-        predicted = reference.evaluated(grid, moved, offset=0 if transform is None else None)
+        predicted = reference.evaluated(grid, moved, offset=None if is_curved else 0)
         shifted.append(predicted if transform is None else regridded(predicted, transform))
     run = np.full(len(grid), float(step))
     if not isinstance(node, Name):

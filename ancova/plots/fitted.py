@@ -149,7 +149,7 @@ def _intervals(fit: Fit, interval: str, level: float) -> tuple[float | None, flo
     level, error_sd = check_level("level", level), fit.means_traits.error_sd if kind == "prediction" else 0.0
     if error_sd is None:
         raise AncovaError(
-            'Prediction intervals need normal errors of one size, and no weights. Use interval="confidence".'
+            'Prediction intervals need normal errors of one size, and no weights or link. Use interval="confidence".'
         )
     return level if kind != "none" and fit.df_test else None, error_sd**2, f"{percent(level)} {kind} intervals"
 

@@ -33,3 +33,8 @@ def test_an_empty_cell_stays_without_an_estimate(trial, offset):
     fit = lm("y ~ group + site + factor(dose)", trial.query("group != 'ctl' or site != 'north'"))
     means = emmeans(fit, ["group", "site"], weights="cells", offset=offset).emmean
     assert means.isna().tolist() == [True] + [False] * 5
+
+
+def test_ref_grid_refuses_it_for_a_grid_that_is_built(rates):
+    with pytest.raises(AncovaError, match=r"offset applies when the grid is built. Give ref_grid\(\) the fit"):
+        ref_grid(ref_grid(rates), offset=0)

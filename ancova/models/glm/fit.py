@@ -267,7 +267,7 @@ class GeneralizedFit(RegressionFit):
             response_name="prob" if "binomial" in name else "rate" if "poisson" in name else "response",
             has_z_tests=name not in ("gaussian", "Gamma"),
             is_positive=self.family.distribution.lowest == 0,
-            error_sd=self.sigma if name == "gaussian" and not self.is_weighted else None,
+            error_sd=self.sigma if (name, self.link) == ("gaussian", "identity") and not self.is_weighted else None,
             triangle=self.solved.reduced,
         )
 
