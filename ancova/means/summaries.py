@@ -88,7 +88,7 @@ def _error_sd(grid: Grid) -> float:
     if sigma is None or grid.parent or grid.trend:
         raise AncovaError(
             "Prediction intervals are for the means of a model with normal errors of one size. "
-            "If it has a link, use regrid() and give sigma."
+            "For those of another model give sigma, after regrid() if it has a link."
         )
     return sigma
 

@@ -51,7 +51,7 @@ def test_the_error_sd_of_a_response_is_not_that_of_its_link(trial):
     means = emmeans(fit, "site", type="response")
     with pytest.warns(match="Bias adjustment skipped"):
         assert_allclose(means.summary(bias_adjust=True).response, trial.groupby("site").y.mean(), rtol=1e-6)
-    with pytest.raises(AncovaError, match="If it has a link"):
+    with pytest.raises(AncovaError, match="if it has a link"):
         means.predict(interval="prediction")
     assert_allclose(regrid(means).predict(interval="prediction", sigma=2).SE, np.hypot(means.SE, 2))
 
