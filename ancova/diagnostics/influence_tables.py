@@ -10,8 +10,8 @@ from ancova.core.arguments import finite_numbers, public
 from ancova.core.errors import AncovaError, quietly
 from ancova.core.types import NumberTable, Vector
 from ancova.design.design import INTERCEPT
-from ancova.diagnostics.influence import dfbeta, dfbetas, hatvalues, per_case
-from ancova.fit.influence import Cases, RegressionFit, require_regression
+from ancova.diagnostics.influence import dfbeta, hatvalues, per_case
+from ancova.fit.influence import RegressionFit, require_regression
 from ancova.fit.least_squares import LeastSquaresFit
 from ancova.fit.protocol import Fit
 from ancova.numerics.distributions import f_critical
@@ -167,14 +167,17 @@ def influence_measures(model: Fit) -> InfluenceMeasures:
     'Lincoln Continental'
     """
     fit = require_regression("influence_measures", model)
-    fit.rows.in_memory("influence_measures()")
+    frame = fit.rows.in_memory("influence_measures()")
     fit.require_testable()
+    cases = fit.cases(frame)  # one for all measures, so that the leverages are found once
     k, n = fit.rank, np.float64(fit.nobs)
     names = abbreviate(["1_" if name == INTERCEPT else name for name in fit.kept_names], 4)
-    table = dfbetas(fit).set_axis([f"dfb.{name}" for name in names], axis=1)
-    for name, measure in (("dffit", Cases.dffits), ("cov.r", Cases.covratio), ("cook.d", Cases.cooks_distance)):
-        table[name] = per_case(fit, measure).to_numpy()
-    table["hat"] = hatvalues(fit).to_numpy()
+    table = per_case(fit, lambda _: dict(zip(fit.kept_names, cases.coefficient_changes(scaled=True))), fill=0.0)
+    table.columns = [f"dfb.{name}" for name in names]
+    table["dffit"] = per_case(fit, lambda _: cases.dffits()).to_numpy()
+    table["cov.r"] = per_case(fit, lambda _: cases.covratio(), fill=1.0).to_numpy()
+    table["cook.d"] = per_case(fit, lambda _: cases.cooks_distance()).to_numpy()
+    table["hat"] = per_case(fit, lambda _: cases.hat, fill=0.0).to_numpy()
     centres = [0] * k + [0, 1, 0, 0]
     bounds = [1] * k + [3 * np.sqrt(k / (n - k)), 3 * k / (n - k), f_critical(0.5, k, n - k), 3 * k / n]
     return InfluenceMeasures(table, (table - centres).abs() > bounds, fit.call.replace("\n", " "))

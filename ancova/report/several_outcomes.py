@@ -25,7 +25,14 @@ from ancova.report.layout.document import Document
 from ancova.report.layout.group_tables import estimate_columns
 from ancova.report.layout.opening import errors_words
 from ancova.report.layout.pictures import main_picture
-from ancova.report.layout.prose import adjusting_words, difference_name, difference_words, model_words, size_words
+from ancova.report.layout.prose import (
+    adjusting_words,
+    difference_name,
+    difference_words,
+    model_words,
+    size_words,
+    within_words,
+)
 from ancova.report.layout.sections import CHECKS, MARKS, RESULTS
 from ancova.report.outcome import Report
 from ancova.report.plan import Plan
@@ -70,7 +77,8 @@ class OutcomesReport(Document):
         p_values = np.array([test.p_value for test in tests])
         columns = {"N": [report.sample_size for report in self.reports.values()], "Df": df, "Res.Df": denominator_df}
         columns |= {"F": f, "p.value": p_values, "Pr(>F) Holm": np.asarray(p_adjust(p_values, "holm"))}
-        return AnovaTable([f"Tests of {self._first.groups.factor} for each outcome", ""], list(self.reports), columns)
+        title = f"Tests of {self._first.groups.factor}{within_words(self._first.groups)} for each outcome"
+        return AnovaTable([title, ""], list(self.reports), columns)
 
     @cached_property
     def difference_table(self) -> pd.DataFrame:
@@ -117,7 +125,7 @@ class OutcomesReport(Document):
             if len(groups.leading) == 1:
                 finding = f"the {difference_name(report)}, {difference_words(report, groups, groups.leading[0], p)}"
             else:
-                finding = f"the effect of {groups.factor} {verdict}, {f_words(f, df, p)}"
+                finding = f"the effect of {groups.factor}{within_words(groups)} {verdict}, {f_words(f, df, p)}"
             subject = report.outcome if report.method.measure == "risk" else name  # a risk is of one of the values
             sentences.append(f"For {subject} ({size_words(report)}), {finding}.")
         return " ".join(sentences)

@@ -128,3 +128,9 @@ def test_outlier_test_takes_labels(data):
 def test_bad_input_is_named(data, call, words):
     with pytest.raises(AncovaError, match=words):
         call(lm("y ~ x + a", data))
+
+
+def test_a_row_that_was_not_fitted_has_no_influence():
+    data = {"y": [1, 3, np.nan, 5, 9, 4, 7], "x": [1, 2, 3, 4, 5, 6, 9]}
+    row = ancova.influence_measures(lm("y ~ x", data, na_action="na.exclude")).infmat.iloc[2]
+    assert row[["dfb.x", "cov.r", "hat"]].tolist() == [0, 1, 0]

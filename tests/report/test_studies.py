@@ -37,6 +37,33 @@ def test_control_gives_dunnetts_comparisons_and_compare_leaves_strata_out():
     assert "adjusting for x and site" in report.text
 
 
+@pytest.mark.parametrize(
+    ("formula", "options", "words"),
+    [
+        ("ok ~ arm + site + x", {}, "adjusting for x and site ("),
+        ("y ~ arm + site + x", {"slopes": "separate"}, "adjusting for x and site ("),
+        ("y ~ arm + site * x", {"slopes": "equal"}, "adjusting for x and site ("),
+        ("y ~ arm + site + x", {"slopes": "equal"}, "adjusting for x ("),
+        ("cbind(y, other) ~ arm + site + x", {}, "adjusting for x and site,"),
+        ("cbind(y, other) ~ arm * site", {}, "the effect of arm within each site was"),
+        ("k ~ arm + offset(log(t))", {"family": "poisson"}, "(N = 360, with offset(log(t)), robust"),
+    ],
+)
+def test_the_sentences_name_all_that_is_in_the_model(formula, options, words):
+    assert words in ancova(formula, DATA, **options).text
+
+
+def test_regions_say_that_their_adjustment_is_not_that_of_the_table():
+    text = " ".join(str(ancova("y ~ arm * x", DATA, control="Placebo")).split())
+    assert "low to high x (Dunnett-adjusted)" in text
+    assert "where both groups have data (Tukey-adjusted)" in text
+
+
+def test_the_script_gives_emmeans_its_rows_where_a_group_is_left_out():
+    script = ancova("y ~ arm + log(t)", DATA, subset="arm != 'Low'", slopes="equal").r_code()
+    assert 'emmeans(fit, "arm", data = used)' in script
+
+
 def test_proportional_means_average_to_the_overall_mean():
     table = ancova("y ~ arm + site + x", DATA, weights="proportional", slopes="equal").mean_table
     assert np.average(table.emmean, weights=table.n) == pytest.approx(DATA.y.mean())
@@ -74,6 +101,8 @@ def test_an_alphabetical_order_is_not_taken_for_that_of_time(labels):
     assert f"at the last visit ({labels[-1]})" in report.text
     with pytest.raises(AncovaError, match="Cannot tell the order"):
         ancova("FEV1 ~ ARMCD", data.sort_values(["USUBJID", "AVISIT"]), **VISITS)
+    with pytest.raises(AncovaError, match="Cannot tell the order"):
+        ancova("FEV1 ~ ARMCD", data[::-1], **VISITS)  # the newest first
 
 
 @pytest.mark.parametrize(("outcome", "cause"), [("FEV1", "equals FEV1_BL"), ("I(FEV1 - FEV1_BL)", "never varies")])

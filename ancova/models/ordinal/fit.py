@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -22,6 +23,7 @@ from ancova.numerics.factored import Array, FactoredMatrix, Group
 from ancova.numerics.least_squares import NullSpace
 
 MAX_LEVELS = 1_000
+NUMBER = re.compile(r"(?:(?<!\w)-)?\d*\.?\d+")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -147,7 +149,7 @@ def _levels(frame: ModelFrame) -> tuple[str, ...]:
             f"The response must have 3 or more levels, and {label} has {len(levels)} in use. "
             "For two, use glm() with family=binomial."
         )
-    if response.is_text or (not response.ordered and _are_sorted_words(levels)):
+    if response.is_text or (not response.ordered and _are_merely_sorted(levels)):
         raise AncovaError(
             f"The response must be a factor with an order. {label} has no order but the alphabet's: {listing(levels)}. "
             "Give its levels from the lowest, as in ordered(y, levels = c(...)), or make it an ordered pd.Categorical."
@@ -159,10 +161,11 @@ def _levels(frame: ModelFrame) -> tuple[str, ...]:
     return levels
 
 
-def _are_sorted_words(levels: tuple[str, ...]) -> bool:
-    """As factor() and pandas leave "high", "low" and "medium". Letters and numbered labels do sort by rank."""
-    are_words = all(len(level) > 1 and not any(map(str.isdigit, level)) for level in levels)
-    return are_words and list(levels) in (sorted(levels), sorted(levels, key=str.casefold))
+def _are_merely_sorted(levels: tuple[str, ...]) -> bool:
+    """As factor() and pandas leave high, low, medium; or 0-4, 10-14, 5-9. Letters and rising numbers are ranks."""
+    numbers = [float(found[0]) for found in map(NUMBER.search, levels) if found]
+    are_ranks = len(numbers) == len(levels) and numbers == sorted(numbers) if numbers else 1 in map(len, levels)
+    return not are_ranks and list(levels) in (sorted(levels), sorted(levels, key=str.casefold))
 
 
 def _sorted_levels(frame: ModelFrame, levels: tuple[str, ...], method: str) -> SortedLevels:

@@ -73,7 +73,7 @@ def _in_order(visits: pd.Series, subjects: pd.Series, name: str) -> pd.Categoric
         return found
     seen = pd.DataFrame({"who": subjects.to_numpy(), "when": found.astype(object)}).dropna().drop_duplicates()
     order = agreed_order(list(set(seen.groupby("who", sort=False)["when"].agg(tuple))))
-    if order is None or (_is_alphabetical(order) and _belies_its_labels(order)):
+    if order is None or _belies_its_labels(order):
         raise AncovaError(
             f"Cannot tell the order of the visits {listing(labels)}. Sort each subject's rows by time, number the "
             f"visits, or make {name} a Categorical with ordered=True."
@@ -94,6 +94,7 @@ def _is_alphabetical(labels: Sequence[str]) -> bool:
 
 
 def _belies_its_labels(order: Sequence[str]) -> bool:
+    """As where the rows were sorted by the labels' spelling, or have the newest first."""
     has_step_back = any(each != sorted(each, key=order.index) for each in _numbered_series(order))
     return has_step_back or bool(FIRST_VISIT.match(order[-1]))
 

@@ -163,6 +163,7 @@ def separate_slopes(found: Findings, groups: GroupComparison, most_rows: int) ->
             blocks.append(Paragraph(f"For {counted(len(pairs) - len(blocks), 'more pair')}, see {where}."))
         over = f", averaged over {in_words(groups.by)}" if groups.by else ""
         title = f"Johnson-Neyman regions of {groups.moderator}, where both groups have data{over}"
+        title += " (Tukey-adjusted)" * (len(pairs) > 1)  # even with a control, whose table has Dunnett's adjustment
         yield Section(title, [*blocks, *region_pictures(groups)])
 
 

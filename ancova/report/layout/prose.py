@@ -62,8 +62,10 @@ def model_words(found: Findings) -> str:
     return f"an analysis of {'covariance' if found.roles.covariates else 'variance'}"
 
 
-def adjusting_words(found: Findings) -> str:
-    names = in_words([*map(plain_name, found.roles.covariates), *found.only_adjusted_for])
+def adjusting_words(found: Findings, tested: Sequence[str] = ()) -> str:
+    """All of the model that the sentence would not name otherwise, as the groups or among the `tested` factors."""
+    others = [name for name in found.roles.factors.values() if name not in (*found.groups.names, *tested)]
+    names = in_words([*map(plain_name, found.roles.covariates), *others])
     return f" adjusting for {names}" if names else ""
 
 
@@ -73,9 +75,9 @@ def size_words(found: Findings) -> str:
     return f"N = {found.sample_size:,}{unit}"
 
 
-def _design(found: Findings) -> str:
+def _design(found: Findings, tested: Sequence[str] = ()) -> str:
     plan = found.plan
-    details = [size_words(found)]
+    details = [size_words(found), *(f"with {label}" for label in found.fit.formula.offsets)]
     if plan.cluster:
         details.append(f"standard errors clustered by {plan.cluster}, {found.count_of(plan.cluster):,} clusters")
     elif plan.robust or found.groups.is_standardized:
@@ -84,18 +86,19 @@ def _design(found: Findings) -> str:
         details.append(f"{found.df_method} degrees of freedom")
     if plan.level != 0.95:
         details.append(f"alpha = {plan.alpha:.6g}".replace("0.", ".", 1))
-    return f"In {model_words(found)} of {found.outcome}{adjusting_words(found)} ({', '.join(details)})"
+    return f"In {model_words(found)} of {found.outcome}{adjusting_words(found, tested)} ({', '.join(details)})"
 
 
 def _tests(found: Findings) -> str:
-    """The terms of the compared factors, and as many other factors as a sentence can hold."""
+    """The terms of the compared factors, and as many other factors as have one effect and as a sentence can hold."""
     roles, level = found.roles, found.plan.level
     tests = {term: found.tests.get(term_label(term)) for term in found.fit.formula.terms if not roles.parts(term)[1]}
     rows = [(term, test) for term, test in tests.items() if test and test.df]
-    rows = [row for row in rows if roles.factors[row[0][0]] not in found.only_adjusted_for]
+    steady = [name for groups in found.comparisons.values() if not groups.moderator for name in groups.names]
+    rows = [row for row in rows if roles.factors[row[0][0]] in steady]
     own = [row for row in rows if roles.factors[row[0][0]] in found.groups.names]
-    clauses = []
-    for term, test in own if len(rows) > MAX_TERMS else rows:
+    rows, clauses = own if len(rows) > MAX_TERMS else rows, []
+    for term, test in rows:
         subject, p = effect_words([roles.factors[label] for label in term]), test.p_value
         clause = f"{subject} {significance(p, 1 - level)}, {f_words(test.f, (test.df, test.denominator_df), p)}"
         if found.has_sums_of_squares:
@@ -103,7 +106,8 @@ def _tests(found: Findings) -> str:
             shown = share_format(high)
             clause += f", {share_words('partial eta squared', eta, shown)}, {_limits(found, low, high, shown)}"
         clauses.append(clause)
-    return f"{_design(found)}, {'; '.join(clauses)}." if clauses else f"{_design(found)}, the groups were compared."
+    design = _design(found, [roles.factors[label] for term, _ in rows for label in term])
+    return f"{design}, {'; '.join(clauses) or 'the groups were compared'}."
 
 
 def _level(groups: GroupComparison, level: str, factor: str | None = None) -> str:
@@ -155,9 +159,7 @@ def _contrast(found: Findings, groups: GroupComparison, lead: str = "") -> str:
     else:
         control = _level(groups, largest.second.levels[0])
         kind = f"{noun}s from {control}" if groups.versus_control else f"pairwise {noun}s"
-        families = in_words(name for name in groups.by if name != groups.visit)
-        within = f" within each {families}" if families else ""
-        after = f" after {groups.adjustment}'s adjustment{within}" if groups.adjustment else ""
+        after = f" after {groups.adjustment}'s adjustment{within_words(groups)}" if groups.adjustment else ""
         counts = {0: "none was", 1: "one was", len(known): "both were" if count == 2 else "all were"}
         some = counts.get(count, f"{count} were")
         which = "that one" if count == 1 else f"the largest{' of these' * (0 < count < len(known))}"
@@ -166,6 +168,11 @@ def _contrast(found: Findings, groups: GroupComparison, lead: str = "") -> str:
         reach = groups.shown(max(largest.adjusted.lower, largest.adjusted.upper, key=abs))
         sentence += f", so a true difference of {reach} cannot be ruled out"
     return f"{lead}, {sentence}." if lead else f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def within_words(groups: GroupComparison) -> str:
+    families = in_words(name for name in groups.by if name != groups.visit)
+    return f" within each {families}" if families else ""
 
 
 def difference_name(found: Findings) -> str:

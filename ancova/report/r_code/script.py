@@ -145,6 +145,8 @@ class Script:
     def grid(self, function: str, groups: GroupComparison, by: Sequence[str], *more: str, fit: str = "fit") -> str:
         names, found = self.speller.names, self.found
         arguments = [fit, names([groups.factor]), *([f"by = {names(by)}"] if by else []), *more]
+        # Left to find the rows again, emmeans fails where a level was lost and the formula calls a function.
+        arguments += ["data = used"] if found.plan.subset or found.roles.frame.n_missing else []
         arguments += [f"nuisance = {names(groups.nuisance)}"] if groups.nuisance else []
         arguments += [f"weights = {string(found.plan.weights)}"] if found.plan.weights else []
         arguments += ["nesting = NULL"] if len(found.roles.factors) > 1 or found.slopes == "separate" else []

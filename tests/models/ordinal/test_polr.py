@@ -126,6 +126,21 @@ def test_refusals_name_the_cause(d, call, cause):
         call(d)
 
 
+@pytest.mark.parametrize("labels", [["0-4", "5-9", "10-14"], ["1", "2", "10"], ["never", "1 time", "2 times"]])
+def test_the_alphabet_does_not_rank_numbers_that_it_puts_out_of_order(labels):
+    housing = load_dataset("housing")
+    housing["Sat"] = pd.Categorical(np.array(labels)[housing.Sat.cat.codes])
+    with pytest.raises(AncovaError, match="has no order but the alphabet's"):
+        polr("Sat ~ Infl", housing, weights="Freq")
+
+
+@pytest.mark.parametrize("labels", [["I", "II", "III"], ["Grade-1", "Grade-2", "Grade-3"], ["-1", "0", "1"]])
+def test_labels_that_sort_by_rank_need_no_order(labels):
+    housing = load_dataset("housing")
+    housing["Sat"] = pd.Categorical(np.array(labels)[housing.Sat.cat.codes])
+    assert polr("Sat ~ Infl", housing, weights="Freq").lev == tuple(labels)
+
+
 def test_the_alphabet_does_not_rank_words():
     housing = load_dataset("housing")
     words = housing.assign(Sat=housing.Sat.astype(str).astype("category"))
