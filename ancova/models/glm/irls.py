@@ -15,6 +15,7 @@ import numpy as np
 
 from ancova.core.errors import AncovaError, warn
 from ancova.models.glm.distributions import Binomial, Family, Poisson
+from ancova.models.glm.response import Response
 from ancova.models.glm.sweeps import Sweep, Sweeper
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import LeastSquares, least_squares
@@ -51,7 +52,7 @@ class Iterated:
     boundary: bool
 
 
-def irls(sweep: Sweeper, family: Family, width: int, control: IrlsControl, start: Array | None = None) -> Iterated:
+def irls(sweep: Sweeper, response: Response, width: int, control: IrlsControl, start: Array | None = None) -> Iterated:
     beta = start if width else np.empty(0)
     here = sweep(beta, width > 0)
     if not here.is_valid:
@@ -61,12 +62,13 @@ def irls(sweep: Sweeper, family: Family, width: int, control: IrlsControl, start
     if beta is not None and not width:
         return Iterated(beta, beta, least_squares(np.zeros((1, 1))), here.deviance, 0, True, False)
     best, lowest = beta, math.inf if beta is None else here.deviance
+    rule = _Stopping(response.family, control, response.deviance_unit)
     for iteration in range(1, control.maxit + MOST_DESCENTS):
         previous, before = beta, here if here.reduced is not None else sweep(beta, True)
         solved = _solve(before, control)
         beta = solved.spread(solved.solution)
         # Reducing the rows is most of a sweep's work, and is wasted at the final coefficients.
-        seems_last = previous is not None and _expected_gain(solved, beta - previous) < _enough(before, control)
+        seems_last = previous is not None and _expected_gain(solved, beta - previous) < rule.enough(before)
         here = sweep(beta, not seems_last)
         if control.trace:
             print(f"Deviance = {here.deviance:.7g} Iterations - {iteration}")
@@ -75,38 +77,50 @@ def irls(sweep: Sweeper, family: Family, width: int, control: IrlsControl, start
             beta, here = _halve(sweep, beta, previous, here, control)
         if here.deviance < lowest:
             best, lowest = beta, here.deviance
-        converged = abs(here.deviance - before.deviance) < _enough(here, control)
+        converged = abs(here.deviance - before.deviance) < rule.enough(here)
         is_falling = here.deviance < before.deviance and not boundary
-        if converged or (iteration >= control.maxit and (not is_falling or _may_stop(here.deviance, family, control))):
+        if converged or (iteration >= control.maxit and (not is_falling or rule.may_stop(here.deviance))):
             break
     assert beta is not None and best is not None
     fit = Iterated(beta, previous, solved, here.deviance, iteration, converged, boundary)
-    if _has_failed(fit, lowest, family, control):
-        fit, here = _descend(sweep, best, iteration, control)
-    _warn_of_trouble(fit, here, family)
+    if rule.has_failed(fit, lowest):
+        fit, here = _descend(sweep, best, iteration, rule)
+    _warn_of_trouble(fit, here, response.family)
     return fit
 
 
-def _may_stop(deviance: float, family: Family, control: IrlsControl) -> bool:
-    """Short of convergence: if few iterations were asked for, or the deviance tends to zero under separation."""
-    return control.maxit < IrlsControl().maxit or (isinstance(family.distribution, Binomial | Poisson) and deviance < 1)
+class _Stopping(NamedTuple):
+    """When the iterations end. `unit` is that of the deviance."""
+
+    family: Family
+    control: IrlsControl
+    unit: float
+
+    def enough(self, sweep: Sweep) -> float:
+        """A change in deviance below this is convergence."""
+        return self.control.epsilon * (abs(sweep.deviance) + self.unit / 10)
+
+    def may_stop(self, deviance: float) -> bool:
+        """Short of convergence: if few iterations were asked for, or the deviance tends to zero under separation."""
+        is_separated = isinstance(self.family.distribution, Binomial | Poisson) and deviance < 1 <= self.unit
+        return is_separated or self.control.maxit < IrlsControl().maxit
+
+    def has_failed(self, fit: Iterated, lowest: float) -> bool:
+        if not fit.converged and self.control.maxit < IrlsControl().maxit:
+            return False
+        has_risen = fit.deviance - lowest > ASTRAY * (abs(lowest) + self.unit / 10)
+        is_astray = has_risen and self.family.distribution.minimizes_deviance
+        return is_astray or not (fit.converged or self.may_stop(fit.deviance))
 
 
-def _has_failed(fit: Iterated, lowest: float, family: Family, control: IrlsControl) -> bool:
-    if not fit.converged and control.maxit < IrlsControl().maxit:
-        return False
-    is_astray = family.distribution.minimizes_deviance and fit.deviance - lowest > ASTRAY * (abs(lowest) + 0.1)
-    return is_astray or not (fit.converged or _may_stop(fit.deviance, family, control))
-
-
-def _descend(sweep: Sweeper, beta: Array, done: int, control: IrlsControl) -> tuple[Iterated, Sweep]:
+def _descend(sweep: Sweeper, beta: Array, done: int, rule: _Stopping) -> tuple[Iterated, Sweep]:
     """Halve each step until it gives a fair part of the fall in deviance that it promises."""
     here = sweep(beta, True)
     for iteration in range(done + 1, done + MOST_DESCENTS):
-        solved = _solve(here, control)
+        solved = _solve(here, rule.control)
         step = solved.spread(solved.solution) - beta
         gain = _expected_gain(solved, step)
-        if gain < _enough(here, control):
+        if gain < rule.enough(here):
             boundary = not sweep(beta + step, False).is_valid
             return Iterated(beta, beta, solved, here.deviance, iteration, True, boundary), here
         for share in 0.5 ** np.arange(MOST_HALVINGS):
@@ -124,11 +138,6 @@ def _solve(sweep: Sweep, control: IrlsControl) -> LeastSquares:
     if sweep.reduced is None or not math.isfinite(np.vdot(sweep.reduced, sweep.reduced)):
         raise AncovaError(f"The working weights are not finite. Rescale any huge numbers in the data. {ADVICE}")
     return least_squares(sweep.reduced, control.tol)
-
-
-def _enough(sweep: Sweep, control: IrlsControl) -> float:
-    """A change in deviance below this ends the iterations."""
-    return control.epsilon * (abs(sweep.deviance) + 0.1)
 
 
 def _expected_gain(solved: LeastSquares, step: Array) -> float:

@@ -45,7 +45,7 @@ class Problem:
 
     def solve(self, rows: Rows, control: IrlsControl, start: Array | None = None) -> Iterated:
         width = len(rows.design.names if self.columns is None else self.columns)
-        return irls(self._sweeper(rows), self.response.family, width, control, start)
+        return irls(self._sweeper(rows), self.response, width, control, start)
 
     def _sweeper(self, rows: Rows) -> Sweeper:
         if isinstance(rows, ModelFrame):

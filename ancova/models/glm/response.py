@@ -23,6 +23,8 @@ from ancova.numerics.factored import Array
 from ancova.numerics.links import extremes
 
 NEARLY_WHOLE = 1e-3
+TINY_DEVIANCE = 1e-4
+MIN_LOGGED = 1e-12  # the log link keeps all means above 2e-16
 # Text in which the event is plain: each failure's word with its success's.
 PLAIN_ANSWERS = {"no": "yes", "n": "y", "false": "true", "f": "t", "0": "1"}
 # Levels in an order that nobody means, but that sorting or the order of appearance can give.
@@ -85,6 +87,14 @@ class Response:
         # R takes a response without weight as 0, so that it may lie outside the range.
         return Outcome(values if weights is None else values * (weights > 0), weights, None, is_binary)
 
+    @functools.cached_property
+    @quietly
+    def deviance_unit(self) -> float:
+        """What a change of deviance is judged beside. R's 1 would end a fit at once where the units make all tiny."""
+        size = np.array([abs(self.survey.lowest) + abs(self.survey.highest)]) / 2
+        unit = (self.survey.weight * size**2 / self.family.variance(size)).item()
+        return unit if 0 < unit < TINY_DEVIANCE else 1.0
+
     @property
     def _is_counts(self) -> bool:
         return isinstance(self.family.distribution, Poisson) and not self.family.is_quasi
@@ -128,6 +138,8 @@ class Response:
             raise AncovaError(f"{found}: non-positive values not allowed for the '{name}' family.")
         elif survey.lowest < distribution.lowest:
             raise AncovaError(f"{found}: negative values not allowed for the '{name}' family.")
+        if self.family.link.name == "log" and 0 < survey.highest < MIN_LOGGED:
+            raise AncovaError(f"{found}, which is too small for the log link. Give it in smaller units.")
         if survey.fraction and not (is_weighted or survey.most_trials):
             advice = NOT_COUNTS.format(name) if self._is_counts else NOT_PROPORTIONS
             raise AncovaError(f"The response {label} has values such as {survey.fraction:g}. {advice}")
