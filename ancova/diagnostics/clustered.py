@@ -104,9 +104,10 @@ def vcovCL(
             factor *= (fit.nobs - 1) / fit.df_residual
         total += way.sign * factor * covariance
     if fix:
-        variances, directions = np.linalg.eigh(total)
-        if variances.min() < 0:
-            total = directions * np.maximum(variances, 0) @ directions.T
+        # With the largest first, and only the negative part taken off, a column in other units keeps its digits.
+        order = np.argsort(-np.abs(total.diagonal()))
+        variances, directions = np.linalg.eigh(total[np.ix_(order, order)])
+        total[np.ix_(order, order)] -= directions * np.minimum(variances, 0) @ directions.T
     return covariance_frame(fit, total)
 
 

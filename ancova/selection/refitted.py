@@ -46,12 +46,12 @@ class RefittedCandidate(Candidate):
         return Score(self.fit.rank, self.fit.deviance + scoring.k * self.fit.rank)
 
     def deletions(self, terms: Sequence[Term], scoring: Scoring) -> Columns:
-        return self._table([with_dropped(self.formula, term) for term in terms], 1, scoring)
+        return self.compared([with_dropped(self.formula, term) for term in terms], 1, scoring)
 
     def additions(self, terms: Sequence[Term], scoring: Scoring) -> Columns:
-        return self._table([with_added(self.formula, [term]) for term in terms], -1, scoring)
+        return self.compared([with_added(self.formula, [term]) for term in terms], -1, scoring)
 
-    def _table(self, formulas: list[Formula], sign: int, scoring: Scoring) -> Columns:
+    def compared(self, formulas: list[Formula], sign: int, scoring: Scoring) -> Columns:
         models = itertools.chain([self], map(self.moved, formulas))
         deviances, ranks, criteria = np.array([(*model.own, model.score(scoring).aic) for model in models]).T
         table = {"Df": changes(ranks, -sign), "AIC": criteria}

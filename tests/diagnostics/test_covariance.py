@@ -17,3 +17,9 @@ def test_a_formula_names_the_clusters(clusters):
 def test_a_formula_of_clusters_has_no_response():
     with pytest.raises(AncovaError, match="no left side"):
         coeftest(FIT, "mpg ~ carb")
+
+
+def test_fixing_negative_variances_keeps_the_digits_of_a_column_in_large_units():
+    fits = (lm(f"mpg ~ I(hp * {units}) + wt + qsec", load_dataset("mtcars")) for units in (1e3, 1e10))
+    first, second = (coeftest(fit, vcovCL(fit, "~ gear + am", fix=True)).to_frame().iloc[:, 2] for fit in fits)
+    assert list(first) == pytest.approx(list(second), rel=1e-6)

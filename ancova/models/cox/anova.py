@@ -10,10 +10,13 @@ from ancova.core.errors import AncovaError
 from ancova.design.functions.survival import strata_labels, strata_terms
 from ancova.fit.comparison import comparable, differences
 from ancova.fit.likelihood import Submodel
+from ancova.fit.neighbours import Columns, Scoring
 from ancova.formula.expressions.deparse import deparse
+from ancova.formula.formula import Formula
 from ancova.models.cox.estimates import ChiSquareTest
 from ancova.models.cox.fit import CoxFit
 from ancova.numerics.factored import Array
+from ancova.selection.refitted import RefittedCandidate
 from ancova.text.anova_table import AnovaTable
 
 
@@ -35,12 +38,26 @@ def anova(fit: CoxFit, *others: CoxFit, test: str | None = "Chisq") -> AnovaTabl
     """
     has_test = test is not None and bool(match_choice("test", test, ("Chisq",)))
     fits = comparable(fit, others, CoxFit)
-    if any(each.is_robust for each in fits):
+    for each in fits:
+        _refuse_if_robust(each)
+    return _comparison(fits, has_test) if len(fits) > 1 else _sequential(fit, has_test)
+
+
+class CoxCandidate(RefittedCandidate):
+    fit: CoxFit
+
+    def compared(self, formulas: list[Formula], sign: int, scoring: Scoring) -> Columns:
+        if scoring.test != "none":
+            _refuse_if_robust(self.fit)
+        return super().compared(formulas, sign, scoring)
+
+
+def _refuse_if_robust(fit: CoxFit) -> None:
+    if fit.is_robust:
         raise AncovaError(
             "Can't do anova tables with robust variances, as likelihood ratio tests do not hold for them. "
             'Use Anova(fit, test_statistic="Wald") or linearHypothesis().'
         )
-    return _comparison(fits, has_test) if len(fits) > 1 else _sequential(fit, has_test)
 
 
 def _sequential(fit: CoxFit, has_test: bool) -> AnovaTable:

@@ -13,7 +13,7 @@ from ancova.fit.augmented import AugmentableFit
 from ancova.fit.neighbours import Candidate, SelectableFit
 from ancova.formula.formula import FormulaLike
 from ancova.models.cox import curves, prediction, residuals, summary
-from ancova.models.cox.anova import anova
+from ancova.models.cox.anova import CoxCandidate, anova
 from ancova.models.cox.fit import CoxFit
 from ancova.models.cox.rows import cox_rows
 from ancova.models.cox.settings import CoxSettings
@@ -21,7 +21,6 @@ from ancova.models.cox.term_tests import term_tests
 from ancova.models.methods import FitMethods
 from ancova.models.stored_parts import STORED_PARTS, with_flags
 from ancova.models.survival.groups import with_groupings
-from ancova.selection.refitted import RefittedCandidate
 
 COXPH_ORDER = (
     "formula", "data", "weights", "subset", "na.action", "init", "control", "ties", "singular.ok", "robust",
@@ -56,7 +55,7 @@ class Coxph(FitMethods, CoxFit, SelectableFit, AugmentableFit, TestsTerms):
     survfit = curves.survfit
 
     def candidate(self) -> Candidate:
-        return RefittedCandidate(self, self.formula)
+        return CoxCandidate(self, self.formula)
 
     def paper_statistics(self) -> Mapping[str, float]:
         """In the row of `glance`, nobs counts events, and r.squared is not a share of variance."""

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from ancova import AncovaError, coxph, load_dataset
+from ancova import AncovaError, add1, coxph, drop1, load_dataset
 
 LUNG = load_dataset("lung")
 
@@ -44,3 +44,11 @@ def test_the_error_of_events_expected_after_a_late_entry():
     new = {"start": [start], "time": [stop], "status": [1], "age": [age]}
     expected = np.sqrt(variance + slope**2 * fit.covariance[0, 0])
     assert_allclose(fit.predict(new, "expected", se_fit=True).se_fit, expected)
+
+
+def test_likelihood_ratio_tests_of_single_terms_do_not_ignore_clusters():
+    fit = coxph("Surv(time, status) ~ age", LUNG, cluster="inst")
+    assert list(drop1(fit).to_frame().columns) == ["Df", "AIC"]
+    for call in (lambda: drop1(fit, test="Chisq"), lambda: add1(fit, "~ . + sex", test="Chisq")):
+        with pytest.raises(AncovaError, match="Wald"):
+            call()
