@@ -167,11 +167,11 @@ def _successes(rows: Rows) -> frozenset[str]:
         return frozenset()
     levels, (last_code, last, is_text) = list(dict.fromkeys(level for _, level, _ in found)), found[-1]
     words = {level: level.strip().casefold() for level in levels}
-    if is_text:
+    if is_text or len(levels) == 1:
         for failure, success in PLAIN_ANSWERS.items():
             if set(words.values()) <= {failure, success}:
                 return frozenset(level for level, word in words.items() if word == success)
-    elif len(levels) <= 2 and tuple(words.values()) not in EVENT_FIRST:
+    if not is_text and len(levels) <= 2 and tuple(words.values()) not in EVENT_FIRST:
         return frozenset([last] if last_code else [])
     named = f"I({label} == {deparse(Constant(levels[0]))})"
     if len(levels) > 2:

@@ -68,3 +68,9 @@ def test_fractions_without_their_counts_are_refused(family, way_out):
 def test_censored_times_are_not_two_columns(model):
     with pytest.raises(AncovaError, match=r"censored times.*coxph"):
         model("Surv(time, status) ~ age", load_dataset("lung"))
+
+
+@pytest.mark.parametrize(("answer", "levels"), [("yes", ["yes"]), ("yes", ["yes", "no"]), ("no", ["yes", "no"])])
+def test_a_factor_with_one_plain_answer_is_read_by_its_word(answer, levels):
+    fit = fitted_to(pd.Categorical([answer] * len(BIRTHS), levels), maxit=30)
+    assert_allclose(fit.fitted(), answer == "yes", atol=1e-9)
