@@ -15,7 +15,7 @@ parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join
 parser.add_argument("--rscript", default="Rscript", help="the R that fixtures/install-r installs")
 parser.add_argument("--peer-python", default=sys.executable, help="has the packages in tests/benchmarks/peers.txt")
 parser.add_argument("--only", default="", help="just the tasks whose title matches this regular expression")
-parser.add_argument("--seconds", type=float, default=1, help="how long to repeat each timing")
+parser.add_argument("--seconds", type=float, default=0.5, help="how long to repeat each timing")
 parser.add_argument("--threads", default=str(os.cpu_count()), help="for every tool; all cores by default")
 
 if __name__ == "__main__":

@@ -31,6 +31,7 @@ IMPORTS = {
 KERNELS = (None, "Haswell")  # OpenBLAS's own choice, and that of a processor with AVX2 alone
 SLOW = 4  # a first run of this many seconds is the timing; a quicker one may be mostly loading, and does not count
 COMPILING = ("pyfixest",)  # in its first run
+ROUNDS = 3  # a shared machine has slow spells, which can only add to a time
 AGREEMENT = 1e-3  # the iterative peers stop this far from the optimum
 
 
@@ -53,7 +54,7 @@ class Tools:
         return frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), "category"))
 
     def race(self, snippets, source, setups, kernel):
-        """Seconds by tool, on the columns that the snippets name."""
+        """Seconds by tool, on the columns that the snippets name. ancova and the fastest peer take further turns."""
         frame, words = self.frame_of(source), set(re.findall(r"\w+", " ".join([*snippets.values(), *setups.values()])))
         frame, path = frame[[name for name in frame if name in words]], self.folder / "data"
         frame.to_parquet(path.with_suffix(".parquet"))
@@ -63,7 +64,13 @@ class Tools:
         for tool, result in results.items():
             if not math.isclose(ours, result["answer"], rel_tol=AGREEMENT):
                 raise SystemExit(f"{tool} answers {result['answer']} and ancova {ours}: {snippets['ancova']}")
-        return {tool: result["seconds"] for tool, result in results.items()}
+        best = {tool: result["seconds"] for tool, result in results.items()}
+        peers = sorted(best.keys() - {"ancova"}, key=best.get)
+        for tool in ["ancova", *peers[:1]] * (ROUNDS - 1):
+            best[tool] = min(
+                best[tool], self._time(tool, snippets[tool], path, setups.get(tool, ""), kernel)["seconds"]
+            )
+        return best
 
     def _time(self, tool, code, path, setup, kernel):
         """In a process of its own, so that what one tool holds on to cannot slow the next."""
