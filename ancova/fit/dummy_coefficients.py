@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +25,7 @@ class DummyCoefficients(Table):
     """`result["wool"]` is a term's coefficients, as a Series by level."""
 
     terms: Mapping[str, pd.Series]
+    columns: Sequence[str]
     has_factors: bool
 
     def __getitem__(self, term: str) -> pd.Series:
@@ -35,8 +36,8 @@ class DummyCoefficients(Table):
         return pd.concat(self.terms, names=["term", "level"]).to_frame("estimate")
 
     def lines(self) -> list[str]:
-        if not self.has_factors and all(len(values) == 1 for values in self.terms.values()):
-            return list_lines({term: values.item() for term, values in self.terms.items()})
+        if not self.has_factors:
+            return list_lines(dict(zip(self.columns, itertools.chain(*self.terms.values()))))
         names: list[str] = []
         rows: list[list[str]] = []
         for term, values in self.terms.items():
@@ -75,7 +76,7 @@ def dummy_coef(object: Fit, use_na: bool = False) -> DummyCoefficients:
     terms = {INTERCEPT: pd.Series(fit.beta[:1], [INTERCEPT])} if fit.design.has_intercept else {}
     for term, label in zip(fit.formula.terms, fit.formula.term_labels):
         terms[label] = _by_level(fit, term, label, use_na)
-    return DummyCoefficients(terms, any(fit.design.codings.values()))
+    return DummyCoefficients(terms, fit.names, any(fit.design.codings.values()))
 
 
 def _by_level(fit: Fit, term: Term, label: str, use_na: bool) -> pd.Series:
