@@ -118,6 +118,9 @@ class Canvas:
             for name, axis in (("xlab", panel.xaxis), ("ylab", panel.yaxis)):
                 if name in texts and (is_alone or axis.get_label_text()):
                     axis.set_label_text(texts[name], **LITERAL)
+            for axis, side, angle in zip((panel.xaxis, panel.yaxis), ("ha", "va"), self.style.tick_angles):
+                for label in axis.get_ticklabels():
+                    label.set(rotation=angle, rotation_mode="default", **{side: "center"})
         if "main" in texts:
             (self.panels[0].set_title if is_alone else self.figure.suptitle)(texts["main"], **LITERAL)
         drawn = self.panels[0] if self.is_borrowed else self.figure
@@ -257,6 +260,18 @@ def name_levels(panel: Any, levels: Sequence[str], first: int = 1, room: int = 4
     name_ticks(panel, levels, vertical=False, first=first)
     if is_crowded(levels, room):
         slant_ticks(panel)
+
+
+def plain_log_ticks(panel: Any) -> None:
+    """Mark a logarithmic axis as R does, with round numbers and not with powers of ten. Its limits must be final."""
+    ticker = matplotlib("ticker")
+    for axis, limits in ((panel.xaxis, panel.get_xlim()), (panel.yaxis, panel.get_ylim())):
+        if axis.get_scale() == "log":
+            ratio = max(limits) / min(limits)
+            even, spread = ticker.MaxNLocator(TICK_GAPS, steps=[1, 2, 5, 10]), (1, 2, 5) if ratio < 3000 else (1,)
+            axis.set_major_locator(even if ratio < 10 else ticker.LogLocator(subs=spread))
+            axis.set_major_formatter("{x:g}")
+            axis.set_minor_locator(ticker.NullLocator())
 
 
 def slant_ticks(panel: Any) -> None:

@@ -143,7 +143,7 @@ def crPlots(
     line: bool = True,
     smooth: bool = True,
     span: float = SPAN,
-    id: int = False,
+    id: int | dict[str, int] = False,
     ax: Axes | None = None,
     fig: Figure | None = None,
     **style: Unpack[Styling],
@@ -160,7 +160,7 @@ def crPlots(
         Whether to draw the fitted component, dashed, and the rows' trend.
     span : float, default 2/3
         The share of the points that each part of the trend uses.
-    id : bool or int, default False
+    id : bool, int or {"n": int}, default False
         How many rows to name, of those furthest from the line and of those furthest to the sides; True means 2.
     ax : Axes, optional
         Where to draw a single panel.

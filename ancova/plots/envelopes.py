@@ -59,7 +59,7 @@ def qqPlot(
     line: str | None = None,
     simulate: bool = True,
     reps: int = 100,
-    id: int = True,
+    id: int | dict[str, int] = True,
     ax: Axes | None = None,
     fig: Figure | None = None,
     **arguments: object,
@@ -82,7 +82,7 @@ def qqPlot(
         "quartiles", "robust" or "none". By default "quartiles", and "robust" for a fit.
     simulate, reps : optional
         Whether a fit's envelope comes from simulated responses, and from how many. They are the same at each call.
-    id : bool or int, default True
+    id : bool, int or {"n": int}, default True
         How many of the most extreme points to name; True means 2.
     ax : Axes, optional
         Where to draw a single panel.

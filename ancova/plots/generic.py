@@ -55,8 +55,8 @@ def plot(x: Fit | Result | FormulaLike | Vector | pd.DataFrame, *args: object, *
         What to draw. For data, write `plot(x, y)` or `plot("y ~ x", data)`: a factor on the x axis gives box plots.
     *args, **kwargs
         Those of its kind of plot, such as `which=` of a fit. `ax=` draws a single panel in that Axes, and `fig=` draws
-        in an empty Figure. All take R's `main`, `xlab`, `ylab`, `xlim`, `ylim`, `col`, `pch`, `lty`, `lwd` and `cex`.
-        Data take `type` and `log`, and a formula `subset`.
+        in an empty Figure. All take R's `main`, `xlab`, `ylab`, `xlim`, `ylim`, `las`, `col`, `pch`, `lty`, `lwd` and
+        `cex`. Data take `type` and `log`, and a formula `subset`.
 
     Returns
     -------

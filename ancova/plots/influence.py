@@ -26,7 +26,7 @@ def influencePlot(
     model: Fit,
     scale: float = 10,
     *,
-    id: int = True,
+    id: int | dict[str, int] = True,
     fill: bool = True,
     ax: Axes | None = None,
     fig: Figure | None = None,
@@ -40,7 +40,7 @@ def influencePlot(
         An lm, aov, glm or lmer fit.
     scale : float, default 10
         The size of the largest circle.
-    id : bool or int, default True
+    id : bool, int or {"n": int}, default True
         How many rows to name for each of the three measures; True means 2.
     fill : bool, default True
         Whether to fill the circles.

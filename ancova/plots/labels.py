@@ -20,7 +20,9 @@ SIDES, SHIFTS = (part.ravel() for part in np.meshgrid([1, -1], [0, 7, -7, 14, -1
 
 
 def count_to_name(id: object) -> int:
-    """From car's `id`, for which True is two points."""
+    """From car's `id`, for which True is two points, and `list(n = 3)` three."""
+    if isinstance(id, dict) and id.keys() == {"n"}:
+        id = id["n"]
     return 2 * id if isinstance(id, bool) else check_count("id", id, 0, MAX_LABELS)
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypedDict
 import numpy as np
 import pandas as pd
 
-from ancova.core.arguments import as_items, check_positive, finite_numbers
+from ancova.core.arguments import as_items, check_count, check_positive, finite_numbers
 from ancova.core.caller import called_function
 from ancova.core.errors import AncovaError, ArgumentError, suggestion
 from ancova.core.types import Numbers, Vector
@@ -22,6 +22,7 @@ MARKERS = "o^sDvPX<"
 DASHES = ("-", "--", ":", "-.")
 BLUE, RED, INK, GREY, PALE = COLOURS[0], COLOURS[1], "#222222", "#666666", "#e8e8e8"
 MAX_IN_LEGEND = len(COLOURS) * len(DASHES)
+TICK_ANGLES = ((0, 90), (0, 0), (90, 0), (90, 90))  # on the x and the y axis, for each of R's `las`
 MAX_LOOKS = 2_000
 
 
@@ -43,6 +44,7 @@ class Styling(Marks, total=False):
     ylab: str | None
     xlim: Vector | None
     ylim: Vector | None
+    las: int | None
 
 
 class Look(NamedTuple):
@@ -84,11 +86,12 @@ Recycled = tuple[list[dict[str, Any]], Array]
 
 @dataclass(frozen=True, eq=False)
 class Style:
-    """The styling arguments of one call, checked. `Canvas` applies the texts and the limits."""
+    """The styling arguments of one call, checked. `Canvas` applies all but the marks."""
 
     texts: Mapping[str, str]
     limits: Mapping[str, Array]
     marks: Mapping[str, Recycled]
+    tick_angles: tuple[int, ...]
 
     @classmethod
     def of(cls, arguments: Mapping[str, Any], known: type = Styling) -> Style:
@@ -104,6 +107,7 @@ class Style:
             {name: _text(name, given[name]) for name in given.keys() & {"main", "xlab", "ylab"}},
             {name: _limits(name, given[name]) for name in given.keys() & {"xlim", "ylim"}},
             {name: _recycled(name, given[name]) for name in given.keys() & READERS},
+            TICK_ANGLES[check_count("las", given["las"], 0, 3)] if "las" in given else (),
         )
 
     @classmethod

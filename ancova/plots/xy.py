@@ -20,8 +20,7 @@ from ancova.fit.variables import plain_name
 from ancova.formula.formula import FormulaLike
 from ancova.numerics.factored import Array
 from ancova.plots.boxes import draw_by_level
-from ancova.plots.canvas import SMALL, Canvas, Drawing, Drawn, label_axes
-from ancova.plots.notation import matplotlib
+from ancova.plots.canvas import Canvas, Drawing, Drawn, label_axes, plain_log_ticks
 from ancova.plots.points import scatter
 from ancova.plots.style import Marks, Style
 
@@ -96,8 +95,7 @@ def _draw(
     ax, fig = drawing.pop("ax", None), drawing.pop("fig", None)
     canvas = Canvas.open(ax, fig, Style.of(drawing).on_rows(rows), len(across), (5.8, 4.4))
     for panel, (x_name, x) in zip(canvas.panels, across.items()):
-        for axis in log:
-            _make_logarithmic(panel, axis)
+        panel.set(**{f"{axis}scale": "log" for axis in log})
         if not isinstance(x, Factor):
             _draw_numbers(panel, _shown("x", x, log), _shown("y", y, log), kind, canvas.style)
         elif kind != "p" or "x" in log:
@@ -105,16 +103,8 @@ def _draw(
         else:
             draw_by_level(panel, x, _shown("y", y, log), canvas.style)
         label_axes(panel, x_name, y_name)
+        plain_log_ticks(panel)
     return canvas.result
-
-
-def _make_logarithmic(panel: Any, name: str) -> None:
-    """With plain numbers at the ticks, and not powers of ten."""
-    panel.set(**{f"{name}scale": "log"})
-    axis, formatter = panel.xaxis if name == "x" else panel.yaxis, matplotlib("ticker").LogFormatter
-    axis.set_major_formatter("{x:g}")
-    axis.set_minor_formatter(formatter(minor_thresholds=(1.5, 0.5)))
-    axis.set_tick_params(which="minor", labelsize=SMALL)
 
 
 def _shown(axis: str, values: Array, log: str) -> Array:

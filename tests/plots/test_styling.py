@@ -114,3 +114,20 @@ def test_every_symbol_and_line_can_be_drawn():
 def test_refusals(style, message):
     with pytest.raises(AncovaError, match=message):
         plot([1, 2], **style)
+
+
+@pytest.mark.parametrize(("las", "angles"), [(0, [0, 90]), (1, [0, 0]), (2, [90, 0]), (3, [90, 90])])
+def test_las_turns_the_tick_labels(las, angles):
+    ax = plot(ancova.TukeyHSD(SCOPE["cells"], "tension"), las=las, ax=new_axes())
+    assert [axis.get_ticklabels()[-1].get_rotation() for axis in (ax.xaxis, ax.yaxis)] == angles
+
+
+def test_id_may_be_cars_list():
+    line = SCOPE["line"]
+    assert ancova.qqPlot(line, id={"n": 4}, ax=new_axes()).equals(ancova.qqPlot(line, id=4, ax=new_axes()))
+
+
+def test_a_logarithmic_axis_has_round_numbers():
+    curve = ancova.survfit("Surv(time) ~ 1", {"time": [1, 3, 9, 27]})
+    ax = plot(curve, fun="cloglog", xlim=[1, 30], risk_table=True, ax=new_axes())
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["1", "2", "5", "10", "20"]

@@ -12,7 +12,7 @@ from ancova.core.errors import quietly
 from ancova.models.survival.curve import Curve
 from ancova.models.survival.tables import CurveSet
 from ancova.numerics.factored import Array
-from ancova.plots.canvas import LITERAL, SMALL, Axes, Canvas, Drawn, Figure, Legend, inches_for
+from ancova.plots.canvas import LITERAL, SMALL, Axes, Canvas, Drawn, Figure, Legend, inches_for, plain_log_ticks
 from ancova.plots.points import MAX_DRAWN
 from ancova.plots.style import INK, Look, Style, Styling
 
@@ -103,8 +103,9 @@ def plot_curves(
         panel.set_ylim(np.array([-0.02, 1.02]) * yscale * SCALES[kind][1](np.ones(1)))
     canvas.label("Time", SCALES[kind][0])
     canvas.add_legend(legend, points=False)
+    panel.set(**canvas.style.limits)
+    plain_log_ticks(panel)
     if risk_table:
-        panel.set(**canvas.style.limits)
         _add_numbers_at_risk(panel, x, looks, xscale)
     return canvas.result
 
