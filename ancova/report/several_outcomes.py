@@ -118,6 +118,8 @@ class OutcomesReport(Document):
             f"Each of the {len(self.reports)} outcomes was analysed on its own complete rows, in "
             f"{' or '.join(kinds)}{adjusting_words(first)}, and p-values were adjusted across them by Holm's method."
         ]
+        if any(len(report.as_written.leading) == 1 for report in self.reports.values()):
+            sentences.append("The intervals were not adjusted across outcomes.")
         if first.groups.visit:
             sentences.append("The groups were compared at each outcome's last visit.")
         for (name, report), (_, *df, f, _, p) in zip(self.reports.items(), self.to_frame().to_numpy()):

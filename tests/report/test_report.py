@@ -272,6 +272,16 @@ def test_the_r_script_can_read_a_file():
     assert "data.frame" not in script
 
 
+def test_the_r_script_reads_levels_as_a_file_spells_them():
+    data = simulated()
+    data["dose"], data["late"] = pd.Categorical(data.index % 2 * 1e5), pd.Categorical(data.x > data.x.median())
+    script = ancova("y ~ dose + late", data).r_code("data.csv")
+    assert 'factor(as.numeric(d[["dose"]]), c(0, 100000), c("0", "1e+05"))' in script
+    assert 'factor(as.logical(d[["late"]]), c("FALSE", "TRUE"))' in script
+    with pytest.raises(AncovaError, match="dates in day"):
+        ancova("y ~ g + day", data.assign(day=pd.date_range("2024-01-01", periods=len(data)))).r_code("data.csv")
+
+
 @pytest.mark.parametrize(
     ("formula", "arguments", "message"),
     [

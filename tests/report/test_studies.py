@@ -105,6 +105,34 @@ def test_an_alphabetical_order_is_not_taken_for_that_of_time(labels):
         ancova("FEV1 ~ ARMCD", data[::-1], **VISITS)  # the newest first
 
 
+@pytest.mark.parametrize("labels", [["C1 D1", "C1 D8", "C1 D15", "C2 D15"], ["V1 w2", "V2 w4", "V3 w8", "V10 w12"]])
+def test_visits_with_several_numbers_are_ordered_by_all_of_them(labels):
+    data = FEV.assign(AVISIT=np.array(labels)[FEV.AVISIT.cat.codes]).sort_values(["USUBJID", "AVISIT"])
+    assert ancova("FEV1 ~ ARMCD", data, **VISITS).difference_table.AVISIT.tolist() == labels
+
+
+def test_where_the_numbers_of_visits_disagree_the_rows_must_not_contradict_them():
+    data = FEV.assign(AVISIT=np.array(["C1 D22", "C2 D1", "C2 D8", "C2 D15"])[FEV.AVISIT.cat.codes])
+    assert "last visit (C2 D15)" in ancova("FEV1 ~ ARMCD", data, **VISITS).text
+    with pytest.raises(AncovaError, match="Cannot tell the order"):
+        ancova("FEV1 ~ ARMCD", data.sort_values(["USUBJID", "AVISIT"]), **VISITS)
+
+
+def test_a_change_score_has_no_transformation_to_undo():
+    assert "To undo" not in str(ancova("I(y - x) ~ arm", DATA))
+    assert "To undo" in str(ancova("log(t) ~ arm", DATA))
+
+
+def test_the_script_gives_the_sizes_and_ratios_along_a_covariate():
+    along = ancova("log(t) ~ arm * x", DATA, control="Placebo").r_code().split("# Slopes")[1].split("# Johnson")[0]
+    assert 'type = "response"' in along
+    assert "predict(differences) / rep(sqrt(as.vector(pooled)), each = 2)" in along
+
+
+def test_intervals_beside_holms_p_values_are_said_to_be_unadjusted():
+    assert "intervals were not adjusted" in ancova("cbind(y, other) ~ site + x", DATA).text
+
+
 @pytest.mark.parametrize(("outcome", "cause"), [("FEV1", "equals FEV1_BL"), ("I(FEV1 - FEV1_BL)", "never varies")])
 def test_a_baseline_among_the_visits_is_named(outcome, cause):
     data = FEV.assign(FEV1=FEV.FEV1.mask(FEV.AVISIT == "VIS1", FEV.FEV1_BL))

@@ -1,5 +1,7 @@
 """The model and the data of a study whose subjects are seen at several visits."""
 
+import itertools
+import operator
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -67,8 +69,9 @@ def _in_order(visits: pd.Series, subjects: pd.Series, name: str) -> pd.Categoric
     found = found.rename_categories(labels)
     if found.ordered or not is_text:
         return found.as_unordered()
-    if (series := _numbered_series(labels)) and len(series[0]) == len(labels):
-        return found.reorder_categories(series[0])
+    by_number = sorted(labels, key=_numbers)
+    if all(itertools.starmap(_precedes, itertools.pairwise(by_number))):
+        return found.reorder_categories(by_number)
     if is_given and not _is_alphabetical(labels):
         return found
     seen = pd.DataFrame({"who": subjects.to_numpy(), "when": found.astype(object)}).dropna().drop_duplicates()
@@ -81,12 +84,14 @@ def _in_order(visits: pd.Series, subjects: pd.Series, name: str) -> pd.Categoric
     return found.set_categories(order)
 
 
-def _numbered_series(labels: Sequence[str]) -> list[list[str]]:
-    """The labels that differ only in their first number, each such set in the order of that number."""
-    series: dict[str, list[str]] = {}
-    for label in sorted(filter(NUMBER.search, labels), key=lambda label: float(NUMBER.findall(label)[0])):
-        series.setdefault(NUMBER.sub("#", label.casefold(), 1), []).append(label)
-    return list(series.values())
+def _numbers(label: str) -> list[float]:
+    return list(map(float, NUMBER.findall(label)))
+
+
+def _precedes(one: str, other: str) -> bool:
+    """The words are the same and no number falls. That settles it whichever counts most, the cycle or the day."""
+    is_alike = NUMBER.split(one.casefold()) == NUMBER.split(other.casefold()) and _numbers(one) != _numbers(other)
+    return is_alike and all(map(operator.le, _numbers(one), _numbers(other)))
 
 
 def _is_alphabetical(labels: Sequence[str]) -> bool:
@@ -95,7 +100,7 @@ def _is_alphabetical(labels: Sequence[str]) -> bool:
 
 def _belies_its_labels(order: Sequence[str]) -> bool:
     """As where the rows were sorted by the labels' spelling, or have the newest first."""
-    has_step_back = any(each != sorted(each, key=order.index) for each in _numbered_series(order))
+    has_step_back = any(_precedes(later, earlier) for earlier, later in itertools.combinations(order, 2))
     return has_step_back or bool(FIRST_VISIT.match(order[-1]))
 
 

@@ -68,7 +68,7 @@ def means(found: Findings, groups: GroupComparison, most_rows: int) -> Section:
     bent = [name for name in found.roles.covariate_columns if found.roles.slope_variable(name) not in (name, None)]
     if bent and groups is found.groups and not groups.is_standardized:
         notes.append(f"The mean of {in_words(bent)} is taken before its transformation.")
-    if groups.means.scale and groups is found.groups:
+    if groups.means.scale and groups.means.scale.steps and groups is found.groups:
         notes.append('To undo the transformation, use .means.summary(type="response").')
     if len(known) > len(cells):
         notes.append(f"{len(known) - len(cells):,} more are in {_where(found, groups, 'mean_table', 'mean_frame()')}.")

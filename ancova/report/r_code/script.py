@@ -213,8 +213,9 @@ class Script:
         if not groups.is_standardized:
             by = f"raw[{self.speller.names(groups.by)}]" if groups.by else "rep(1, nrow(raw))"
             yield f'pooled <- by(raw$x, {by}, function(x) weighted.mean(x[, "SD"]^2, x[, "n"] - 1))'
-            yield f"gaps <- predict({name})"
-            yield "print(c(d = gaps / rep(sqrt(as.vector(pooled)), each = length(gaps) / length(pooled))))"
+            pairs = sum(d.first.levels[1:] == groups.cells[0].levels[1:] for d in groups.differences)
+            each = pairs // max(1, len(groups.points))
+            yield f"print(c(d = predict({name}) / rep(sqrt(as.vector(pooled)), each = {each})))"
 
     def as_written(self) -> Iterator[str]:
         found = self.found
@@ -236,7 +237,9 @@ class Script:
         for variable, column in zip(groups.trends, groups.moderators):
             code = self.speller.code(Name(column) if variable == column else parse_expression(variable))
             yield self.tested(self.grid("emtrends", groups, groups.by, f"var = {string(code)}"))
-        yield self.tested(self.contrasted(groups, means_at(vector(map(number, groups.points)), groups.by)))
+        yield self.raw(groups)
+        yield f"means <- {means_at(vector(map(number, groups.points)), groups.by)}"
+        yield from self.differences(groups, "differences")
         if groups.regions is None:
             return
         yield "# Johnson-Neyman bounds within the data: where a pair's p-value crosses the significance level"

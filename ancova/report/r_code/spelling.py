@@ -16,7 +16,8 @@ from ancova.design.functions.arithmetic import NUMPY_SPELLINGS
 from ancova.design.memory import Memory
 from ancova.design.source import Source
 from ancova.design.times import Times
-from ancova.design.values import Factor, Logical, Matrix
+from ancova.design.values import LOGICAL_LEVELS, Factor, Logical, Matrix
+from ancova.design.variable_levels import PLAIN_NUMBER
 from ancova.formula.bars import bar_sides
 from ancova.formula.expressions.deparse import deparse, quote_name
 from ancova.formula.expressions.parser import parse_expression
@@ -148,6 +149,8 @@ class Speller:
         else:
             yield f'd <- read.csv({string(os.fspath(file))}, check.names = FALSE, colClasses = "character")'
             for name, value in columns.items():
+                if isinstance(self.source.columns[name], Times):
+                    raise AncovaError(f"The script cannot read the dates in {name} from a file. Make them numbers.")
                 yield f"d[[{string(name)}]] <- {_converted(f'd[[{string(name)}]]', value)}"
         yield from (f"d${alias} <- d[[{string(name)}]]" for name, alias in self.aliases.items() if alias != name)
 
@@ -157,9 +160,15 @@ def _not_in_r(name: str) -> AncovaError:
 
 
 def _converted(text: str, value: Any) -> str:
-    if isinstance(value, Factor):
-        return f"factor({text}, {strings(value.levels)}{', ordered = TRUE' * value.ordered})"
-    return f"as.{'logical' if isinstance(value, Logical) else 'numeric'}({text})"
+    """A file may spell a level otherwise than R does: 1.0 for 1, or True for TRUE."""
+    if not isinstance(value, Factor):
+        return f"as.{'logical' if isinstance(value, Logical) else 'numeric'}({text})"
+    levels = strings(value.levels)
+    if set(value.levels) <= set(LOGICAL_LEVELS):
+        text = f"as.logical({text})"
+    elif len({float(level) for level in value.levels if PLAIN_NUMBER.fullmatch(level)}) == len(value.levels):
+        text, levels = f"as.numeric({text})", f"{vector(number(float(level)) for level in value.levels)}, {levels}"
+    return f"factor({text}, {levels}{', ordered = TRUE' * value.ordered})"
 
 
 def _row_names(index: pd.Index) -> str:
