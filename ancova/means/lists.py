@@ -13,6 +13,7 @@ from ancova.core.errors import AncovaError, listing, look_up
 from ancova.fit.coefficients import chosen_columns
 from ancova.formula.expressions.deparse import quote_name
 from ancova.means.arguments import Setting
+from ancova.means.display import BIAS_SETTINGS
 from ancova.means.grid import Grid
 from ancova.text.result import Table
 
@@ -59,8 +60,14 @@ class EmmList(Table):
         """A paper gets each part as it prints."""
         return [frame for part in self for frame in part.paper_frames()]
 
+    def _for_each(self, arguments: dict[str, Setting]) -> list[dict[str, Setting]]:
+        """The arguments of each part. Beside means, an adjustment for bias is theirs, and cancels in their ratios."""
+        is_contrast = [isinstance(part, Grid) and part.parent is not None for part in self]
+        others = {name: value for name, value in arguments.items() if name not in BIAS_SETTINGS}
+        return [others if each and not all(is_contrast) else arguments for each in is_contrast]
+
     def _each(self, method: str, *args: Setting, **arguments: Setting) -> EmmList:
-        results = (getattr(grid, method)(*args, **arguments) for grid in self._grids())
+        results = (getattr(grid, method)(*args, **own) for grid, own in zip(self._grids(), self._for_each(arguments)))
         return EmmList(dict(zip(self.parts, results)))
 
     def summary(self, *args: Setting, **arguments: Setting) -> EmmList:
@@ -208,4 +215,4 @@ class EmmList(Table):
         DataFrame
             A row for each estimate.
         """
-        return pd.concat([part.tidy(**arguments) for part in self], ignore_index=True)
+        return pd.concat([part.tidy(**own) for part, own in zip(self, self._for_each(arguments))], ignore_index=True)

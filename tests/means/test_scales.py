@@ -33,6 +33,14 @@ def test_ratios_are_those_of_the_unbiased_means(logs):
     assert_allclose(cld(emmeans(logs, "site"), details=True, sort=False, **UNBIASED)[1].ratio, south / north)
 
 
+def test_a_list_adjusts_its_means_for_bias_and_not_their_ratios(logs):
+    both = emmeans(logs, "pairwise ~ site")
+    north, south = emmeans(logs, "site", **UNBIASED).response
+    for shown in (both.summary(**UNBIASED), both.confint(**UNBIASED), both.update(**UNBIASED)):
+        assert_allclose([*shown.emmeans.response, *shown.contrasts.ratio], [north, south, north / south])
+    assert_allclose(both.tidy(**UNBIASED)["ratio"].dropna(), north / south)
+
+
 def test_trends_are_adjusted_for_bias_as_means_are(logs):
     plain = emtrends(logs, "site", var="x", regrid="response")["x.trend"]
     unbiased = emtrends(logs, "site", var="x", regrid="response", bias_adjust=True, sigma=0.5)["x.trend"]
