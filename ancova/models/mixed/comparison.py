@@ -70,10 +70,8 @@ class MixedCandidate(RefittedCandidate):
         with held_warnings():  # about models that the user does not see
             return super().moved(formula)
 
-    def heading(self, title: str) -> list[str]:
-        return [title, "", "Model:", *deparse_lines(self.fit.expanded_formula)]
-
     def table(self, title: str, terms: Sequence[Term], columns: Columns, scoring: Scoring) -> AnovaTable:
         headings = {"Df": "npar", "Pr(>Chi)": "Pr(Chi)"}
         renamed = {headings.get(name, name): values for name, values in columns.items()}
-        return replace(super().table(title, terms, columns, scoring), heading=self.heading(title), columns=renamed)
+        heading = [title, "", "Model:", *deparse_lines(self.fit.expanded_formula)]
+        return replace(super().table(title, terms, columns, scoring), heading=heading, columns=renamed)

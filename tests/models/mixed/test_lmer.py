@@ -41,6 +41,19 @@ def test_units_and_row_order_change_nothing(study, formula, scale):
         assert_allclose(*(anova(fit, ddf=ddf).to_frame().iloc[:, 2:] for fit in fits), rtol=1e-6)
 
 
+@pytest.mark.parametrize("fixed", ["0 + a + b", "0 + a * b"])
+def test_type_three_tests_without_an_intercept_do_not_depend_on_the_coding(study, fixed):
+    fits = [
+        lmer(f"y ~ {fixed} + (1 | school)", study, contrasts={"b": each}) for each in ("contr.treatment", "contr.sum")
+    ]
+    assert_allclose(*(anova(fit).to_frame() for fit in fits), rtol=1e-6)
+
+
+def test_the_f_tests_of_drop1_have_a_long_formula_on_one_line(study):
+    formula = "y ~ a * b + a * x + b * x + log(w) + I(x^2) + I(x^3) + (1 | school/room) + (1 | rater)"
+    assert formula in str(A.drop1(lmer(formula, study))).splitlines()
+
+
 def test_a_slope_far_from_zero_costs_no_digits(study):
     near, far = (lmer("y ~ x + (x | school)", study.assign(x=study.x + shift)) for shift in (0, 1e6))
     assert_allclose(A.REMLcrit(far), A.REMLcrit(near), rtol=1e-9)

@@ -87,7 +87,9 @@ def _equally_weighted(fit: Fit) -> dict[Term, Array]:
     columns = cells @ plain.loadings_on(wide)
     kept = without_response(columns, ALIASED).kept
     functions = solve(columns[:, kept], cells)
-    loadings, hypotheses = fit.design.loadings_on(wide) * ~fit.is_aliased, {}
+    # By way of the treatment coding: without an intercept, the first factor's functions would depend on the fit's own.
+    loadings = plain.loadings_on(wide)[:, kept] @ functions @ (fit.design.loadings_on(wide) * ~fit.is_aliased)
+    hypotheses = {}
     for term in formula.terms:
         containing = _containing(plain, term)
         is_relevant = _is_in(wide, [term, *containing])

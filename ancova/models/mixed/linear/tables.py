@@ -20,6 +20,7 @@ from ancova.fit.least_squares import LeastSquaresFit
 from ancova.fit.likelihood import LikelihoodFit
 from ancova.fit.neighbours import Candidate, Columns, Scoring
 from ancova.fit.protocol import Fit
+from ancova.formula.expressions.deparse import deparse
 from ancova.formula.formula import Term, term_label
 from ancova.models.mixed.comparison import MixedCandidate, compare
 from ancova.models.mixed.linear.fit import KENWARD_ROGER, NO_DF, REFITTING, SATTERTHWAITE, LinearMixedFit
@@ -126,7 +127,7 @@ class LinearMixedCandidate(MixedCandidate):
 
     def table(self, title: str, terms: Sequence[Term], columns: Columns, scoring: Scoring) -> AnovaTable:
         if "DenDF" in columns:
-            heading = self.heading(f"{title} using {self.fit.ddf}'s method:")
+            heading = [f"{title} using {self.fit.ddf}'s method:", "", "Model:", deparse(self.fit.expanded_formula)]
             return AnovaTable(heading, [term_label(term) for term in terms], columns)
         if scoring.test == "F":
             raise AncovaError('A mixed model has F tests only in drop1(), with its own ddf. Give test="Chisq".')
