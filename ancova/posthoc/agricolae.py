@@ -1,6 +1,7 @@
 """Fisher's least and Tukey's honest significant difference, laid out as by R's agricolae package."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -114,7 +115,8 @@ class TreatmentTest(Table):
         lines += [] if self.method in ("tukey", "none") else [f"P value adjustment method: {self.method} "]
         lines += ["", f"Mean Square Error:  {number(treatments.mean_square)} ", ""]
         intervals = "" if is_tukey else f" and individual ( {number(100 * (1 - self.alpha))} %) CI"
-        lines += [f"{treatments.name},  means{intervals}", "", *_table_lines(self.means), ""]
+        means = self.means.rename(columns=_syntactic)
+        lines += [f"{treatments.name},  means{intervals}", "", *_table_lines(means), ""]
         lines.append(f"Alpha: {number(self.alpha)} ; DF Error: {number(treatments.df)}{' ' * is_tukey}")
         statistic, scale = ("Studentized Range", math.sqrt(2)) if is_tukey else ("t", 1)
         lines += [f"Critical Value of {statistic}: {number(scale * self._critical_t)} ", "", *self._findings()]
@@ -133,6 +135,11 @@ class TreatmentTest(Table):
             rule = f"{word} Significant Difference: {format_number(self._least_difference)} "
         sentence = "Treatments with the same letter are not significantly different."
         return [rule, "", sentence, "", *_table_lines(self.groups)]
+
+
+def _syntactic(name: str) -> str:
+    """As R's make.names has it: `log(y)` becomes `log.y.`, and `1/y` `X1.y`."""
+    return "X" * (not re.match(r"[^\W\d_]|\.(?!\d)", name)) + re.sub(r"\W", ".", name)
 
 
 def _table_lines(frame: pd.DataFrame) -> list[str]:

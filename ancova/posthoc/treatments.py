@@ -52,6 +52,8 @@ def _of_fit(model: Fit, names: list[str]) -> Treatments:
     fit = require_least_squares(called_function(), model)
     reads = {label: read for label, read in predictors(fit.rows).items() if fit.design.shapes[label].levels}
     factors = {read[0]: label for label, read in reads.items() if len(read) == 1} | {label: label for label in reads}
+    for name in (predictors(fit.rows).keys() - reads) & set(names):
+        raise AncovaError(f"{name} is a covariate of the fit. To compare its values, fit factor({name}) in its place.")
     term = tuple(dict.fromkeys(look_up("factor of the fit", name, factors) for name in names))
     if not term:
         raise AncovaError("trt must name a factor of the fit.")

@@ -51,3 +51,15 @@ def test_letters_of_tukey_start_at_the_highest_mean():
     assert A.cld(A.TukeyHSD(fit), which="wool").letters == ["a", "a"]
     with pytest.raises(A.AncovaError, match="which"):
         A.cld(A.TukeyHSD(fit))
+
+
+@pytest.mark.parametrize(("response", "heading"), [("log(weight + 1)", "log.weight...1."), ("1/weight", "X1.weight")])
+def test_the_printed_means_have_a_syntactic_heading(response, heading):
+    test = A.HSD_test(A.aov(f"{response} ~ group", A.load_dataset("PlantGrowth")), "group")
+    assert test.lines()[9].split()[0] == heading
+    assert test.means.columns[0] == response
+
+
+def test_a_numeric_treatment_is_refused_with_the_way_out():
+    with pytest.raises(A.AncovaError, match=r"fit factor\(dose\)"):
+        A.LSD_test(A.aov("len ~ supp + dose", A.load_dataset("ToothGrowth")), "dose")
