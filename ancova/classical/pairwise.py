@@ -12,6 +12,7 @@ from ancova.classical.student import mean_difference
 from ancova.classical.wilcoxon import RankTest
 from ancova.core.arguments import check_count, match_choice, public
 from ancova.core.errors import AncovaError
+from ancova.core.settings import OPTIONS
 from ancova.core.types import Numbers, Vector
 from ancova.fit.alternatives import check_alternative
 from ancova.numerics.adjusted_p import P_ADJUST_METHODS, adjust_p
@@ -33,6 +34,8 @@ class PairwiseTests(Table):
     triangle: np.ndarray
     p_adjust_method: str
 
+    fewer_digits = 5
+
     @property
     def p_value(self) -> pd.DataFrame:
         """The lower triangle of p-values."""
@@ -40,7 +43,7 @@ class PairwiseTests(Table):
 
     def lines(self) -> list[str]:
         size = len(self.triangle)
-        cells = format_pvalues(self.triangle.ravel(), max(1, self.shown_digits() - 5), na="-")
+        cells = format_pvalues(self.triangle.ravel(), max(1, OPTIONS.current.digits - self.fewer_digits), na="-")
         table = matrix_lines(self.levels[1:], self.levels[:-1], [cells[j::size] for j in range(size)], right=False)
         heading = ["", f"\tPairwise comparisons using {self.method} ", "", f"data:  {self.data_name} ", ""]
         return [*heading, *table, "", f"P value adjustment method: {self.p_adjust_method} "]

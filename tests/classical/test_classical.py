@@ -20,6 +20,7 @@ from ancova import (
     oneway_test,
     p_adjust,
     pairwise_t_test,
+    rprint,
     shapiro_test,
     t_test,
     var_test,
@@ -146,3 +147,9 @@ def test_kendall_agrees_with_scipy_on_few_and_on_many_pairs(n):
 def test_levene_refuses_groups_of_two():
     with pytest.raises(AncovaError, match="no error to test against"):
         leveneTest([1.0, 2.0, 3.0, 5.0, 4.0, 9.0], list("aabbcc"))
+
+
+def test_pairwise_p_values_print_with_the_digits_asked_for(capsys):
+    plants = load_dataset("PlantGrowth")
+    rprint(pairwise_t_test(plants["weight"], plants["group"]), digits=4)
+    assert "trt2 0.1754 0.0134" in capsys.readouterr().out

@@ -67,7 +67,7 @@ class SurvivalTest(Table):
     def lines(self) -> list[str]:
         frame, digits = self.to_frame(), self.shown_digits()
         cells = [format_numbers(map(undefined_if_nan, column), digits) for _, column in frame.items()]
-        chisq, p = format_number(round_one(self.chisq, 1), digits), format_pvalue(self.pvalue, max(1, digits - 4))
+        chisq, p = format_number(round_one(self.chisq, 1), digits), format_pvalue(self.pvalue, max(1, digits - 2))
         return [
             "Call:",
             *self.call.split("\n"),

@@ -129,9 +129,8 @@ def _kaplan_meier(spec: ModelSpec, settings: CurveSettings, robust: bool | None,
         goes_on = np.isin(ids * len(line.time) + line.stops, ids * len(line.time) + line.starts)
     tally = Tally.of(line, is_event, weights, goes_on)
     curves = tally.curves(origin, settings, estimates_of(tally, settings, clusters))
-    return Survfit(
-        spec.call.text, tuple(curves), groups.levels, (), rows.n_missing, is_predicted=False, is_robust=is_robust
-    )
+    names = groups.levels if len(curves) > 1 else ("",)  # R does not name a lone group
+    return Survfit(spec.call.text, tuple(curves), names, (), rows.n_missing, is_predicted=False, is_robust=is_robust)
 
 
 @public

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
-from ancova import AncovaError, Surv, cox_zph, coxph, load_dataset, plot, quantile, summary, survdiff, survfit
+from ancova import AncovaError, Surv, cox_zph, coxph, load_dataset, plot, quantile, rprint, summary, survdiff, survfit
 
 lung = load_dataset("lung")
 
@@ -99,3 +99,14 @@ def test_the_plot_of_cox_zph_has_a_panel_for_each_term():
     assert first.get_ylabel() == "Beta(t) for age"
     alone = plot(test["sex"], fig=Figure()).axes[0]
     assert drawn(alone, "fit")[0].get_ydata() == pytest.approx(drawn(second, "fit")[0].get_ydata())
+
+
+def test_a_lone_group_has_no_name():
+    curve = survfit("Surv(time, status) ~ sex", lung, subset="sex == 1")
+    assert curve.strata is None
+    assert curve.lines()[-1].startswith("[1,] 138")
+
+
+def test_digits_reach_the_p_value_of_survdiff(capsys):
+    rprint(survdiff("Surv(time, status) ~ sex", lung), digits=5)
+    assert "p= 0.00131 " in capsys.readouterr().out
