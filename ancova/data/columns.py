@@ -16,9 +16,7 @@ from ancova.data.request import CHOICES, Request
 from ancova.data.summary_rows import refuse_summary_rows
 
 BOOLEANS = {"true": True, "false": False}
-# A few distinct numbers and a word that is not rare make a plausible factor: 0, 10, 20, control.
-MIN_MEASUREMENTS, MAX_SHARE_OF_TYPOS = 6, 0.1
-MAX_INSPECTED = 1000
+MIN_MEASUREMENTS, MAX_INSPECTED = 6, 1000
 UNCALCULATED = "#UNCALCULATED"  # in a workbook, a formula that has no result
 
 
@@ -143,7 +141,7 @@ def _choose_mark(cells: Cells, numbers: list[str], marks: list[str], file_mark: 
 def _doubt_odd_cells(cells: Cells, texts: list[str], mark: str) -> None:
     """Speak up if a few words, or signs such as $ and %, make labels of a column of measurements or dates."""
     spell, present = cells.request.spell, [value for value in cells.values if value is not None][:MAX_INSPECTED]
-    n_measured = sum(not isinstance(value, str) or numerals.is_number(value.strip("$€£¥%()- ")) for value in present)
+    n_measured = sum(not isinstance(value, str) or bool(numerals.AMOUNT.fullmatch(value)) for value in present)
     if cells.is_factor or n_measured < max(2, len(present) / 2):
         return
     odd = [text for text in texts if not numerals.is_number(text, mark)] or texts or cells.values[-1:]
@@ -151,7 +149,7 @@ def _doubt_odd_cells(cells: Cells, texts: list[str], mark: str) -> None:
     ways_out = [f"{spell('na_strings', odd[:1])} if that means missing", f"{spell('factors', [cells.name])} for labels"]
     if numerals.is_number(str(odd[0])):
         ways_out[0] = f"{spell('decimal', numerals.OTHER_MARK[mark])} if that is the decimal mark throughout"
-    elif n_measured < MIN_MEASUREMENTS and is_odd.mean() > MAX_SHARE_OF_TYPOS:
+    elif n_measured < MIN_MEASUREMENTS and is_odd.mean() > numerals.MAX_SHARE_OF_TYPOS:
         return
     elif is_odd[-1]:
         ways_out.append(f"{spell('skip_footer', 1)} if the last row is not data")

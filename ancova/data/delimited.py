@@ -21,7 +21,7 @@ from ancova.data.request import Request
 # Before 3.1, pandas may miss the last bit of a number unless it is asked not to.
 EXACT_FLOATS = {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
 MISSING_SPELLINGS = {"NaN", *numerals.MISSING_NUMBER, *map(str.upper, numerals.MISSING_NUMBER)}
-TELLING_ROWS = 20
+TELLING_ROWS, ROUNDED_IDS = 20, (numerals.MAX_EXACT_INTEGER, 1e40)  # as floats, these lose their last digits
 PADDING = {" ": r"(?m)^ +| +$|(?<= ) +", "\t": r"(?m)\t+$|(?<=\t)\t+"}
 
 
@@ -36,11 +36,11 @@ def read_delimited(content: bytes | str, request: Request) -> pd.DataFrame:
     top = {line: list(map(tidy_text, fields)) for line, fields in records(_top(text), sep).items()}
     header, start = find_header(top, request)
     sample, body = [row for line, row in top.items() if line >= start], text.split("\n", start - 1)[-1]
-    header = full_header(header, sample, sep, is_quoted=not re.search(r'(?m)^[^"\n]', _top(body)))
+    header = full_header(header, sample, sep, _top(body))
     mark = request.decimal or numerals.evident_mark(itertools.chain(*sample), sep)
     encoded = body.encode(errors="replace")
     lines: Sequence[int] = range(start, start + encoded.count(b"\n"))
-    if request.skip_footer or not _is_regular(encoded, sep.encode(), len(header)):
+    if sample and (request.skip_footer or not _is_regular(encoded, sep.encode(), len(header))):
         rows = regular_rows(records("\n" * (start - 1) + body + "\n", sep), sep, len(header), request)
         csv.writer(rewritten := io.StringIO(), delimiter=sep, quoting=csv.QUOTE_ALL).writerows(rows.values())
         encoded, lines = rewritten.getvalue().encode(errors="replace"), list(rows)
@@ -89,8 +89,9 @@ def _parse(content: bytes, sep: str, point: str, is_text: list[bool], request: R
     missing = [*request.missing_marks(), *MISSING_SPELLINGS]
     texts = {column: str for column, flag in enumerate(is_text) if flag}
     cells = read(io.BytesIO(content), dtype=texts, na_values=dict(enumerate([""] if t else missing for t in is_text)))
-    numbers = {name: column for name, column in cells.items() if name not in texts}
-    failed = [name for name, column in numbers.items() if column.dtype.kind not in "iuf" or _is_rounded(column)]
+    numbers = {name: column for name, column in cells.items() if column.dtype.kind in "iuf" and name not in texts}
+    long_ids = [name for name, x in numbers.items() if x.dtype.kind == "f" and x.abs().between(*ROUNDED_IDS).any()]
+    failed = [name for name in cells if name in long_ids or not (name in numbers or name in texts)]
     whole = [name for name, column in numbers.items() if name not in failed and not (column - column.round()).any()]
     has_padding = whole and re.search(rb'0[0-9](?<![^%b\s"]..)' % re.escape(sep.encode()), content)
     if doubtful := failed + (whole if has_padding else []):
@@ -98,8 +99,3 @@ def _parse(content: bytes, sep: str, point: str, is_text: list[bool], request: R
             if name in failed or any(map(numerals.is_zero_padded, written.dropna().unique())):
                 cells[name] = written
     return cells
-
-
-def _is_rounded(column: pd.Series) -> bool:
-    """Whether it may have held identifiers that are too long for a float."""
-    return column.dtype.kind == "f" and column.abs().between(numerals.MAX_EXACT_INTEGER, 1e40).any()

@@ -17,11 +17,10 @@ SAMPLE_ROWS, ROWS_FOR_HEADER = 1000, 100
 
 def find_header(rows: Rows, request: Request) -> tuple[Row, int]:
     """Return the names and the number of the row where data start, given a table's first rows, tidied."""
-    rows = {number: row for number, row in rows.items() if any(row)}
-    numbers, table = list(rows)[:ROWS_FOR_HEADER], list(rows.values())
-    if not rows:
+    if not (rows := {number: row for number, row in rows.items() if any(row)}):
         skipped = f" below the rows that {request.spell('skip', request.skip)} leaves out" if request.skip else ""
         raise AncovaError(f"The file is empty{skipped}.")
+    numbers, table = list(rows)[:ROWS_FOR_HEADER], list(rows.values())
     if request.header is False:
         return [f"V{column}" for column in range(1, len(table[0]) + 1)], numbers[0]
     columns = (list(map(kind_of, cells)) for cells in itertools.zip_longest(*table[: len(numbers)], fillvalue=""))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 OTHER_MARK = {".": ",", ",": "."}
 MAX_EXACT_INTEGER = 2**53
+MAX_SHARE_OF_TYPOS = 0.1  # a word that is not rare may be a group, as in 0, 10, 20, control
 # Among labels, any of these could name a real group, so they are missing only among numbers, dates and booleans.
 MISSING_NUMBER = frozenset({"na", "n/a", "#n/a", "nan", "null", "#null!", "."})
 _SPACERS = " '’"  # these group thousands under either mark
@@ -19,6 +20,7 @@ def _pattern(mark: str, group_separator: str) -> re.Pattern[str]:
 _PATTERNS = {mark: _pattern(mark, other) for mark, other in OTHER_MARK.items()}
 _TO_PYTHON = {mark: str.maketrans("−" + mark, "-.", other + _SPACERS) for mark, other in OTHER_MARK.items()}
 _EITHER = re.compile("|".join(pattern.pattern for pattern in _PATTERNS.values()), re.IGNORECASE)
+AMOUNT = re.compile(rf"[-$€£¥%( ]*(?:{_EITHER.pattern})[-$€£¥%) ]*", re.IGNORECASE)
 
 
 def is_number(text: str, mark: str | None = None) -> bool:

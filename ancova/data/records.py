@@ -11,6 +11,7 @@ from ancova.data.request import Request
 
 # In order of preference: a file with semicolons is full of decimal commas, but not the other way round.
 SEPARATORS = "\t;|,"
+NAME_OF_KEY = re.compile(r"I[Dd]$|(?i:(\b|_)(id|no|nr|name|date|obs|subject|patient|participant|sample|plot)\b)")
 
 
 def records(text: str, sep: str) -> Rows:
@@ -58,30 +59,34 @@ def is_lined_up(text: str) -> bool:
     return has_row_names or counts == {(layouts[0][0], sum(layouts[0]))}
 
 
-def full_header(header: Row, rows: list[Row], sep: str, is_quoted: bool) -> Row:
+def full_header(header: Row, rows: list[Row], sep: str, text: str) -> Row:
     """Add an empty name for each further field that all rows have, if it is plain where that field stands."""
-    while not header[-1] and all(len(row) < len(header) for row in rows):
+    while not header[-1] and all(len(row) != len(header) for row in rows):
         header = header[:-1]
-    widths = {len(row) for row in rows[:-1] or rows}  # the last may be a footnote
-    if len(widths) != 1 or (surplus := widths.pop() - len(header)) <= 0:
+    rows, lines = rows[:-1] or rows, re.findall(r"\S.*", text)[: len(rows) - 1 or 1]  # the last may be a footnote
+    if len(widths := set(map(len, rows))) != 1 or (surplus := widths.pop() - len(header)) <= 0:
         return header
-    if not any(cell for row in rows for cell in row[len(header) :]):
+    if not any(row[len(header)] for row in rows) and not all("\t\t" in line for line in lines):
         return header + [""] * surplus
-    texts, firsts = [sep.join(row) for row in rows[:-1] or rows], [row[0] for row in rows]
-    split_number = r"(^|,)-?\d{1,3},\d{3}\b" if any("." in text for text in texts) else r"(^|,)-?\d+,\d+(,|$)"
-    is_split = sep == "," and all(re.search(split_number, text) for text in texts)
-    if (is_split and not is_quoted and firsts[0] != "0") or all("\t\t" in text for text in texts):
+    firsts, is_quoted = [row[0] for row in rows], all(line[0] == '"' for line in lines)
+    keys = {cell for cell in firsts if cell.isdigit() or kind_of(cell) == "word"}
+    is_marked = is_quoted or firsts[0] == "0"  # R quotes its row names, and pandas counts them from 0
+    split = r"\t\t|(^|,)-?\d{1,3},\d{3}\b" if "." in text else r"\t\t|(^|,)-?\d+,\d+(,|$)"
+    if surplus > 1 or (not is_marked and all(re.search(split, line) for line in lines)):
         return header
-    if surplus == 1 and len({cell for cell in firsts if cell.isdigit() or kind_of(cell) == "word"}) == len(firsts):
-        return ["", *header]  # row names, which R quotes and pandas counts from 0
-    return header if all(map(str.isdigit, firsts)) else header + [""] * surplus
+    if len(keys) == len(rows):
+        is_plain = is_marked or (all(row[-1] for row in rows) and not NAME_OF_KEY.search(header[0]))
+        return ["", *header] if is_plain else header
+    has_split_label = sep == " " or all(", " in line for line in lines)
+    return header if has_split_label or "number" in map(kind_of, firsts) else [*header, ""]
 
 
 def regular_rows(rows: Rows, sep: str, width: int, request: Request) -> Rows:
     """The rows above the footer, each with `width` fields."""
     kept = list(rows.items())[: -(request.skip_footer or 0) or None]
-    is_any_long = any(len(fields) > width for _, fields in kept)
-    ends = {kind_of(end.strip()) for _, fields in kept if is_any_long for end in fields[width - 1 : width]}
+    n_long = sum(len(fields) > width for _, fields in kept)
+    ends = {kind_of(end.strip()) for _, fields in kept if n_long for end in fields[width - 1 : width]}
+    ends |= {"word", "number"} if n_long == len(kept) else set()  # a field that every row has is no mere note
     for position, (line, fields) in enumerate(rows.items()):
         text = sep.join(fields)
         is_joined = "\n" in text and width > 1 and all(each.count(sep) == width - 1 for each in text.split("\n"))
@@ -92,7 +97,7 @@ def regular_rows(rows: Rows, sep: str, width: int, request: Request) -> Rows:
             advice = f"Pass {request.spell('fill', True)} if its last values are missing, or {footer} if it is no data."
         elif position < len(kept) and len(fields) > width and _may_be_shifted(fields[: width + 1], ends, sep):
             layout = f"{request.spell('sep', ';')} or {request.spell('skip', 1)}"
-            advice = f"Quote a value that holds {sep!r}, or name every column, or give the layout, as in {layout}."
+            advice = f"Name every column, or quote a value that holds {sep!r}, or give the layout, as in {layout}."
         else:
             continue
         problem = f"Line {line} has {len(fields)} field{'s' * (len(fields) > 1)}, but the header has {width}"

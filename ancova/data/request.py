@@ -47,7 +47,6 @@ class Request:
             raise AncovaError(f"sep must be one character such as ';', or 'tab' or 'space', not {self.sep!r}.")
 
     def given(self) -> dict[str, object]:
-        """The options that the user set."""
         return {name: getattr(self, name) for name in OPTION_NAMES if getattr(self, name) is not None}
 
     def refuse_all_but(self, applicable: Sequence[str], kind: str) -> None:

@@ -19,15 +19,15 @@ from ancova.data.request import Request
 # pandas' name for a statistic, and its labels.
 LABELS = {
     "sum": r"(.*\b)?((sub)?totals?|sum)\b.*",
-    "mean": r"(.*\b)?(total|overall|means?|average|avg)\b.*",
-    "median": r"median\b.*",
-    "min": r"min(imum)?\b.*",
-    "max": r"max(imum)?\b.*",
+    "mean": r"(.*\b)?(total|overall|means?|average|avg)\b.*|all",
+    "median": r"(.*\b)?median\b.*",
+    "min": r"(\D.* )?min(imum)?\b.*",
+    "max": r"(\D.* )?max(imum)?\b.*",
     "std": r"(s\.?d|st\w*\.? ?dev\w*|std)\b.*",
     "sem": r"(s\.?e\.?m?|st\w*\.? ?err\w*)\b.*",
-    "count": r"(n|count)\W*",
+    "count": r"(n|(.* )?count)\W*",
 }
-ANY_LABEL = re.compile("|".join(LABELS.values()), re.IGNORECASE)
+ANY_LABEL = re.compile("|".join([*LABELS.values(), r"variance|range|iqr|q[13]|c\.?v\W*"]), re.IGNORECASE)
 MAX_COLUMNS, MAX_GROUPS, MAX_FOOTER, MAX_LABELS, MAX_ROWS = 12, 3, 8, 1000, 20_000
 # How far the evidence must go, and what a row that stands out, or a number that disagrees, counts for.
 MIN_CHANCE, STANDS_OUT, DISAGREES = 1e-6, 1e-4, 1e3
@@ -87,8 +87,9 @@ def _named_rows(column: pd.Series, names: set[str], numbers: np.ndarray) -> Iter
     for statistic, pattern in LABELS.items():
         rows = np.flatnonzero(column.isin([name for name in names if re.fullmatch(pattern, name.strip(), re.I)]))
         # Among the data, "N" or "Max" is far more often a group.
-        is_in_place = len(rows) and (statistic in ("sum", "mean") or (len(rows) == 1 and is_named[rows[0] :].all()))
-        if is_in_place and all(agrees(row, statistic) for row in rows[:MAX_GROUPS]):
+        is_in_place = is_named[rows[0] :].all() if len(rows) == 1 else column.iloc[rows].is_unique
+        is_likely = len(rows) and (is_in_place or statistic in ("sum", "mean", "median"))
+        if is_likely and all(agrees(row, statistic) for row in rows[:MAX_GROUPS]):
             yield min(int(rows[0]), _start_of_last(is_named))
 
 

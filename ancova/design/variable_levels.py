@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 import re
+from itertools import compress
+
+import numpy as np
 
 from ancova.core.errors import AncovaError, listing, warn
+from ancova.data.numerals import AMOUNT, MAX_SHARE_OF_TYPOS, MISSING_NUMBER
 from ancova.design.design import Design, Shape, design_of
 from ancova.design.row_choice import Selection
 from ancova.design.spec import ModelSpec
-from ancova.design.values import Factor, Matrix
+from ancova.design.values import Factor, Held, Matrix
 from ancova.formula.expressions.syntax import Name
 
 PLAIN_NUMBER = re.compile(r"\s*[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?\s*")
-NUMBER_WITH_COMMA = re.compile(r"\s*[-+]?\d[\d.]*,[\d,.]+\s*")
+TIME = re.compile(r"[-\d]+( days)? [+\d:.]{8,}")  # a workbook's date or duration, in a column that also has text
+TOP_GROUP = re.compile(r"\d+ ?(\+|or more)")  # as in 0, 1, 2, 3+
 WHOLE_NUMBER = re.compile(r"\s*[-+]?\d+\s*")
-# Text is plainly a number column if it has many levels, or nearly one a row, and most of them read as numbers.
+# Text is plainly a number column if it has many levels, or nearly one a row, and most of them read as numbers;
+# or if only a few of its rows do not, or only marks of a missing value.
 MANY_LEVELS, SEVERAL_LEVELS, MOSTLY = 12, 6, 0.75
 NUMERIC = Shape()
 
@@ -41,9 +47,8 @@ def _factor_shape(spec: ModelSpec, label: str, factor: Factor, n: int, keep_unus
     # R keeps both levels of a logical, so that one which is always TRUE is aliased, and no error.
     keeps_all = factor.is_logical or (keep_unused_levels and not factor.is_text)
     levels = factor.levels if keeps_all else factor.used_levels()
-    is_bare_text = factor.is_text and isinstance(spec.formula.variables[label], Name)
-    if is_bare_text and len(levels) >= SEVERAL_LEVELS and label in spec.formula.used_variables:
-        _refuse_numbers_as_text(label, levels, n)
+    if factor.is_text and isinstance(node := spec.formula.used_variables.get(label), Name):
+        _refuse_numbers_as_text(label, factor, n, spec.source.columns.get(node.name))
     own = factor.contrasts
     if isinstance(own, str | Matrix) and levels != factor.levels:
         warn(f"contrasts dropped from factor {label} due to missing levels")
@@ -56,15 +61,22 @@ def odd_numbers(levels: tuple[str, ...]) -> list[str]:
     return [level for level in levels if not PLAIN_NUMBER.fullmatch(level)]
 
 
-def _refuse_numbers_as_text(label: str, levels: tuple[str, ...], n: int) -> None:
-    if len(levels) < MANY_LEVELS and 2 * len(levels) <= n:
+def _refuse_numbers_as_text(label: str, factor: Factor, n: int, column: Held) -> None:
+    """The word that made the whole `column` text may be outside the `n` rows used. That of a Dask frame has no rows."""
+    is_number = np.array([bool(AMOUNT.fullmatch(level) or TIME.fullmatch(level)) for level in factor.levels])
+    if is_number.sum() < 2 or all(WHOLE_NUMBER.fullmatch(level) for level in factor.levels):
         return
-    odd = odd_numbers(levels)
-    numbers = len(levels) - sum(not NUMBER_WITH_COMMA.fullmatch(level) for level in odd)
-    if numbers < MOSTLY * len(levels) or all(WHOLE_NUMBER.fullmatch(level) for level in levels):
-        return
-    cause = f"because of the values {listing(odd)}" if odd else f"with values such as '{levels[0]}'"
-    raise AncovaError(
-        f"The column {label} looks numeric but is text, {cause}. As a factor it would have {len(levels)} levels. "
-        f"Convert it to numbers (mend any typos or decimal commas), or write factor({label}) if they are groups."
-    )
+    levels, odd = factor.used_levels(), list(compress(factor.levels, ~is_number))
+    are_many = len(levels) >= MANY_LEVELS or len(levels) >= max(SEVERAL_LEVELS, (n + 1) / 2)
+    counts = (column if isinstance(column, Factor) else factor).with_levels(factor.levels).counts()
+    are_rare = 0 < counts[~is_number].sum() <= max(1, MAX_SHARE_OF_TYPOS * counts.sum())
+    are_strays = are_rare and not all(map(TOP_GROUP.fullmatch, odd))
+    are_gaps = odd and all(level.strip().lower() in {*MISSING_NUMBER, "", "?", "-"} for level in odd)
+    if (are_many and is_number.mean() >= MOSTLY) or are_strays or are_gaps:
+        odd = odd or odd_numbers(factor.levels)
+        cause = f"because of the values {listing(odd)}" if odd else f"with values such as '{levels[0]}'"
+        raise AncovaError(
+            f"The column {label} looks numeric but is text, {cause}. As a factor it would have {len(levels)} levels. "
+            "Convert it to numbers (mend any typos, signs or decimal commas, and delete a row of units), "
+            f"or write factor({label}) if they are groups."
+        )

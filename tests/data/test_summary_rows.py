@@ -25,7 +25,8 @@ def read(body, **options):
 
 @pytest.mark.parametrize(
     ("label", "statistic"),
-    [("{} Total", "sum"), ("Subtotal", "sum"), ("{} Ergebnis", "sum"), ("", "sum"), ("Mean of {}", "mean")],
+    [("{} Total", "sum"), ("Subtotal", "sum"), ("{} Ergebnis", "sum"), ("", "sum"), ("Mean of {}", "mean")]
+    + [("Median", "median"), ("{} Max", "max"), ("{} Count", "count")],
 )
 @pytest.mark.parametrize("is_above", [False, True])
 def test_subtotals_are_refused_by_their_row(label, statistic, is_above):
@@ -51,6 +52,7 @@ def test_subtotals_are_refused_by_their_row(label, statistic, is_above):
         ("", {"Mittelwert": "mean"}),
         ("", {"": "mean", " ": "std"}),
         ("", {"SEM": "sem"}),
+        ("", {"Variance": "var"}),
     ],
 )
 def test_a_block_of_statistics_is_refused_whole(gap, names):

@@ -368,6 +368,14 @@ def test_a_last_column_without_a_heading():
         "g,x,y\na,2,5,NA\nb,3,2\nc,4,1\n",
         "g,note\na,fine, good\nb,ok\nc,ok\n",
         "g\tx\ty\na\t\t1\t\t2\nb\t\t3\t\t\nc\t\t5\t\t6\n",  # lined up, but with a gap
+        "id,x,y\n1,1.5,2.1,0.3\n2,3.5,4.1,0.5\n3,5.5,7.1,0.9\n",  # row names, or the IDs that the header names
+        "x,g\n1,25,a\n2,31,b\n3,28,a\n",
+        "x,y\n0.5,1.5,2\n1.5,3.5,4\n2.5,5.5,7\n",
+        "g,x,y\n1,1.5,2.5,odd\n2,3.5,4.5,\n3,5.5,7.5,\n",
+        "g,y\na,u,1.5,2\na,v,3.5,4\nb,u,5.5,7\n",
+        "x,y,\nann,1.5,2,\nbob,3.5,4,\ncy,5.5,7,\n",
+        "g x y\nlow dose 1 2\nlow dose 3 4\nhigh dose 5 7\n",
+        "g,x,y\nRome, GA,1.5,2\nRome, NY,3.5,4\nRome, GA,5.5,7\n",
     ],
 )
 def test_a_long_row_that_could_be_shifted_is_refused(text):

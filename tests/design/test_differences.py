@@ -30,6 +30,29 @@ def test_a_number_column_with_a_typo_is_no_factor_unless_asked(odd):
     assert len(coef(lm("mpg ~ factor(x)", data))) == data.x.nunique()
 
 
+@pytest.mark.parametrize(
+    "x",
+    [
+        ["n.d.", *"1234" * 7, *"123"],
+        ["(kg)", *map(str, range(31))],
+        [*"01?1" * 8],
+        ["lost", *map(str, pd.date_range("2020-01-01", periods=31))],
+        [f"${price}" for price in range(32)],
+    ],
+)
+@pytest.mark.parametrize("first_response", [21, np.nan])
+def test_a_stray_word_or_a_sign_makes_no_factor_even_in_a_row_that_is_dropped(x, first_response):
+    with pytest.raises(AncovaError, match=r"looks numeric.*factor\(x\)"):
+        lm("mpg ~ x", {"mpg": [first_response, *CARS.mpg[1:]], "x": x})
+
+
+@pytest.mark.parametrize(
+    "x", [["0", "10", "20", "control"] * 8, ["3+", "3+", *"012" * 10], ["5%", "10%", "20%", "40%"] * 8]
+)
+def test_groups_that_are_named_by_numbers_are_a_factor(x):
+    assert len(coef(lm("mpg ~ x", CARS.assign(x=x)))) == 4
+
+
 def test_text_levels_are_in_english_order():
     fit = lm("y ~ g - 1", {"y": range(5), "g": ["B", "b", "é", "A", "a"]})
     assert list(coef(fit).index) == ["ga", "gA", "gb", "gB", "gé"]

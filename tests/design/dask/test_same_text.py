@@ -101,3 +101,8 @@ def halve(values):
 def test_what_cannot_be_done_exactly_is_refused(call, cause, partitioned):
     with pytest.raises(AncovaError, match=cause):
         call(partitioned)
+
+
+def test_numbers_and_a_common_word_are_a_factor():
+    data = pd.DataFrame({"y": np.arange(12.0), "dose": ["0", "10", "20", "control"] * 3})
+    assert len(coef(lm("y ~ dose", dd.from_pandas(data, npartitions=2)))) == 4
