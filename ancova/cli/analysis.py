@@ -16,6 +16,7 @@ from ancova.cli.reporting import check_report, make_report, prints_report, stand
 from ancova.core.errors import AncovaError, warn
 from ancova.formula.expressions.syntax import is_call_to
 from ancova.formula.formula import Formula, parse_formula
+from ancova.models.cox.fit import CoxFit
 from ancova.models.glm.glm import Glm
 from ancova.models.mixed.lmer import Lmer
 from ancova.report.layout.document import Document
@@ -58,9 +59,7 @@ def _beside_report(report: Document | None, arguments: argparse.Namespace, data:
     fit = _fit(arguments, data, family)
     robust = {"vcov_": _robust_covariance(fit)} if arguments.robust else {}
     summary = ancova.coeftest(fit, **robust) if robust else ancova.summary(fit)
-    table = _table(fit, arguments, robust)
-    is_sequential = not (arguments.type or robust or fit.formula.bars or table is None)
-    adjusted = _type_2_if_different(fit, table) if is_sequential and len(fit.formula.terms) > 1 else None
+    table, adjusted = _tables(fit, arguments, robust)
     means = [(specs, _means(fit, specs, arguments, robust)) for specs in arguments.emmeans]
     return Analysis(report, fit, arguments.robust, summary, table, adjusted, means)
 
@@ -79,7 +78,7 @@ def _fit(arguments: argparse.Namespace, data: Any, family: Any) -> Any:
 
 
 def _fitting_function(formula: Formula) -> Any:
-    if is_call_to(formula.response, "Surv"):
+    if is_call_to(formula.response, "Surv", "survival::Surv"):
         return ancova.coxph
     if formula.bars:
         return ancova.lmer if all(bar.structure in (None, "diag") for bar in formula.bars) else ancova.mmrm
@@ -93,18 +92,22 @@ def _robust_covariance(fit: Any) -> pd.DataFrame:
     return covariance
 
 
-def _table(fit: Any, arguments: argparse.Namespace, robust: dict[str, Any]) -> Any:
-    """By default no test of a mixed model depends on the order of the terms. lmer's own tests have df."""
+def _tables(fit: Any, arguments: argparse.Namespace, robust: dict[str, Any]) -> tuple[Any, Any]:
+    """The table, and any of type II beside it. By default no test of a mixed model depends on the terms' order."""
     is_mixed = bool(fit.formula.bars)
+    is_wald = bool(robust and arguments.family) or (isinstance(fit, CoxFit) and fit.is_robust)
     if is_mixed and not fit.formula.terms:
-        return None
-    if isinstance(fit, Lmer):
-        return fit.anova(type=arguments.type or 3)
-    if is_mixed and arguments.type == 1:
+        return None, None
+    if isinstance(fit, Lmer):  # its own tests have df
+        return fit.anova(type=arguments.type or 3), None
+    if (is_mixed or is_wald) and arguments.type == 1:
         raise AncovaError("This model has no sequential table. Give --type 2 or 3.")
-    if is_mixed or robust or arguments.type in (2, 3):
-        return ancova.Anova(fit, arguments.type or 2, "Wald" if robust and arguments.family else None, **robust)
-    return fit.anova() if hasattr(fit, "anova") else None  # the summary of error strata is their table
+    if is_mixed or is_wald or robust or arguments.type in (2, 3):
+        return ancova.Anova(fit, arguments.type or 2, "Wald" if is_wald else None, **robust), None
+    if not hasattr(fit, "anova"):  # the summary of error strata is their table
+        return None, None
+    table = fit.anova()
+    return table, None if arguments.type or len(fit.formula.terms) < 2 else _type_2_if_different(fit, table)
 
 
 def _type_2_if_different(fit: Any, sequential: Any) -> Any:
@@ -115,7 +118,7 @@ def _type_2_if_different(fit: Any, sequential: Any) -> Any:
         warn(f"Each term is adjusted only for those above it, as there is no type II table: {error}")
         return None
     first, second = (ancova.tidy(table).set_index("term") for table in (sequential, adjusted))
-    in_order = first["statistic" if "statistic" in first else "deviance"].reindex(second.index)
+    in_order = first.filter(["statistic", "approx.F", "deviance"]).iloc[:, 0].reindex(second.index)
     return None if np.allclose(in_order, second["statistic"], 1e-5, 1e-6, equal_nan=True) else adjusted
 
 

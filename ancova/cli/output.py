@@ -58,10 +58,10 @@ def _measures(analysis: Analysis) -> dict[str, Any]:
 
 
 def _tables_of_means(result: Any) -> dict[str, list[dict[str, Any]]]:
-    parts = {"means": result}
-    if isinstance(result, EmmList) and "emmeans" in result.parts:
-        parts = {"means": result.emmeans, "contrasts": result.contrasts}
-    return {name: _records(part.to_frame()) for name, part in parts.items()}
+    tables: dict[str, list[dict[str, Any]]] = {}
+    for name, part in (result.parts if isinstance(result, EmmList) else {"emmeans": result}).items():
+        tables.setdefault("means" if name.startswith("emmeans") else "contrasts", []).extend(_records(part.to_frame()))
+    return tables
 
 
 def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:

@@ -264,3 +264,20 @@ def test_several_outcomes_go_to_a_word_file(run):
     outcome = run("iris", "cbind(Sepal.Width, Petal.Width) ~ Species", "--report", "out.docx")
     assert "Holm p" in outcome.out
     assert docx.Document("out.docx").tables[0].cell(2, 0).text == "Petal.Width"
+
+
+def test_several_responses_get_both_tables(run):
+    assert "Type II MANOVA Tests" in run("mtcars", "cbind(mpg, hp) ~ wt + qsec").out
+    assert "Type II" not in run("ToothGrowth", "cbind(len, log(len)) ~ supp + dose").out
+
+
+def test_a_cox_model_with_clusters_gets_wald_tests(run):
+    fit = ancova.coxph(formula := "Surv(time, status) ~ age + sex + cluster(inst)", load_dataset("lung"))
+    assert run("lung", formula) == (0, f"{fit.summary()}\n{ancova.Anova(fit, 2, 'Wald')}\n", "")
+
+
+@pytest.mark.parametrize(("specs", "n_contrasts"), [("~ .", 0), ("pairwise ~ .", 19)])
+def test_json_keeps_the_contrasts_of_several_sets_apart_from_their_means(run, specs, n_contrasts):
+    (tables,) = strict_json(run("warpbreaks", "breaks ~ wool * tension", "--emmeans", specs, "--json").out)["emmeans"]
+    assert [row["emmean"] > 0 for row in tables["means"]] == [True] * 11
+    assert [0 < row["p.value"] <= 1 for row in tables.get("contrasts", [])] == [True] * n_contrasts
