@@ -16,7 +16,7 @@ from ancova.formula.expressions.syntax import Call, Chain, Expression, Name, chi
 OF_FITS = {"fitted": "fitted", "fitted.values": "fitted", "predict": "predict"}
 OF_FITS |= {"resid": "residuals", "residuals": "residuals"}
 READERS = {*OF_FITS, "rownames", "row.names", "nrow"}
-OF_TABLES = ("[,", "complete.cases")
+OF_TABLES = ("[,", "[[", "complete.cases")
 
 
 class FittedModel(ABC):
@@ -30,7 +30,7 @@ class FittedModel(ABC):
 def owner_of(node: Expression) -> str:
     """The name of what a node would read from. Raises KeyError if it is not of such a form."""
     match node:
-        case Chain((Name(owner), Name()), ("$",)) | Call("[,", ((None, Name(owner)), _)):
+        case Chain((Name(owner), Name()), ("$",)) | Call("[," | "[[", ((None, Name(owner)), _)):
             return owner
         case Call(_, ((None, Name(owner)),)):
             return owner
@@ -52,7 +52,7 @@ def read_object(node: Expression, holder: Any, evaluate: Callable[[Expression], 
             if (column := DataTable(holder).column(name)) is None:
                 raise AncovaError(f"'{owner}' has no column '{name}'")
             return column
-        case Call("[,", (_, (_, which))) if is_table(holder):
+        case Call("[," | "[[", (_, (_, which))) if is_table(holder):
             table = DataTable(holder)
             names = [table.names[position] for position in column_positions(table.names, evaluate(which))]
             return pd.DataFrame({name: table.column(name) for name in names}).squeeze(axis=1)

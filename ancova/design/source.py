@@ -65,7 +65,8 @@ class Source:
 
         A name that is `typed` in the new call means what it does there, and any other what it does in its old home.
         """
-        if data is None and (changed := self._compared_with(self)[0]):
+        has_grown = self.table and self.index is not None and len(self.table.index) > len(self.index)
+        if data is None and (changed := ["its rows"] if has_grown else self._compared_with(self)[0]):
             raise AncovaError(
                 f"The data has changed since the fit, in {listing(changed)}. Pass the data that you mean, as data=."
             )
@@ -102,9 +103,13 @@ class Source:
         except AncovaError:
             return False
         if other.table and is_read_whole and not isinstance(variable, pd.Series | pd.DataFrame):
-            return len(self.index) == len(other.index) and self._changes(other.table, None, None)[1]
+            return len(self.index) == len(other.index) and self.has_rows_moved_in(other.table)
         is_shared = other.index.to_flat_index().isin(self.index.to_flat_index())
         return self._compared_with(other, other.index[is_shared])[1]
+
+    def has_rows_moved_in(self, table: DataTable) -> bool:
+        """Whether a table with as many rows as ours has other ones at their positions."""
+        return self._changes(table, None, None)[1]
 
     def carried_to(self, other: Source, name: str, description: str) -> Held:
         """Our column that is not in the data, on the rows of other data that have the same labels."""

@@ -25,6 +25,7 @@ from ancova import (
     nobs,
     predict,
     residuals,
+    update,
 )
 from ancova.design.values import as_typed
 
@@ -270,7 +271,10 @@ def test_means_at_the_centre_of_a_users_centred_column():
     assert_allclose(emmeans(lm("y ~ g + centred(x)", D), "g").emmean, emmeans(lm("y ~ g + x", D), "g").emmean)
 
 
-@pytest.mark.parametrize("formula", ["d[, 3] ~ d[, 2]", "d[, 'y'] ~ d[, j]", "d$y ~ d[, -c(1, 3)]"])
+@pytest.mark.parametrize(
+    "formula",
+    ["d[, 3] ~ d[, 2]", "d[, 'y'] ~ d[, j]", "d$y ~ d[, -c(1, 3)]", "d[['y']] ~ d[[j]]", "d['y'] ~ as.matrix(d[, j])"],
+)
 @pytest.mark.parametrize("container", [pd.DataFrame, pl.from_pandas])
 def test_a_column_of_a_frame_by_number_or_name(formula, container):
     d, j = container(D), 2  # noqa: F841
@@ -352,3 +356,10 @@ WORDS = pd.DataFrame({"s": ["Ab1", "b.2", None, "cab"], "a": [1, 2, np.nan, 4], 
 )
 def test_functions_of_text_and_of_rows(expression, expected):
     assert_array_equal(column(expression, WORDS), expected)
+
+
+def test_update_loses_no_row_that_was_added_in_place():
+    fit = lm("y ~ x", data := D.copy())
+    data.loc[len(data)] = data.loc[0]
+    with pytest.raises(AncovaError, match="changed since the fit"):
+        update(fit, ". ~ . + g")

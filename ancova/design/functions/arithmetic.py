@@ -42,9 +42,7 @@ ROW_BY_ROW |= {"qnorm": special.ndtri, "pnorm": special.ndtr, "inverse": lambda 
 
 NUMPY_SPELLINGS = {f"np.arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")}
 NUMPY_SPELLINGS |= {
-    f"np.{name}": name
-    for name in (*ROW_BY_ROW, "log", "round", "mean", "median", "min", "max", "sum")
-    if hasattr(np, name)
+    f"np.{name}": name for name in (*ROW_BY_ROW, "log", "mean", "median", "min", "max", "sum") if hasattr(np, name)
 }
 NUMPY_SPELLINGS |= {"np.ceil": "ceiling", "np.where": "ifelse", "np.maximum": "pmax", "np.minimum": "pmin"}
 NUMPY_SPELLINGS |= {"np.absolute": "abs", "np.isnan": "is.na"}
@@ -104,7 +102,7 @@ def _rounded(rule: Callable[[float, int], float], default: int, x: Value, digits
         distinct, codes = np.unique(values, return_inverse=True)
         return np.array([rule(value, places) for value in distinct.tolist()])[codes].reshape(values.shape)
 
-    return elementwise(np.rint if rule is round_one and places == 0 else by_distinct_value, x)
+    return elementwise(np.rint if rule is not signif and places == 0 else by_distinct_value, x)
 
 
 def _statistic(pick: Callable[[Moments], float], context: Context, x: Array, *, na_rm: bool = False) -> Value:
@@ -174,6 +172,7 @@ def _box_cox(U: Array, lambda_: float) -> Value:
 
 
 LESS_USUAL: dict[str, Function] = {"logit": _logit, "bcPower": _box_cox, "IQR": _interquartile_range, "logb": _log}
+LESS_USUAL |= {"pow": lambda x, y: elementwise(np.power, x, y)}
 
 STATISTICS: dict[str, Callable[[Moments], float]] = {
     "mean": lambda moments: moments.mean,
@@ -204,9 +203,10 @@ FUNCTIONS: dict[str, Function] = {
     "length": _length,
     "c": _combine,
     "cbind": _cbind,
-    "np.power": lambda x, y: elementwise(np.power, x, y),
+    "np.power": LESS_USUAL["pow"],
+    "np.round": functools.partial(_rounded, np.round, 0),
     "np.clip": lambda x, low, high: elementwise(np.clip, x, low, high),
     "np.std": functools.partial(_statistic, lambda moments: np.sqrt(np.divide(moments.squares, moments.count))),
-    "np.square": functools.partial(_row_by_row, np.square),
+    **{f"np.{name}": functools.partial(_row_by_row, getattr(np, name)) for name in ("square", "cbrt")},
 }
 FUNCTIONS |= {spelling: FUNCTIONS[name] for spelling, name in NUMPY_SPELLINGS.items()}

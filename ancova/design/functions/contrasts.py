@@ -37,7 +37,7 @@ def with_coding_named(node: Call, is_variable: Callable[[str], bool]) -> Call:
     """A call to C() whose arguments are all values: C(f, Treatment("b")) is C(f, "Treatment", reference = "b")."""
     arguments = list(node.arguments[:1])
     for keyword, value in node.arguments[1:]:
-        name = "contr" if keyword == "contrasts" else keyword
+        name = "contr" if keyword in ("contrasts", "contrast") else keyword
         if isinstance(value, Name) and value.name in WORDS and (value.name in R_WORDS or not is_variable(value.name)):
             arguments.append((name, Constant(value.name)))
         elif isinstance(value, Call) and _is_formulaic_coding(value):

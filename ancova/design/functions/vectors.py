@@ -174,7 +174,7 @@ def _unclass(x: Value) -> Value:
 
 
 FUNCTIONS: dict[str, Function] = {
-    "[": _elements,
+    **dict.fromkeys(("[", "[["), _elements),
     "[,": _columns,
     "rowMeans": functools.partial(_across_columns, True),
     "rowSums": functools.partial(_across_columns, False),
@@ -192,5 +192,6 @@ FUNCTIONS: dict[str, Function] = {
     "ave": _ave,
     "reorder": _reorder,
     "as.vector": lambda x: as_character(x) if isinstance(x, Factor) else as_vector(x),
+    "as.matrix": lambda x: x,
     "unclass": _unclass,
 }

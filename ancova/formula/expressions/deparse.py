@@ -64,8 +64,8 @@ class _Writer:
                     self.lines[-1].append(quote_name(part.name))
                 case Chain():
                     self.chain(part, outer)
-                case Call("[", ((_, owner), (_, rows))):
-                    self.write(owner, "[", rows, "]")
+                case Call("[" | "[[" as opener, ((_, owner), (_, rows))):
+                    self.write(owner, opener, rows, "]" * len(opener))
                 case Call("[,", ((_, owner), (_, columns))):
                     self.write(owner, "[, ")
                     self.break_if_long(outer + 1)

@@ -184,12 +184,12 @@ class ExpressionReader:
         return self.closed(Parentheses(first), ")")
 
     def indexed(self, owner: Expression) -> Expression:
-        """x[i] is a call to "[", and x[, j] one to "[,"."""
-        function = "[," if self.accept(",") else "["
-        if self.next.text == "[":
-            raise self.unexpected(" For a column of a data frame, write data$name.")
-        node = Call(function, ((None, owner), (None, self.expression(0))))
-        if not self.accept("]"):
+        """x[i] is a call to "[", x[, j] one to "[,", and x[[j]] or Python's x["name"] one to "[["."""
+        opener = "[," if self.accept(",") else "[[" if self.accept("[") else "["
+        index = self.expression(0)
+        is_name = opener == "[" and isinstance(index, Constant) and isinstance(index.value, str)
+        node = Call("[[" if is_name else opener, ((None, owner), (None, index)))
+        if not all(self.accept("]") for _ in range(opener.count("["))):
             raise self.unexpected(" A closing ']' is due here. To fit some rows only, use subset=.")
         if self.next.text == "$":
             raise self.unexpected(" To fit some rows only, use subset=.")
