@@ -44,6 +44,10 @@ class Lmer(MixedMethods, LinearMixedFit):
         return LinearProfiles(self, critical)
 
     @property
+    def df_studentized(self) -> float:
+        return self.df_residual - 1
+
+    @property
     def means_traits(self) -> MeansTraits:
         return MeansTraits(df_method=next(name for name, ddf in MEANS_METHODS.items() if ddf == self.ddf))
 

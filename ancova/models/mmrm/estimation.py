@@ -111,7 +111,7 @@ def _variables(frame: ModelFrame, term: CovarianceTerm, used: Array, drop_visit_
             continue
         variables[label] = kept = value.with_levels(value.used_levels())
         if label in term.visits and (dropped := [level for level in value.levels if level not in kept.levels]):
-            warn(f"In {label} there are dropped visits: {listing(dropped)}. drop_visit_levels=False would keep them.")
+            warn(f"In {label} there are dropped visits: {listing(dropped)}. No complete row has them.")
     return variables
 
 
