@@ -103,6 +103,7 @@ SATURATED = ["as many columns as rows", "more columns than rows", "an ID as the 
 LEAST_SQUARES = ["lm", "aov"]
 NO_FIT = {  # the data that a model refuses to fit, with words of the cause
     "mmrm": dict.fromkeys(EXACT + SATURATED, "exactly"),
+    "glm": {"tiny numbers": "too small for the log link"},
     "glm_nb": dict.fromkeys(["a response of zeros", "tiny numbers"], "no count above zero")
     | {"a perfect fit": "counts alone", "huge numbers": "counts beyond"},
     "polr": dict.fromkeys(EXACT[:2], "3 or more levels") | dict.fromkeys(EXACT[2:] + SATURATED, "separation"),
@@ -112,7 +113,6 @@ MAY_REFUSE = [
     (["manova"], EXACT + SATURATED, NO_ERROR | {"summary", "anova", "tidy"}),
     (["glm"], EXACT + SATURATED, {"outlierTest", "type_3", "confint"}),
     (["glm"], SATURATED, {"linearHypothesis", "glht", "johnson_neyman"}),
-    (["glm"], ["tiny numbers"], {"confint"}),
     (["coxph"], [*EXACT, *SATURATED, "tiny numbers"], {"cox_zph"}),
     (["glm_nb"], ["a constant response", *SATURATED], {"outlierTest"}),
     (["coxph", "glm_nb"], ["an ID as the factor"], {"glht"}),

@@ -138,7 +138,7 @@ class Response:
             raise AncovaError(f"{found}: non-positive values not allowed for the '{name}' family.")
         elif survey.lowest < distribution.lowest:
             raise AncovaError(f"{found}: negative values not allowed for the '{name}' family.")
-        if self.family.link.name == "log" and 0 < survey.highest < MIN_LOGGED:
+        if self.family.link.name == "log" and 0 < survey.highest < MIN_LOGGED and not self._is_counts:
             raise AncovaError(f"{found}, which is too small for the log link. Give it in smaller units.")
         if survey.fraction and not (is_weighted or survey.most_trials):
             advice = NOT_COUNTS.format(name) if self._is_counts else NOT_PROPORTIONS
