@@ -149,10 +149,12 @@ def _model_frame(frame: ModelFrame, padded: bool) -> dict[str, Any]:
 
 def _given_rows(frame: ModelFrame, data: Any, count: int) -> pd.DataFrame:
     """`data` has a row for each of the results, or is the data that was fitted."""
-    table, selection, index = DataTable(data).to_pandas(), frame.selection, frame.spec.source.index
+    given, selection, source = DataTable(data), frame.selection, frame.spec.source
+    table, index = given.to_pandas(), source.index
     positions = selection.chosen if count > frame.n else selection.positions
     if index is not None and len(table) == len(index):
-        if isinstance(data, pd.DataFrame) and not table.index.equals(index) and table.index.isin(index).all():
+        is_relabelled = isinstance(data, pd.DataFrame) and not table.index.equals(index)
+        if (is_relabelled and table.index.isin(index).all()) or source.has_rows_moved_in(given):
             raise AncovaError("data has the fitted rows in another order. Give it as it was fitted, or use newdata=.")
         return table if positions is None else table.take(positions)
     if len(table) != count:

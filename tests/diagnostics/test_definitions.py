@@ -134,3 +134,11 @@ def test_a_row_that_was_not_fitted_has_no_influence():
     data = {"y": [1, 3, np.nan, 5, 9, 4, 7], "x": [1, 2, 3, 4, 5, 6, 9]}
     row = ancova.influence_measures(lm("y ~ x", data, na_action="na.exclude")).infmat.iloc[2]
     assert row[["dfb.x", "cov.r", "hat"]].tolist() == [0, 1, 0]
+
+
+def test_augment_refuses_data_that_was_sorted_and_renumbered():
+    cars = ancova.load_dataset("mtcars").reset_index(drop=True)
+    fit = lm("mpg ~ wt", cars)
+    assert list(augment(fit, cars.assign(more=1))["more"]) == [1] * 32
+    with pytest.raises(AncovaError, match="another order"):
+        augment(fit, cars.sort_values("wt", ignore_index=True))

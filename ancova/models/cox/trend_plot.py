@@ -14,7 +14,7 @@ from ancova.core.errors import AncovaError
 from ancova.design.functions.splines import natural_splines
 from ancova.fit.coefficients import chosen_columns
 from ancova.numerics.factored import Array
-from ancova.plots.canvas import Axes, Canvas, Drawn, Figure, label_axes
+from ancova.plots.canvas import Axes, Canvas, Drawn, Figure, label_axes, plain_log_ticks
 from ancova.plots.points import scatter
 from ancova.plots.style import GREY, Look, Style, Styling
 from ancova.text.numbers import format_number
@@ -86,6 +86,7 @@ def plot_trends(
             panel.fill_between(grid, *limits, color=look.colour, alpha=0.22, linewidth=0, gid="band")
         panel.plot(grid, shown(smooth), gid="fit", **look.line(2))
         panel.set_yscale("log" if hr else "linear")
+        plain_log_ticks(panel)
         label_axes(panel, "Time", f"{'HR' if hr else 'Beta'}(t) for {x.y.columns[j]}")
         if x.transform != "identity":
             _mark_times(panel, x)

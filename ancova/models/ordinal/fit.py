@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import string
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -162,9 +163,11 @@ def _levels(frame: ModelFrame) -> tuple[str, ...]:
 
 
 def _are_merely_sorted(levels: tuple[str, ...]) -> bool:
-    """As factor() and pandas leave high, low, medium; or 0-4, 10-14, 5-9. Letters and rising numbers are ranks."""
+    """As factor() and pandas leave high, low, medium; or 0-4, 10-14, 5-9. A, B, C and I, II, III are ranks."""
     numbers = [float(found[0]) for found in map(NUMBER.search, levels) if found]
-    are_ranks = len(numbers) == len(levels) and numbers == sorted(numbers) if numbers else 1 in map(len, levels)
+    letters = "".join(levels).upper()
+    are_ranks = letters in string.ascii_uppercase or set(letters) <= set("IVX")
+    are_ranks |= len(numbers) == len(levels) and numbers == sorted(set(numbers))
     return not are_ranks and list(levels) in (sorted(levels), sorted(levels, key=str.casefold))
 
 

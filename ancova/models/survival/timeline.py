@@ -24,7 +24,9 @@ def times_and_status(response: Value) -> tuple[Array, Array]:
             raise AncovaError("There are no complete rows. Check the subset, and the missing values.")
         if np.array_equal(status, is_event := status == 1):
             return times, is_event
-    raise AncovaError('Response must be a survival object, as in "Surv(time, status) ~ age".')
+    raise AncovaError(
+        'Response must be a survival object, as in "Surv(time, status) ~ age". A data frame cannot hold one.'
+    )
 
 
 def ranked(times: Array, merges_near_ties: bool) -> tuple[Array, Array]:

@@ -126,7 +126,10 @@ def test_refusals_name_the_cause(d, call, cause):
         call(d)
 
 
-@pytest.mark.parametrize("labels", [["0-4", "5-9", "10-14"], ["1", "2", "10"], ["never", "1 time", "2 times"]])
+@pytest.mark.parametrize(
+    "labels",
+    [["0-4", "5-9", "10-14"], ["1", "2", "10"], ["never", "1 time", "2 times"], ["<5", "5-10", ">10"], ["L", "M", "H"]],
+)
 def test_the_alphabet_does_not_rank_numbers_that_it_puts_out_of_order(labels):
     housing = load_dataset("housing")
     housing["Sat"] = pd.Categorical(np.array(labels)[housing.Sat.cat.codes])
