@@ -43,7 +43,7 @@ class PairwiseTests(Table):
 
     def lines(self) -> list[str]:
         size = len(self.triangle)
-        cells = format_pvalues(self.triangle.ravel(), max(1, OPTIONS.current.digits - self.fewer_digits), na="-")
+        cells = format_pvalues(self.triangle.ravel(), OPTIONS.current.digits_less(self.fewer_digits, 1), na="-")
         table = matrix_lines(self.levels[1:], self.levels[:-1], [cells[j::size] for j in range(size)], right=False)
         heading = ["", f"\tPairwise comparisons using {self.method} ", "", f"data:  {self.data_name} ", ""]
         return [*heading, *table, "", f"P value adjustment method: {self.p_adjust_method} "]

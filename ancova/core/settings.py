@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
 from ancova.core.arguments import check_count, public
@@ -64,6 +64,11 @@ class Options:
     useFancyQuotes: bool = False
     contrasts: tuple[str, str] = ("contr.treatment", "contr.poly")
     na_action: str = "na.omit"
+    asked_digits: int | None = field(default=None, repr=False)  # the `digits` argument of R's print methods
+
+    def digits_less(self, fewer: int, fewest: int = 3) -> int:
+        """Those asked for, or the default of a print method that shows fewer than the option says."""
+        return self.asked_digits or (max(fewest, self.digits - fewer) if fewer else self.digits)
 
 
 OPTIONS = Settings(Options())

@@ -33,7 +33,7 @@ def coefmat_lines(
     before it are estimates.
     """
     options = OPTIONS.current
-    digits = digits or max(3, options.digits - 2)
+    digits = digits or options.digits_less(2)
     dig_tst = max(1, min(5, digits - 1))
     numbers = [as_list(column) for column in columns]
     if has_pvalue is None:

@@ -38,9 +38,8 @@ class Result(Immutable, ABC):
         """R's text under the current options, line by line."""
 
     def shown_digits(self) -> int:
-        """The default of `digits` in R's print method for this kind of result."""
-        digits = OPTIONS.current.digits
-        return max(3, digits - self.fewer_digits) if self.fewer_digits else digits
+        """The `digits` of R's print method for this kind of result."""
+        return OPTIONS.current.digits_less(self.fewer_digits)
 
     def __repr__(self) -> str:
         return "\n".join(self.lines())

@@ -1,7 +1,6 @@
 """rprint: pandas and numpy objects, printed as R prints their counterparts."""
 
 from collections.abc import Mapping
-from numbers import Integral
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -59,9 +58,10 @@ def rprint(x: object, digits: int | None = None, *, signif_stars: bool | None = 
     if own and not isinstance(x, HasPrintArguments):
         raise unknown("argument of rprint()", next(iter(own)), ("digits", "signif_stars"))
     if callable(getattr(x, "lines", None)):  # and not a column of that name
-        if isinstance(digits, Integral) and 0 < digits <= 22:  # summaries show fewer digits than the option says
-            digits = min(22, digits + getattr(x, "fewer_digits", 0))
+        usual = OPTIONS.current.digits
         with options(digits=digits, show_signif_stars=signif_stars):
+            if getattr(x, "fewer_digits", 0) > 0:  # as in R, parts of such a result keep to the option
+                OPTIONS.change(digits=usual, asked_digits=digits)
             print("\n".join(x.lines_with(**own)) if isinstance(x, HasPrintArguments) else x)
         return
     with options(digits=digits):

@@ -76,7 +76,7 @@ def null_model_lines(call: str, log_likelihood: float, n: int, n_missing: int) -
 
 def cox_lines(call: str, shown: CoxEstimates, test: ChiSquareTest, counts: dict[str, int], n_missing: int) -> list[str]:
     """How a Cox fit prints. `counts` are of rows, events and the like, by R's names."""
-    digits, columns = max(1, OPTIONS.current.digits - 3), shown.columns("p")
+    digits, columns = OPTIONS.current.digits_less(3, 1), shown.columns("p")
     return [
         "Call:",
         *call.split("\n"),

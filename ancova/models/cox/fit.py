@@ -64,6 +64,7 @@ class CoxFit(LikelihoodFit):
     robust_root: Array | None
 
     own_arguments = (*CoxSettings.ARGUMENTS, "cluster", "id")
+    fewer_digits = 3
 
     @classmethod
     def of(cls, rows: Rows, settings: CoxSettings) -> Self:

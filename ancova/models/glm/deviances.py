@@ -29,7 +29,7 @@ def shown(value: float | None) -> float:
 
 def glm_lines(call: str, names: Sequence[str], estimates: Iterable[float], fit: Deviances) -> list[str]:
     """How a glm fit prints. Aliased estimates are NaN."""
-    digits = max(3, OPTIONS.current.digits - 3)
+    digits = OPTIONS.current.digits_less(3)
     null, residual, aic = (format_number(signif(shown(value), digits)) for value in (fit.null, fit.residual, fit.aic))
     return [
         *f"\nCall:  {call}\n".split("\n"),

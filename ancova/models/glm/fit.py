@@ -43,6 +43,8 @@ class GeneralizedFit(RegressionFit):
     iterated: Iterated
     given_dispersion: float | None = None
 
+    fewer_digits = 3
+
     @classmethod
     def of(cls, rows: Rows, family: Family, control: IrlsControl, start: Any = None) -> Self:
         response = Response.of(rows, family)

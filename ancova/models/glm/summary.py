@@ -69,7 +69,7 @@ class GlmSummary(RegressionSummary):
             f"    Null deviance: {deviances[0]}  on {dfs[0]}  degrees of freedom",
             f"Residual deviance: {deviances[1]}  on {dfs[1]}  degrees of freedom",
             *missingness_lines(self.deviances.n_missing, "  ({})"),
-            f"AIC: {format_number(self.aic, digits + 1)}",
+            f"AIC: {format_number(self.aic, max(4, digits + 1))}",
             "",
             f"Number of Fisher Scoring iterations: {self.iter}",
             *self._correlation_lines(digits),

@@ -34,6 +34,8 @@ class LinearFit(LeastSquaresFit):
     n_weighted: int
     is_refined: bool
 
+    fewer_digits = 3
+
     @classmethod
     def of(cls, rows: Rows, tol: float = DEFAULT_TOL) -> Self:
         check_tol(tol)
@@ -110,7 +112,7 @@ class LinearFit(LeastSquaresFit):
     def lines(self) -> list[str]:
         if not self.names:
             return [*call_lines(self.call), "No coefficients", ""]
-        digits = max(3, OPTIONS.current.digits - 3)
+        digits = OPTIONS.current.digits_less(self.fewer_digits)
         return [*call_lines(self.call), "Coefficients:", *estimate_lines(self.names, self.estimates, digits), ""]
 
 

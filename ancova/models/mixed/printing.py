@@ -104,7 +104,7 @@ def _coefficient_columns(tested: MixedFit) -> dict[str, Array]:
 
 
 def fit_lines(fit: MixedFit, overview: Overview) -> list[str]:
-    digits = max(3, OPTIONS.current.digits - 3)
+    digits = OPTIONS.current.digits_less(3)
     fixed = ["Fixed Effects:", *estimate_lines(fit.kept_names, fit.beta[fit.kept], digits)]
     return [
         *overview.heading_lines(),

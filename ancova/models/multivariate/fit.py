@@ -60,6 +60,8 @@ class MultivariateFit(Fit):
     n_weighted: int
     response_factors: Mapping[str, tuple[Any, ...]]
 
+    fewer_digits = 3
+
     @classmethod
     def of(cls, rows: Rows, tol: float = DEFAULT_TOL) -> Self:
         check_tol(tol)
@@ -172,7 +174,7 @@ class MultivariateFit(Fit):
     def lines(self) -> list[str]:
         if not self.design.names:
             return [*call_lines(self.call), "No coefficients", ""]
-        digits = max(3, OPTIONS.current.digits - 3)
+        digits = OPTIONS.current.digits_less(self.fewer_digits)
         cells = np.reshape(format_numbers(self.estimates, digits), (len(self.responses), -1))
         table = matrix_lines(self.design.names, self.headings(), cells.tolist(), right=False, gap=2)
         return [*call_lines(self.call), "Coefficients:", *table, ""]

@@ -12,7 +12,7 @@ import pandas as pd
 
 from ancova.core.arguments import as_items, match_choice, public
 from ancova.core.errors import AncovaError
-from ancova.core.settings import OPTIONS, options
+from ancova.core.settings import OPTIONS
 from ancova.design.design import INTERCEPT
 from ancova.design.values import Matrix
 from ancova.models.multivariate.fit import MultivariateFit
@@ -99,7 +99,7 @@ class MultivariateHypothesis(Table):
         lines += _product_lines("the hypothesis", self._names, self.hypothesis.products)
         if with_error:
             lines += _product_lines("error", self._names, self.hypothesis.error.products)
-        with options(digits=min(22, OPTIONS.current.digits + ManovaTable.fewer_digits)):  # car shows all digits here
+        with OPTIONS.change(asked_digits=OPTIONS.current.digits_less(0)):  # car shows all digits here
             return lines + self._table(title).lines()
 
 
