@@ -12,7 +12,7 @@ CLUSTERED = "m = lm('y ~ u + x', d); clusters = np.random.default_rng(0).integer
 PROFILED = "d['g'] = (d['u'].cat.codes % 200).astype('category'); m = glm('e ~ g + x', 'binomial', d)"
 # The workers are started anew, with BLAS's usual threads, as they are by default on macOS and Windows.
 POOL = "import multiprocessing, os; from tests.benchmarks.corners import bootstrap; "
-POOL += "pool = multiprocessing.get_context('spawn').Pool({})"
+POOL += "pool = multiprocessing.get_context('spawn').Pool({}); pool.map(bootstrap, [(d, 0)] * os.cpu_count(), 1)"
 
 
 def bootstrap(job):
