@@ -108,7 +108,7 @@ def vcovCL(
         order = np.argsort(-np.abs(total.diagonal()))
         variances, directions = np.linalg.eigh(total[np.ix_(order, order)])
         total[np.ix_(order, order)] -= directions * np.minimum(variances, 0) @ directions.T
-    return covariance_frame(fit, total)
+    return covariance_frame(fit, total + fit.runaway_covariance)
 
 
 def _ways(count: int, multi0: bool) -> list[Way]:

@@ -63,7 +63,7 @@ def vcovHC(x: Fit, type: str = "HC3") -> pd.DataFrame:
     if pivotal_rows and kind != "const":
         trouble = SINGULAR if kind in ("HC0", "HC1") else UNSTABLE
         warn(f"{kind} covariances {trouble} as for observation(s) {', '.join(pivotal_rows[:MAX_LISTED])}")
-    return covariance_frame(fit, covariance)
+    return covariance_frame(fit, covariance + fit.runaway_covariance)
 
 
 def _overall(fit: RegressionFit, kind: str) -> float:

@@ -32,6 +32,11 @@ class SandwichFit(Fit):
     def scores_of(self, frame: ModelFrame) -> Scores:
         """For the fitted rows or a partition of them."""
 
+    @property
+    def runaway_covariance(self) -> Array:
+        """What to add to a whole sandwich, for coefficients on their way to infinity."""
+        return np.zeros_like(self.bread)
+
     def sandwich(self, scores: Array) -> Array:
         """The covariance that these rows of scores (or any rows with their cross-products) imply."""
         with np.errstate(all="ignore"):

@@ -17,6 +17,7 @@ SETTLED_GAIN = 1e-14  # for each unit of weight
 SETTLED_SHIFT = 1e-3
 STEPS_TO_SETTLE = 4  # at a finite maximum, each step doubles the digits
 ROUNDING = 1e-11
+FADING = 2  # each step toward infinity divides the information by e or more, and one near a maximum by about 1
 
 
 class Step(NamedTuple):
@@ -75,3 +76,13 @@ def drifting(drift: Array, lengths: Array) -> Array:
     """The coefficients that take a real part in a drift, given the lengths of their columns."""
     shares = np.abs(drift) * lengths
     return np.flatnonzero(shares >= 0.05 * shares.max(initial=0))
+
+
+def runaway_root(root: Array, earlier_information: Array) -> Array:
+    """The part of a covariance's `root` that lies along the directions in which the maximum is at infinity.
+
+    There the scores vanish with the information, so a sandwich makes an infinite coefficient look precise. Adding this
+    part mends that, and leaves the finite ones alone. `earlier_information` is root' I root, one step before.
+    """
+    ratios, directions = np.linalg.eigh(earlier_information)
+    return root @ directions[:, ratios > FADING]

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ancova.core.errors import AncovaError, listing, warn
+from ancova.core.errors import AncovaError, listing, quietly, warn
 from ancova.design.rows import ModelFrame, Rows
 from ancova.design.spec import ModelSpec
 from ancova.fit.likelihood import LikelihoodFit, LogLik, Submodel
@@ -18,12 +18,13 @@ from ancova.fit.protocol import linear_predictor
 from ancova.models.cox.concordance import concordance
 from ancova.models.cox.estimates import ChiSquareTest, CoxEstimates, cox_lines, null_model_lines
 from ancova.models.cox.exact_ties import ExactLikelihood
-from ancova.models.cox.newton import CoxSolution, maximize
+from ancova.models.cox.newton import LITTLE_GAIN, CoxSolution, maximize
 from ancova.models.cox.partial_likelihood import Evaluation, PartialLikelihood
 from ancova.models.cox.risk_sets import RiskSets
 from ancova.models.cox.rows import centres_of, cox_rows, risk_sets_of, strata_of
 from ancova.models.cox.settings import CoxSettings
 from ancova.models.survival.groups import argument_codes, clusters_of, with_groupings
+from ancova.numerics.ascent import runaway_root
 from ancova.numerics.factored import Array, FactoredMatrix
 from ancova.numerics.least_squares import NullSpace
 
@@ -87,11 +88,7 @@ class CoxFit(LikelihoodFit):
                 f"({listing(names[j] for j in aliased)}). Drop it, or leave singular_ok=True."
             )
         clusters = None if clusters is None else clusters[sets.order]
-        robust_root = None
-        if is_robust and names:
-            root = solution.inverse.root
-            with np.errstate(all="ignore"):
-                robust_root = root @ (data.at(solution.beta).score_triangle(clusters)[0] @ root).T
+        robust_root = _robust_root(data, solution, clusters) if is_robust and names else None
         return cls(frame, settings, sets, means, solution, clusters, robust_root)
 
     def refit(self, rows: Rows, **own_arguments: Any) -> Self:
@@ -222,6 +219,16 @@ def _likelihood(
     sets: RiskSets, matrix: FactoredMatrix, centres: Array, offset: Array | None, ties: str
 ) -> PartialLikelihood:
     return (ExactLikelihood if ties == "exact" else PartialLikelihood)(sets, matrix, centres, offset, ties == "efron")
+
+
+@quietly
+def _robust_root(data: PartialLikelihood, solution: CoxSolution, clusters: Array | None) -> Array:
+    root = solution.inverse.root
+    sandwich = root @ (data.at(solution.beta).score_triangle(clusters)[0] @ root).T
+    if not (len(solution.runaway) and (solution.has_converged or solution.inverse.gain < LITTLE_GAIN)):
+        return sandwich
+    earlier = data.at(solution.beta - solution.inverse.step).information().matrix
+    return np.hstack([sandwich, runaway_root(root, root.T @ earlier @ root)])
 
 
 def _warn_of_trouble(solution: CoxSolution, names: Sequence[str], settings: CoxSettings) -> None:

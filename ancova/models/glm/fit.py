@@ -25,11 +25,14 @@ from ancova.models.glm.irls import IrlsControl, Iterated
 from ancova.models.glm.problem import Problem
 from ancova.models.glm.response import Response
 from ancova.models.glm.sweeps import Observations
+from ancova.numerics.ascent import runaway_root
 from ancova.numerics.factored import Array
 from ancova.numerics.least_squares import LeastSquares, NullSpace, least_squares
+from ancova.numerics.products import weighted_triangle
 from ancova.numerics.triangles import merge_triangles
 
 WorkingValues = Callable[[ModelFrame], tuple[Array, Array]]
+AT_REST = 1e-3  # a coefficient that last moved by less than this share of itself is finite
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -139,6 +142,24 @@ class GeneralizedFit(RegressionFit):
     @cached_property
     def covariance_root(self) -> Array:
         return self.solved.spread(self.solved.root[self.kept] * math.sqrt(self.dispersion))
+
+    @cached_property
+    def runaway_covariance(self) -> Array:
+        last, solved = self.iterated.weighted_at, self.solved
+        is_cut_short = self.boundary or (not self.converged and self.control.is_brief)
+        if last is None or is_cut_short:
+            return super().runaway_covariance
+        step = solved.spread(solved.solution) - last
+        if (np.abs(step) <= AT_REST * np.abs(last)).all():
+            return super().runaway_covariance
+
+        def earlier_information(frame: ModelFrame) -> Array:
+            weights = self._observations(frame).working_weights(last - step)
+            whitened = weighted_triangle(frame.matrix, weights) @ solved.root
+            return whitened.T @ whitened
+
+        root = runaway_root(solved.root, self.rows.fold(earlier_information, np.add))
+        return root @ root.T
 
     @property
     def null_space(self) -> NullSpace:

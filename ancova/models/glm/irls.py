@@ -38,6 +38,11 @@ class IrlsControl(NamedTuple):
         """Below this share of its length, a column is aliased."""
         return min(1e-7, self.epsilon / 1000)
 
+    @property
+    def is_brief(self) -> bool:
+        """Whether so few iterations were asked for that the fit is not expected to converge."""
+        return self.maxit < IrlsControl().maxit
+
 
 @dataclass(frozen=True, eq=False)
 class Iterated:
@@ -103,10 +108,10 @@ class _Stopping(NamedTuple):
     def may_stop(self, deviance: float) -> bool:
         """Short of convergence: if few iterations were asked for, or the deviance tends to zero under separation."""
         is_separated = isinstance(self.family.distribution, Binomial | Poisson) and deviance < 1 <= self.unit
-        return is_separated or self.control.maxit < IrlsControl().maxit
+        return is_separated or self.control.is_brief
 
     def has_failed(self, fit: Iterated, lowest: float) -> bool:
-        if not fit.converged and self.control.maxit < IrlsControl().maxit:
+        if not fit.converged and self.control.is_brief:
             return False
         has_risen = fit.deviance - lowest > ASTRAY * (abs(lowest) + self.unit / 10)
         is_astray = has_risen and self.family.distribution.minimizes_deviance

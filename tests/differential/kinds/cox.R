@@ -32,10 +32,23 @@ cox_scores <- function(m) {
   scores * m$weights
 }
 
+# The model's own variance along the directions whose information the last step more than halved.
+runaway_variance <- function(m, env) {
+  is_kept <- !is.na(coef(m))
+  back <- replace(coef(m), !is_kept, 0) - drop(m$naive.var %*% colSums(cox_scores(m)))
+  earlier <- refit(m, env, init = back, iter.max = 0)$naive.var[is_kept, is_kept]
+  root <- chol(m$naive.var[is_kept, is_kept])
+  parts <- eigen(root %*% chol2inv(chol(earlier)) %*% t(root), symmetric = TRUE)
+  variance <- 0 * m$naive.var
+  variance[is_kept, is_kept] <- crossprod(crossprod(parts$vectors[, parts$values > 2, drop = FALSE], root))
+  variance
+}
+
 # Beside an infinite coefficient ancova keeps five digits, so its covariance stands in where it agrees to four.
-with_checked_covariance <- function(m, covariance) {
-  stopifnot(diff(range(m$linear.predictors)) > 15)
-  exact <- crossprod(cox_scores(m) %*% m$naive.var)
+with_checked_covariance <- function(m, env) {
+  stopifnot(diff(range(m$linear.predictors)) > 10)
+  covariance <- env$ancova$covariance
+  exact <- crossprod(cox_scores(m) %*% m$naive.var) + runaway_variance(m, env)
   stopifnot(abs(covariance - exact) <= 2e-4 * sqrt(outer(diag(exact), diag(exact))))
   `$<-`(m, "var", covariance)
 }
@@ -101,10 +114,10 @@ MENDS <- c(MENDS, list(
     modifyList(m, at_estimates[intersect(c("var", "naive.var"), names(m))])
   },
 
-  cox_scores_by_definition = function(env) env$after_fit <- function(m) with_checked_covariance(m, env$ancova$covariance),
+  cox_scores_by_definition = function(env) env$after_fit <- function(m) with_checked_covariance(m, env),
 
   stepped_scores_by_definition = function(env) wrap(env, "step", function(inner, m)
-    with_checked_covariance(do.call(inner, list(m), envir = env), env$ancova$covariance)),
+    with_checked_covariance(do.call(inner, list(m), envir = env), env)),
 
   cox_null_space = function(env) wrap(env, MEANS, function(inner, m, ...)
     inner(structure(m, class = c("relative", class(m))), ...)),

@@ -9,13 +9,13 @@ from tests.differential.known import MEANS, Known
 KNOWN = [
     Known("Cox errors when the iterations run out", "cox_errors_at_the_estimates", r"^(?!step|predict|cox.zph)"),
     Known(
-        "Cox score residuals lose digits",
+        "Cox robust errors fail at infinity",
         "cox_scores_by_definition",
         r"^(?!step|predict|cox.zph)",
         "= w",
         is_our_formula=True,
     ),
-    Known("Cox score residuals lose digits", "stepped_scores_by_definition", r"^step", "= w", is_our_formula=True),
+    Known("Cox robust errors fail at infinity", "stepped_scores_by_definition", r"^step", "= w", is_our_formula=True),
     Known("emmeans overlooks the baseline hazard", "cox_null_space", MEANS, is_our_formula=True),
     Known("Cox step compares different rows", "rows_not_events", r"^step", refusal="number of rows in use"),
     Known("cox.zph refuses integer weights", "real_weights", r"^cox.zph", "weights = k", "REAL"),
