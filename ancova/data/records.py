@@ -11,7 +11,7 @@ from ancova.data.request import Request
 
 # In order of preference: a file with semicolons is full of decimal commas, but not the other way round.
 SEPARATORS = "\t;|,"
-NAME_OF_KEY = re.compile(r"I[Dd]$|(?i:(\b|_)(id|no|nr|name|date|obs|subject|patient|participant|sample|plot)\b)")
+NAME_OF_KEY = re.compile(r"I[Dd]$|(?i:(\b|_)(id|no|nr|name|date|obs|subject|patient|participant|sample|plot)\b\D*$)")
 
 
 def records(text: str, sep: str) -> Rows:
@@ -63,15 +63,17 @@ def full_header(header: Row, rows: list[Row], sep: str, text: str) -> Row:
     """Add an empty name for each further field that all rows have, if it is plain where that field stands."""
     while not header[-1] and all(len(row) != len(header) for row in rows):
         header = header[:-1]
-    rows, lines = rows[:-1] or rows, re.findall(r"\S.*", text)[: len(rows) - 1 or 1]  # the last may be a footnote
+    rows = rows[:-1] if rows and len(rows[-1]) != len(rows[0]) else rows  # the last may be a footnote
+    lines = [line.rstrip() for line in re.findall(r"\S.*", text)[: len(rows) - 1 or 1]]
     if len(widths := set(map(len, rows))) != 1 or (surplus := widths.pop() - len(header)) <= 0:
         return header
     if not any(row[len(header)] for row in rows) and not all("\t\t" in line for line in lines):
         return header + [""] * surplus
     firsts, is_quoted = [row[0] for row in rows], all(line[0] == '"' for line in lines)
     keys = {cell for cell in firsts if cell.isdigit() or kind_of(cell) == "word"}
-    is_marked = is_quoted or firsts[0] == "0"  # R quotes its row names, and pandas counts them from 0
-    split = r"\t\t|(^|,)-?\d{1,3},\d{3}\b" if "." in text else r"\t\t|(^|,)-?\d+,\d+(,|$)"
+    is_marked = is_quoted or firsts == list(map(str, range(len(rows))))  # as R and pandas write their row names
+    has_points = any(re.search(r"\d\.\d", line) for line in lines)
+    split = r"\t\t|(^|,)-?\d{1,3},\d{3}\b" if has_points else r"\t\t|(^|,)-?\d+,\d+(,|$)"
     if surplus > 1 or (not is_marked and all(re.search(split, line) for line in lines)):
         return header
     if len(keys) == len(rows):

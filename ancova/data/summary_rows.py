@@ -59,7 +59,8 @@ def _summary_rows(frame: pd.DataFrame) -> Iterator[int]:
             yield own if own == below_gap == is_alone.argmax() else len(frame)
         if names := {label for label in labels if isinstance(label, str) and ANY_LABEL.fullmatch(label.strip())}:
             yield from _named_rows(column, names - set(column[column == column.shift()]), numbers)  # runs are groups
-            named_footers.add(_start_of_last(column.isin(names - {"N", "n"}) & ~column.duplicated(keep=False)))
+            groups = {"N", "n", "Q1", "Q3"} if "Q2" in set(labels) else {"N", "n"}  # quarters, and no quartiles
+            named_footers.add(_start_of_last(column.isin(names - groups) & ~column.duplicated(keep=False)))
     yield from footers & named_footers
     for row in footers.union(range(len(frame))[-MAX_FOOTER if len(frame) < MAX_ROWS else -1 :]) - {len(frame)}:
         if _chance(numbers[: row + 1]) * (STANDS_OUT if row in footers else 1) < MIN_CHANCE:
@@ -78,11 +79,12 @@ def _named_rows(column: pd.Series, names: set[str], numbers: np.ndarray) -> Iter
     stretch = np.cumsum(np.diff(is_named, prepend=False))
 
     def agrees(row: int, statistic: str) -> bool:
-        """Whether half its numbers are those of all ordinary rows, or of the stretch above or below it."""
+        """Whether half its telling numbers are those of all ordinary rows, or of the stretch above or below it."""
+        is_telling = np.isfinite(numbers[row]) & (numbers[~is_named] != numbers[row]).any(axis=0)
         parts = [numbers[rows] for rows in (~is_named, stretch == stretch[row] - 1, stretch == stretch[row] + 1)]
         results = [pd.DataFrame(part).agg(statistic) for part in parts if len(part) > 1 and part.size]
         fits = [np.isclose(numbers[row], [each, each.round(1), each.round(2)], 0.005, 0).any(0) for each in results]
-        return any(2 * fit.sum() >= np.isfinite(numbers[row]).sum() > 0 for fit in fits)
+        return any(2 * fit[is_telling].sum() >= is_telling.sum() > 0 for fit in fits)
 
     for statistic, pattern in LABELS.items():
         rows = np.flatnonzero(column.isin([name for name in names if re.fullmatch(pattern, name.strip(), re.I)]))

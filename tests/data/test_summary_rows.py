@@ -112,3 +112,16 @@ def test_the_centre_point_of_a_design_is_an_observation():
 
 def test_a_last_row_of_zeros_is_an_observation():
     assert len(read("".join(f"A,100.{digit},70.{9 - digit}\n" for digit in range(9)) + "A,0,0\n")) == 10
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "type,year,cases\nAML,2020,412\nALL,2020,97\nCML,2020,150\nCLL,2020,388\n",
+        "time,dose,conc\nbaseline,100,0.2\nafter 5 min,100,3.2\nafter 10 min,100,5.1\nafter 1 h,100,2.4\n",
+        "nerve,year,speed\nulnar,2020,52.1\nmedian,2020,48.3\nradial,2020,61.7\nulnar,2020,55.0\n",
+        "quarter,sales,note\nQ1,10,launch\nQ2,25,promo\nQ3,31,\n",
+    ],
+)
+def test_neither_a_constant_column_nor_a_quarter_is_a_statistic(text):
+    assert len(read_data(io.StringIO(text))) == text.count("\n") - 1

@@ -354,6 +354,18 @@ def test_row_names_without_a_heading(text):
     pd.testing.assert_frame_equal(read(text).drop(columns="X"), EXPECTED)
 
 
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("g,y\na,1.5,2\nb,2.5,3\nc,3.5,4\na,4.5,6\n", ["g", "y", "X"]),  # only the last label repeats
+        ("Sample 1\tSample 2\na\t1\t2\nb\t3\t4\nc\t5\t7\n", ["X", "Sample 1", "Sample 2"]),
+        ("x\ty\tz\n1\t2\t\t\n2\t3\t\t\n3\t4\t\t\n", ["x", "y", "z"]),
+    ],
+)
+def test_where_a_field_without_a_heading_stands(text, names):
+    assert list(read(text)) == names
+
+
 def test_a_last_column_without_a_heading():
     pd.testing.assert_frame_equal(read(HEADER + "\n" + BODY.replace("\n", ",7.5\n")).drop(columns="X"), EXPECTED)
 
@@ -362,6 +374,8 @@ def test_a_last_column_without_a_heading():
     "text",
     [
         "id,g,y\n1,a,2,5\n2,b,3,25\n3,a,4,5\n",  # decimal commas, or row names
+        "g,y\na,1,5\nb,2,5\nSt. Louis,3,5\nc,4,5\n",
+        "dose,y\n0,1,5\n10,2,7\n20,3,1\n",
         "id,g,y\n1,a,1,200.5\n2,b,3,250.5\n3,a,4,500.5\n",
         "g,x,y\n0,a,1.5,2.5\n0,b,3.5,4.5\n1,a,5.5,6.5\n",  # repeated row names, or a last column
         "g,x,y\na,2,5,\nb,3,\nc,4,1\n",
