@@ -55,6 +55,8 @@ def read_object(node: Expression, holder: Any, evaluate: Callable[[Expression], 
         case Call("[," | "[[", (_, (_, which))) if is_table(holder):
             table = DataTable(holder)
             names = [table.names[position] for position in column_positions(table.names, evaluate(which))]
+            if is_call_to(node, "[[") and len(names) != 1:
+                raise AncovaError("[[ takes one column, by its name or its place from 1")
             return pd.DataFrame({name: table.column(name) for name in names}).squeeze(axis=1)
         case Call("complete.cases") if is_table(holder):
             return pd.DataFrame(read_object(children(node)[0], holder, evaluate)).notna().all(axis=1)

@@ -17,7 +17,7 @@ from ancova.formula.expressions.syntax import Name
 
 PLAIN_NUMBER = re.compile(r"\s*[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?\s*")
 TIME = re.compile(r"[-\d]+( days)? [+\d:.]{8,}")  # a workbook's date or duration, in a column that also has text
-TOP_GROUP = re.compile(r"\d+ ?(\+|or more)")  # as in 0, 1, 2, 3+
+TOP_GROUP = re.compile(r"\d+ ?(\+|or more)|[>≥]=? ?\d+")  # as in 0, 1, 2, 3+
 WHOLE_NUMBER = re.compile(r"\s*[-+]?\d+\s*")
 # Text is plainly a number column if it has many levels, or nearly one a row, and most of them read as numbers;
 # or if only a few of its rows do not, or only marks of a missing value.
@@ -70,7 +70,8 @@ def _refuse_numbers_as_text(label: str, factor: Factor, n: int, column: Held) ->
     are_many = len(levels) >= MANY_LEVELS or len(levels) >= max(SEVERAL_LEVELS, (n + 1) / 2)
     counts = (column if isinstance(column, Factor) else factor).with_levels(factor.levels).counts()
     are_rare = 0 < counts[~is_number].sum() <= max(1, MAX_SHARE_OF_TYPOS * counts.sum())
-    are_strays = are_rare and not all(map(TOP_GROUP.fullmatch, odd))
+    are_groups = (counts[~is_number] >= max(2, MOSTLY * counts[is_number].mean())).all()  # as full as the others
+    are_strays = are_rare and not (are_groups or all(map(TOP_GROUP.fullmatch, odd)))
     are_gaps = odd and all(level.strip().lower() in {*MISSING_NUMBER, "", "?", "-"} for level in odd)
     if (are_many and is_number.mean() >= MOSTLY) or are_strays or are_gaps:
         odd = odd or odd_numbers(factor.levels)

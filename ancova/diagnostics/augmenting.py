@@ -155,7 +155,10 @@ def _given_rows(frame: ModelFrame, data: Any, count: int) -> pd.DataFrame:
     if index is not None and len(table) == len(index):
         is_relabelled = isinstance(data, pd.DataFrame) and not table.index.equals(index)
         if (is_relabelled and table.index.isin(index).all()) or source.has_rows_moved_in(given):
-            raise AncovaError("data has the fitted rows in another order. Give it as it was fitted, or use newdata=.")
+            raise AncovaError(
+                "data has the fitted rows in another order, or other values in the model's columns. "
+                "Give it as it was fitted, or use newdata=."
+            )
         return table if positions is None else table.take(positions)
     if len(table) != count:
         raise AncovaError(f"data has {len(table)} rows, but the fit has {count}. For other rows, use newdata=.")

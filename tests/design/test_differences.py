@@ -53,6 +53,11 @@ def test_groups_that_are_named_by_numbers_are_a_factor(x):
     assert len(coef(lm("mpg ~ x", CARS.assign(x=x)))) == 4
 
 
+@pytest.mark.parametrize("x", [["K", *"123456789"] * 4, [">2", ">2", *"012" * 12]])
+def test_a_word_as_frequent_as_the_numbers_or_above_them_is_a_group(x):
+    assert len(coef(lm("y ~ x", {"y": np.sqrt(range(len(x))), "x": x}))) == len(set(x))
+
+
 def test_text_levels_are_in_english_order():
     fit = lm("y ~ g - 1", {"y": range(5), "g": ["B", "b", "é", "A", "a"]})
     assert list(coef(fit).index) == ["ga", "gA", "gb", "gB", "gé"]

@@ -363,3 +363,14 @@ def test_update_loses_no_row_that_was_added_in_place():
     data.loc[len(data)] = data.loc[0]
     with pytest.raises(AncovaError, match="changed since the fit"):
         update(fit, ". ~ . + g")
+
+
+def test_double_brackets_take_one_column():
+    d = pd.DataFrame({"a": [1, 2, 4, 3], "b": [0, 1, 0, 2], "y": [1, 3, 2, 6]})
+    with pytest.raises(AncovaError, match="takes one column"):
+        lm("y ~ d[[-3]]", d)
+
+
+def test_as_matrix_makes_text_of_a_factor():
+    d = pd.DataFrame({"k": pd.Categorical(list("abab"), ["b", "a"]), "y": [1, 5, 3, 7]})
+    assert list(coef(lm("y ~ as.matrix(k)", d))) == pytest.approx([2, 4])

@@ -192,6 +192,6 @@ FUNCTIONS: dict[str, Function] = {
     "ave": _ave,
     "reorder": _reorder,
     "as.vector": lambda x: as_character(x) if isinstance(x, Factor) else as_vector(x),
-    "as.matrix": lambda x: x,
+    "as.matrix": lambda x: as_character(x) if isinstance(x, Factor) else x,
     "unclass": _unclass,
 }

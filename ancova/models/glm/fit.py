@@ -32,6 +32,7 @@ from ancova.numerics.products import weighted_triangle
 from ancova.numerics.triangles import merge_triangles
 
 WorkingValues = Callable[[ModelFrame], tuple[Array, Array]]
+MIN_LOGGED = 1e-12  # the log link keeps all means above 2e-16
 AT_REST = 1e-3  # a coefficient that last moved by less than this share of itself is finite
 
 
@@ -51,6 +52,11 @@ class GeneralizedFit(RegressionFit):
     @classmethod
     def of(cls, rows: Rows, family: Family, control: IrlsControl, start: Any = None) -> Self:
         response = Response.of(rows, family)
+        if family.link.name == "log" and 0 < (highest := response.survey.highest) < MIN_LOGGED:
+            raise AncovaError(
+                f"The response {rows.spec.formula.response_label} is at most {highest:g}, which is too small for the "
+                "log link. Give it in smaller units."
+            )
         start = None if start is None else checked_start(start, rows.design.names)
         return cls(rows, response, control, start, Problem(response).solve(rows, control, start))
 

@@ -24,7 +24,6 @@ from ancova.numerics.links import extremes
 
 NEARLY_WHOLE = 1e-3
 TINY_DEVIANCE = 1e-4
-MIN_LOGGED = 1e-12  # the log link keeps all means above 2e-16
 # Text in which the event is plain: each failure's word with its success's.
 PLAIN_ANSWERS = {"no": "yes", "n": "y", "false": "true", "f": "t", "0": "1"}
 # Levels in an order that nobody means, but that sorting or the order of appearance can give.
@@ -138,8 +137,6 @@ class Response:
             raise AncovaError(f"{found}: non-positive values not allowed for the '{name}' family.")
         elif survey.lowest < distribution.lowest:
             raise AncovaError(f"{found}: negative values not allowed for the '{name}' family.")
-        if self.family.link.name == "log" and 0 < survey.highest < MIN_LOGGED and not self._is_counts:
-            raise AncovaError(f"{found}, which is too small for the log link. Give it in smaller units.")
         if survey.fraction and not (is_weighted or survey.most_trials):
             advice = NOT_COUNTS.format(name) if self._is_counts else NOT_PROPORTIONS
             raise AncovaError(f"The response {label} has values such as {survey.fraction:g}. {advice}")

@@ -33,6 +33,8 @@ class ResponseSummaries(Table):
     titles: Sequence[str]
     notes: Sequence[str] = ()
 
+    fewer_digits = 3
+
     def __getitem__(self, response: str) -> Table:
         return look_up("response", str(response).strip().removeprefix("Response "), self.summaries)
 

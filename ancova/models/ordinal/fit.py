@@ -24,6 +24,7 @@ from ancova.numerics.factored import Array, FactoredMatrix, Group
 from ancova.numerics.least_squares import NullSpace
 
 MAX_LEVELS = 1_000
+STAGE = re.compile(r"\++|(I{1,3}|IV|VI{0,3}|[A-Z]?\d)[A-D]?", re.IGNORECASE)  # the alphabet puts these in order
 NUMBER = re.compile(r"(?:(?<!\w)-)?\d*\.?\d+")
 
 
@@ -166,7 +167,8 @@ def _are_merely_sorted(levels: tuple[str, ...]) -> bool:
     """As factor() and pandas leave high, low, medium; or 0-4, 10-14, 5-9. A, B, C and I, II, III are ranks."""
     numbers = [float(found[0]) for found in map(NUMBER.search, levels) if found]
     letters = "".join(levels).upper()
-    are_ranks = letters in string.ascii_uppercase or set(letters) <= set("IVX")
+    are_ranks = letters in string.ascii_uppercase or letters == "ABCDF"
+    are_ranks |= all(map(STAGE.fullmatch, levels)) and list(levels) == sorted(levels, key=str.casefold)
     are_ranks |= len(numbers) == len(levels) and numbers == sorted(set(numbers))
     return not are_ranks and list(levels) in (sorted(levels), sorted(levels, key=str.casefold))
 

@@ -46,6 +46,11 @@ def test_units_that_make_the_deviance_tiny_do_not_end_a_fit_early(family, units,
     assert fit.standard_errors == pytest.approx(plain.standard_errors, rel=1e-3)
 
 
+def test_counts_that_pass_for_zeros_are_refused():
+    with pytest.raises(AncovaError, match="too small for the log link"):
+        glm("y ~ hp", "poisson", CARS.assign(y=CARS.mpg * 1e-20))
+
+
 def test_a_response_under_the_floor_of_the_log_link_is_refused():
     with pytest.raises(AncovaError, match="too small for the log link"):
         glm("I(mpg * 1e-18) ~ hp", gaussian("log"), CARS)

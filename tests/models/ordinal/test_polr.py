@@ -128,7 +128,8 @@ def test_refusals_name_the_cause(d, call, cause):
 
 @pytest.mark.parametrize(
     "labels",
-    [["0-4", "5-9", "10-14"], ["1", "2", "10"], ["never", "1 time", "2 times"], ["<5", "5-10", ">10"], ["L", "M", "H"]],
+    [["0-4", "5-9", "10-14"], ["1", "2", "10"], ["never", "1 time", "2 times"], ["<5", "5-10", ">10"], ["L", "M", "H"]]
+    + [["VII", "VIII", "IX"]],
 )
 def test_the_alphabet_does_not_rank_numbers_that_it_puts_out_of_order(labels):
     housing = load_dataset("housing")
@@ -137,7 +138,11 @@ def test_the_alphabet_does_not_rank_numbers_that_it_puts_out_of_order(labels):
         polr("Sat ~ Infl", housing, weights="Freq")
 
 
-@pytest.mark.parametrize("labels", [["I", "II", "III"], ["Grade-1", "Grade-2", "Grade-3"], ["-1", "0", "1"]])
+@pytest.mark.parametrize(
+    "labels",
+    [["I", "II", "III"], ["Grade-1", "Grade-2", "Grade-3"], ["-1", "0", "1"]]
+    + [["II", "IIIa", "IIIb"], ["T1a", "T1b", "T2"], ["+", "++", "+++"]],
+)
 def test_labels_that_sort_by_rank_need_no_order(labels):
     housing = load_dataset("housing")
     housing["Sat"] = pd.Categorical(np.array(labels)[housing.Sat.cat.codes])
