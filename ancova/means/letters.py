@@ -70,8 +70,10 @@ def letter_display(
     groups, labels = grid.groups(by), []
     for rows, p in zip(groups, by_group_of_pairs(comparisons.columns["p.value"], groups)):
         is_known = grid.is_estimable[rows]
-        pairs = (np.cumsum(is_known) - 1)[np.column_stack(np.tril_indices(len(rows), -1)[::-1])]
-        apart, count = pairs[p >= alpha if joins_significant else p < alpha].tolist(), int(is_known.sum())
+        pairs = np.column_stack(np.tril_indices(len(rows), -1)[::-1])
+        # Two means that cannot be estimated get no letters, though their difference may have a test.
+        is_apart = (p >= alpha if joins_significant else p < alpha) & is_known[pairs].all(axis=1)
+        apart, count = (np.cumsum(is_known) - 1)[pairs[is_apart]].tolist(), int(is_known.sum())
         texts = iter(letter_labels(count, sorted(letter_sets(count, apart)), symbols, is_reversed))
         labels += [" " + next(texts) if is_estimable else "" for is_estimable in is_known]
     rows = np.concatenate([rows[::-1] if sort and is_reversed else rows for rows in groups])

@@ -182,3 +182,14 @@ def test_more_covariates_than_an_array_has_axes():
     fit = lm("x0 ~ .", data)
     expected = fit.predict(pd.DataFrame({**means, "g": ["a", "b"]}))
     assert_allclose(emmeans(fit, "g").to_frame()["emmean"], expected)
+
+
+def test_letters_pass_over_means_that_are_not_estimable_though_their_difference_is():
+    site, variety, arm = np.indices((2, 3, 2)).reshape(3, -1).repeat(5, axis=1)
+    y = 4 * arm + np.sin(np.arange(60))
+    d = pd.DataFrame({"site": site.astype(str), "v": np.array(list("ABC"))[variety], "arm": arm.astype(str), "y": y})
+    fit = lm("y ~ site * v + arm", d[(site == 0) | (variety != 1)])
+    for specs in ("~ v * arm", "~ arm | v"):
+        table = emmeans(fit, specs).cld(Letters="abcd", sort=False).to_frame()
+        letters = table[".group"].str.strip().groupby(table["v"], observed=True).agg("".join)
+        assert letters.to_dict() == {"A": "ab", "B": "", "C": "ab"}
