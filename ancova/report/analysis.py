@@ -15,15 +15,16 @@ from ancova.fit.protocol import Fit
 from ancova.formula.expressions.deparse import quote_name
 from ancova.formula.expressions.syntax import Name
 from ancova.report.advice import Calls
-from ancova.report.checks.design import clusters, events, fewest_clusters, linearity, other_slopes, overlap
+from ancova.report.checks.design import clusters, events, linearity, other_slopes, overlap
 from ancova.report.checks.residuals import influence, normality, variance
 from ancova.report.estimation.comparing import compare_groups, moderators_of
 from ancova.report.estimation.fitting import LINEAR, fit_as_written
 from ancova.report.estimation.groups import GroupComparison
-from ancova.report.estimation.inference import cluster_codes, term_table
+from ancova.report.estimation.inference import fewest_clusters, term_table
 from ancova.report.estimation.model import tested_model
 from ancova.report.estimation.roles import Roles
 from ancova.report.estimation.slopes import choose_slopes
+from ancova.report.estimation.untestable import without_untestable
 from ancova.report.outcome import Report
 from ancova.report.plan import Plan
 
@@ -48,7 +49,7 @@ def analyse(spec: ModelSpec, data: Data | None, plan: Plan, *, may_free: bool = 
     with held_warnings():  # the report says in its own words what they would
         choice = choose_slopes(written, roles, plan, may_free and not (method.family or plan.visit))
         model = tested_model(plan, method, roles, choice.fit)
-        table, tests = term_table(model.fit, model.tested, plan)
+        table, tests = without_untestable(model, *term_table(model.fit, model.tested, plan))
         comparisons = [compare_groups(model, each, moderators_of(model, each[0], tests)) for each in roles.compared]
         groups = as_written = comparisons[0]
         _require_differences(groups)
@@ -98,22 +99,27 @@ def _require_clusters(fit: Fit, roles: Roles, name: str) -> None:
     source.lookup(name)  # the fit now owns the column, as it does the formula's
     if is_missing(roles.frame.raw(name)).any():
         raise AncovaError(f"Some rows have no {name}, so their cluster is unknown. Fill it in, or leave them out.")
-    cells = roles.cell_codes(roles.factors[label] for label in roles.compared[0])
-    if fewest_clusters(cells, cluster_codes(fit, name)) < 2:
+    for labels in roles.compared:
+        if fewest_clusters(fit, labels, name) < 2:
+            other = f' To only adjust for it, give compare="{roles.factors[roles.first]}".' * (labels[0] != roles.first)
+            raise AncovaError(
+                f"A group of {roles.factors[labels[0]]} lies within one {name}, so its effect cannot be told from "
+                f"that cluster's. Each group needs several clusters.{other}"
+            )
+
+
+def require_variation(groups: GroupComparison) -> None:
+    if groups.is_standardized and (flat := [cell.levels[0] for cell in groups.cells if cell.n and not cell.sd > 0]):
         raise AncovaError(
-            f"A group of {roles.factors[roles.first]} lies within one {name}, so its effect cannot be told from that "
-            "cluster's. Each group needs several clusters."
+            f"The outcome never varies where {groups.factor} is {flat[0]}, so that group has no standard error. "
+            "Use fisher_test() on the counts."
         )
 
 
 def _require_differences(groups: GroupComparison) -> None:
     if groups.leading:
         return
-    if groups.is_standardized and (flat := [cell.levels[0] for cell in groups.cells if cell.n and not cell.sd > 0]):
-        raise AncovaError(
-            f"The outcome never varies where {groups.factor} is {flat[0]}, so that group has no standard error. "
-            "Use fisher_test() on the counts."
-        )
+    require_variation(groups)
     if groups.known:
         raise AncovaError(
             f"The groups cannot be compared at the last visit, {groups.cells[-1].levels[-1]}, which some lack. "

@@ -18,7 +18,7 @@ from ancova.fit.protocol import JointTest
 from ancova.formula.expressions.deparse import deparse
 from ancova.formula.expressions.syntax import Call
 from ancova.numerics.wald import wald_chi_square
-from ancova.report.analysis import analyse
+from ancova.report.analysis import analyse, require_variation
 from ancova.report.estimation.groups import Difference, GroupComparison
 from ancova.report.layout.blocks import Column, Paragraph, Picture, Section, TextTable, notes_of
 from ancova.report.layout.document import Document
@@ -29,6 +29,7 @@ from ancova.report.layout.prose import (
     adjusting_words,
     difference_name,
     difference_words,
+    left_out_words,
     model_words,
     size_words,
     within_words,
@@ -62,6 +63,7 @@ class OutcomesReport(Document):
             own = replace(spec, formula=spec.formula.updated(f"{deparse(node)} ~ ."))
             try:
                 reports[name] = analyse(own, data, plan, may_free=False)
+                require_variation(reports[name].as_written)  # a test of the other groups would pass for one of all
             except AncovaError as error:
                 raise AncovaError(f"For the outcome {name}: {error}") from None
         return cls(spec.formula.text, reports)
@@ -118,19 +120,20 @@ class OutcomesReport(Document):
             f"Each of the {len(self.reports)} outcomes was analysed on its own complete rows, in "
             f"{' or '.join(kinds)}{adjusting_words(first)}, and p-values were adjusted across them by Holm's method."
         ]
-        if any(len(report.as_written.leading) == 1 for report in self.reports.values()):
+        if self._has_one_difference_each:
             sentences.append("The intervals were not adjusted across outcomes.")
         if first.groups.visit:
             sentences.append("The groups were compared at each outcome's last visit.")
-        for (name, report), (_, *df, f, _, p) in zip(self.reports.items(), self.to_frame().to_numpy()):
+        rows = zip(self.reports.items(), self.to_frame().to_numpy(), self.difference_table["p.holm"])
+        for (name, report), (_, *df, f, _, p), own_p in rows:
             groups, verdict = report.as_written, significance(p, first.plan.alpha)
-            if len(groups.leading) == 1:
-                finding = f"the {difference_name(report)}, {difference_words(report, groups, groups.leading[0], p)}"
+            if self._has_one_difference_each:
+                finding = f"the {difference_name(report)}, {difference_words(report, groups, groups.leading[0], own_p)}"
             else:
                 finding = f"the effect of {groups.factor}{within_words(groups)} {verdict}, {f_words(f, df, p)}"
             subject = report.outcome if report.method.measure == "risk" else name  # a risk is of one of the values
-            sentences.append(f"For {subject} ({size_words(report)}), {finding}.")
-        return " ".join(sentences)
+            sentences += [f"For {subject} ({size_words(report)}), {finding}.", left_out_words(groups)]
+        return " ".join(filter(None, sentences))
 
     def sections(self, most_rows: int) -> list[Section]:
         first = self._first

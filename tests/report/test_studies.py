@@ -118,6 +118,39 @@ def test_where_the_numbers_of_visits_disagree_the_rows_must_not_contradict_them(
         ancova("FEV1 ~ ARMCD", data.sort_values(["USUBJID", "AVISIT"]), **VISITS)
 
 
+@pytest.mark.parametrize(
+    "labels",
+    [["5 days", "2 weeks", "3 months", "1 year"], ["Jan", "Feb", "Mar", "Apr"], ["9/11", "30/11", "1/12", "22/12"]],
+)
+def test_rows_that_were_sorted_by_their_labels_do_not_tell_the_time(labels):
+    data = FEV.assign(AVISIT=np.array(labels)[FEV.AVISIT.cat.codes])
+    assert ancova("FEV1 ~ ARMCD", data, **VISITS).difference_table.AVISIT.tolist() == labels
+    with pytest.raises(AncovaError, match="Cannot tell the order"):
+        ancova("FEV1 ~ ARMCD", data.sort_values(["USUBJID", "AVISIT"]), **VISITS)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [["Baseline", "Day 2", "Day 4", "Follow-up"], ["2020-11-30", "2020-12-14", "2021-01-04", "2021-02-01"]],
+)
+def test_an_alphabetical_order_holds_where_the_labels_confirm_it(labels):
+    data = FEV.assign(AVISIT=np.array(labels)[FEV.AVISIT.cat.codes]).set_index(["USUBJID", "AVISIT"], drop=False)
+    assert ancova("FEV1 ~ ARMCD", data, **VISITS).difference_table.AVISIT.tolist() == labels
+
+
+def test_categories_in_the_order_that_they_first_appear_are_not_taken_for_that_of_time():
+    labels = ["Day 7", "Week 2", "Month 3", "Year 1"]
+    data = FEV.assign(AVISIT=np.array(labels)[FEV.AVISIT.cat.codes])[2:]
+    data["AVISIT"] = pd.Categorical(data.AVISIT, data.AVISIT.unique())
+    assert ancova("FEV1 ~ ARMCD", data, **VISITS).difference_table.AVISIT.tolist() == labels
+
+
+def test_the_script_keeps_the_rows_that_the_report_does():
+    script = ancova('y ~ factor(arm, levels = c("Placebo", "High")) + x', DATA).r_code("trial.csv")
+    assert 'is.na(d[["arm"]]) <- d[["arm"]] %in% "Low"' in script
+    assert 'na.strings = ""' in script  # a level may be called NA
+
+
 def test_a_change_score_has_no_transformation_to_undo():
     assert "To undo" not in str(ancova("I(y - x) ~ arm", DATA))
     assert "To undo" in str(ancova("log(t) ~ arm", DATA))

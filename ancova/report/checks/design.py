@@ -9,7 +9,7 @@ from ancova.formula.expressions.deparse import quote_name
 from ancova.formula.formula import term_label
 from ancova.report.advice import literal
 from ancova.report.checks.check import Check
-from ancova.report.estimation.inference import cluster_codes
+from ancova.report.estimation.inference import fewest_clusters
 from ancova.report.estimation.slopes import NestedModels, compare, failing_terms, within
 from ancova.report.findings import Findings
 from ancova.selection.scope import with_added
@@ -110,7 +110,7 @@ def clusters(found: Findings) -> Check | None:
     name, calls = found.plan.cluster, found.calls
     if name is None:
         return None
-    fewest = fewest_clusters(found.codes, cluster_codes(found.fit, name))
+    fewest = min(fewest_clusters(found.fit, labels, name) for labels in found.roles.compared)
     finding = f"each group has rows in at least {counted(fewest, 'cluster')}"
     check = Check("enough clusters", fewest >= FEW_CLUSTERS, finding, {"fewest": fewest})
     advice = "With so few, the intervals may be too narrow."
@@ -118,9 +118,3 @@ def clusters(found: Findings) -> Check | None:
         return check.advised(f"{advice} Compare them with those of glmer().")
     call = calls.ancova(calls.written.updated(f". ~ . + (1 | {quote_name(name)})"), cluster=None)
     return check.advised(f"{advice} A random intercept does better:", call)
-
-
-def fewest_clusters(cells: np.ndarray, clusters: np.ndarray) -> int:
-    """In any group that has rows."""
-    count = int(clusters.max()) + 1
-    return int(np.unique(np.unique(cells * count + clusters) // count, return_counts=True)[1].min())

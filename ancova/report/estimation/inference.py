@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ancova.anova_tables.effect_size_table import EffectSizes
 from ancova.anova_tables.effect_sizes import eta_squared
 from ancova.anova_tables.term_tests import Anova
 from ancova.core.errors import AncovaError
 from ancova.design.rows import ModelFrame, Rows
-from ancova.design.values import array_of
+from ancova.design.values import Factor, array_of
 from ancova.diagnostics.cluster_sums import joint_codes
 from ancova.diagnostics.covariance import chosen_root
 from ancova.fit.forwarding import forward
@@ -77,6 +79,16 @@ def cluster_codes(fit: Fit, name: str) -> Array:
     """Each row's cluster, numbered from 0."""
     frame = fit.rows.in_memory("ancova()")
     return joint_codes([array_of(frame.raw(name))], frame.n)[0]
+
+
+def fewest_clusters(fit: Fit, labels: Iterable[str], name: str) -> int:
+    """Of the column `name`, in any group that the factors among `labels` form. A sandwich needs two in each."""
+    frame, clusters = fit.rows.in_memory("ancova()"), cluster_codes(fit, name)
+    factors = [value.codes for label in labels if isinstance(value := frame.selection.variables[label], Factor)]
+    count = int(clusters.max()) + 1
+    cells = joint_codes(factors, frame.n)[0] if factors else 0
+    pairs = pd.unique(np.multiply(cells, count, dtype=np.int64) + clusters)
+    return int(np.unique(pairs // count, return_counts=True)[1].min())
 
 
 def as_tested(fit: Fit, plan: Plan) -> Fit | None:

@@ -13,7 +13,7 @@ from ancova.fit.forwarding import forward
 from ancova.fit.least_squares import LeastSquaresFit
 from ancova.fit.protocol import Fit
 from ancova.formula.formula import Formula, Term
-from ancova.report.estimation.inference import as_tested, is_exact
+from ancova.report.estimation.inference import as_tested, fewest_clusters, is_exact
 from ancova.report.estimation.roles import Roles
 from ancova.report.plan import Plan
 from ancova.selection.scope import excluding, with_added
@@ -145,6 +145,8 @@ def compare(fit: Fit, smaller: Formula, added: Sequence[Term], plan: Plan) -> Ne
         tested = None if larger.rows.n != fit.rows.n or is_exact(larger) else as_tested(larger, plan)
     except AncovaError:  # too many columns, or too few rows for them
         return NestedModels(smaller, added)
+    if tested and plan.cluster and any(fewest_clusters(tested, term, plan.cluster) < 2 for term in added):
+        tested = None
     if isinstance(tested, LeastSquaresFit):
         return NestedModels(smaller, added, larger, _by_sums_of_squares(refitted(fit, smaller), tested))
     return NestedModels(smaller, added, larger, None if tested is None else _by_wald(smaller, tested))

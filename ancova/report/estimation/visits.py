@@ -23,6 +23,8 @@ from ancova.selection.scope import with_added
 
 NUMBER = re.compile(r"(?:(?<![^ ])-)?\d+(?:\.\d+)?")
 FIRST_VISIT = re.compile("pre|before|base|screen|start", re.IGNORECASE)
+LAST_VISIT = re.compile("post|after|follow|final|end", re.IGNORECASE)
+ISO_DATE = re.compile(r"\d{4}-\d\d")
 
 
 def over_visits(
@@ -72,14 +74,15 @@ def _in_order(visits: pd.Series, subjects: pd.Series, name: str) -> pd.Categoric
     by_number = sorted(labels, key=_numbers)
     if all(itertools.starmap(_precedes, itertools.pairwise(by_number))):
         return found.reorder_categories(by_number)
-    if is_given and not _is_alphabetical(labels):
-        return found
     seen = pd.DataFrame({"who": subjects.to_numpy(), "when": found.astype(object)}).dropna().drop_duplicates()
+    is_by_default = _is_alphabetical(labels) or labels == list(seen["when"].unique())  # as pandas and Arrow leave them
+    if is_given and (not is_by_default or _labels_confirm(labels)):
+        return found
     order = agreed_order(list(set(seen.groupby("who", sort=False)["when"].agg(tuple))))
-    if order is None or _belies_its_labels(order):
+    if order is None or _belies_its_labels(order) or (_is_alphabetical(order) and not _labels_confirm(order)):
         raise AncovaError(
-            f"Cannot tell the order of the visits {listing(labels)}. Sort each subject's rows by time, number the "
-            f"visits, or make {name} a Categorical with ordered=True."
+            f"Cannot tell the order of the visits {listing(labels)}. Make {name} a Categorical with ordered=True, "
+            "number the visits or, unless their order is the alphabet's, sort each subject's rows by time."
         )
     return found.set_categories(order)
 
@@ -104,6 +107,17 @@ def _belies_its_labels(order: Sequence[str]) -> bool:
     return has_step_back or bool(FIRST_VISIT.match(order[-1]))
 
 
+def _labels_confirm(order: Sequence[str]) -> bool:
+    """Whether the words or numbers themselves say that each visit follows the one before."""
+    return not _belies_its_labels(order) and all(
+        _precedes(one, other)
+        or FIRST_VISIT.match(one)
+        or LAST_VISIT.match(other)
+        or (ISO_DATE.match(one) and one < other)
+        for one, other in itertools.pairwise(order)
+    )
+
+
 def _refuse_baseline_rows(selection: Selection, visits: pd.Series) -> None:
     """Long data often has the baseline as a visit too, where the outcome is its own covariate, or a change of 0."""
     outcome = selection.response
@@ -111,7 +125,7 @@ def _refuse_baseline_rows(selection: Selection, visits: pd.Series) -> None:
         return
     covariates = {label: each for label, each in selection.variables.items() if isinstance(each, np.ndarray)}
     used = visits if selection.positions is None else visits.iloc[selection.positions]
-    for level, rows in used.to_frame().groupby(used.name, observed=True).indices.items():
+    for level, rows in used.groupby(used, observed=True).indices.items():
         same = [f"equals {label}" for label, x in covariates.items() if np.array_equal(outcome[rows], x[rows])]
         if len(rows) > 1 and (same or not np.ptp(outcome[rows])):
             value = label_of(level) if pd.api.types.is_numeric_dtype(visits) else repr(level)

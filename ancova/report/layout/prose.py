@@ -42,10 +42,10 @@ def results_text(found: Findings) -> str:
         sentences = [_contrast(found, groups, _design(found)), _means(found, groups), _ratios(found, groups)]
     else:
         sentences = [_tests(found), _means(found, groups), _contrast(found, groups), _ratios(found, groups)]
-    return " ".join(filter(None, [*sentences, _left_out(written)]))
+    return " ".join(filter(None, [*sentences, left_out_words(written)]))
 
 
-def _left_out(groups: GroupComparison) -> str:
+def left_out_words(groups: GroupComparison) -> str:
     """Without it, the sentences would read as if these groups had not been in the study."""
     unknown = [d for d in groups.differences if groups.is_leading(d.first) and not d.adjusted.is_known]
     if not unknown:
@@ -93,7 +93,7 @@ def _tests(found: Findings) -> str:
     """The terms of the compared factors, and as many other factors as have one effect and as a sentence can hold."""
     roles, level = found.roles, found.plan.level
     tests = {term: found.tests.get(term_label(term)) for term in found.fit.formula.terms if not roles.parts(term)[1]}
-    rows = [(term, test) for term, test in tests.items() if test and test.df]
+    rows = [(term, test) for term, test in tests.items() if test and test.df and test.f >= 0]
     steady = [name for groups in found.comparisons.values() if not groups.moderator for name in groups.names]
     rows = [row for row in rows if roles.factors[row[0][0]] in steady]
     own = [row for row in rows if roles.factors[row[0][0]] in found.groups.names]

@@ -6,6 +6,7 @@ import math
 
 from ancova.design.design import INTERCEPT
 from ancova.formula.formula import term_label
+from ancova.report.estimation.untestable import NO_TEST
 from ancova.report.findings import Findings
 from ancova.report.layout.blocks import ROWS_ON_SCREEN, Column, Paragraph, Section, TextTable, notes_of
 from ancova.report.layout.group_tables import differences, means, separate_slopes
@@ -56,6 +57,8 @@ def _tests(found: Findings) -> Section:
     notes = []
     if any(not test.df for test in tests.values()):
         notes.append("A term with 0 df follows from the others, and has no test.")
+    if NO_TEST in found.table.notes:
+        notes.append(NO_TEST)
     if untested:
         notes.append(f"Left out, as the effect varies with a covariate: {in_words(untested)}.")
     elif found.slopes == "separate" and found.plan.type == "III":

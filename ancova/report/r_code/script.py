@@ -102,6 +102,7 @@ class Script:
             if subset := self.found.fit.spec.row_arguments.get("subset"):
                 yield f"d <- subset(d, {self.speller.code(subset)})"
             yield from (f"d${aliases[name]} <- factor(d${aliases[name]})" for name in (plan.subject, plan.visit))
+            yield "d <- droplevels(d)"
         yield f"fit <- {self.fitting(self.found.fit.formula)}"
         yield "used <- droplevels(d[rownames(model.frame(fit)), , drop = FALSE])"
         yield "response <- as.vector(model.response(model.frame(fit)))"

@@ -16,7 +16,7 @@ from ancova.design.functions.arithmetic import NUMPY_SPELLINGS
 from ancova.design.memory import Memory
 from ancova.design.source import Source
 from ancova.design.times import Times
-from ancova.design.values import LOGICAL_LEVELS, Factor, Logical, Matrix
+from ancova.design.values import LOGICAL_LEVELS, Factor, Logical, Matrix, is_missing, take
 from ancova.design.variable_levels import PLAIN_NUMBER
 from ancova.formula.bars import bar_sides
 from ancova.formula.expressions.deparse import deparse, quote_name
@@ -147,11 +147,18 @@ class Speller:
             yield f"d <- data.frame(row.names = {_row_names(index)})"
             yield from (f"d[[{string(name)}]] <- {_values(value)}" for name, value in columns.items())
         else:
-            yield f'd <- read.csv({string(os.fspath(file))}, check.names = FALSE, colClasses = "character")'
+            as_text = 'check.names = FALSE, colClasses = "character", na.strings = ""'
+            yield f"d <- read.csv({string(os.fspath(file))}, {as_text})"
             for name, value in columns.items():
                 if isinstance(self.source.columns[name], Times):
                     raise AncovaError(f"The script cannot read the dates in {name} from a file. Make them numbers.")
                 yield f"d[[{string(name)}]] <- {_converted(f'd[[{string(name)}]]', value)}"
+        for label, name in self.factors.items():  # the script writes factor(x), whatever levels the call leaves out
+            is_lost = is_missing(self.evaluate(parse_expression(label))) & ~is_missing(columns[name])
+            if is_lost.any():
+                column, lost = f"d[[{string(name)}]]", take(columns[name], np.flatnonzero(is_lost))
+                values = strings(lost.used_levels()) if isinstance(lost, Factor) else _values(np.unique(lost))
+                yield f"is.na({column}) <- {column} %in% {values}"
         yield from (f"d${alias} <- d[[{string(name)}]]" for name, alias in self.aliases.items() if alias != name)
 
 
