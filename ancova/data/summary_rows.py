@@ -84,7 +84,7 @@ def _named_rows(column: pd.Series, names: set[str], numbers: np.ndarray) -> Iter
         parts = [numbers[rows] for rows in (~is_named, stretch == stretch[row] - 1, stretch == stretch[row] + 1)]
         results = [pd.DataFrame(part).agg(statistic) for part in parts if len(part) > 1 and part.size]
         fits = [np.isclose(numbers[row], [each, each.round(1), each.round(2)], 0.005, 0).any(0) for each in results]
-        return any(2 * fit[is_telling].sum() >= is_telling.sum() > 0 for fit in fits)
+        return any(2 * (fit & is_telling).sum() >= is_telling.sum() > 0 for fit in fits)
 
     for statistic, pattern in LABELS.items():
         rows = np.flatnonzero(column.isin([name for name in names if re.fullmatch(pattern, name.strip(), re.I)]))

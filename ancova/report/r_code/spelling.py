@@ -16,7 +16,7 @@ from ancova.design.functions.arithmetic import NUMPY_SPELLINGS
 from ancova.design.memory import Memory
 from ancova.design.source import Source
 from ancova.design.times import Times
-from ancova.design.values import LOGICAL_LEVELS, Factor, Logical, Matrix, is_missing, take
+from ancova.design.values import LOGICAL_LEVELS, Factor, Logical, Matrix, as_vector, is_missing, take
 from ancova.design.variable_levels import PLAIN_NUMBER
 from ancova.formula.bars import bar_sides
 from ancova.formula.expressions.deparse import deparse, quote_name
@@ -154,9 +154,10 @@ class Speller:
                     raise AncovaError(f"The script cannot read the dates in {name} from a file. Make them numbers.")
                 yield f"d[[{string(name)}]] <- {_converted(f'd[[{string(name)}]]', value)}"
         for label, name in self.factors.items():  # the script writes factor(x), whatever levels the call leaves out
-            is_lost = is_missing(self.evaluate(parse_expression(label))) & ~is_missing(columns[name])
+            given = as_vector(columns[name])
+            is_lost = is_missing(as_vector(self.evaluate(parse_expression(label)))) & ~is_missing(given)
             if is_lost.any():
-                column, lost = f"d[[{string(name)}]]", take(columns[name], np.flatnonzero(is_lost))
+                column, lost = f"d[[{string(name)}]]", take(given, np.flatnonzero(is_lost))
                 values = strings(lost.used_levels()) if isinstance(lost, Factor) else _values(np.unique(lost))
                 yield f"is.na({column}) <- {column} %in% {values}"
         yield from (f"d${alias} <- d[[{string(name)}]]" for name, alias in self.aliases.items() if alias != name)
